@@ -1,0 +1,43 @@
+"""The scales that claims are graded on, and the depths of analysis."""
+
+from enum import StrEnum
+
+
+class Basis(StrEnum):
+    """How well a claim is grounded."""
+
+    PROVEN = "proven"
+    INFERRED = "inferred"
+    HEURISTIC = "heuristic"
+    UNKNOWN = "unknown"
+
+    @property
+    def rank(self) -> int:
+        """Higher is better grounded."""
+        return _BASIS_RANKS[self]
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+    @property
+    def rank(self) -> int:
+        """Higher is worse."""
+        return _SEVERITY_RANKS[self]
+
+
+class Mode(StrEnum):
+    """How hard the engine looks."""
+
+    QUICK = "quick"
+    REALTIME = "realtime"
+    DEEP = "deep"
+    AUDIT = "audit"
+
+
+_BASIS_RANKS = {basis: rank for rank, basis in enumerate(reversed(Basis))}
+_SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(reversed(Severity))}

@@ -1,0 +1,20 @@
+"""How long work speaks to whoever is waiting for it."""
+
+
+class Reporter:
+    """Says nothing and is never cancelled. A front end overrides what it can show."""
+
+    def progress(self, title: str, done: int, total: int) -> None:
+        """A stage of the work has advanced. It has ended when `done` reaches `total`."""
+
+    def say(self, message: str) -> None:
+        """Something that the user should know, which is not part of the result."""
+
+    def stream(self, text: str) -> None:
+        """The next piece of a reply that is shown as it comes."""
+
+    def checkpoint(self) -> None:
+        """Called between steps; raises `Cancelled` when the result is no longer wanted."""
+
+
+SILENT = Reporter()

@@ -1,0 +1,1 @@
+"""Translation between a protocol and the operation table. No behaviour lives here."""

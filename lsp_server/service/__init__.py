@@ -1,0 +1,1 @@
+"""The operations, each defined once. Must not know any protocol or terminal."""

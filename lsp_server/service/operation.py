@@ -1,0 +1,64 @@
+"""A row of the operation table. Imports nothing heavy, so that listing the table costs nothing."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+
+if TYPE_CHECKING:
+    from lsp_server.service.context import Context
+    from lsp_server.service.messages import Request, Result
+
+
+class FrontEnd(StrEnum):
+    CLI = "cli"
+    LSP = "lsp"
+    PYTHON = "python"
+    MCP = "mcp"
+    HTTP = "http"
+
+
+PEOPLE = frozenset({FrontEnd.CLI, FrontEnd.LSP, FrontEnd.PYTHON})
+"""The front ends that act with a person's powers."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    """`group.verb` or `verb`; each front end derives its own spelling."""
+    summary: str
+    implementation: str
+    """`module:function` under `lsp_server.service`, for `def function(context, request) -> result`."""
+    front_ends: frozenset[FrontEnd] = PEOPLE
+    effect: Literal["reads", "writes", "destroys"] = "writes"
+    route: str | None = None
+    """Such as `POST /rfc/execute`, where HTTP offers it."""
+
+    @cached_property
+    def function(self) -> Callable[..., "Result"]:
+        module, _, name = self.implementation.partition(":")
+        function: Callable[..., Result] = getattr(import_module(f"{__package__}.{module}"), name)
+        return function
+
+    @cached_property
+    def request_type(self) -> type["Request"]:
+        request: type[Request] = get_type_hints(self.function)["request"]
+        return request
+
+    @cached_property
+    def result_type(self) -> type["Result"]:
+        result: type[Result] = get_type_hints(self.function)["return"]
+        return result
+
+    def run(self, context: "Context", arguments: Mapping[str, Any]) -> "Result":
+        if context.caller not in self.front_ends:
+            raise ClaimantError(
+                f"{self.name} is not offered over {context.caller}.",
+                "Ask the user to run it from the command line or the editor.",
+                code=ErrorCode.FORBIDDEN,
+            )
+        return self.function(context, self.request_type.parse(arguments))

@@ -1,0 +1,172 @@
+"""Taking snapshots, of the working tree or of a commit."""
+
+import errno
+import os
+import stat
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from lsp_server.workspace import git
+from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.snapshot import (
+    MAX_FILE_BYTES,
+    Snapshot,
+    SourceFile,
+    is_read_by_engine,
+    kind_of,
+    language_without_engine,
+)
+from lsp_server.workspace.text import NotText, decode
+
+# A file, the reason that it was passed over, or None for one that is of no interest.
+_Reading = SourceFile | str | None
+
+# A second write within the file system's clock tick would leave the same stamp.
+_SETTLED_AFTER_NS = 2_000_000_000
+_TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+
+
+class Scanner:
+    """Snapshots a working tree, reading only the files that changed since the last time."""
+
+    def __init__(self, root: Path, *, shallow: bool = False) -> None:
+        self._root = root
+        self._shallow = shallow
+        self._listing: list[str] | None = None
+        self._readings: dict[str, tuple[tuple[int, ...] | None, _Reading]] = {}
+        self._lock = threading.Lock()
+
+    def paths(self) -> list[str]:
+        """Every file of the workspace as of now, in any language."""
+        if self._shallow:
+            listing = sorted(entry.name for entry in self._root.glob("*") if not entry.is_dir())
+        else:
+            listing = list_files(self._root)
+        self._listing = listing
+        return listing
+
+    def snapshot(
+        self, buffers: Mapping[str, str], exclude: Sequence[str], changed: Iterable[str] | None = None
+    ) -> Snapshot:
+        """`changed` promises that no other file was written, created or deleted, which saves the look."""
+        with self._lock:
+            stale = None if changed is None else set(changed)
+            if self._listing is None or stale is None or not stale <= self._readings.keys():
+                stale = None
+                listed = set(self.paths())
+                self._readings = {path: seen for path, seen in self._readings.items() if path in listed}
+
+            def read(path: str) -> _Reading:
+                if path in buffers:
+                    # Registered without a stamp, so that the disk is read once the buffer closes.
+                    self._readings[path] = (None, None)
+                    return _from_buffer(path, buffers[path])
+                known = self._readings.get(path)
+                if known and known[0] and stale is not None and path not in stale:
+                    return known[1]
+                return self._read(path)
+
+            unsaved = [path for path in buffers if not os.path.lexists(self._root / path)]
+            return _assemble({*(self._listing or ()), *unsaved}, exclude, read, self._link_problem)
+
+    def _link_problem(self, path: str) -> str | None:
+        if "." in path.rpartition("/")[2] or not (link := self._root / path).is_symlink():
+            return None
+        target = Path(os.path.realpath(link))
+        if target.is_symlink() or target in link.parents:
+            return "it is a symbolic link loop"
+        return None if target.is_relative_to(self._root) else "it links outside the workspace"
+
+    def _read(self, path: str) -> _Reading:
+        file = f"{self._root}/{path}"
+        try:
+            status = os.lstat(file)
+            if stat.S_ISLNK(status.st_mode):
+                status = os.stat(file)  # noqa: PTH116
+                if not Path(file).resolve().is_relative_to(self._root):
+                    return "it links outside the workspace"
+            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+            known = self._readings.get(path)
+            if known and known[0] == stamp:
+                return known[1]
+            if not stat.S_ISREG(status.st_mode):
+                return "it is not a regular file"
+            too_large = status.st_size > MAX_FILE_BYTES
+            reading = _TOO_LARGE if too_large else _from_bytes(path, Path(file).read_bytes())
+        except FileNotFoundError:
+            self._readings.pop(path, None)
+            return None
+        except OSError as error:
+            return "it is a symbolic link loop" if error.errno == errno.ELOOP else str(error.strerror).lower()
+        settled = time.time_ns() - status.st_mtime_ns > _SETTLED_AFTER_NS
+        self._readings[path] = (stamp if settled else (0,), reading)
+        return reading
+
+
+def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapshot:
+    """The files of a commit, read without touching the working tree."""
+    blobs = git.tree_blobs(root, git.resolve_commit(root, revision))
+    wanted = [path for path, (_, size) in blobs.items() if kind_of(path) and size <= MAX_FILE_BYTES]
+    contents = dict(zip(wanted, git.read_blobs(root, [blobs[path][0] for path in wanted]), strict=True))
+
+    def read(path: str) -> _Reading:
+        return _from_bytes(path, contents[path]) if path in contents else _TOO_LARGE
+
+    return _assemble(blobs, exclude, read, lambda _: None)
+
+
+def _assemble(
+    paths: Iterable[str],
+    exclude: Sequence[str],
+    read: Callable[[str], _Reading],
+    link_problem: Callable[[str], str | None],
+) -> Snapshot:
+    is_excluded = _matcher(tuple(exclude))
+    files, passed_over, excluded = {}, {}, []
+    others: Counter[str] = Counter()
+    for path in sorted(paths):
+        kind = kind_of(path)
+        if exclude and is_excluded(path):
+            excluded += [path] * (kind == "python")
+        elif kind is None:
+            if language := language_without_engine(path):
+                others[language] += 1
+            elif problem := link_problem(path):
+                passed_over[path] = problem
+        elif not _is_utf8(path):
+            passed_over[path.encode("utf-8", "replace").decode()] = "its name is not valid UTF-8"
+        elif isinstance(reading := read(path), SourceFile):
+            files[path] = reading
+        elif reading and kind != "api_description":
+            passed_over[path] = reading
+    return Snapshot(files, passed_over, dict(others), tuple(excluded))
+
+
+@lru_cache(maxsize=8)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    return lru_cache(maxsize=None)(GitIgnoreSpec.from_lines(patterns).match_file)
+
+
+def _is_utf8(path: str) -> bool:
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
+
+
+def _from_bytes(path: str, data: bytes) -> _Reading:
+    try:
+        text = decode(data)
+    except NotText as error:
+        return str(error)
+    return SourceFile.of(text) if is_read_by_engine(path, text) else None
+
+
+@lru_cache(maxsize=64)
+def _from_buffer(path: str, text: str) -> _Reading:
+    if len(text) > MAX_FILE_BYTES:
+        return _TOO_LARGE
+    return SourceFile.of(text) if is_read_by_engine(path, text) else None

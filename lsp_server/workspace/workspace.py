@@ -1,0 +1,146 @@
+"""One folder of code, with its settings, its unsaved buffers and the places where things are kept."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.settings import Settings
+from lsp_server.workspace.resources import user_folder
+from lsp_server.workspace.settings import SETTINGS_FILE, LoadedSettings, load_settings
+from lsp_server.workspace.snapshot import MAX_FILE_BYTES, Snapshot
+from lsp_server.workspace.text import NotText, decode, with_newlines
+
+if TYPE_CHECKING:
+    from lsp_server.workspace.scanner import Scanner
+
+_ROOT_MARKS = (SETTINGS_FILE, "ctx/evidence", ".git")
+
+
+def marked_root(start: Path) -> Path | None:
+    """The nearest folder, from `start` upward, that is marked as a workspace."""
+    start = Path(os.path.realpath(start))
+    for folder in (start, *start.parents):
+        if any(os.path.lexists(folder / mark) for mark in _ROOT_MARKS):
+            return folder
+    return None
+
+
+def find_root(start: Path) -> Path:
+    return marked_root(start) or Path(os.path.realpath(start if start.is_dir() else start.parent))
+
+
+class Workspace:
+    def __init__(self, root: Path, *, store: Path | None = None, shallow: bool = False) -> None:
+        """`shallow` is for a lone file: its folder's subfolders are no part of the workspace."""
+        self.root = Path(os.path.realpath(root))
+        if not self.root.is_dir():
+            raise ClaimantError(
+                f"{root} is not a folder.",
+                "Name the project's folder.",
+                code=ErrorCode.NOT_FOUND,
+                field="root",
+            )
+        self.shallow = shallow
+        self.buffers: Mapping[str, str] = {}
+        """Editors' text by relative path. Replaced whole and never mutated, so any thread may read it."""
+        self._chosen_store = store
+        self._loaded: LoadedSettings | None = None
+        digest = hashlib.sha256(os.fsencode(os.path.normcase(self.root))).hexdigest()[:16]
+        self._key = f"{re.sub(r'[^A-Za-z0-9_-]', '_', self.root.name)[:24]}-{digest}"
+        self.cache_dir = user_folder("cache") / self._key
+        """What is derived, and may be deleted at any time."""
+        self.state_dir = user_folder("state") / self._key
+        """What is personal: trust, the current flow, locks."""
+
+    @property
+    def loaded_settings(self) -> LoadedSettings:
+        loaded = self._loaded = self._loaded or load_settings(self.root, self.state_dir)
+        return loaded
+
+    @property
+    def settings(self) -> Settings:
+        return self.loaded_settings.values
+
+    def reload_settings(self) -> None:
+        self._loaded = None
+
+    @property
+    def store(self) -> Path:
+        """The folder that holds `ctx/` and `build/`."""
+        if chosen := self._chosen_store or os.environ.get("CLAIMANT_STORE"):
+            return Path(os.path.realpath(Path(chosen).expanduser()))
+        if self.settings.store:
+            # The user's setting serves every workspace, so each gets a folder of its own.
+            return Path(os.path.realpath(Path(self.settings.store).expanduser())) / self._key
+        return self.root
+
+    def stored(self, relative: str) -> Path:
+        """A place in the store, such as `ctx/evidence`. A link cannot lead it elsewhere."""
+        store = self.store
+        if not Path(os.path.realpath(store / relative)).is_relative_to(store):
+            raise ClaimantError(
+                f"{store / relative} links outside {store}.",
+                "Remove the link, or use --store to keep these files elsewhere.",
+                code=ErrorCode.FORBIDDEN,
+            )
+        return store / relative
+
+    def relative(self, path: str | Path) -> str:
+        """The workspace's name for a path that is absolute or relative to the root, with links resolved."""
+        if "\0" in str(path):
+            raise ClaimantError(f"{path!r} is not a path.", "Remove the NUL character.")
+        real = Path(os.path.realpath(self.root / path))
+        if not real.is_relative_to(self.root):
+            raise ClaimantError(
+                f"{path} is outside the workspace {self.root}.",
+                "Name a file inside it, or choose another workspace with --root.",
+                code=ErrorCode.FORBIDDEN,
+            )
+        return real.relative_to(self.root).as_posix()
+
+    def read_text(self, path: str | Path) -> str:
+        """A file of any language as the user sees it, unsaved changes included, with `\\n` line ends."""
+        relative = self.relative(path)
+        if (unsaved := self.buffers.get(relative)) is not None:
+            return with_newlines(unsaved.removeprefix("\ufeff"))
+        file = self.root / relative
+        try:
+            if not file.is_file():
+                raise ClaimantError(
+                    f"There is no file {relative}.", "Check the path.", code=ErrorCode.NOT_FOUND
+                )
+            if file.stat().st_size > MAX_FILE_BYTES:
+                limit = f"{MAX_FILE_BYTES >> 20} MiB"
+                raise ClaimantError(
+                    f"{relative} is over {limit}.", "Name a smaller file.", code=ErrorCode.LIMIT
+                )
+            return with_newlines(decode(file.read_bytes()))
+        except NotText as error:
+            raise ClaimantError(f"{relative} is not text: {error}.", "Save it as UTF-8.") from error
+        except OSError as error:
+            cause = f"Could not read {relative}: {error.strerror}."
+            raise ClaimantError(cause, "Check the path and its permissions.", code=ErrorCode.IO) from error
+
+    def paths(self) -> list[str]:
+        """Every file of the workspace, in any language."""
+        return self._scanner.paths()
+
+    def snapshot(self, changed: Iterable[str] | None = None, *, settings: Settings | None = None) -> Snapshot:
+        """The working tree and the buffers. `changed` promises that no other file on disk has changed."""
+        return self._scanner.snapshot(self.buffers, (settings or self.settings).exclude, changed)
+
+    def commit_snapshot(self, revision: str, *, settings: Settings | None = None) -> Snapshot:
+        from lsp_server.workspace.scanner import commit_snapshot
+
+        return commit_snapshot(self.root, revision, (settings or self.settings).exclude)
+
+    @cached_property
+    def _scanner(self) -> "Scanner":
+        from lsp_server.workspace.scanner import Scanner
+
+        return Scanner(self.root, shallow=self.shallow)

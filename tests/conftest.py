@@ -1,0 +1,62 @@
+import subprocess
+import textwrap
+
+import pytest
+
+from lsp_server.service.context import Context, Residence
+from lsp_server.service.operation import FrontEnd
+from lsp_server.workspace.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def claimant_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the real user's settings, cache or state."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("CLAIMANT_HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    for name in ("CLAIMANT_STORE", "CLAIMANT_TOKEN", "SOURCE_DATE_EPOCH", "SSH_AUTH_SOCK"):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+class Project:
+    """A workspace in a temporary folder."""
+
+    def __init__(self, root):
+        self.root = root
+        self.workspace = Workspace(root)
+        self.context = Context(Residence(self.workspace), FrontEnd.CLI)
+
+    def write(self, files):
+        """Text is dedented; bytes are written as they are."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            is_text = isinstance(content, str)
+            path.write_bytes(textwrap.dedent(content).lstrip("\n").encode() if is_text else content)
+        self.workspace.reload_settings()
+        return self
+
+    def run(self, operation, /, **arguments):
+        return self.context.run(operation, arguments)
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        command = ["git", *identity, "-c", "init.defaultBranch=main", *arguments]
+        return subprocess.run(
+            command, cwd=self.root, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    def commit(self):
+        if not (self.root / ".git").exists():
+            self.git("init")
+        self.git("add", "-A")
+        self.git("commit", "--allow-empty", "-m", "Step")
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path.resolve() / "project"
+    root.mkdir()
+    return Project(root)
