@@ -103,3 +103,26 @@ class TemplateInfo:
     severity: Severity
     follows_input: bool
     """Whether it is about untrusted input, so that a fact about the input can refute it."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One sink expression, named as a `Finding` about it would be."""
+
+    span: Span
+    symbol: str
+    sink_text: str
+    ordinal: int
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What the engine can say about a place where someone else claims a fault."""
+
+    sinks: tuple[Subject, ...] = ()
+    """The sinks of that type at the place, or else those that the value built there reaches."""
+    proof: str | None = None
+    """Why no untrusted input can matter here or at any of `sinks`, on any path. Only this refutes."""
+    assumptions: tuple[str, ...] = ()
+    obstacle: str = ""
+    """What stands in the way of a proof, where there is none."""
