@@ -1,0 +1,1 @@
+"""A small shop, vulnerable on purpose."""
