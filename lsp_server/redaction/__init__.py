@@ -1,0 +1,1 @@
+"""Masking secrets and personal data. Must not know analysis, and never uses the network."""

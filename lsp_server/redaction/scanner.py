@@ -1,0 +1,65 @@
+"""Providers' keys and tokens, found by Kingfisher's rules. Its online validation is never used."""
+
+import re
+import threading
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.redaction.credentials import Range, find_private_keys
+from lsp_server.workspace.resources import user_folder
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_RUN = re.compile(r"[A-Za-z\d+/=_~-]{12,}", re.ASCII)
+_WORD_WITH_DIGITS = re.compile(r"(?i:base64|b64|sha\d{1,3}|md5|utf-?\d\d?|i18n|l10n|oauth2|pbkdf2|ipv[46])")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_DIGIT_BESIDE_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
+# The rules that go by a secret's surroundings, however plain it looks.
+_TELLING_CONTEXT = re.compile(r"curl\s[^\n]*(?:-u|-H|--user|--header|\\\n)|kind:[ \t\"']*[Ss]ecret")
+_LOADING = threading.Lock()
+
+
+def may_hold_token(shown: str, whole: str) -> bool:
+    """Whether the scanner could find anything in `shown`. Most code cannot, and is spared its load time."""
+    return any(map(_looks_random, _RUN.findall(shown))) or bool(_TELLING_CONTEXT.search(whole))
+
+
+def _looks_random(run: str) -> bool:
+    run = _WORD_WITH_DIGITS.sub("_", run)
+    lengths = [len(piece) for piece in _PIECE.findall(run)]
+    if len(_DIGIT_BESIDE_LETTER.findall(run)) >= 2 or max(lengths, default=0) >= 18:
+        return True
+    short_neighbours = sum(first + second <= 4 for first, second in pairwise(lengths))
+    return short_neighbours >= 2 or sum(map(str.isdigit, run)) >= 10
+
+
+def find_tokens(text: str) -> list[Range]:
+    data = text.encode("utf-8", "replace")
+    with _LOADING:
+        scanner = _scanner()
+    findings = [finding for finding in scanner.scan(data) if finding.visible]
+    if findings and any(find_private_keys(text)):
+        # That rule would take the header too.
+        findings = [finding for finding in findings if not finding.rule_id.endswith(".private-key")]
+    spans = [(finding.location["start_offset"], finding.location["end_offset"]) for finding in findings]
+    code_points = {0: 0}
+    for before, offset in pairwise([0, *sorted({offset for span in spans for offset in span})]):
+        code_points[offset] = code_points[before] + len(data[before:offset].decode("utf-8", "ignore"))
+    return [(code_points[start], code_points[end]) for start, end in spans]
+
+
+@cache
+def _scanner() -> "Scanner":
+    try:
+        from kingfisher_sdk import Rules, Scanner
+
+        return Scanner(Rules(cache_dir=user_folder("cache") / "secret-rules"))
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
+        raise ClaimantError(
+            f"The secret scanner did not load, so nothing can be exported safely: {error}.",
+            "Reinstall kingfisher-secret-scanner.",
+            code=ErrorCode.UNAVAILABLE,
+        ) from error

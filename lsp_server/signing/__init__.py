@@ -1,0 +1,1 @@
+"""Digests and signatures. Must not know what the signed bytes mean."""

@@ -1,0 +1,190 @@
+"""Detached SSH signatures, made and checked by the system's ssh-keygen."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.signing.keys import SigningKey
+from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.text import NotText, decode, with_newlines
+
+BUNDLE_NAMESPACE = "claimant-bundle"
+POLICY_NAMESPACE = "claimant-policy"
+
+# Long enough to type a passphrase or touch a hardware key.
+_TIMEOUT_SECONDS = 120
+_FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
+
+
+@dataclass(frozen=True)
+class Signature:
+    armored: bytes
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class SignatureCheck:
+    status: Literal["trusted", "unchecked", "unsigned", "failed"]
+    """`unchecked`: the signature fits the bytes, but anyone's key would."""
+    detail: str
+    signer: str | None = None
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class _Answer:
+    succeeded: bool
+    output: str
+    complaint: str
+
+
+def signature_path(path: Path) -> Path:
+    return path.with_name(path.name + ".sig")
+
+
+def sign(data: bytes, key: SigningKey, namespace: str, *, may_prompt: bool = False) -> Signature:
+    """`may_prompt` lets ssh-keygen ask for a passphrase, if there is a terminal."""
+    if key.file and not os.path.exists(key.file):  # noqa: PTH110
+        raise ClaimantError(
+            f"There is no key {key.file}, which {key.origin} names.",
+            "Correct the path, or make a key with `ssh-keygen -t ed25519`.",
+            code=ErrorCode.NOT_FOUND,
+            field="key",
+        )
+    on_terminal = may_prompt and bool(sys.stdin) and sys.stdin.isatty()
+    with _scratch_files(key=f"{key.public_key}\n".encode() if key.public_key else b"") as files:
+        key_file = str(key.file or files["key"])
+        answer = _ssh_keygen(data, "sign", "-q", "-n", namespace, "-f", key_file, on_terminal=on_terminal)
+    armored = with_newlines(answer.output).encode()
+    # ssh-keygen can exit with 0 and no signature, so only one that checks out is returned.
+    made = check_signature(data, armored, namespace, None) if answer.succeeded else None
+    if made is None or made.fingerprint is None:
+        needs_agent = re.search(r"passphrase|agent", answer.complaint)
+        raise ClaimantError(
+            f"Could not sign with the key that {key.origin} names: {answer.complaint or 'no signature'}.",
+            "Load the key with `ssh-add`, then try again." if needs_agent else "Name a usable SSH key.",
+            code=ErrorCode.UNAVAILABLE,
+            field="key",
+        )
+    return Signature(armored, made.fingerprint)
+
+
+def check_signature(
+    data: bytes,
+    signature: bytes | None,
+    namespace: str,
+    allowed_signers: Path | None,
+    revoked_keys: Path | None = None,
+) -> SignatureCheck:
+    """Keys are judged as of now: a time taken from the signed bytes would be the signer's own word."""
+    if revoked_keys and not allowed_signers:
+        raise ClaimantError(
+            "Revoked keys can only be checked together with allowed signers.", "Pass --allowed-signers too."
+        )
+    signers = _key_list(allowed_signers) if allowed_signers else b""
+    revoked = _key_list(revoked_keys) if revoked_keys else b""
+    if signature is None:
+        if allowed_signers:
+            return SignatureCheck("failed", "There is no signature, and a signer is required.")
+        return SignatureCheck("unsigned", "There is no signature, so no signer was checked.")
+    # A checkout with autocrlf rewrites the armor's line ends, which carry no meaning.
+    with _scratch_files(sig=signature.replace(b"\r\n", b"\n"), signers=signers, revoked=revoked) as files:
+        fits = _ssh_keygen(data, "check-novalidate", "-n", namespace, "-s", files["sig"])
+        found = _FINGERPRINT.search(fits.output)
+        if not fits.succeeded or not found:
+            return SignatureCheck("failed", _why_unfit(fits.complaint, namespace))
+        if allowed_signers is None:
+            detail = f"Signed with the key {found[0]}, but no signer was checked: pass --allowed-signers."
+            return SignatureCheck("unchecked", detail, fingerprint=found[0])
+        return _check_signer(data, namespace, files, found[0], allowed_signers.name)
+
+
+def _check_signer(
+    data: bytes, namespace: str, files: dict[str, str], fingerprint: str, list_name: str
+) -> SignatureCheck:
+    common = ("-f", files["signers"], "-s", files["sig"])
+    answer = _ssh_keygen(b"", "find-principals", *common)
+    for principal in answer.output.splitlines() if answer.succeeded else ():
+        # Revocation is reported only with -v.
+        answer = _ssh_keygen(
+            data, "verify", "-v", *common, "-n", namespace, "-I", principal, "-r", files["revoked"]
+        )
+        if answer.succeeded:
+            return SignatureCheck(
+                "trusted", f"Signed by {principal} ({fingerprint}).", principal, fingerprint
+            )
+    causes = {
+        "revoked": "is revoked",
+        "expired": "has expired",
+        "not yet valid": "is not valid yet",
+        "not permitted for use in signature namespace": f"may not sign for {namespace}",
+        "invalid": f"is not in {list_name}, which has a line that is not `PRINCIPAL KEY-TYPE KEY`",
+    }
+    # The scratch files' own names must not be taken for a cause.
+    complaint = answer.complaint.replace(files["revoked"], "")
+    cause = next((text for sign, text in causes.items() if sign in complaint), f"is not in {list_name}")
+    return SignatureCheck("failed", f"The signing key {fingerprint} {cause}.", fingerprint=fingerprint)
+
+
+def _why_unfit(complaint: str, namespace: str) -> str:
+    if "namespace" in complaint:
+        return f"The signature was made for another namespace than {namespace}."
+    if "incorrect signature" in complaint:
+        return "The signature is not for these bytes: the file changed after it was signed."
+    return "The signature file is damaged, or is not an SSH signature."
+
+
+def _key_list(file: Path) -> bytes:
+    """The file as ssh-keygen can read it, however an editor saved it."""
+    data = read_bytes(file)
+    if data.startswith(b"SSHKRL"):
+        return data
+    try:
+        return with_newlines(decode(data)).encode()
+    except NotText as error:
+        raise ClaimantError(f"Could not read {file}: {error}.", "Save it as UTF-8.") from error
+
+
+@contextmanager
+def _scratch_files(**contents: bytes) -> Iterator[dict[str, str]]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="claimant-") as folder:
+            for name, content in contents.items():
+                Path(folder, name).write_bytes(content)
+            yield {name: str(Path(folder, name)) for name in contents}
+    except OSError as error:
+        cause = f"Could not run ssh-keygen: {error.strerror or error}."
+        raise ClaimantError(cause, "Check the temporary folder's free space.", code=ErrorCode.IO) from error
+
+
+def _ssh_keygen(message: bytes, verb: str, *arguments: str, on_terminal: bool = False) -> _Answer:
+    program = find_program("ssh-keygen")
+    if program is None:
+        raise ClaimantError(
+            "ssh-keygen is not installed.", "Install OpenSSH 8.7 or later.", code=ErrorCode.UNAVAILABLE
+        )
+    try:
+        # Its own session keeps a passphrase prompt off the terminal that an editor is drawing on.
+        finished = subprocess.run(
+            [program, "-Y", verb, *arguments],
+            input=message,
+            capture_output=True,
+            start_new_session=not on_terminal,
+            creationflags=0 if on_terminal else getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return _Answer(False, "", f"ssh-keygen or its agent gave no answer in {_TIMEOUT_SECONDS} seconds")
+    lines = finished.stderr.decode("utf-8", "replace").splitlines()
+    complaint = "; ".join(filter(None, (line.strip("@. \t") for line in lines)))
+    return _Answer(finished.returncode == 0, finished.stdout.decode("utf-8", "replace"), complaint)
