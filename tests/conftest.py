@@ -1,8 +1,12 @@
+import io
+import json
 import subprocess
 import textwrap
+from typing import NamedTuple
 
 import pytest
 
+from lsp_server.frontends.cli.main import run
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.workspace import Workspace
@@ -14,7 +18,7 @@ def claimant_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CLAIMANT_HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
-    for name in ("CLAIMANT_STORE", "CLAIMANT_TOKEN", "SOURCE_DATE_EPOCH", "SSH_AUTH_SOCK"):
+    for name in ("CLAIMANT_STORE", "CLAIMANT_TOKEN", "SOURCE_DATE_EPOCH", "SSH_AUTH_SOCK", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return home
 
@@ -60,3 +64,29 @@ def project(tmp_path):
     root = tmp_path.resolve() / "project"
     root.mkdir()
     return Project(root)
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(project, capsys, monkeypatch):
+    """Runs a command line in this process, from the project's folder."""
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("CLAIMANT_DEBUG", "1")
+
+    def run_command(*arguments, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data), "utf-8"))
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Finished(status, *capsys.readouterr())
+
+    return run_command

@@ -19,8 +19,10 @@ class Cli(Enum):
     """A list that may also be written `a,b`."""
     PATH = auto()
     """Starts with a path. The command line makes it absolute; elsewhere it is relative to the root."""
+    PATH_OR_NAME = auto()
+    """A `PATH` if there is such a file, else left as it is."""
     FINDS_ROOT = auto()
-    """The workspace is looked for upward from this path, not from the current folder."""
+    """A `PATH` from which the workspace is looked for upward, in place of the current folder."""
     JSON_FILE = auto()
     """A JSON value, which the command line reads from the named file, or from standard input for `-`."""
     HIDDEN = auto()
@@ -32,6 +34,13 @@ class Short:
     """A one-letter spelling of an option, such as `-t`."""
 
     flag: str
+
+
+@dataclass(frozen=True)
+class Metavar:
+    """What the help calls a value, such as `REV`."""
+
+    name: str
 
 
 class Request(Contract):

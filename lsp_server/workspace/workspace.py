@@ -66,6 +66,12 @@ class Workspace:
     def settings(self) -> Settings:
         return self.loaded_settings.values
 
+    @property
+    def settings_notes(self) -> tuple[str, ...]:
+        """What was ignored in the settings, if anything has needed them yet."""
+        loaded = self._loaded
+        return loaded.notes if loaded else ()
+
     def reload_settings(self) -> None:
         self._loaded = None
 
