@@ -1,0 +1,1 @@
+"""Runs: recording them, repeating them and explaining them."""

@@ -1,0 +1,155 @@
+"""Writing a run to the audit log, and reading its inputs back."""
+
+import secrets
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from lsp_server.audit.inputs import as_bytes, digest_of, manifest_of
+from lsp_server.audit.log import AuditLog, Entry
+from lsp_server.contracts.audit import RequestAuditLog
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.service.context import Context
+from lsp_server.service.runs.versions import engine_versions
+from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.workspace import Workspace
+
+
+def new_request_id() -> str:
+    return f"req_{secrets.token_hex(8)}"
+
+
+def audit_log(context: Context) -> AuditLog:
+    return context.residence.kept(_OpenLog).current()
+
+
+class Run:
+    """A run's inputs, gathered as it goes. Nothing is written before `finish`."""
+
+    def __init__(
+        self, context: Context, kind: str, input_spec: Mapping[str, Any], request_id: str | None = None
+    ) -> None:
+        self.request_id = request_id or new_request_id()
+        self.replay_ref = f"replay:{self.request_id}"
+        self.repository = context.workspace
+        """Whose snapshots are kept, which need not be the workspace whose log this is."""
+        self.session_id: str | None = None
+        self._context = context
+        self._kind = kind
+        self._input_spec = dict(input_spec)
+        self._started = time.perf_counter()
+        self._values: dict[str, object] = {}
+        self._snapshots: dict[str, Snapshot] = {}
+        self._tool_trace: list[dict[str, Any]] = []
+        self._llm_decisions: list[dict[str, Any]] = []
+
+    @property
+    def elapsed_ms(self) -> float:
+        return round((time.perf_counter() - self._started) * 1000, 3)
+
+    def keep(self, name: str, value: object) -> None:
+        """A JSON value that a replay needs. It is never served or exported."""
+        self._values[name] = value
+
+    def keep_snapshot(self, snapshot: Snapshot, name: str = "snapshot") -> None:
+        self._snapshots[name] = snapshot
+
+    def trace_tool(self, facts: Mapping[str, Any]) -> None:
+        self._tool_trace.append(dict(facts))
+
+    def trace_model(self, facts: Mapping[str, Any]) -> None:
+        self._llm_decisions.append(dict(facts))
+
+    def finish(
+        self, outputs: BaseModel | Mapping[str, Any], resolved: Mapping[str, Any] | None = None
+    ) -> bool:
+        """Whether the run was stored. A log that cannot be written is reported, and costs no result."""
+        contents = {name: as_bytes(value) for name, value in self._values.items()}
+        manifests = {name: manifest_of(snapshot) for name, snapshot in self._snapshots.items()}
+        log = RequestAuditLog.model_construct(
+            request_id=self.request_id,
+            kind=self._kind,
+            input_spec=self._input_spec,
+            resolved_spec=self._input_spec if resolved is None else dict(resolved),
+            engine_versions=engine_versions(),
+            index_digests={
+                name: f"sha256:{digest_of(data)}" for name, data in (contents | manifests).items()
+            },
+            llm_decisions=self._llm_decisions,
+            tool_trace=self._tool_trace,
+            outputs=as_json(outputs),
+            timestamp=timestamp(),
+            duration_ms=self.elapsed_ms,
+        )
+        snapshots = {manifest: self._snapshots[name] for name, manifest in manifests.items()}
+        entry = Entry(log, contents.values(), snapshots, repository_key(self.repository), self.session_id)
+        try:
+            audit_log(self._context).append(entry)
+        except ClaimantError as error:
+            self._context.reporter.say(f"This run cannot be replayed. {error}")
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A stored run, as a replay sees it."""
+
+    log: RequestAuditLog
+    store: AuditLog
+
+    def has(self, name: str) -> bool:
+        return name in self.log.index_digests
+
+    def input(self, name: str) -> Any:
+        return self.store.input(self.log.index_digests[name])
+
+    def snapshot(self, name: str = "snapshot") -> Snapshot:
+        return self.store.snapshot(self.log.index_digests[name])
+
+
+def find_recording(context: Context, request_id: str) -> Recording:
+    store = audit_log(context)
+    request_id = request_id.removeprefix("replay:")
+    # On a shared server a person may look at a run from another checkout; an agent may not.
+    log = store.find_in_any_workspace(request_id) if context.is_person else store.find(request_id)
+    if log is None:
+        raise ClaimantError(
+            f"The audit log has no run {request_id}.",
+            "Use the `request_id` of a result from this workspace; `audit_retention_days` says how long they last.",
+            code=ErrorCode.NOT_FOUND,
+            field="request_id",
+        )
+    return Recording(log, store)
+
+
+def repository_key(workspace: Workspace) -> str:
+    return workspace.state_dir.name
+
+
+def as_json(outputs: BaseModel | Mapping[str, Any]) -> dict[str, Any]:
+    return outputs.model_dump(mode="json") if isinstance(outputs, BaseModel) else dict(outputs)
+
+
+class _OpenLog:
+    """Keeps the connection between requests, for as long as the settings name the same log."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = threading.Lock()
+        self._open: tuple[object, AuditLog] | None = None
+
+    def current(self) -> AuditLog:
+        settings = self._workspace.settings
+        wanted = (settings.audit_url, settings.audit_retention_days)
+        with self._lock:
+            if self._open is None or self._open[0] != wanted:
+                if self._open is not None:
+                    self._open[1].database.close()
+                self._open = (wanted, AuditLog.of(self._workspace))
+            return self._open[1]
