@@ -26,7 +26,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (workspace, repository, snapshot_id, digest))""",
         """CREATE TABLE claimant_records (
             workspace TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL,
-            changed_at DOUBLE PRECISION NOT NULL, body {bytes} NOT NULL, PRIMARY KEY (workspace, kind, id))""",
+            changed_at DOUBLE PRECISION NOT NULL, body {bytes} NOT NULL,
+            PRIMARY KEY (workspace, kind, id))""",
     ),
 )
 

@@ -132,7 +132,8 @@ class AuditLog:
             transaction.change(
                 "INSERT INTO claimant_snapshots VALUES (?, ?, ?, ?, ?)"
                 " ON CONFLICT (workspace, repository, snapshot_id, digest)"
-                " DO UPDATE SET used_at = excluded.used_at WHERE claimant_snapshots.used_at < excluded.used_at",
+                " DO UPDATE SET used_at = excluded.used_at"
+                " WHERE claimant_snapshots.used_at < excluded.used_at",
                 *(self._workspace, repository, snapshots[manifest].id, inputs.digest_of(manifest), moment),
             )
 

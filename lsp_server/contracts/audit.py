@@ -1,4 +1,4 @@
-"""What the audit log says about a run. The inputs that it names by digest are kept apart, and never served."""
+"""What the audit log says about a run. The inputs that it names are kept apart, and never served."""
 
 from typing import Any
 

@@ -3,9 +3,9 @@
 import secrets
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
@@ -26,6 +26,18 @@ def new_request_id() -> str:
 
 def audit_log(context: Context) -> AuditLog:
     return context.residence.kept(_OpenLog).current()
+
+
+class Tape(Protocol):
+    """Work that reaches the world only through a tape is replayed by running it again.
+
+    A `Run` produces each value and stores it. A `Recording` gives the stored one, and produces nothing.
+    """
+
+    def recorded(self, name: str, produce: Callable[[], Any]) -> Any: ...
+    def recorded_snapshot(self, name: str, produce: Callable[[], Snapshot]) -> Snapshot: ...
+    def trace_tool(self, facts: Mapping[str, Any]) -> None: ...
+    def trace_model(self, facts: Mapping[str, Any]) -> None: ...
 
 
 class Run:
@@ -58,6 +70,14 @@ class Run:
 
     def keep_snapshot(self, snapshot: Snapshot, name: str = "snapshot") -> None:
         self._snapshots[name] = snapshot
+
+    def recorded(self, name: str, produce: Callable[[], Any]) -> Any:
+        value = self._values[name] = produce()
+        return value
+
+    def recorded_snapshot(self, name: str, produce: Callable[[], Snapshot]) -> Snapshot:
+        snapshot = self._snapshots[name] = produce()
+        return snapshot
 
     def trace_tool(self, facts: Mapping[str, Any]) -> None:
         self._tool_trace.append(dict(facts))
@@ -107,10 +127,31 @@ class Recording:
         return name in self.log.index_digests
 
     def input(self, name: str) -> Any:
-        return self.store.input(self.log.index_digests[name])
+        return self.store.input(self._digest(name))
 
     def snapshot(self, name: str = "snapshot") -> Snapshot:
-        return self.store.snapshot(self.log.index_digests[name])
+        return self.store.snapshot(self._digest(name))
+
+    def recorded(self, name: str, produce: Callable[[], Any]) -> Any:
+        return self.input(name)
+
+    def recorded_snapshot(self, name: str, produce: Callable[[], Snapshot]) -> Snapshot:
+        return self.snapshot(name)
+
+    def trace_tool(self, facts: Mapping[str, Any]) -> None:
+        """The log has it already."""
+
+    def trace_model(self, facts: Mapping[str, Any]) -> None:
+        """The log has it already."""
+
+    def _digest(self, name: str) -> str:
+        if not self.has(name):
+            raise ClaimantError(
+                f"The replay needs the input `{name}`, which {self.log.request_id} did not store.",
+                "Run the request afresh.",
+                code=ErrorCode.CONFLICT,
+            )
+        return self.log.index_digests[name]
 
 
 def find_recording(context: Context, request_id: str) -> Recording:
@@ -121,7 +162,7 @@ def find_recording(context: Context, request_id: str) -> Recording:
     if log is None:
         raise ClaimantError(
             f"The audit log has no run {request_id}.",
-            "Use the `request_id` of a result from this workspace; `audit_retention_days` says how long they last.",
+            "Use the `request_id` of a result from this workspace. Runs last for `audit_retention_days`.",
             code=ErrorCode.NOT_FOUND,
             field="request_id",
         )

@@ -26,7 +26,7 @@ def engine_versions() -> dict[str, str]:
         for part, folders in _PARTS.items()
     }
     return {
-        "claimant": lsp_server.__version__,
+        "claimant": lsp_server.VERSION,
         **sources,
         "policy": _digest(shipped("policy").rglob("*.*")),
         "grammar": metadata.version("tree-sitter-python"),
