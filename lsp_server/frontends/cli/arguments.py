@@ -11,7 +11,7 @@ from typing import Any
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.cli.parameters import Parameter
 from lsp_server.service.messages import Cli
-from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, parse_json, read_json, text_of
+from lsp_server.signing.strict_json import MAX_BYTES, parse_json, read_bytes
 from lsp_server.workspace.workspace import Workspace, marked_root
 
 _SELECTOR = re.compile(r"::|#|:(?=\d)")
@@ -37,12 +37,8 @@ def open_workspace(root: str | None, store: str | None, starts: list[str]) -> Wo
     if marked := marked_root(places[0]):
         return Workspace(marked, store=chosen_store)
     folders = [Path(os.path.realpath(place if place.is_dir() else place.parent)) for place in places]
-    folder = next(
-        (above for above in folders[0].parents if all(other.is_relative_to(above) for other in folders)),
-        folders[0],
-    )
-    if all(other.is_relative_to(folders[0]) for other in folders):
-        folder = folders[0]
+    upward = (folders[0], *folders[0].parents)
+    folder = next((above for above in upward if all(f.is_relative_to(above) for f in folders)), folders[0])
     # A file that lies in such a folder is alone: the subfolders hold other people's projects.
     catch_alls = (os.path.expanduser("~"), tempfile.gettempdir(), folder.anchor)  # noqa: PTH111
     is_lone = all(place.is_file() for place in places) and set(folders) == {folder}
@@ -62,12 +58,11 @@ def _value(parameter: Parameter, typed: Any, root: str | None) -> Any:
 
 def _item(parameter: Parameter, typed: Any, root: str | None) -> Any:
     if parameter.has(Cli.JSON_FILE):
-        if typed != "-":
-            return read_json(Path(_absolute(typed, root)))
-        data = sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1)
-        return parse_json(text_of(data, "Standard input"), "Standard input")
+        if typed == "-":
+            return parse_json(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
+        return parse_json(read_bytes(Path(_absolute(typed, root))), typed)
     if parameter.is_inline_json:
-        return parse_json(typed, f"The value of {parameter.spelling}")
+        return parse_json(os.fsencode(typed), f"The value of {parameter.spelling}")
     if parameter.is_path:
         return _absolute(typed, root)
     if parameter.has(Cli.PATH_OR_NAME) and os.path.isfile(file := _absolute(typed, root)):  # noqa: PTH113

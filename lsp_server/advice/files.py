@@ -1,0 +1,52 @@
+"""Policies as files: the shipped one, the workspace's own, and any that the user names."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lsp_server.advice.policy import MAX_POLICY_BYTES, Policy
+from lsp_server.advice.seal import check_seal
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.workspace.resources import shipped
+from lsp_server.workspace.text import NotText, decode, with_newlines
+
+POLICY_FOLDER = "ctx/policy"
+
+
+def shipped_file() -> Path:
+    return shipped("policy") / "claim_advice.json"
+
+
+@cache
+def shipped_policy() -> Policy:
+    return usable_policy(read_text(shipped_file()), str(shipped_file()))
+
+
+def read_text(file: Path, limit: int = MAX_POLICY_BYTES) -> str:
+    try:
+        return with_newlines(decode(read_bytes(file, limit)))
+    except NotText as error:
+        raise ClaimantError(f"{file.name} is not text: {error}.", "Save it as UTF-8.") from error
+
+
+def parse_object(text: str, name: str) -> dict[str, Any]:
+    document = parse_json(text.encode("utf-8", "replace"), name)
+    if not isinstance(document, dict):
+        raise ClaimantError(f"{name} is not a JSON object.", "It must start with `{`.")
+    return document
+
+
+def usable_policy(text: str, name: str) -> Policy:
+    """The policy, unless its digest is wrong or a reference into it could mean two rules."""
+    document = parse_object(text, name)
+    if (seal := check_seal(document)).status == "wrong":
+        raise ClaimantError(f"{name} cannot be trusted: {seal.detail}.", how_to_sign(name))
+    policy = Policy.of(document, name)
+    for _, message in policy.id_clashes():
+        raise ClaimantError(f"{name} is ambiguous. {message}", "Give each rule an id of its own.")
+    return policy
+
+
+def how_to_sign(name: str) -> str:
+    return f"Review it, then run `claimant policy sign {name}`."
