@@ -26,17 +26,24 @@ def advice_of(policies: Sequence[Policy], match: Match | None) -> Advice:
     )
 
 
-def violations_in(policies: Sequence[Policy], context: Mapping[str, Any]) -> list[Violation]:
-    """What the guards say about the advice for this context, as its policy words it."""
-    first, *others = [*matches(policies, context)] or [None]
-    policy = first.policy if first else policies[0]
+def violations_in(
+    policies: Sequence[Policy], context: Mapping[str, Any], given: Advice | None = None
+) -> list[Violation]:
+    """What the guards say about the advice that was given for this context, or else would be."""
+    given = given or consult(policies, context)
+    match = next(
+        (Match(p, r) for p in policies for r in p.advice_table if p.reference(r) == given.evidence_ref), None
+    )
+    policy = match.policy if match else policies[0]
+    # The guards judge the author's wording, which was cut to size on its way out.
+    worded = match.rule.advice if match else policy.output.fallback
     case = Case(
-        advice=first.rule.advice if first else policy.output.fallback,
-        rule_id=first.rule.id if first else None,
-        fallbacks=[policy.output.fallback],
-        match=first,
-        # A policy that stands in front is meant to overrule those behind it.
-        rivals=[other.rule for other in others if other and other.policy is policy],
+        advice=worded if revised(worded) == given.advice else given.advice,
+        rule_id=given.matched_policy_id,
+        fallbacks=[each.output.fallback for each in policies],
+        match=match,
+        # A policy that stands in front is meant to overrule those behind it, so they are no rivals.
+        rivals=[rule for _, rule in matches([policy], context) if match and rule is not match.rule],
         strategies=[*(each.strategy for each in policies if each.strategy), *_stated_strategy(context)],
         shape_of=lambda key: "list" if policy.reads_list(key) else "single",
     )

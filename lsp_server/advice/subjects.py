@@ -29,3 +29,7 @@ CLAIM_FIELDS: Mapping[str, Callable[[Claim, str], Any]] = {
 CLAIM_LIST_FIELDS = frozenset({"claimants", "folders"})
 CLAIM_VALUES = {"severity": [grade.value for grade in Severity], "basis": [grade.value for grade in Basis]}
 """The fields that take only these values."""
+
+
+def context_of(claim: Claim, sink: str = "") -> dict[str, Any]:
+    return {name: read(claim, sink) for name, read in CLAIM_FIELDS.items()}

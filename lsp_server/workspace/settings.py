@@ -28,6 +28,8 @@ class LoadedSettings:
     """Every workspace setting that the trust rule covers, whether trusted yet or not."""
     notes: tuple[str, ...]
     """What was ignored, and what to do about it."""
+    files: tuple[Path, ...]
+    """The files that hold any setting, the one that wins first."""
 
 
 def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
@@ -49,7 +51,8 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
                 notes.append(f"`{key}` in {file.name} is ignored until you run `claimant trust`.")
                 continue
         accepted[key] = value
-    return LoadedSettings(_validated(users | accepted, file), users_own, needing_trust, tuple(notes))
+    files = tuple(source for source, table in ((file, shared), (users_file, users)) if table)
+    return LoadedSettings(_validated(users | accepted, file), users_own, needing_trust, tuple(notes), files)
 
 
 def read_toml(file: Path) -> dict[str, Any]:

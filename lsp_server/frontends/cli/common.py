@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import click
 
@@ -36,7 +37,7 @@ def common_options(formats: Sequence[str]) -> list[click.Option]:
     return [format_option(formats), output, *workspace_options()]
 
 
-def _kept(spellings: list[str], kind: click.ParamType, metavar: str | None, text: str) -> click.Option:
+def _kept(spellings: list[str], kind: "click.ParamType[Any]", metavar: str | None, text: str) -> click.Option:
     def keep(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
         if value is not None:
             setattr(ctx.ensure_object(Invocation), str(option.name), value)

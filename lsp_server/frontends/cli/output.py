@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
+from lsp_server.workspace.wording import counted as counted
+from lsp_server.workspace.wording import neutralise as neutralise
+
 if TYPE_CHECKING:
     from lsp_server.workspace.workspace import Workspace
 
-# Controls drive a terminal, direction marks reorder what it shows, and lone surrogates cannot be encoded.
-_BEYOND_JSON = "\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE = re.compile(f"[\x00-\x08\x0b-\x1f{_BEYOND_JSON}]")
-_UNSAFE_IN_JSON = re.compile(f"[{_BEYOND_JSON}]")
+# What could drive a terminal, and `json.dumps` leaves as it is.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLE_CODES = {
     "bold": "1", "dim": "2", "italic": "3", "underline": "4",
     "red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35", "cyan": "36",
@@ -39,11 +40,6 @@ def styled(text: object, style: str) -> Styled:
     return Styled(str(text), style)
 
 
-def neutralise(text: str) -> str:
-    """The text with each control character, other than a newline or a tab, spelled out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def display_width(text: str) -> int:
     """How many terminal cells the text takes."""
     return len(text) if text.isascii() else sum(map(_cells, text))
@@ -53,10 +49,6 @@ def _cells(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def as_json(value: object) -> str:

@@ -111,7 +111,7 @@ class Parameter:
         return " ".join(filter(None, remarks))
 
     @property
-    def _click_type(self) -> click.ParamType:
+    def _click_type(self) -> "click.ParamType[Any]":
         if self.has(Cli.COMMA_SEPARATED):
             return click.STRING
         if self.is_path or self.has(Cli.JSON_FILE):

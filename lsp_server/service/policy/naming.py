@@ -1,0 +1,28 @@
+"""The policy file that a request names."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from lsp_server.advice.files import read_text, usable_policy
+from lsp_server.advice.policy import Policy
+from lsp_server.service.context import Context
+from lsp_server.service.messages import Cli
+
+PolicyFile = Annotated[str, Cli.POSITIONAL, Cli.PATH, Field(description="The policy, a JSON file.")]
+
+
+def located(context: Context, file: str) -> tuple[Path, str]:
+    """Where the file is, and what messages call it."""
+    root = context.workspace.root
+    path = root / file
+    return path, path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def named_policy(context: Context, file: str) -> Policy:
+    path, name = located(context, file)
+    policy = usable_policy(read_text(path), name)
+    if not policy.policy_signature:
+        context.reporter.say(f"{name} is unsigned.")
+    return policy

@@ -1,0 +1,1 @@
+"""Trusting a workspace, and checking that all is in place."""
