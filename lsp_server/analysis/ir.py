@@ -6,11 +6,17 @@ beside it, in `Module.places`.
 """
 
 from enum import IntEnum
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
 Constant = None | bool | int | float | str | bytes
+
+# msgspec decodes no union that holds both `str` and `bytes`, though msgpack tells them apart.
+if TYPE_CHECKING:
+    _StoredConstant = Constant
+else:
+    _StoredConstant = Any
 
 
 class Op(IntEnum):
@@ -74,7 +80,7 @@ class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):
     op: Op
     args: tuple[int, ...] = ()
     name: str = ""
-    value: Constant = None
+    value: _StoredConstant = None
     labels: tuple[str, ...] = ()
 
 
@@ -94,7 +100,7 @@ class Expression(Struct, array_like=True, omit_defaults=True, frozen=True, gc=Fa
 
     kind: Literal["name", "literal", "call", "subscript", "sequence", "other"]
     name: str = ""
-    value: Constant = None
+    value: _StoredConstant = None
     parts: tuple["Expression", ...] = ()
     labels: tuple[str, ...] = ()
 
