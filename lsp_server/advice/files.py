@@ -7,9 +7,9 @@ from typing import Any
 from lsp_server.advice.policy import MAX_POLICY_BYTES, Policy
 from lsp_server.advice.seal import check_seal
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.signing.strict_json import parse_json
+from lsp_server.workspace.documents import read_document
 from lsp_server.workspace.resources import shipped
-from lsp_server.workspace.text import NotText, decode, with_newlines
 
 POLICY_FOLDER = "ctx/policy"
 
@@ -23,11 +23,8 @@ def shipped_policy() -> Policy:
     return usable_policy(read_text(shipped_file()), str(shipped_file()))
 
 
-def read_text(file: Path, limit: int = MAX_POLICY_BYTES) -> str:
-    try:
-        return with_newlines(decode(read_bytes(file, limit)))
-    except NotText as error:
-        raise ClaimantError(f"{file.name} is not text: {error}.", "Save it as UTF-8.") from error
+def read_text(file: Path) -> str:
+    return read_document(file, MAX_POLICY_BYTES)
 
 
 def parse_object(text: str, name: str) -> dict[str, Any]:

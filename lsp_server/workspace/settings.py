@@ -1,7 +1,6 @@
 """Reading settings: the workspace's over the user's, less what a repository may not choose."""
 
 import difflib
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from lsp_server.contracts.base import field_problems
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.scope import Scope
+from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, read_toml
 from lsp_server.workspace.resources import user_folder
-from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.trust import trusted_values
 
 SETTINGS_FILE = "claimant.toml"
@@ -55,17 +54,6 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
     return LoadedSettings(_validated(users | accepted, file), users_own, needing_trust, tuple(notes), files)
 
 
-def read_toml(file: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode(file.read_bytes()))
-    except OSError as error:
-        raise ClaimantError(f"Could not read {file}: {error.strerror}.", "Check its permissions.") from error
-    except NotText as error:
-        raise ClaimantError(f"Could not read {file}: {error}.", "Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ClaimantError(f"{file} is not valid TOML: {error}.", "Correct that line.") from error
-
-
 def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
     if (own := root / SETTINGS_FILE).is_file():
         return own, read_toml(own)
@@ -74,13 +62,21 @@ def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
         tools = read_toml(project).get("tool") if project.is_file() else None
     except ClaimantError:
         # A broken pyproject.toml that says nothing to us is not ours to refuse.
-        if b"claimant" in project.read_bytes().replace(b"\0", b""):
+        if _mentions_us(project):
             raise
         tools = None
     table = tools.get("claimant", {}) if isinstance(tools, dict) else {}
     if not isinstance(table, dict):
         raise ClaimantError(f"`tool.claimant` in {project} is not a table.", "Write it as [tool.claimant].")
     return project, table
+
+
+def _mentions_us(file: Path) -> bool:
+    try:
+        with file.open("rb") as opened:
+            return b"claimant" in opened.read(MAX_DOCUMENT_BYTES).replace(b"\0", b"")
+    except OSError:
+        return True
 
 
 def _validated(table: dict[str, Any], file: Path) -> Settings:

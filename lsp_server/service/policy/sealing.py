@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lsp_server.advice.files import parse_object, read_text
+from lsp_server.advice.files import parse_object
 from lsp_server.advice.seal import check_seal, digest_of, sealed
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.service.context import Context
@@ -15,7 +15,8 @@ from lsp_server.service.policy.naming import PolicyFile, located
 from lsp_server.signing import ssh
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.signing.sealed_files import read_signature, write_signed
-from lsp_server.signing.strict_json import MAX_BYTES, JsonRefused, read_bytes
+from lsp_server.signing.strict_json import JsonRefused, read_bytes
+from lsp_server.workspace.documents import read_document
 
 
 class SignRequest(Request):
@@ -74,7 +75,7 @@ def sign(context: Context, request: SignRequest) -> Signed:
         raise ClaimantError("--key and --no-sign contradict each other.", "Leave one of them out.")
     path, name = located(context, request.file)
     before = read_bytes(path)
-    text = read_text(path, MAX_BYTES)
+    text = read_document(path)
     document = parse_object(text, name)
     data, digest = sealed(text, document).encode(), digest_of(document)
     key = None if request.no_sign else choose_key(context.workspace, request.key)
@@ -121,7 +122,7 @@ def verify(context: Context, request: VerifyRequest) -> Verified:
 
 def _digest_step(path: Path, name: str) -> Step:
     try:
-        seal = check_seal(parse_object(read_text(path, MAX_BYTES), name))
+        seal = check_seal(parse_object(read_document(path), name))
     except JsonRefused as error:
         return Step(name="digest", status="failed", detail=error.message)
     status: Literal["passed", "failed"] = "passed" if seal.status == "intact" else "failed"

@@ -1,0 +1,51 @@
+"""Reading the files that people write by hand, however their tools saved them."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace.text import NotText, decode, with_newlines
+
+MAX_DOCUMENT_BYTES = 64 * 1024 * 1024
+MAX_TOML_BYTES = 1024 * 1024
+MAX_KEY_PARTS = 100
+
+# tomllib's time and memory grow with the square of a dotted key's length.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", re.MULTILINE)
+
+
+def read_document(file: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    """The text of a file, with `\\n` line ends. A device or a pipe is refused, since it may never end."""
+    try:
+        if not file.is_file():
+            problem = f"{file} is not a file." if file.exists() else f"There is no file {file}."
+            raise ClaimantError(problem, "Check the path.", code=ErrorCode.NOT_FOUND)
+        if file.stat().st_size > limit:
+            raise ClaimantError(
+                f"{file} is over {limit >> 20} MiB.", "Make it smaller.", code=ErrorCode.LIMIT
+            )
+        return with_newlines(decode(file.read_bytes()))
+    except NotText as error:
+        raise ClaimantError(f"{file} is not text: {error}.", "Save it as UTF-8.") from error
+    except OSError as error:
+        cause = f"Could not read {file}: {error.strerror}."
+        raise ClaimantError(cause, "Check the path and its permissions.", code=ErrorCode.IO) from error
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    return parse_toml(read_document(file, MAX_TOML_BYTES), str(file))
+
+
+def parse_toml(text: str, name: str) -> dict[str, Any]:
+    too_deep = ClaimantError(f"{name} is nested too deeply.", "Flatten it.", code=ErrorCode.LIMIT)
+    if _LONG_KEY.search(text):
+        raise too_deep
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except ValueError as error:
+        raise ClaimantError(f"{name} is not valid TOML: {error}.", "Correct that line.") from error
+    except RecursionError:
+        raise too_deep from None

@@ -1,0 +1,1 @@
+"""Tools for developing Claimant. None of them ships."""
