@@ -24,6 +24,8 @@ _UNREADABLE = "\0"
 
 def read_policies(workspace: Workspace) -> dict[str, str]:
     """The text of each of the workspace's policies, by name, in the order in which they are tried."""
+    if not os.path.lexists(workspace.store / POLICY_FOLDER):
+        return {}
     try:
         files = sorted(workspace.stored(POLICY_FOLDER).glob("*.json"), key=lambda file: file.name)
     except ClaimantError as error:

@@ -1,5 +1,6 @@
 """The `claimant` command: its streams, its failures and its exit status."""
 
+import contextlib
 import io
 import os
 import sys
@@ -12,11 +13,12 @@ import click
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.frontends.cli.commands import root_command
 from lsp_server.frontends.cli.common import Invocation
-from lsp_server.frontends.cli.output import as_json, is_terminal, styled, write_result
+from lsp_server.frontends.cli.output import abandon_stdout, as_json, is_terminal, styled, write_result
 from lsp_server.frontends.cli.terminal import tell
 
 _COULD_NOT = 2
 _INTERRUPTED = 130
+_ONLY_PRINT = frozenset({"-h", "--help", "-V", "--version"})
 
 
 def main() -> NoReturn:
@@ -24,6 +26,8 @@ def main() -> NoReturn:
         # A pipe would otherwise get the locale's encoding, and on Windows CRLF too.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    if os.environ.get("_CLAIMANT_COMPLETE"):
+        root_command().main(prog_name="claimant")
     sys.exit(run(sys.argv[1:]))
 
 
@@ -31,13 +35,20 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
     invocation = Invocation()
     try:
-        return root_command().main(list(arguments), "claimant", standalone_mode=False, obj=invocation) or 0
-    except (click.Abort, KeyboardInterrupt):
+        # Not click's `main`, which takes any broken pipe, even a tool's, for exit status 1.
+        with root_command().make_context("claimant", list(arguments), obj=invocation) as context:
+            return int(context.command.invoke(context))
+    except click.exceptions.Exit as ending:
+        return ending.exit_code
+    except KeyboardInterrupt:
         tell("Interrupted.")
         return _INTERRUPTED
     except click.exceptions.NoArgsIsHelpError as error:
         tell(error.format_message())
     except Exception as error:
+        if isinstance(error, BrokenPipeError) and not _ONLY_PRINT.isdisjoint(arguments):
+            abandon_stdout()
+            return 0
         _show(_explained(error), invocation, wants_json=_asks_for_json(arguments))
     return _COULD_NOT
 
@@ -73,7 +84,8 @@ def _show(error: ClaimantError, invocation: Invocation, *, wants_json: bool) -> 
     if wants_json:
         from lsp_server.contracts.envelope import StructuredError
 
-        write_result(as_json(StructuredError.of(error).model_dump()))
+        with contextlib.suppress(OSError):
+            write_result(as_json(StructuredError.of(error).model_dump()))
         if is_terminal(sys.stdout):
             return
     tell(styled("error", "bold red"), ": ", error.message)
