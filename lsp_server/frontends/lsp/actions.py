@@ -1,0 +1,183 @@
+"""Code actions. They are offered from what is already known, so they never wait for an index."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+
+from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.grades import Severity
+from lsp_server.frontends.lsp.claim_view import ClaimView
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.folder import Folder
+from lsp_server.frontends.lsp.mapper import selected_lines
+from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX, PROMPT_COMMAND, Question, prompt_argument
+from lsp_server.frontends.lsp.quick_fixes import quick_fixes
+from lsp_server.frontends.lsp.reading import catch_up
+from lsp_server.frontends.lsp.remark_feed import may_be_evidence
+
+if TYPE_CHECKING:
+    from lsp_server.service.evidence.editing import Action
+
+FIX = types.CodeActionKind.QuickFix.value
+PIN = "refactor.claimant.pin"
+REFACTOR = "refactor.claimant"
+SOURCE = "source.claimant"
+KINDS = (FIX, PIN, REFACTOR, SOURCE)
+
+_MOST_CLAIMS = 5
+_MOST_STRAYS = 5
+_WHY = Question("why", "Why does this code matter?")
+_SEVERITY = Question("severity", "Its severity", [severity.value for severity in Severity])
+
+
+async def code_actions(
+    folder: Folder, document: Document, params: types.CodeActionParams
+) -> list[types.CodeAction]:
+    def is_wanted(kind: str | None) -> bool:
+        only = params.context.only
+        return not only or any(f"{kind}.".startswith(f"{getattr(one, 'value', one)}.") for one in only)
+
+    offer = _Offer(folder, document, params)
+    if not offer.is_automatic:
+        lanes = (folder.claims.judging, folder.pins.lane, folder.remarks.lane)
+        await catch_up(folder, lambda: all(lane.idle for lane in lanes))
+    actions = list(offer.actions())
+    if is_wanted(FIX) and (view := folder.claims.view):
+        actions[:0] = await quick_fixes(
+            folder, view, [claim for claim in offer.claims() if not claim.suppressed]
+        )
+    return [action for action in actions if is_wanted(action.kind)]
+
+
+class _Offer:
+    def __init__(self, folder: Folder, document: Document, params: types.CodeActionParams) -> None:
+        self._folder = folder
+        self._site = site = folder.site
+        self._document = document
+        self._params = params
+        self._name = folder.name_of(document.path)
+        self._first, self._last = selected_lines(params.range)
+        self._selection = {"uri": document.uri, "range": site.client.protocol.as_json(params.range)}
+        self.is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+
+    def actions(self) -> Iterator[types.CodeAction]:
+        for remark in self._folder.remarks.remarks_on(self._document):
+            if self._touches(remark.diagnostic.range.start.line + 1, remark.diagnostic.range.end.line + 1):
+                yield from self._translated(remark.fixes, FIX, [remark.diagnostic])
+        if view := self._folder.claims.view:
+            claims = self.claims()
+            for claim in claims:
+                yield from self._on_claim(view, claim, f" ({claim.type})" if len(claims) > 1 else "")
+        if self._name and not may_be_evidence(self._document.path):
+            # Without this, the light bulb would follow the cursor over every line of every file.
+            is_meant = not self.is_automatic or self._params.range.start != self._params.range.end
+            if is_meant:
+                yield from self._on_selection()
+            yield from self._on_pins(is_meant)
+        yield from self._on_workspace()
+
+    def claims(self) -> list[Claim]:
+        view = self._folder.claims.view
+        if view is None or self._name not in view.files:
+            return []
+        data = [diagnostic.data for diagnostic in self._params.context.diagnostics]
+        named = [datum.get("claim_id") for datum in data if isinstance(datum, dict)]
+        is_current = view.places.documents.get(self._name) is self._document
+        return [
+            claim
+            for claim in view.judgement.claims_by_file[self._name]
+            if (not claim.suppressed or (claim.suppression_reason or "").startswith("Rejected"))
+            and (
+                claim.id in named
+                or (is_current and self._touches(claim.location.start_line, claim.location.end_line))
+            )
+        ][:_MOST_CLAIMS]
+
+    def _on_claim(self, view: ClaimView, claim: Claim, which: str) -> Iterator[types.CodeAction]:
+        diagnostics = list(filter(None, [view.diagnostic(claim.id)]))
+        about = {"id": claim.id}
+
+        def action(
+            title: str, operation: str, arguments: Mapping[str, Any], *ask: Question
+        ) -> types.CodeAction:
+            return self._action(title + which, FIX, operation, arguments, ask, diagnostics)
+
+        if claim.suppressed:
+            yield action("Accept the rejected claim", "feedback.accept", about)
+            return
+        yield action("Add claim as evidence", "evidence.add", {"claim": claim.id})
+        yield action("Accept claim", "feedback.accept", about)
+        yield action("Reject claim…", "feedback.reject", about, Question("why", "Why is this claim wrong?"))
+        yield action("Defer claim", "feedback.defer", about)
+        if self._site.client.prompts:
+            yield action("Modify claim…", "feedback.modify", about, _SEVERITY, Question("why", "Why?"))
+
+    def _on_selection(self) -> Iterator[types.CodeAction]:
+        title, pin = "Add selection as evidence", self._selection | {"auto_tag": True}
+        if not self._site.client.prompts:
+            yield self._action(title, PIN, "evidence.draft", pin | {"reveal": True})
+            return
+        yield self._action(title, PIN, "evidence.add", pin, [_WHY])
+        wrong = Question("why", "What is wrong with this code?")
+        yield self._action(
+            "Record a claim on the selection…", REFACTOR, "claims.add", self._selection, [wrong, _SEVERITY]
+        )
+
+    def _on_pins(self, is_selection_meant: bool) -> Iterator[types.CodeAction]:
+        feed = self._folder.pins
+        here = [pin for pin in feed.pins_in(self._name) if self._touches(pin.start_line, pin.end_line)]
+        posting = feed.view.postings.get(self._document.path)
+        for pin in here:
+            diagnostics = [
+                one
+                for one in (posting.diagnostics if posting else ())
+                if one.data == {"evidence_uid": pin.uid}
+            ]
+            yield from self._translated(pin.fixes, FIX, diagnostics)
+            yield from self._translated(pin.actions, REFACTOR)
+            opening = {"id": pin.uid, "reveal": True}
+            yield self._action(f"Open E{pin.evidence_id}", REFACTOR, "evidence.context", opening)
+        if is_selection_meant:
+            in_this_file = [pin for pin in feed.pins_in(self._name) if pin.problem]
+            for pin in list({pin.uid: pin for pin in (*in_this_file, *feed.view.strays)}.values())[
+                :_MOST_STRAYS
+            ]:
+                title = f"Re-pin E{pin.evidence_id} to the selection"
+                yield self._action(title, FIX, "evidence.update", self._selection | {"id": pin.uid})
+
+    def _on_workspace(self) -> Iterator[types.CodeAction]:
+        yield self._action("Assemble the bundle", SOURCE, "flow.assemble", {"reveal": True})
+        if self._site.client.hears_notifications:
+            yield self._action("Copy the assembled prompt", SOURCE, "flow.assemble", {"clipboard": True})
+        if self._name:
+            yield self._action("Review this file with a model", SOURCE, "review", {"paths": [self._name]})
+
+    def _translated(
+        self, actions: Sequence["Action"], kind: str, diagnostics: Sequence[types.Diagnostic] = ()
+    ) -> Iterator[types.CodeAction]:
+        for action in actions:
+            if action.ask is None or self._site.client.prompts:
+                ask = [Question(action.ask, action.title.rstrip("…."))] if action.ask else []
+                yield self._action(action.title, kind, action.operation, action.arguments, ask, diagnostics)
+
+    def _action(
+        self,
+        title: str,
+        kind: str,
+        operation: str,
+        arguments: Mapping[str, Any],
+        ask: Sequence[Question] = (),
+        diagnostics: Sequence[types.Diagnostic] = (),
+    ) -> types.CodeAction:
+        arguments = {**arguments, "root": str(self._site.root), "announce": True}
+        if ask and self._site.client.prompts:
+            command = types.Command(
+                title, PROMPT_COMMAND, arguments=[prompt_argument(operation, arguments, ask)]
+            )
+        else:
+            command = types.Command(title, COMMAND_PREFIX + operation, arguments=[arguments])
+        return types.CodeAction(title, kind, diagnostics=list(diagnostics) or None, command=command)
+
+    def _touches(self, first: int, last: int) -> bool:
+        return first <= self._last and self._first <= last

@@ -1,0 +1,182 @@
+"""Keeps a workspace's claims up to date in the editor."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from lsp_server.contracts.submissions import Submission
+from lsp_server.frontends.lsp.claim_view import ClaimView
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.places import Places
+from lsp_server.frontends.lsp.reporting import EditorReporter
+from lsp_server.frontends.lsp.site import Site
+from lsp_server.service.claims.inputs import gather_inputs, with_submissions
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.context import Context
+from lsp_server.service.editor.neighbourhood import is_worth_a_preview, neighbourhood
+from lsp_server.workspace.snapshot import Snapshot, kind_of
+
+
+class ClaimFeed:
+    """Three lanes, so that neither a first index nor a slow tool keeps our diagnostics waiting."""
+
+    def __init__(self, site: Site, on_judged: Callable[[], None]) -> None:
+        self.view: ClaimView | None = None
+        self.indexing = True
+        """Until the whole workspace has been judged once, `view` is a preview of the open files."""
+        self.import_files: list[Path] = []
+        self.judging = site.lane("claims", self._judge, self._withdraw)
+        self.previewing = site.lane("preview", self._preview)
+        self.consulting = site.lane("tools", self._consult)
+        self._site = site
+        self._on_judged = on_judged
+        self._snapshot: Snapshot | None = None
+        self._outside: list[Submission] = []
+        self._changed_on_disk: set[str] | None = None
+        """None when anything may have."""
+        self._awaiting_answer: set[Path] = set()
+        self._text_changes = 0
+
+    def depends_on(self, name: str) -> bool:
+        return kind_of(name) is not None or (self.view is not None and name in self.view.files)
+
+    def has_read(self, name: str) -> bool:
+        return self._snapshot is not None and name in self._snapshot.files
+
+    def has_read_under(self, folder: str) -> bool:
+        prefix = f"{folder}/"
+        names = [*(self._snapshot.files if self._snapshot else ()), *(self.view.files if self.view else ())]
+        return any(name.startswith(prefix) for name in names)
+
+    def text_changed(self) -> None:
+        """What is being worked out is now about old text."""
+        self._text_changes += 1
+
+    def reread(self, name: str | None = None) -> None:
+        """Look at this file on disk in the next run, or at all of them."""
+        if name is None:
+            self._changed_on_disk = None
+        elif self._changed_on_disk is not None:
+            self._changed_on_disk.add(name)
+
+    def request(self, pause: float = 0, *, answer: Path | None = None) -> None:
+        """The file `answer` gets its diagnostics even if they are the same as before."""
+        if answer:
+            self._awaiting_answer.add(answer)
+            if self.indexing:
+                self.previewing.request(pause)
+        self.judging.request(pause)
+
+    async def _judge(self) -> None:
+        site, lane = self._site, self.judging
+        changed, self._changed_on_disk = self._changed_on_disk, set()
+        documents, changes, outside, previous = site.documents, self._text_changes, self._outside, self.view
+        with self._reporting("Claimant: indexing" if self.indexing else "Claimant: analysing") as reporter:
+            if self.indexing:
+                reporter.begin()
+            snapshot = self._snapshot = await lane.in_thread(lambda: site.workspace.snapshot(changed))
+            if self.indexing:
+                # Both want the interpreter, and the open file comes first.
+                self.previewing.request()
+                await site.session.pulse.until(lambda: self.previewing.idle)
+            context = site.context(reporter)
+            view = await lane.in_thread(lambda: self._judged(context, snapshot, documents, outside, previous))
+        if changes != self._text_changes or not _is_about(view, site.documents):
+            if not lane.is_requested:
+                lane.request()
+            return
+        has_news = self.indexing or not view.says_the_same_as(self.view)
+        self.view, self.indexing = view, False
+        answered, self._awaiting_answer = self._awaiting_answer, set()
+        site.session.board.post(self, view.postings, always=answered)
+        if has_news:
+            site.client.announce("claimsChanged", site.label())
+        self._tell_what_was_left_out(view)
+        self._on_judged()
+
+    def _judged(
+        self,
+        context: Context,
+        snapshot: Snapshot,
+        documents: Mapping[str, Document],
+        outside: list[Submission],
+        previous: ClaimView | None,
+    ) -> ClaimView:
+        inputs = gather_inputs(context, mode=context.workspace.settings.editor_mode, personal=True)
+        judgement = judge(context, snapshot, with_submissions(context, inputs, outside))
+        places = Places(self._site, documents, snapshot.files, previous and previous.places)
+        return ClaimView(self._site, judgement, places, previous)
+
+    async def _preview(self) -> None:
+        site, indexed = self._site, self._snapshot
+        documents, changes = site.documents, self._text_changes
+        names = [name for name in documents if kind_of(name) == "python"]
+        if not (self.indexing and names and indexed and is_worth_a_preview(indexed)):
+            return
+
+        def judge_nearby() -> ClaimView:
+            context = site.context()
+            texts = {name: held.text for name, held in documents.items() if name in indexed.files}
+            nearby = neighbourhood(indexed.with_texts(texts), names)
+            inputs = gather_inputs(context, mode=context.workspace.settings.editor_mode)
+            judgement = judge(context, nearby, inputs, resident=False)
+            return ClaimView(site, judgement, Places(site, documents, nearby.files), None)
+
+        view = await self.previewing.in_thread(judge_nearby)
+        if self.indexing and changes == self._text_changes:
+            # A part of the code can show that there is a claim, never that there is none.
+            self.view = view
+            postings = {path: posting for path, posting in view.postings.items() if posting.document}
+            site.session.board.post(self, postings)
+
+    async def _consult(self) -> None:
+        site = self._site
+        await site.session.pulse.until(lambda: self.judging.idle)
+        if self.view is None or self.indexing:
+            return
+        snapshot = self.view.judgement.snapshot
+
+        def consult(context: Context) -> tuple[list[Submission], list[Path]]:
+            if not (context.workspace.settings.tools or context.workspace.settings.imports):
+                return [], []
+            from lsp_server.service.claims.outside import import_files, outside_submissions
+
+            return outside_submissions(context, snapshot), import_files(context.workspace)
+
+        with self._reporting("Claimant: running other tools") as reporter:
+            context = site.context(reporter)
+            outside, self.import_files = await self.consulting.in_thread(lambda: consult(context))
+        if outside != self._outside:
+            self._outside = outside
+            self.judging.request()
+
+    @contextmanager
+    def _reporting(self, title: str) -> Iterator[EditorReporter]:
+        site = self._site
+        reporter = EditorReporter(site.client, title, on_say=lambda message: site.warn(title, [message]))
+        try:
+            yield reporter
+        finally:
+            reporter.end()
+
+    def _tell_what_was_left_out(self, view: ClaimView) -> None:
+        site, judgement = self._site, view.judgement
+        site.warn("failures", [*site.workspace.loaded_settings.notes, *judgement.failures])
+        passed_over = judgement.snapshot.passed_over.items()
+        site.note("passed over", (f"{name} was passed over: {reason}." for name, reason in passed_over))
+        gaps = judgement.report.gaps
+        site.note(
+            "gaps", (f"{gap.file_path}:{gap.line} was not analysed in full: {gap.reason}" for gap in gaps)
+        )
+        site.note("notes", judgement.notes)
+
+    def _withdraw(self) -> None:
+        self.view, self.indexing, self._changed_on_disk = None, False, None
+        self._site.session.board.post(self, {})
+        self._site.client.announce("claimsChanged", self._site.label())
+        self._on_judged()
+
+
+def _is_about(view: ClaimView, documents: Mapping[str, Document]) -> bool:
+    analysed = view.places.documents
+    return all(analysed.get(name) is documents.get(name) for name in view.files & {*analysed, *documents})

@@ -1,0 +1,98 @@
+"""A judgement as diagnostics."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Level
+
+from lsp_server.analysis.facts import Step
+from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.frontends.lsp.board import SOURCE, Posting
+from lsp_server.frontends.lsp.places import FileView, Places
+from lsp_server.frontends.lsp.site import Site
+from lsp_server.service.claims.judgement import Judgement
+
+_LEVEL_BY_BASIS = {
+    Basis.PROVEN: Level.Error,
+    Basis.INFERRED: Level.Warning,
+    Basis.HEURISTIC: Level.Information,
+    Basis.UNKNOWN: Level.Hint,
+}
+_LEVEL_BY_SEVERITY = {
+    Severity.CRITICAL: Level.Error,
+    Severity.HIGH: Level.Error,
+    Severity.MEDIUM: Level.Warning,
+    Severity.LOW: Level.Information,
+    Severity.INFO: Level.Hint,
+}
+
+_Paths = tuple[tuple[Step, ...], ...]
+
+
+class _Grounds(NamedTuple):
+    """All that a diagnostic is made from."""
+
+    claim: Claim
+    paths: _Paths
+    files: list[FileView]
+
+
+class ClaimView:
+    """Built on a thread. A diagnostic whose grounds are as in `previous` is reused, to keep saves fast."""
+
+    def __init__(
+        self, site: Site, judgement: Judgement, places: Places, previous: "ClaimView | None"
+    ) -> None:
+        self.judgement = judgement
+        self.places = places
+        self._made: dict[str, tuple[_Grounds, types.Diagnostic]] = {}
+        reusable = previous._made if previous else {}
+        by_file = defaultdict(list)
+        for claim in judgement.standing:
+            if not claim.location.file_path:
+                continue
+            paths = judgement.paths(claim.id)
+            names = [claim.location.file_path, *(step.span.file_path for path in paths for step in path)]
+            grounds = _Grounds(claim, paths, [places.file(name) for name in names])
+            known = reusable.get(claim.id)
+            diagnostic = known[1] if known and known[0] == grounds else _diagnostic(claim, paths, places)
+            self._made[claim.id] = (grounds, diagnostic)
+            by_file[grounds.files[0]].append(diagnostic)
+        self.postings: dict[Path, Posting] = {
+            file.path: Posting(file.uri, diagnostics, file.document)
+            for file, diagnostics in by_file.items()
+            if file.document or site.shows(file.path)
+        }
+        self.files = judgement.claims_by_file.keys() - {""}
+
+    def diagnostic(self, claim_id: str) -> types.Diagnostic | None:
+        return self._made[claim_id][1] if claim_id in self._made else None
+
+    def says_the_same_as(self, other: "ClaimView | None") -> bool:
+        if other is None or self.judgement.claims != other.judgement.claims:
+            return False
+        return all(self.diagnostic(claim_id) == other.diagnostic(claim_id) for claim_id in self._made)
+
+
+def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic:
+    steps = [
+        types.DiagnosticRelatedInformation(
+            places.locate(step.span), step.note if len(paths) == 1 else f"Path {number}: {step.note}"
+        )
+        for number, path in enumerate(paths, 1)
+        for step in path
+    ]
+    return types.Diagnostic(
+        range=places.locate(claim.location).range,
+        message=f"{claim.message}\n{claim.advice.advice}" if claim.advice else claim.message,
+        # The protocol numbers its levels from the most severe, so the lower level is the larger number.
+        severity=max(_LEVEL_BY_BASIS[claim.confidence_basis], _LEVEL_BY_SEVERITY[claim.severity]),
+        code=claim.type,
+        source=SOURCE,
+        tags=[types.DiagnosticTag.Unnecessary] if claim.type == "dead_code" else None,
+        related_information=steps or None,
+        data={"claim_id": claim.id},
+    )

@@ -1,0 +1,210 @@
+"""One workspace in the editor: which work each event calls for."""
+
+import os
+import threading
+from pathlib import Path
+
+from lsp_server.frontends.lsp.claim_feed import ClaimFeed
+from lsp_server.frontends.lsp.disk_events import Role, folders_to_watch, role_of
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.lane import Worker
+from lsp_server.frontends.lsp.pin_feed import PinFeed
+from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_have_remarks
+from lsp_server.frontends.lsp.session import Session
+from lsp_server.frontends.lsp.site import Site
+from lsp_server.frontends.lsp.watching import DiskWatcher
+from lsp_server.workspace.snapshot import kind_of, language_without_engine
+from lsp_server.workspace.workspace import Workspace
+
+_TYPING_PAUSE_SECONDS = 0.3
+# A branch switch is thousands of events, and should be one run.
+_DISK_PAUSE_SECONDS = 0.05
+
+
+class Folder:
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        self.site = site = Site(session, workspace)
+        self.claims = ClaimFeed(site, on_judged=self._start_the_rest)
+        self.pins = PinFeed(site)
+        self.remarks = RemarkFeed(site)
+        self.listing = Worker("listing")
+        self._watching = site.lane("watcher", self._watch)
+        self._watcher = DiskWatcher(self.disk_changed)
+        self._watched: dict[Path, bool] = {}
+        self._is_blind = False
+        """Whether nobody reports changes on disk, so that each save must look at every file."""
+        self._started = False
+        self._not_on_disk: set[Path] = set()
+        self.claims.request()
+
+    @property
+    def settled(self) -> bool:
+        return all(lane.idle for lane in self.site.lanes)
+
+    def name_of(self, path: Path) -> str:
+        """Empty for a file in a store outside the workspace."""
+        return path.relative_to(self.site.root).as_posix() if path.is_relative_to(self.site.root) else ""
+
+    def stop(self) -> None:
+        for lane in self.site.lanes:
+            lane.close()
+        threading.Thread(target=self._watcher.stop, daemon=True).start()
+
+    def close(self) -> None:
+        self.stop()
+        for feed in (self.claims, self.pins, self.remarks):
+            self.site.session.board.post(feed, {})
+        for event in ("claimsChanged", "evidenceChanged"):
+            self.site.client.announce(event, self.site.label())
+
+    def opened(self, document: Document) -> None:
+        self._track_existence(document.path)
+        self._reread(document.path)
+        self._text_changed(document.path, document, 0)
+        self._answer(document.path)
+
+    def edited(self, document: Document) -> None:
+        self._text_changed(document.path, document, _TYPING_PAUSE_SECONDS)
+
+    def saved(self, path: Path) -> None:
+        self._track_existence(path)
+        role = role_of(self.site, path)
+        if self._is_blind:
+            self.settings_changed()
+        elif role is Role.CONTENT:
+            self._content_saved()
+        else:
+            self.disk_changed(path, is_folder=False)
+        if may_have_remarks(path):
+            self.remarks.saved(path)
+        self._answer(path)
+
+    def closed(self, path: Path) -> None:
+        self._not_on_disk.discard(path)
+        self._reread(path)
+        self._text_changed(path, None, 0)
+
+    def look_again(self, pause: float = 0) -> None:
+        """Anything may have changed."""
+        self.claims.reread()
+        self.claims.request(pause)
+        if self._started:
+            self.claims.consulting.request()
+            self._collection_changed(pause)
+
+    def settings_changed(self, pause: float = 0) -> None:
+        self.site.reload_settings()
+        self.look_again(pause)
+        if self._started:
+            self._watching.request()
+
+    def store_changed(self) -> None:
+        """A command has written something, and the editor should not wait to hear of it from the disk."""
+        self.claims.request()
+        self._collection_changed(0)
+
+    def disk_changed(self, path: Path, is_folder: bool) -> None:
+        role, pause = role_of(self.site, path), _DISK_PAUSE_SECONDS
+        if role is Role.SETTINGS:
+            self.settings_changed(pause)
+        elif role is Role.LISTING:
+            self.look_again(pause)
+        elif role is Role.JUDGEMENT:
+            self.claims.request(pause)
+        elif role is Role.COLLECTION:
+            self._collection_changed(pause)
+        elif role is Role.CONTENT:
+            self._content_changed(path, is_folder)
+        may_be_report = role is Role.CONTENT and path.suffix in (".sarif", ".json")
+        if self.site.imports_reports and (may_be_report or path in self.claims.import_files):
+            self.claims.consulting.request(pause)
+        # A bundle's verdict depends on the signature and the prompt beside it.
+        if any(path.parent == document.path.parent for document in self.remarks.documents()):
+            self.remarks.lane.request(pause)
+
+    def _content_changed(self, path: Path, is_folder: bool) -> None:
+        name, claims = self.name_of(path), self.claims
+        if name in self.site.documents:
+            # The editor's text is what counts, and our own saves come back this way too.
+            self._track_existence(path)
+            return
+        # Editors report a deleted folder as they would a file.
+        if is_folder or (not kind_of(name) and not os.path.lexists(path) and claims.has_read_under(name)):
+            claims.reread()
+        elif claims.depends_on(name) or language_without_engine(name):
+            self._reread(path)
+        else:
+            if name in self.pins.view.by_file or not os.path.lexists(path):
+                self._relocate_pins()
+            return
+        if claims.has_read(name):
+            claims.text_changed()
+        claims.request(_DISK_PAUSE_SECONDS)
+        self._content_saved()
+
+    def _content_saved(self) -> None:
+        self.claims.consulting.request()
+        self._relocate_pins()
+
+    def _text_changed(self, path: Path, document: Document | None, pause: float) -> None:
+        if may_have_remarks(path):
+            self.remarks.lane.request(pause)
+        if not (name := self.name_of(path)):
+            return
+        self.site.hold(name, document)
+        if self.claims.depends_on(name):
+            self.claims.text_changed()
+            self.claims.request(pause, answer=path if document else None)
+        if self._started and self.pins.depends_on(name):
+            self.pins.lane.request(pause)
+
+    def _answer(self, path: Path) -> None:
+        """An open or a save always gets diagnostics, if only to say that there are none."""
+        if self.claims.depends_on(self.name_of(path)):
+            self.claims.request(answer=path)
+        elif not may_have_remarks(path):
+            self.site.session.board.post(self, {}, always=[path])
+
+    def _reread(self, path: Path) -> None:
+        name = self.name_of(path)
+        if kind_of(name) or language_without_engine(name):
+            self.claims.reread(name)
+
+    def _track_existence(self, path: Path) -> None:
+        """A buffer that reaches the disk joins the workspace's listing, or turns out to be ignored."""
+        if not os.path.lexists(path):
+            self._not_on_disk.add(path)
+        elif path in self._not_on_disk:
+            self._not_on_disk.remove(path)
+            self.claims.reread()
+            self.claims.request(_DISK_PAUSE_SECONDS)
+
+    def _collection_changed(self, pause: float) -> None:
+        self.pins.collection_changed(pause)
+        self.remarks.lane.request(pause)
+
+    def _relocate_pins(self) -> None:
+        # After a pause, so that the diagnostics of a save have the interpreter to themselves.
+        if self.pins.view.by_file or self.pins.view.strays:
+            self.pins.lane.request(_TYPING_PAUSE_SECONDS)
+
+    def _start_the_rest(self) -> None:
+        """Once the first diagnostics are out, since everything shares one interpreter."""
+        if not self._started:
+            self._started = True
+            self._watching.request()
+            self.claims.consulting.request()
+            self.pins.lane.request()
+
+    async def _watch(self) -> None:
+        site, lane = self.site, self._watching
+        wanted = await lane.in_thread(lambda: folders_to_watch(site))
+        if wanted == self._watched:
+            return
+        refusals = await lane.in_thread(lambda: self._watcher.watch(wanted))
+        self._watched, self._is_blind = wanted, bool(refusals)
+        notes = [f"{folder} cannot be watched: {why}." for folder, why in refusals.items()]
+        site.note("watcher", (f"{note} Changes there are noticed when you save." for note in notes))
+        # What changed before the watch began was not reported.
+        site.reload_settings()
+        self.look_again()

@@ -1,0 +1,88 @@
+"""`claimant/claims` and `claimant/evidence`: all there is, at the editor's positions, for a side bar."""
+
+from pathlib import Path
+from typing import Any
+
+from lsp_server.analysis.facts import Span
+from lsp_server.contracts.claims import Claim
+from lsp_server.frontends.lsp.claim_view import ClaimView
+from lsp_server.frontends.lsp.folder import Folder
+from lsp_server.frontends.lsp.folders import Folders
+from lsp_server.frontends.lsp.places import Places
+from lsp_server.frontends.lsp.site import Site
+
+_Json = dict[str, Any]
+
+
+async def list_claims(folders: Folders, params: object) -> _Json:
+    return {"workspaces": [await _claims(folder) for folder in await _asked_for(folders, params)]}
+
+
+async def list_evidence(folders: Folders, params: object) -> _Json:
+    return {"workspaces": [await _evidence(folder) for folder in await _asked_for(folders, params)]}
+
+
+async def _asked_for(folders: Folders, params: object) -> list[Folder]:
+    asked = params if isinstance(params, dict) else {}
+
+    def chosen() -> list[Folder]:
+        return [folders.named(asked["root"])] if asked.get("root") else list(folders)
+
+    if asked.get("wait"):
+        await folders.session.pulse.until(lambda: all(folder.settled for folder in chosen()))
+    return chosen()
+
+
+async def _claims(folder: Folder) -> _Json:
+    site, view = folder.site, folder.claims.view
+    listing = {
+        **site.label(),
+        "indexing": folder.claims.indexing,
+        "summary": "",
+        "unknowns": [],
+        "claims": [],
+    }
+    if view is None or folder.claims.indexing:
+        return listing | {"unknowns": site.failures()}
+    return listing | await folder.listing.in_thread(
+        lambda: {
+            "summary": view.judgement.summary,
+            "unknowns": view.judgement.conclusion.unknowns,
+            "claims": [_claim(site, view, claim) for claim in view.judgement.claims],
+        }
+    )
+
+
+def _claim(site: Site, view: ClaimView, claim: Claim) -> _Json:
+    as_json, locate = site.client.protocol.as_json, view.places.locate
+    paths = [
+        [
+            as_json(locate(step.span))
+            | {"note": step.note, "file_path": step.span.file_path, "line": step.span.start_line}
+            for step in path
+        ]
+        for path in view.judgement.paths(claim.id)
+    ]
+    return {**claim.model_dump(mode="json"), **as_json(locate(claim.location)), "paths": paths}
+
+
+async def _evidence(folder: Folder) -> _Json:
+    site = folder.site
+    places = Places(site, site.documents, {})
+
+    def gather() -> _Json:
+        listing = site.context().run("evidence.list", {"all_flows": True}).model_dump(mode="json")
+        flow = site.context().run("flow.list", {}).model_dump(mode="json")["current"]
+        for item in listing["evidence"]:
+            item["file_uri"], anchor = site.uri_of(Path(item["path"])), item["anchor"]
+            if anchor.get("file_path"):
+                span = Span(anchor["file_path"], anchor["start_line"], 0, anchor["end_line"], 0)
+                item |= site.client.protocol.as_json(places.locate(span))
+        return {
+            **site.label(),
+            "flow": flow,
+            "evidence": listing["evidence"],
+            "problems": listing["problems"],
+        }
+
+    return await folder.listing.in_thread(gather)

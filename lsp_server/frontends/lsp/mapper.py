@@ -1,0 +1,58 @@
+"""Our places (lines from 1, columns in code points) to the editor's positions, and back."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from lsp_server.analysis.facts import Span
+from lsp_server.contracts.claims import Location
+from lsp_server.workspace.positions import ColumnUnit, to_code_points, to_units
+
+
+class Mapper:
+    """Converts within one text."""
+
+    def __init__(self, lines: Sequence[str], unit: ColumnUnit) -> None:
+        self._lines = lines
+        self._unit: ColumnUnit = unit
+
+    def position(self, line: int, column: int) -> types.Position:
+        index = max(line - 1, 0)
+        if index >= len(self._lines):
+            return types.Position(index, 0)
+        text = self._lines[index]
+        # Our columns do not count a byte order mark, which some editors leave in the text.
+        marks = index == 0 and text.startswith("\ufeff")
+        return types.Position(index, to_units(text, column + marks, self._unit))
+
+    def column(self, position: types.Position) -> int:
+        if position.line >= len(self._lines):
+            return 0
+        return to_code_points(self._lines[position.line], position.character, self._unit)
+
+    def exactly(self, place: Location | Span) -> types.Range:
+        return types.Range(
+            self.position(place.start_line, place.start_col), self.position(place.end_line, place.end_col)
+        )
+
+    def range(self, place: Location | Span) -> types.Range:
+        """A place with no columns means whole lines."""
+        if place.start_col == place.end_col == 0:
+            return self.lines(place.start_line, place.end_line)
+        return self.exactly(place)
+
+    def lines(self, first: int, last: int) -> types.Range:
+        """Whole lines, without the indentation of the first."""
+        opening, closing = self._line(first), self._line(last)
+        indentation = len(opening) - len(opening.lstrip())
+        return types.Range(self.position(first, indentation), self.position(last, len(closing)))
+
+    def _line(self, line: int) -> str:
+        return self._lines[max(line - 1, 0)] if max(line, 1) <= len(self._lines) else ""
+
+
+def selected_lines(selection: types.Range) -> tuple[int, int]:
+    """The first and last line, from 1. A selection that ends before a line's first column omits it."""
+    start, end = sorted((selection.start, selection.end), key=lambda at: (at.line, at.character))
+    stops_short = end.character == 0 and end.line > start.line
+    return start.line + 1, end.line + 1 - stops_short

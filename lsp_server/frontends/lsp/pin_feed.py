@@ -1,0 +1,93 @@
+"""Keeps the pins of a workspace on their code in the editor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from lsp_server.frontends.lsp.board import SOURCE, Posting
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.places import FileView, Places
+from lsp_server.frontends.lsp.site import Site
+
+if TYPE_CHECKING:
+    from lsp_server.service.evidence.editing import Pin
+
+
+@dataclass(frozen=True)
+class PinView:
+    documents: Mapping[str, Document] = field(default_factory=dict)
+    by_file: Mapping[str, list["Pin"]] = field(default_factory=dict)
+    strays: list["Pin"] = field(default_factory=list)
+    postings: Mapping[Path, Posting] = field(default_factory=dict)
+
+
+class PinFeed:
+    def __init__(self, site: Site) -> None:
+        self.view = PinView()
+        self.lane = site.lane("pins", self._locate, lambda: self._show(PinView()))
+        self.is_unread = True
+        self._site = site
+        self._collection_changed = False
+
+    def depends_on(self, name: str) -> bool:
+        # A stray pin's code may be pasted back anywhere.
+        return name in self.view.by_file or bool(self.view.strays) or not self.lane.idle
+
+    def collection_changed(self, pause: float = 0) -> None:
+        self._collection_changed = True
+        self.lane.request(pause)
+
+    def are_current_in(self, name: str) -> bool:
+        return self.view.documents.get(name) is self._site.documents.get(name)
+
+    def pins_in(self, name: str) -> list["Pin"]:
+        """Empty while their places are being worked out again."""
+        return self.view.by_file.get(name, []) if self.are_current_in(name) else []
+
+    async def _locate(self) -> None:
+        site, documents = self._site, self._site.documents
+        self._show(await self.lane.in_thread(lambda: self._located(documents)))
+        if not (self.lane.is_requested or all(map(self.are_current_in, self.view.by_file))):
+            self.lane.request()
+        site.session.pulse.beat()
+
+    def _located(self, documents: Mapping[str, Document]) -> PinView:
+        site, context = self._site, self._site.context()
+        if not site.workspace.stored("ctx/evidence").is_dir():
+            return PinView(documents)
+        from lsp_server.service.evidence.editing import pinned_files, pins_in, stray_pins
+
+        by_file = {name: pins_in(context, name) for name in pinned_files(context)}
+        places, postings = Places(site, documents, {}), {}
+        for name, pins in by_file.items():
+            troubled = [pin for pin in pins if pin.problem]
+            if troubled and (name in documents or site.shows(site.root / name)):
+                file = places.file(name)
+                postings[file.path] = Posting(
+                    file.uri, [_diagnostic(pin, file) for pin in troubled], file.document
+                )
+        return PinView(documents, by_file, stray_pins(context), postings)
+
+    def _show(self, view: PinView) -> None:
+        site, before, self.view = self._site, self.view, view
+        self.is_unread = False
+        site.session.board.post(self, view.postings)
+        if view.by_file != before.by_file:
+            site.client.refresh(types.WORKSPACE_CODE_LENS_REFRESH, "codeLens")
+        if view.by_file != before.by_file or self._collection_changed:
+            site.client.announce("evidenceChanged", site.label())
+        self._collection_changed = self._collection_changed and self.lane.is_requested
+
+
+def _diagnostic(pin: "Pin", file: FileView) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=file.mapper.lines(pin.start_line, pin.start_line),
+        message=pin.problem or "",
+        severity=types.DiagnosticSeverity.Warning,
+        code=f"pin_{pin.status}",
+        source=SOURCE,
+        data={"evidence_uid": pin.uid},
+    )

@@ -1,0 +1,110 @@
+"""What the editor asks about a document while it is being read: hovers, lenses, completion, definitions."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.folder import Folder
+from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX
+from lsp_server.frontends.lsp.remark_feed import may_be_evidence
+from lsp_server.service.claims.hover import hover_text
+
+_PATIENCE_SECONDS = 1.0
+
+
+async def hover(folder: Folder, document: Document, params: types.HoverParams) -> types.Hover | None:
+    name, line, claims = folder.name_of(document.path), params.position.line + 1, folder.claims
+
+    def are_claims_current() -> bool:
+        return claims.view is not None and claims.view.places.documents.get(name) is document
+
+    await catch_up(
+        folder,
+        lambda: (
+            (are_claims_current() or claims.judging.idle or not claims.depends_on(name))
+            and (folder.pins.are_current_in(name) or folder.pins.lane.idle)
+        ),
+    )
+    parts = [hover_text(claims.view.judgement, name, line)] if claims.view and are_claims_current() else []
+    parts += [pin.hover for pin in folder.pins.pins_in(name) if pin.start_line <= line <= pin.end_line]
+    text = "\n\n---\n\n".join(filter(None, parts))
+    if not text:
+        return None
+    formats = folder.site.client.capability("textDocument.hover.contentFormat")
+    is_plain = isinstance(formats, list) and "markdown" not in formats
+    return types.Hover(
+        types.MarkupContent(types.MarkupKind.PlainText if is_plain else types.MarkupKind.Markdown, text)
+    )
+
+
+async def code_lenses(folder: Folder, document: Document, _: types.CodeLensParams) -> list[types.CodeLens]:
+    name, pins = folder.name_of(document.path), folder.pins
+    await folder.site.session.pulse.until(lambda: pins.lane.idle and not pins.is_unread)
+    return [
+        types.CodeLens(
+            document.mapper.lines(pin.start_line, pin.start_line),
+            types.Command(
+                pin.lens,
+                f"{COMMAND_PREFIX}evidence.context",
+                arguments=[{"id": pin.uid, "root": str(folder.site.root), "reveal": True}],
+            ),
+        )
+        for pin in pins.pins_in(name)
+    ]
+
+
+async def completions(
+    folder: Folder, document: Document, params: types.CompletionParams
+) -> list[types.CompletionItem]:
+    if not may_be_evidence(document.path):
+        return []
+    line, mapper = params.position.line + 1, document.mapper
+
+    def find() -> list[types.CompletionItem]:
+        from lsp_server.service.evidence.editing import complete
+
+        column = mapper.column(params.position)
+        return [
+            types.CompletionItem(
+                offer.label,
+                kind=types.CompletionItemKind.Value,
+                detail=offer.detail or None,
+                text_edit=types.TextEdit(
+                    types.Range(mapper.position(line, offer.start_column), params.position), offer.label
+                ),
+            )
+            for offer in complete(folder.site.context(), document.path, document.text, line, column)
+        ]
+
+    return await folder.remarks.lane.in_thread(find)
+
+
+async def definitions(
+    folder: Folder, document: Document, params: types.DefinitionParams
+) -> list[types.Location]:
+    if not may_be_evidence(document.path):
+        return []
+    site, line, column = folder.site, params.position.line + 1, document.mapper.column(params.position)
+
+    def find() -> list[types.Location]:
+        from lsp_server.service.evidence.editing import definition
+
+        return [
+            types.Location(
+                site.uri_of(target.path),
+                types.Range(types.Position(target.start_line - 1, 0), types.Position(target.end_line, 0)),
+            )
+            for target in definition(site.context(), document.path, document.text, line, column)
+        ]
+
+    return await folder.remarks.lane.in_thread(find)
+
+
+async def catch_up(folder: Folder, is_current: Callable[[], bool]) -> None:
+    """Someone who asks just after typing means the new text. An index is too long to wait for."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await folder.site.session.pulse.until(lambda: folder.claims.indexing or is_current())

@@ -1,0 +1,151 @@
+"""The methods that the server answers, and the capabilities that announce them."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+from lsprotocol import types
+
+from lsp_server import VERSION
+from lsp_server.frontends.lsp import actions, listings, pulling, reading
+from lsp_server.frontends.lsp.board import SOURCE
+from lsp_server.frontends.lsp.client import Client
+from lsp_server.frontends.lsp.commands import Commands, command_names
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.folder import Folder
+from lsp_server.frontends.lsp.folders import Folders
+from lsp_server.frontends.lsp.framing import message_bodies
+from lsp_server.frontends.lsp.lifetime import exit_now, exit_with
+from lsp_server.frontends.lsp.protocol import Protocol, connect
+from lsp_server.frontends.lsp.session import Session
+
+
+async def serve(incoming: BinaryIO, outgoing: BinaryIO) -> NoReturn:
+    logging.basicConfig(level=logging.WARNING, format="claimant: %(message)s")
+    loop, protocol, ended = asyncio.get_running_loop(), connect(outgoing), asyncio.Event()
+    protocol.serve(types.INITIALIZE, partial(_initialize, protocol))
+    protocol.serve(types.EXIT, lambda _: ended.set())
+
+    def read() -> None:
+        try:
+            for body in message_bodies(incoming):
+                loop.call_soon_threadsafe(protocol.receive, body)
+        finally:
+            loop.call_soon_threadsafe(ended.set)
+
+    threading.Thread(target=read, name="protocol", daemon=True).start()
+    await ended.wait()
+    exit_now(0 if protocol.shut_down else 1)
+
+
+def _initialize(protocol: Protocol, given: object) -> dict[str, Any]:
+    params = given if isinstance(given, dict) else {}
+    if isinstance(editor := params.get("processId"), int) and editor > 0:
+        exit_with(editor)
+    client = Client(protocol, params)
+    folders = Folders(Session(client))
+    _serve_notifications(protocol, folders)
+    _serve_requests(protocol, folders)
+    protocol.initialized = True
+    # Nothing may be sent before the answer to this request.
+    asyncio.get_running_loop().call_soon(folders.change_folders, _initial_folders(params), [])
+    return {"capabilities": _capabilities(client), "serverInfo": {"name": "claimant", "version": VERSION}}
+
+
+def _initial_folders(params: dict[str, Any]) -> list[str]:
+    listed = params.get("workspaceFolders")
+    uris = (
+        [folder.get("uri") for folder in listed if isinstance(folder, dict)]
+        if isinstance(listed, list)
+        else []
+    )
+    legacy = params.get("rootPath")
+    from_path = Path(legacy).as_uri() if isinstance(legacy, str) and Path(legacy).is_absolute() else None
+    return [uri for uri in uris or [params.get("rootUri") or from_path] if isinstance(uri, str)]
+
+
+def _capabilities(client: Client) -> types.ServerCapabilities:
+    pull = types.DiagnosticOptions(
+        identifier=SOURCE, inter_file_dependencies=True, workspace_diagnostics=not client.pushes
+    )
+    commands = [] if client.option("advertiseCommands") is False else command_names()
+    return types.ServerCapabilities(
+        position_encoding=client.unit,
+        text_document_sync=types.TextDocumentSyncOptions(
+            open_close=True, change=types.TextDocumentSyncKind.Incremental, save=True
+        ),
+        diagnostic_provider=pull if client.pulls else None,
+        hover_provider=True,
+        code_action_provider=types.CodeActionOptions(code_action_kinds=actions.KINDS),
+        code_lens_provider=types.CodeLensOptions(),
+        completion_provider=types.CompletionOptions(),
+        definition_provider=True,
+        execute_command_provider=types.ExecuteCommandOptions(commands, work_done_progress=True),
+        workspace=types.WorkspaceOptions(
+            types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+        ),
+    )
+
+
+def _serve_notifications(protocol: Protocol, folders: Folders) -> None:
+    client = folders.session.client
+
+    def ask_for_file_events(_: object) -> None:
+        if client.watches_files:
+            # Not `*.py`: a deleted folder is reported by its own name, and a pin can be in any file.
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+            registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            client.request(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams([registration]))
+
+    def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+        event = params.event
+        folders.change_folders([one.uri for one in event.added], [one.uri for one in event.removed])
+
+    def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
+        for change in params.changes:
+            folders.disk_changed(change.uri)
+
+    def edit(params: types.DidChangeTextDocumentParams) -> None:
+        folders.edit(params.text_document.uri, params.text_document.version, params.content_changes)
+
+    protocol.serve(types.INITIALIZED, ask_for_file_events)
+    protocol.serve(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, change_folders)
+    protocol.serve(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, files_changed)
+    protocol.serve(types.TEXT_DOCUMENT_DID_OPEN, lambda params: folders.open(params.text_document))
+    protocol.serve(types.TEXT_DOCUMENT_DID_CHANGE, edit)
+    protocol.serve(
+        types.TEXT_DOCUMENT_DID_SAVE, lambda params: folders.save(params.text_document.uri, params.text)
+    )
+    protocol.serve(types.TEXT_DOCUMENT_DID_CLOSE, lambda params: folders.close(params.text_document.uri))
+
+
+def _serve_requests(protocol: Protocol, folders: Folders) -> None:
+    commands = Commands(folders)
+
+    def on_document(method: str, answer: Callable[[Folder, Document, Any], Awaitable[object]]) -> None:
+        async def handle(params: Any) -> object:
+            found = folders.document(params.text_document.uri)
+            return await answer(*found, params) if found else None
+
+        protocol.serve(method, handle)
+
+    def shut_down(_: object) -> None:
+        protocol.shut_down = True
+        for folder in folders:
+            folder.stop()
+
+    on_document(types.TEXT_DOCUMENT_HOVER, reading.hover)
+    on_document(types.TEXT_DOCUMENT_CODE_LENS, reading.code_lenses)
+    on_document(types.TEXT_DOCUMENT_COMPLETION, reading.completions)
+    on_document(types.TEXT_DOCUMENT_DEFINITION, reading.definitions)
+    on_document(types.TEXT_DOCUMENT_CODE_ACTION, actions.code_actions)
+    protocol.serve(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(pulling.document_report, folders))
+    protocol.serve(types.WORKSPACE_DIAGNOSTIC, partial(pulling.workspace_report, folders))
+    protocol.serve(types.WORKSPACE_EXECUTE_COMMAND, commands.execute)
+    protocol.serve("claimant/claims", partial(listings.list_claims, folders))
+    protocol.serve("claimant/evidence", partial(listings.list_evidence, folders))
+    protocol.serve(types.SHUTDOWN, shut_down)

@@ -1,0 +1,119 @@
+"""A workspace as one editor has it open."""
+
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from pathlib import Path
+
+from lsprotocol import types
+
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.progress import SILENT, Reporter
+from lsp_server.frontends.lsp.client import explain
+from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.lane import Lane
+from lsp_server.frontends.lsp.session import Session
+from lsp_server.service.context import Context, Residence
+from lsp_server.service.operation import FrontEnd
+from lsp_server.workspace.workspace import Workspace
+
+
+class Site:
+    """Its collections are replaced whole and never mutated, so any thread may read them."""
+
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        self.session = session
+        self.client = session.client
+        self.workspace = workspace
+        self.root = workspace.root
+        self.documents: Mapping[str, Document] = {}
+        """By the workspace's name for them."""
+        self.opened_folders: Mapping[Path, Path] = {}
+        """The editor's folders in this workspace: each real path, with the editor's spelling of it."""
+        self.nested_roots: tuple[Path, ...] = ()
+        """Workspaces inside this one that the editor has open too, and that speak for their own files."""
+        self.lanes: list[Lane] = []
+        self._residence = Residence(workspace)
+        self._told: dict[str, set[str]] = {}
+        self.store = self.root
+        self.imports_reports = False
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        """Keeps the two that every event on disk is held against. The lanes report broken settings."""
+        self.workspace.reload_settings()
+        with contextlib.suppress(ClaimantError):
+            self.store, self.imports_reports = self.workspace.store, bool(self.workspace.settings.imports)
+
+    def owns(self, path: Path) -> bool:
+        if any(path.is_relative_to(self.store / ours) for ours in ("ctx", "build")):
+            return True
+        if self.workspace.shallow:
+            return path.parent == self.root
+        return path.is_relative_to(self.root) and not any(map(path.is_relative_to, self.nested_roots))
+
+    def context(self, reporter: Reporter = SILENT) -> Context:
+        return Context(self._residence, FrontEnd.LSP, reporter)
+
+    def hold(self, name: str, document: Document | None) -> None:
+        others = {other: held for other, held in self.documents.items() if other != name}
+        self.documents = others | ({name: document} if document else {})
+        self.workspace.buffers = {other: held.text for other, held in self.documents.items()}
+
+    def uri_of(self, path: Path) -> str:
+        """The editor's own spelling, so that a link opens the tab that it already has."""
+        if document := self.session.documents.get(path):
+            return document.uri
+        for real, spelled in self.opened_folders.items():
+            if path.is_relative_to(real):
+                return (spelled / path.relative_to(real)).as_uri()
+        return path.as_uri()
+
+    def shows(self, path: Path) -> bool:
+        """Whether a closed file is one that the user wants diagnostics for."""
+        is_opened = any(map(path.is_relative_to, self.opened_folders))
+        return is_opened and not any(map(path.is_relative_to, self.nested_roots))
+
+    def label(self) -> dict[str, str]:
+        return {"root": str(self.root), "uri": self.uri_of(self.root)}
+
+    def warn(self, topic: str, messages: Iterable[str]) -> None:
+        """Show those that were not already true the last time."""
+        for message in self._news(topic, messages):
+            self.client.show(message, types.MessageType.Warning)
+
+    def note(self, topic: str, messages: Iterable[str]) -> None:
+        """The same, for the log."""
+        for message in self._news(topic, messages):
+            self.client.log(message)
+
+    def _news(self, topic: str, messages: Iterable[str]) -> list[str]:
+        known, current = self._told.get(topic, set()), dict.fromkeys(messages)
+        self._told[topic] = set(current)
+        return [message for message in current if message not in known]
+
+    def lane(
+        self, name: str, work: Callable[[], Awaitable[None]], recover: Callable[[], None] = lambda: None
+    ) -> Lane:
+        """After a failure, `recover` withdraws whatever the lane can no longer vouch for."""
+
+        async def run() -> None:
+            try:
+                await work()
+                self._told.pop(f"failed {name}", None)
+            except Exception as error:
+                self._report_failure(name, explain(error))
+                recover()
+
+        self.lanes.append(lane := Lane(name, run, on_rest=self.session.pulse.beat))
+        return lane
+
+    def failures(self) -> list[str]:
+        return sorted(
+            {one for topic, told in self._told.items() if topic.startswith("failed ") for one in told}
+        )
+
+    def _report_failure(self, lane: str, message: str) -> None:
+        # One broken setting stops every lane, and is said once.
+        if message not in self.failures():
+            self.client.show(message, types.MessageType.Error)
+        self._told[f"failed {lane}"] = {message}

@@ -1,0 +1,1 @@
+"""What only an editor asks for. It has no operations of its own."""
