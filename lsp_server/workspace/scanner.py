@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.workspace import git
 from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import (
     MAX_FILE_BYTES,
+    MAX_SOURCE_BYTES,
     Snapshot,
     SourceFile,
     is_read_by_engine,
@@ -112,7 +113,10 @@ class Scanner:
 def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapshot:
     """The files of a commit, read without touching the working tree."""
     blobs = git.tree_blobs(root, git.resolve_commit(root, revision))
-    wanted = [path for path, (_, size) in blobs.items() if kind_of(path) and size <= MAX_FILE_BYTES]
+    is_excluded = _matcher(tuple(exclude))
+    readable = [path for path, (_, size) in blobs.items() if kind_of(path) and size <= MAX_FILE_BYTES]
+    wanted = [path for path in readable if not is_excluded(path)]
+    _refuse_past_limit(sum(blobs[path][1] for path in wanted))
     contents = dict(zip(wanted, git.read_blobs(root, [blobs[path][0] for path in wanted]), strict=True))
 
     def read(path: str) -> _Reading:
@@ -130,9 +134,10 @@ def _assemble(
     is_excluded = _matcher(tuple(exclude))
     files, passed_over, excluded = {}, {}, []
     others: Counter[str] = Counter()
+    size = 0
     for path in sorted(paths):
         kind = kind_of(path)
-        if exclude and is_excluded(path):
+        if is_excluded(path):
             excluded += [path] * (kind == "python")
         elif kind is None:
             if language := language_without_engine(path):
@@ -143,14 +148,24 @@ def _assemble(
             passed_over[path.encode("utf-8", "replace").decode()] = "its name is not valid UTF-8"
         elif isinstance(reading := read(path), SourceFile):
             files[path] = reading
+            _refuse_past_limit(size := size + len(reading.text))
         elif reading and kind != "api_description":
             passed_over[path] = reading
     return Snapshot(files, passed_over, dict(others), tuple(excluded))
 
 
+def _refuse_past_limit(size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        raise ClaimantError(
+            f"The workspace holds more than {MAX_SOURCE_BYTES >> 20} MiB of source.",
+            "Leave generated and vendored code out with the `exclude` setting, or name a part with --root.",
+            code=ErrorCode.LIMIT,
+        )
+
+
 @lru_cache(maxsize=8)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    return lru_cache(maxsize=None)(GitIgnoreSpec.from_lines(patterns).match_file)
+    return lru_cache(maxsize=None)(usable_patterns(patterns).match_file) if patterns else lambda _: False
 
 
 def _is_utf8(path: str) -> bool:

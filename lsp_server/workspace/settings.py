@@ -12,6 +12,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.scope import Scope
 from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, read_toml
+from lsp_server.workspace.patterns import pattern_problem
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.trust import trusted_values
 
@@ -86,7 +87,14 @@ def _validated(table: dict[str, Any], file: Path) -> Settings:
             fix = f"Did you mean `{near[0]}`?" if near else "Remove it; docs/settings.md lists them all."
             raise ClaimantError(f"{file} has the unknown setting `{key}`.", fix, field=key)
     try:
-        return Settings.model_validate(table)
+        settings = Settings.model_validate(table)
     except ValidationError as error:
         key, problem = field_problems(error)[0]
         raise ClaimantError(f"{file} has a wrong value for `{key}`.", f"{problem}.", field=key) from error
+    patterns = {"exclude": settings.exclude, "forbidden_paths": settings.forbidden_paths}
+    patterns["overrides"] = [pattern for override in settings.overrides for pattern in override.paths]
+    for key, pattern in ((key, pattern) for key in patterns for pattern in patterns[key]):
+        if fault := pattern_problem(pattern):
+            cause = f"{file} has a wrong value for `{key}`: {pattern[:80]!r} {fault}."
+            raise ClaimantError(cause, "Write a simpler pattern, with `/` between folders.", field=key)
+    return settings

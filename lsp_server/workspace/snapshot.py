@@ -11,6 +11,7 @@ from lsp_server.workspace.text import split_lines, with_newlines
 FileKind = Literal["python", "template", "api_description"]
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_SOURCE_BYTES = 512 * 1024 * 1024
 
 _KINDS: dict[str, FileKind] = {
     **dict.fromkeys(("py", "pyw", "wsgi"), "python"),

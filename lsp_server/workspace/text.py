@@ -34,6 +34,9 @@ def decode(data: bytes) -> str:
     """The text without its byte order mark, with its line ends as they are."""
     encoding = encoding_of(data)
     try:
+        # These are for host names, and take hours over a large file.
+        if codecs.lookup(encoding).name in ("idna", "punycode"):
+            raise LookupError(encoding)
         text = data.decode(encoding)
         text.encode("utf-8")  # Some codecs yield lone surrogates, which nothing downstream can store.
     except LookupError:

@@ -125,3 +125,44 @@ def test_reading_refuses_clearly(project, path, words):
     (project.root / "link").symlink_to("../secret")
     with pytest.raises(ClaimantError, match=words):
         project.workspace.read_text(path)
+
+
+def test_a_tracked_path_does_not_lead_through_a_link(project, tmp_path):
+    project.write({"app/a.py": "ours", "../outside/a.py": "secret"}).commit()
+    (project.root / "app").rename(tmp_path / "moved")
+    (project.root / "app").symlink_to(tmp_path / "outside")
+    snapshot = project.workspace.snapshot()
+    assert (snapshot.files, snapshot.passed_over) == ({}, {"app": "it links outside the workspace"})
+
+
+def test_git_cannot_be_told_to_list_another_tree(project, tmp_path):
+    project.write({"a.py": "", "100644 odd\tname.py": "", "../outside/b.py": ""}).git("init")
+    project.git("config", "core.worktree", str(tmp_path / "outside"))
+    assert project.workspace.paths() == ["100644 odd\tname.py", "a.py"]
+
+
+def test_a_submodule_is_listed_whether_or_not_it_is_there(project):
+    commit = project.write({"a.py": "", "full/b.py": ""}).commit()
+    project.git("rm", "-r", "--cached", "full")
+    project.git("init", "full")
+    (project.root / "empty").mkdir()
+    for name in ("full", "empty", "absent"):
+        project.git("update-index", "--add", "--cacheinfo", f"160000,{commit},{name}")
+    assert project.workspace.paths() == ["a.py", "full/b.py"]
+
+
+def test_bad_lines_of_a_gitignore_cost_neither_time_nor_the_good_ones(project):
+    name = "a" * 200 + ".py"
+    project.write({".gitignore": f"[z-a]\n{'*a' * 20}b\nold.py\n", "old.py": "", name: ""})
+    assert list(project.workspace.snapshot().files) == [name]
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"), [("listing.MAX_FILES", "files"), ("scanner.MAX_SOURCE_BYTES", "source")]
+)
+def test_a_workspace_past_a_limit_is_refused(project, monkeypatch, limit, words):
+    project.write({"a.py": "x", "b.py": "x"})
+    monkeypatch.setattr(f"lsp_server.workspace.{limit}", 2)
+    assert len(project.workspace.snapshot().files) == 2
+    with pytest.raises(ClaimantError, match=f"more than .* {words}"):
+        project.write({"c.py": "x"}).workspace.snapshot()

@@ -23,6 +23,7 @@ def test_a_coding_line_names_the_encoding(head):
         (b"caf\xe9", "not valid utf-8"),
         (b"x = 1\n# coding: latin-1\n\xe9", "not valid utf-8"),
         (b"# coding: klingon\n", "unknown encoding klingon"),
+        (b"# coding: punycode\n-", "unknown encoding punycode"),
         (b"# coding: zlib\n", "unknown encoding zlib"),
         (b"# coding: unicode_escape\n\\ud800", "not valid unicode_escape"),
     ],
