@@ -55,7 +55,7 @@ def _listed(root: Path) -> Iterator[str]:
 
 
 class _Folders:
-    """Judges the folders that git names. Its index may say anything, such as `../` or a path through a link."""
+    """Judges the folders that git names. An index can hold `../`, or a path through a link."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

@@ -93,8 +93,9 @@ def _validated(table: dict[str, Any], file: Path) -> Settings:
         raise ClaimantError(f"{file} has a wrong value for `{key}`.", f"{problem}.", field=key) from error
     patterns = {"exclude": settings.exclude, "forbidden_paths": settings.forbidden_paths}
     patterns["overrides"] = [pattern for override in settings.overrides for pattern in override.paths]
-    for key, pattern in ((key, pattern) for key in patterns for pattern in patterns[key]):
-        if fault := pattern_problem(pattern):
-            cause = f"{file} has a wrong value for `{key}`: {pattern[:80]!r} {fault}."
-            raise ClaimantError(cause, "Write a simpler pattern, with `/` between folders.", field=key)
+    for key, values in patterns.items():
+        for pattern in values:
+            if fault := pattern_problem(pattern):
+                cause = f"{file} has a wrong value for `{key}`: {pattern[:80]!r} {fault}."
+                raise ClaimantError(cause, "Write a simpler pattern, with `/` between folders.", field=key)
     return settings
