@@ -1,0 +1,93 @@
+--- `:Claimant`: from a command line to a verb, and its completion.
+local ui = require('claimant.ui')
+local verbs = require('claimant.verbs')
+
+local M = {}
+
+--- What a verb is called with.
+--- @class claimant.Call
+--- @field text string All that follows the verb, as typed.
+--- @field words string[] The same, split.
+--- @field bang boolean
+--- @field buf integer
+--- @field first integer The first line of the range, or the cursor's, from 1.
+--- @field last integer
+
+local FILTERS = { 'budget=', 'exclude_tags=', 'max_evidence=', 'min_relevance=', 'smart=true', 'tags=', 'type=' }
+
+local function named(name)
+  return vim.iter(verbs):find(function(verb)
+    return verb.name == name
+  end)
+end
+
+local function perform(verb, call)
+  require('claimant.verbs.' .. verb.area)[(verb.name:gsub('-', '_'))](call)
+end
+
+function M.run(command)
+  local name, text = command.args:match('^(%S*)%s*(.-)%s*$')
+  local call = {
+    text = text,
+    words = vim.list_slice(command.fargs, 2),
+    bang = command.bang,
+    buf = vim.api.nvim_get_current_buf(),
+    first = command.line1,
+    last = command.line2,
+  }
+  if name == '' then
+    local offered = vim.tbl_filter(function(verb)
+      return verb.ranged or command.range == 0
+    end, verbs)
+    return ui.pick('Claimant', offered, function(verb)
+      return ('%-10s %s'):format(verb.name, verb.summary)
+    end, function(verb)
+      perform(verb, call)
+    end)
+  end
+  local verb = named(name)
+  if not verb then
+    return ui.fail(('There is no verb "%s". :Claimant alone lists them.'):format(name))
+  end
+  perform(verb, call)
+end
+
+local function field_of_each(rows, field)
+  return vim.tbl_map(function(row)
+    return row[field]
+  end, rows)
+end
+
+local function candidates(takes, lead)
+  if takes == 'filter' then
+    return FILTERS
+  elseif takes == 'file' then
+    return vim.fn.getcompletion(lead, 'file')
+  end
+  local client = require('claimant.lsp').running()
+  if not client then
+    return {}
+  elseif takes == 'operation' then
+    local commands = vim.tbl_get(client.server_capabilities, 'executeCommandProvider', 'commands') or {}
+    return vim.tbl_map(function(command)
+      return (command:gsub('^claimant%.', ''))
+    end, commands)
+  end
+  local known = require('claimant.watch').known(client)
+  return takes == 'pin' and field_of_each(known.evidence, 'evidence_id') or field_of_each(known.flows, 'slug')
+end
+
+--- @param line string The command line, up to the cursor.
+function M.complete(lead, line)
+  local name = line:match('Cl%a*!?%s+(%S+)%s')
+  local offered = name and {} or field_of_each(verbs, 'name')
+  local verb = named(name)
+  if verb and verb.takes then
+    offered = candidates(verb.takes, lead)
+  end
+  return vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, offered)
+end
+
+return M

@@ -1,0 +1,251 @@
+--- The server's configuration and lifetime. There is one client for each workspace.
+local program = require('claimant.program')
+local ui = require('claimant.ui')
+
+local M = {}
+
+local NAME = 'claimant'
+local MAX_RESTARTS, RESTART_WINDOW_SECONDS = 3, 180
+
+local crashes = {}
+local last_used
+local default_program
+
+local function is_file(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.bo[buf].buftype == '' and name ~= '' and not name:match('^%a[%w+.-]+://')
+end
+
+local function root_above(path)
+  for folder in vim.fs.parents(path) do
+    for _, marker in ipairs({ 'claimant.toml', 'ctx/evidence', '.git' }) do
+      if vim.uv.fs_stat(vim.fs.joinpath(folder, marker)) then
+        return folder
+      end
+    end
+  end
+end
+
+--- Any file of a workspace can be pinned. Elsewhere only Python is worth starting a server for unasked.
+local function root_dir(buf, on_dir)
+  local path = vim.fs.normalize(vim.api.nvim_buf_get_name(buf))
+  if is_file(buf) and not path:find('/.git/', 1, true) then
+    local root = root_above(path)
+    if root or vim.bo[buf].filetype == 'python' then
+      on_dir(root)
+    end
+  end
+end
+
+--- @return string? problem Why the server cannot start.
+function M.missing()
+  local cmd = vim.lsp.config[NAME].cmd
+  if type(cmd) ~= 'table' or vim.fn.executable(cmd[1]) == 1 then
+    return nil
+  end
+  if cmd[1] ~= default_program then
+    return ('The server %s is not an executable file. %s'):format(cmd[1], program.INSTALL)
+  end
+  -- It may have been installed since Neovim started.
+  local found = program.find()
+  if not found then
+    return 'The server is not installed. ' .. program.INSTALL
+  end
+  default_program = found
+  vim.lsp.config(NAME, { cmd = { found, 'lsp' } })
+end
+
+local warned = false
+
+function M.warn_if_missing()
+  local enabled = not vim.lsp.is_enabled or vim.lsp.is_enabled(NAME)
+  local problem = enabled and not warned and M.missing()
+  if problem then
+    warned = true
+    vim.schedule(function()
+      ui.warn(problem)
+    end)
+  end
+end
+
+local function start(root, buf)
+  local config = vim.deepcopy(vim.lsp.config[NAME])
+  config.root_dir = root
+  return vim.lsp.start(config, { bufnr = buf, attach = buf ~= nil })
+end
+
+--- Calls `on_root` if the configuration, which the user may have changed, wants this buffer.
+local function if_wanted(buf, on_root)
+  local config = vim.lsp.config[NAME]
+  if config.filetypes and not vim.list_contains(config.filetypes, vim.bo[buf].filetype) then
+    return
+  elseif type(config.root_dir) == 'function' then
+    config.root_dir(buf, on_root)
+  else
+    on_root(config.root_dir)
+  end
+end
+
+function M.attach_open_buffers()
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_is_loaded(buf) and is_file(buf) then
+      if vim.bo[buf].filetype == 'python' then
+        M.warn_if_missing()
+      end
+      if not M.missing() then
+        if_wanted(buf, function(root)
+          start(root, buf)
+        end)
+      end
+    end
+  end
+end
+
+local function live(filter)
+  filter = vim.tbl_extend('force', filter, { name = NAME, _uninitialized = true })
+  return vim.iter(vim.lsp.get_clients(filter)):find(function(client)
+    return not client:is_stopped()
+  end)
+end
+
+--- The buffer's client; in a list or a scratch buffer, the one that was used last.
+--- @return vim.lsp.Client?
+function M.running(buf)
+  buf = buf or vim.api.nvim_get_current_buf()
+  local own = live({ bufnr = buf })
+  if own or is_file(buf) then
+    last_used = own and own.id or last_used
+    return own
+  end
+  return last_used and live({ id = last_used }) or live({})
+end
+
+local function when_initialized(client, on_ready)
+  if client:is_stopped() then
+    ui.fail('The server stopped while starting. See :Claimant log and :checkhealth claimant.')
+  elseif client.initialized then
+    on_ready(client)
+  else
+    vim.defer_fn(function()
+      when_initialized(client, on_ready)
+    end, 50)
+  end
+end
+
+--- Starts the server if need be, or says why it cannot.
+--- @param on_ready fun(client: vim.lsp.Client)
+function M.with_client(buf, on_ready)
+  local client = M.running(buf)
+  if not client then
+    local problem = M.missing()
+    if problem then
+      return ui.fail(problem)
+    end
+    local file = is_file(buf) and vim.api.nvim_buf_get_name(buf)
+    local root = root_above(file or vim.fs.joinpath(vim.fn.getcwd(), '.'))
+    local id = file and start(root, buf) or not file and start(root or vim.fn.getcwd())
+    client = id and vim.lsp.get_client_by_id(id)
+  end
+  if client then
+    last_used = client.id
+    when_initialized(client, on_ready)
+  end
+end
+
+--- Neovim detaches a dead client's buffers over its next two turns.
+local function once_gone(id, on_gone)
+  if not vim.lsp.get_client_by_id(id) then
+    return on_gone()
+  end
+  vim.defer_fn(function()
+    once_gone(id, on_gone)
+  end, 50)
+end
+
+function M.restart(buf)
+  crashes = {}
+  local function start_again()
+    M.attach_open_buffers()
+    M.with_client(buf, function()
+      ui.say('The server is running.')
+    end)
+  end
+  local client = M.running(buf)
+  if not client then
+    return start_again()
+  end
+  -- A server that hangs would never answer a polite request, and it holds nothing unwritten.
+  client:stop(true)
+  once_gone(client.id, start_again)
+end
+
+local function exited(code, signal, id)
+  require('claimant.watch').forget(id)
+  local asked_to = code == 0 and signal == 0 or signal == 15
+  if asked_to or vim.v.exiting ~= vim.NIL then
+    return
+  end
+  crashes = vim.tbl_filter(function(time)
+    return os.time() - time < RESTART_WINDOW_SECONDS
+  end, crashes)
+  crashes[#crashes + 1] = os.time()
+  once_gone(id, #crashes <= MAX_RESTARTS and M.attach_open_buffers or function()
+    ui.fail('The server keeps stopping. See :Claimant log and :checkhealth claimant, then :Claimant restart.')
+  end)
+end
+
+local function handlers()
+  local function on(handle)
+    return function(err, params, context)
+      local client = vim.lsp.get_client_by_id(context.client_id)
+      if client then
+        handle(client, params, err)
+      end
+    end
+  end
+  local watch = require('claimant.watch')
+  return {
+    ['claimant/evidenceChanged'] = on(watch.evidence_changed),
+    -- Diagnostics say it all, and lists are made when asked for.
+    ['claimant/claimsChanged'] = function() end,
+    ['claimant/stream'] = on(function(_, params)
+      require('claimant.scratch').stream(params.command, params.text)
+    end),
+    ['claimant/clipboard'] = on(function(_, params)
+      ui.copy(params.text)
+    end),
+    ['window/showMessage'] = on(function(_, params)
+      local show = ({ ui.fail, ui.warn })[params.type] or ui.say
+      show(params.message)
+    end),
+    -- Code actions and lenses run their commands through Neovim.
+    ['workspace/executeCommand'] = on(function(client, _, err)
+      if err then
+        require('claimant.requests').failed(client, err)
+      end
+    end),
+  }
+end
+
+--- @return vim.lsp.Config
+function M.config()
+  default_program = default_program or program.find() or program.expected()
+  return {
+    cmd = { default_program, 'lsp' },
+    root_dir = root_dir,
+    -- Pushed diagnostics reach open and closed files alike, in every version of Neovim.
+    init_options = { prompts = true, notifications = true, diagnostics = 'push' },
+    commands = {
+      ['claimant.prompt'] = function(command, context)
+        local client = assert(vim.lsp.get_client_by_id(context.client_id))
+        require('claimant.requests').prompt(client, command.arguments[1])
+      end,
+    },
+    handlers = handlers(),
+    on_exit = vim.schedule_wrap(exited),
+  }
+end
+
+M.is_file = is_file
+
+return M

@@ -1,0 +1,70 @@
+--- Signs and labels on pinned lines.
+local places = require('claimant.places')
+local ui = require('claimant.ui')
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace('claimant.pins')
+-- Below diagnostics, whose signs start at 10.
+local PRIORITY = 8
+local LABEL_CHARACTERS = 60
+local shown = { signs = true, labels = true }
+
+local function define_highlights()
+  local links = {
+    ClaimantPin = 'DiagnosticInfo',
+    ClaimantPinChanged = 'DiagnosticWarn',
+    ClaimantPinOff = 'NonText',
+    ClaimantPinLabel = 'Comment',
+  }
+  for name, link in pairs(links) do
+    vim.api.nvim_set_hl(0, name, { link = link, default = true })
+  end
+end
+
+define_highlights()
+
+--- @param options claimant.Options
+function M.configure(options)
+  shown = { signs = options.signs ~= false, labels = options.labels ~= false }
+end
+
+local function sign(pin)
+  if pin.state ~= 'active' then
+    return '┆', 'ClaimantPinOff'
+  elseif pin.anchor.status == 'changed' then
+    return '~', 'ClaimantPinChanged'
+  end
+  return '┃', 'ClaimantPin'
+end
+
+local function label(pin)
+  local reason = ui.one_line(pin.justification or '')
+  local start = vim.fn.strcharpart(reason, 0, LABEL_CHARACTERS)
+  return ('E%s %s%s'):format(pin.evidence_id, start, start == reason and '' or '…')
+end
+
+function M.clear(buf)
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+end
+
+function M.draw(buf, pins)
+  M.clear(buf)
+  local is_here, line_count = places.names_buffer(buf), vim.api.nvim_buf_line_count(buf)
+  for _, pin in ipairs(pins) do
+    if is_here(pin.uri) and pin.range.start.line < line_count then
+      local first, last = places.lines(pin.range)
+      local text, highlight = sign(pin)
+      vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
+        end_row = math.min(last, line_count) - 1,
+        end_right_gravity = true,
+        priority = PRIORITY,
+        sign_text = shown.signs and text or nil,
+        sign_hl_group = highlight,
+        virt_text = shown.labels and { { label(pin), 'ClaimantPinLabel' } } or nil,
+      })
+    end
+  end
+end
+
+return M

@@ -1,0 +1,74 @@
+--- Between the server's places (`uri` and `range`) and buffers, windows and the quickfix list.
+local ui = require('claimant.ui')
+
+local M = {}
+
+local function real(path)
+  return vim.fs.normalize(vim.uv.fs_realpath(path) or path, { expand_env = false })
+end
+
+--- @return fun(uri: string?): boolean
+function M.names_buffer(buf)
+  local own, known = real(vim.api.nvim_buf_get_name(buf)), {}
+  return function(uri)
+    if uri and known[uri] == nil then
+      known[uri] = real(vim.uri_to_fname(uri)) == own
+    end
+    return uri ~= nil and known[uri]
+  end
+end
+
+--- The first and last line of a range, from 1. One that ends at column 0 leaves that line out.
+function M.lines(range)
+  local first, after = range.start.line + 1, range['end']
+  return first, math.max(first, after.line + (after.character > 0 and 1 or 0))
+end
+
+--- @param call claimant.Call
+--- @return fun(place: table): boolean
+function M.under_cursor(call)
+  local is_here = M.names_buffer(call.buf)
+  return function(place)
+    if not is_here(place.uri) then
+      return false
+    end
+    local first, last = M.lines(place.range)
+    return first <= call.last and call.first <= last
+  end
+end
+
+--- The call's lines as arguments of a command.
+--- @param call claimant.Call
+--- @return table? arguments Nil after a complaint.
+function M.selection(call)
+  if not require('claimant.lsp').is_file(call.buf) then
+    return ui.fail('This buffer is not a file. Save it inside the workspace first.')
+  end
+  local from, to = { line = call.first - 1, character = 0 }, { line = call.last, character = 0 }
+  return { uri = vim.uri_from_bufnr(call.buf), range = { start = from, ['end'] = to } }
+end
+
+--- A pin's code; for one that is lost, its evidence file.
+function M.of_pin(pin)
+  local top = { line = 0, character = 0 }
+  return pin.uri and pin or { uri = pin.file_uri, range = { start = top, ['end'] = top } }
+end
+
+function M.show(client, place)
+  local start = place.range.start
+  local location = { uri = place.uri, range = { start = start, ['end'] = start } }
+  vim.lsp.util.show_document(location, client.offset_encoding, { focus = true, reuse_win = true })
+end
+
+function M.entry(client, place, text)
+  local location = { uri = place.uri, range = place.range }
+  local item = vim.lsp.util.locations_to_items({ location }, client.offset_encoding)[1]
+  return { filename = item.filename, lnum = item.lnum, col = item.col, text = ui.one_line(text) }
+end
+
+function M.list(title, entries)
+  vim.fn.setqflist({}, ' ', { title = 'Claimant: ' .. ui.one_line(title), items = entries })
+  vim.cmd(('botright copen %d'):format(math.min(math.max(#entries, 3), 10)))
+end
+
+return M

@@ -1,0 +1,153 @@
+--- Asking the server, and asking the user what the server needs to know.
+local lsp = require('claimant.lsp')
+local ui = require('claimant.ui')
+
+local M = {}
+
+local REQUEST_CANCELLED = -32800
+
+--- Neovim 0.12 decodes JSON's null as `vim.NIL`, which is true; 0.11 leaves it out.
+local function without_nulls(value)
+  if type(value) == 'table' then
+    for key, item in pairs(value) do
+      value[key] = without_nulls(item)
+    end
+  end
+  if value ~= vim.NIL then
+    return value
+  end
+end
+
+local function object(fields)
+  return next(fields) and fields or vim.empty_dict()
+end
+
+--- @param on_answer fun(err: lsp.ResponseError?, result: any)
+--- @return integer? request_id
+function M.send(client, method, params, on_answer)
+  local _, id = client:request(method, object(params), function(err, result)
+    on_answer(without_nulls(err), without_nulls(result))
+  end)
+  return id
+end
+
+function M.command(name, arguments)
+  return { command = name, arguments = { object(arguments) } }
+end
+
+local function announce(result)
+  local lines = { result.message or result.summary }
+  vim.list_extend(lines, result.warnings or {})
+  if #lines > 0 then
+    ui.say(table.concat(lines, '\n'))
+  end
+end
+
+function M.failed(client, err, on_result)
+  local prompt = type(err.data) == 'table' and without_nulls(err.data.prompt)
+  if prompt then
+    M.prompt(client, prompt, on_result)
+  elseif err.code ~= REQUEST_CANCELLED then
+    ui.fail(err.message)
+  end
+end
+
+local function execute(client, name, arguments, on_result)
+  return M.send(client, 'workspace/executeCommand', M.command(name, arguments), function(err, result)
+    if err then
+      M.failed(client, err, on_result)
+    elseif result and on_result then
+      on_result(result)
+    elseif result and not arguments.announce then
+      announce(result)
+    end
+  end)
+end
+
+--- The client's side of `claimant.prompt`: asks for each field, then runs the command.
+function M.prompt(client, prompt, on_result)
+  prompt = without_nulls(vim.deepcopy(prompt))
+  local arguments = prompt.arguments or {}
+  local function ask(index)
+    local field = prompt.fields[index]
+    if not field then
+      return execute(client, prompt.command, arguments, on_result)
+    end
+    local function answered(value)
+      arguments[field.name] = value
+      ask(index + 1)
+    end
+    if not field.choices or #field.choices == 0 then
+      return ui.ask(field.prompt, field.value, answered)
+    end
+    ui.pick(field.prompt, field.choices, function(choice)
+      return choice.label
+    end, function(choice)
+      answered(choice.value)
+    end)
+  end
+  ask(1)
+end
+
+--- A buffer's line to the server.
+--- @class claimant.Session
+--- @field client vim.lsp.Client
+--- @field root? string Set for a lone file, which is in no workspace folder.
+local Session = {}
+Session.__index = Session
+
+--- Runs an operation. Without `on_result`, its outcome is announced.
+--- @return integer? request_id
+function Session:run(operation, arguments, on_result)
+  return execute(self.client, 'claimant.' .. operation, self:rooted(arguments), on_result)
+end
+
+--- Asks for `fields` first.
+function Session:prompt(operation, arguments, fields, on_result)
+  local prompt = { command = 'claimant.' .. operation, arguments = self:rooted(arguments), fields = fields }
+  M.prompt(self.client, prompt, on_result)
+end
+
+function Session:rooted(arguments)
+  return vim.tbl_extend('keep', arguments, { root = self.root })
+end
+
+--- The workspace's `claims` or `evidence`, once analysis has caught up.
+function Session:view(name, on_workspace)
+  M.send(self.client, 'claimant/' .. name, self:rooted({ wait = true }), function(err, result)
+    if err then
+      return M.failed(self.client, err)
+    end
+    on_workspace(result.workspaces[1] or { [name] = {} })
+  end)
+end
+
+--- @param on_session fun(session: claimant.Session)
+function M.open(buf, on_session)
+  lsp.with_client(buf, function(client)
+    local lone = not client.root_dir and lsp.is_file(buf)
+    local root = lone and vim.fs.dirname(vim.api.nvim_buf_get_name(buf)) or nil
+    on_session(setmetatable({ client = client, root = root }, Session))
+  end)
+end
+
+--- Request fields from `key=value` words. A value that is not JSON is text.
+--- @return table? arguments Nil after a complaint.
+function M.arguments_from(words)
+  local arguments = {}
+  for _, word in ipairs(words) do
+    local key, text = word:match('^([%w_]+)=(.*)$')
+    if not key then
+      return ui.fail(('Write "%s" as key=value, such as budget=4000.'):format(word))
+    end
+    local is_json, value = pcall(vim.json.decode, text)
+    if not is_json then
+      local is_list = key == 'tags' or key == 'exclude_tags'
+      value = is_list and vim.split(text, ',', { trimempty = true }) or text
+    end
+    arguments[key] = value
+  end
+  return arguments
+end
+
+return M

@@ -1,0 +1,40 @@
+--- The verbs of `:Claimant`. Each is the function of its name in `claimant.verbs.<area>`.
+--- `takes` names what completion offers after it.
+return {
+  { area = 'claims', name = 'claims', summary = 'List the standing claims' },
+  { area = 'claims', name = 'path', summary = "List a claim's path, from source to sink" },
+  { area = 'claims', name = 'refuted', summary = 'List the refuted claims, with their proofs' },
+  { area = 'claims', name = 'pin-claim', summary = "Pin a claim's path as evidence" },
+  { area = 'claims', name = 'accept', summary = 'Accept a claim' },
+  { area = 'claims', name = 'reject', summary = 'Reject a claim, with a reason' },
+  { area = 'claims', name = 'modify', summary = "Change a claim's severity, with a reason" },
+  { area = 'claims', name = 'defer', summary = 'Defer a claim' },
+  { area = 'claims', name = 'add-claim', summary = 'Record a finding of your own', ranged = true },
+  { area = 'claims', name = 'review', summary = 'Have your model review this file' },
+
+  { area = 'evidence', name = 'pin', summary = 'Pin lines as evidence, with a reason', ranged = true },
+  { area = 'evidence', name = 'evidence', summary = 'List or search the evidence' },
+  { area = 'evidence', name = 'update', summary = "Change a pin's reason, type, tags or relevance", takes = 'pin' },
+  { area = 'evidence', name = 'open', summary = "Open a pin's evidence file", takes = 'pin' },
+  { area = 'evidence', name = 'toggle', summary = 'Switch a pin on or off', takes = 'pin' },
+  { area = 'evidence', name = 'relate', summary = 'Relate a pin to another', takes = 'pin' },
+  { area = 'evidence', name = 'suggest', summary = 'Draft the evidence related to a pin', takes = 'pin' },
+  { area = 'evidence', name = 'repin', summary = 'Move a pin to these lines', takes = 'pin', ranged = true },
+  { area = 'evidence', name = 'refresh', summary = 'Record where the pins are now' },
+  { area = 'evidence', name = 'archive', summary = 'Archive a pin', takes = 'pin' },
+  { area = 'evidence', name = 'delete', summary = 'Delete a pin', takes = 'pin' },
+  { area = 'evidence', name = 'restore', summary = 'Restore an archived or deleted pin', takes = 'pin' },
+  { area = 'evidence', name = 'graph', summary = 'Draw the relations between pins' },
+
+  { area = 'flows', name = 'flow', summary = 'Switch to a flow', takes = 'flow' },
+  { area = 'flows', name = 'new-flow', summary = 'Start a flow' },
+  { area = 'flows', name = 'preview', summary = 'Preview the prompt, writing nothing', takes = 'filter' },
+  { area = 'flows', name = 'assemble', summary = 'Write the prompt and the bundle', takes = 'filter' },
+  { area = 'flows', name = 'copy', summary = 'Copy the prompt to the clipboard', takes = 'filter' },
+  { area = 'flows', name = 'verify', summary = 'Verify a bundle', takes = 'file' },
+  { area = 'flows', name = 'submit', summary = 'Send the bundle to your agent' },
+
+  { area = 'server', name = 'run', summary = 'Run any operation, and show its result', takes = 'operation' },
+  { area = 'server', name = 'restart', summary = 'Restart the server' },
+  { area = 'server', name = 'log', summary = 'Open the log' },
+}

@@ -1,0 +1,134 @@
+--- What the server last said of pins, flows and the budget, kept for marks, completion and the status line.
+local marks = require('claimant.marks')
+local requests = require('claimant.requests')
+local ui = require('claimant.ui')
+
+local M = {}
+
+local COUNT_DELAY_MS = 500
+local states = {}
+
+function M.known(client)
+  states[client.id] = states[client.id] or { evidence = {}, pins = {}, flows = {}, marked = {}, turn = 0 }
+  return states[client.id]
+end
+
+--- Whether an item is in play: of the current flow, and neither archived nor deleted.
+local function is_current(item, flow)
+  local in_flow = not flow or not item.flow or item.flow == flow
+  return in_flow and item.state ~= 'archived' and item.state ~= 'deleted'
+end
+
+local function count(pins, matches)
+  return #vim.tbl_filter(matches, pins)
+end
+
+local function is_active(pin)
+  return pin.state == 'active'
+end
+
+local function is_stale(pin)
+  return is_active(pin) and pin.anchor.status ~= 'fresh' and pin.anchor.status ~= 'moved'
+end
+
+local function changed()
+  vim.api.nvim_exec_autocmds('User', { pattern = 'ClaimantUpdate', modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+local function quietly(client, operation, arguments, on_result)
+  local command = requests.command('claimant.' .. operation, arguments)
+  requests.send(client, 'workspace/executeCommand', command, function(_, result)
+    on_result(result)
+    changed()
+  end)
+end
+
+--- Counting loads a vocabulary into the server, so it waits for a pin, and for a pause in typing.
+local function count_tokens(client)
+  local state = M.known(client)
+  state.turn = state.turn + 1
+  local turn = state.turn
+  if count(state.pins, is_active) == 0 then
+    state.tokens = nil
+    return
+  end
+  vim.defer_fn(function()
+    if turn == state.turn and not client:is_stopped() then
+      quietly(client, 'evidence.list', { active = true, tokens = true, root = state.root }, function(listed)
+        state.tokens = listed and listed.total_tokens
+      end)
+    end
+  end, COUNT_DELAY_MS)
+end
+
+function M.evidence_changed(client)
+  requests.send(client, 'claimant/evidence', {}, function(err, result)
+    if err then
+      return
+    end
+    local state = M.known(client)
+    state.evidence, state.pins = {}, {}
+    for _, workspace in ipairs(result.workspaces) do
+      state.flow, state.root, state.budget = workspace.flow, workspace.root, workspace.budget
+      vim.list_extend(state.evidence, workspace.evidence)
+      for _, item in ipairs(workspace.evidence) do
+        state.pins[#state.pins + 1] = is_current(item, workspace.flow) and item or nil
+      end
+    end
+    for buf in pairs(client.attached_buffers) do
+      if vim.api.nvim_buf_is_loaded(buf) then
+        state.marked[buf] = true
+        marks.draw(buf, state.pins)
+      end
+    end
+    quietly(client, 'flow.list', { root = state.root }, function(listed)
+      state.flows = listed and listed.flows or {}
+    end)
+    count_tokens(client)
+    changed()
+  end)
+end
+
+function M.attached(client, buf)
+  local state = M.known(client)
+  if not next(state.marked) or not client.root_dir then
+    M.evidence_changed(client)
+  end
+  state.marked[buf] = true
+  marks.draw(buf, state.pins)
+end
+
+function M.forget(client_id)
+  for buf in pairs(states[client_id] and states[client_id].marked or {}) do
+    if vim.api.nvim_buf_is_loaded(buf) then
+      marks.clear(buf)
+    end
+  end
+  states[client_id] = nil
+  changed()
+end
+
+local function thousands(number)
+  return number < 1000 and tostring(number) or (('%.1fk'):format(number / 1000):gsub('%.0k', 'k'))
+end
+
+function M.statusline()
+  local client = vim.lsp.get_clients({ name = 'claimant', bufnr = 0 })[1]
+  local state = client and states[client.id]
+  if not state then
+    return ''
+  end
+  local active, stale = count(state.pins, is_active), count(state.pins, is_stale)
+  -- Status-line plugins would read a `%` in a file's name as an item.
+  local parts = { state.flow and (state.flow:gsub('[%%%c]', '')) }
+  parts[#parts + 1] = active > 0 and ui.counted(active, 'pin') or nil
+  parts[#parts + 1] = stale > 0 and ('%d stale'):format(stale) or nil
+  if state.tokens and active > 0 then
+    local limit = state.budget and '/' .. thousands(state.budget) or ''
+    parts[#parts + 1] = thousands(state.tokens) .. limit .. ' tokens'
+  end
+  return table.concat(parts, ' · ')
+end
+
+return M

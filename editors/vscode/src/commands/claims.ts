@@ -1,0 +1,32 @@
+import type { Commands, Kit } from "./kit";
+import { activeFile, choose, selection } from "./targets";
+
+const SEVERITIES = ["critical", "high", "medium", "low", "info"];
+
+export function claimCommands({ operations, targets }: Kit): Commands {
+  const verdict = (verb: string): Commands[string] => {
+    return async (subject) => {
+      const { root, claim } = await targets.claim(subject);
+      const severity = verb === "modify" ? await choose("Its severity should be", SEVERITIES) : undefined;
+      await operations.run(`feedback.${verb}`, { root, id: claim.id, severity, announce: true });
+    };
+  };
+  return {
+    accept: verdict("accept"),
+    reject: verdict("reject"),
+    modify: verdict("modify"),
+    defer: verdict("defer"),
+
+    async pinClaim(subject) {
+      const { root, claim } = await targets.claim(subject);
+      await operations.run("evidence.add", { root, claim: claim.id, announce: true });
+    },
+
+    addClaim: () => operations.run("claims.add", { ...selection(), announce: true }),
+
+    async review(subject) {
+      const fields = { paths: [activeFile().fsPath], root: await targets.root(subject), announce: true };
+      await operations.runSlowly("Reviewing", "review", fields);
+    },
+  };
+}

@@ -1,0 +1,106 @@
+/** Claimant for VS Code. Behaviour lives in the server; this shows it, and asks the user. */
+import { commands, type ExtensionContext, extensions, Uri, window, workspace } from "vscode";
+import { claimCommands } from "./commands/claims";
+import { evidenceCommands } from "./commands/evidence";
+import { bundleCommands, flowCommands, REPLY_PAGE } from "./commands/flows";
+import { type Commands, PREFIX } from "./commands/kit";
+import { Dismissed, given, Targets } from "./commands/targets";
+import { GraphPanel } from "./graph/panel";
+import { Knowledge } from "./knowledge";
+import { Operations, report } from "./operations";
+import { explainOverlap, explainOverlapOnce } from "./overlap";
+import { Pages, SCHEME } from "./pages";
+import type { Prompt } from "./protocol";
+import { Server } from "./server";
+import { showClaims } from "./views/claims";
+import { EvidenceView } from "./views/evidence";
+import { markPins } from "./views/gutter";
+import { showStatus } from "./views/status";
+import type { Subject } from "./views/tree";
+
+let server: Server;
+
+export function activate(context: ExtensionContext): void {
+  server = new Server();
+  const media = Uri.joinPath(context.extensionUri, "media");
+  const operations = new Operations(server);
+  const knowledge = new Knowledge(server, operations);
+  const kit = { operations, targets: new Targets(knowledge) };
+  const pages = new Pages();
+  const evidenceView = new EvidenceView(knowledge, operations);
+  const graph = new GraphPanel(knowledge, operations, media);
+
+  server.executor = (command, fields) => operations.execute(command, fields);
+  server.streamed.event(({ root, text }) => pages.append(root, REPLY_PAGE, text));
+
+  const withServer: Commands = {
+    ...claimCommands(kit),
+    ...evidenceCommands(kit),
+    ...flowCommands(kit),
+    ...bundleCommands(kit, pages),
+    graph: async (subject) => graph.show(await kit.targets.root(subject)),
+    clearSearch: () => evidenceView.search("", "run"),
+    async search() {
+      const prompt = 'Search the evidence: auth+bug, auth|login, type:bug, relevance:high, "some words"';
+      await evidenceView.search(
+        given(await window.showInputBox({ prompt, value: evidenceView.query })).trim(),
+        "run",
+      );
+      await commands.executeCommand("claimant.evidence.focus");
+    },
+  };
+  const withoutServer: Commands = {
+    restart: () => server.restart(),
+    showLog: () => server.log.show(),
+    explainOverlap,
+  };
+
+  const explainOnce = () => server.health === "running" && explainOverlapOnce(context.globalState);
+  context.subscriptions.push(
+    ...register(withServer, () => server.ensureRunning()),
+    ...register(withoutServer),
+    commands.registerCommand("claimant.prompt", (prompt: Prompt) => operations.prompt(prompt)),
+    workspace.registerTextDocumentContentProvider(SCHEME, pages),
+    server.log,
+    evidenceView,
+    graph,
+    showClaims(knowledge),
+    showStatus(server, knowledge),
+    markPins(knowledge, media),
+    server.healthChanged.event(explainOnce),
+    extensions.onDidChange(explainOnce),
+    workspace.onDidChangeWorkspaceFolders(() => knowledge.readAll()),
+    workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("claimant.path") && server.restart(),
+    ),
+    workspace.onDidGrantWorkspaceTrust(() => server.health === "missing" && server.restart()),
+  );
+  void server.restart();
+}
+
+export function deactivate(): Promise<void> {
+  return server.stop();
+}
+
+function register(table: Commands, prepare?: () => Promise<void>) {
+  return Object.entries(table).map(([verb, run]) =>
+    commands.registerCommand(PREFIX + verb, async (from?: Subject | Uri) => {
+      try {
+        await prepare?.();
+        await run(subjectOf(from));
+      } catch (error) {
+        if (!(error instanceof Dismissed)) {
+          report(error);
+        }
+      }
+    }),
+  );
+}
+
+/** An editor's menus pass its document's address; a page's holds its workspace. */
+function subjectOf(from?: Subject | Uri): Subject {
+  if (from instanceof Uri) {
+    return from.scheme === SCHEME ? { root: from.query } : {};
+  }
+  return from ?? {};
+}

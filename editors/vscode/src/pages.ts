@@ -1,0 +1,48 @@
+/** Read-only pages for the preview, a verdict and a reply. They are shown as source, so they load nothing. */
+import { EventEmitter, type TextDocumentContentProvider, Uri, ViewColumn, window, workspace } from "vscode";
+
+export const SCHEME = "claimant";
+
+export class Pages implements TextDocumentContentProvider {
+  private readonly texts = new Map<string, string>();
+  private readonly changed = new EventEmitter<Uri>();
+  readonly onDidChange = this.changed.event;
+
+  provideTextDocumentContent(uri: Uri): string {
+    return this.texts.get(uri.toString()) ?? "";
+  }
+
+  /** The page's address holds its workspace, for the buttons in its title bar. */
+  async show(root: string, name: string, text: string): Promise<void> {
+    const uri = Uri.from({ scheme: SCHEME, path: `/${name}`, query: root });
+    this.texts.set(uri.toString(), text);
+    this.changed.fire(uri);
+    await showBeside(uri);
+  }
+
+  append(root: string, name: string, text: string): Promise<void> | undefined {
+    const uri = Uri.from({ scheme: SCHEME, path: `/${name}`, query: root });
+    const before = this.texts.get(uri.toString());
+    if (before === undefined) {
+      return this.show(root, name, text);
+    }
+    this.texts.set(uri.toString(), before + text);
+    this.changed.fire(uri);
+    return undefined;
+  }
+
+  /** The next `append` begins a new page. */
+  forget(name: string): void {
+    for (const address of this.texts.keys()) {
+      if (Uri.parse(address).path === `/${name}`) {
+        this.texts.delete(address);
+      }
+    }
+  }
+}
+
+/** Always the second column: "beside" would open a new one each time that a page has the focus. */
+export async function showBeside(uri: Uri): Promise<void> {
+  const document = await workspace.openTextDocument(uri);
+  await window.showTextDocument(document, { viewColumn: ViewColumn.Two, preserveFocus: true, preview: true });
+}

@@ -1,0 +1,109 @@
+/** The parts of the server's JSON that the extension reads. */
+import type { Range } from "vscode-languageclient";
+
+export type Arguments = Record<string, unknown>;
+
+export interface Place {
+  uri: string;
+  range: Range;
+}
+
+export interface Step extends Place {
+  note: string;
+  file_path: string;
+  line: number;
+}
+
+export interface Claim extends Place {
+  id: string;
+  type: string;
+  message: string;
+  severity: string;
+  confidence_basis: "proven" | "inferred" | "heuristic" | "unknown";
+  claimants: string[];
+  suppressed: boolean;
+  suppression_reason: string | null;
+  location: { file_path: string; start_line: number };
+  proof_obligation: { assumptions: string[]; broken_if: string[]; unknowns: string[] };
+  advice: { advice: string } | null;
+  paths: Step[][];
+}
+
+export interface Pin extends Partial<Place> {
+  uid: string;
+  evidence_id: string;
+  title: string;
+  justification: string;
+  evidence_type: string;
+  relevance: string;
+  tags: string[];
+  state: "draft" | "active" | "inactive" | "archived" | "deleted";
+  flow: string | null;
+  file_uri: string;
+  tokens: number | null;
+  anchor: {
+    status: "fresh" | "moved" | "changed" | "ambiguous" | "lost";
+    file_path?: string | null;
+    start_line?: number | null;
+    end_line?: number | null;
+  };
+}
+
+export interface Workspace {
+  root: string;
+  uri: string;
+}
+
+export interface WorkspaceClaims extends Workspace {
+  indexing: boolean;
+  summary: string;
+  claims: Claim[];
+}
+
+export interface WorkspaceEvidence extends Workspace {
+  flow: string | null;
+  budget: number | null;
+  evidence: Pin[];
+}
+
+export interface Flow {
+  slug: string;
+  title: string;
+  path: string;
+  current: boolean;
+  items: number;
+}
+
+/** The argument of `claimant.prompt`. */
+export interface Prompt {
+  command: string;
+  arguments: Arguments;
+  fields: { name: string; prompt: string; value?: string; choices?: { label: string; value: unknown }[] }[];
+}
+
+export interface Change {
+  message: string;
+  warnings?: string[];
+  evidence?: Pin[];
+}
+
+export interface Graph {
+  nodes: Pick<Pin, "uid" | "evidence_id" | "title" | "state">[];
+  edges: { source: string; target: string; relation: string }[];
+}
+
+export interface Assembly {
+  summary: string;
+  prompt: string | null;
+  prompt_path: string | null;
+  tokens: number;
+  notes: string[];
+  left_out: { evidence_id: string; reason: string }[];
+}
+
+export interface Verdict {
+  ok: boolean;
+  summary: string;
+  checks: { number: number; name: string; status: string; detail: string }[];
+  freshness: { evidence_id: string; place: string; status: string }[] | null;
+}

@@ -1,0 +1,155 @@
+/** The Claims view: standing claims by file with their paths, then the suppressed ones with their reasons. */
+import { type Disposable, ThemeIcon, Uri, window } from "vscode";
+import type { Knowledge } from "../knowledge";
+import { opening } from "../places";
+import type { Claim, Step, WorkspaceClaims } from "../protocol";
+import { counted, fileName, oneLine } from "../words";
+import { icon, type Row, Tree } from "./tree";
+
+/** With more claims than this, paths start folded. */
+const FEW_CLAIMS = 5;
+
+const BASIS_ICONS = {
+  proven: icon("error", "problemsErrorIcon.foreground"),
+  inferred: icon("warning", "problemsWarningIcon.foreground"),
+  heuristic: icon("info", "problemsInfoIcon.foreground"),
+  unknown: icon("question"),
+};
+
+export function showClaims(knowledge: Knowledge): Disposable {
+  const tree = new Tree();
+  const view = window.createTreeView("claimant.claims", { treeDataProvider: tree, showCollapseAll: true });
+  knowledge.claimsChanged.event(() => {
+    const workspaces = knowledge.claims;
+    const standing = workspaces.flatMap(({ claims }) => claims.filter((claim) => !claim.suppressed)).length;
+    tree.show(workspaces, (workspace) => rowsOf(workspace, standing > FEW_CLAIMS));
+    view.badge = { value: standing, tooltip: counted(standing, "standing claim") };
+    // The summary names what was not analysed, so an empty view never reads as "clean".
+    view.message = workspaces.map((one) => messageOf(one, workspaces.length > 1)).join(" ") || undefined;
+  });
+  return view;
+}
+
+function messageOf({ root, indexing, summary }: WorkspaceClaims, isOneOfSeveral: boolean): string {
+  return (isOneOfSeveral ? `${fileName(root)}: ` : "") + (indexing ? "Analysing…" : summary);
+}
+
+function rowsOf({ root, claims }: WorkspaceClaims, closed: boolean): Row[] {
+  const files = new Map<string, Row>();
+  for (const claim of claims.filter((one) => !one.suppressed)) {
+    const file = files.get(claim.uri) ?? fileRow(claim);
+    files.set(claim.uri, file);
+    file.children?.push(standingRow(root, claim, closed));
+  }
+  const suppressed = claims
+    .filter((claim) => claim.suppressed)
+    .map((claim) => suppressedRow(root, claim, closed));
+  const refuted = suppressed.filter((row) => isRefuted(row.claim));
+  const others = suppressed.filter((row) => !isRefuted(row.claim));
+  const groups: Row[] = [
+    {
+      key: "refuted",
+      label: "Refuted",
+      iconPath: icon("pass", "testing.iconPassed"),
+      children: refuted,
+      closed,
+    },
+    {
+      key: "suppressed",
+      label: "Otherwise suppressed",
+      iconPath: icon("eye-closed"),
+      children: others,
+      closed: true,
+    },
+  ];
+  const filled = groups.filter((group) => group.children?.length);
+  return [
+    ...files.values(),
+    ...filled.map((group) => ({ ...group, description: `${group.children?.length}` })),
+  ];
+}
+
+const isRefuted = (claim?: Claim) => claim?.suppression_reason?.startsWith("Refuted");
+
+function fileRow({ uri, location: { file_path } }: Claim): Row {
+  const label = fileName(file_path);
+  const description = file_path.slice(0, -label.length).replace(/\/$/, "");
+  return {
+    key: uri,
+    label,
+    description,
+    resourceUri: Uri.parse(uri),
+    iconPath: ThemeIcon.File,
+    children: [],
+  };
+}
+
+function standingRow(root: string, claim: Claim, closed: boolean): Row {
+  const paths: Row[] = claim.paths.map((path, index) => ({
+    key: `path ${index}`,
+    label: `Path ${index + 1}`,
+    description: path[0]?.note,
+    children: path.map(stepRow),
+    closed: index > 0,
+  }));
+  const advice = claim.advice ? [note("lightbulb", claim.advice.advice)] : [];
+  const unknowns = claim.proof_obligation.unknowns.map((unknown) => note("question", unknown));
+  return {
+    key: claim.id,
+    label: claim.type,
+    description: `${claim.confidence_basis} · ${oneLine(claim.message)}`,
+    tooltip: tooltip(claim),
+    iconPath: BASIS_ICONS[claim.confidence_basis],
+    command: opening(claim),
+    contextValue: "claim",
+    children: [...(paths.length === 1 ? (paths[0]?.children ?? []) : paths), ...unknowns, ...advice],
+    closed,
+    root,
+    claim,
+  };
+}
+
+function stepRow(step: Step, index: number): Row {
+  return {
+    key: `step ${index}`,
+    label: `${index + 1}. ${fileName(step.file_path)}:${step.line}`,
+    description: oneLine(step.note),
+    tooltip: `${step.file_path}:${step.line}\n${step.note}`,
+    command: opening(step),
+  };
+}
+
+function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
+  const reason = (claim.suppression_reason ?? "").replace(/^Refuted: /, "");
+  const assumptions = isRefuted(claim) ? claim.proof_obligation.assumptions : [];
+  return {
+    key: claim.id,
+    label: `${fileName(claim.location.file_path)}:${claim.location.start_line}`,
+    description: `${claim.claimants.join(", ")} · ${claim.type}`,
+    tooltip: tooltip(claim),
+    command: opening(claim),
+    contextValue: "suppressed",
+    children: [
+      note("law", reason),
+      ...assumptions.map((assumption) => note("dash", `Assumes: ${assumption}`)),
+    ],
+    closed: closed || !isRefuted(claim),
+    root,
+    claim,
+  };
+}
+
+function note(symbol: string, text: string): Row {
+  return { key: text, label: oneLine(text), tooltip: text, iconPath: icon(symbol) };
+}
+
+function tooltip(claim: Claim): string {
+  const { assumptions, broken_if } = claim.proof_obligation;
+  return [
+    claim.message,
+    `${claim.type}: ${claim.confidence_basis}, ${claim.severity}. Claimed by ${claim.claimants.join(", ")}.`,
+    ...(claim.suppression_reason ? [claim.suppression_reason] : []),
+    ...assumptions.map((assumption) => `Assumes: ${assumption}`),
+    ...broken_if.map((condition) => `Broken if: ${condition}`),
+  ].join("\n");
+}

@@ -1,0 +1,134 @@
+/** The Evidence view: pins by flow, with a check box for each that can be active. */
+import { commands, TreeItemCheckboxState, window } from "vscode";
+import type { Knowledge } from "../knowledge";
+import type { Operations } from "../operations";
+import { opening, placeOfPin } from "../places";
+import type { Pin, WorkspaceEvidence } from "../protocol";
+import { counted, isPutAway, isStale, placeOf, reasonOf } from "../words";
+import { icon, type Row, Tree } from "./tree";
+
+export class EvidenceView {
+  query = "";
+  private matches = new Set<string>();
+  private readonly tree = new Tree();
+  private readonly view = window.createTreeView("claimant.evidence", {
+    treeDataProvider: this.tree,
+    manageCheckboxStateManually: true,
+  });
+
+  constructor(
+    private readonly knowledge: Knowledge,
+    private readonly operations: Operations,
+  ) {
+    knowledge.evidenceChanged.event(() => this.search(this.query, "quietly"));
+    this.view.onDidChangeCheckboxState(async ({ items }) => {
+      for (const [row] of items) {
+        await commands.executeCommand("claimant.ui.toggle", row);
+      }
+      // A toggle that was refused or cancelled changes nothing, and the box must go back.
+      await knowledge.readEvidence(true);
+    });
+  }
+
+  dispose(): void {
+    this.view.dispose();
+  }
+
+  /** An empty query shows everything. One that the server refuses leaves the view as it was. */
+  async search(query: string, manner: "run" | "quietly"): Promise<void> {
+    const matches = new Set<string>();
+    const before = this.query;
+    for (const { root } of query ? this.knowledge.evidence : []) {
+      const found = await this.operations[manner]<{ evidence: Pin[] }>("evidence.find", {
+        root,
+        query,
+        all_flows: true,
+      });
+      if (!found || (manner === "quietly" && this.query !== before)) {
+        return;
+      }
+      for (const pin of found.evidence) {
+        matches.add(pin.uid);
+      }
+    }
+    this.query = query;
+    this.matches = matches;
+    this.tree.show(this.knowledge.evidence, (workspace) => this.rowsOf(workspace));
+    this.view.message = query ? `${counted(matches.size, "result")} for ${query}` : undefined;
+    void commands.executeCommand("setContext", "claimant.searching", Boolean(query));
+  }
+
+  private rowsOf({ root, flow: current, evidence }: WorkspaceEvidence): Row[] {
+    const shown = evidence.filter((pin) => !this.query || this.matches.has(pin.uid));
+    const inUse = shown.filter((pin) => !isPutAway(pin));
+    const known = this.query ? [] : [current, ...this.knowledge.flows(root).map((flow) => flow.slug)];
+    const slugs = [...new Set([...known, ...inUse.map((pin) => pin.flow)])].filter((slug) => slug !== null);
+    const flowless = inUse.filter((pin) => !pin.flow).map((pin) => this.pinRow(root, pin));
+    const putAway = shown.filter(isPutAway).map((pin) => this.pinRow(root, pin));
+
+    const rows = slugs.map((slug) => this.flowRow(root, slug, current, inUse));
+    if (slugs.length === 0) {
+      rows.push(...flowless);
+    } else if (flowless.length > 0) {
+      rows.push({ key: "all", label: "In every flow", iconPath: icon("layers"), children: flowless });
+    }
+    if (putAway.length > 0) {
+      const closed = !this.query;
+      rows.push({
+        key: "away",
+        label: "Archived and deleted",
+        iconPath: icon("archive"),
+        children: putAway,
+        closed,
+      });
+    }
+    return rows;
+  }
+
+  private flowRow(root: string, slug: string, current: string | null, inUse: Pin[]): Row {
+    const pins = inUse.filter((pin) => pin.flow === slug);
+    const isCurrent = slug === current;
+    const closed = !isCurrent && !this.query;
+    return {
+      // A new key makes VS Code take the new state: a flow opens when it becomes current.
+      key: `flow ${slug} ${closed}`,
+      label: this.knowledge.flowTitle(root, slug),
+      description: (isCurrent ? "current · " : "") + counted(pins.length, "pin"),
+      iconPath: icon(isCurrent ? "target" : "circle-large-outline"),
+      contextValue: isCurrent ? "flow current" : "flow other",
+      children: pins.map((pin) => this.pinRow(root, pin)),
+      closed,
+      root,
+      flow: slug,
+    };
+  }
+
+  private pinRow(root: string, pin: Pin): Row {
+    const tokens = this.knowledge.tokens(root, [pin]);
+    const cost = tokens === undefined ? "" : counted(tokens, "token");
+    const state = pin.state === "active" || pin.state === "inactive" ? "" : pin.state;
+    const stale = isStale(pin) && !isPutAway(pin) ? pin.anchor.status : "";
+    const { Checked, Unchecked } = TreeItemCheckboxState;
+    const checkbox = {
+      state: pin.state === "active" ? Checked : Unchecked,
+      tooltip: "Include in the bundle",
+    };
+    return {
+      key: pin.uid,
+      // The side bar is narrow, so the short facts come before the reason, which may be cut off.
+      label: `E${pin.evidence_id} ${placeOf(pin)}`,
+      description: [state, stale === "changed" ? stale : "", cost, reasonOf(pin)].filter(Boolean).join(" · "),
+      tooltip: [
+        pin.title,
+        pin.justification,
+        [pin.evidence_type, pin.relevance, ...pin.tags].join(" · "),
+      ].join("\n"),
+      iconPath: stale ? icon("warning", "problemsWarningIcon.foreground") : undefined,
+      checkboxState: isPutAway(pin) ? undefined : checkbox,
+      contextValue: isPutAway(pin) ? "away" : `pin ${pin.anchor.status}`,
+      command: opening(placeOfPin(pin)),
+      root,
+      pin,
+    };
+  }
+}

@@ -1,0 +1,73 @@
+/** A tree that is rebuilt whole from plain rows. */
+import {
+  EventEmitter,
+  ThemeColor,
+  ThemeIcon,
+  type TreeDataProvider,
+  type TreeItem,
+  TreeItemCollapsibleState,
+} from "vscode";
+import type { Claim, Pin, Workspace } from "../protocol";
+import { fileName } from "../words";
+
+/** What a command is about, when a row, a page or a notification names it. */
+export interface Subject {
+  root?: string;
+  claim?: Claim;
+  pin?: Pin;
+  flow?: string | null;
+}
+
+export interface Row extends TreeItem, Subject {
+  /** Unique among its siblings and stable, so that a row stays open across rebuilds. */
+  key: string;
+  children?: Row[];
+  closed?: boolean;
+}
+
+export const icon = (name: string, colour?: string) =>
+  new ThemeIcon(name, colour ? new ThemeColor(colour) : undefined);
+
+export class Tree implements TreeDataProvider<Row> {
+  private readonly changed = new EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private rows: Row[] = [];
+
+  /** Each workspace gets a row of its own only when there are several. */
+  show<Found extends Workspace>(workspaces: Found[], rowsOf: (workspace: Found) => Row[]): void {
+    const folders = workspaces.map((workspace) => ({
+      key: workspace.root,
+      label: fileName(workspace.root),
+      root: workspace.root,
+      contextValue: "folder",
+      iconPath: icon("root-folder"),
+      children: rowsOf(workspace),
+    }));
+    const filled = folders.filter((folder) => folder.children.length > 0);
+    this.rows = identified(folders.length > 1 ? filled : (filled[0]?.children ?? []), "");
+    this.changed.fire();
+  }
+
+  get isEmpty(): boolean {
+    return this.rows.length === 0;
+  }
+
+  getChildren(row?: Row): Row[] {
+    return row ? identified(row.children ?? [], row.id ?? "") : this.rows;
+  }
+
+  getTreeItem(row: Row): TreeItem {
+    const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
+    return { ...row, collapsibleState: row.children?.length ? (row.closed ? Collapsed : Expanded) : None };
+  }
+}
+
+function identified(rows: Row[], parent: string): Row[] {
+  const seen = new Map<string, number>();
+  return rows.map((row) => {
+    // A copied evidence file repeats a uid, and VS Code refuses a whole tree for one repeated id.
+    const ordinal = seen.get(row.key) ?? 0;
+    seen.set(row.key, ordinal + 1);
+    return { ...row, id: `${parent}/${row.key}#${ordinal}` };
+  });
+}
