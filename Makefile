@@ -10,10 +10,10 @@ RUN := "$(BIN)/python" -m
 INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint constraints.txt
 EXTRAS := audit,cluster,http,postgres,vector,test,lint
 
-.PHONY: help setup demo test coverage lint fix generate pins vsix clean
+.PHONY: help setup demo test coverage release-check lint fix generate pins vsix clean
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 16
+	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 20
 
 setup: $(VENV)/.full ## Install Claimant, its extras and the development tools
 
@@ -28,6 +28,9 @@ coverage: $(VENV)/.full ## Run the tests, and fail below 90% branch coverage
 	$(ACTIVE) $(RUN) coverage run -m pytest $(ARGS)
 	$(RUN) coverage combine --quiet
 	$(RUN) coverage report
+
+release-check: $(VENV)/.created ## Install from a wheel and a git URL, and run the loop; ARGS names Pythons
+	$(RUN) scripts.check_release $(ARGS)
 
 lint: $(VENV)/.full ## Check style, types, layers and generated files
 	$(RUN) ruff check .
