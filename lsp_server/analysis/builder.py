@@ -21,7 +21,7 @@ class Located(Protocol):
 class Draft:
     """A block under construction."""
 
-    __slots__ = ("body", "follows", "index", "phis", "predecessors", "successors", "variables")
+    __slots__ = ("body", "follows", "index", "is_header", "phis", "predecessors", "successors", "variables")
 
     def __init__(self) -> None:
         self.body: list[int] = []
@@ -32,6 +32,8 @@ class Draft:
         self.follows: Draft | None = None
         """The block before it in the text, whose variables it borrows if nothing leads to it."""
         self.index = -1
+        self.is_header = False
+        """Whether it starts a loop, and so gains predecessors after it is filled."""
 
 
 class Builder:
@@ -61,8 +63,11 @@ class Builder:
         self.instructions.append(instruction)
         self._located.append(at)
         self.block.body.append(index)
-        if args and self._placeholders and min(args) < 0:
-            self._waiting.append(instruction)
+        if self._placeholders:
+            for arg in args:
+                if arg < 0:
+                    self._waiting.append(instruction)
+                    break
         return index
 
     def emit_on_entry(self, op: Op, at: Located, name: str = "", value: Constant = None) -> int:
@@ -106,6 +111,7 @@ class Builder:
 
     def start_loop(self, at: Located) -> Draft:
         header = Draft()
+        header.is_header = True
         self.end(Op.JUMP, at, (), header)
         self.start(header)
         return header
@@ -128,12 +134,7 @@ class Builder:
             draft.successors.clear()
             draft.predecessors.clear()
             draft.follows = None
-        places: list[int] = []
-        for at in self._located:
-            start, end = at.start, at.end
-            line, last = bisect_right(line_starts, start), bisect_right(line_starts, end)
-            places += (line, start - line_starts[line - 1], last, end - line_starts[last - 1])
-        return blocks, places
+        return blocks, _places(self._located, line_starts)
 
     def _reverse_postorder(self) -> list[Draft]:
         order = []
@@ -153,10 +154,8 @@ class Builder:
     def _leaving(self, block: Draft, variable: str, at: Located) -> int:
         """The variable's value at the end of the block so far."""
         first = block
-        # A loop's header has one predecessor until its body is done, so look back only in a whole graph.
-        whole = block.index >= 0
         while (value := block.variables.get(variable)) is None:
-            if whole and len(block.predecessors) == 1:
+            if len(block.predecessors) == 1 and not block.is_header:
                 block = block.predecessors[0]
                 continue
             if block is self.entry:
@@ -180,7 +179,8 @@ class Builder:
                 # What an unreachable predecessor would bring is no reason for a phi.
                 deciding[-position] = [v for v, s in zip(values, sources, strict=True) if s.index < reachable]
         same = _Equivalence()
-        same.remove_trivial(deciding)
+        order = sorted(deciding, key=lambda placeholder: self._placeholders[~placeholder][0].index)
+        same.remove_trivial({placeholder: deciding[placeholder] for placeholder in order})
         phis: dict[int, int] = {}
         for instruction in self._waiting:  # So does this: only the phis that something uses are made.
             args = [same.find(arg) for arg in instruction.args]
@@ -192,13 +192,30 @@ class Builder:
             instruction.args = tuple(args)
 
     def _add_phi(self, placeholder: int, operands: list[int]) -> int:
-        block, _, at = self._placeholders[-placeholder - 1]
+        block, _, at = self._placeholders[~placeholder]
         phi = Instruction(Op.PHI, tuple(operands))
         block.phis.append(len(self.instructions))
         self.instructions.append(phi)
         self._located.append(at)
         self._waiting.append(phi)
         return block.phis[-1]
+
+
+def _places(located: list[Located], line_starts: list[int]) -> list[int]:
+    places: list[int] = []
+    line = first = after = 0
+    for at in located:
+        start, end = at.start, at.end
+        if not first <= start < after:
+            line = bisect_right(line_starts, start)
+            first = line_starts[line - 1]
+            after = line_starts[line] if line < len(line_starts) else first
+        if end < after:
+            places += (line, start - first, line, end - first)
+        else:
+            last = bisect_right(line_starts, end)
+            places += (line, start - first, last, end - line_starts[last - 1])
+    return places
 
 
 class _Equivalence:
@@ -217,18 +234,15 @@ class _Equivalence:
         return root
 
     def remove_trivial(self, operands: dict[int, list[int]]) -> None:
+        """Given the placeholders in the order of their blocks, this takes a pass for each level of loops."""
         pending = list(operands)
-        users: dict[int, list[int]] = {}
         while pending:
-            placeholder = pending.pop()
-            if placeholder in self._replaced:
-                continue
-            values = set(map(self.find, operands[placeholder]))
-            values.discard(placeholder)
-            if len(values) == 1:
-                self._replaced[placeholder] = values.pop()
-                pending += users.pop(placeholder, ())
-            else:
-                for value in values:
-                    if value < 0:
-                        users.setdefault(value, []).append(placeholder)
+            kept = []
+            for placeholder in pending:
+                values = set(map(self.find, operands[placeholder]))
+                values.discard(placeholder)
+                if len(values) == 1:
+                    self._replaced[placeholder] = values.pop()
+                else:
+                    kept.append(placeholder)
+            pending = kept if len(kept) < len(pending) else []

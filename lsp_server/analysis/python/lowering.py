@@ -1,6 +1,7 @@
 """Python to IR: each function, class body and module body, and where its variables live."""
 
 from bisect import bisect_right
+from itertools import accumulate
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
@@ -9,7 +10,7 @@ from lsp_server.analysis.python.descriptions import describe
 from lsp_server.analysis.python.lower_statements import StatementLowering
 from lsp_server.analysis.python.read_statements import Reader
 from lsp_server.analysis.python.scopes import Scope
-from lsp_server.workspace.text import line_starts, with_newlines
+from lsp_server.workspace.text import with_newlines
 
 
 def lower(text: str) -> ir.Module:
@@ -38,7 +39,7 @@ def lower(text: str) -> ir.Module:
 
 class _File:
     def __init__(self, reader: Reader) -> None:
-        self.line_starts = line_starts(reader.text)
+        self.line_starts = list(accumulate((len(line) + 1 for line in reader.text.split("\n")[:-1]), initial=0))
         self.rebound = reader.rebound
         self.errors = reader.errors
         self.functions: dict[str, ir.Function] = {}

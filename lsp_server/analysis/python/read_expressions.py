@@ -1,6 +1,5 @@
 """Reads tree-sitter's expressions into `syntax`, noting in the current scope each name that they use."""
 
-import sys
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -36,17 +35,20 @@ class ExpressionReader:
 
     def word(self, node: Node) -> str:
         word = self.text[node.start_byte : node.end_byte]
-        return sys.intern(word if word.isascii() else unicodedata.normalize("NFKC", word))
+        return word if word.isascii() else unicodedata.normalize("NFKC", word)
 
     def name(self, node: Node) -> syntax.Name:
-        name = self.word(node)
+        start, end = node.start_byte, node.end_byte
+        name = self.text[start:end]
+        if not name.isascii():
+            name = self.word(node)
         if self.renamed:
             name = self.renamed.get(name, name)
             if self.scope.kind == "class" and "#" not in name:
                 self.scope.wanted_inside.add(name)
-                return syntax.Name(node.start_byte, node.end_byte, name, skips_class=True)
+                return syntax.Name(start, end, name, skips_class=True)
         self.scope.used.add(name)
-        return syntax.Name(node.start_byte, node.end_byte, name)
+        return syntax.Name(start, end, name)
 
     def bound_name(self, node: Node) -> syntax.Name:
         name = self.name(node)
@@ -61,7 +63,7 @@ class ExpressionReader:
 
     def element(self, node: Node) -> syntax.Node:
         """An expression that may be starred. The grammar binds the star of `*a.b()` to `a` alone."""
-        value = self.expression(node)
+        value = _READERS.get(node.type, ExpressionReader._unknown)(self, node)
         start = node.start_byte
         if self.text[start] != "*":
             return value
@@ -104,10 +106,14 @@ class ExpressionReader:
         if node.type == "generator_expression":
             return syntax.Call(start, node.end_byte, [self.expression(node)], ("",))
         values, labels = [], []
+        value: syntax.Node
         for child in node.named_children:
-            if child.is_extra:
+            kind = child.type
+            if kind == "identifier":
+                label, value = "", self.name(child)
+            elif child.is_extra:
                 continue
-            if child.type == "keyword_argument":
+            elif kind == "keyword_argument":
                 label, value = self.word(field(child, "name")), self.expression(field(child, "value"))
             else:
                 label, value = "", self.element(child)
@@ -180,9 +186,9 @@ class ExpressionReader:
         start, end = node.start_byte, node.end_byte
         spine = []
         while (kind := node.type) in _LINKS:
-            children = node.children
             if kind == "binary_operator" and field(node, "operator").type in _BITWISE:
                 break
+            children = node.children
             spine.append((kind, node, children[-1]))
             node = children[0]
         first = self._bitwise(node) if kind == "binary_operator" else self.expression(node)
@@ -197,6 +203,8 @@ class ExpressionReader:
             else:
                 operator = field(node, "operator").type
                 links.append(syntax.Binary(start, last.end_byte, operator, self.expression(last)))
+        if type(first) is syntax.Chain:  # So `(a.b)()` calls a method, as `a.b()` does.
+            first, links = first.first, first.links + links
         return syntax.Chain(start, end, first, links) if links else first
 
     def _key(self, nodes: list[Node], whole: Node) -> syntax.Node:
@@ -289,9 +297,8 @@ class ExpressionReader:
 
     def _display(self, node: Node) -> syntax.Node:
         kind, children = node.type, parts(node)
-        if kind in ("tuple_pattern", "tuple") and len(children) == 1:
-            if not any(child.type == "," for child in node.children):
-                return self.expression(children[0])
+        if kind in ("tuple_pattern", "tuple") and len(children) == 1 and not _has_comma(node):
+            return self.expression(children[0])
         elements = [self.element(child) for child in children]
         return syntax.Display(node.start_byte, node.end_byte, _DISPLAYS.get(kind, "tuple"), elements)
 
@@ -382,12 +389,16 @@ def names_in(target: syntax.Node | None) -> list[syntax.Name]:
     return []
 
 
+def _has_comma(node: Node) -> bool:
+    return any(child.type == "," for child in node.children)
+
+
 def _move_start(node: syntax.Node, old: int, new: int) -> None:
     while node.start == old:
         node.start = new
         if isinstance(node, syntax.Chain):
             for link in node.links:
-                link.start = new
+                link.start = max(link.start, new)
             node = node.first
         elif isinstance(node, syntax.Logical | syntax.Comparison):
             node = node.operands[0]

@@ -63,7 +63,7 @@ class Subjects:
         return self._text[name.start_byte : name.end_byte]
 
     def _in(self, body: Node) -> dict[str, list[Node]]:
-        """The definitions directly in a body. Twins, such as a property's getter and setter, share a symbol."""
+        """The definitions directly in a body. Twins, such as a getter and its setter, share a symbol."""
         if body.id not in self._members:
             members = self._members[body.id] = {}
             pending = body.named_children[::-1]
