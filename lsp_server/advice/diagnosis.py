@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 from pydantic import ValidationError
 
 from lsp_server.advice.files import parse_object, shipped_policy
-from lsp_server.advice.guards import Case, gist, violations
-from lsp_server.advice.matcher import Match, as_list
+from lsp_server.advice.guards import Case, violations
+from lsp_server.advice.matcher import Match, as_list, gist
 from lsp_server.advice.overlap import Shape, can_both_hold, covering
 from lsp_server.advice.places import JsonPath, Places
 from lsp_server.advice.policy import MAX_POLICY_BYTES, Condition, Policy, Rule

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from lsp_server.advice.matcher import Match, as_list
+from lsp_server.advice.matcher import Match, as_list, gist
 from lsp_server.advice.overlap import ShapeOf, implies
 from lsp_server.advice.policy import Rule, Strategy
 from lsp_server.contracts.base import Contract
@@ -130,11 +130,6 @@ def _agrees_with_rivals(case: Case) -> Iterator[str]:
             yield f"{rival.id} matches too, with the same advice."
         for thing, ours, theirs in _clashes(effects, rival.effects):
             yield f"The advice would {ours} {thing}, but {rival.id} matches too and says {theirs}."
-
-
-def gist(advice: str) -> str:
-    """The advice without case, spacing or final punctuation."""
-    return "".join(advice.casefold().split()).rstrip(".!。")
 
 
 def _clashes(ours: Mapping[str, str], theirs: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from lsp_server.advice.policy import Condition, Policy, Rule
 
@@ -51,17 +52,44 @@ def closeness(match: Match, context: Mapping[str, Any]) -> float:
     return round(min(1.0, pinned / facts), 4) if facts else 0.0
 
 
+def near_misses(policy: Policy, context: Mapping[str, Any]) -> dict[str, str]:
+    """Each text of the context that a condition would accept but for case, spaces or a full stop."""
+    misses = {}
+    for rule in policy.advice_table:
+        for key, condition in rule.when.items():
+            wanted = _texts_in(condition)
+            for text in _texts_in(_read(policy, key, context)):
+                if not is_among(text, wanted):
+                    misses |= {text: near for near in wanted if gist(near) == gist(text)}
+    return misses
+
+
+def gist(text: str) -> str:
+    """The text without case, spacing or final punctuation."""
+    return "".join(normalize("NFKC", text).casefold().split()).rstrip(".!。")
+
+
 def equal(one: Any, other: Any) -> bool:
-    """Equality as JSON has it, where true is not 1."""
+    """Equality as JSON has it, where true is not 1; but an accent is the same however it was typed."""
+    if isinstance(one, str) and isinstance(other, str):
+        return normalize("NFC", one) == normalize("NFC", other)
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def is_among(value: Any, values: Sequence[Any]) -> bool:
-    return value in values and any(equal(value, other) for other in values)
+    return any(equal(value, other) for other in values)
 
 
 def as_list(condition: Condition) -> list[Any]:
     return condition if isinstance(condition, list) else [condition]
+
+
+def _texts_in(value: Any) -> list[str]:
+    return [
+        item
+        for item in as_list(list(value.values()) if isinstance(value, dict) else value)
+        if isinstance(item, str)
+    ]
 
 
 def _facts_in(value: Any) -> int:

@@ -50,6 +50,7 @@ def test_the_climate_example(season, phase, balance, flags, expected):
         ({"x": None}, {}, False),
         ({"x": 1}, "x", False),
         ([1], True, False),
+        (["봄"], "\u1107\u1169\u11b7", True),
         ([], "a", False),
     ],
 )

@@ -21,7 +21,18 @@ _GROUP_SUMMARIES = {
 _SECTIONS = {
     "Claims": ("check", "explain", "feedback", "claims", "baseline", "review", "report"),
     "Evidence": ("evidence", "flow", "verify"),
-    "Agents": ("plan", "validate", "execute", "resume", "replay", "campaign", "mcp", "serve"),
+    "Agents": (
+        "plan",
+        "validate",
+        "execute",
+        "resume",
+        "replay",
+        "jobs",
+        "sessions",
+        "campaign",
+        "mcp",
+        "serve",
+    ),
     "Set-up": ("lsp", "index", "policy", "trust", "doctor"),
 }
 _ABOUT = """Show each finding with its grounds, and keep code as evidence.

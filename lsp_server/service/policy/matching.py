@@ -6,7 +6,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from lsp_server.advice.consulting import advice_of, violations_in
 from lsp_server.advice.guards import Violation
-from lsp_server.advice.matcher import matches, ranked
+from lsp_server.advice.matcher import matches, near_misses, ranked
 from lsp_server.contracts.claims import Advice
 from lsp_server.contracts.grades import Severity
 from lsp_server.service.context import Context
@@ -46,6 +46,8 @@ class Matched(Result, Advice):
 def match(context: Context, request: MatchRequest) -> Matched:
     policies = [named_policy(context, request.file)]
     found = list(matches(policies, request.context))
+    for typed, wanted in near_misses(policies[0], request.context).items():
+        context.reporter.say(f"The context has {typed!r}, which does not match the policy's {wanted!r}.")
     broken = violations_in(policies, request.context)
     for violation in broken:
         context.reporter.say(f"{violation.guard_id} (revise): {violation.message}")

@@ -33,6 +33,13 @@ def test_match_prints_the_advice_and_nothing_else(cli):
     }
 
 
+def test_a_value_that_almost_matches_is_pointed_out(cli):
+    context = {"context": {"season": "겨울"}, "strength": {"elements": {"water": "Low "}}}
+    done = cli("policy", "match", CLIMATE, "-", stdin=json.dumps(context))
+    assert done.json["matched_policy_id"] is None
+    assert done.err == "The context has 'Low ', which does not match the policy's 'low'.\n"
+
+
 def test_top_ranks_the_matches_and_guards_them_against_the_contexts_strategy(cli):
     context = AUTUMN | {"strategy": {"effects": {"water": "lower"}}}
     done = cli("policy", "match", CLIMATE, "-", "--top", "3", stdin=json.dumps(context))
