@@ -41,6 +41,10 @@ _KEY_HEADER = re.compile(r"-----BEGIN [A-Z\d ]{0,40}PRIVATE KEY(?: BLOCK)?-----|
 _KEY_FOOTER = re.compile(r"-----(?:END|BEGIN) |Private-MAC:")
 _KEY_MATERIAL = re.compile(r"[A-Za-z\d+/]{32,}")
 _REST_OF_KEY = re.compile(r".*(?:\n.*[A-Za-z\d+/]{32}.*)*(?:\n\W*[A-Za-z\d+/]+=*\W*$)?", re.MULTILINE)
+_BARE_KEY_MATERIAL = re.compile(
+    r"^[ \t]*(?P<value>(?=.*[A-Z])(?=.*[a-z])[A-Za-z\d+/]{64,76}$(?:\n[ \t]*[A-Za-z\d+/=]{4,76}$)*)",
+    re.MULTILINE,
+)
 _FIXED_SHAPES = (
     re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/"'`]{1,256})@(?=[\w\[{$%])"""),
     re.compile(r"(?P<value>A(?:KIA|SIA|BIA|CCA)[A-Z\d]{16})(?![A-Za-z\d])"),
@@ -75,6 +79,11 @@ def find_private_keys(text: str) -> Iterator[Range]:
         if not is_closed and (rest := _REST_OF_KEY.match(text, first.end(), end)):
             end = rest.end()
         yield first.start(), first.start() + len(text[first.start() : end].rstrip())
+
+
+def find_bare_key_material(text: str) -> list[Range]:
+    """Full lines of base64, for text that has lost the surroundings that would say what they are."""
+    return [match.span("value") for match in _BARE_KEY_MATERIAL.finditer(text)]
 
 
 def content_of(literal: re.Match[str]) -> Range:

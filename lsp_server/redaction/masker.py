@@ -8,7 +8,14 @@ from typing import Any, NamedTuple, Self
 
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.settings.bundles import BundleSettings
-from lsp_server.redaction.credentials import LITERAL, SECRET_NAME, Range, content_of, find_credentials
+from lsp_server.redaction.credentials import (
+    LITERAL,
+    SECRET_NAME,
+    Range,
+    content_of,
+    find_bare_key_material,
+    find_credentials,
+)
 from lsp_server.redaction.personal import find_personal_data
 from lsp_server.redaction.scanner import find_tokens, may_hold_token
 from lsp_server.workspace.text import line_starts
@@ -64,7 +71,9 @@ _file = lru_cache(maxsize=256)(_File)
 class Masker:
     """Masks the texts of one result. A secret that it has met in a file is masked wherever it recurs."""
 
-    def __init__(self, *, secrets: bool = True, personal: bool = False) -> None:
+    def __init__(self, *, secrets: bool = True, personal: bool = False, thorough: bool = False) -> None:
+        """`thorough` runs the scanner even on text in which nothing looks like a token."""
+        self._thorough = thorough
         self.secrets = secrets
         self.personal = personal
         self.count = 0
@@ -77,8 +86,9 @@ class Masker:
         self._learned: set[tuple[str, bool]] = set()
 
     @classmethod
-    def of(cls, settings: BundleSettings, *, personal: bool = False) -> Self:
-        return cls(secrets=settings.mask_secrets, personal=personal or settings.mask_personal_data)
+    def of(cls, settings: BundleSettings, *, personal: bool = False, thorough: bool = False) -> Self:
+        personal = personal or settings.mask_personal_data
+        return cls(secrets=settings.mask_secrets, personal=personal, thorough=thorough)
 
     def lines(self, file_text: str, start_line: int, end_line: int, path: str = "") -> str:
         """Some lines of a file, without the last line end. `path` tells configuration from code."""
@@ -111,14 +121,16 @@ class Masker:
                 self._claimed.setdefault(file_text, []).append(content_of(literal))
                 self._remember(value)
 
+    def fragment(self, code: str, path: str = "") -> Masked:
+        """Code that comes without its file, and so perhaps without the header of the key that it shows."""
+        return self._masked(code, self._secrets_in(code, is_config=bool(_CONFIG_PATH.search(path))))
+
     def text(self, text: str) -> str:
-        """Prose, or code that comes without its file."""
-        found = []
-        if self.secrets:
-            found = find_credentials(text) + (find_tokens(text) if may_hold_token(text, text) else [])
-            if self._words:
-                quoted = map(content_of, LITERAL.finditer(text))
-                found += [(start, end) for start, end in quoted if text[start:end] in self._words]
+        """Prose, which may quote a secret that was met in a file."""
+        found = self._secrets_in(text, is_config=False)
+        if self.secrets and self._words:
+            quoted = map(content_of, LITERAL.finditer(text))
+            found += [(start, end) for start, end in quoted if text[start:end] in self._words]
         return self._masked(text, found).text
 
     def value(self, value: Any) -> Any:
@@ -129,11 +141,18 @@ class Masker:
             return [self.value(member) for member in value]
         return self.text(value) if isinstance(value, str) else value
 
+    def _secrets_in(self, text: str, *, is_config: bool) -> list[Range]:
+        if not self.secrets or not text:
+            return []
+        found = [*find_credentials(text, is_config=is_config), *find_bare_key_material(text)]
+        return found + find_tokens(text) if self._thorough or may_hold_token(text, text) else found
+
     def _secrets_between(self, file: _File, start: int, end: int) -> list[Range]:
         if not self.secrets:
             return []
         found = list(self._claimed.get(file.text, ()))
-        for by_scanner in (False, True)[: 1 + may_hold_token(file.text[start:end], file.text)]:
+        scans = self._thorough or may_hold_token(file.text[start:end], file.text)
+        for by_scanner in (False, True) if scans else (False,):
             ranges = file.tokens if by_scanner else file.credentials
             if (file.text, by_scanner) not in self._learned:
                 self._learned.add((file.text, by_scanner))

@@ -7,7 +7,7 @@ from lsp_server.redaction.credentials import Range
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?![\w(])")
 # A bare run of digits is more often an id or a time, so a number needs a `+` or its usual grouping.
 _PHONE = re.compile(
-    r"(?<![\w.+-])(?:\+[1-9](?:[ .-]?\(?\d\)?){7,14}"
+    r"(?<![\w.+-])(?:\+[1-9]\d{0,2}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,12}"
     r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
     r"|0\d{1,3}[ -]\d{3,4}[ -]\d{4})(?![\w-]|\.\d)"
 )

@@ -1,5 +1,6 @@
 """Providers' keys and tokens, found by Kingfisher's rules. Its online validation is never used."""
 
+import os
 import re
 import threading
 from functools import cache
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _RUN = re.compile(r"[A-Za-z\d+/=_~-]{12,}", re.ASCII)
 _WORD_WITH_DIGITS = re.compile(r"(?i:base64|b64|sha\d{1,3}|md5|utf-?\d\d?|i18n|l10n|oauth2|pbkdf2|ipv[46])")
+_LONG_NAME = re.compile(r"[A-Za-z\d]{18,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DIGIT_BESIDE_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 # The rules that go by a secret's surroundings, however plain it looks.
@@ -23,17 +25,22 @@ _LOADING = threading.Lock()
 
 
 def may_hold_token(shown: str, whole: str) -> bool:
-    """Whether the scanner could find anything in `shown`. Most code cannot, and is spared its load time."""
+    """Whether `shown` has anything like a token. Most code has not, and is spared the scanner's load time."""
     return any(map(_looks_random, _RUN.findall(shown))) or bool(_TELLING_CONTEXT.search(whole))
 
 
 def _looks_random(run: str) -> bool:
     run = _WORD_WITH_DIGITS.sub("_", run)
-    lengths = [len(piece) for piece in _PIECE.findall(run)]
-    if len(_DIGIT_BESIDE_LETTER.findall(run)) >= 2 or max(lengths, default=0) >= 18:
+    if len(_DIGIT_BESIDE_LETTER.findall(run)) >= 2 or sum(map(str.isdigit, run)) >= 10:
         return True
-    short_neighbours = sum(first + second <= 4 for first, second in pairwise(lengths))
-    return short_neighbours >= 2 or sum(map(str.isdigit, run)) >= 10
+    lengths = [len(piece) for piece in _PIECE.findall(run)]
+    if max(lengths, default=0) >= 18 or sum(a + b <= 4 for a, b in pairwise(lengths)) >= 2:
+        return True
+    # Names are made of words, which are longer than the pieces of random text and have more vowels.
+    return any(
+        len(name) < 4 * len(_PIECE.findall(name)) or len(name) > 4 * sum(map(name.lower().count, "aeiou"))
+        for name in _LONG_NAME.findall(run)
+    )
 
 
 def find_tokens(text: str) -> list[Range]:
@@ -56,7 +63,9 @@ def _scanner() -> "Scanner":
     try:
         from kingfisher_sdk import Rules, Scanner
 
-        return Scanner(Rules(cache_dir=user_folder("cache") / "secret-rules"))
+        # Compiling the rules takes ten times as long as loading them. The variable is Kingfisher's own.
+        folder = os.environ.get("KF_RULE_CACHE_DIR") or user_folder("cache") / "secret-rules"
+        return Scanner(Rules(cache_dir=folder))
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise ClaimantError(
             f"The secret scanner did not load, so nothing can be exported safely: {error}.",

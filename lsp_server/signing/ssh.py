@@ -23,6 +23,14 @@ POLICY_NAMESPACE = "claimant-policy"
 # Long enough to type a passphrase or touch a hardware key.
 _TIMEOUT_SECONDS = 120
 _FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
+_REFUSALS = {
+    "is revoked": "is revoked",
+    "unreadable revocations": "cannot be trusted, because the file of revoked keys is not a list of public keys",
+    "expired": "has expired",
+    "not yet valid": "is not valid yet",
+    "not permitted for use in signature namespace": "may not sign for {namespace}",
+    "invalid": "is not in {list}, which has a line that is not `PRINCIPAL KEY-TYPE KEY`",
+}
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,10 @@ def check_signature(
             return SignatureCheck("failed", "There is no signature, and a signer is required.")
         return SignatureCheck("unsigned", "There is no signature, so no signer was checked.")
     # A checkout with autocrlf rewrites the armor's line ends, which carry no meaning.
-    with _scratch_files(sig=signature.replace(b"\r\n", b"\n"), signers=signers, revoked=revoked) as files:
+    armor = signature.replace(b"\r\n", b"\n")
+    with _scratch_files(
+        sig=armor, signers=signers, likely=_likeliest_first(signers, namespace), krl=revoked
+    ) as files:
         fits = _ssh_keygen(data, "check-novalidate", "-n", namespace, "-s", files["sig"])
         found = _FINGERPRINT.search(fits.output)
         if not fits.succeeded or not found:
@@ -105,34 +116,38 @@ def check_signature(
         if allowed_signers is None:
             detail = f"Signed with the key {found[0]}, but no signer was checked: pass --allowed-signers."
             return SignatureCheck("unchecked", detail, fingerprint=found[0])
-        return _check_signer(data, namespace, files, found[0], allowed_signers.name)
+        signer, complaint = _find_signer(data, namespace, files, has_revocations=bool(revoked))
+    if signer:
+        return SignatureCheck("trusted", f"Signed by {signer} ({found[0]}).", signer, found[0])
+    cause = next((text for sign, text in _REFUSALS.items() if sign in complaint), "is not in {list}")
+    detail = f"The signing key {found[0]} {cause.format(list=allowed_signers.name, namespace=namespace)}."
+    return SignatureCheck("failed", detail, fingerprint=found[0])
 
 
-def _check_signer(
-    data: bytes, namespace: str, files: dict[str, str], fingerprint: str, list_name: str
-) -> SignatureCheck:
-    common = ("-f", files["signers"], "-s", files["sig"])
-    answer = _ssh_keygen(b"", "find-principals", *common)
+def _find_signer(
+    data: bytes, namespace: str, files: dict[str, str], *, has_revocations: bool
+) -> tuple[str | None, str]:
+    """The allowed signer, or else what ssh-keygen has against the key."""
+    answer = _ssh_keygen(b"", "find-principals", "-f", files["likely"], "-s", files["sig"])
     for principal in answer.output.splitlines() if answer.succeeded else ():
-        # Revocation is reported only with -v.
-        answer = _ssh_keygen(
-            data, "verify", "-v", *common, "-n", namespace, "-I", principal, "-r", files["revoked"]
-        )
+        options = ("-f", files["signers"], "-s", files["sig"], "-n", namespace, "-I", principal)
+        answer = _ssh_keygen(data, "verify", *options)
+        if answer.succeeded and has_revocations:
+            # Only its most verbose log tells a revoked key from a list that it cannot read.
+            answer = _ssh_keygen(data, "verify", "-vvv", *options, "-r", files["krl"])
+            if not answer.succeeded:
+                return None, "is revoked" if "is revoked" in answer.complaint else "unreadable revocations"
         if answer.succeeded:
-            return SignatureCheck(
-                "trusted", f"Signed by {principal} ({fingerprint}).", principal, fingerprint
-            )
-    causes = {
-        "revoked": "is revoked",
-        "expired": "has expired",
-        "not yet valid": "is not valid yet",
-        "not permitted for use in signature namespace": f"may not sign for {namespace}",
-        "invalid": f"is not in {list_name}, which has a line that is not `PRINCIPAL KEY-TYPE KEY`",
-    }
-    # The scratch files' own names must not be taken for a cause.
-    complaint = answer.complaint.replace(files["revoked"], "")
-    cause = next((text for sign, text in causes.items() if sign in complaint), f"is not in {list_name}")
-    return SignatureCheck("failed", f"The signing key {fingerprint} {cause}.", fingerprint=fingerprint)
+            return principal, ""
+    return None, answer.complaint
+
+
+def _likeliest_first(signers: bytes, namespace: str) -> bytes:
+    """find-principals stops at a key's first line, even one that is for other namespaces."""
+    lines = sorted(
+        signers.splitlines(), key=lambda line: b"namespaces=" in line and namespace.encode() not in line
+    )
+    return b"".join(line + b"\n" for line in lines)
 
 
 def _why_unfit(complaint: str, namespace: str) -> str:

@@ -1,0 +1,187 @@
+"""Choosing the items that go in, and their order."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lsp_server.bundle.material import Choice, Pin
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace.wording import counted
+
+_RELEVANCE_ORDER = ("high", "medium", "low")
+_MOST_SUGGESTIONS = 8
+
+
+class OverBudget(ClaimantError):
+    def __init__(self, message: str, fix: str, needed: int) -> None:
+        super().__init__(message, fix, code=ErrorCode.LIMIT, field="budget")
+        self.needed = needed
+        """A budget with which assembly succeeds."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Tokens. Their sum for any set of items is at least the size of its prompt."""
+
+    frame: int
+    items: Mapping[str, int]
+    claims: Mapping[str, Mapping[str, int]]
+    """For each item, the claims that come with it. A claim on several items is paid for once."""
+    exact: Callable[[Sequence[str]], int]
+    """The true size of the prompt with these items."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    included: dict[str, str]
+    """Each id, in the order of the prompt, with why it is there."""
+    left_out: dict[str, str]
+
+
+def dependencies_first(pins: Mapping[str, Pin], first: str, known: Container[str]) -> list[str]:
+    """`first` after all that it depends on, less what is `known`. A cycle is cut where it closes."""
+    if first in known:
+        return []
+    ordered, seen, stack = [], {first}, [(first, iter(pins[first].dependencies))]
+    while stack:
+        name = next((name for name in stack[-1][1] if name not in seen and name not in known), None)
+        if name is None:
+            ordered.append(stack.pop()[0])
+        else:
+            seen.add(name)
+            stack.append((name, iter(pins[name].dependencies)))
+    return ordered
+
+
+def reachable(pins: Mapping[str, Pin], wanted: Sequence[str]) -> list[str]:
+    """`wanted` in its order, with each item's dependencies moved or added before it."""
+    found: dict[str, None] = {}
+    for name in wanted:
+        found |= dict.fromkeys(dependencies_first(pins, name, found))
+    return list(found)
+
+
+def obstacles(pins: Mapping[str, Pin]) -> dict[str, str]:
+    """The items that cannot go in, with why: those that are barred, and all that depend on them."""
+    dependants: dict[str, list[str]] = {}
+    for name, pin in pins.items():
+        for dependency in pin.dependencies:
+            dependants.setdefault(dependency, []).append(name)
+    blocked = {name: pin.barred for name, pin in pins.items() if pin.barred}
+    waiting = list(blocked)
+    for cause in waiting:
+        for name in dependants.get(cause, ()):
+            if name not in blocked:
+                blocked[name] = pins[name].passed_over or f"it depends on E{cause}, which is left out"
+                waiting.append(name)
+    return blocked
+
+
+@dataclass
+class _Basket:
+    pins: Mapping[str, Pin]
+    costs: Costs
+    max_evidence: int | None
+    spent: int = 0
+    taken: dict[str, str] = field(default_factory=dict)
+    paid_claims: set[str] = field(default_factory=set)
+
+    def offer(self, name: str, reason: str, budget: int | None) -> str | None:
+        """Take the item with all that it depends on, or say why not."""
+        group = dependencies_first(self.pins, name, self.taken)
+        claims = {claim: cost for member in group for claim, cost in self.costs.claims[member].items()}
+        price = sum(self.costs.items[member] for member in group)
+        price += sum(cost for claim, cost in claims.items() if claim not in self.paid_claims)
+        company = f" with its {counted(len(group) - 1, 'dependency', 'dependencies')}" * (len(group) > 1)
+        if self.max_evidence is not None and len(self.taken) + len(group) > self.max_evidence:
+            return f"it is past the limit of {counted(self.max_evidence, 'item')}{company}"
+        if group and budget is not None and (left := budget - self.costs.frame - self.spent) < price:
+            return f"it needs {counted(price, 'token')}{company}, and {max(left, 0):,} were left"
+        self.spent += price
+        self.paid_claims.update(claims)
+        self.taken |= {member: reason if member == name else f"E{name} depends on it" for member in group}
+        return None
+
+
+def select(pins: Mapping[str, Pin], choice: Choice, costs: Costs) -> Selection:
+    """High relevance must go in. The rest is taken while it fits: by score if smart, else by rank."""
+    refused = obstacles(pins)
+    wanted = [name for name, pin in pins.items() if not pin.passed_over and name not in refused]
+    musts = [name for name in wanted if pins[name].relevance == "high"]
+    rest = [name for name in wanted if pins[name].relevance != "high"]
+    if choice.smart:
+        musts, rest = (sorted(names, key=lambda name: -pins[name].score) for names in (musts, rest))
+    else:
+        rest.sort(key=lambda name: _RELEVANCE_ORDER.index(pins[name].relevance))
+
+    basket = _Basket(pins, costs, choice.max_evidence)
+    for name in musts:
+        if why_not := basket.offer(name, "its relevance is high", None):
+            refused[name] = why_not
+    budget = choice.budget
+    if budget is not None and basket.taken and (size := costs.exact(list(basket.taken))) > budget:
+        raise _over_budget(size, budget, [name for name in musts if name in basket.taken], pins, costs)
+    required = len(basket.taken)
+    for name in rest:
+        if why_not := basket.offer(name, f"its relevance is {pins[name].relevance}", budget):
+            refused[name] = why_not
+
+    def in_order() -> list[str]:
+        preferred = [*musts, *rest] if choice.smart else wanted
+        return reachable(pins, [name for name in preferred if name in basket.taken])
+
+    # The costs are upper bounds for this tokenizer. The limit must not rest on that alone.
+    while budget is not None and basket.taken and (size := costs.exact(in_order())) > budget:
+        if len(basket.taken) <= required:
+            raise _over_budget(size, budget, [name for name in musts if name in basket.taken], pins, costs)
+        refused[basket.taken.popitem()[0]] = "it does not fit the budget"
+    included = {name: basket.taken[name] for name in in_order()}
+    left_out = {
+        name: refused.get(name) or pin.passed_over or "it does not fit the budget"
+        for name, pin in pins.items()
+        if name not in included
+    }
+    if not included:
+        raise _nothing_chosen(left_out, wanted, pins, choice, costs)
+    return Selection(included, left_out)
+
+
+def _over_budget(
+    size: int, budget: int, musts: list[str], pins: Mapping[str, Pin], costs: Costs
+) -> ClaimantError:
+    basket = _Basket(pins, costs, None)
+    dropped = [name for name in musts if basket.offer(name, "", budget)]
+    dropped = [name for name in dropped if name not in basket.taken]
+    named = [f"E{name} ({counted(costs.items[name], 'token')})" for name in dropped[:_MOST_SUGGESTIONS]]
+    more = f" and {len(dropped) - len(named)} more" * (len(dropped) > len(named))
+    fix = f"Raise the budget to {size}"
+    if dropped:
+        fix += (
+            f", or drop {', '.join(named)}{more}: lower their relevance, toggle them off or pin fewer lines"
+        )
+    return OverBudget(
+        f"What must go in (the task, high-relevance items and their dependencies) takes {size:,} tokens, "
+        f"and the budget is {budget:,}. Nothing was written.",
+        f"{fix}.",
+        size,
+    )
+
+
+def _nothing_chosen(
+    left_out: dict[str, str], wanted: list[str], pins: Mapping[str, Pin], choice: Choice, costs: Costs
+) -> ClaimantError:
+    for smallest in sorted(wanted, key=lambda name: (len(pins[name].dependencies), costs.items[name])):
+        basket = _Basket(pins, costs, choice.max_evidence)
+        if choice.budget is not None and not basket.offer(smallest, "", None):
+            needed = costs.frame + basket.spent
+            return OverBudget(
+                f"No item fits the budget of {counted(choice.budget, 'token')}. Nothing was written.",
+                f"Raise the budget to {needed} for E{smallest} alone, or drop some of its lines.",
+                needed,
+            )
+    reasons = [f"E{name}: {why}" for name, why in list(left_out.items())[:_MOST_SUGGESTIONS]]
+    more = f"; and {len(left_out) - len(reasons)} more" * (len(left_out) > len(reasons))
+    return ClaimantError(
+        f"Every item is left out ({'; '.join(reasons)}{more}).",
+        "Loosen the filters, or activate an item; `claimant evidence list` shows them all.",
+        code=ErrorCode.NOT_FOUND,
+    )

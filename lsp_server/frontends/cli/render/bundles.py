@@ -1,0 +1,116 @@
+"""Bundles in a terminal."""
+
+from typing import TYPE_CHECKING
+
+from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
+
+if TYPE_CHECKING:
+    from lsp_server.contracts.envelope import ResultEnvelope
+    from lsp_server.service.bundles.messages import AssembleRequest, AssembleResult, ItemCost
+    from lsp_server.service.bundles.report import ReportRequest, ReportResult
+    from lsp_server.service.bundles.submit import SubmitRequest, SubmitResult
+    from lsp_server.service.bundles.verify import VerifyRequest, VerifyResult
+
+_STYLES = {
+    "passed": "green", "failed": "bold red", "skipped": "yellow",
+    "changed": "yellow", "ambiguous": "red", "lost": "red", "missing": "red",
+}  # fmt: skip
+
+
+def show_assembly(result: "AssembleResult", request: "AssembleRequest", out: Output) -> None:
+    if request.to == "stdout" and not result.exit_status():
+        out.document(result.prompt or "")
+        out.note(result.summary)
+        for item in result.left_out:
+            out.note(f"Left out E{item.evidence_id}: {item.reason}.")
+    else:
+        _show_costs(result, out)
+    for note in result.notes:
+        out.note(note)
+
+
+def _show_costs(result: "AssembleResult", out: Output) -> None:
+    width = len(f"{max(result.tokens, *(item.tokens or 0 for item in result.left_out), 99_999):,}")
+
+    def row(item: "ItemCost", style: str) -> list[Cell]:
+        status = styled(f" ({item.status})", _STYLES[item.status]) if item.status in _STYLES else ""
+        tokens = "-" if item.tokens is None else f"{item.tokens:,}"
+        return [styled(f"E{item.evidence_id}", style), tokens.rjust(width), [item.place, status], item.reason]
+
+    rest = result.tokens - sum(item.tokens or 0 for item in result.included)
+    rows = [row(item, "bold") for item in result.included]
+    rows.append(["", f"{rest:,}".rjust(width), styled("task, claims and headings", "dim")])
+    if result.left_out:
+        rows += [[], [styled("Left out", "bold")], *(row(item, "dim") for item in result.left_out)]
+    out.table(rows, header=["Included", "Tokens".rjust(width), "Place", "Because"])
+    out.line()
+    out.line(styled(result.summary, "red" if result.exit_status() else "bold"))
+    if result.prompt_path and result.bundle_path:
+        files: list[list[Cell]] = [
+            [out.path(result.prompt_path)],
+            [out.path(result.bundle_path), styled(result.digest, "dim")],
+        ]
+        if result.signature_path:
+            files.append([out.path(result.signature_path), styled(result.signing_key, "dim")])
+        out.table(files, indent=2)
+
+
+def show_verdict(result: "VerifyResult", request: "VerifyRequest", out: Output) -> None:
+    out.table(
+        [f"{check.number}. {check.name}", styled(check.status, _STYLES[check.status]), check.detail]
+        for check in result.checks
+    )
+    if unfresh := [item for item in result.freshness or () if item.status != "fresh"]:
+        out.line()
+        out.table(
+            [
+                f"E{item.evidence_id}",
+                styled(item.status, _STYLES.get(item.status, "dim")),
+                item.place,
+                item.detail,
+            ]
+            for item in unfresh
+        )
+    out.line()
+    out.line(styled(result.summary, "bold" if result.ok else "bold red"))
+
+
+def show_report(result: "ReportResult", request: "ReportRequest", out: Output) -> None:
+    if result.text is None:
+        out.note(result.summary)
+    else:
+        out.document(result.text)
+
+
+def show_reply(result: "SubmitResult", request: "SubmitRequest", out: Output) -> None:
+    if not out.streamed:
+        out.document(result.reply)
+    elif not result.reply.endswith("\n"):
+        out.line()
+    if result.findings:
+        out.line()
+        _show_findings(result.findings, out)
+    kept = f" The reply is in {out.path(result.reply_path)}." if result.reply_path else ""
+    out.note(result.summary + kept)
+
+
+def _show_findings(findings: "ResultEnvelope", out: Output) -> None:
+    out.table(
+        (
+            [
+                f"{claim.location.file_path}:{claim.location.start_line}",
+                claim.type,
+                claim.suppression_reason or f"Stands ({claim.confidence_basis}): {claim.message}",
+            ]
+            for claim in findings.claims
+        ),
+        header=["Place", "Finding", "Arbitration"],
+    )
+
+
+RENDERERS: dict[str, Renderer] = {
+    "flow.assemble": show_assembly,
+    "flow.submit": show_reply,
+    "verify": show_verdict,
+    "report": show_report,
+}

@@ -1,0 +1,1 @@
+"""Assembling, submitting, verifying and presenting bundles."""

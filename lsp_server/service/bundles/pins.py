@@ -1,0 +1,142 @@
+"""The collection, as assembly sees it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from lsp_server.bundle.material import Pin, Task
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.filters import Filter
+from lsp_server.evidence.item import Item
+from lsp_server.evidence.vocabulary import State
+from lsp_server.service.bundles.messages import AssembleRequest
+from lsp_server.service.context import Context
+from lsp_server.service.evidence.desk import Desk
+
+
+@dataclass(frozen=True)
+class Pinned:
+    desk: Desk
+    task: Task
+    pins: list[Pin]
+    items: dict[str, Item]
+    """By the id of their pins."""
+    found_texts: dict[str, str]
+    """The lines that each pin was found on, by its id."""
+    notes: list[str]
+
+
+def pinned(context: Context, request: AssembleRequest) -> Pinned:
+    desk = Desk(context, request.flow)
+    notes = [f"{problem.path} is left out: {problem.message}" for problem in desk.collection.problems]
+    if not desk.active:
+        raise _nothing_active(desk, notes)
+    passed_over = {
+        item.uid: _why_passed_over(item, request) for item in desk.items if item.state is not State.ARCHIVED
+    }
+    needed = {item.uid: item for item in desk.items if passed_over.get(item.uid, "") is None}
+    waiting = list(needed.values())
+    for item in waiting:
+        for dependency in desk.collection.dependencies(item):
+            if dependency.uid not in needed and dependency.state is not State.DELETED:
+                needed[dependency.uid] = dependency
+                waiting.append(dependency)
+    listed = {item.uid: item for item in desk.items if item.uid in passed_over} | needed
+    items = sorted(listed.values(), key=lambda item: (item.rank, item.file_name))
+    ids = _distinct_ids(items)
+    if any(ids[item.uid] != item.evidence_id for item in items):
+        notes.append("Some items share an id. To renumber them, run `claimant evidence refresh`.")
+    pins, found_texts = [], {}
+    for item in items:
+        elsewhere = "it belongs to another flow" if item.state is State.ACTIVE else _why_not_active(item)
+        pin = _pin(desk, item, ids).model_copy(
+            update={
+                "passed_over": passed_over.get(item.uid, elsewhere),
+                "barred": _why_excluded(item, request),
+                "score": desk.score(item, recency=False).total if request.smart else 0,
+            }
+        )
+        if item.uid in needed:
+            pin, found_texts[pin.evidence_id] = _placed(desk, item, pin)
+        pins.append(pin)
+    flow = desk.flow
+    task = (
+        Task(title=flow.title, request=flow.request, flow=flow.slug, tags=list(flow.tags)) if flow else Task()
+    )
+    return Pinned(desk, task, pins, {ids[item.uid]: item for item in items}, found_texts, notes)
+
+
+def _distinct_ids(items: list[Item]) -> dict[str, str]:
+    """After a merge two items can have one id. The second is then 130.2."""
+    seen: Counter[str] = Counter()
+    ids = {}
+    for item in items:
+        seen[item.evidence_id] += 1
+        ordinal = seen[item.evidence_id]
+        ids[item.uid] = f"{item.evidence_id}.{ordinal}" if ordinal > 1 else item.evidence_id
+    return ids
+
+
+def _pin(desk: Desk, item: Item, ids: dict[str, str]) -> Pin:
+    relations: dict[str, list[str]] = {}
+    for relation, target in desk.collection.related(item):
+        if target.uid in ids:
+            relations.setdefault(str(relation), []).append(ids[target.uid])
+    return Pin.model_validate(
+        {
+            "evidence_id": ids[item.uid],
+            "file_path": item.anchor.file_path,
+            "start_line": item.anchor.start_line,
+            "end_line": item.anchor.end_line,
+            "justification": item.justification.strip(),
+            "title": item.title,
+            "evidence_type": str(item.evidence_type),
+            "relevance": str(item.relevance),
+            "tags": list(item.tags),
+            "context_note": item.context_note.strip(),
+            "language": item.language,
+            "status": None,
+            "relations": dict(sorted(relations.items())),
+        }
+    )
+
+
+def _placed(desk: Desk, item: Item, pin: Pin) -> tuple[Pin, str]:
+    found = desk.place(item)
+    if found.file_path is None:
+        return pin.model_copy(update={"status": str(found.status), "stored_text": item.anchor.text}), ""
+    place = {"file_path": found.file_path, "start_line": found.start_line, "end_line": found.end_line}
+    return pin.model_copy(update={"status": str(found.status), **place}), found.text or ""
+
+
+def _why_passed_over(item: Item, request: AssembleRequest) -> str | None:
+    if item.state is not State.ACTIVE:
+        return _why_not_active(item)
+    for wanted, why_not in (
+        (Filter(types=tuple(request.type)), f"its type is {item.evidence_type}"),
+        (Filter(tags=tuple(request.tags)), f"it has none of the tags {', '.join(request.tags)}"),
+        (Filter(min_relevance=request.min_relevance), f"its relevance is {item.relevance}"),
+    ):
+        if not wanted.matches(item):
+            return why_not
+    return _why_excluded(item, request)
+
+
+def _why_not_active(item: Item) -> str:
+    return "it is a draft" if item.state is State.DRAFT else f"it is {item.state}"
+
+
+def _why_excluded(item: Item, request: AssembleRequest) -> str | None:
+    excluded = (tag for tag in request.exclude_tags if not Filter(exclude_tags=(tag,)).matches(item))
+    return next((f"it has the excluded tag {tag}" for tag in excluded), None)
+
+
+def _nothing_active(desk: Desk, problems: list[str]) -> ClaimantError:
+    where = f"The flow {desk.flow.slug}" if desk.flow else "The collection"
+    fix = (
+        "Activate one with `claimant evidence activate ID` or `claimant evidence toggle ID`."
+        if desk.items
+        else 'Pin some code first: `claimant evidence add FILE::START,END --why "..."`, '
+        'or "Add selection as evidence" in the editor.'
+    )
+    message = " ".join([f"{where} has no active evidence, so there is nothing to assemble.", *problems])
+    return ClaimantError(message, fix, code=ErrorCode.NOT_FOUND)

@@ -1,0 +1,117 @@
+"""`flow submit`."""
+
+import secrets
+from pathlib import Path
+
+from pydantic import Field
+
+from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.redaction.masker import Masker
+from lsp_server.service.bundles.agent_process import Reply, ask_agent
+from lsp_server.service.bundles.verify import BundleRequest, freshness_in, verdict_for
+from lsp_server.service.context import Context
+from lsp_server.service.messages import Result
+from lsp_server.service.review.replies import arbitrate_reply
+from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.resources import user_folder
+from lsp_server.workspace.settings import SETTINGS_FILE
+from lsp_server.workspace.workspace import Workspace
+
+_REPLY_FORMAT_VERSION = 1
+
+
+class SubmitRequest(BundleRequest):
+    """Verifies the bundle, and gives its prompt to the `agent_command` of your settings on standard input.
+
+    The reply is shown as it comes, and kept in build/replies/ with the bundle's digest. Findings in it
+    are arbitrated; assemble with --ask-findings to ask for them.
+    """
+
+
+class SubmitResult(Result):
+    summary: str
+    digest: str
+    reply: str
+    reply_path: str | None
+    exit_code: int | None = Field(description="The agent's. Null where it had to be stopped.")
+    findings: ResultEnvelope | None = Field(description="The verdict on each finding in the reply.")
+    problems: list[str]
+
+    def exit_status(self) -> int:
+        return 2 if self.problems else 0
+
+
+def submit(context: Context, request: SubmitRequest) -> SubmitResult:
+    workspace = context.workspace
+    command = _agent_command(workspace)
+    path, verdict = verdict_for(context, request)
+    bundle = verdict.verified()
+    prompt = bundle.payload("prompt")
+    if prompt is None:
+        raise ClaimantError(f"{path} has no prompt.", "Make a bundle with `claimant flow assemble`.")
+    if stale := [f"E{item.evidence_id}" for item in freshness_in(workspace, bundle) if item.is_stale]:
+        context.reporter.say(f"The code of {', '.join(stale)} has changed since this bundle was assembled.")
+    folder, agent = workspace.stored("build/replies"), Path(command[0]).stem
+    reply = ask_agent(
+        command, prompt["text"], workspace.root, workspace.settings.agent_timeout, context.reporter
+    )
+
+    # From here on nothing may cost the user the reply.
+    problems = [f"The agent {agent} failed. {reply.problem}"] if reply.problem else []
+    text, kept, findings = reply.text, None, None
+    try:
+        masker = Masker.of(workspace.settings)
+        text, problems = masker.text(text), [masker.text(problem) for problem in problems]
+        kept = _keep(folder, bundle.evidence_signature, agent, reply, text) if text else None
+        if not reply.problem:
+            findings = arbitrate_reply(context, reply.text, agent)
+    except ClaimantError as error:
+        problems.append(str(error))
+    if reply.interruption:
+        raise reply.interruption
+    outcome = problems or [f"The agent {agent} {'replied' if text else 'finished without a reply'}."]
+    return SubmitResult(
+        summary=" ".join([*outcome, *([findings.summary] if findings else [])]),
+        digest=bundle.evidence_signature,
+        reply=text,
+        reply_path=str(kept) if kept else None,
+        exit_code=reply.exit_code,
+        findings=findings,
+        problems=problems,
+    )
+
+
+def _agent_command(workspace: Workspace) -> list[str]:
+    if command := workspace.settings.agent_command:
+        return command
+    if workspace.loaded_settings.needing_trust.get("agent_command"):
+        raise ClaimantError(
+            "This repository's `agent_command` is not trusted, so it was not run.",
+            "Read it, then run `claimant trust`.",
+            code=ErrorCode.FORBIDDEN,
+        )
+    raise ClaimantError(
+        "No agent is configured.",
+        f'Set `agent_command = ["PROGRAM", "ARGUMENT"]` in {user_folder("config") / SETTINGS_FILE}; '
+        "the program gets the prompt on its standard input.",
+        code=ErrorCode.UNAVAILABLE,
+        field="agent_command",
+    )
+
+
+def _keep(folder: Path, digest: str, agent: str, reply: Reply, text: str) -> Path:
+    received_at = timestamp()
+    fields = {
+        "format_version": _REPLY_FORMAT_VERSION,
+        "bundle_digest": digest,
+        "agent": agent,
+        "received_at": received_at,
+        "complete": "false" if reply.problem else "true",
+    }
+    header = "".join(f"{name}: {value}\n" for name, value in fields.items())
+    moment = received_at.replace("-", "").replace(":", "")
+    path = folder / f"{moment}-{digest[:8]}-{secrets.token_hex(3)}.md"
+    write_atomically(path, f"<!--reply\n{header}-->\n\n{text}")
+    return path
