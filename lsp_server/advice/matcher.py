@@ -54,13 +54,13 @@ def closeness(match: Match, context: Mapping[str, Any]) -> float:
 
 def near_misses(policy: Policy, context: Mapping[str, Any]) -> dict[str, str]:
     """Each text of the context that a condition would accept but for case, spaces or a full stop."""
-    misses = {}
+    misses: dict[str, str] = {}
     for rule in policy.advice_table:
         for key, condition in rule.when.items():
             wanted = _texts_in(condition)
             for text in _texts_in(_read(policy, key, context)):
                 if not is_among(text, wanted):
-                    misses |= {text: near for near in wanted if gist(near) == gist(text)}
+                    misses.update((text, near) for near in wanted if gist(near) == gist(text))
     return misses
 
 
