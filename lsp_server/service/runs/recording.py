@@ -5,19 +5,22 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from lsp_server.audit.inputs import as_bytes, digest_of, manifest_of
 from lsp_server.audit.log import AuditLog, Entry
 from lsp_server.contracts.audit import RequestAuditLog
+from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.service.context import Context
 from lsp_server.service.runs.versions import engine_versions
 from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
+
+_Envelope = TypeVar("_Envelope", bound=ResultEnvelope)
 
 
 def new_request_id() -> str:
@@ -44,8 +47,15 @@ class Run:
     """A run's inputs, gathered as it goes. Nothing is written before `finish`."""
 
     def __init__(
-        self, context: Context, kind: str, input_spec: Mapping[str, Any], request_id: str | None = None
+        self,
+        context: Context,
+        kind: str,
+        input_spec: Mapping[str, Any],
+        request_id: str | None = None,
+        *,
+        started: float | None = None,
     ) -> None:
+        """`started` is a `time.perf_counter()` reading, for a run that began before this was made."""
         self.request_id = request_id or new_request_id()
         self.replay_ref = f"replay:{self.request_id}"
         self.repository = context.workspace
@@ -53,8 +63,8 @@ class Run:
         self.session_id: str | None = None
         self._context = context
         self._kind = kind
-        self._input_spec = dict(input_spec)
-        self._started = time.perf_counter()
+        self.input_spec = dict(input_spec)
+        self._started = started or time.perf_counter()
         self._values: dict[str, object] = {}
         self._snapshots: dict[str, Snapshot] = {}
         self._tool_trace: list[dict[str, Any]] = []
@@ -85,6 +95,14 @@ class Run:
     def trace_model(self, facts: Mapping[str, Any]) -> None:
         self._llm_decisions.append(dict(facts))
 
+    def logged(self, envelope: _Envelope, resolved: Mapping[str, Any] | None = None) -> _Envelope:
+        """Finishes the run, and gives the envelope its time and, if it was stored, its `replay_ref`."""
+        metrics = envelope.metrics | {"execution_time_ms": self.elapsed_ms}
+        envelope = envelope.model_copy(update={"metrics": metrics, "replay_ref": self.replay_ref})
+        return (
+            envelope if self.finish(envelope, resolved) else envelope.model_copy(update={"replay_ref": None})
+        )
+
     def finish(
         self, outputs: BaseModel | Mapping[str, Any], resolved: Mapping[str, Any] | None = None
     ) -> bool:
@@ -94,8 +112,8 @@ class Run:
         log = RequestAuditLog.model_construct(
             request_id=self.request_id,
             kind=self._kind,
-            input_spec=self._input_spec,
-            resolved_spec=self._input_spec if resolved is None else dict(resolved),
+            input_spec=self.input_spec,
+            resolved_spec=self.input_spec if resolved is None else dict(resolved),
             engine_versions=engine_versions(),
             index_digests={
                 name: f"sha256:{digest_of(data)}" for name, data in (contents | manifests).items()

@@ -1,0 +1,1 @@
+"""Language models as claimants: asking one, and reading its answer. Must not judge what it says."""

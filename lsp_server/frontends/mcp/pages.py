@@ -1,0 +1,118 @@
+"""Results cut to fit a model's context: nothing empty, and a page at a time."""
+
+import json
+import secrets
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+
+PAGE_CHARACTERS = 20_000
+_RESULTS_KEPT = 32
+_TEXT_PIECE = PAGE_CHARACTERS // 4
+
+Page = dict[str, Any]
+
+
+def as_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class Pages:
+    """Holds the later pages of recent results, so that turning a page runs nothing again."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[str, list[Page]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def first(self, result: dict[str, Any]) -> Page:
+        pages = _split(_compact(result))
+        if len(pages) == 1:
+            return pages[0]
+        name = secrets.token_hex(4)
+        with self._lock:
+            self._results[name] = pages
+            while len(self._results) > _RESULTS_KEPT:
+                self._results.popitem(last=False)
+        return _numbered(name, pages, 1)
+
+    def at(self, cursor: str) -> Page:
+        name, _, number = cursor.partition(".")
+        with self._lock:
+            pages = self._results.get(name, [])
+        if number not in map(str, range(1, len(pages) + 1)):
+            raise ClaimantError(
+                "That cursor is unknown, or its result is no longer held.",
+                "Call the first tool again, and pass its `next_cursor` unchanged.",
+                code=ErrorCode.NOT_FOUND,
+                field="cursor",
+            )
+        return _numbered(name, pages, int(number))
+
+
+def _numbered(name: str, pages: list[Page], number: int) -> Page:
+    onward = {"next_cursor": f"{name}.{number + 1}"} if number < len(pages) else {}
+    return {"page": number, "pages": len(pages), **onward, **pages[number - 1]}
+
+
+def _compact(value: Any, *, outermost: bool = True) -> Any:
+    """Without nulls and empty members. The result's own empty lists stay: "no claims" is an answer."""
+    if isinstance(value, list):
+        return [_compact(item, outermost=False) for item in value]
+    if not isinstance(value, dict):
+        return value
+    members = {key: _compact(member, outermost=False) for key, member in value.items()}
+    if "claims" in members and "evidences" in members:
+        members = _with_evidence_inside(members)
+    empty: tuple[object, ...] = (None, "", {}) if outermost else (None, "", {}, [])
+    return {key: member for key, member in members.items() if member not in empty}
+
+
+def _with_evidence_inside(envelope: dict[str, Any]) -> dict[str, Any]:
+    """Standing claims first, each with its own evidence, so that no page needs another."""
+    known = {claim["id"] for claim in envelope["claims"]}
+    evidence_of, unattached = defaultdict(list), []
+    for evidence in envelope["evidences"]:
+        brief = {key: part for key, part in evidence.items() if key not in ("id", "provenance", "claim_ids")}
+        owners = known.intersection(evidence.get("claim_ids", ()))
+        for claim_id in owners:
+            evidence_of[claim_id].append(brief)
+        if not owners:
+            unattached.append(brief)
+    claims = [
+        claim | {"evidences": evidence_of[claim["id"]]} if claim["id"] in evidence_of else claim
+        for claim in sorted(envelope["claims"], key=lambda claim: claim["suppressed"])
+    ]
+    return envelope | {"claims": claims, "evidences": unattached or None}
+
+
+def _split(result: Page) -> list[Page]:
+    pages: list[Page] = [{}]
+    room = PAGE_CHARACTERS
+    for path, piece in _pieces(result, ()):
+        size = len(as_text(piece))
+        if size > room and pages[-1]:
+            pages.append({})
+            room = PAGE_CHARACTERS
+        room -= size
+        table = pages[-1]
+        for key in path[:-1]:
+            table = table.setdefault(key, {})
+        table[path[-1]] = table[path[-1]] + piece if path[-1] in table else piece
+    return pages
+
+
+def _pieces(table: Page, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Small members whole and first; then long lists by the item and long texts by the slice."""
+    large = {key: member for key, member in table.items() if len(as_text(member)) > _TEXT_PIECE}
+    yield from (((*path, key), member) for key, member in table.items() if key not in large)
+    for key, member in large.items():
+        if isinstance(member, dict):
+            yield from _pieces(member, (*path, key))
+        elif isinstance(member, list):
+            yield from (((*path, key), [item]) for item in member)
+        else:
+            starts = range(0, len(member), _TEXT_PIECE)
+            yield from (((*path, key), member[start : start + _TEXT_PIECE]) for start in starts)

@@ -1,0 +1,34 @@
+"""What the servers that agents call have in common."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.progress import Reporter
+from lsp_server.service.context import Context
+from lsp_server.service.messages import Result
+from lsp_server.service.operation import Operation
+
+_log = logging.getLogger("claimant")
+
+
+class LoggingReporter(Reporter):
+    def say(self, message: str) -> None:
+        _log.warning("%s", message)
+
+
+def run_unattended(context: Context, operation: Operation, arguments: Mapping[str, Any]) -> Result:
+    """Run with the settings as they are now. Every failure is a `ClaimantError`."""
+    try:
+        context.workspace.reload_settings()
+        return operation.run(context, arguments)
+    except ClaimantError:
+        raise
+    except Exception as error:
+        _log.exception("%s failed", operation.name)
+        raise ClaimantError(
+            f"{operation.name} failed with {type(error).__name__}, which is a fault in Claimant.",
+            "The server's standard error has the details; please report them.",
+            code=ErrorCode.INTERNAL,
+        ) from error

@@ -1,0 +1,1 @@
+"""Specs that outlast a request: jobs, and campaigns over many repositories."""

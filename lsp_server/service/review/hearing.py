@@ -1,0 +1,94 @@
+"""Putting a model's findings before the judge."""
+
+import re
+from collections.abc import Sequence
+
+from lsp_server.claimants.models.findings import ModelFinding
+from lsp_server.claimants.models.reasoning import Adapted
+from lsp_server.contracts.envelope import Conclusion
+from lsp_server.contracts.submissions import Submission
+from lsp_server.service.claims.engines import seat_for
+from lsp_server.service.claims.inputs import Inputs, gather_inputs, with_submissions
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.claims.outside import keep_submission
+from lsp_server.service.claims.summary import not_analysed, recommendation
+from lsp_server.service.context import Context
+from lsp_server.service.review.outcomes import Judged, outcome_of, tally
+from lsp_server.service.runs.masking import Masking
+from lsp_server.service.runs.recording import Run, Tape
+
+
+def claimant_named(name: str) -> str:
+    """Whatever it calls itself, it cannot pass for the engine, a tool or a person."""
+    return "model:" + (re.sub(r"[^\w./-]+", "-", name.removeprefix("model:"))[-60:] or "agent")
+
+
+class Hearing:
+    """One claimant's findings, judged on the code as it is when the hearing opens."""
+
+    def __init__(self, context: Context, tape: Tape, claimant: str, findings: Sequence[ModelFinding]) -> None:
+        self.context = context
+        workspace = context.workspace
+        self.snapshot = tape.recorded_snapshot("snapshot", workspace.snapshot)
+        self.inputs = Inputs.model_validate(tape.recorded("inputs", lambda: self._gather(claimant, findings)))
+        self._masking = Masking.model_validate(
+            tape.recorded("masking", lambda: dict(Masking.of(workspace.settings)))
+        )
+        self._submission = self.inputs.submissions[-1]
+        self.judgement = judge(context, self.snapshot, self.inputs)
+        self._claims = self.judgement.outcomes(self._submission)
+
+    def result(
+        self, request_id: str, adapted: Sequence[Adapted] = (), problems: Sequence[str] = ()
+    ) -> Judged:
+        judgement = self.judgement
+        outcomes = [outcome_of(judgement, claim) for claim in self._claims]
+        met = {each.id: each for claim in self._claims for each in (claim, *judgement.rivals(claim.id))}
+        claims = [*met.values(), *(each.claim for each in adapted)]
+        sentences = [tally(outcomes)] if outcomes or not adapted else []
+        sentences += [f"{each.claim.type} is {each.claim.confidence_basis}." for each in adapted]
+        sentences += [*problems, not_analysed(self.snapshot, judgement.report, self.inputs)]
+        advice = [recommendation([claim for claim in met.values() if not claim.suppressed], ())]
+        conclusion = Conclusion(
+            reasoning_summary=" ".join(each.summary for each in adapted) or tally(outcomes),
+            coverage=judgement.conclusion.coverage,
+            counterevidence=[
+                f"{each.claim_id}: {each.detail}" for each in outcomes if each.status == "refuted"
+            ],
+            recommendation=" ".join(filter(None, [*advice, *(each.recommendation for each in adapted)])),
+            unknowns=[*problems, *judgement.conclusion.unknowns],
+        )
+        counts = {
+            "claims_generated": len(claims),
+            "claims_suppressed": sum(claim.suppressed for claim in claims),
+        }
+        judged = Judged(
+            request_id=request_id,
+            summary=" ".join(filter(None, sentences)),
+            claims=claims,
+            evidences=[
+                *(evidence for claim_id in met for evidence in judgement.evidence_of(claim_id)),
+                *(evidence for each in adapted for evidence in each.evidences),
+            ],
+            conclusion=conclusion,
+            metrics=judgement.metrics | counts,
+            outcomes=outcomes,
+            problems=list(problems),
+        )
+        return self._masking.apply(judged, self.snapshot, self.inputs.other_files.get)
+
+    def close(self, run: Run, judged: Judged) -> Judged:
+        """Shows the findings in the open editor, and logs the run."""
+        pairs = zip(self._submission.claims, judged.outcomes, strict=True)
+        if grounded := [said for said, outcome in pairs if outcome.status != "ungrounded"]:
+            keep_submission(self.context.workspace, Submission(name=self._submission.name, claims=grounded))
+        return run.logged(judged)
+
+    def _gather(self, claimant: str, findings: Sequence[ModelFinding]) -> object:
+        # `min_basis` is about what a person is shown; here it would hide the answer that was asked for.
+        inputs = gather_inputs(self.context).model_copy(update={"min_basis": None})
+        known = {template.id for template in seat_for(self.context, inputs.options).templates}
+        submission = Submission(
+            name=claimant, claims=[finding.as_claim(claimant, known) for finding in findings]
+        )
+        return with_submissions(self.context, inputs, [submission]).model_dump(mode="json")

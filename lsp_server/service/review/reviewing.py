@@ -1,0 +1,117 @@
+"""`review`: asking the configured model about a bundle."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from lsp_server.bundle.assembly import Composition
+from lsp_server.claimants.models.endpoint import Endpoint
+from lsp_server.claimants.models.findings import FINDINGS_INSTRUCTIONS, FINDINGS_SCHEMA, read_findings
+from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.service.context import Context
+from lsp_server.service.messages import Cli, Metavar, Request
+from lsp_server.service.review.hearing import claimant_named
+from lsp_server.service.review.outcomes import Judged
+from lsp_server.service.review.portions import MOST_BUNDLES, FileBundles, flow_bundle
+from lsp_server.service.review.replies import judge_replies
+from lsp_server.service.runs.asking import ask_model
+from lsp_server.service.runs.recording import Run
+from lsp_server.workspace.wording import counted
+
+_CORRECTION = 'That is not the JSON object that was asked for. Answer with {"findings": [...]} alone.'
+
+
+class ReviewRequest(Request):
+    """Sends the current flow's bundle, or the PATHS, with secrets masked. Each finding is then judged."""
+
+    paths: Annotated[list[str], Cli.POSITIONAL, Cli.FINDS_ROOT] = Field(
+        default=[], description="Files and folders to review, in place of the current flow."
+    )
+    budget: Annotated[int | None, Metavar("TOKENS")] = Field(
+        default=None,
+        ge=1,
+        le=10**9,
+        description="The most tokens of one bundle. Files are spread over several.",
+    )
+
+
+def review(context: Context, request: ReviewRequest) -> Judged:
+    settings = context.workspace.settings
+    Endpoint.of(settings)  # With no model there is no use in assembling anything.
+    if settings.evidence_mode == "ref_only":
+        fix = 'Set it to "full" to let a model read code.'
+        raise ClaimantError(
+            "`evidence_mode` is ref_only, so no code may be sent.", fix, code=ErrorCode.FORBIDDEN
+        )
+    run = Run(
+        context, "review", request.model_dump(mode="json") | {"claimant": claimant_named(settings.model)}
+    )
+    reviewer = _Reviewer(context, run)
+    if request.paths:
+        reviewer.read_files(FileBundles(context, request.paths, request.budget))
+    else:
+        bundle = flow_bundle(context, request.budget)
+        context.reporter.progress(f"Asking {settings.model}", 0, 1)
+        reviewer.read(bundle)
+        context.reporter.progress(f"Asking {settings.model}", 1, 1)
+        if bundle.left_out:
+            context.reporter.say(f"The bundle leaves out {counted(len(bundle.left_out), 'item')}.")
+    return judge_replies(context, run, reviewer.replies, reviewer.problems)
+
+
+class _Reviewer:
+    def __init__(self, context: Context, run: Run) -> None:
+        self._context = context
+        self._run = run
+        self.replies: list[str] = []
+        self.problems: list[str] = []
+
+    def read_files(self, bundles: FileBundles) -> None:
+        title, reporter = f"Asking {self._context.workspace.settings.model}", self._context.reporter
+        cause = f"A review sends at most {MOST_BUNDLES} bundles; name fewer paths."
+        try:
+            for bundle in bundles:
+                reporter.progress(title, bundles.total - len(bundles.waiting), bundles.total)
+                self.read(bundle)
+        except ClaimantError as error:
+            # What the model has said so far was paid for, and is kept.
+            if not self.replies or isinstance(error, Cancelled):
+                raise
+            cause = str(error)
+        reporter.progress(title, bundles.total, bundles.total)
+        self.problems += bundles.problems
+        if unread := list(dict.fromkeys(pin.file_path for pin in bundles.waiting)):
+            self.problems.append(
+                f"Not reviewed in full: {counted(len(unread), 'file')}, from {unread[0]}. {cause}"
+            )
+
+    def read(self, bundle: Composition) -> None:
+        messages = [
+            {"role": "system", "content": FINDINGS_INSTRUCTIONS},
+            {"role": "user", "content": bundle.prompt},
+        ]
+        self._run.trace_tool({"tool": "assemble", "digest": bundle.digest, "tokens": bundle.tokens})
+        for attempt in (1, 2):
+            name = f"reply {len(self.replies) + 1}.{attempt}"
+            reply = ask_model(self._context, self._run, name, messages, FINDINGS_SCHEMA)
+            reading = read_findings(reply.text)
+            if reading and (reading.findings or not reading.problems):
+                self.replies.append(reply.text)
+                if reply.is_cut_off:
+                    self.problems.append(
+                        "The model's reply was cut off; raise `model_max_tokens`, or lower --budget."
+                    )
+                return
+            if reply.is_cut_off:
+                raise _unusable(
+                    "was cut off before its first finding", "Raise `model_max_tokens`, or lower --budget."
+                )
+            messages += [
+                {"role": "assistant", "content": reply.text},
+                {"role": "user", "content": _CORRECTION},
+            ]
+        raise _unusable("held no readable findings, twice", "Try again, or use a model that can write JSON.")
+
+
+def _unusable(what: str, fix: str) -> ClaimantError:
+    return ClaimantError(f"The model's reply {what}.", fix, code=ErrorCode.UNAVAILABLE)

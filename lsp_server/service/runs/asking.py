@@ -1,0 +1,42 @@
+"""Asking the configured model through a tape, so that a replay reads its reply from the log."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lsp_server.audit.inputs import as_bytes, digest_of
+from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.service.context import Context
+from lsp_server.service.runs.recording import Tape
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    text: str
+    is_cut_off: bool
+
+
+def ask_model(
+    context: Context, tape: Tape, name: str, messages: Sequence[Mapping[str, str]], schema: Mapping[str, Any]
+) -> ModelReply:
+    """A failure is recorded too, and raised again by a replay."""
+
+    def ask() -> dict[str, Any]:
+        from lsp_server.claimants.models.endpoint import Endpoint
+
+        settings = context.workspace.settings
+        facts = {"input": name, "model": settings.model, "prompt": f"sha256:{digest_of(as_bytes(messages))}"}
+        try:
+            reply = Endpoint.of(settings).ask(messages, schema, context.reporter)
+        except Cancelled:
+            raise
+        except ClaimantError as error:
+            tape.trace_model(facts | {"failure": error.message})
+            return {"failure": error.message, "fixes": error.fixes}
+        tape.trace_model(facts | {"attempts": reply.attempts, "cut_off": reply.is_cut_off})
+        return {"text": reply.text, "is_cut_off": reply.is_cut_off, "messages": list(messages)}
+
+    answer = tape.recorded(name, ask)
+    if "failure" in answer:
+        raise ClaimantError(answer["failure"], code=ErrorCode.UNAVAILABLE, more_fixes=answer["fixes"])
+    return ModelReply(answer["text"], answer["is_cut_off"])

@@ -1,0 +1,50 @@
+"""The masking that a run applied, kept with it so that a replay masks alike."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Self, TypeVar, cast
+
+from lsp_server.contracts.base import Contract
+from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
+from lsp_server.redaction.envelopes import mask_envelope
+from lsp_server.redaction.masker import Masker
+from lsp_server.workspace.snapshot import Snapshot
+
+_Envelope = TypeVar("_Envelope", bound=ResultEnvelope)
+
+
+class Masking(Contract):
+    evidence_mode: EvidenceMode
+    forbidden_paths: list[str]
+    mask_secrets: bool
+    mask_personal_data: bool
+
+    @classmethod
+    def of(cls, *every: BundleSettings) -> Self:
+        """The strictest of these settings."""
+        return cls(
+            evidence_mode="ref_only" if any(one.evidence_mode == "ref_only" for one in every) else "full",
+            forbidden_paths=[pattern for one in reversed(every) for pattern in one.forbidden_paths],
+            mask_secrets=any(one.mask_secrets for one in every),
+            mask_personal_data=any(one.mask_personal_data for one in every),
+        )
+
+    @cached_property
+    def settings(self) -> BundleSettings:
+        return BundleSettings.model_validate(self.model_dump())
+
+    def text(self, text: str) -> str:
+        return Masker.of(self.settings).text(text)
+
+    def apply(
+        self,
+        envelope: _Envelope,
+        snapshot: Snapshot,
+        other_text: Callable[[str], str | None] = lambda _: None,
+        evidence_mode: EvidenceMode | None = None,
+    ) -> _Envelope:
+        def text_of(path: str) -> str | None:
+            return snapshot.files[path].text if path in snapshot.files else other_text(path)
+
+        return cast(_Envelope, mask_envelope(envelope, self.settings, text_of, evidence_mode=evidence_mode))

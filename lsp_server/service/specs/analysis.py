@@ -1,0 +1,108 @@
+"""The executor of analyze specs."""
+
+import difflib
+from dataclasses import replace
+
+from lsp_server.analysis.catalogue import templates
+from lsp_server.analysis.facts import TemplateInfo
+from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.specs import AnalyzeSpec
+from lsp_server.service.claims.inputs import Inputs, gather_inputs
+from lsp_server.service.claims.judgement import Judgement
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.context import Context
+from lsp_server.service.specs.executors import Execution
+from lsp_server.service.specs.routing import OutOfTime, mode_of
+from lsp_server.service.specs.trimming import trimmed
+
+_ALL = ("", "*")
+
+
+def templates_of(context: Context) -> list[TemplateInfo]:
+    return templates(gather_inputs(context).options)
+
+
+def validate(context: Context, spec: AnalyzeSpec) -> None:
+    _paths(context, spec)
+    # Only an id passes: what gathers the inputs would also take the path of a file.
+    known = sorted({*(template.id for template in templates_of(context)), "null_deref_audit"})
+    if spec.template_id not in (*_ALL, *known):
+        near = difflib.get_close_matches(spec.template_id, known, n=1)
+        raise ClaimantError(
+            f"There is no template {spec.template_id!r}.",
+            f'Use "{near[0]}".' if near else 'Use one of the allowed values, or "" for all.',
+            field="template_id",
+            hint_schema={"allowed_values": known},
+        )
+
+
+def execute(execution: Execution, spec: AnalyzeSpec) -> ResultEnvelope:
+    context = execution.context
+    inputs = Inputs.model_validate(execution.tape.recorded("inputs", lambda: _inputs(context, spec)))
+    execution.other_texts.update(inputs.other_files)
+    try:
+        # The parent goes first, so that the engine solves only what has changed since.
+        before = execution.parent and judge(context, execution.parent, inputs)
+        judgement = judge(context, execution.snapshot, inputs)
+    except OutOfTime:
+        return _out_of_time(_nothing(execution.request_id), spec)
+    envelope = trimmed(judgement, spec, execution.request_id)
+    is_cut_short = _is_cut_short(judgement) or (before is not None and _is_cut_short(before))
+    if is_cut_short:
+        return _out_of_time(envelope, spec)
+    return _compared(envelope, before, spec) if before else envelope
+
+
+def _inputs(context: Context, spec: AnalyzeSpec) -> object:
+    chosen = () if spec.template_id in _ALL else (spec.template_id,)
+    inputs = gather_inputs(context, mode=mode_of(spec), templates=chosen)
+    options = replace(inputs.options, mode=mode_of(spec), max_depth=spec.limits.max_depth)
+    return inputs.model_copy(update={"options": options, "paths": _paths(context, spec)}).model_dump(
+        mode="json"
+    )
+
+
+def _paths(context: Context, spec: AnalyzeSpec) -> list[str]:
+    try:
+        return [context.workspace.relative(path) for path in spec.params.paths]
+    except ClaimantError as error:
+        fix = "Name files and folders relative to the repository."
+        raise ClaimantError(error.message, fix, code=error.code, field="params.paths") from error
+
+
+def _is_cut_short(judgement: Judgement) -> bool:
+    return any(gap.kind == "deadline" for gap in judgement.report.gaps)
+
+
+def _compared(envelope: ResultEnvelope, before: Judgement, spec: AnalyzeSpec) -> ResultEnvelope:
+    stood = {claim.id for claim in before.standing if claim.severity.rank >= spec.params.severity_min.rank}
+    known = stood | {claim.id for claim in before.claims}
+    claims = [
+        claim.model_copy(update={"new": claim.id not in (known if claim.suppressed else stood)})
+        for claim in envelope.claims
+    ]
+    new = [claim.id for claim in claims if claim.new and not claim.suppressed]
+    gone = sorted(stood - {claim.id for claim in claims if not claim.suppressed})
+    metrics = {"parent_snapshot_id": before.snapshot.id, "new_claims": new, "gone_claims": gone}
+    summary = f"{envelope.summary} Since the parent snapshot: {len(new)} new, {len(gone)} gone."
+    return envelope.model_copy(
+        update={"claims": claims, "summary": summary, "metrics": envelope.metrics | metrics}
+    )
+
+
+def _nothing(request_id: str) -> ResultEnvelope:
+    conclusion = Conclusion(reasoning_summary="No function was analysed in time.", coverage=0)
+    return ResultEnvelope(request_id=request_id, summary="", conclusion=conclusion)
+
+
+def _out_of_time(envelope: ResultEnvelope, spec: AnalyzeSpec) -> ResultEnvelope:
+    assert envelope.conclusion
+    cause = f"The run stopped at limits.timeout_ms ({spec.limits.timeout_ms} ms), so claims may be missing."
+    advice = "Raise limits.timeout_ms, or run it again: what was parsed is kept."
+    conclusion = envelope.conclusion.model_copy(
+        update={"unknowns": [cause, *envelope.conclusion.unknowns], "recommendation": advice}
+    )
+    metrics = envelope.metrics | {"limits_hit": ["timeout_ms", *envelope.metrics.get("limits_hit", ())]}
+    summary = f"Incomplete. {cause} {envelope.summary}".strip()
+    return envelope.model_copy(update={"summary": summary, "conclusion": conclusion, "metrics": metrics})

@@ -1,0 +1,172 @@
+"""From a sentence to validated specs: through the model where there is one, else by rule."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from lsp_server.analysis.facts import TemplateInfo
+from lsp_server.claimants.models.answers import list_under
+from lsp_server.contracts.errors import Cancelled, ClaimantError
+from lsp_server.redaction.masker import Masker
+from lsp_server.service.context import Context
+from lsp_server.service.messages import Cli, Request, Result
+from lsp_server.service.runs.asking import ask_model
+from lsp_server.service.runs.recording import Recording, Run, Tape
+from lsp_server.service.specs.analysis import templates_of
+from lsp_server.service.specs.parsing import DEFAULT_SCOPE, EXAMPLES, parse_spec
+from lsp_server.service.specs.sentences import Draft, draft_by_rule
+from lsp_server.service.specs.validation import prepare
+
+_MOST_SPECS = 30
+_ANSWER_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "specs": {"type": "array", "items": {"type": "object"}},
+        "questions": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["specs", "questions"],
+    "additionalProperties": False,
+}
+_INSTRUCTIONS = """\
+Turn the user's request about a Python project into specs. Answer {{"specs": [...], "questions": [...]}}.
+If the request is unclear, or no spec can do it, give no spec and ask a question. Never guess a name.
+The three kinds of spec:
+{examples}
+template_id is one of {templates}, or "" for all. An analyze spec may have "params" with "paths", \
+"severity_min" and "mode". For what is new since a revision, add \
+"parent_snapshot_id": "git:<rev>" to the scope.
+The edit types, with their params: rename_symbol (new_name), add_parameter (name, default, annotation), \
+remove_parameter (name), change_return_type (return_type), extract_function (name, start_line, end_line), \
+inline_function."""
+
+
+class PlanRequest(Request):
+    """Nothing is run, and a planned edit is a dry run."""
+
+    text: Annotated[str, Cli.POSITIONAL] = Field(
+        min_length=1, max_length=2000, description='Such as "find SQL injection in app/ since main".'
+    )
+    no_model: bool = Field(default=False, description="Plan by rule even where a model is configured.")
+
+
+class Plan(Result):
+    request_id: str
+    planner: Literal["rules", "model"]
+    specs: list[dict[str, Any]] = Field(description="Each is valid, and ready for `execute`.")
+    questions: list[str] = Field(description="What must be answered before the plan is whole.")
+    notes: list[str]
+    replay_ref: str | None = None
+
+    def exit_status(self) -> int:
+        return 1 if self.questions else 0
+
+
+def plan(context: Context, request: PlanRequest) -> Plan:
+    settings = context.workspace.settings
+    text = Masker.of(settings).text(request.text)
+    run = Run(
+        context, "plan", {"text": text, "with_model": bool(settings.model_url) and not request.no_model}
+    )
+    planned = _Planner(context, run, run.request_id).plan(**run.input_spec)
+    planned = planned.model_copy(update={"replay_ref": run.replay_ref})
+    return planned if run.finish(planned) else planned.model_copy(update={"replay_ref": None})
+
+
+def replay(context: Context, recording: Recording) -> Plan:
+    return _Planner(context, recording, recording.log.request_id).plan(**recording.log.input_spec)
+
+
+class _Planner:
+    def __init__(self, context: Context, tape: Tape, request_id: str) -> None:
+        self._context = context
+        self._tape = tape
+        self._request_id = request_id
+        rows = tape.recorded("templates", lambda: [asdict(template) for template in templates_of(context)])
+        self._templates = [TemplateInfo(**row) for row in rows]
+        self._checks = 0
+
+    def plan(self, text: str, with_model: bool) -> Plan:
+        notes = []
+        if with_model:
+            try:
+                return self._result("model", self._by_model(text), [])
+            except Cancelled:
+                raise
+            except ClaimantError as error:
+                notes.append(f"Planned by rule instead. {error}")
+        drafted = draft_by_rule(text, self._templates, self._exists)
+        specs, complaints = self._validated(drafted.specs)
+        questions = [*drafted.questions, *complaints]
+        return self._result(
+            "rules", Draft(specs, questions if specs or questions else ["What should be done?"]), notes
+        )
+
+    def _by_model(self, text: str) -> Draft:
+        instructions = _INSTRUCTIONS.format(
+            examples="\n".join(map(json.dumps, EXAMPLES.values())),
+            templates=", ".join(template.id for template in self._templates),
+        )
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+        for attempt in (1, 2):
+            reply = ask_model(self._context, self._tape, f"reply {attempt}", messages, _ANSWER_SCHEMA)
+            offered, asked = list_under("specs", reply.text), list_under("questions", reply.text)
+            specs, complaints = self._validated(offered.items if offered else [])
+            questions = [question for question in (asked.items if asked else []) if isinstance(question, str)]
+            if reply.is_cut_off or not (offered and offered.is_whole) or not (offered.items or questions):
+                complaints = [
+                    'The answer is not one whole {"specs": [...], "questions": [...]} with something in it.'
+                ]
+            if not complaints:
+                return Draft(specs, questions)
+            correction = "Correct this, and answer again: " + " ".join(complaints)
+            messages += [
+                {"role": "assistant", "content": reply.text},
+                {"role": "user", "content": correction},
+            ]
+        raise ClaimantError(f"The model gave no valid plan: {complaints[0]}")
+
+    def _validated(self, offered: Sequence[Any]) -> tuple[list[dict[str, Any]], list[str]]:
+        specs, complaints = [], [f"A plan has at most {_MOST_SPECS} specs."] * (len(offered) > _MOST_SPECS)
+        for item in offered[:_MOST_SPECS]:
+            raw = {"scope": DEFAULT_SCOPE, **item} if isinstance(item, dict) else {}
+            raw |= {"dry_run": True} if raw.get("intent") == "edit" else {}
+            if complaint := self._complaint_about(raw):
+                complaints.append(complaint)
+            else:
+                spec = parse_spec(raw)
+                specs.append({"intent": spec.intent} | spec.model_dump(mode="json", exclude_defaults=True))
+        return specs, complaints
+
+    def _complaint_about(self, raw: dict[str, Any]) -> str:
+        def check() -> str:
+            try:
+                prepare(self._context, raw)
+            except ClaimantError as error:
+                return str(error)
+            return ""
+
+        self._checks += 1
+        return str(self._tape.recorded(f"validation {self._checks}", check))
+
+    def _exists(self, place: str) -> bool:
+        def look() -> bool:
+            workspace = self._context.workspace
+            try:
+                return (workspace.root / workspace.relative(place)).exists()
+            except (ClaimantError, OSError):
+                return False
+
+        self._checks += 1
+        return bool(self._tape.recorded(f"place {self._checks}", look))
+
+    def _result(self, planner: Literal["rules", "model"], draft: Draft, notes: list[str]) -> Plan:
+        return Plan(
+            request_id=self._request_id,
+            planner=planner,
+            specs=draft.specs,
+            questions=draft.questions,
+            notes=notes,
+        )

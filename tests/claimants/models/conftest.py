@@ -1,0 +1,1 @@
+from tests.claimants.models.stand_in import model  # noqa: F401
