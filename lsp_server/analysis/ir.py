@@ -72,6 +72,9 @@ class Op(IntEnum):
 # BUILD's labels are empty unless something is spread. Then there is one for each argument: "*" or "**"
 # for what is spread, else "". A dict's other arguments alternate between key and value.
 
+# RENDER's name is the escaping in force, as for EMIT. EMIT has the label "quoted" where it writes inside
+# a string literal of a <script> element, which HTML escaping keeps it from leaving.
+
 Setting = Literal["text", "attribute", "unquoted", "url", "script"]
 """Where in a page a value is written. "url" is the start of a link; "script" includes event handlers."""
 

@@ -31,6 +31,9 @@ def _line(instruction: Instruction) -> str:
 
 
 if __name__ == "__main__":
-    from lsp_server.analysis.python.lowering import lower
+    from lsp_server.analysis.pages.lowering import lower as lower_page
+    from lsp_server.analysis.python.lowering import lower as lower_python
 
-    print(listing(lower(Path(sys.argv[1]).read_text(encoding="utf-8"))))
+    path = Path(sys.argv[1])
+    lower = lower_python if path.suffix == ".py" else lower_page
+    print(listing(lower(path.read_text(encoding="utf-8"))))

@@ -117,6 +117,11 @@ class ExpressionLowering(Builder, ABC):
     def _opaque(self, node: syntax.Opaque) -> int:
         return self.emit(Op.UNKNOWN, node, (), node.name)
 
+    def _operation(self, node: syntax.Operation) -> int:
+        return self.emit(
+            node.op, node, tuple(map(self.value, node.operands)), node.name, node.value, node.labels
+        )
+
     def _chain(self, node: syntax.Chain) -> int:
         if type(node.first) is syntax.Name and node.first.name in ("setattr", "delattr"):
             self._note_attribute_named_in(node.links[0])
@@ -285,6 +290,7 @@ def _is_self(node: syntax.Node) -> bool:
 _LOWERERS: dict[type, Callable[[ExpressionLowering, Any], int]] = {
     syntax.Value: ExpressionLowering._constant,
     syntax.Opaque: ExpressionLowering._opaque,
+    syntax.Operation: ExpressionLowering._operation,
     syntax.Chain: ExpressionLowering._chain,
     syntax.Slice: ExpressionLowering._slice,
     syntax.Starred: ExpressionLowering._starred,

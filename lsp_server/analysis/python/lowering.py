@@ -39,7 +39,9 @@ def lower(text: str) -> ir.Module:
 
 class _File:
     def __init__(self, reader: Reader) -> None:
-        self.line_starts = list(accumulate((len(line) + 1 for line in reader.text.split("\n")[:-1]), initial=0))
+        self.line_starts = list(
+            accumulate((len(line) + 1 for line in reader.text.split("\n")[:-1]), initial=0)
+        )
         self.rebound = reader.rebound
         self.errors = reader.errors
         self.functions: dict[str, ir.Function] = {}

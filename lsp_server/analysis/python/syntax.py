@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lsp_server.analysis.ir import Constant
+from lsp_server.analysis.ir import Constant, Op
 from lsp_server.analysis.python.scopes import Scope
 
 
@@ -33,6 +33,16 @@ class Opaque(Node):
     """A literal that the IR cannot hold."""
 
     name: str = ""
+
+
+class Operation(Node):
+    """An instruction that Python has no syntax for, as page templates need."""
+
+    op: Op
+    operands: list[Node] = []
+    name: str = ""
+    value: Constant = None
+    labels: tuple[str, ...] = ()
 
 
 class Attribute(Node):
