@@ -59,11 +59,24 @@ def smooth(source: bytes) -> bytes:
             if bracket in type_parameters:
                 result[bracket:end] = b" " * (end - bracket)
         elif token.lastgroup == "newline" and opened:
-            if _DEFINITION.match(source, end):
-                opened.clear()  # They were never closed, and must not swallow what follows.
+            if definition := _DEFINITION.match(source, end):
+                # They were never closed. They must neither swallow the definition nor end its class.
+                for newline in (newline for _, newlines in opened for newline in newlines):
+                    if _is_dedented(source, newline + 1, _indent(definition[0])):
+                        result[newline] = ord(" ")
+                opened.clear()
             else:
                 opened[-1][1].append(start)
     return bytes(result)
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_dedented(source: bytes, start: int, indent: int) -> bool:
+    line = source[start : source.index(b"\n", start)].partition(b"#")[0].rstrip()
+    return bool(line) and _indent(line) < indent and not line.endswith(b":")
 
 
 def excise(source: bytes, first_error: Callable[[bytes], int | None]) -> tuple[bytes, dict[int, Damage]]:

@@ -26,6 +26,9 @@ class Subjects:
         """A span that cuts through tokens is widened to hold them whole."""
         start = self._offset(span.start_line, span.start_col)
         end = max(start, self._offset(span.end_line, span.end_col))
+        if marked := self._text[start:end].strip():
+            start = self._text.index(marked, start)
+            end = start + len(marked)
         names = []
         bodies = [self._root]
         while found := self._definition_around(bodies, start, end):
