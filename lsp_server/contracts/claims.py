@@ -49,6 +49,9 @@ class Claim(Contract):
     claimants: list[str]
     claimed_basis: Basis | None = Field(default=None, description="What a claimant other than us declared.")
     advice: Advice | None = None
+    new: bool | None = Field(
+        default=None, description="Whether a change introduced it, where two were compared."
+    )
 
 
 class EvidenceKind(StrEnum):

@@ -1,0 +1,55 @@
+"""A claim as its claimant made it, with what arbitration needs to know about it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from lsp_server.analysis.facts import Span, Step, Subject
+from lsp_server.contracts.claims import Claim, Location
+from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.submissions import Refutable
+
+PRIOR_CONFIDENCE = {Basis.PROVEN: 0.95, Basis.INFERRED: 0.75, Basis.HEURISTIC: 0.4, Basis.UNKNOWN: 0.2}
+
+
+class Origin(IntEnum):
+    """In the order that breaks a tie."""
+
+    ENGINE = 0
+    PERSON = 1
+    TOOL = 2
+    MODEL = 3
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Candidate:
+    claim: Claim
+    origin: Origin
+    subject: Subject
+    paths: tuple[tuple[Step, ...], ...] = ()
+    sink: str = ""
+    refutable: Refutable = Refutable.NEVER
+    counterevidence: tuple[str, ...] = ()
+    void: str | None = None
+    """The suppression reason of a claim that cannot compete, because of what it is or where."""
+    is_placed: bool = True
+    """Whether its location is known to be a place in the code as it is now."""
+
+    @property
+    def claimant(self) -> str:
+        return self.claim.claimants[0]
+
+
+def location_of(span: Span) -> Location:
+    return Location(
+        file_path=span.file_path,
+        start_line=span.start_line,
+        end_line=span.end_line,
+        start_col=span.start_col,
+        end_col=span.end_col,
+    )
+
+
+def span_of(location: Location) -> Span:
+    return Span(
+        location.file_path, location.start_line, location.start_col, location.end_line, location.end_col
+    )

@@ -1,0 +1,123 @@
+"""Other claimants' statements as claims: placed in the code as it is now, and graded by who made them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lsp_server.analysis.facts import Span, Step, Subject
+from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of, span_of
+from lsp_server.claimants.identity import claim_id, squeezed
+from lsp_server.claimants.sightings import find_quote, fitted, follow, text_at
+from lsp_server.contracts.claims import Claim, ProofObligation
+from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
+from lsp_server.workspace.snapshot import SourceFile
+
+Sources = Callable[[str], SourceFile | None]
+
+_GRADES = {
+    "person": (Origin.PERSON, Basis.INFERRED, "The person who recorded it has read the code correctly."),
+    "tool": (Origin.TOOL, Basis.HEURISTIC, "What the tool's rule matched is a fault here."),
+    "model": (Origin.MODEL, Basis.UNKNOWN, "The model has read the code correctly."),
+}
+
+
+class _Place(NamedTuple):
+    span: Span
+    void: str | None = None
+    doubt: str = ""
+
+
+def outside_candidate(
+    said: OutsideClaim, sources: Sources, subject_at: Callable[[Span], Subject]
+) -> Candidate:
+    origin, basis, assumption = _GRADES[said.kind]
+    span, void, doubt = _place(said, sources(said.location.file_path))
+    is_placed = void is None and span.start_line > 0
+    # What has no code to be named by is named by its words.
+    subject = subject_at(span) if is_placed else Subject(span, "", said.quote or said.message, 0)
+    if void is None and said.silenced:
+        void = f"Ignored: {said.silenced}"
+    doubts = [text for text in (said.doubt, doubt) if text]
+    prior = PRIOR_CONFIDENCE[basis]
+    claim = Claim(
+        id=said.id
+        or claim_id(
+            said.claimant, said.type, span.file_path, subject.symbol, subject.sink_text, subject.ordinal
+        ),
+        type=said.type,
+        severity=said.severity,
+        confidence=prior if said.confidence is None else min(prior, said.confidence),
+        confidence_basis=basis,
+        proof_obligation=ProofObligation(assumptions=[assumption], unknowns=doubts),
+        location=location_of(span),
+        message=said.message,
+        cwe=said.cwe,
+        claimants=[said.claimant],
+        claimed_basis=said.claimed_basis,
+    )
+    paths = [_path_now(steps, sources) for steps in said.paths] if is_placed else []
+    return Candidate(
+        claim,
+        origin,
+        subject,
+        paths=tuple(path for path in paths if path),
+        refutable=Refutable.NEVER if doubts else said.refutable,
+        void=void,
+        is_placed=is_placed,
+    )
+
+
+def plain_subject(span: Span, source: SourceFile) -> Subject:
+    """The subject at a span of a file that the engine does not parse."""
+    text = text_at(span, source)
+    before = text_at(Span(span.file_path, 1, 0, span.start_line, span.start_col), source)
+    return Subject(span, "", squeezed(text), before.count(text) if text else 0)
+
+
+def _place(said: OutsideClaim, source: SourceFile | None) -> _Place:
+    span = span_of(said.location)
+    if said.outdated:
+        return _Place(span, f"Outdated: {said.outdated}")
+    if said.kind == "model":
+        return _quoted_place(said.quote, span, source)
+    if not span.start_line:
+        return _Place(span)
+    if source is None:
+        return _Place(span, f"Outdated: the workspace has no text file {span.file_path}")
+    now = _span_now(span, said.sighting, source)
+    return _Place(now) if now else _Place(span, "Outdated: the code has changed since it was reported")
+
+
+def _quoted_place(quote: str, stated: Span, source: SourceFile | None) -> _Place:
+    if not quote.strip():
+        return _Place(stated, "Ungrounded: the model quoted no code")
+    if source is None:
+        return _Place(stated, f"Ungrounded: the workspace has no text file {stated.file_path}")
+    places = find_quote(quote, stated.file_path, source)
+    if not places:
+        return _Place(stated, f"Ungrounded: the quoted code is not in {stated.file_path}")
+
+    def distance(place: Span) -> int:
+        return max(0, place.start_line - stated.end_line, stated.start_line - place.end_line)
+
+    nearest = min(places, key=distance)
+    if len(places) == 1 or sum(not distance(place) for place in places) == 1:
+        return _Place(nearest)
+    return _Place(nearest, doubt="The quoted code occurs more than once, and its line does not tell which.")
+
+
+def _span_now(span: Span, sighting: Sighting | None, source: SourceFile) -> Span | None:
+    followed = follow(span, sighting, source) if sighting else span
+    return followed and fitted(followed, source)
+
+
+def _path_now(steps: list[OutsideStep], sources: Sources) -> tuple[Step, ...]:
+    """Empty where any step is gone, since the rest would be a path that nobody claimed."""
+    path = []
+    for step in steps:
+        source = sources(step.location.file_path)
+        span = _span_now(span_of(step.location), step.sighting, source) if source else None
+        if span is None:
+            return ()
+        path.append(Step(span, step.note))
+    return tuple(path)

@@ -1,0 +1,1 @@
+"""Reading what other tools report: SARIF, Bandit's JSON and our own envelopes."""

@@ -1,0 +1,69 @@
+"""Bandit gives the lines of one syntax node with the columns of another. This finds the expression meant."""
+
+import ast
+import warnings
+from collections import defaultdict
+from functools import lru_cache
+
+from lsp_server.analysis.facts import Span
+from lsp_server.claimants.reports.report import Region
+from lsp_server.workspace.positions import to_code_points
+from lsp_server.workspace.snapshot import SourceFile
+
+_Node = ast.expr | ast.stmt | ast.keyword
+
+
+def bandit_span(region: Region, source: SourceFile, *, is_about_string: bool) -> Span | None:
+    """None where no single node has those columns within those lines."""
+    by_columns, parents = _nodes_of(source)
+    nodes = by_columns.get((region.start_col, region.end_col), [])
+    near = [node for node in nodes if region.start_line <= node.lineno <= region.end_line]
+    if is_about_string:
+        # It points at one literal, which alone is always safe.
+        near = [
+            _whole_string(node, parents) for node in near if isinstance(node, ast.Constant | ast.JoinedStr)
+        ]
+    else:
+        near = [node for node in near if node.lineno == region.start_line] or near
+    spans = {span_of_node(node, region.path, source) for node in near}
+    return spans.pop() if len(spans) == 1 else None
+
+
+def span_of_node(node: _Node, file_path: str, source: SourceFile) -> Span:
+    end_line = node.end_lineno or node.lineno
+    start_col = to_code_points(source.lines[node.lineno - 1], node.col_offset, "utf-8")
+    end_col = to_code_points(source.lines[end_line - 1], node.end_col_offset or 0, "utf-8")
+    return Span(file_path, node.lineno, start_col, end_line, end_col)
+
+
+def parse_quietly(text: str) -> ast.Module | None:
+    """None for what this interpreter cannot parse, which includes newer syntax."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _whole_string(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
+    while True:
+        parent = parents.get(node)
+        if isinstance(parent, ast.BinOp | ast.JoinedStr | ast.Attribute) or (
+            isinstance(parent, ast.Call) and parent.func is node
+        ):
+            node = parent
+        else:
+            return node
+
+
+@lru_cache(maxsize=2)
+def _nodes_of(source: SourceFile) -> tuple[dict[object, list[_Node]], dict[ast.AST, ast.AST]]:
+    by_columns: dict[object, list[_Node]] = defaultdict(list)
+    parents = {}
+    tree = parse_quietly(source.text)
+    for parent in ast.walk(tree) if tree else ():
+        for node in ast.iter_child_nodes(parent):
+            parents[node] = parent
+            if isinstance(node, _Node):
+                by_columns[node.col_offset, node.end_col_offset].append(node)
+    return by_columns, parents

@@ -1,0 +1,150 @@
+"""A report file as a submission, placed in the code as its tool saw it."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from lsp_server.claimants.identity import short_digest
+from lsp_server.claimants.reports.files import paths_in, workspace_paths
+from lsp_server.claimants.reports.formats import read_report
+from lsp_server.claimants.reports.placing import Seen, claim_of
+from lsp_server.claimants.reports.report import Report
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.submissions import Submission
+from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace import git
+from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.snapshot import MAX_FILE_BYTES, SourceFile
+from lsp_server.workspace.text import NotText, decode
+from lsp_server.workspace.wording import counted
+from lsp_server.workspace.workspace import Workspace
+
+_MEMORY_VERSION = 1
+_NOTES_SHOWN = 5
+
+
+def import_report(file: Path, workspace: Workspace, files: Collection[str], snapshot_id: str) -> Submission:
+    """`files` are all the workspace's. A report that cannot be used gives a submission with a `failure`."""
+    inside = file.is_relative_to(workspace.root)
+    name = file.relative_to(workspace.root).as_posix() if inside else file.name
+    try:
+        data = read_bytes(file)
+        written_ns = file.stat().st_mtime_ns
+        report = read_report(data, name)
+    except (ClaimantError, OSError) as error:
+        return Submission(name=name, failure=str(error))
+    paths = workspace_paths(paths_in(report), workspace.root, files, name.rpartition("/")[0])
+    memory = _Memory(workspace, file, f"{hashlib.sha256(data).hexdigest()}:{written_ns}")
+    named = _commit_texts(
+        workspace, lambda: report.revision and git.resolve_commit(workspace.root, report.revision)
+    )
+    at_the_time = _commit_texts(
+        workspace,
+        lambda: git.try_git(
+            workspace.root, "rev-list", "-1", f"--before=@{written_ns // 10**9 + 1} +0000", "HEAD"
+        ),
+    )
+    carried = {paths.get(path, path): text for path, text in report.texts.items()}
+
+    def versions(path: str) -> Sequence[Seen]:
+        now = disk_source(workspace, path) if path in files else None
+        if now is None:
+            return ()
+        if (known := memory.texts.get(path) or carried.get(path)) is not None:
+            return [Seen(SourceFile.of(known))]
+        if report.snapshot_id == snapshot_id or (workspace.root / path).stat().st_mtime_ns <= written_ns:
+            committed = named(path)
+            if committed is None or committed == now:
+                memory.texts[path] = now.text
+                return [Seen(now)]
+        # A commit is not proof, since the tool may have run on changes that were not committed.
+        committed = named(path) or at_the_time(path)
+        if committed is None or committed == now:
+            return [Seen(now, is_certain=committed is not None)]
+        return [Seen(committed, is_certain=False), Seen(now, is_certain=False)]
+
+    submission = submission_of(name, report, paths, versions)
+    memory.save()
+    return submission
+
+
+def submission_of(
+    name: str, report: Report, paths: dict[str, str], versions: Callable[[str], Sequence[Seen]]
+) -> Submission:
+    versions = cache(versions)
+    by_file = sorted(report.entries, key=lambda entry: entry.region.path if entry.region else "")
+    claims = [claim_of(entry, lambda path: (paths[path], versions(paths[path]))) for entry in by_file]
+    notes = unread_notes(name, ((paths.get(path, path), cause) for path, cause in report.unread))
+    if outdated := sum(bool(claim.outdated) for claim in claims):
+        notes.append(f"{name}: {counted(outdated, 'finding')} on code that is not here, or has changed")
+    return Submission(name=name, claims=claims, failure=report.failure, tools=report.tools, notes=notes)
+
+
+def unread_notes(name: str, unread: Iterable[tuple[str, str]]) -> list[str]:
+    causes: dict[str, str] = {}
+    for path, cause in unread:
+        causes.setdefault(
+            path or cause, f"{name} did not read {path}: {cause}" if path else f"{name}: {cause}"
+        )
+    notes = sorted(" ".join(note.split()) for note in causes.values())
+    rest = len(notes) - _NOTES_SHOWN
+    return notes if rest <= 1 else [*notes[:_NOTES_SHOWN], f"{name} did not read {rest:,} more files"]
+
+
+def disk_source(workspace: Workspace, path: str) -> SourceFile | None:
+    """What a tool that reads the disk sees, whatever is in the editor."""
+    try:
+        return _source(read_bytes(workspace.root / workspace.relative(path), MAX_FILE_BYTES))
+    except ClaimantError:
+        return None
+
+
+def _source(data: bytes) -> SourceFile | None:
+    try:
+        return SourceFile.of(decode(data))
+    except NotText:
+        return None
+
+
+def _commit_texts(workspace: Workspace, find: Callable[[], str | None]) -> Callable[[str], SourceFile | None]:
+    @cache
+    def blobs() -> dict[str, tuple[str, int]]:
+        try:
+            return git.tree_blobs(workspace.root, commit) if (commit := find()) else {}
+        except ClaimantError:
+            return {}
+
+    @cache
+    def text(path: str) -> SourceFile | None:
+        object_id, size = blobs().get(path, ("", 0))
+        with contextlib.suppress(ClaimantError):
+            if object_id and size <= MAX_FILE_BYTES:
+                return _source(git.read_blobs(workspace.root, [object_id])[0])
+        return None
+
+    return text
+
+
+class _Memory:
+    """The files as they were when a report was first read, so that its findings can follow later edits."""
+
+    def __init__(self, workspace: Workspace, report: Path, stamp: str) -> None:
+        self._file = workspace.cache_dir / "imports" / f"{short_digest(str(report))}.json"
+        self._header = {"format_version": _MEMORY_VERSION, "report": stamp}
+        self.texts: dict[str, str] = {}
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            stored = json.loads(self._file.read_bytes())
+            if stored["header"] == self._header:
+                self.texts = {path: text for path, text in stored["texts"].items() if isinstance(text, str)}
+        self._stored = len(self.texts)
+
+    def save(self) -> None:
+        # Without it, a later edit makes the findings doubtful, and never wrong.
+        with contextlib.suppress(ClaimantError):
+            if len(self.texts) > self._stored:
+                write_atomically(
+                    self._file, json.dumps({"header": self._header, "texts": self.texts}), private=True
+                )

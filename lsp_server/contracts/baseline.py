@@ -1,0 +1,30 @@
+"""Claims that are known already."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lsp_server.contracts.base import Contract
+from lsp_server.contracts.grades import Basis
+
+
+class SubjectMark(Contract):
+    """A claim's subject, without line numbers or code."""
+
+    type: str
+    file_path: str
+    symbol: str
+    text_digest: str = Field(description="Of the sink expression, without its layout.")
+    ordinal: int = Field(ge=0, description="How many equal expressions come before it in `symbol`.")
+
+
+class BaselineEntry(Contract):
+    """One line of `ctx/baseline.jsonl`."""
+
+    format_version: Literal[1] = 1
+    id: str
+    claimant: str
+    basis: Basis
+    subject: SubjectMark
+    code_digest: str = Field(description="Of the statements that lead to the sink.")
+    sources: list[str] = Field(default=[], description="A digest of the source expression of each path.")

@@ -1,0 +1,50 @@
+"""What people decide about claims and patches."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lsp_server.contracts.base import Contract
+from lsp_server.contracts.baseline import SubjectMark
+
+TargetType = Literal["claim", "patch"]
+
+
+class FeedbackType(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    MODIFY = "modify"
+    DEFER = "defer"
+
+    @property
+    def past_tense(self) -> str:
+        return {"accept": "Accepted", "reject": "Rejected", "modify": "Modified", "defer": "Deferred"}[self]
+
+
+class FeedbackEvent(Contract):
+    event_id: str
+    request_id: str | None = None
+    feedback_type: FeedbackType
+    target_type: TargetType
+    target_id: str
+    reason: str = ""
+    correction: dict[str, Any] | None = None
+    timestamp: str
+    user_id: str | None = None
+
+
+class Verdict(Contract):
+    """A file of `ctx/verdicts/`: all the feedback on one claim or patch. The last event holds."""
+
+    format_version: Literal[1] = 1
+    events: list[FeedbackEvent] = Field(min_length=1)
+    subject: SubjectMark | None = Field(default=None, description="Absent for a patch.")
+    claimants: list[str] = []
+    code_digests: list[str] = Field(
+        default=[], description="Of the code at the sink and on each path, when the last event was given."
+    )
+
+    @property
+    def event(self) -> FeedbackEvent:
+        return self.events[-1]

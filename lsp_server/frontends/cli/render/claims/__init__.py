@@ -1,0 +1,50 @@
+"""Text and SARIF for the operations on claims."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from lsp_server.frontends.cli.output import Output, Renderer, styled
+from lsp_server.frontends.cli.render.claims.text import show_envelope
+
+if TYPE_CHECKING:
+    from lsp_server.service.claims.export import ExportResult
+    from lsp_server.service.claims.messages import CheckRequest, CheckResult
+
+__all__ = ["RENDERERS", "show_envelope"]
+
+
+def show_check(result: "CheckResult", request: "CheckRequest", out: Output) -> None:
+    if request.format == "sarif":
+        from lsp_server.frontends.cli.render.claims.sarif import as_sarif
+
+        out.json(as_sarif(result, show_suppressed=request.show_suppressed))
+        out.note(result.summary)
+    else:
+        show_envelope(result, out, show_suppressed=request.show_suppressed)
+
+
+def show_summary(result: Any, request: object, out: Output) -> None:
+    out.line(result.summary)
+
+
+def show_stored(result: Any, request: object, out: Output) -> None:
+    out.line(result.summary)
+    out.line(styled(f"Kept in {out.path(out.workspace.store / result.file_path)}", "dim"))
+
+
+def show_export(result: "ExportResult", request: object, out: Output) -> None:
+    out.document("".join(json.dumps(event.model_dump(mode="json")) + "\n" for event in result.events))
+    for problem in result.problems:
+        out.note(problem)
+    if not result.events:
+        out.note("There is no feedback yet.")
+
+
+RENDERERS: dict[str, Renderer] = {
+    "check": show_check,
+    "feedback.export": show_export,
+    **dict.fromkeys(("index", "baseline", "claims.remove"), show_summary),
+    **dict.fromkeys(
+        ("claims.add", *(f"feedback.{verb}" for verb in ("accept", "reject", "modify", "defer"))), show_stored
+    ),
+}

@@ -1,0 +1,1 @@
+"""Checking, judging, and what people say about claims."""

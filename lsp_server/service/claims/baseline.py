@@ -1,0 +1,100 @@
+"""The `baseline` operation."""
+
+from collections.abc import Callable, Iterable
+
+from lsp_server.arbitration.decisions import baseline_entry
+from lsp_server.arbitration.following import Key
+from lsp_server.contracts.baseline import BaselineEntry
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.service.claims.check import hear_everyone
+from lsp_server.service.claims.inputs import gather_inputs
+from lsp_server.service.claims.judgement import Judgement
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.claims.messages import BaselineRequest, BaselineResult
+from lsp_server.service.claims.shelf import BASELINE, Shelf, writing
+from lsp_server.service.claims.summary import not_analysed
+from lsp_server.service.context import Context
+from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.wording import counted
+
+
+def baseline(context: Context, request: BaselineRequest) -> BaselineResult:
+    workspace = context.workspace
+    file = workspace.stored(BASELINE)
+    if request.prune and not file.exists():
+        raise ClaimantError(
+            f"There is no {BASELINE} to prune.", "Run `claimant baseline`.", code=ErrorCode.NOT_FOUND
+        )
+    stored = context.residence.kept(Shelf).baseline()
+    # Recording afresh is how a botched merge is mended, but a newer Claimant's entries are not ours to lose.
+    for problem in stored.problems:
+        if request.prune or problem.code is ErrorCode.CONFLICT:
+            raise problem
+    snapshot = workspace.snapshot()
+    inputs = gather_inputs(context, mode=request.mode).model_copy(update={"min_basis": None})
+    inputs = hear_everyone(context, snapshot, inputs, request.with_, request.import_)
+    judgement = judge(context, snapshot, inputs)
+    if judgement.failures:
+        raise ClaimantError(judgement.failures[0], "The baseline is as it was.", code=ErrorCode.UNAVAILABLE)
+
+    entries, added, dropped = _next_entries(judgement, prune=request.prune)
+    text = "".join(f"{entry.model_dump_json()}\n" for entry in entries)
+    with writing(workspace):
+        if context.residence.kept(Shelf).baseline().items != stored.items:
+            raise ClaimantError(f"{BASELINE} changed meanwhile.", "Run this again.", code=ErrorCode.CONFLICT)
+        write_atomically(file, text)
+    summary = (
+        f"{BASELINE} holds {counted(len(entries), 'claim')}: {added:,} added, {dropped:,} dropped as fixed."
+    )
+    return BaselineResult(
+        summary=f"{summary} {not_analysed(snapshot, judgement.report, inputs)}".strip(),
+        recorded=len(entries),
+        added=added,
+        dropped=dropped,
+        file_path=BASELINE,
+    )
+
+
+def _next_entries(judgement: Judgement, *, prune: bool) -> tuple[list[BaselineEntry], int, int]:
+    ruling, old = judgement.ruling, judgement.inputs.baseline
+    entries: dict[Key, BaselineEntry] = {}
+    accounted_for, added = set(), 0
+    old_by_key = {Key.marked(entry.subject): entry for entry in old}
+    for entrant in ruling.entrants:
+        if entrant.void or entrant.superseded_by or entrant.key in entries:
+            continue
+        known = ruling.debt.get(entrant)
+        outgrown = old_by_key.get(entrant.key)
+        if known or (not prune and not entrant.silence):
+            entries[entrant.key] = baseline_entry(entrant, judgement.sources)
+            added += not (known or outgrown)
+        elif outgrown:
+            # It has gained a path, so it stands; its old paths are still known.
+            entries[entrant.key] = outgrown
+        if predecessor := known or outgrown:
+            accounted_for.add(Key.marked(predecessor.subject))
+    could_be_seen = _could_be_seen(judgement)
+    absent = {key: entry for key, entry in old_by_key.items() if key not in accounted_for}
+    unseen = {key: entry for key, entry in absent.items() if not could_be_seen(entry)}
+    return _sorted((unseen | entries).values()), added, len(absent) - len(unseen)
+
+
+def _could_be_seen(judgement: Judgement) -> Callable[[BaselineEntry], bool]:
+    """A claim is not fixed merely because its tool did not run, or its file did not parse."""
+    snapshot, submissions = judgement.snapshot, judgement.inputs.submissions
+    blind = {gap.file_path for gap in judgement.report.gaps if gap.kind != "budget"}
+    blind |= {*snapshot.passed_over, *snapshot.excluded}
+    heard = {"claimant", "person", *(submission.name for submission in submissions)}
+    heard |= {tool for submission in submissions for tool in submission.tools}
+    heard |= {claim.claimant.partition(":")[0] for submission in submissions for claim in submission.claims}
+
+    def could_be_seen(entry: BaselineEntry) -> bool:
+        path = entry.subject.file_path
+        is_deleted = bool(path) and path not in judgement.inputs.present_files
+        return is_deleted or (entry.claimant.partition(":")[0] in heard and path not in blind)
+
+    return could_be_seen
+
+
+def _sorted(entries: Iterable[BaselineEntry]) -> list[BaselineEntry]:
+    return sorted(entries, key=lambda e: (e.subject.file_path, e.subject.symbol, e.subject.type, e.id))

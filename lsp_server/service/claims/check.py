@@ -1,0 +1,138 @@
+"""The `check` operation."""
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.progress import Reporter
+from lsp_server.service.claims.engines import analysed
+from lsp_server.service.claims.inputs import (
+    Inputs,
+    gather_inputs,
+    readable_by_caller,
+    settings_for,
+    with_submissions,
+)
+from lsp_server.service.claims.judgement import Judgement
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.claims.lookup import remember_check
+from lsp_server.service.claims.messages import CheckRequest, CheckResult
+from lsp_server.service.context import Context
+from lsp_server.service.runs.masking import Masking
+from lsp_server.service.runs.recording import Run
+from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.workspace import Workspace
+
+
+def check(context: Context, request: CheckRequest) -> CheckResult:
+    workspace, use_cache = context.workspace, not request.no_cache
+    run = Run(context, "check", request.model_dump(mode="json"))
+    repo_suppressions = not request.no_repo_suppressions
+    settings = settings_for(workspace, repo_suppressions=repo_suppressions)
+    inputs = gather_inputs(
+        context, mode=request.mode, templates=request.template, repo_suppressions=repo_suppressions
+    )
+    chosen = {
+        "paths": _reported_paths(workspace, request.paths),
+        "min_basis": request.min_basis or inputs.min_basis,
+    }
+    snapshot = workspace.snapshot(settings=settings)
+    change = None
+    if request.since is not None:
+        from lsp_server.service.claims.since import Change
+
+        change = Change(context, request.since, snapshot, settings)
+    inputs = hear_everyone(
+        context,
+        snapshot,
+        inputs.model_copy(update=chosen),
+        request.with_,
+        request.import_,
+        use_cache=use_cache,
+    )
+    if change:
+        inputs = change.compared(inputs, use_cache=use_cache)
+    judgement = judge(context, snapshot, inputs, use_cache=use_cache)
+    for message in (*judgement.notes, *judgement.failures):
+        context.reporter.say(message)
+
+    masking, failing = Masking.of(settings), _failing(judgement, request)
+    envelope = masking.apply(judgement.envelope(run.request_id), snapshot, inputs.other_files.get)
+    metrics = envelope.metrics | {"claims_failing": failing} | (change.metrics(inputs) if change else {})
+    run.keep_snapshot(snapshot)
+    run.keep("inputs", inputs.model_dump(mode="json"))
+    run.keep("masking", masking.model_dump(mode="json"))
+    for each in inputs.submissions:
+        run.trace_tool({"tool": each.name, "findings": len(each.claims), "failed": bool(each.failure)})
+    envelope = run.logged(envelope.model_copy(update={"metrics": metrics}))
+    remember_check(workspace, inputs)
+    return CheckResult.of(envelope, 2 if judgement.failures else int(failing > 0))
+
+
+def hear_everyone(
+    context: Context,
+    snapshot: Snapshot,
+    inputs: Inputs,
+    tools: Sequence[str],
+    imports: Sequence[str],
+    *,
+    use_cache: bool = True,
+) -> Inputs:
+    """The inputs with the tools' findings, which are gathered while the engine works."""
+    settings = context.workspace.settings
+    if not (tools or imports or settings.tools or settings.imports):
+        return inputs
+    from lsp_server.service.claims.outside import outside_submissions
+
+    files = [readable_by_caller(context, path) for path in imports]
+    stopper = _Stopper(context.reporter)
+    with ThreadPoolExecutor(1) as background:
+        heard = background.submit(
+            outside_submissions, replace(context, reporter=stopper), snapshot, tools, files,
+            repo_suppressions=inputs.repo_suppressions,
+        )  # fmt: skip
+        try:
+            with analysed(context, snapshot, inputs.options, use_cache=use_cache):
+                pass
+            return with_submissions(context, inputs, heard.result())
+        finally:
+            stopper.stopped.set()
+
+
+class _Stopper(Reporter):
+    """Stops the tools when the check fails or is interrupted."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
+        self.stopped = threading.Event()
+
+    def checkpoint(self) -> None:
+        if self.stopped.is_set():
+            raise Cancelled
+        self._reporter.checkpoint()
+
+
+def _reported_paths(workspace: Workspace, paths: Sequence[str]) -> list[str]:
+    relative = list(dict.fromkeys(map(workspace.relative, paths)))
+    for path in relative:
+        if path not in workspace.buffers and not os.path.lexists(workspace.root / path):
+            raise ClaimantError(
+                f"There is no file or folder {path}.",
+                "Check the path.",
+                code=ErrorCode.NOT_FOUND,
+                field="paths",
+            )
+    return relative
+
+
+def _failing(judgement: Judgement, request: CheckRequest) -> int:
+    if not isinstance(severity := request.fail_on, Severity):
+        return 0
+    return sum(
+        claim.severity.rank >= severity.rank and claim.confidence_basis.rank >= request.fail_basis.rank
+        for claim in judgement.standing
+    )

@@ -1,0 +1,84 @@
+"""The engines that stay in memory for a workspace, one for each set of options."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_server.analysis.catalogue import templates
+from lsp_server.analysis.facts import Options, Report, TemplateInfo
+from lsp_server.contracts.progress import Reporter
+from lsp_server.service.claims.carryover import Carryover
+from lsp_server.service.context import Context
+from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lsp_server.analysis.engine import Engine
+
+_MOST_ENGINES = 3
+_WAIT_SECONDS = 0.05
+
+
+class Seat:
+    """One engine, with what is remembered of its last run."""
+
+    def __init__(self, options: Options, cache_dir: Path | None) -> None:
+        self._options, self._cache_dir = options, cache_dir
+        self._lock = threading.RLock()
+        self._last: tuple[Snapshot, Report] | None = None
+        self.carryover = Carryover()
+
+    @cached_property
+    def templates(self) -> list[TemplateInfo]:
+        return templates(self._options)
+
+    @cached_property
+    def _engine(self) -> "Engine":
+        from lsp_server.analysis.engine import Engine
+
+        return Engine(self._options, self._cache_dir)
+
+    @contextlib.contextmanager
+    def analysed(self, snapshot: Snapshot, reporter: Reporter) -> Iterator[tuple["Engine", Report]]:
+        while not self._lock.acquire(timeout=_WAIT_SECONDS):
+            reporter.checkpoint()
+        try:
+            last, self._last = self._last, None
+            if last is None or last[0] != snapshot:
+                last = snapshot, self._engine.analyse(snapshot, reporter)
+            # A run that the clock cut short is no answer for the next caller.
+            if not any(gap.kind == "deadline" for gap in last[1].gaps):
+                self._last = last
+            yield self._engine, last[1]
+        finally:
+            self._lock.release()
+
+
+class _Seats:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._seats: dict[tuple[Options, bool], Seat] = {}
+        self._lock = threading.Lock()
+
+    def seat(self, options: Options, use_cache: bool) -> Seat:
+        with self._lock:
+            seat = self._seats.pop((options, use_cache), None)
+            seat = seat or Seat(options, self._workspace.cache_dir if use_cache else None)
+            self._seats[options, use_cache] = seat
+            if len(self._seats) > _MOST_ENGINES:
+                del self._seats[next(iter(self._seats))]
+            return seat
+
+
+def seat_for(context: Context, options: Options, *, use_cache: bool = True) -> Seat:
+    return context.residence.kept(_Seats).seat(options, use_cache)
+
+
+def analysed(
+    context: Context, snapshot: Snapshot, options: Options, *, use_cache: bool = True
+) -> contextlib.AbstractContextManager[tuple["Engine", Report]]:
+    """The resident engine, locked, with its report on the snapshot."""
+    return seat_for(context, options, use_cache=use_cache).analysed(snapshot, context.reporter)

@@ -1,0 +1,203 @@
+"""Hearing the other claimants: tools, report files and agents."""
+
+import difflib
+import glob
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lsp_server.arbitration.preferences import path_matcher
+from lsp_server.claimants.identity import short_digest
+from lsp_server.claimants.reports.importing import import_report
+from lsp_server.claimants.tools.builtin import BUILT_IN_TOOLS, Invocation, ToolRunner
+from lsp_server.claimants.tools.custom import run_command
+from lsp_server.claimants.tools.semgrep_rules import semgrep_rules
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.submissions import Submission
+from lsp_server.service.claims.inputs import settings_for, submissions_folder
+from lsp_server.service.claims.shelf import parsed, write_model, writing
+from lsp_server.service.context import Context
+from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of, language_without_engine
+from lsp_server.workspace.workspace import Workspace
+
+__all__ = [
+    "import_files",
+    "keep_submission",
+    "outside_submissions",
+    "read_imports",
+    "run_tools",
+    "submissions_folder",
+]
+
+_MOST_KEPT_CLAIMS = 1_000
+_CONFIGURATION_SUFFIXES = (".yml", ".yaml", ".json", ".tf", ".xml", "Dockerfile")
+
+
+class _Heard:
+    """The tools' and the reports' last words, so that only what changed is asked for again."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._runners: dict[tuple[str, bool], tuple[Invocation, ToolRunner]] = {}
+        self._lock = threading.Lock()
+        self.imports: dict[Path, tuple[object, Submission]] = {}
+
+    def runner(self, invocation: Invocation) -> ToolRunner:
+        key = (invocation.name, invocation.honours_comments)
+        with self._lock:
+            if key not in self._runners or self._runners[key][0] != invocation:
+                self._runners[key] = (invocation, ToolRunner(invocation))
+            return self._runners[key][1]
+
+
+def outside_submissions(
+    context: Context,
+    snapshot: Snapshot,
+    tools: Sequence[str] = (),
+    imports: Sequence[Path] = (),
+    *,
+    repo_suppressions: bool = True,
+) -> list[Submission]:
+    """What the settings name, and these as well."""
+    workspace = context.workspace
+    files, notes = _configured_imports(workspace)
+    return [
+        *run_tools(
+            context, snapshot, [*workspace.settings.tools, *tools], repo_suppressions=repo_suppressions
+        ),
+        *read_imports(context, snapshot, [*files, *imports], repo_suppressions=repo_suppressions),
+        *([Submission(name="imports", notes=notes)] if notes else []),
+    ]
+
+
+def run_tools(
+    context: Context, snapshot: Snapshot, names: Sequence[str], *, repo_suppressions: bool = True
+) -> list[Submission]:
+    def run(name: str) -> Submission:
+        try:
+            submission = _run_tool(context, snapshot, name, repo_suppressions)
+        except ClaimantError as error:
+            if error.code is ErrorCode.CANCELLED:
+                raise
+            return Submission(name=name, failure=str(error))
+        except OSError as error:
+            return Submission(name=name, failure=f"{name} did not run: {error.strerror}.")
+        return submission if repo_suppressions else _unsilenced(submission)
+
+    names = list(dict.fromkeys(names))
+    if len(names) < 2:
+        return [run(name) for name in names]
+    with ThreadPoolExecutor(len(names)) as pool:
+        return list(pool.map(run, names))
+
+
+def _run_tool(context: Context, snapshot: Snapshot, name: str, repo_suppressions: bool) -> Submission:
+    workspace = context.workspace
+    settings = settings_for(workspace, repo_suppressions=repo_suppressions)
+    if name in settings.tool_commands:
+        return run_command(name, settings.tool_commands[name], workspace, context.reporter)
+    if name not in BUILT_IN_TOOLS:
+        raise _unknown_tool(name, workspace)
+    rules = semgrep_rules(workspace) if name == "semgrep" else ()
+    files = {path: source for path, source in snapshot.files.items() if rules or kind_of(path) == "python"}
+    if rules:
+        files = _other_code(workspace, settings.exclude) | files
+    runner = context.residence.kept(_Heard).runner(Invocation(name, repo_suppressions, rules))
+    return runner.run(files, settings.tool_timeout, context.reporter)
+
+
+def _unknown_tool(name: str, workspace: Workspace) -> ClaimantError:
+    if name in workspace.loaded_settings.needing_trust.get("tool_commands", {}):
+        cause = f"{name} did not run, because the repository names its program."
+        return ClaimantError(
+            cause, "Read `tool_commands`, then run `claimant trust`.", code=ErrorCode.FORBIDDEN
+        )
+    near = difflib.get_close_matches(name, [*BUILT_IN_TOOLS, *workspace.settings.tool_commands], n=1)
+    fix = f"Did you mean {near[0]}?" if near else "Name ruff, bandit, semgrep or one of `tool_commands`."
+    return ClaimantError(f"There is no tool {name}.", fix, code=ErrorCode.NOT_FOUND)
+
+
+def _other_code(workspace: Workspace, exclude: Sequence[str]) -> dict[str, SourceFile]:
+    is_excluded, files = path_matcher(tuple(exclude)), {}
+    for path in workspace.paths():
+        is_code = language_without_engine(path) or path.endswith(_CONFIGURATION_SUFFIXES)
+        if is_code and not is_excluded(path) and not path.startswith(("ctx/", "build/bundle.json")):
+            try:
+                files[path] = SourceFile.of(workspace.read_text(path))
+            except ClaimantError:
+                continue
+    return files
+
+
+def _unsilenced(submission: Submission) -> Submission:
+    claims = [
+        claim.model_copy(update={"silenced": ""}) if claim.silenced else claim for claim in submission.claims
+    ]
+    return submission.model_copy(update={"claims": claims})
+
+
+def read_imports(
+    context: Context, snapshot: Snapshot, files: Iterable[Path], *, repo_suppressions: bool = True
+) -> list[Submission]:
+    from lsp_server.anchors.locator import stamp_of
+
+    workspace, heard = context.workspace, context.residence.kept(_Heard)
+    files = list(dict.fromkeys(files))
+    listed = frozenset(workspace.paths() if files else ())
+    submissions = []
+    for file in files:
+        stamp = stamp_of(file.stat()) if file.is_file() else None
+        grounds, submission = heard.imports.get(file, (None, None))
+        if stamp is None or submission is None or grounds != (stamp, listed):
+            submission = import_report(file, workspace, listed, snapshot.id)
+            heard.imports[file] = ((stamp, listed), submission)
+        submissions.append(submission if repo_suppressions else _unsilenced(submission))
+    return submissions
+
+
+def import_files(workspace: Workspace) -> list[Path]:
+    """The files that the `imports` setting names now."""
+    return _configured_imports(workspace)[0]
+
+
+def _configured_imports(workspace: Workspace) -> tuple[list[Path], list[str]]:
+    files, notes = [], []
+    for pattern in workspace.settings.imports:
+        is_users = pattern in workspace.loaded_settings.users_own.imports
+        leaves = Path(pattern).anchor or ".." in Path(pattern).parts or "\0" in pattern
+        names = [] if leaves and not is_users else glob.glob(pattern, root_dir=workspace.root, recursive=True)  # noqa: PTH207
+        found = sorted(
+            (workspace.root / name).resolve() for name in names if (workspace.root / name).is_file()
+        )
+        allowed = [file for file in found if is_users or file.is_relative_to(workspace.root)]
+        if (leaves and not is_users) or allowed != found:
+            notes.append(
+                f"imports: {pattern} is outside the workspace. Put it in your own settings, or use --import"
+            )
+        elif not found:
+            notes.append(f"imports: there is no file {pattern}")
+        files += allowed
+    return files, notes
+
+
+def keep_submission(workspace: Workspace, submission: Submission) -> None:
+    """Adds an agent's claims to what it submitted before, where an open editor will see them."""
+    file = submissions_folder(workspace) / f"{short_digest(submission.name)}.json"
+    with writing(workspace):
+        try:
+            earlier = parsed(read_bytes(file), Submission, file.name).claims
+        except ClaimantError:
+            earlier = []
+        claims = {
+            (
+                claim.claimant,
+                claim.type,
+                claim.location.file_path,
+                claim.location.start_line,
+                claim.quote,
+            ): claim
+            for claim in (*earlier, *submission.claims)
+        }
+        kept = Submission(name=submission.name, claims=list(claims.values())[-_MOST_KEPT_CLAIMS:])
+        write_model(file, kept, private=True)

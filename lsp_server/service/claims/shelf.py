@@ -1,0 +1,127 @@
+"""The files that hold people's decisions and findings, read again only when they change."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from pydantic import ValidationError
+
+from lsp_server.contracts.base import Contract, field_problems
+from lsp_server.contracts.baseline import BaselineEntry
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.locking import locked
+from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.text import NotText, decode, split_lines
+from lsp_server.workspace.workspace import Workspace
+
+VERDICTS = "ctx/verdicts"
+CLAIMS = "ctx/claims"
+BASELINE = "ctx/baseline.jsonl"
+
+_Model = TypeVar("_Model", bound=Contract)
+_Value = TypeVar("_Value")
+
+
+class Stored(NamedTuple, Generic[_Model]):
+    items: dict[str, _Model]
+    """By file name or line number."""
+    problems: list[ClaimantError]
+
+
+class Shelf:
+    """Needs no lock: its table only gains whole entries, and each is checked before use."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._readings: dict[str, tuple[object, object]] = {}
+
+    def folder(self, folder: Path, model: type[_Model], label: str) -> Stored[_Model]:
+        stored: Stored[_Model] = Stored({}, [])
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            return stored
+        except OSError as error:
+            return Stored(
+                {}, [ClaimantError(f"Could not read {label}: {error.strerror}.", code=ErrorCode.IO)]
+            )
+        for entry in entries:
+            if entry.name.endswith(".json") and not entry.name.startswith("."):
+                name = f"{label}/{entry.name}"
+                try:
+                    if entry.is_symlink():
+                        raise ClaimantError(f"{name} is a link.", "Replace it with a file.")
+                    stored.items[entry.name] = self._read(entry.path, lambda data: parsed(data, model, name))  # noqa: B023
+                except ClaimantError as error:
+                    stored.problems.append(error)
+        return stored
+
+    def baseline(self) -> Stored[BaselineEntry]:
+        try:
+            file = self._workspace.stored(BASELINE)
+            return self._read(str(file), parse_baseline) if file.exists() else Stored({}, [])
+        except ClaimantError as error:
+            return Stored({}, [error])
+
+    def _read(self, file: str, parse: Callable[[bytes], _Value]) -> _Value:
+        from lsp_server.anchors.locator import stamp_of
+
+        try:
+            stamp = stamp_of(os.stat(file))  # noqa: PTH116
+        except OSError:
+            stamp = None
+        known_stamp, value = self._readings.get(file, (None, None))
+        if stamp is None or stamp != known_stamp:
+            value = parse(read_bytes(Path(file)))
+            self._readings[file] = (stamp, value)
+        return cast(_Value, value)
+
+
+def parsed(data: bytes, model: type[_Model], name: str) -> _Model:
+    return _validated(parse_json(data, name), model, name)
+
+
+def parse_baseline(data: bytes) -> Stored[BaselineEntry]:
+    try:
+        lines = split_lines(decode(data))
+    except NotText as error:
+        raise ClaimantError(f"{BASELINE} is not text: {error}.", "Save it as UTF-8.") from error
+    stored: Stored[BaselineEntry] = Stored({}, [])
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            stored.items[str(number)] = BaselineEntry.model_validate_json(line)
+        except ValidationError:
+            try:
+                parsed(line.encode(), BaselineEntry, f"Line {number} of {BASELINE}")
+            except ClaimantError as error:
+                stored.problems.append(error)
+    return stored
+
+
+def _validated(document: Any, model: type[_Model], name: str) -> _Model:
+    version = document.get("format_version", 1) if isinstance(document, dict) else 1
+    if isinstance(version, int) and version > 1:
+        cause = f"{name} has format version {version}, and this Claimant reads version 1."
+        raise ClaimantError(cause, "Upgrade Claimant.", code=ErrorCode.CONFLICT)
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        field, problem = field_problems(error)[0]
+        cause = f"{name} is not valid: {field or 'the file'}: {problem}."
+        raise ClaimantError(cause, "Correct it, or restore it from version control.") from error
+
+
+def write_model(file: Path, model: Contract, *, private: bool = False) -> None:
+    text = json.dumps(model.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
+    write_atomically(file, text.encode("utf-8", "replace"), private=private)
+
+
+def writing(workspace: Workspace) -> AbstractContextManager[None]:
+    """Keeps an editor and a command line from reading one file and each writing its own next version."""
+    return locked(workspace.state_dir / "claims")
