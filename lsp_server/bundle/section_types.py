@@ -63,4 +63,4 @@ def known_versions() -> list[str]:
 
 def version_for(types: Iterable[str]) -> str:
     """The oldest `evidence_version` that allows all these types."""
-    return max((section_types()[name].row["since"] for name in types), key=known_versions().index)
+    return max((str(section_types()[name].row["since"]) for name in types), key=known_versions().index)

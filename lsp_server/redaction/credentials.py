@@ -31,18 +31,18 @@ _PLACEHOLDER = re.compile(
     r"\s*|\{.*\}|%(?:\(\w+\))?[sdr]|\$\{?[A-Za-z_]\w*\}?|\$\{.*\}|\$\(.*|<.*>|[?*.]+|[:@]\w+|\$\d"
     r"|(?i:true|false|null|none|yes|no|~)|[!&]\w+.*"
 )
-_BARE_VALUE = re.compile(r"""=(?P<value>[^\s"'`&;,(){}\\]+)(?![^\s"'`&;\\])""")
+_BARE_VALUE = re.compile(r"""=(?P<value>(?:[^\s"'`&;,(){}\\=]++=*+){1,4})(?![^\s"'`&;\\])""")
 _ENVIRONMENT_LINE = re.compile(r"(?:^|\s)(?:[A-Z][A-Z\d_]*|--[a-z-]+)$")
 _CONFIG_VALUE = re.compile(r"""[ \t]*[:=][ \t]*(?P<value>[^\s"'#\[](?:[^\n#]|(?<!\s)#)*)""")
 _BLOCK_SCALAR = re.compile(r":[ \t]*[|>][-+]?[ \t]*\n(?P<indent>[ \t]+)(?P<value>.*(?:\n(?P=indent).*)*)")
 _ELEMENT_TEXT = re.compile(r""">(?P<value>[^<>\n]+)</|["'] value=["'](?P<attribute>[^"'\n]+)["']\s*/>""")
 
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z\d ]{0,40}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+")
-_KEY_FOOTER = re.compile(r"-----(?:END|BEGIN) |Private-MAC:")
+_KEY_FOOTER = re.compile(r"-----(?:END|BEGIN) |Private-(?:MAC|Lines):")
 _KEY_MATERIAL = re.compile(r"[A-Za-z\d+/]{32,}")
 _REST_OF_KEY = re.compile(r".*(?:\n.*[A-Za-z\d+/]{32}.*)*(?:\n\W*[A-Za-z\d+/]+=*\W*$)?", re.MULTILINE)
 _BARE_KEY_MATERIAL = re.compile(
-    r"^[ \t]*(?P<value>(?=.*[A-Z])(?=.*[a-z])[A-Za-z\d+/]{64,76}$(?:\n[ \t]*[A-Za-z\d+/=]{4,76}$)*)",
+    r"^[ \t]*+(?P<value>(?=.*[A-Z])(?=.*[a-z])[A-Za-z\d+/]{64,76}$(?:\n[ \t]*[A-Za-z\d+/=]{4,76}$)*)",
     re.MULTILINE,
 )
 _FIXED_SHAPES = (
@@ -61,9 +61,15 @@ def find_credentials(text: str, *, is_config: bool = False) -> list[Range]:
         for match in shape.finditer(text)
         if not _PLACEHOLDER.fullmatch(match["value"])
     ]
-    for name in SECRET_NAME.finditer(text):
-        word = name["word"].lower()
-        found += [span for span in _values_of(name, is_config) if _is_secret(word, text[slice(*span)])]
+    position = 0
+    while name := SECRET_NAME.search(text, position):
+        position = name.end()
+        for start, end in _values_of(name, is_config):
+            is_secret = _is_secret(name["word"].lower(), text[start:end])
+            found += [(start, end)] * is_secret
+            # A short value that is no secret may still hold one. Searching a long one again is quadratic.
+            if is_secret or end - start > _LOOK_BACK:
+                position = end
     return [*found, *find_private_keys(text)]
 
 

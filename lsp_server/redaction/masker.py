@@ -23,6 +23,7 @@ from lsp_server.workspace.text import line_starts
 _CONFIG_PATH = re.compile(r"(?i)\.(?:ya?ml|ini|cfg|conf|cnf|properties|env)(?:\.\w+)?$|rc$")
 _HARDCODED_CREDENTIALS = frozenset({259, 321, 798})
 _PLAIN_WORDS = re.compile(r"[A-Za-z_ .-]*")
+_QUOTED = re.compile(r"""["'`]([^"'`\n]+)(?=["'`])""")
 _SHORTEST_KNOWN_VALUE = 6
 
 
@@ -78,8 +79,10 @@ class Masker:
         self.personal = personal
         self.count = 0
         """How many places have been masked."""
-        self._values: dict[str, set[str]] = {}
-        """Distinctive secrets, by their first characters."""
+        self._values: set[str] = set()
+        """Secrets distinctive enough to be masked anywhere."""
+        self._lengths: dict[str, set[int]] = {}
+        """Their lengths, by their first characters."""
         self._words: set[str] = set()
         """Secrets that read like ordinary words, and so are masked only in prose and between quotes."""
         self._claimed: dict[str, list[Range]] = {}
@@ -129,8 +132,7 @@ class Masker:
         """Prose, which may quote a secret that was met in a file."""
         found = self._secrets_in(text, is_config=False)
         if self.secrets and self._words:
-            quoted = map(content_of, LITERAL.finditer(text))
-            found += [(start, end) for start, end in quoted if text[start:end] in self._words]
+            found += [quoted.span(1) for quoted in _QUOTED.finditer(text) if quoted[1] in self._words]
         return self._masked(text, found).text
 
     def value(self, value: Any) -> Any:
@@ -170,19 +172,20 @@ class Masker:
         for line in filter(
             lambda line: len(line) >= _SHORTEST_KNOWN_VALUE, map(str.strip, value.split("\n"))
         ):
-            self._values.setdefault(line[:_SHORTEST_KNOWN_VALUE], set()).add(line)
+            self._values.add(line)
+            self._lengths.setdefault(line[:_SHORTEST_KNOWN_VALUE], set()).add(len(line))
 
     def _recurrences(self, text: str) -> list[Range]:
-        """Costs the length of the text at most, however many secrets are known."""
+        """Takes time in proportion to the text, however many secrets are known."""
         width = _SHORTEST_KNOWN_VALUE
-        few = len(self._values) < 200
-        if few and not any(head in text for head in self._values):
+        # For a few secrets, substring search is much faster than the loop.
+        if len(self._lengths) < 200 and not any(head in text for head in self._lengths):
             return []
         return [
-            (start, start + len(value))
+            (start, start + length)
             for start in range(len(text) - width + 1)
-            for value in self._values.get(text[start : start + width], ())
-            if text.startswith(value, start)
+            for length in self._lengths.get(text[start : start + width], ())
+            if text[start : start + length] in self._values and start + length <= len(text)
         ]
 
     def _masked(self, text: str, secrets: list[Range]) -> Masked:

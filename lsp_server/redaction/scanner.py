@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -20,13 +20,18 @@ _LONG_NAME = re.compile(r"[A-Za-z\d]{18,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DIGIT_BESIDE_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 # The rules that go by a secret's surroundings, however plain it looks.
-_TELLING_CONTEXT = re.compile(r"curl\s[^\n]*(?:-u|-H|--user|--header|\\\n)|kind:[ \t\"']*[Ss]ecret")
+_TELLING_CONTEXT = re.compile(r"curl\s[^\n]{0,300}(?:-u|-H|--user|--header|\\\n)|kind:[ \t\"']*[Ss]ecret")
 _LOADING = threading.Lock()
 
 
 def may_hold_token(shown: str, whole: str) -> bool:
     """Whether `shown` has anything like a token. Most code has not, and is spared the scanner's load time."""
-    return any(map(_looks_random, _RUN.findall(shown))) or bool(_TELLING_CONTEXT.search(whole))
+    return any(map(_looks_random, _RUN.findall(shown))) or _has_telling_context(whole)
+
+
+@lru_cache(maxsize=64)
+def _has_telling_context(text: str) -> bool:
+    return bool(_TELLING_CONTEXT.search(text))
 
 
 def _looks_random(run: str) -> bool:
@@ -36,11 +41,13 @@ def _looks_random(run: str) -> bool:
     lengths = [len(piece) for piece in _PIECE.findall(run)]
     if max(lengths, default=0) >= 18 or sum(a + b <= 4 for a, b in pairwise(lengths)) >= 2:
         return True
-    # Names are made of words, which are longer than the pieces of random text and have more vowels.
-    return any(
-        len(name) < 4 * len(_PIECE.findall(name)) or len(name) > 4 * sum(map(name.lower().count, "aeiou"))
-        for name in _LONG_NAME.findall(run)
-    )
+    return not all(map(_reads_like_a_name, _LONG_NAME.findall(run)))
+
+
+def _reads_like_a_name(name: str) -> bool:
+    """Words are longer than the pieces of random text, and have more vowels."""
+    vowels = sum(map(name.lower().count, "aeiou"))
+    return 4 * len(_PIECE.findall(name)) <= len(name) <= min(4 * vowels, 36)
 
 
 def find_tokens(text: str) -> list[Range]:

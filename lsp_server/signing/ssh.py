@@ -25,7 +25,7 @@ _TIMEOUT_SECONDS = 120
 _FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
 _REFUSALS = {
     "is revoked": "is revoked",
-    "unreadable revocations": "cannot be trusted, because the file of revoked keys is not a list of public keys",
+    "unreadable revocations": "cannot be trusted: the file of revoked keys is not a list of keys",
     "expired": "has expired",
     "not yet valid": "is not valid yet",
     "not permitted for use in signature namespace": "may not sign for {namespace}",

@@ -104,8 +104,9 @@ def _written(
     workspace = context.workspace
     folder = workspace.root / request.out if request.out else workspace.stored("build")
     signature = _signature(context, request, composition)
+    armored = signature.armored if signature else None
     with _one_writer(workspace):
-        write_outputs(folder, composition.prompt, composition.bundle_bytes, signature and signature.armored)
+        write_outputs(folder, composition.prompt, composition.bundle_bytes, armored)
     prompt_path, bundle_path, signature_path = output_paths(folder)
     how_to_sign = HOW_TO_SIGN if context.is_person else "Only a person can sign it."
     unsigned = [f"The bundle is unsigned: its digests show damage, not who made it. {how_to_sign}"]
@@ -172,7 +173,7 @@ def _described(
             title=item.title if item else masker.text(pin.title),
             place=pin.place,
             status=pin.status,
-            tokens=item and item.tokens,
+            tokens=item.tokens if item else None,
             reason=reason,
         )
 

@@ -33,10 +33,10 @@ def is_bundle(path: Path, text: str) -> bool:
 def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[Remark]:
     """What `verify` says of the buffer: an error for each failed step, or one remark that it is intact."""
     from lsp_server.bundle.verification import verify_bytes
-    from lsp_server.service.bundles.verify import configured_trust
+    from lsp_server.service.bundles.verify import trust_of
 
     try:
-        verdict = verify_bytes(_bytes_of(path, text), path, configured_trust(workspace))
+        verdict = verify_bytes(_bytes_of(path, text), path, trust_of(workspace))
     except ClaimantError as error:
         return [Remark("warning", f"The bundle was not verified. {error}")]
     if not verdict.failures:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.agent_process import Reply, ask_agent
 from lsp_server.service.bundles.verify import BundleRequest, freshness_in, verdict_for
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Result
+from lsp_server.service.review.outcomes import Judged
 from lsp_server.service.review.replies import arbitrate_reply
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
@@ -36,7 +36,7 @@ class SubmitResult(Result):
     reply: str
     reply_path: str | None
     exit_code: int | None = Field(description="The agent's. Null where it had to be stopped.")
-    findings: ResultEnvelope | None = Field(description="The verdict on each finding in the reply.")
+    findings: Judged | None = Field(description="The verdict on each finding in the reply.")
     problems: list[str]
 
     def exit_status(self) -> int:

@@ -70,7 +70,7 @@ def verify(context: Context, request: VerifyRequest) -> VerifyResult:
         ok=bundle is not None and not stale,
         summary=summary,
         bundle_path=str(path),
-        digest=bundle and bundle.evidence_signature,
+        digest=bundle.evidence_signature if bundle else None,
         signer=verdict.signer,
         fingerprint=verdict.fingerprint,
         checks=verdict.checks,
@@ -86,18 +86,18 @@ def verdict_for(context: Context, request: BundleRequest) -> tuple[Path, Verdict
     if not os.path.lexists(path):
         fix = "Check the path." if request.bundle else "Make one with `claimant flow assemble`."
         raise ClaimantError(f"There is no bundle at {path}.", fix, code=ErrorCode.NOT_FOUND, field="bundle")
-    configured = configured_trust(workspace)
-    trust = Trust(
-        _named(context, request.allowed_signers) or configured.allowed_signers,
-        _named(context, request.revoked_keys) or configured.revoked_keys,
-    )
-    return path, verify_file(path, trust)
+    signers, revoked = _named(context, request.allowed_signers), _named(context, request.revoked_keys)
+    return path, verify_file(path, trust_of(workspace, signers, revoked))
 
 
-def configured_trust(workspace: Workspace) -> Trust:
-    settings = workspace.settings
-    names = (settings.allowed_signers, settings.revoked_keys)
-    return Trust(*(Path.home() / os.path.expanduser(name) if name else None for name in names))  # noqa: PTH111
+def trust_of(workspace: Workspace, signers: Path | None = None, revoked: Path | None = None) -> Trust:
+    """The user's settings supply what is not given."""
+
+    def configured(name: str | None) -> Path | None:
+        return Path.home() / os.path.expanduser(name) if name else None  # noqa: PTH111
+
+    signers = signers or configured(workspace.settings.allowed_signers)
+    return Trust(signers, revoked or (configured(workspace.settings.revoked_keys) if signers else None))
 
 
 def freshness_in(workspace: Workspace, bundle: Bundle) -> list[Freshness]:

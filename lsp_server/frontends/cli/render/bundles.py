@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 
 if TYPE_CHECKING:
-    from lsp_server.contracts.envelope import ResultEnvelope
     from lsp_server.service.bundles.messages import AssembleRequest, AssembleResult, ItemCost
     from lsp_server.service.bundles.report import ReportRequest, ReportResult
     from lsp_server.service.bundles.submit import SubmitRequest, SubmitResult
     from lsp_server.service.bundles.verify import VerifyRequest, VerifyResult
+    from lsp_server.service.review.outcomes import Judged
 
 _STYLES = {
     "passed": "green", "failed": "bold red", "skipped": "yellow",
     "changed": "yellow", "ambiguous": "red", "lost": "red", "missing": "red",
+    "confirmed": "bold red", "refuted": "green", "unchecked": "yellow", "ungrounded": "dim",
 }  # fmt: skip
 
 
@@ -87,25 +88,21 @@ def show_reply(result: "SubmitResult", request: "SubmitRequest", out: Output) ->
         out.document(result.reply)
     elif not result.reply.endswith("\n"):
         out.line()
-    if result.findings:
+    if result.findings and result.findings.outcomes:
         out.line()
         _show_findings(result.findings, out)
     kept = f" The reply is in {out.path(result.reply_path)}." if result.reply_path else ""
     out.note(result.summary + kept)
 
 
-def _show_findings(findings: "ResultEnvelope", out: Output) -> None:
-    out.table(
-        (
-            [
-                f"{claim.location.file_path}:{claim.location.start_line}",
-                claim.type,
-                claim.suppression_reason or f"Stands ({claim.confidence_basis}): {claim.message}",
-            ]
-            for claim in findings.claims
-        ),
-        header=["Place", "Finding", "Arbitration"],
-    )
+def _show_findings(findings: "Judged", out: Output) -> None:
+    claims = {claim.id: claim for claim in findings.claims}
+    rows: list[list[Cell]] = []
+    for outcome in findings.outcomes:
+        claim = claims[outcome.claim_id]
+        place = f"{claim.location.file_path}:{claim.location.start_line}"
+        rows.append([styled(outcome.status, _STYLES[outcome.status]), place, claim.type, outcome.detail])
+    out.table(rows)
 
 
 RENDERERS: dict[str, Renderer] = {
