@@ -4,6 +4,9 @@
 class Reporter:
     """Says nothing and is never cancelled. A front end overrides what it can show."""
 
+    can_ask = False
+    """Whether a person is at hand for a question that the work could also do without."""
+
     def progress(self, title: str, done: int, total: int) -> None:
         """A stage of the work has advanced. It has ended when `done` reaches `total`."""
 

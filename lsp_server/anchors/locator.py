@@ -1,0 +1,177 @@
+"""Anchors in a workspace: its files as they are now, and what is already known about them."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from lsp_server.anchors.anchor import Anchor, Placement
+from lsp_server.anchors.capture import capture
+from lsp_server.anchors.elsewhere import family_of
+from lsp_server.anchors.pattern import Pattern
+from lsp_server.anchors.search import locate
+from lsp_server.anchors.source import Source
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace.text import with_newlines
+from lsp_server.workspace.workspace import Workspace
+
+# These quote pinned code, and must never be taken for it.
+_OWN_FOLDERS = ("ctx/", "build/bundle.json")
+_OWN_SUFFIX = ".evidence.md"
+_MOST_REMEMBERED = 50_000
+# A second write within the file system's clock tick would leave the same stamp.
+_SETTLED_AFTER_NS = 2_000_000_000
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, ...] | None:
+    """Differs whenever the file does. None while the file is too new for that to hold."""
+    if time.time_ns() - status.st_mtime_ns < _SETTLED_AFTER_NS:
+        return None
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """A placement, with the versions of the files that it rests on."""
+
+    pattern: Pattern
+    placement: Placement
+    sources: dict[str, Source | None]
+    relatives: Sequence[Source] | None
+
+
+class View:
+    """One look at the files: each is read at most once. For one thread."""
+
+    def __init__(
+        self,
+        read: Callable[[str], Source | None],
+        paths: Callable[[], Iterable[str]],
+        answers: dict[Anchor, _Answer],
+        families: dict[str, Sequence[Source]],
+    ) -> None:
+        self._read, self._list, self._answers, self._known_families = read, paths, answers, families
+        self._sources: dict[str, Source | None] = {}
+        self._paths: list[str] | None = None
+        self._families: dict[str, Sequence[Source]] = {}
+
+    def source(self, path: str) -> Source | None:
+        if path not in self._sources:
+            self._sources[path] = self._read(path) if path else None
+        return self._sources[path]
+
+    def relatives(self, path: str) -> Sequence[Source]:
+        family = family_of(path)
+        if family not in self._families:
+            if self._paths is None:
+                listed = self._list()
+                self._paths = [
+                    p for p in listed if not (p.startswith(_OWN_FOLDERS) or p.endswith(_OWN_SUFFIX))
+                ]
+            members = [other for other in self._paths if family_of(other) == family]
+            sources = [found for other in members if (found := self.source(other)) and found.path == other]
+            # An unchanged family stays the same object, so that answers about it are checked at a glance.
+            if self._known_families.get(family) != sources:
+                self._known_families[family] = sources
+            known = self._known_families[family]
+            self._families[family] = known if known == sources else sources
+        return self._families[family]
+
+    def capture(
+        self, path: str, start_line: int, end_line: int, shown: str | None = None, survey: bool = True
+    ) -> Anchor:
+        """`shown` is those lines with `*` over their secrets. `survey` looks for look-alikes everywhere."""
+        source = self.source(path)
+        if source is None:
+            raise ClaimantError(
+                f"{path} cannot be read as text.", "Check the path.", code=ErrorCode.NOT_FOUND
+            )
+        if not 1 <= start_line <= end_line <= len(source.lines):
+            raise ClaimantError(
+                f"{path} has no lines {start_line} to {end_line}.",
+                f"Choose lines from 1 to {len(source.lines)}.",
+            )
+        return capture(self, source, start_line, end_line, shown=shown, survey=survey)
+
+    def locate(self, anchor: Anchor) -> Placement:
+        known = self._answers.get(anchor)
+        if known and self._still_holds(known):
+            return known.placement
+        pattern, witness = known.pattern if known else Pattern(anchor), _Witness(self)
+        placement = locate(pattern, witness)
+        if len(self._answers) >= _MOST_REMEMBERED:
+            self._answers.clear()
+        self._answers[anchor] = _Answer(pattern, placement, witness.sources, witness.family)
+        return placement
+
+    def _still_holds(self, answer: _Answer) -> bool:
+        if any(self.source(path) is not source for path, source in answer.sources.items()):
+            return False
+        return answer.relatives is None or answer.relatives is self.relatives(answer.pattern.anchor.file_path)
+
+
+class _Witness:
+    """Notes which files a search looks at."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.sources: dict[str, Source | None] = {}
+        self.family: Sequence[Source] | None = None
+
+    def source(self, path: str) -> Source | None:
+        found = self.sources[path] = self._view.source(path)
+        return found
+
+    def relatives(self, path: str) -> Sequence[Source]:
+        self.family = self._view.relatives(path)
+        return self.family
+
+
+class Locator:
+    """Needs no lock: its tables only ever gain whole, immutable entries, each checked before use."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._readings: dict[str, tuple[object, Source | None]] = {}
+        self._answers: dict[Anchor, _Answer] = {}
+        self._families: dict[str, Sequence[Source]] = {}
+
+    def view(self) -> View:
+        buffers = self._workspace.buffers
+        return View(
+            lambda path: self._read(path, buffers),
+            lambda: sorted({*self._workspace.paths(), *buffers}),
+            self._answers,
+            self._families,
+        )
+
+    @staticmethod
+    def of_texts(texts: Mapping[str, str]) -> View:
+        def read(path: str) -> Source | None:
+            return Source(path, with_newlines(texts[path])) if path in texts else None
+
+        return View(read, lambda: sorted(texts), {}, {})
+
+    def _read(self, path: str, buffers: Mapping[str, str]) -> Source | None:
+        stamp: object = buffers.get(path)
+        if stamp is None:
+            try:
+                status = os.stat(f"{self._workspace.root}/{path}")  # noqa: PTH116
+            except (OSError, ValueError):
+                self._readings.pop(path, None)
+                return None
+            if not stat.S_ISREG(status.st_mode):
+                return None
+            stamp = stamp_of(status)
+        known_stamp, source = self._readings.get(path, (None, None))
+        if stamp is not None and stamp == known_stamp:
+            return source
+        try:
+            real_path, text = self._workspace.relative(path), self._workspace.read_text(path)
+            if source is None or (source.path, source.text) != (real_path, text):
+                source = Source(real_path, text)
+        except ClaimantError:
+            source = None
+        self._readings[path] = (stamp, source)
+        return source

@@ -1,0 +1,170 @@
+"""An anchor prepared for searching, and the measures of how well a place matches it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from lsp_server.anchors.anchor import Anchor, Place
+from lsp_server.anchors.outline import Symbol, indentation
+from lsp_server.anchors.source import Source, words_of
+
+# Longer spans are compared line by line, since comparing words takes quadratic time.
+_MOST_WORDS = 4000
+_DISPLACED_CREDIT = 0.6
+_DISPLACEMENT = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    source: Source
+    start: int
+    end: int
+    similarity: float
+    """Of the text, from 0 to 1. Only a copy has 1."""
+    context: float
+    """How much of the surroundings is the same, from 0 to 1."""
+
+    @property
+    def is_copy(self) -> bool:
+        return self.similarity == 1
+
+    @property
+    def fit(self) -> float:
+        """Ranks places within one symbol, where the surroundings say as much as the text."""
+        return (self.similarity + self.context) / 2
+
+    @property
+    def likeness(self) -> float:
+        """Ranks places elsewhere: code that moves leaves its surroundings behind."""
+        return self.similarity + self.context / 4
+
+    @cached_property
+    def symbol(self) -> str:
+        around = self.source.symbol_around(self.start, self.end)
+        return around.name if around else ""
+
+    @property
+    def place(self) -> Place:
+        numbers = self.source.line_numbers
+        return Place(self.source.path, numbers[self.start], numbers[self.end - 1])
+
+    def overlaps(self, other: "Candidate") -> bool:
+        return self.source is other.source and self.start < other.end and other.start < self.end
+
+
+class Pattern:
+    def __init__(self, anchor: Anchor) -> None:
+        self.anchor = anchor
+        self.lines = anchor.text.split("\n")
+        self.offsets = [offset for offset, line in enumerate(self.lines) if line.strip()]
+        self.keys = [self.lines[offset].strip() for offset in self.offsets]
+        masked = set(anchor.masked)
+        self._masked = {index for index, offset in enumerate(self.offsets) if offset in masked}
+        self.is_symbol = anchor.covers.endswith("symbol") and bool(anchor.symbol)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.anchor.text)
+
+    @cached_property
+    def is_distinctive(self) -> bool:
+        """Whether the same text is unlikely to be written twice by chance."""
+        return len(set(self.words)) >= 4 and sum(map(len, self.words)) >= 24
+
+    @cached_property
+    def key_hashes(self) -> frozenset[int]:
+        return frozenset(hash(key) for index, key in enumerate(self.keys) if index not in self._masked)
+
+    @cached_property
+    def key_weights(self) -> dict[int, int]:
+        return {hash(key): min(len(key), 60) for key in self.keys}
+
+    def copies(self, source: Source) -> list[Candidate]:
+        """Where the same lines stand, whatever their indentation."""
+        size = len(self.keys)
+        plain = [(index, key) for index, key in enumerate(self.keys) if index not in self._masked]
+        starts: Iterable[int] = range(len(source.keys))
+        if plain:
+            index, key = min(plain, key=lambda pair: len(source.positions.get(pair[1], ())))
+            starts = [position - index for position in source.positions.get(key, ()) if position >= index]
+        return [
+            Candidate(source, start, start + size, 1, self.context(source, start, start + size))
+            for start in starts
+            if self._is_copy(source.keys[start : start + size])
+        ]
+
+    def measure(self, source: Source, start: int, end: int) -> Candidate:
+        keys = source.keys[start:end]
+        if self._is_copy(keys):
+            similarity = 1.0
+        elif 0 < len(self.words) <= _MOST_WORDS:
+            similarity = min(overlap(self.words, list(chain.from_iterable(source.words[start:end]))), 0.99)
+        else:
+            similarity = min(overlap(self.keys, keys), 0.99)
+        return Candidate(source, start, end, similarity, self.context(source, start, end))
+
+    def range_of(self, source: Source, symbol: Symbol) -> tuple[int, int]:
+        decorated = self.anchor.covers == "decorated symbol"
+        return source.range_of(symbol.first_line if decorated else symbol.header_line, symbol.last_line)
+
+    def context(self, source: Source, start: int, end: int) -> float:
+        before, after = self.anchor.before, self.anchor.after
+        above = _agreement(before, source.marks_before(start, len(before) + _DISPLACEMENT))
+        below = _agreement(after, source.marks_after(end, len(after) + _DISPLACEMENT))
+        return (above + below) / 2
+
+    def has_layout_of(self, copy: Candidate) -> bool:
+        """Whether blank lines and nesting are as they were: in some languages they carry meaning."""
+        numbers = copy.source.line_numbers[copy.start : copy.end]
+        if [number - numbers[0] for number in numbers] != [
+            offset - self.offsets[0] for offset in self.offsets
+        ]:
+            return False
+        now = [copy.source.lines[number - 1] for number in numbers]
+        then = [self.lines[offset] for offset in self.offsets]
+        return now == then or _nesting(now) == _nesting(then)
+
+    def is_text(self, text: str) -> bool:
+        """Whether this is the remembered text to the letter, as far as masking lets that be known."""
+        if not self._masked:
+            return text == self.anchor.text
+        return _fits_mask(self.anchor.text, text)
+
+    def _is_copy(self, keys: list[str]) -> bool:
+        if not self._masked or len(keys) != len(self.keys):
+            return keys == self.keys
+        return all(
+            _fits_mask(mine, theirs) if index in self._masked else mine == theirs
+            for index, (mine, theirs) in enumerate(zip(self.keys, keys, strict=True))
+        )
+
+
+def overlap(old: Sequence[Hashable], new: Sequence[Hashable]) -> float:
+    """From 0 to 1. What was added costs less than what was lost, since code mostly grows."""
+    from rapidfuzz.distance import LCSseq
+
+    size = 0.75 * len(old) + 0.25 * len(new)
+    return LCSseq.similarity(old, new) / size if size else 0
+
+
+def _agreement(remembered: Sequence[str], found: list[str]) -> float:
+    credit = total = 0.0
+    for distance, mark in enumerate(remembered):
+        weight = 1 / (2 + distance)
+        total += weight
+        if distance < len(found) and found[distance] == mark:
+            credit += weight
+        elif mark in found:
+            credit += weight * _DISPLACED_CREDIT
+    return credit / total if total else 0
+
+
+def _nesting(lines: list[str]) -> list[int]:
+    depths = [indentation(line) for line in lines]
+    levels = {depth: level for level, depth in enumerate(sorted(set(depths)))}
+    return [levels[depth] for depth in depths]
+
+
+def _fits_mask(masked: str, text: str) -> bool:
+    return len(masked) == len(text) and all(a in (b, "*") for a, b in zip(masked, text, strict=True))

@@ -1,0 +1,98 @@
+"""One version of one file, prepared for searching."""
+
+import hashlib
+import re
+import zlib
+from bisect import bisect_left
+from functools import cached_property
+
+from lsp_server.anchors.outline import Symbol, outline
+from lsp_server.workspace.text import split_lines
+
+EDGE = "edge"
+"""The mark of what lies beyond a file's first or last line."""
+
+_WORD = re.compile(r"\w+")
+
+
+def mark_of(key: str) -> str:
+    return f"{zlib.crc32(key.encode('utf-8', 'replace')) & 0xFFFF:04x}"
+
+
+def words_of(key: str) -> list[str]:
+    return _WORD.findall(key)
+
+
+class Source:
+    """Searches work on keys: the lines that are not blank, without indentation.
+
+    A position counts keys from 0, and a range of positions excludes its end.
+    """
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def line_numbers(self) -> list[int]:
+        return [number for number, line in enumerate(self.lines, 1) if line and not line.isspace()]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key for key in map(str.strip, self.lines) if key]
+
+    @cached_property
+    def key_hashes(self) -> frozenset[int]:
+        """Small enough to keep for every file of a workspace, unlike `keys`."""
+        return frozenset(map(hash, map(str.strip, self.text.split("\n"))))
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, key in enumerate(self.keys):
+            positions.setdefault(key, []).append(position)
+        return positions
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [mark_of(key) for key in self.keys]
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return [words_of(key) for key in self.keys]
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        return outline(self.path, self.lines)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode("utf-8", "replace")).hexdigest()[:6]
+
+    def range_of(self, start_line: int, end_line: int) -> tuple[int, int]:
+        return bisect_left(self.line_numbers, start_line), bisect_left(self.line_numbers, end_line + 1)
+
+    def marks_before(self, start: int, count: int) -> list[str]:
+        marks = [mark_of(key) for key in reversed(self.keys[max(start - count, 0) : start])]
+        return [*marks, EDGE][:count]
+
+    def marks_after(self, end: int, count: int) -> list[str]:
+        return [*map(mark_of, self.keys[end : end + count]), EDGE][:count]
+
+    def symbol_around(self, start: int, end: int) -> Symbol | None:
+        """The innermost."""
+        if start >= end:
+            return None
+        first, last = self.line_numbers[start], self.line_numbers[end - 1]
+        around = (s for s in reversed(self.symbols) if s.first_line <= first and last <= s.last_line)
+        return next(around, None)
+
+    def named(self, name: str) -> list[Symbol]:
+        return [symbol for symbol in self.symbols if symbol.name == name]
+
+    def excerpt(self, start_line: int, end_line: int) -> str:
+        return "\n".join(self.lines[start_line - 1 : end_line])

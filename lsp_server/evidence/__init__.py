@@ -1,0 +1,1 @@
+"""The evidence collection: its files, relations and flows. Must not know claims, bundles or any protocol."""

@@ -1,0 +1,107 @@
+"""The items of a workspace at one moment, and how they name each other."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.item import Item, Link, Problem, split_file_name
+from lsp_server.evidence.reading import derived_uid
+from lsp_server.evidence.vocabulary import Relation, id_named
+
+_SHORTEST_UID_PREFIX = 5
+
+
+def by_rank(item: Item) -> tuple[int, str]:
+    return item.rank, item.file_name
+
+
+class Collection:
+    def __init__(self, items: Iterable[Item], problems: Iterable[Problem] = ()) -> None:
+        self.problems = sorted(problems)
+        self.by_uid: dict[str, Item] = {}
+        self.by_id: defaultdict[str, list[Item]] = defaultdict(list)
+        # A file that was copied brings its uid along. The original, whose name still shows it, keeps it.
+        for item in sorted(
+            items, key=lambda item: (f"_{item.uid[1:5]}." not in item.file_name, by_rank(item))
+        ):
+            if item.uid in self.by_uid:
+                item = replace(item, uid=derived_uid(item.file_name))
+            self.by_uid[item.uid] = item
+        self.items = sorted(self.by_uid.values(), key=by_rank)
+        for item in self.items:
+            self.by_id[item.evidence_id].append(item)
+
+    @cached_property
+    def taken_ids(self) -> frozenset[str]:
+        """With those of broken files, which will be mended."""
+        broken = (split_file_name(problem.path.rpartition("/")[2])[0] for problem in self.problems)
+        return frozenset(self.by_id).union(filter(None, broken))
+
+    @property
+    def shared_ids(self) -> list[list[Item]]:
+        return [items for items in self.by_id.values() if len(items) > 1]
+
+    def matching(self, name: str) -> list[Item]:
+        """By id, uid, the start of a uid, or file name."""
+        if evidence_id := id_named(name):
+            return list(self.by_id.get(evidence_id, ()))
+        if name in self.by_uid:
+            return [self.by_uid[name]]
+        file_name = name.replace("\\", "/").rpartition("/")[2]
+        is_prefix = len(name) >= _SHORTEST_UID_PREFIX
+        return [i for i in self.items if i.file_name == file_name or (is_prefix and i.uid.startswith(name))]
+
+    def named(self, name: str) -> Item:
+        found = self.matching(name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = ", ".join(f"{item.uid} ({item.name})" for item in found)
+            raise ClaimantError(
+                f"{len(found)} items answer to {name}: {choices}.",
+                "Name one by its uid, or renumber them with `claimant evidence refresh`.",
+                code=ErrorCode.CONFLICT,
+            )
+        for problem in self.problems if id_named(name) else ():
+            if problem.is_fatal and split_file_name(problem.path.rpartition("/")[2])[0] == id_named(name):
+                raise ClaimantError(f"{problem.path}:{problem.line}: {problem.message}", problem.fix)
+        raise ClaimantError(
+            f"There is no evidence {name}.",
+            "See what there is with `claimant evidence list`.",
+            code=ErrorCode.NOT_FOUND,
+        )
+
+    def target(self, link: Link) -> Item | None:
+        """A link with a uid never falls back on its id, which may be another item's by now."""
+        if link.uid:
+            return self.by_uid.get(link.uid)
+        holders = self.by_id.get(link.evidence_id, ())
+        return holders[0] if len(holders) == 1 else None
+
+    def related(self, item: Item) -> list[tuple[Relation, Item]]:
+        found = {(link.relation, to.uid): to for link in item.links if (to := self.target(link))}
+        return [(relation, other) for (relation, uid), other in found.items() if uid != item.uid]
+
+    def incoming(self, item: Item) -> list[tuple[Relation, Item]]:
+        return self._incoming.get(item.uid, [])
+
+    def dependencies(self, item: Item) -> list[Item]:
+        return [other for relation, other in self.related(item) if relation is Relation.DEPENDS_ON]
+
+    def dependents(self, item: Item) -> list[Item]:
+        return [other for relation, other in self.incoming(item) if relation is Relation.DEPENDS_ON]
+
+    def current_links(self, item: Item, relation: Relation) -> list[Link]:
+        """As they would be written now. One whose item cannot be found stays as it is."""
+        links = (link for link in item.links if link.relation is relation)
+        return [target.link(relation) if (target := self.target(link)) else link for link in links]
+
+    @cached_property
+    def _incoming(self) -> dict[str, list[tuple[Relation, Item]]]:
+        incoming: dict[str, list[tuple[Relation, Item]]] = {}
+        for item in self.items:
+            for relation, other in self.related(item):
+                incoming.setdefault(other.uid, []).append((relation, item))
+        return incoming

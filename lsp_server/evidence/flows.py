@@ -1,0 +1,120 @@
+"""Flows: the named tasks that evidence is collected for."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.document import (
+    FORMAT_VERSION,
+    Document,
+    Encoding,
+    Malformed,
+    conflict_at,
+    conflict_lines,
+)
+from lsp_server.evidence.item import Problem, slug
+from lsp_server.evidence.locking import locked
+from lsp_server.evidence.personal import Personal
+from lsp_server.evidence.store import read_stored
+from lsp_server.evidence.values import write_list
+from lsp_server.evidence.vocabulary import clean_tags
+from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.wording import one_line
+from lsp_server.workspace.workspace import Workspace
+
+FOLDER = "ctx/flows"
+
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
+
+
+@dataclass(frozen=True)
+class Flow:
+    slug: str
+    title: str
+    tags: tuple[str, ...] = ()
+    request: str = ""
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """Its tags, and the words of its title and request."""
+        words = re.findall(r"[\w-]+", f"{self.title} {self.request}")
+        return frozenset(word.casefold() for word in (*self.tags, *words))
+
+
+class Flows:
+    def __init__(self, workspace: Workspace) -> None:
+        self.folder = workspace.stored(FOLDER)
+        self._personal = Personal(workspace)
+        self.problems: list[Problem] = []
+        names = sorted(path.name for path in self.folder.glob("*.md") if not path.name.startswith("."))
+        self.all = [self._read(name) for name in names if name.isprintable() and name != "README.md"]
+
+    @cached_property
+    def current(self) -> Flow | None:
+        """Without a choice, a lone flow is current, so that a fresh clone assembles the same task."""
+        chosen = self._personal.chosen_flow()
+        found = next((flow for flow in self.all if flow.slug == chosen), None)
+        return found or (self.all[0] if len(self.all) == 1 and chosen != "" else None)
+
+    def named(self, name: str) -> Flow:
+        """By its slug, its title, or the start of its slug."""
+        wanted = slug(name, "-")
+        found = [flow for flow in self.all if flow.slug == name]
+        found = found or [flow for flow in self.all if flow.title.casefold() == name.casefold()]
+        found = found or [flow for flow in self.all if wanted and flow.slug.startswith(wanted)]
+        if len(found) == 1:
+            return found[0]
+        choices = ", ".join(flow.slug for flow in (found or self.all)[:20])
+        raise ClaimantError(
+            f"{name!r} fits {len(found)} flows." if found else f"There is no flow {name!r}.",
+            f"Choose from {choices}." if choices else "Start one with `claimant flow create TITLE`.",
+            code=ErrorCode.NOT_FOUND,
+        )
+
+    def create(self, title: str, tags: Sequence[str], request: str) -> Flow:
+        title = one_line(title)
+        name = slug(title, "-")
+        with locked(self.folder):
+            same_name = self._read(f"{name}.md") if (self.folder / f"{name}.md").exists() else None
+            if not name or _WINDOWS_DEVICE.fullmatch(name) or (same_name and same_name.title != title):
+                name = f"{name or 'flow'}-{hashlib.sha256(title.encode()).hexdigest()[:6]}"
+            if (self.folder / f"{name}.md").exists():
+                fix = f"Go to it with `claimant flow switch {name}`, or choose another title."
+                raise ClaimantError(f"The flow {name} exists.", fix, code=ErrorCode.CONFLICT)
+            fields = [
+                f"tags: {write_list(tags)}",
+                f"created: {timestamp()}",
+                f"format_version: {FORMAT_VERSION}",
+            ]
+            lines = [f"# {title}", "", "<!--flow", *fields, "-->", "", request.strip()]
+            write_atomically(self.folder / f"{name}.md", "\n".join(lines).rstrip() + "\n")
+        return Flow(name, title, tuple(tags), request.strip())
+
+    def switch(self, flow: Flow | None) -> None:
+        self._personal.choose_flow(flow.slug if flow else "")
+
+    def _read(self, name: str) -> Flow:
+        """A broken flow still has its name, and so its items."""
+        path, line = self.folder / name, 1
+        try:
+            text = Encoding.read(read_stored(path, path.lstat()))[1]
+            if conflicts := conflict_lines(text):
+                raise conflict_at(conflicts[0])
+            document = Document(text, "flow")
+            document.check_version()
+            line = document.line_of("title")
+            title = document.read_text("title") or document.title or path.stem
+            line = document.line_of("tags")
+            return Flow(path.stem, title, clean_tags(document.read_list("tags")), document.notes)
+        except Malformed as error:
+            self.problems.append(Problem(f"{FOLDER}/{name}", error.line, error.message, error.fix))
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self.problems.append(
+                Problem(f"{FOLDER}/{name}", line, f"It cannot be read: {cause}.", "Correct it.")
+            )
+        return Flow(path.stem, path.stem)

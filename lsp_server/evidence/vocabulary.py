@@ -1,0 +1,148 @@
+"""The types, levels, states and relations of evidence, and the ways that people spell them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import Annotated, TypeVar
+
+from pydantic import BeforeValidator
+
+MAX_TAGS = 100
+MAX_TAG_LENGTH = 80
+MAX_ID = 999_999_999
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+_ID = re.compile(r"[Ee#]?([0-9]{1,9})")
+
+
+class EvidenceType(StrEnum):
+    BUG_INVESTIGATION = "bug_investigation"
+    FEATURE_IMPLEMENTATION = "feature_implementation"
+    CONTEXT_DEFINITION = "context_definition"
+    TEST_SPECIFICATION = "test_specification"
+    CONFIGURATION = "configuration"
+    DOCUMENTATION = "documentation"
+    DEPENDENCY = "dependency"
+    EXAMPLE = "example"
+    LEGACY = "legacy"
+
+    @property
+    def short_name(self) -> str:
+        """Also the name of its template, and the tag that it suggests."""
+        return _TYPES[self][0]
+
+    @property
+    def meaning(self) -> str:
+        return _TYPES[self][1]
+
+    @property
+    def question(self) -> str:
+        """What its template asks."""
+        return _TYPES[self][2]
+
+
+_TYPES = {
+    EvidenceType.BUG_INVESTIGATION: ("bug", "Code that is at fault", "What goes wrong here?"),
+    EvidenceType.FEATURE_IMPLEMENTATION: (
+        "feature",
+        "Code that does what is wanted",
+        "What does it achieve?",
+    ),
+    EvidenceType.CONTEXT_DEFINITION: ("context", "A concept, interface or type", "What does it define?"),
+    EvidenceType.TEST_SPECIFICATION: ("test", "A test of the behaviour", "What behaviour does it expect?"),
+    EvidenceType.CONFIGURATION: ("config", "Settings and parameters", "What does it configure?"),
+    EvidenceType.DOCUMENTATION: ("docs", "Prose about the code", "What does it explain?"),
+    EvidenceType.DEPENDENCY: ("dependency", "Needed to follow other evidence", "What needs it?"),
+    EvidenceType.EXAMPLE: ("example", "A use or a pattern", "What is it an example of?"),
+    EvidenceType.LEGACY: ("legacy", "Migrated from an older format", "Why is it kept?"),
+}
+
+
+class Relevance(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+    @property
+    def rank(self) -> int:
+        """Higher matters more."""
+        return {"low": 0, "medium": 1, "high": 2}[self]
+
+
+class State(StrEnum):
+    DRAFT = "draft"
+    ACTIVE = "active"
+    INACTIVE = "inactive"
+    ARCHIVED = "archived"
+    DELETED = "deleted"
+
+
+class Relation(StrEnum):
+    RELATES_TO = "relates_to"
+    DEPENDS_ON = "depends_on"
+    SUPPORTS = "supports"
+    CONTRADICTS = "contradicts"
+    SUPERSEDES = "supersedes"
+
+    @property
+    def option(self) -> str:
+        """Its name in a request."""
+        return "relates" if self is Relation.RELATES_TO else self.value
+
+    @property
+    def phrase(self) -> str:
+        return self.replace("_", " ")
+
+    @property
+    def inverse_phrase(self) -> str:
+        return {
+            "relates_to": "related from",
+            "depends_on": "needed by",
+            "supports": "supported by",
+            "contradicts": "contradicted by",
+            "supersedes": "superseded by",
+        }[self]
+
+
+_TYPE_ALIASES = {kind.short_name: kind for kind in EvidenceType} | {"doc": EvidenceType.DOCUMENTATION}
+
+
+def type_named(name: object) -> EvidenceType:
+    return _one_of(EvidenceType, name, _TYPE_ALIASES, "an evidence type")
+
+
+def relevance_named(name: object) -> Relevance:
+    return _one_of(Relevance, name, {"med": Relevance.MEDIUM}, "a relevance")
+
+
+def state_named(name: object) -> State:
+    return _one_of(State, name, {}, "a state")
+
+
+def id_named(name: object) -> str | None:
+    """`110`, `E110` and `0110` are one id."""
+    found = _ID.fullmatch(str(name).strip())
+    return str(int(found[1])) if found else None
+
+
+def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """In their order and spelling, without `#`, blanks and repeats."""
+    unique: dict[str, str] = {}
+    for tag in tags:
+        if tag := " ".join(tag.split()).lstrip("# "):
+            unique.setdefault(tag.casefold(), tag)
+    if len(unique) > MAX_TAGS or any(len(tag) > MAX_TAG_LENGTH for tag in unique.values()):
+        raise ValueError(f"the limit is {MAX_TAGS} tags of {MAX_TAG_LENGTH} characters each")
+    return tuple(unique.values())
+
+
+def _one_of(choices: type[_Choice], name: object, aliases: Mapping[str, _Choice], noun: str) -> _Choice:
+    spelled = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    try:
+        return aliases.get(spelled) or choices(spelled)
+    except ValueError:
+        raise ValueError(f"{str(name)[:40]!r} is not {noun}: use {', '.join(choices)}") from None
+
+
+TypeName = Annotated[EvidenceType, BeforeValidator(type_named)]
+RelevanceName = Annotated[Relevance, BeforeValidator(relevance_named)]

@@ -1,0 +1,1 @@
+"""The evidence collection and its flows."""

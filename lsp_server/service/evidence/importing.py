@@ -1,0 +1,176 @@
+"""`evidence import`."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from lsp_server.anchors.anchor import Anchor, Status
+from lsp_server.anchors.locator import Locator
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.foreign import Annotation, read_annotations
+from lsp_server.evidence.item import Link, new_uid
+from lsp_server.evidence.selectors import Selector
+from lsp_server.evidence.vocabulary import Relation
+from lsp_server.evidence.writing import Description
+from lsp_server.service.context import Context
+from lsp_server.service.evidence.adding import first_pin_notice, joined_tags
+from lsp_server.service.evidence.desk import Desk, changed
+from lsp_server.service.evidence.fields import MAX_PROSE_LENGTH, MAX_TITLE_LENGTH, FlowName
+from lsp_server.service.evidence.pinning import Pinner
+from lsp_server.service.evidence.results import Change
+from lsp_server.service.messages import Cli, Request
+from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.workspace import git
+from lsp_server.workspace.text import NotText, decode
+from lsp_server.workspace.wording import counted
+
+MAX_ANNOTATIONS = 10_000
+PATTERN_SECONDS = 5.0
+
+# Someone else's regular expression can take for ever, and only a process can be stopped.
+_MATCHER = """
+import json, re, sys
+pattern, text = json.load(sys.stdin)
+starts = (found.end() - len(found[0].lstrip()) for found in re.finditer(pattern, text, re.M))
+print(json.dumps(sorted({text.count("\\n", 0, start) + 1 for start, _ in zip(starts, range(50))})))
+"""
+
+
+class ImportRequest(Request):
+    """Each location or step becomes an item, related to the one before. Resolved entries are archived.
+
+    What is already there is not imported twice. A tour's commands are never run.
+    """
+
+    file: Annotated[str, Cli.POSITIONAL, Cli.PATH] = Field(description="A .weaudit or .tour file.")
+    flow: FlowName = None
+
+
+def import_file(context: Context, request: ImportRequest) -> Change:
+    path = context.workspace.root / request.file
+    found = read_annotations(parse_json(read_bytes(path), path.name), path.name)
+    total = sum(map(len, found.chains))
+    if total > MAX_ANNOTATIONS:
+        cause = f"{path.name} has over {MAX_ANNOTATIONS:,} places."
+        raise ClaimantError(cause, "Split it.", code=ErrorCode.LIMIT)
+    desk = Desk(context, request.flow)
+    pinner, skipped = Pinner(desk), []
+    chains: list[list[tuple[Anchor, Description]]] = []
+    for chain in found.chains:
+        chains.append([])
+        for annotation in chain:
+            context.reporter.checkpoint()
+            try:
+                chains[-1].append(_pinned(desk, pinner, annotation, found.revision))
+            except ClaimantError as error:
+                skipped.append(f"{annotation.name} is skipped: {error.message}")
+    if not any(chains):
+        cause = " ".join([f"Nothing in {path.name} could be imported.", *skipped[:5]])
+        raise ClaimantError(cause, "Run this in the project that the file is about.")
+
+    uids = []
+    with desk.store.changing() as transaction:
+        collection = transaction.collection
+        present = {
+            (item.justification, item.anchor.text, item.anchor.file_path): item for item in collection.items
+        }
+        for pins in chains:
+            links: list[Link] = []
+            for anchor, about in pins:
+                known = present.get((about.justification, anchor.text, anchor.file_path))
+                names = (known.evidence_id, known.uid) if known else (transaction.take_id(), new_uid())
+                if not known:
+                    transaction.create(*names, anchor, about, links)
+                    uids.append(names[1])
+                links = [Link(Relation.RELATES_TO, *names)]
+    repeated = total - len(skipped) - len(uids)
+    parts = [f"Imported {counted(len(uids), 'item')}", f"{repeated} already there" * bool(repeated)]
+    message = "; ".join(filter(None, [*parts, f"{len(skipped)} skipped" * bool(skipped)])) + "."
+    return changed(
+        context, message, uids, [*skipped, *pinner.warnings, *first_pin_notice(context, collection)]
+    )
+
+
+def _pinned(desk: Desk, pinner: Pinner, annotation: Annotation, revision: str) -> tuple[Anchor, Description]:
+    about = annotation.about
+    if not annotation.path:
+        raise ClaimantError("It names no file.")
+    if max(len(about.justification), len(about.context_note)) > MAX_PROSE_LENGTH:
+        raise ClaimantError(f"Its text is over {MAX_PROSE_LENGTH:,} characters.")
+    selector = Selector(
+        desk.context.workspace.relative(annotation.path), annotation.start_line, annotation.end_line
+    )
+    if annotation.pattern and annotation.start_line is None:
+        line = _line_matching(annotation.pattern, pinner.source(selector.path).text)
+        selector = Selector(selector.path, line, line)
+    elif revision:
+        selector = _followed_from(desk, pinner, selector, revision, annotation.name)
+    anchor = pinner.pin(_past_blank_lines(pinner, selector))
+    return anchor, replace(
+        about,
+        justification=pinner.prose(about.justification),
+        context_note=pinner.prose(about.context_note),
+        title=pinner.prose(about.title)[:MAX_TITLE_LENGTH],
+        tags=joined_tags(list(about.tags)),
+        flow=desk.flow_slug,
+    )
+
+
+def _line_matching(pattern: str, text: str) -> int:
+    try:
+        finished = subprocess.run(
+            [sys.executable, "-I", "-S", "-c", _MATCHER],
+            input=json.dumps([pattern, text]).encode(),
+            capture_output=True,
+            timeout=PATTERN_SECONDS,
+            check=True,
+        )
+    except subprocess.TimeoutExpired:
+        raise ClaimantError("Its pattern takes too long to match.") from None
+    except (subprocess.CalledProcessError, OSError):
+        raise ClaimantError("Its pattern is not a regular expression that Python reads.") from None
+    lines: list[int] = json.loads(finished.stdout)
+    if len(lines) != 1:
+        raise ClaimantError("Its pattern matches several lines." if lines else "Its pattern matches no line.")
+    return lines[0]
+
+
+def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str, name: str) -> Selector:
+    """A tour that names a commit counts its lines in that commit."""
+    if selector.start_line is None or selector.end_line is None:
+        return selector
+    root = desk.context.workspace.root
+    try:
+        old = decode(
+            git.run_git(root, "cat-file", "blob", f"{git.resolve_commit(root, revision)}:./{selector.path}")
+        )
+    except (git.GitError, NotText):
+        pinner.warnings.append(
+            f"{name} is for {revision[:40]}, which is not here: check that its lines are right."
+        )
+        return selector
+    then = Locator.of_texts({selector.path: old}).capture(
+        selector.path, selector.start_line, selector.end_line
+    )
+    now = desk.code.locate(then)
+    if now.place is None:
+        raise ClaimantError(f"Its code at {revision[:40]} is {now.status} now.")
+    if now.status is Status.CHANGED:
+        pinner.warnings.append(f"{name}: its code has changed since {revision[:40]}.")
+    return Selector(*now.place)
+
+
+def _past_blank_lines(pinner: Pinner, selector: Selector) -> Selector:
+    """Both tools let a note sit on the blank line above its code, or end on the one after the file's last."""
+    if selector.start_line is None or selector.end_line is None:
+        return selector
+    source = pinner.source(selector.path)
+    end_line = selector.end_line - (selector.end_line == len(source.lines) + 1 > selector.start_line)
+    start, end = source.range_of(selector.start_line, end_line)
+    if start == end < len(source.keys):
+        end_line = source.line_numbers[start]
+    return selector._replace(end_line=end_line)

@@ -1,0 +1,195 @@
+"""`evidence refresh`: recording where the code has gone, and the gate for CI."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from lsp_server.anchors.anchor import Anchor, Status, digest_of
+from lsp_server.contracts.base import Contract
+from lsp_server.contracts.errors import ClaimantError, InputNeeded
+from lsp_server.evidence.collection import Collection
+from lsp_server.evidence.graph import cycles, describe_cycle
+from lsp_server.evidence.item import FOLDER, Item, Problem
+from lsp_server.evidence.renumbering import renumber_shared_ids
+from lsp_server.evidence.vocabulary import State
+from lsp_server.service.context import Context
+from lsp_server.service.evidence.desk import Desk
+from lsp_server.service.evidence.fields import Listed
+from lsp_server.service.evidence.pinning import Pinner
+from lsp_server.service.evidence.results import ProblemView
+from lsp_server.service.messages import Cli, Request, Result
+from lsp_server.workspace.wording import counted
+
+
+class RefreshRequest(Request):
+    """Takes the items of every flow, except archived ones.
+
+    A moved pin is recorded. A changed pin is shown as a diff, and recorded once you accept it. Items that
+    share an id after a merge are renumbered.
+    """
+
+    ids: Annotated[list[str], Listed, Cli.POSITIONAL] = Field([], description="Only these items.")
+    check: bool = Field(
+        False,
+        description="Write nothing. Exit 1 on a broken file, or a changed, ambiguous or lost active pin.",
+    )
+    accept: bool = Field(False, description="Record changed pins too.")
+    renumber: bool = Field(True, description="Give a new id to an item that shares one.")
+    answers: Annotated[dict[str, str], Cli.HIDDEN] = Field(
+        {}, description="By uid: the digest of the code that a person accepted, or empty if they declined."
+    )
+
+
+class PinReport(Contract):
+    evidence_id: str
+    uid: str
+    title: str
+    state: State
+    status: Status
+    was: str
+    now: str | None
+    diff: str
+    reason: str
+    recorded: bool
+
+
+class Renumbered(Contract):
+    uid: str
+    name: str
+    old_id: str
+    new_id: str
+
+
+class Refreshed(Result):
+    message: str
+    check: bool
+    passed: bool = Field(description="Whether `--check` passes on the collection as it is left.")
+    pins: list[PinReport]
+    renumbered: list[Renumbered]
+    problems: list[ProblemView]
+    warnings: list[str]
+
+    def exit_status(self) -> int:
+        return int(self.check and not self.passed)
+
+
+def refresh(context: Context, request: RefreshRequest) -> Refreshed:
+    if request.check and request.accept:
+        raise ClaimantError("--check writes nothing, so it cannot accept.", "Give one of the two.")
+    desk = Desk(context)
+    pinner, collection = Pinner(desk), desk.collection
+    chosen = _chosen(collection, request.ids)
+    pinned = [item for item in chosen if item.anchor.file_path]
+    wanted = [item for item in pinned if not request.check and _is_to_record(desk, pinner, item, request)]
+    anchors: dict[str, Anchor] = {}
+    for done, item in enumerate(wanted, 1):
+        context.reporter.checkpoint()
+        if place := desk.place(item).place:
+            anchors[item.uid] = pinner.pin_again(item, place)
+        context.reporter.progress("Recording pins", done, len(wanted))
+
+    renumbered: list[Renumbered] = []
+    warnings = pinner.warnings
+    if not request.check and (anchors or (request.renumber and collection.shared_ids)):
+        with desk.store.changing() as transaction:
+            for item in wanted:
+                # Someone else may have pinned it anew meanwhile.
+                if (latest := transaction.collection.by_uid.get(item.uid)) and latest.anchor == item.anchor:
+                    transaction.edit(latest, {}, anchor=anchors[item.uid])
+                else:
+                    del anchors[item.uid]
+            if request.renumber:
+                moves, doubts = renumber_shared_ids(
+                    transaction, {i.uid for i in chosen} if request.ids else None
+                )
+                renumbered = [
+                    Renumbered(uid=i.uid, name=i.name, old_id=i.evidence_id, new_id=n) for i, n in moves
+                ]
+                warnings += doubts
+
+    new_ids = {move.uid: move.new_id for move in renumbered}
+    pins = [_report(desk, pinner, i, new_ids.get(i.uid, i.evidence_id), i.uid in anchors) for i in pinned]
+    problems = [] if request.ids else [*desk.problems, *_cycle_problems(collection)]
+    failing = [
+        pin for pin in pins if pin.state is State.ACTIVE and not (pin.status.is_intact or pin.recorded)
+    ]
+    return Refreshed(
+        message=_summary(pins, renumbered),
+        check=request.check,
+        passed=not failing and not any(problem.is_fatal for problem in problems),
+        pins=pins,
+        renumbered=renumbered,
+        problems=list(map(ProblemView.of, problems)),
+        warnings=warnings,
+    )
+
+
+def _chosen(collection: Collection, names: list[str]) -> list[Item]:
+    if not names:
+        return [item for item in collection.items if item.state is not State.ARCHIVED]
+    found = (item for name in names for item in collection.matching(name) or [collection.named(name)])
+    return list({item.uid: item for item in found}.values())
+
+
+def _is_to_record(desk: Desk, pinner: Pinner, item: Item, request: RefreshRequest) -> bool:
+    placement = desk.place(item)
+    if placement.status is not Status.CHANGED:
+        lacks_anchor = item.anchor.symbol is None
+        return placement.status is Status.MOVED or (placement.status is Status.FRESH and lacks_anchor)
+    if request.accept:
+        return True
+    # An answer holds for the code that was shown, and no other.
+    digest = digest_of(pinner.shown(item, placement))
+    if request.answers.get(item.uid) not in (digest, "") and desk.context.reporter.can_ask:
+        raise InputNeeded(
+            f"{item.label} has changed. It was pinned because: {item.justification}\n"
+            + pinner.diff(item, placement),
+            "Accept changed pins with --accept.",
+            field="answers",
+            choices={
+                "Accept": request.answers | {item.uid: digest},
+                "Leave": request.answers | {item.uid: ""},
+            },
+        )
+    return request.answers.get(item.uid) == digest
+
+
+def _report(desk: Desk, pinner: Pinner, item: Item, evidence_id: str, recorded: bool) -> PinReport:
+    placement = desk.place(item)
+    return PinReport(
+        evidence_id=evidence_id,
+        uid=item.uid,
+        title=item.title,
+        state=item.state,
+        status=placement.status,
+        was=str(item.anchor.place),
+        now=placement.place and str(placement.place),
+        diff=pinner.diff(item, placement) if placement.status is Status.CHANGED else "",
+        reason=placement.reason,
+        recorded=recorded,
+    )
+
+
+def _cycle_problems(collection: Collection) -> list[Problem]:
+    fix = "Break it with `claimant evidence update ID --remove-depends-on ID`."
+    return [
+        Problem(
+            f"{FOLDER}/{cycle[0].file_name}",
+            1,
+            f"The dependencies form a cycle: {describe_cycle(cycle)}.",
+            fix,
+        )
+        for cycle in cycles(collection)
+    ]
+
+
+def _summary(pins: list[PinReport], renumbered: list[Renumbered]) -> str:
+    tally = [f"{n} {status}" for status in Status if (n := sum(pin.status is status for pin in pins))]
+    parts = [f"{counted(len(pins), 'pin')}: {', '.join(tally)}." if pins else "There are no pins."]
+    if recorded := sum(pin.recorded for pin in pins):
+        parts.append(f"Recorded {recorded}.")
+    if len(renumbered) == 1:
+        parts.append(f"E{renumbered[0].old_id} is now E{renumbered[0].new_id}.")
+    elif renumbered:
+        parts.append(f"Renumbered {len(renumbered)}.")
+    return " ".join(parts)

@@ -1,0 +1,154 @@
+"""`evidence why`, `related`, `context` and `graph`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lsp_server.anchors.anchor import Status
+from lsp_server.contracts.base import Contract
+from lsp_server.evidence import drawing
+from lsp_server.evidence.collection import by_rank
+from lsp_server.evidence.graph import cycles, relation_graph
+from lsp_server.evidence.item import Item
+from lsp_server.evidence.vocabulary import EvidenceType, Relation, State
+from lsp_server.service.context import Context
+from lsp_server.service.evidence.desk import Desk
+from lsp_server.service.evidence.fields import AllFlows, FlowName, Id
+from lsp_server.service.evidence.pinning import Pinner
+from lsp_server.service.evidence.results import ItemView
+from lsp_server.service.messages import Request, Result
+
+Style = Literal["tree", "mermaid", "dot"]
+
+
+class ItemRequest(Request):
+    id: Id
+
+
+class Justification(Result):
+    evidence_id: str
+    uid: str
+    title: str
+    justification: str
+    context_note: str
+
+
+class Neighbour(Contract):
+    relation: Relation
+    direction: Literal["outgoing", "incoming"]
+    evidence: ItemView
+
+
+class Neighbourhood(Result):
+    subject: ItemView
+    related: list[Neighbour]
+
+
+class ScorePart(Contract):
+    name: str
+    weight: float
+    value: float = Field(description="From 0 to 1. The score is the sum of each weight times its value.")
+    reason: str
+
+
+class ItemContext(ItemView, Result):
+    text: str = Field(description="The code as it is now, masked. Empty if the pin has no place.")
+    stored_text: str
+    diff: str = Field(description="From the stored code to the present, if the pin has changed.")
+    notes: str = Field(description="What people wrote in the file beside its fields.")
+    score_parts: list[ScorePart]
+    related: list[Neighbour]
+
+
+class GraphRequest(Request):
+    format: Style = Field(default="tree", description="How to draw it.")
+    style: Style | None = Field(default=None, description="The same, for the `drawing` of a JSON result.")
+    flow: FlowName = None
+    all_flows: AllFlows = False
+
+
+class Node(Contract):
+    uid: str
+    evidence_id: str
+    name: str
+    title: str
+    state: State
+    evidence_type: EvidenceType
+    path: str
+
+
+class Edge(Contract):
+    source: str = Field(description="A uid.")
+    target: str
+    relation: Relation
+
+
+class Graph(Result):
+    nodes: list[Node]
+    edges: list[Edge]
+    cycles: list[list[str]] = Field(
+        description="The ids on each cycle of `depends_on` that a merge has made."
+    )
+    style: Style
+    drawing: str
+
+
+def why(context: Context, request: ItemRequest) -> Justification:
+    item = Desk(context).collection.named(request.id)
+    return Justification(**{name: getattr(item, name) for name in Justification.model_fields})
+
+
+def related(context: Context, request: ItemRequest) -> Neighbourhood:
+    desk = Desk(context)
+    item = desk.collection.named(request.id)
+    return Neighbourhood(subject=desk.describe(item), related=_neighbours(desk, item))
+
+
+def show_context(context: Context, request: ItemRequest) -> ItemContext:
+    desk = Desk(context)
+    item, pinner = desk.collection.named(request.id), Pinner(desk)
+    placement = desk.place(item)
+    return ItemContext(
+        **dict(desk.describe(item)),
+        text=pinner.shown(item, placement),
+        stored_text=item.anchor.text,
+        diff=pinner.diff(item, placement) if placement.status is Status.CHANGED else "",
+        notes=item.notes,
+        score_parts=[ScorePart(**part._asdict()) for part in desk.score(item).parts],
+        related=_neighbours(desk, item),
+    )
+
+
+def graph(context: Context, request: GraphRequest) -> Graph:
+    desk = Desk(context, request.flow, all_flows=request.all_flows)
+    known, relations = desk.collection.by_uid, relation_graph(desk.collection, desk.items)
+    items = sorted(map(known.__getitem__, relations.nodes), key=by_rank)
+    edges = [
+        (item, Relation(relation), known[target])
+        for item in items
+        for _, target, relation in relations.out_edges(item.uid, keys=True)
+    ]
+    style = request.style or request.format
+    draw = {"tree": drawing.as_tree, "mermaid": drawing.as_mermaid, "dot": drawing.as_dot}[style]
+    fields = [name for name in Node.model_fields if name != "path"]
+    return Graph(
+        nodes=[Node(**{name: getattr(i, name) for name in fields}, path=desk.path_of(i)) for i in items],
+        edges=[Edge(source=source.uid, target=target.uid, relation=kind) for source, kind, target in edges],
+        cycles=[[item.evidence_id for item in cycle] for cycle in cycles(desk.collection)],
+        style=style,
+        drawing=draw(items, edges),
+    )
+
+
+def _neighbours(desk: Desk, item: Item) -> list[Neighbour]:
+    def neighbours(
+        direction: Literal["outgoing", "incoming"], found: list[tuple[Relation, Item]]
+    ) -> list[Neighbour]:
+        return [
+            Neighbour(relation=r, direction=direction, evidence=desk.describe(other)) for r, other in found
+        ]
+
+    collection = desk.collection
+    return neighbours("outgoing", collection.related(item)) + neighbours(
+        "incoming", collection.incoming(item)
+    )

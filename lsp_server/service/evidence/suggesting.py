@@ -1,0 +1,82 @@
+"""`evidence suggest`: what the task could do without."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from lsp_server.contracts.base import Contract
+from lsp_server.evidence.item import Item
+from lsp_server.evidence.vocabulary import Relation, Relevance, State
+from lsp_server.service.context import Context
+from lsp_server.service.evidence.desk import Desk
+from lsp_server.service.evidence.fields import FlowName
+from lsp_server.service.evidence.results import ItemView
+from lsp_server.service.messages import Request, Result
+from lsp_server.workspace.clock import now
+
+_LOW_SCORE = 0.3
+_IDLE_DAYS = 30
+
+
+class SuggestRequest(Request):
+    """Changes nothing. An item that an active one depends on is never suggested for its score."""
+
+    flow: FlowName = None
+
+
+class Suggestion(Contract):
+    action: Literal["toggle_off", "archive"]
+    reasons: list[str]
+    evidence: ItemView
+
+
+class Suggestions(Result):
+    suggestions: list[Suggestion] = Field(description="The lowest score first.")
+
+
+def suggest(context: Context, request: SuggestRequest) -> Suggestions:
+    desk = Desk(context, request.flow)
+    by_file = defaultdict(list)
+    for item in desk.active:
+        by_file[desk.place(item).file_path].append(item)
+    found = []
+    for item in desk.active:
+        if reasons := list(_obsolete(desk, item)):
+            found.append(Suggestion(action="archive", reasons=reasons, evidence=desk.describe(item)))
+        elif any(other.state is State.ACTIVE for other in desk.collection.dependents(item)):
+            continue
+        elif reasons := list(_dispensable(desk, item, by_file[desk.place(item).file_path])):
+            found.append(Suggestion(action="toggle_off", reasons=reasons, evidence=desk.describe(item)))
+    return Suggestions(suggestions=sorted(found, key=lambda suggestion: suggestion.evidence.score))
+
+
+def _obsolete(desk: Desk, item: Item) -> Iterator[str]:
+    if item.anchor.file_path and desk.place(item).status == "lost":
+        yield "its code is gone"
+    for relation, other in desk.collection.incoming(item):
+        if relation is Relation.SUPERSEDES and other.state is State.ACTIVE:
+            yield f"{other.label} supersedes it"
+
+
+def _dispensable(desk: Desk, item: Item, same_file: list[Item]) -> Iterator[str]:
+    if wider := next((other for other in same_file if _shows(desk, other, item)), None):
+        yield f"{wider.label} already shows its lines"
+    score = desk.score(item)
+    if score.total < _LOW_SCORE:
+        yield f"its score is {score.total:.2f}: {', '.join(part.reason for part in score.parts)}"
+    touched = desk.last_used(item) or item.added
+    is_alone = not any(part.value for part in score.parts if part.name in ("relations", "tags"))
+    if touched and is_alone and item.relevance is not Relevance.HIGH and (now() - touched).days >= _IDLE_DAYS:
+        yield f"nothing ties it to the task, and it has not been assembled for {(now() - touched).days} days"
+
+
+def _shows(desk: Desk, wider: Item, item: Item) -> bool:
+    outer, inner = desk.place(wider).place, desk.place(item).place
+    if outer is None or inner is None or wider is item:
+        return False
+    if outer == inner:
+        return (wider.relevance.rank, -wider.rank) > (item.relevance.rank, -item.rank)
+    holds = outer.start_line <= inner.start_line and inner.end_line <= outer.end_line
+    return holds and wider.relevance.rank >= item.relevance.rank
