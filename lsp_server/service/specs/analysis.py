@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from lsp_server.analysis.catalogue import templates
 from lsp_server.analysis.facts import TemplateInfo
+from lsp_server.arbitration.decisions import known_already
+from lsp_server.arbitration.following import Files
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import AnalyzeSpec
@@ -43,15 +45,14 @@ def execute(execution: Execution, spec: AnalyzeSpec) -> ResultEnvelope:
     execution.other_texts.update(inputs.other_files)
     try:
         # The parent goes first, so that the engine solves only what has changed since.
-        before = execution.parent and judge(context, execution.parent, inputs)
+        before = judge(context, execution.parent, inputs) if execution.parent else None
         judgement = judge(context, execution.snapshot, inputs)
     except OutOfTime:
         return _out_of_time(_nothing(execution.request_id), spec)
     envelope = trimmed(judgement, spec, execution.request_id)
-    is_cut_short = _is_cut_short(judgement) or (before is not None and _is_cut_short(before))
-    if is_cut_short:
+    if _is_cut_short(judgement) or (before and _is_cut_short(before)):
         return _out_of_time(envelope, spec)
-    return _compared(envelope, before, spec) if before else envelope
+    return _compared(envelope, before, judgement) if before else envelope
 
 
 def _inputs(context: Context, spec: AnalyzeSpec) -> object:
@@ -75,20 +76,17 @@ def _is_cut_short(judgement: Judgement) -> bool:
     return any(gap.kind == "deadline" for gap in judgement.report.gaps)
 
 
-def _compared(envelope: ResultEnvelope, before: Judgement, spec: AnalyzeSpec) -> ResultEnvelope:
-    stood = {claim.id for claim in before.standing if claim.severity.rank >= spec.params.severity_min.rank}
-    known = stood | {claim.id for claim in before.claims}
+def _compared(envelope: ResultEnvelope, before: Judgement, now: Judgement) -> ResultEnvelope:
+    """A claim is old if `check --since` would say so: it follows renames, and a new path makes it new."""
+    files = Files(now.sources, is_gone=lambda path: path not in now.snapshot.files)
+    known = known_already(now.ruling.entrants, before.as_earlier(before.snapshot.id).entries, files)
     claims = [
-        claim.model_copy(update={"new": claim.id not in (known if claim.suppressed else stood)})
-        for claim in envelope.claims
+        claim.model_copy(update={"new": now.entrant(claim.id) not in known}) for claim in envelope.claims
     ]
     new = [claim.id for claim in claims if claim.new and not claim.suppressed]
-    gone = sorted(stood - {claim.id for claim in claims if not claim.suppressed})
-    metrics = {"parent_snapshot_id": before.snapshot.id, "new_claims": new, "gone_claims": gone}
-    summary = f"{envelope.summary} Since the parent snapshot: {len(new)} new, {len(gone)} gone."
-    return envelope.model_copy(
-        update={"claims": claims, "summary": summary, "metrics": envelope.metrics | metrics}
-    )
+    metrics = envelope.metrics | {"parent_snapshot_id": before.snapshot.id, "new_claims": new}
+    summary = f"{envelope.summary} New since the parent snapshot: {len(new):,}."
+    return envelope.model_copy(update={"claims": claims, "summary": summary, "metrics": metrics})
 
 
 def _nothing(request_id: str) -> ResultEnvelope:

@@ -28,6 +28,14 @@ class SpecRequest(Request):
     )
 
 
+class ExecuteRequest(SpecRequest):
+    """An analysis exits with 1 where `check` would, and with 2 if it ran out of time. An escalation is 1."""
+
+    show_suppressed: bool = Field(
+        default=False, description="Show suppressed claims too. JSON always has them."
+    )
+
+
 class Executed(ResultEnvelope, Result):
     """The result of a spec."""
 

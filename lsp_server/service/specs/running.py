@@ -11,14 +11,14 @@ from lsp_server.service.runs.failing import is_failing
 from lsp_server.service.runs.recording import Recording, Run
 from lsp_server.service.specs.executors import Execution, executor_for
 from lsp_server.service.specs.guards import Escalated, Guard, Guards
-from lsp_server.service.specs.messages import Executed, SpecRequest
+from lsp_server.service.specs.messages import Executed, ExecuteRequest
 from lsp_server.service.specs.parsing import parse_spec
 from lsp_server.service.specs.routing import TimedReporter, route_of
 from lsp_server.service.specs.tokens import issue_token
 from lsp_server.service.specs.validation import Prepared, prepare
 
 
-def execute(context: Context, request: SpecRequest) -> Executed:
+def execute(context: Context, request: ExecuteRequest) -> Executed:
     started = time.perf_counter()
     return run_prepared(context, prepare(context, request.spec, request.session_id), started=started)
 

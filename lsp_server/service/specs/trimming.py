@@ -27,6 +27,9 @@ def trimmed(judgement: Judgement, spec: AnalyzeSpec, request_id: str) -> ResultE
         notes.append(f"Left out by params.severity_min: {counted(milder, 'claim')}.")
     if dropped:
         notes.append(f"Left out by limits.max_paths: {len(dropped):,} of {counted(len(paths), 'path')}.")
+    is_too_deep = any(gap.kind == "budget" and "depth" in gap.reason for gap in judgement.report.gaps)
+    if is_too_deep:
+        notes.append(f"Paths through more than {spec.limits.max_depth} calls were cut by limits.max_depth.")
     standing = [claim for claim in claims if not claim.suppressed]
     conclusion = judgement.conclusion.model_copy(
         update={
@@ -38,7 +41,7 @@ def trimmed(judgement: Judgement, spec: AnalyzeSpec, request_id: str) -> ResultE
     metrics = {
         "claims_generated": len(claims),
         "claims_suppressed": len(claims) - len(standing),
-        "limits_hit": ["max_paths"] * bool(dropped),
+        "limits_hit": ["max_paths"] * bool(dropped) + ["max_depth"] * is_too_deep,
     }
     return ResultEnvelope(
         request_id=request_id,

@@ -1,0 +1,80 @@
+"""Plans, executions and sessions in a terminal."""
+
+from typing import TYPE_CHECKING
+
+from lsp_server.frontends.cli.output import Output, Renderer, styled
+from lsp_server.frontends.cli.render.claims import show_envelope
+
+if TYPE_CHECKING:
+    from lsp_server.contracts.envelope import Escalation, ResultEnvelope
+    from lsp_server.service.specs.planning import Plan
+    from lsp_server.service.specs.sessions import Sessions
+    from lsp_server.service.specs.validation import Validation
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_plan(result: "Plan", request: object, out: Output) -> None:
+    """Specs alone go to standard output, so that one can be piped to `execute -`."""
+    for spec in result.specs:
+        out.json(spec)
+    for remark in (*result.notes, *result.questions):
+        out.note(remark)
+
+
+def show_validation(result: "Validation", request: object, out: Output) -> None:
+    spec = result.resolved_spec
+    mode = f" in {spec['params']['mode']} mode" if spec["intent"] == "analyze" else ""
+    how = f" It takes the {result.route} route{mode}, on {spec['scope']['snapshot_id']}."
+    out.line(styled("The spec is valid.", "bold green"), how)
+    for warning in result.warnings:
+        out.line(styled(warning, "yellow"))
+
+
+def show_execution(result: "ResultEnvelope", request: object, out: Output) -> None:
+    for evidence in result.evidences:
+        if evidence.kind in ("diff", "test_result"):
+            for line in evidence.content.rstrip("\n").split("\n"):
+                out.line(styled(line, _DIFF_STYLES.get(line[:1], "") if evidence.kind == "diff" else "dim"))
+            out.line()
+    if result.claims or not (result.escalation or result.metrics.get("limits_hit")):
+        show_envelope(result, out, show_suppressed=getattr(request, "show_suppressed", True))
+    else:
+        out.line(styled(result.summary, "bold yellow"))
+    if result.escalation:
+        show_escalation(result.escalation, out)
+    show_replay_hint(result, out)
+
+
+def show_escalation(escalation: "Escalation", out: Output) -> None:
+    out.line(styled(escalation.decision_needed, "bold yellow"))
+    for option in escalation.options:
+        out.line(f"  claimant resume {escalation.resume_token} --option {option}")
+
+
+def show_replay_hint(result: "ResultEnvelope", out: Output) -> None:
+    if result.replay_ref:
+        out.line(styled(f"To repeat it: claimant replay {result.request_id}", "dim"))
+
+
+def show_sessions(result: "Sessions", request: object, out: Output) -> None:
+    sessions = [result.session] if result.session else result.sessions
+    if not sessions:
+        out.line("There are no sessions.")
+        return
+    rows = [
+        [each.session_id, each.state, each.repo_id, each.snapshot_id, each.opened_at] for each in sessions
+    ]
+    out.table(rows, header=["Session", "State", "Repository", "Snapshot", "Opened"])
+    if history := sessions[0].history:
+        out.line()
+        out.table([[run.request_id, run.kind, run.timestamp, run.summary] for run in history], indent=2)
+
+
+RENDERERS: dict[str, Renderer] = {
+    "plan": show_plan,
+    "validate": show_validation,
+    "execute": show_execution,
+    "resume": show_execution,
+    "sessions": show_sessions,
+}
