@@ -21,7 +21,17 @@ class Located(Protocol):
 class Draft:
     """A block under construction."""
 
-    __slots__ = ("body", "follows", "index", "is_header", "phis", "predecessors", "successors", "variables")
+    __slots__ = (
+        "body",
+        "caught",
+        "follows",
+        "index",
+        "is_header",
+        "phis",
+        "predecessors",
+        "successors",
+        "variables",
+    )
 
     def __init__(self) -> None:
         self.body: list[int] = []
@@ -31,6 +41,7 @@ class Draft:
         self.variables: dict[str, int] = {}
         self.follows: Draft | None = None
         """The block before it in the text, whose variables it borrows if nothing leads to it."""
+        self.caught: tuple[str, ...] = ()
         self.index = -1
         self.is_header = False
         """Whether it starts a loop, and so gains predecessors after it is filled."""
@@ -41,6 +52,8 @@ class Builder:
         """`unbound` is what a variable reads as before it is assigned: UNDEFINED or GLOBAL."""
         self.instructions: list[Instruction] = []
         self.entry = self.block = Draft()
+        self.caught: tuple[str, ...] = ()
+        """For the blocks that are started from now on."""
         self._unbound = unbound
         self._located: list[Located] = []
         self._drafts = [self.entry]
@@ -88,7 +101,7 @@ class Builder:
         return self._leaving(self.block, variable, at) if value is None else value
 
     def start(self, block: Draft) -> None:
-        block.follows = self.block
+        block.follows, block.caught = self.block, self.caught
         self._drafts.append(block)
         self.block = block
 
@@ -127,7 +140,9 @@ class Builder:
             self._place_phis(reachable)
         self.entry.body[:0] = self._prologue
         blocks = [
-            Block(d.phis, d.body, [p.index for p in d.predecessors], [s.index for s in d.successors])
+            Block(
+                d.phis, d.body, [p.index for p in d.predecessors], [s.index for s in d.successors], d.caught
+            )
             for d in order
         ]
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.

@@ -59,10 +59,12 @@ class Op(IntEnum):
     SWALLOWS = 34  # (manager): whether it suppresses the exception that left its body
     CAUGHT = 35  # (*classes): the exception that a handler binds
     YIELD = 36  # (value): yields what is sent in
-    EMIT = 37  # (value): a page template writes it. name: escaping, "default", "on" or "off"; value: `Setting`
+    EMIT = (
+        37  # (value): a page template writes it. name: escaping, "default", "on" or "off"; value: `Setting`
+    )
     RENDER = 38  # (template's name, variables): a page template includes or extends another
     # The last instruction of each block, and no other, is one of these.
-    JUMP = 39  # (); one successor
+    JUMP = 39  # (); one successor. name: "break" or "continue" where one was written
     BRANCH = 40  # (condition); successors: if true, if false. name: "assert" for an assertion
     MAY_RAISE = 41  # (); successors: carry on, the handler
     RETURN = 42  # (value); name: "implicit" at the end of the body
@@ -87,11 +89,13 @@ class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):
     labels: tuple[str, ...] = ()
 
 
-class Block(Struct, array_like=True, gc=False):
+class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     phis: list[int]
     body: list[int]
     predecessors: list[int]
     successors: list[int]
+    caught: tuple[str, ...] = ()
+    """The exceptions that this function expects here, by their last names; "" stands for a bare `except`."""
 
 
 class Expression(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):

@@ -135,7 +135,8 @@ class StatementLowering(ExpressionLowering):
             loop = self._enclosing[depth]
             if isinstance(loop, _Loop):
                 if self._run_finally_blocks(depth):
-                    self.end(Op.JUMP, node, (), loop.done if isinstance(node, syntax.Break) else loop.header)
+                    target = loop.done if isinstance(node, syntax.Break) else loop.header
+                    self.end(Op.JUMP, node, (), target, name=type(node).__name__.lower())
                 self.start(Draft())
                 return
 
@@ -240,9 +241,14 @@ class StatementLowering(ExpressionLowering):
             self.suite(node.body)
             return
         outer, failed, done = self._handler, Draft(), Draft()
-        self._handler = failed
+        self._handler, caught = failed, self.caught
+        for handler in node.handlers:
+            self.caught += ("",) if handler.classes is None else tuple(map(_last_name, handler.classes))
         self.suite(node.body)
-        self._handler = outer
+        self._handler, self.caught = outer, caught
+        if node.otherwise and not self.is_void:
+            self.jump(following := Draft(), at)
+            self.start(following)
         self.suite(node.otherwise)
         self.jump(done, at)
         self.start(failed)
@@ -267,6 +273,7 @@ class StatementLowering(ExpressionLowering):
 
     def _with(self, node: syntax.With) -> None:
         entered: list[tuple[syntax.Node, int, Draft, Draft | None]] = []
+        caught = self.caught
         for expression, target in node.items:
             if entered:
                 self._may_raise(expression)
@@ -278,7 +285,9 @@ class StatementLowering(ExpressionLowering):
             failed = Draft()
             entered.append((expression, manager, failed, self._handler))
             self._handler = failed
+            self.caught += _expected_by(expression)
         self.suite(node.body)
+        self.caught = caught
         for expression, manager, failed, outer in reversed(entered):
             self._handler = outer
             if failed.predecessors:
@@ -317,6 +326,18 @@ def _can_raise(statement: syntax.Node) -> bool:
     if isinstance(statement, syntax.Return):
         return not isinstance(statement.value, syntax.Value | None)
     return not isinstance(statement, syntax.Break | syntax.Continue | syntax.Try | syntax.While)
+
+
+def _last_name(node: syntax.Node) -> str:
+    last = node.links[-1] if isinstance(node, syntax.Chain) else node
+    return last.name if isinstance(last, syntax.Name | syntax.Attribute) else "?"
+
+
+def _expected_by(manager: syntax.Node) -> tuple[str, ...]:
+    """The exceptions that it is given, as in `suppress(KeyError)` and `raises(TypeError)`."""
+    call = manager.links[-1] if isinstance(manager, syntax.Chain) else None
+    names = map(_last_name, call.arguments) if isinstance(call, syntax.Call) else ()
+    return tuple(name for name in names if name.endswith(("Error", "Exception")))
 
 
 def _pairs(target: syntax.Node, value: syntax.Node) -> list[tuple[syntax.Node, syntax.Node]]:
