@@ -3,7 +3,8 @@
 import json
 from pkgutil import resolve_name
 
-from pydantic import TypeAdapter
+import msgspec
+from pydantic import BaseModel
 
 # Editors and users' tools refer to these file names, so they never change.
 MODELS = {
@@ -16,11 +17,13 @@ MODELS = {
     "edit_spec": "contracts.specs:EditSpec",
     "evidence": "contracts.claims:Evidence",
     "feedback_event": "contracts.feedback:FeedbackEvent",
+    "person_claim": "claimants.people:PersonClaim",
     "request_audit_log": "contracts.audit:RequestAuditLog",
     "result_envelope": "contracts.envelope:ResultEnvelope",
     "retrieve_spec": "contracts.specs:RetrieveSpec",
     "settings": "contracts.settings:Settings",
     "structured_error": "contracts.envelope:StructuredError",
+    "template": "analysis.rules.rows:Template",
     "verdict": "contracts.feedback:Verdict",
 }
 
@@ -29,7 +32,8 @@ def schemas() -> dict[str, str]:
     return {f"{name}.schema.json": _schema_of(model) for name, model in MODELS.items()}
 
 
-def _schema_of(model: str) -> str:
-    schema = TypeAdapter(resolve_name(f"lsp_server.{model}")).json_schema()
+def _schema_of(name: str) -> str:
+    model = resolve_name(f"lsp_server.{name}")
+    schema = model.model_json_schema() if issubclass(model, BaseModel) else msgspec.json.schema(model)
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"

@@ -14,7 +14,7 @@ from lsp_server.frontends.cli.arguments import open_workspace, request_arguments
 from lsp_server.frontends.cli.common import Invocation, common_options
 from lsp_server.frontends.cli.output import Output, Renderer, write_result
 from lsp_server.frontends.cli.parameters import description_of, parameters_of
-from lsp_server.frontends.cli.terminal import TerminalReporter, ask, can_ask
+from lsp_server.frontends.cli.terminal import TerminalReporter, ask
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.messages import Cli, Request, Result
 from lsp_server.service.operation import FrontEnd, Operation
@@ -28,7 +28,7 @@ class OperationCommand(click.Command):
         self._own_format = self.parameters.pop("format", None)
         self._default_format = (self._own_format and self._own_format.default) or "text"
         own_formats = self._own_format.choices if self._own_format else []
-        formats = list(dict.fromkeys([self._default_format, *own_formats, "json"]))
+        formats = list(dict.fromkeys([self._default_format, *own_formats, "text", "json"]))
         options = [parameter.to_click() for parameter in self.parameters.values()]
         for option in options:
             if option.name == "output" and isinstance(option, click.Option) and "-o" not in option.opts:
@@ -82,7 +82,7 @@ class OperationCommand(click.Command):
             try:
                 return self.operation.run(context, arguments)
             except InputNeeded as question:
-                if not can_ask():
+                if not reporter.can_ask:
                     raise
                 reporter.settle()
                 arguments[question.field] = ask(question)

@@ -9,7 +9,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import click
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 from pydantic.fields import FieldInfo
 
 from lsp_server.service.messages import Cli, Metavar, Request, Short
@@ -100,7 +100,7 @@ class Parameter:
     @property
     def help(self) -> str:
         remarks = [self.field.description or ""]
-        if self.choices and (self.has(Cli.POSITIONAL) or self.has(Cli.COMMA_SEPARATED)):
+        if self.choices and (self.has(Cli.POSITIONAL) or self._parses_itself):
             remarks.append(f"One of {', '.join(self.choices)}.")
         if self.has(Cli.JSON_FILE):
             remarks.append("A JSON file, or - for standard input.")
@@ -111,11 +111,16 @@ class Parameter:
         return " ".join(filter(None, remarks))
 
     @property
+    def _parses_itself(self) -> bool:
+        """Whether it takes spellings that its type does not list, such as `a,b` or an abbreviation."""
+        return self.has(Cli.COMMA_SEPARATED) or bool(self._marked(BeforeValidator))
+
+    @property
     def _click_type(self) -> "click.ParamType[Any]":
-        if self.has(Cli.COMMA_SEPARATED):
-            return click.STRING
         if self.is_path or self.has(Cli.JSON_FILE):
             return click.Path(readable=False)
+        if self._parses_itself:
+            return click.STRING
         if self.choices:
             return click.Choice(self.choices)
         if self._item_kinds == [int]:
@@ -134,6 +139,8 @@ class Parameter:
             return "ID|FILE"
         if self.is_mapping:
             return "KEY=VALUE"
+        if self.choices and self._parses_itself:
+            return self.key.rpartition("_")[2].upper()
         return "JSON" if self.is_inline_json else None
 
     def _marked(self, kind: type[_Mark]) -> list[_Mark]:

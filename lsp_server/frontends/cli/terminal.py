@@ -41,6 +41,7 @@ class TerminalReporter(Reporter):
     def __init__(self, *, stream_as_result: bool) -> None:
         self.streamed = False
         """Whether a reply has gone to standard output."""
+        self.can_ask = is_terminal(sys.stdin) and is_terminal(sys.stderr)
         self._stream_as_result = stream_as_result
         self._can_draw = is_terminal(sys.stderr) and os.environ.get("TERM") != "dumb"
         # Work that ends at once should not flash a bar.
@@ -92,13 +93,10 @@ class TerminalReporter(Reporter):
             self._bar_shown = False
 
 
-def can_ask() -> bool:
-    return is_terminal(sys.stdin) and is_terminal(sys.stderr)
-
-
 def ask(question: InputNeeded) -> Any:
     """The value that the person gives the field in question."""
-    tell(styled(question.message, "bold"))
+    *details, last_line = question.message.split("\n")
+    tell(*(f"{line}\n" for line in details), styled(last_line, "bold"))
     labels = list(question.choices)
     for number, label in enumerate(labels, 1):
         tell("  ", styled(number, "cyan"), f"  {label}")

@@ -4,7 +4,7 @@ import io
 from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
 from lsp_server.contracts.grades import Severity
@@ -21,6 +21,7 @@ class EchoRequest(Request):
     tags: Annotated[list[str], Cli.COMMA_SEPARATED, Short("-t")] = []
     with_: list[Literal["ruff", "bandit"]] = Field(default=[], alias="with")
     fail_on: Severity | Literal["never"] = Severity.MEDIUM
+    least: Annotated[Severity | None, BeforeValidator(str.lower)] = None
     since: Annotated[str | None, Metavar("REV")] = None
     budget: int = Field(default=5, ge=1)
     no_cache: bool = False
@@ -88,6 +89,11 @@ def test_each_kind_of_field(cli):
         "smart": False,
         "params": {"k": "v=w"},
     }
+
+
+def test_a_field_that_reads_more_spellings_gets_them(cli):
+    assert cli("echo", "--least", "High").json["given"] == {"least": "high"}
+    assert cli("echo", "--fail-on", "High").status == 2
 
 
 def test_groups_and_their_alias(cli):
