@@ -144,6 +144,7 @@ def test_ordinary_code_does_not_load_the_scanner():
     program = (
         "import sys; from lsp_server.redaction.masker import Masker;"
         f"Masker().lines('x = hashlib.sha256(base64.urlsafe_b64decode(name))\\n{GITHUB_TOKEN}', 1, 1);"
+        "Masker().text('Superseded by c_0a1b2c3d4e5f6a7b.');"
         "sys.exit('kingfisher_sdk' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

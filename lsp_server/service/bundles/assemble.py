@@ -1,7 +1,6 @@
 """`flow assemble`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
 from lsp_server.bundle import assembly
@@ -9,6 +8,7 @@ from lsp_server.bundle.assembly import Composition, Findings
 from lsp_server.bundle.outputs import output_paths, write_outputs
 from lsp_server.bundle.selection import OverBudget
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.locking import locked
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.composing import Gathered, gather
 from lsp_server.service.bundles.messages import AssembleRequest, AssembleResult, ItemCost
@@ -21,9 +21,6 @@ from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, Signature, sign
 from lsp_server.workspace.text import split_lines
 from lsp_server.workspace.wording import counted
-from lsp_server.workspace.workspace import Workspace
-
-_LOCK_SECONDS = 30
 
 
 def assemble(context: Context, request: AssembleRequest) -> AssembleResult:
@@ -46,7 +43,10 @@ def assemble(context: Context, request: AssembleRequest) -> AssembleResult:
         result = _written(context, request, composition, result)
     else:
         result = result.model_copy(update={"summary": f"Assembled {result.summary}."})
-    collection.desk.record_use([collection.items[item.evidence_id] for item in composition.included])
+    try:
+        collection.desk.record_use(collection.items[item.evidence_id] for item in composition.included)
+    except ClaimantError as error:
+        context.reporter.say(f"The items' last use was not recorded. {error.message}")
     return result.model_copy(update={"request_id": record(run, gathered, composition)})
 
 
@@ -105,7 +105,8 @@ def _written(
     folder = workspace.root / request.out if request.out else workspace.stored("build")
     signature = _signature(context, request, composition)
     armored = signature.armored if signature else None
-    with _one_writer(workspace):
+    # Two assemblies at once could leave one's prompt beside the other's bundle.
+    with locked(folder):
         write_outputs(folder, composition.prompt, composition.bundle_bytes, armored)
     prompt_path, bundle_path, signature_path = output_paths(folder)
     how_to_sign = HOW_TO_SIGN if context.is_person else "Only a person can sign it."
@@ -136,28 +137,6 @@ def _signature(context: Context, request: AssembleRequest, composition: Composit
     except ClaimantError as error:
         error.fixes.append(("no_sign", "Nothing was written; --no-sign assembles without a signature."))
         raise
-
-
-@contextmanager
-def _one_writer(workspace: Workspace) -> Iterator[None]:
-    """Two assemblies at once could leave one's prompt beside the other's bundle."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(workspace.state_dir / "assemble.lock", timeout=_LOCK_SECONDS)
-    try:
-        workspace.state_dir.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise ClaimantError(
-            "Another assembly is still writing.", "Try again when it has finished.", code=ErrorCode.CONFLICT
-        ) from None
-    except OSError as error:
-        cause = f"Could not write in {workspace.state_dir}: {error.strerror}."
-        raise ClaimantError(cause, "Check its permissions and free space.", code=ErrorCode.IO) from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _described(

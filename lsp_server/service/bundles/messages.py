@@ -7,7 +7,8 @@ from pydantic import Field
 from lsp_server.bundle.material import PinStatus
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.settings.bundles import EvidenceMode, PromptFormat
-from lsp_server.evidence.vocabulary import RelevanceName, TypeName
+from lsp_server.evidence.vocabulary import TypeName
+from lsp_server.service.evidence.fields import Listed, OptionalRelevance
 from lsp_server.service.messages import Cli, Metavar, Request, Result
 
 
@@ -19,18 +20,16 @@ class AssembleRequest(Request):
     """
 
     flow: str | None = Field(default=None, description="The flow to assemble, in place of the current one.")
-    type: Annotated[list[TypeName], Cli.COMMA_SEPARATED] = Field(
+    type: Annotated[list[TypeName], Listed, Cli.COMMA_SEPARATED] = Field(
         default=[], description="Only items of these types."
     )
-    tags: Annotated[list[str], Cli.COMMA_SEPARATED] = Field(
+    tags: Annotated[list[str], Listed, Cli.COMMA_SEPARATED] = Field(
         default=[], description="Only items with one of these tags."
     )
-    exclude_tags: Annotated[list[str], Cli.COMMA_SEPARATED] = Field(
+    exclude_tags: Annotated[list[str], Listed, Cli.COMMA_SEPARATED] = Field(
         default=[], description="No item with one of these tags, nor any that depends on one."
     )
-    min_relevance: RelevanceName | None = Field(
-        default=None, description="Only items at least this relevant."
-    )
+    min_relevance: OptionalRelevance = Field(default=None, description="Only items at least this relevant.")
     max_evidence: Annotated[int | None, Metavar("N")] = Field(
         default=None, ge=1, le=10**9, description="At most this many items, dependencies included."
     )

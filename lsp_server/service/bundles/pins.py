@@ -27,7 +27,7 @@ class Pinned:
 
 def pinned(context: Context, request: AssembleRequest) -> Pinned:
     desk = Desk(context, request.flow)
-    notes = [f"{problem.path} is left out: {problem.message}" for problem in desk.collection.problems]
+    notes = [f"{problem.path}:{problem.line}: {problem.message} {problem.fix}" for problem in desk.problems]
     if not desk.active:
         raise _nothing_active(desk, notes)
     passed_over = {

@@ -12,6 +12,7 @@ import pytest
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.service.bundles import assemble
 from lsp_server.service.operation import FrontEnd
+from lsp_server.service.runs.recording import find_recording
 from tests.conftest import Project
 from tests.signing.keys import Key, needs_ssh
 
@@ -182,8 +183,8 @@ def test_an_assembly_replays_after_everything_has_changed(shop):
     shop.run("evidence.delete", id="120")
     shop.write({"db.py": "pass\n", "NOTES.md": "Other\n"})
     replayed = shop.run("replay", request_id=result.request_id)
-    assert replayed.exit_status() == 0
-    assert result.digest in replayed.model_dump_json()
+    assert replayed.identical
+    assert find_recording(shop.context, result.request_id).log.outputs["digest"] == result.digest
 
 
 def test_assemblies_at_once_leave_one_whole_set(shop):
