@@ -104,7 +104,7 @@ class ClaimFeed:
     ) -> ClaimView:
         inputs = gather_inputs(context, mode=context.workspace.settings.editor_mode, personal=True)
         judgement = judge(context, snapshot, with_submissions(context, inputs, outside))
-        places = Places(self._site, documents, snapshot.files, previous and previous.places)
+        places = Places(self._site, documents, snapshot.files, previous.places if previous else None)
         return ClaimView(self._site, judgement, places, previous)
 
     async def _preview(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.lsp.site import Site
+from lsp_server.service.claims.inputs import proposals_folder, submissions_folder
 from lsp_server.workspace.listing import FOREIGN_FOLDERS
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.settings import SETTINGS_FILE
@@ -36,7 +37,7 @@ def role_of(site: Site, path: Path) -> Role:
         return Role.SETTINGS
     if path.suffix in (".partial", ".lock"):
         return Role.NONE
-    if path.is_relative_to(state / "claims"):
+    if any(path.is_relative_to(folder(site.workspace)) for folder in (submissions_folder, proposals_folder)):
         return Role.JUDGEMENT
     if path.is_relative_to(state):
         return Role.COLLECTION if path.suffix == ".json" else Role.NONE

@@ -9,7 +9,7 @@ from lsp_server.frontends.lsp.disk_events import Role, folders_to_watch, role_of
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.lane import Worker
 from lsp_server.frontends.lsp.pin_feed import PinFeed
-from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_have_remarks
+from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_be_evidence, may_have_remarks
 from lsp_server.frontends.lsp.session import Session
 from lsp_server.frontends.lsp.site import Site
 from lsp_server.frontends.lsp.watching import DiskWatcher
@@ -149,6 +149,8 @@ class Folder:
     def _text_changed(self, path: Path, document: Document | None, pause: float) -> None:
         if may_have_remarks(path):
             self.remarks.lane.request(pause)
+        if self.pins.view.strays and may_be_evidence(path):
+            self.pins.lane.request(pause)
         if not (name := self.name_of(path)):
             return
         self.site.hold(name, document)

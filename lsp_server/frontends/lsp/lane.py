@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 _Outcome = TypeVar("_Outcome")
+
+_unfinished: set[Future[Any]] = set()
 
 
 class Worker:
@@ -15,7 +17,14 @@ class Worker:
         self._threads = ThreadPoolExecutor(threads, name)
 
     async def in_thread(self, function: Callable[[], _Outcome]) -> _Outcome:
-        return await asyncio.wrap_future(self._threads.submit(function))
+        job = self._threads.submit(function)
+        _unfinished.add(job)
+        job.add_done_callback(_unfinished.discard)
+        return await asyncio.wrap_future(job)
+
+
+def wait_for_workers(seconds: float) -> None:
+    wait(_unfinished.copy(), seconds)
 
 
 class Lane(Worker):

@@ -1,37 +1,64 @@
 """Ending when the editor does, without polling and without leaving workers behind."""
 
+import asyncio
 import contextlib
 import os
 import select
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from lsp_server.frontends.lsp.lane import wait_for_workers
+
+_GRACE_SECONDS = 0.5
 _POLL_SECONDS = 3
 
 
-def exit_now(status: int) -> NoReturn:
-    """Does not wait for threads, which may be deep in an analysis. Every write of ours is atomic."""
+class Lifetime:
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._ended = asyncio.Event()
+        signal.signal(signal.SIGTERM, lambda *_: self.end())
+
+    def end(self) -> None:
+        """From any thread. The process goes even if its loop is stuck writing to an editor that is gone."""
+        self._loop.call_soon_threadsafe(self._ended.set)
+        backstop = threading.Timer(3 * _GRACE_SECONDS, _exit_now, [1])
+        backstop.daemon = True
+        backstop.start()
+
+    def end_with(self, process_id: int) -> None:
+        """An id that names nothing here is ignored: the editor may run outside our container."""
+
+        def watch(wait: Callable[[], object]) -> None:
+            wait()
+            self.end()
+
+        if waiter := _waiter(process_id):
+            threading.Thread(target=watch, args=[waiter], name="editor", daemon=True).start()
+
+    async def run_out(self, status: Callable[[], int]) -> NoReturn:
+        """Cancelled work gets a moment to stop the programs that it has started, and to finish a write."""
+        await self._ended.wait()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        wait_for_workers(_GRACE_SECONDS)
+        _exit_now(status())
+
+
+def _exit_now(status: int) -> NoReturn:
+    # Python's own exit would wait for threads, which may be deep in an analysis.
     if multiprocessing := sys.modules.get("multiprocessing"):
         for worker in multiprocessing.active_children():
             worker.kill()
     with contextlib.suppress(OSError, ValueError):
         sys.stderr.flush()
     os._exit(status)
-
-
-def exit_with(process_id: int) -> None:
-    """An id that names nothing here is ignored: the editor may run outside our container."""
-    wait = _waiter(process_id)
-
-    def watch() -> None:
-        if wait:
-            wait()
-            exit_now(1)
-
-    threading.Thread(target=watch, name="editor", daemon=True).start()
 
 
 if sys.platform == "win32":

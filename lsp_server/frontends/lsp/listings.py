@@ -72,7 +72,6 @@ async def _evidence(folder: Folder) -> _Json:
 
     def gather() -> _Json:
         listing = site.context().run("evidence.list", {"all_flows": True}).model_dump(mode="json")
-        flow = site.context().run("flow.list", {}).model_dump(mode="json")["current"]
         for item in listing["evidence"]:
             item["file_uri"], anchor = site.uri_of(Path(item["path"])), item["anchor"]
             if anchor.get("file_path"):
@@ -80,7 +79,8 @@ async def _evidence(folder: Folder) -> _Json:
                 item |= site.client.protocol.as_json(places.locate(span))
         return {
             **site.label(),
-            "flow": flow,
+            "flow": listing["flow"],
+            "budget": site.workspace.settings.token_budget,
             "evidence": listing["evidence"],
             "problems": listing["problems"],
         }

@@ -16,15 +16,29 @@ def present(site: Site, result: Mapping[str, Any], *, announce: bool, reveal: bo
     if clipboard and result.get("prompt"):
         client.announce("clipboard", {"text": result["prompt"]})
     if announce:
-        if summary := result.get("message") or result.get("summary"):
+        if summary := _summary(result):
             client.show(summary)
-        for warning in result.get("warnings") or ():
-            client.show(warning, types.MessageType.Warning)
+        for warning in [*result.get("warnings", ()), *result.get("problems", ())]:
+            client.show(
+                warning if isinstance(warning, str) else warning["message"], types.MessageType.Warning
+            )
     if reveal and (path := _file_of(result)):
         # The justification's line is ASCII up to the cursor, so its column is the same in every unit.
         at = types.Position(result["line"], result["column"]) if "column" in result else None
         if not client.reveal(site.uri_of(path), at):
             client.show(f"Open {path}{f' at line {at.line + 1}' if at else ''}.")
+
+
+def _summary(result: Mapping[str, Any]) -> str:
+    if said := result.get("message") or result.get("summary"):
+        return str(said)
+    if "suggestions" not in result:
+        return ""
+    advice = []
+    for one in result["suggestions"]:
+        action, reasons = one["action"].replace("_", " ").capitalize(), "; ".join(one["reasons"])
+        advice.append(f"{action} E{one['evidence']['evidence_id']}: {reasons}.")
+    return " ".join(advice) or "There is nothing to suggest."
 
 
 def _file_of(result: Mapping[str, Any]) -> Path | None:

@@ -9,11 +9,13 @@ from lsprotocol import types
 
 from lsp_server.frontends.lsp.board import SOURCE, Posting
 from lsp_server.frontends.lsp.documents import Document
-from lsp_server.frontends.lsp.places import FileView, Places
+from lsp_server.frontends.lsp.places import Places
 from lsp_server.frontends.lsp.site import Site
 
 if TYPE_CHECKING:
     from lsp_server.service.evidence.editing import Pin
+
+_TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,26 @@ class PinFeed:
         site, context = self._site, self._site.context()
         if not site.workspace.stored("ctx/evidence").is_dir():
             return PinView(documents)
-        from lsp_server.service.evidence.editing import pinned_files, pins_in, stray_pins
+        from lsp_server.service.evidence.editing import pins_by_file, stray_pins
 
-        by_file = {name: pins_in(context, name) for name in pinned_files(context)}
+        by_file = pins_by_file(context)
         places, postings = Places(site, documents, {}), {}
         for name, pins in by_file.items():
             troubled = [pin for pin in pins if pin.problem]
             if troubled and (name in documents or site.shows(site.root / name)):
                 file = places.file(name)
-                postings[file.path] = Posting(
-                    file.uri, [_diagnostic(pin, file) for pin in troubled], file.document
-                )
-        return PinView(documents, by_file, stray_pins(context), postings)
+                diagnostics = [
+                    _diagnostic(pin, file.mapper.lines(pin.start_line, pin.start_line)) for pin in troubled
+                ]
+                postings[file.path] = Posting(file.uri, diagnostics, file.document)
+        strays = stray_pins(context)
+        placed = {pin.uid for pins in by_file.values() for pin in pins}
+        for pin in strays:
+            # Its code's file is gone, so its own file says so. While that is open, its remarks do.
+            path = Path(pin.path)
+            if pin.uid not in placed and path not in site.session.documents and site.shows(path):
+                postings[path] = Posting(site.uri_of(path), [_diagnostic(pin, _TOP)], None)
+        return PinView(documents, by_file, strays, postings)
 
     def _show(self, view: PinView) -> None:
         site, before, self.view = self._site, self.view, view
@@ -82,9 +92,9 @@ class PinFeed:
         self._collection_changed = self._collection_changed and self.lane.is_requested
 
 
-def _diagnostic(pin: "Pin", file: FileView) -> types.Diagnostic:
+def _diagnostic(pin: "Pin", place: types.Range) -> types.Diagnostic:
     return types.Diagnostic(
-        range=file.mapper.lines(pin.start_line, pin.start_line),
+        range=place,
         message=pin.problem or "",
         severity=types.DiagnosticSeverity.Warning,
         code=f"pin_{pin.status}",

@@ -19,7 +19,6 @@ from pygls.server import JsonRPCServer
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.frontends.lsp.framing import MAX_MESSAGE_BYTES
-from lsp_server.frontends.lsp.lifetime import exit_now
 
 _log = logging.getLogger(__name__)
 # Read as plain JSON, so that one capability of an unknown shape cannot refuse a whole editor.
@@ -66,10 +65,10 @@ class Protocol(JsonRPCProtocol):
             return self._refuse(None, types.ErrorCodes.InvalidRequest, "This is no JSON-RPC message.")
         if "method" not in message and ("result" in message or "error" in message):
             return self._receive_response(message)
-        if problem := self._problem_with(message) or self._dispatch(message):
+        if refusal := self._problem_with(message) or self._dispatch(message):
             if "id" in message:
-                return self._refuse(message["id"], *problem)
-            _log.info("A notification was ignored. %s", problem[1])
+                return self._refuse(message["id"], *refusal)
+            _log.info("A notification was ignored. %s", refusal[1])
         return None
 
     def _problem_with(self, message: dict[str, Any]) -> tuple[types.ErrorCodes, str] | None:
@@ -121,7 +120,8 @@ def _refusing(handler: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 class _Output:
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, on_broken: Callable[[], None]) -> None:
+        self._on_broken = on_broken
         self._stream = stream
 
     def write(self, data: bytes) -> None:
@@ -129,7 +129,7 @@ class _Output:
             self._stream.write(data)
             self._stream.flush()
         except OSError:
-            exit_now(1)
+            self._on_broken()
 
     def close(self) -> None:
         self._stream.close()
@@ -141,10 +141,10 @@ class _Server(JsonRPCServer):
             _log.error("A handler failed. %s", error, exc_info=True)
 
 
-def connect(outgoing: BinaryIO) -> Protocol:
+def connect(outgoing: BinaryIO, on_broken: Callable[[], None]) -> Protocol:
     # pygls logs a traceback for every error response; `_Server` logs those that are faults.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     protocol = _Server(Protocol, get_converter).protocol
     assert isinstance(protocol, Protocol)
-    protocol.set_writer(_Output(outgoing))
+    protocol.set_writer(_Output(outgoing, on_broken))
     return protocol

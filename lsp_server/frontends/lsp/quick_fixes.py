@@ -51,7 +51,7 @@ def workspace_edit(client: Client, places: Places, edits: Iterable[tuple[Span, s
         document_changes=[
             types.TextDocumentEdit(
                 types.OptionalVersionedTextDocumentIdentifier(
-                    file.uri, file.document and file.document.version
+                    file.uri, file.document.version if file.document else None
                 ),
                 changes,
             )

@@ -19,33 +19,33 @@ from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
 from lsp_server.frontends.lsp.framing import message_bodies
-from lsp_server.frontends.lsp.lifetime import exit_now, exit_with
+from lsp_server.frontends.lsp.lifetime import Lifetime
 from lsp_server.frontends.lsp.protocol import Protocol, connect
 from lsp_server.frontends.lsp.session import Session
 
 
 async def serve(incoming: BinaryIO, outgoing: BinaryIO) -> NoReturn:
     logging.basicConfig(level=logging.WARNING, format="claimant: %(message)s")
-    loop, protocol, ended = asyncio.get_running_loop(), connect(outgoing), asyncio.Event()
-    protocol.serve(types.INITIALIZE, partial(_initialize, protocol))
-    protocol.serve(types.EXIT, lambda _: ended.set())
+    loop, lifetime = asyncio.get_running_loop(), Lifetime()
+    protocol = connect(outgoing, on_broken=lifetime.end)
+    protocol.serve(types.INITIALIZE, partial(_initialize, protocol, lifetime))
+    protocol.serve(types.EXIT, lambda _: lifetime.end())
 
     def read() -> None:
         try:
             for body in message_bodies(incoming):
                 loop.call_soon_threadsafe(protocol.receive, body)
         finally:
-            loop.call_soon_threadsafe(ended.set)
+            lifetime.end()
 
     threading.Thread(target=read, name="protocol", daemon=True).start()
-    await ended.wait()
-    exit_now(0 if protocol.shut_down else 1)
+    await lifetime.run_out(lambda: 0 if protocol.shut_down else 1)
 
 
-def _initialize(protocol: Protocol, given: object) -> dict[str, Any]:
+def _initialize(protocol: Protocol, lifetime: Lifetime, given: object) -> dict[str, Any]:
     params = given if isinstance(given, dict) else {}
     if isinstance(editor := params.get("processId"), int) and editor > 0:
-        exit_with(editor)
+        lifetime.end_with(editor)
     client = Client(protocol, params)
     folders = Folders(Session(client))
     _serve_notifications(protocol, folders)
