@@ -1,5 +1,6 @@
 /** Claimant for VS Code. Behaviour lives in the server; this shows it, and asks the user. */
 import { commands, type ExtensionContext, extensions, Uri, window, workspace } from "vscode";
+import { anyOperation } from "./commands/anything";
 import { claimCommands } from "./commands/claims";
 import { evidenceCommands } from "./commands/evidence";
 import { bundleCommands, flowCommands, REPLY_PAGE } from "./commands/flows";
@@ -25,8 +26,8 @@ export function activate(context: ExtensionContext): void {
   const media = Uri.joinPath(context.extensionUri, "media");
   const operations = new Operations(server);
   const knowledge = new Knowledge(server, operations);
-  const kit = { operations, targets: new Targets(knowledge) };
   const pages = new Pages();
+  const kit = { operations, pages, targets: new Targets(knowledge) };
   const evidenceView = new EvidenceView(knowledge, operations);
   const graph = new GraphPanel(knowledge, operations, media);
 
@@ -37,7 +38,8 @@ export function activate(context: ExtensionContext): void {
     ...claimCommands(kit),
     ...evidenceCommands(kit),
     ...flowCommands(kit),
-    ...bundleCommands(kit, pages),
+    ...bundleCommands(kit),
+    run: anyOperation(kit, server),
     graph: async (subject) => graph.show(await kit.targets.root(subject)),
     clearSearch: () => evidenceView.search("", "run"),
     async search() {

@@ -1,7 +1,8 @@
 /** Running the server's operations, and asking the user what the server needs to know. */
-import { CancellationError, type CancellationToken, ProgressLocation, window } from "vscode";
+import { CancellationError, type CancellationToken, ProgressLocation, window, workspace } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient";
 import { fail, say } from "./messages";
+import { isSameFile } from "./places";
 import type { Arguments, Change, Prompt } from "./protocol";
 import { type Server, Unavailable } from "./server";
 import { inert } from "./words";
@@ -57,12 +58,21 @@ export class Operations {
   /** The client's side of `claimant.prompt`: asks for each field, then runs the command. */
   async prompt<Result>(prompt: Prompt): Promise<Result | undefined> {
     const fields = { ...prompt.arguments };
+    const document = workspace.textDocuments.find(
+      ({ uri }) => fields.range && isSameFile(`${fields.uri}`, uri),
+    );
+    const text = document?.getText();
     for (const field of prompt.fields) {
       const answer = await ask(field);
       if (answer === undefined) {
         return undefined;
       }
       fields[field.name] = answer;
+    }
+    // The input box leaves the file free to change, and the range would then name other code.
+    if (document?.getText() !== text) {
+      fail(`The file changed meanwhile, so select the lines again. You wrote: ${fields.why ?? ""}`);
+      return undefined;
     }
     return this.execute(prompt.command, fields);
   }

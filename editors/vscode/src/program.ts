@@ -5,7 +5,7 @@ import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { workspace } from "vscode";
 
 const WINDOWS = process.platform === "win32";
-const INSTALL = 'In a clone of Claimant, run "uv tool install ." or "pipx install .".';
+const INSTALL = 'Run "uv tool install ." or "pipx install ." in a clone of Claimant.';
 
 export type Finding = { program: string } | { problem: string };
 
@@ -20,7 +20,7 @@ export function findProgram(): Finding {
   }
   if (!setting) {
     return {
-      problem: `Claimant's server is not installed. ${INSTALL} Or give its place in the claimant.path setting.`,
+      problem: `Claimant's server is not installed. ${INSTALL} If you have it elsewhere, set claimant.path.`,
     };
   }
   if (!workspace.isTrusted && isInWorkspace(setting)) {

@@ -57,6 +57,7 @@ export interface Workspace {
 export interface WorkspaceClaims extends Workspace {
   indexing: boolean;
   summary: string;
+  unknowns: string[];
   claims: Claim[];
 }
 
@@ -85,6 +86,12 @@ export interface Change {
   message: string;
   warnings?: string[];
   evidence?: Pin[];
+}
+
+export interface Suggestion {
+  action: "toggle_off" | "archive";
+  reasons: string[];
+  evidence: Pin;
 }
 
 export interface Graph {

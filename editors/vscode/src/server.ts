@@ -56,6 +56,12 @@ export class Server {
     return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
   }
 
+  /** The names of the operations that the server offers. */
+  operations(): string[] {
+    const offered = this.client?.initializeResult?.capabilities.executeCommandProvider?.commands ?? [];
+    return offered.map((command) => command.replace(/^claimant\./, ""));
+  }
+
   /** For what the user asks: a server that was missing or stopped gets another chance, or an explanation. */
   async ensureRunning(): Promise<void> {
     await this.transition;

@@ -8,6 +8,7 @@ local NAME = 'claimant'
 local MAX_RESTARTS, RESTART_WINDOW_SECONDS = 3, 180
 
 local crashes = {}
+local has_started = {}
 local last_used
 local default_program
 
@@ -122,7 +123,7 @@ end
 
 local function when_initialized(client, on_ready)
   if client:is_stopped() then
-    ui.fail('The server stopped while starting. See :Claimant log and :checkhealth claimant.')
+    return -- `exited` says so.
   elseif client.initialized then
     on_ready(client)
   else
@@ -184,6 +185,8 @@ local function exited(code, signal, id)
   local asked_to = code == 0 and signal == 0 or signal == 15
   if asked_to or vim.v.exiting ~= vim.NIL then
     return
+  elseif not has_started[id] then
+    return ui.fail('The server stopped while starting. See :Claimant log and :checkhealth claimant.')
   end
   crashes = vim.tbl_filter(function(time)
     return os.time() - time < RESTART_WINDOW_SECONDS
@@ -242,6 +245,9 @@ function M.config()
       end,
     },
     handlers = handlers(),
+    on_init = function(client)
+      has_started[client.id] = true
+    end,
     on_exit = vim.schedule_wrap(exited),
   }
 end

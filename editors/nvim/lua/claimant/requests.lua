@@ -64,13 +64,22 @@ local function execute(client, name, arguments, on_result)
   end)
 end
 
+local function lines_of(buf)
+  return vim.api.nvim_buf_get_lines(buf, 0, -1, false)
+end
+
 --- The client's side of `claimant.prompt`: asks for each field, then runs the command.
 function M.prompt(client, prompt, on_result)
   prompt = without_nulls(vim.deepcopy(prompt))
   local arguments = prompt.arguments or {}
+  local buf = arguments.range and vim.uri_to_bufnr(arguments.uri)
+  local text = buf and lines_of(buf)
   local function ask(index)
     local field = prompt.fields[index]
-    if not field then
+    -- A floating prompt leaves the file free to change, and the range would then name other code.
+    if not field and buf and not vim.deep_equal(text, lines_of(buf)) then
+      return ui.fail('The file changed meanwhile, so select the lines again. You wrote: ' .. (arguments.why or ''))
+    elseif not field then
       return execute(client, prompt.command, arguments, on_result)
     end
     local function answered(value)

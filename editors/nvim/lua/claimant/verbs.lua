@@ -10,6 +10,8 @@ return {
   { area = 'claims', name = 'modify', summary = "Change a claim's severity, with a reason" },
   { area = 'claims', name = 'defer', summary = 'Defer a claim' },
   { area = 'claims', name = 'add-claim', summary = 'Record a finding of your own', ranged = true },
+  { area = 'claims', name = 'withdraw', summary = 'Withdraw a finding of your own' },
+  { area = 'claims', name = 'baseline', summary = "Record today's claims as known debt" },
   { area = 'claims', name = 'review', summary = 'Have your model review this file' },
 
   { area = 'evidence', name = 'pin', summary = 'Pin lines as evidence, with a reason', ranged = true },
@@ -19,6 +21,8 @@ return {
   { area = 'evidence', name = 'toggle', summary = 'Switch a pin on or off', takes = 'pin' },
   { area = 'evidence', name = 'relate', summary = 'Relate a pin to another', takes = 'pin' },
   { area = 'evidence', name = 'suggest', summary = 'Draft the evidence related to a pin', takes = 'pin' },
+  { area = 'evidence', name = 'trim', summary = 'List the pins that the task could do without' },
+  { area = 'evidence', name = 'diff', summary = "Show how a pin's code has changed", takes = 'pin' },
   { area = 'evidence', name = 'repin', summary = 'Move a pin to these lines', takes = 'pin', ranged = true },
   { area = 'evidence', name = 'refresh', summary = 'Record where the pins are now' },
   { area = 'evidence', name = 'archive', summary = 'Archive a pin', takes = 'pin' },
@@ -32,6 +36,7 @@ return {
   { area = 'flows', name = 'assemble', summary = 'Write the prompt and the bundle', takes = 'filter' },
   { area = 'flows', name = 'copy', summary = 'Copy the prompt to the clipboard', takes = 'filter' },
   { area = 'flows', name = 'verify', summary = 'Verify a bundle', takes = 'file' },
+  { area = 'flows', name = 'report', summary = 'Show a bundle as a report', takes = 'file' },
   { area = 'flows', name = 'submit', summary = 'Send the bundle to your agent' },
 
   { area = 'server', name = 'run', summary = 'Run any operation, and show its result', takes = 'operation' },

@@ -24,6 +24,17 @@ export function claimCommands({ operations, targets }: Kit): Commands {
 
     addClaim: () => operations.run("claims.add", { ...selection(), announce: true }),
 
+    async withdraw(subject) {
+      const { root, claim } = await targets.claim(subject);
+      await operations.run("claims.remove", { root, id: claim.id, announce: true });
+    },
+
+    async baseline(subject) {
+      const root = await targets.root(subject);
+      await choose("Hide every standing claim, as known debt?", ["Record the baseline"]);
+      await operations.runSlowly("Recording the baseline", "baseline", { root, announce: true });
+    },
+
     async review(subject) {
       const fields = { paths: [activeFile().fsPath], root: await targets.root(subject), announce: true };
       await operations.runSlowly("Reviewing", "review", fields);

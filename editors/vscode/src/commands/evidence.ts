@@ -1,6 +1,6 @@
 import { Uri, window } from "vscode";
 import { say } from "../messages";
-import type { Change, Pin } from "../protocol";
+import type { Change, Pin, Suggestion } from "../protocol";
 import { inert, isPutAway, oneLine } from "../words";
 import { type Commands, invoking, type Kit } from "./kit";
 import { choose, given, lacking, pickPin, selection } from "./targets";
@@ -18,7 +18,7 @@ const TYPES = [
 const RELEVANCES = ["high", "medium", "low"];
 const RELATIONS = ["relates_to", "depends_on", "supports", "contradicts", "supersedes"];
 
-export function evidenceCommands({ operations, targets }: Kit): Commands {
+export function evidenceCommands({ operations, targets, pages }: Kit): Commands {
   const onPin = (operation: (pin: Pin) => string): Commands[string] => {
     return async (subject) => {
       const { root, pin } = await targets.pin(subject);
@@ -89,6 +89,37 @@ export function evidenceCommands({ operations, targets }: Kit): Commands {
       const { root, pin } = await targets.pin(subject);
       const fields = { root, id: pin.uid, add: true, announce: true };
       await operations.runSlowly("Looking for related evidence", "evidence.suggest", fields);
+    },
+
+    async trim(subject) {
+      const root = await targets.root(subject);
+      const { suggestions } = given(
+        await operations.run<{ suggestions: Suggestion[] }>("evidence.suggest", { root }),
+      );
+      if (suggestions.length === 0) {
+        lacking("Every active pin seems worth its place.");
+      }
+      const items = suggestions.map(({ action, reasons, evidence }) => ({
+        label: inert(`${action === "archive" ? "Archive" : "Switch off"} E${evidence.evidence_id}`),
+        description: inert(reasons.join("; ")),
+        operation: action === "archive" ? "evidence.archive" : "evidence.toggle",
+        id: evidence.uid,
+      }));
+      const options = { canPickMany: true, placeHolder: "Carry out which suggestions?" } as const;
+      for (const { operation, id } of given(await window.showQuickPick(items, options))) {
+        await operations.change(operation, { root, id });
+      }
+    },
+
+    async diff(subject) {
+      const { root, pin } = await targets.pin(subject);
+      const { diff } = given(
+        await operations.run<{ diff: string }>("evidence.context", { root, id: pin.uid }),
+      );
+      if (!diff) {
+        lacking(`E${pin.evidence_id} is ${pin.anchor.status}, so there is no change to show.`);
+      }
+      await pages.show(root, `E${pin.evidence_id}.diff`, diff);
     },
 
     async openEvidenceFile(subject) {

@@ -1,6 +1,6 @@
 import { env, QuickPickItemKind, Uri, window } from "vscode";
 import { fail, say } from "../messages";
-import { type Pages, showBeside } from "../pages";
+import { showBeside } from "../pages";
 import type { Arguments, Assembly, Flow, Verdict } from "../protocol";
 import { counted, fileName, inert } from "../words";
 import { type Commands, invoking, type Kit } from "./kit";
@@ -56,7 +56,7 @@ export function flowCommands({ operations, targets }: Kit): Commands {
   };
 }
 
-export function bundleCommands({ operations, targets }: Kit, pages: Pages): Commands {
+export function bundleCommands({ operations, targets, pages }: Kit): Commands {
   const assemble = async (root: string, fields: Arguments) =>
     given(await operations.runSlowly<Assembly>("Assembling", "flow.assemble", { root, ...fields }));
 
@@ -100,6 +100,12 @@ export function bundleCommands({ operations, targets }: Kit, pages: Pages): Comm
       );
       const showChecks = () => pages.show(root, "Verification.txt", checklist(verdict));
       (verdict.ok ? say : fail)(verdict.summary, { "Show Checks": showChecks });
+    },
+
+    async report(subject) {
+      const root = await targets.root(subject);
+      const report = given(await operations.run<{ text: string }>("report", { root, bundle: openBundle() }));
+      await pages.show(root, "Report.md", report.text);
     },
 
     async submit(subject) {

@@ -1,5 +1,6 @@
 import { commands } from "vscode";
 import type { Operations } from "../operations";
+import type { Pages } from "../pages";
 import type { Subject } from "../views/tree";
 import type { Targets } from "./targets";
 
@@ -11,6 +12,7 @@ export type Commands = Record<string, (subject: Subject) => unknown>;
 export interface Kit {
   operations: Operations;
   targets: Targets;
+  pages: Pages;
 }
 
 /** For the buttons of a notification. */

@@ -30,8 +30,10 @@ export function showClaims(knowledge: Knowledge): Disposable {
   return view;
 }
 
-function messageOf({ root, indexing, summary }: WorkspaceClaims, isOneOfSeveral: boolean): string {
-  return (isOneOfSeveral ? `${fileName(root)}: ` : "") + (indexing ? "Analysing…" : summary);
+function messageOf({ root, indexing, summary, unknowns }: WorkspaceClaims, isOneOfSeveral: boolean): string {
+  return (
+    (isOneOfSeveral ? `${fileName(root)}: ` : "") + (indexing ? "Analysing…" : summary || unknowns.join(" "))
+  );
 }
 
 function rowsOf({ root, claims }: WorkspaceClaims, closed: boolean): Row[] {
@@ -101,7 +103,7 @@ function standingRow(root: string, claim: Claim, closed: boolean): Row {
     tooltip: tooltip(claim),
     iconPath: BASIS_ICONS[claim.confidence_basis],
     command: opening(claim),
-    contextValue: "claim",
+    contextValue: claim.claimants.some((claimant) => claimant.startsWith("person:")) ? "claim own" : "claim",
     children: [...(paths.length === 1 ? (paths[0]?.children ?? []) : paths), ...unknowns, ...advice],
     closed,
     root,
@@ -128,7 +130,7 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
     description: `${claim.claimants.join(", ")} · ${claim.type}`,
     tooltip: tooltip(claim),
     command: opening(claim),
-    contextValue: "suppressed",
+    contextValue: claim.suppression_reason?.startsWith("Rejected") ? "rejected" : undefined,
     children: [
       note("law", reason),
       ...assumptions.map((assumption) => note("dash", `Assumes: ${assumption}`)),

@@ -37,9 +37,10 @@ export class EvidenceView {
   /** An empty query shows everything. One that the server refuses leaves the view as it was. */
   async search(query: string, manner: "run" | "quietly"): Promise<void> {
     const matches = new Set<string>();
+    const notes: string[] = [];
     const before = this.query;
     for (const { root } of query ? this.knowledge.evidence : []) {
-      const found = await this.operations[manner]<{ evidence: Pin[] }>("evidence.find", {
+      const found = await this.operations[manner]<{ evidence: Pin[]; notes: string[] }>("evidence.find", {
         root,
         query,
         all_flows: true,
@@ -47,6 +48,7 @@ export class EvidenceView {
       if (!found || (manner === "quietly" && this.query !== before)) {
         return;
       }
+      notes.push(...found.notes);
       for (const pin of found.evidence) {
         matches.add(pin.uid);
       }
@@ -54,7 +56,9 @@ export class EvidenceView {
     this.query = query;
     this.matches = matches;
     this.tree.show(this.knowledge.evidence, (workspace) => this.rowsOf(workspace));
-    this.view.message = query ? `${counted(matches.size, "result")} for ${query}` : undefined;
+    this.view.message = query
+      ? [`${counted(matches.size, "result")} for ${query}.`, ...notes].join(" ")
+      : undefined;
     void commands.executeCommand("setContext", "claimant.searching", Boolean(query));
   }
 

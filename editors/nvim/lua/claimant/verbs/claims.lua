@@ -124,9 +124,24 @@ function M.add_claim(call)
   end
 end
 
+function M.withdraw(call)
+  with_claim(call, function(session, claim)
+    session:run('claims.remove', { id = claim.id })
+  end)
+end
+
+function M.baseline(call)
+  requests.open(call.buf, function(session)
+    ui.pick('Hide every standing claim, as known debt?', { 'Record the baseline' }, tostring, function()
+      session:run('baseline', {})
+    end)
+  end)
+end
+
 function M.review(call)
   if places.selection(call) then
     requests.open(call.buf, function(session)
+      ui.say('Reviewing…')
       session:run('review', { paths = { vim.api.nvim_buf_get_name(call.buf) }, announce = true })
     end)
   end

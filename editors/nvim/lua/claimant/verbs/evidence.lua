@@ -102,7 +102,7 @@ local function list_found(session, title, found)
       entries[#entries + 1] = { filename = path, lnum = problem.line, type = 'E', text = problem.message }
     end
     if #entries == 0 then
-      return ui.say(('No %s. Select lines and run :Claimant pin.'):format(title))
+      return ui.say(('No %s. %s'):format(title, found.notes[1] or 'Select lines and run :Claimant pin.'))
     end
     places.list(title, entries)
   end)
@@ -192,6 +192,33 @@ end
 function M.suggest(call)
   with_pin(call, function(session, item)
     session:run('evidence.suggest', { id = item.uid, add = true, announce = true })
+  end)
+end
+
+function M.trim(call)
+  requests.open(call.buf, function(session)
+    session:run('evidence.suggest', {}, function(result)
+      if #result.suggestions == 0 then
+        return ui.say('Every active pin seems worth its place.')
+      end
+      ui.pick('Carry out a suggestion', result.suggestions, function(one)
+        local action, reasons = one.action:gsub('_', ' '), table.concat(one.reasons, '; ')
+        return ('%s E%s: %s'):format(action, one.evidence.evidence_id, reasons)
+      end, function(one)
+        session:run(one.action == 'archive' and 'evidence.archive' or 'evidence.toggle', { id = one.evidence.uid })
+      end)
+    end)
+  end)
+end
+
+function M.diff(call)
+  with_pin(call, function(session, item)
+    session:run('evidence.context', { id = item.uid }, function(context)
+      if context.diff == '' then
+        return ui.say(('E%s is %s, so there is no change to show.'):format(item.evidence_id, context.anchor.status))
+      end
+      scratch.show('diff', context.diff, 'diff')
+    end)
   end)
 end
 

@@ -108,6 +108,14 @@ function M.verify(call)
   end)
 end
 
+function M.report(call)
+  requests.open(call.buf, function(session)
+    session:run('report', { bundle = bundle_meant(call) }, function(report)
+      scratch.show('report', report.text, 'markdown')
+    end)
+  end)
+end
+
 function M.submit(call)
   requests.open(call.buf, function(session)
     ui.say('Submitting the bundle…')
