@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from lsp_server.analysis.facts import Examination, Span
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.claimants.candidate import Origin
+from lsp_server.claimants.rules import cwe_of
 from lsp_server.contracts.submissions import Refutable
 
 Examine = Callable[[str, Span], Examination]
@@ -38,7 +39,7 @@ def join_and_refute(entrants: Sequence[Entrant], examine: Examine, input_types: 
         elif entrant.void is None:
             neighbours.add(entrant)
     for entrant in unjoined:
-        if beside := neighbours.of(entrant):
+        if cwe_of(entrant.candidate.claim.type) and (beside := neighbours.of(entrant)):
             entrant.sinks = beside.sinks
         neighbours.add(entrant)
 

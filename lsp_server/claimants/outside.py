@@ -1,11 +1,13 @@
 """Other claimants' statements as claims: placed in the code as it is now, and graded by who made them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from lsp_server.analysis.facts import Span, Step, Subject
 from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of, span_of
 from lsp_server.claimants.identity import claim_id, squeezed
+from lsp_server.claimants.rules import cwe_of
 from lsp_server.claimants.sightings import find_quote, fitted, follow, text_at
 from lsp_server.contracts.claims import Claim, ProofObligation
 from lsp_server.contracts.grades import Basis
@@ -35,6 +37,9 @@ def outside_candidate(
     is_placed = void is None and span.start_line > 0
     # What has no code to be named by is named by its words.
     subject = subject_at(span) if is_placed else Subject(span, "", said.quote or said.message, 0)
+    if said.kind != "tool" and not cwe_of(said.type):
+        # A free-form type does not say what is wrong, so two such claims on one span are two matters.
+        subject = replace(subject, sink_text=f"{subject.sink_text} {said.message}")
     if void is None and said.silenced:
         void = f"Ignored: {said.silenced}"
     doubts = [text for text in (said.doubt, doubt) if text]

@@ -21,8 +21,8 @@ from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.lookup import remember_check
 from lsp_server.service.claims.messages import CheckRequest, CheckResult
+from lsp_server.service.claims.replay import recorded_envelope
 from lsp_server.service.context import Context
-from lsp_server.service.runs.masking import Masking
 from lsp_server.service.runs.recording import Run
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
@@ -60,15 +60,9 @@ def check(context: Context, request: CheckRequest) -> CheckResult:
     for message in (*judgement.notes, *judgement.failures):
         context.reporter.say(message)
 
-    masking, failing = Masking.of(settings), _failing(judgement, request)
-    envelope = masking.apply(judgement.envelope(run.request_id), snapshot, inputs.other_files.get)
-    metrics = envelope.metrics | {"claims_failing": failing} | (change.metrics(inputs) if change else {})
-    run.keep_snapshot(snapshot)
-    run.keep("inputs", inputs.model_dump(mode="json"))
-    run.keep("masking", masking.model_dump(mode="json"))
-    for each in inputs.submissions:
-        run.trace_tool({"tool": each.name, "findings": len(each.claims), "failed": bool(each.failure)})
-    envelope = run.logged(envelope.model_copy(update={"metrics": metrics}))
+    failing = _failing(judgement, request)
+    metrics = {"claims_failing": failing} | (change.metrics(inputs) if change else {})
+    envelope = recorded_envelope(run, judgement, settings, metrics)
     remember_check(workspace, inputs)
     return CheckResult.of(envelope, 2 if judgement.failures else int(failing > 0))
 

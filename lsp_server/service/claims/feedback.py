@@ -21,9 +21,12 @@ from lsp_server.service.claims.inputs import proposals_folder
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.lookup import find_claim
 from lsp_server.service.claims.people import user_id
+from lsp_server.service.claims.replay import recorded_envelope
 from lsp_server.service.claims.shelf import VERDICTS, Shelf, parsed, write_model, writing
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result
+from lsp_server.service.operation import FrontEnd
+from lsp_server.service.runs.recording import Run
 from lsp_server.signing.strict_json import parse_json, read_bytes
 from lsp_server.workspace.clock import timestamp
 
@@ -146,9 +149,18 @@ def record_feedback(
             _append(context.workspace.stored(f"{VERDICTS}/{name}"), event)
     else:
         judgement, claim = find_claim(context, request.id)
+        if context.caller is FrontEnd.LSP and event.request_id is None:
+            event = event.model_copy(update={"request_id": _record_run_on_save(context, judgement)})
         name = _give_verdict(context, judgement, claim, event)
         done += _consequence(judgement, claim, feedback_type)
     return FeedbackResult(summary=done, event=event, recorded_as="verdict", file_path=f"{VERDICTS}/{name}")
+
+
+def _record_run_on_save(context: Context, judgement: Judgement) -> str | None:
+    """The editor's runs are stored only once something refers to them."""
+    run = Run(context, "check", {"mode": judgement.inputs.options.mode.value, "on_save": True})
+    envelope = recorded_envelope(run, judgement, context.workspace.settings, {})
+    return run.request_id if envelope.replay_ref else None
 
 
 def _propose(context: Context, event: FeedbackEvent) -> FeedbackResult:

@@ -86,4 +86,4 @@ def _likely_inputs(context: Context) -> Iterator[Inputs]:
 
 
 def _last_check(workspace: Workspace) -> Path:
-    return workspace.cache_dir / "last_check.json"
+    return workspace.state_dir / "last_check.json"
