@@ -15,6 +15,9 @@ _NAMES = (
     r"|(?:secret|api|access|private|signing|encryption|auth|account|master)[_-]?key(?:_base)?"
 )
 SECRET_NAME = re.compile(rf"(?=[acemps_t])(?P<word>{_NAMES})\d*(?![a-z\d_-])", re.IGNORECASE | re.ASCII)
+# Every name has one of these, and they are many times faster to look for.
+_STEMS = re.compile(rb"pass|pwd|secret|token|credential|key")
+_LONGEST_NAME = 24
 
 _ASSIGNS = re.compile(
     r"""["']?\]?[ \t]*(?::[ \t]*[\w.\[\]| ]{1,40}?[ \t]*=|[=!]==?|=>|:=|[=:])[ \t]*(?:\(\s*|\\\n\s*)?"""
@@ -62,7 +65,12 @@ def find_credentials(text: str, *, is_config: bool = False) -> list[Range]:
         if not _PLACEHOLDER.fullmatch(match["value"])
     ]
     position = 0
-    while name := SECRET_NAME.search(text, position):
+    for stem in _STEMS.finditer(text.encode("ascii", "replace").lower()):
+        reach = max(position, stem.start() - _LONGEST_NAME), stem.start() + _LONGEST_NAME
+        name = SECRET_NAME.search(text, *reach) if position <= stem.start() else None
+        # One that ends where the search did is cut short, and is found again from its own stem.
+        if name is None or name.end() == reach[1] or name.start() > stem.start():
+            continue
         position = name.end()
         for start, end in _values_of(name, is_config):
             is_secret = _is_secret(name["word"].lower(), text[start:end])
