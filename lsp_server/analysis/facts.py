@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from lsp_server.contracts.grades import Basis, Mode, Severity
 
+GapKind = Literal["syntax", "unreadable", "budget", "internal", "deadline"]
+
 
 class Span(NamedTuple):
     """Lines count from 1 and include the last. Columns count code points from 0."""
@@ -75,7 +77,7 @@ class Finding:
 class Gap:
     """Something that was not analysed."""
 
-    kind: Literal["syntax", "unreadable", "budget", "internal", "deadline"]
+    kind: GapKind
     file_path: str
     line: int
     reason: str
@@ -86,7 +88,7 @@ class Report:
     findings: tuple[Finding, ...]
     gaps: tuple[Gap, ...]
     coverage: float
-    """The share of functions analysed in full, times the share of their calls that were resolved."""
+    """The share of functions analysed in full, times the share of the calls near input that were resolved."""
     files: int
     functions: int
     calls: int

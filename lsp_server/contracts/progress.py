@@ -19,5 +19,9 @@ class Reporter:
     def checkpoint(self) -> None:
         """Called between steps; raises `Cancelled` when the result is no longer wanted."""
 
+    def is_out_of_time(self) -> bool:
+        """Whether to stop, and give what has been found so far."""
+        return False
+
 
 SILENT = Reporter()

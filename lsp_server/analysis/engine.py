@@ -1,0 +1,60 @@
+"""The engine's one door. It loads the solver only when a remembered report will not do."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from lsp_server.analysis.cache import Cache
+from lsp_server.analysis.facts import Examination, Options, Report, Span, Subject
+from lsp_server.analysis.stack import with_deep_stack
+from lsp_server.analysis.texts import Texts
+from lsp_server.contracts.progress import SILENT, Reporter
+from lsp_server.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from lsp_server.analysis.analyser import Analyser
+
+
+class Engine:
+    """Each analysis starts from the one before. Not for use by two threads at once."""
+
+    def __init__(self, options: Options, cache_dir: Path | None = None) -> None:
+        self.options = options
+        self._cache = Cache(cache_dir)
+        self._texts = Texts()
+        self._snapshot = Snapshot({})
+        self._analyser: Analyser | None = None
+
+    def analyse(self, snapshot: Snapshot, reporter: Reporter = SILENT, *, recall: bool = False) -> Report:
+        """`recall` suits a single run: an earlier process's report on the same files is as good."""
+        self._snapshot = snapshot
+        self._texts.use(snapshot.files)
+        name = "\0report " + hashlib.sha256(repr(self.options).encode("utf-8", "replace")).hexdigest()
+        digest = hashlib.sha256(
+            ascii((snapshot.id, sorted(snapshot.passed_over.items()))).encode()
+        ).hexdigest()
+        is_first = self._analyser is None
+        if recall and is_first and (known := self._cache.read({name: digest}, reporter)):
+            return msgspec.msgpack.decode(known[name], type=Report)
+        report = with_deep_stack(lambda: self._started().analyse(snapshot, reporter))
+        if is_first and not any(gap.kind == "deadline" for gap in report.gaps):
+            try:
+                self._cache.write([(name, digest, msgspec.msgpack.encode(report))], reporter)
+            except UnicodeError:
+                reporter.say("A file name that is not valid text keeps this report out of the cache.")
+        return report
+
+    def examine(self, claim_type: str, span: Span) -> Examination:
+        """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
+        return with_deep_stack(lambda: self._started().examine(self._snapshot, claim_type, span))
+
+    def subject_at(self, span: Span) -> Subject:
+        return self._texts.subject(span)
+
+    def _started(self) -> "Analyser":
+        from lsp_server.analysis.analyser import Analyser
+
+        self._analyser = self._analyser or Analyser(self.options, self._cache, self._texts)
+        return self._analyser

@@ -1,0 +1,52 @@
+"""A call's arguments."""
+
+from dataclasses import dataclass, field, replace
+
+from lsp_server.analysis.flow.values import Value, join_all
+from lsp_server.analysis.rules.loading import choices
+from lsp_server.analysis.rules.rows import Argument
+
+
+@dataclass(slots=True)
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    more: Value | None = None
+    """Any of the further positional arguments, where their number is unknown."""
+    more_keywords: Value | None = None
+    receiver: Value | None = None
+    """For a library's method. A function of the workspace gets it as its first argument."""
+
+    def after(self, *first: Value) -> "Arguments":
+        return replace(self, positional=[*first, *self.positional], receiver=None)
+
+    def on(self, receiver: Value) -> "Arguments":
+        return replace(self, receiver=receiver)
+
+    def values(self) -> list[Value]:
+        spread = [value for value in (self.more, self.more_keywords) if value is not None]
+        return [*self.positional, *self.keywords.values(), *spread]
+
+    def pick(self, argument: Argument | None) -> list[Value]:
+        """The values that a row means."""
+        wanted = choices(argument)
+        found = []
+        for one in wanted:
+            if one == "*":
+                found += self.values()
+            elif one == "self":
+                found += [self.receiver] if self.receiver else []
+            elif isinstance(one, str):
+                found += [self.keywords[one]] if one in self.keywords else []
+            elif one < len(self.positional):
+                found.append(self.positional[one])
+        if found:
+            return found
+        spread = (
+            self.more if isinstance(one, int) else self.more_keywords for one in wanted if one != "self"
+        )
+        return [value for value in spread if value is not None]
+
+    def get(self, argument: Argument | None) -> Value | None:
+        found = self.pick(argument)
+        return None if not found else found[0] if len(found) == 1 else join_all(found)

@@ -1,0 +1,193 @@
+"""One function while it is being solved."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from lsp_server.analysis import ir
+from lsp_server.analysis.flow.heap import ANY_KEY, PARTIAL, State, Thing, join_things, merge
+from lsp_server.analysis.flow.results import BUDGETS, Context, Outputs
+from lsp_server.analysis.flow.taint import (
+    Check,
+    Home,
+    Mark,
+    Shared,
+    Source,
+    Status,
+    Step,
+    Taint,
+    Taints,
+    all_checks,
+    checked,
+    distinct,
+    stepped,
+)
+from lsp_server.analysis.flow.values import NOTHING, UNKNOWN, Ref, Value, join, with_taints
+from lsp_server.analysis.program.program import Program, fact
+from lsp_server.analysis.program.symbols import Atom, Func, Unit
+from lsp_server.analysis.rules.rows import Trust
+from lsp_server.contracts.grades import Mode
+
+MAX_SHARED_DEPTH = 3
+_SHARED = "it is read after another part of the program has stored it"
+
+
+class Frame:
+    def __init__(self, program: Program, unit: Unit, body: ir.Function, context: Context) -> None:
+        self.program = program
+        self.library = program.library
+        self.budget = BUDGETS[program.options.mode]
+        self.unit = unit
+        self.body = body
+        self.context = context
+        self.values = [UNKNOWN] * len(body.instructions)
+        self.state = State({}, {}, {})
+        self.pristine: dict[Hashable, Thing] = {}
+        """Objects that were there before they were first used, as they were then."""
+        self.outputs = Outputs()
+        self.index = 0
+        self.operands: Sequence[Value] = ()
+        self.allocated = 0
+        """How many objects the current instruction has made."""
+        self.inputs: list[Value] = []
+        """The parameters, then the cells."""
+        self.variables: dict[str, dict[int, Value]] = {}
+        self.globals: dict[Hashable, Value] = {}
+        self.grown: dict[int, Value] = {}
+        self.yielded = NOTHING
+        self.raised: Taints = ()
+        self.computed: set[Atom] = set()
+        """Constants that were worked out here, of which recursion could make any number."""
+        self.invoked: set[Unit] = set()
+        self.escapes = context.escapes
+
+    def read(self, index: int) -> Value:
+        state = self.state
+        value = state.narrowed.get(index) or self.values[index]
+        return self.current(value) if value.taints and state.checks else value
+
+    def current(self, value: Value) -> Value:
+        """With the checks that hold here applied."""
+        if not (value.taints and self.state.checks):
+            return value
+        return with_taints(value, checked(value.taints, self.state.checks, self.library.everything))
+
+    def establish(self, checks: Sequence[Check]) -> None:
+        if checks:
+            self.state.checks = all_checks(self.state.checks, checks)
+
+    def step(self, note: str, doubt: str = "") -> Step:
+        return Step(self.unit, self.index, note, doubt)
+
+    def derived(self, taints: Taints, note: str, doubt: str = "") -> Taints:
+        """In the new value that the current instruction makes."""
+        return stepped(taints, self.step(note, doubt), self.index) if taints else ()
+
+    def source(
+        self, name: str, trust: Trust, mask: int, identity: Hashable = None, doubt: str = ""
+    ) -> Taints:
+        if self.program.options.mode is Mode.QUICK:
+            return ()
+        status = Status(
+            safe=self.library.everything & ~mask, marks=int(Mark.LOCAL) if trust == "local" else 0
+        )
+        if trust == "stored":
+            status = Status(
+                safe=self.library.everything & ~self.library.placed["html"], marks=int(Mark.STORED)
+            )
+            doubt = "an attacker can choose what is stored"
+        note = {"remote": "untrusted input", "local": "local input", "stored": "a stored value"}[trust]
+        origin = Source(self.unit, self.index, name, trust)
+        return (Taint(origin, status, identity or self.index, (self.step(note, doubt),), bool(doubt)),)
+
+    def thing(self, ref: Ref) -> Thing:
+        return self.state.things.get(ref.address) or self.pristine.get(ref.address) or _UNSEEN
+
+    def things(self, value: Value) -> list[Thing]:
+        return [self.thing(atom) for atom in value.atoms if isinstance(atom, Ref)]
+
+    def put(self, ref: Ref, thing: Thing) -> None:
+        self.state.things = self.state.things | {ref.address: thing}
+
+    def reserve(self) -> Ref:
+        self.allocated += 1
+        return Ref((self.index, self.allocated))
+
+    def place(self, ref: Ref, thing: Thing) -> None:
+        """In a loop, one address stands for the objects of every round."""
+        earlier = self.state.things.get(ref.address)
+        self.put(ref, replace(join_things(earlier, thing), many=True) if earlier else thing)
+
+    def new(self, thing: Thing) -> Value:
+        self.place(ref := self.reserve(), thing)
+        return Value((ref,))
+
+    def deep_taints(self, value: Value, *, into_functions: bool = False) -> Taints:
+        """Those of the value and of all that it holds."""
+        if not any(isinstance(atom, Ref) for atom in value.atoms):
+            return self.current(value).taints
+        found: list[Taint] = []
+        seen: set[Atom] = set()
+        pending = [value]
+        for inner in pending:
+            found += inner.taints
+            for atom in inner.atoms:
+                if isinstance(atom, Ref) and atom not in seen:
+                    seen.add(atom)
+                    thing = self.thing(atom)
+                    if into_functions or not (isinstance(thing.kind, Func) or thing.kind == PARTIAL):
+                        pending += (*thing.fields.values(), thing.rest, thing.keys)
+                        found += self.shared_taints(thing.home, below=True) if thing.home else ()
+        return self.current(Value((), distinct(found))).taints
+
+    def all_taints(self, values: Iterable[Value]) -> Taints:
+        return tuple([taint for value in values for taint in self.deep_taints(value)])
+
+    def shared_taints(self, home: Home, *, below: bool = False) -> Taints:
+        """What any function stores at this place, or (with `below`) anywhere inside it."""
+        found = []
+        for shared in fact(self.program, ("shared", home.owner, home.of_instances)) or ():
+            path = shared.home.path
+            if (len(path) > len(home.path) if below else len(path) == len(home.path)) and all(
+                one == other or ANY_KEY in (one, other) for one, other in zip(path, home.path, strict=False)
+            ):
+                assert isinstance(shared, Shared)
+                found.append(Taint(shared, shared.status, home, (self.step("read here", _SHARED),), True))
+        return tuple(found)
+
+    def share(self, home: Home, value: Value) -> None:
+        """Record a store to a place that other functions read."""
+        taints = self.current(value).taints
+        if len(home.path) >= MAX_SHARED_DEPTH:
+            taints = self.deep_taints(value)
+        else:
+            for thing in self.things(value):
+                for key, inner in (*thing.fields.items(), (ANY_KEY, thing.rest), (ANY_KEY, thing.keys)):
+                    if not isinstance(thing.kind, Func):
+                        self.share(inside(home, key), inner)
+        self.outputs.flows += [(taint, home) for taint in taints if not taint.status.marks & Mark.STORED]
+
+    def merged(self, first: State, second: State) -> State:
+        return merge(first, second, self.pristine, self.library.everything)
+
+    def either(self, alternatives: Sequence[Callable[[], Value | None]]) -> Value | None:
+        """Runs each from the same state. None stands for a call that does not return."""
+        if len(alternatives) == 1:
+            return alternatives[0]()
+        start, result, end = self.state, NOTHING, None
+        for alternative in alternatives:
+            self.state = start.copy()
+            if (value := alternative()) is not None:
+                result = join(result, value)
+                end = self.merged(end, self.state) if end else self.state
+        self.state = end or start
+        return result if end else None if alternatives else UNKNOWN
+
+
+def inside(home: Home, key: Hashable) -> Home:
+    return (
+        home if len(home.path) >= MAX_SHARED_DEPTH else Home(home.owner, home.of_instances, (*home.path, key))
+    )
+
+
+_UNSEEN = Thing(UNKNOWN.atoms[0], {}, is_open=True)

@@ -1,0 +1,170 @@
+"""What each instruction does. A result of None means that control does not come back."""
+
+from collections.abc import Callable
+
+from lsp_server.analysis.flow import (
+    attributes,
+    binding,
+    calls,
+    construction,
+    containers,
+    objects,
+    operators,
+    pages,
+    parameters,
+    strings,
+    variables,
+)
+from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.heap import CELL, GENERATOR, Thing
+from lsp_server.analysis.flow.values import (
+    BOOLEAN,
+    FALSE,
+    NOTHING,
+    UNKNOWN,
+    Ref,
+    Value,
+    constant,
+    join,
+    join_all,
+    only_string,
+)
+from lsp_server.analysis.ir import Instruction, Op
+from lsp_server.analysis.program import names
+from lsp_server.analysis.program.symbols import Class, Lib, Unit, Variable
+from lsp_server.workspace.snapshot import kind_of
+
+_Operands = list[Value]
+_Effect = Callable[[Frame, Instruction, _Operands], Value | None]
+
+
+def _call(frame: Frame, instruction: Instruction, operands: _Operands) -> Value | None:
+    given = binding.gather(frame, operands[1:], instruction.labels)
+    if instruction.op is Op.METHOD:
+        return calls.call_method(frame, operands[0], instruction.name, given)
+    callee = frame.body.instructions[instruction.args[0]]
+    if callee.op is Op.ATTRIBUTE and not frame.things(operands[0]):
+        # `run = cursor.execute`, then `run(query)`: the method needs its receiver.
+        return calls.call_method(frame, frame.read(callee.args[0]), callee.name, given)
+    return calls.call(frame, operands[0], given)
+
+
+def _import(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    module, member = instruction.name, instruction.value
+    if kind_of(frame.unit.path) != "template":
+        return variables.value_of(frame, names.imported(frame.program, frame.unit.path, module, member))
+    if module.startswith("page:"):
+        return pages.macro(frame, module.removeprefix("page:"), member)
+    return attributes.library_value(frame, f"{module}.{member}", None)
+
+
+def _bind(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    frame.variables.setdefault(instruction.name, {})[frame.index] = operands[0]
+    return NOTHING
+
+
+def _free(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    position = len(frame.body.parameters) + instruction.value
+    if position < len(frame.inputs) and frame.things(frame.inputs[position]):
+        return frame.inputs[position]
+    owner, name = frame.body.free[instruction.value]
+    unit = Unit(frame.unit.path, owner)
+    meaning = names.local_name(frame.program, unit, name)
+    is_static = meaning and not isinstance(meaning[0], Variable)
+    value = (
+        variables.value_of(frame, meaning) if meaning and is_static else variables.lasting(frame, unit, name)
+    )
+    return frame.new(Thing(CELL, {0: value if value.atoms else UNKNOWN}))
+
+
+def _load_cell(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    value = join_all([objects.read(frame, cell, 0) for cell in frame.things(operands[0])])
+    return value if value.atoms else Value(UNKNOWN.atoms, value.taints + operands[0].taints)
+
+
+def _enter(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    manager = operands[0]
+    value = Value((), manager.taints)
+    for atom in manager.atoms:
+        special = next(
+            (name for name in ("__enter__", "__aenter__") if containers.defines(frame, atom, name)), None
+        )
+        if special:
+            value = join(value, containers.special(frame, atom, special))
+        elif isinstance(atom, Ref) and frame.thing(atom).kind == GENERATOR:
+            value = join(value, containers.element(frame, Value((atom,))))
+        else:
+            value = join(value, Value((atom,)))
+    return value
+
+
+def _swallows(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    for atom in operands[0].atoms:
+        if isinstance(atom, Lib) and atom.name.rstrip("()").endswith(("suppress", "raises", "assertRaises")):
+            return BOOLEAN
+        if containers.defines(frame, atom, "__exit__"):
+            return join(FALSE, containers.special(frame, atom, "__exit__", UNKNOWN, UNKNOWN, UNKNOWN))
+    return FALSE
+
+
+def _yield(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    frame.yielded = join(
+        frame.yielded, Value(operands[0].atoms, frame.derived(operands[0].taints, "yielded here"))
+    )
+    return UNKNOWN
+
+
+def _done(effect: Callable[[Frame, Instruction, _Operands], None]) -> _Effect:
+    def run(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+        effect(frame, instruction, operands)
+        return NOTHING
+
+    return run
+
+
+def _inner(frame: Frame, instruction: Instruction) -> Unit:
+    return Unit(frame.unit.path, instruction.name)
+
+
+EFFECTS: dict[Op, _Effect] = {
+    Op.CONSTANT: lambda f, i, o: constant(i.value),
+    Op.UNKNOWN: lambda f, i, o: UNKNOWN,
+    Op.UNDEFINED: lambda f, i, o: NOTHING,
+    Op.PARAMETER: lambda f, i, o: parameters.parameter(f, i.value),
+    Op.BIND: _bind,
+    Op.GLOBAL: lambda f, i, o: variables.load_global(f, i.name),
+    Op.STORE_GLOBAL: _done(
+        lambda f, i, o: variables.assign(f, f.unit.module, i.name, objects.stored(f, o[0]))
+    ),
+    Op.NEW_CELL: lambda f, i, o: f.new(Thing(CELL, {})),
+    Op.FREE: _free,
+    Op.LOAD_CELL: _load_cell,
+    Op.STORE_CELL: _done(lambda f, i, o: objects.write(f, o[0], [0], o[1])),
+    Op.IMPORT: _import,
+    Op.FUNCTION: lambda f, i, o: construction.closure(f, _inner(f, i), o),
+    Op.CLASS: lambda f, i, o: Value((Class(_inner(f, i)),)),
+    Op.DECORATE: lambda f, i, o: construction.decorate(f, o[0], o[1]),
+    Op.ATTRIBUTE: lambda f, i, o: attributes.load(f, o[0], i.name),
+    Op.STORE_ATTRIBUTE: _done(lambda f, i, o: attributes.store(f, o[0], i.name, o[1])),
+    Op.ITEM: lambda f, i, o: containers.item(f, o[0], o[1]),
+    Op.STORE_ITEM: _done(lambda f, i, o: containers.store_item(f, o[0], o[1], o[2])),
+    Op.DELETE: _done(lambda f, i, o: containers.delete(f, o[0], o[1] if len(o) > 1 else constant(i.name))),
+    Op.SLICE: lambda f, i, o: containers.cut(f, o[0], o[1:]),
+    Op.CALL: _call,
+    Op.METHOD: _call,
+    Op.BINARY: lambda f, i, o: operators.binary(f, i.name, o[0], o[1]),
+    Op.UNARY: lambda f, i, o: operators.unary(f, i.name, o[0]),
+    Op.COMPARE: lambda f, i, o: operators.compare(f, i.name, o[0], o[1]),
+    Op.CONCAT: lambda f, i, o: strings.concatenate(f, o),
+    Op.FORMAT: lambda f, i, o: strings.formatted(f, o[0], only_string(o[1]), i.name),
+    Op.BUILD: lambda f, i, o: containers.build(f, Lib(i.name, instance=True), o, i.labels),
+    Op.HAS_NEXT: lambda f, i, o: BOOLEAN,
+    Op.ELEMENT: lambda f, i, o: containers.element(f, o[0]),
+    Op.UNPACK: lambda f, i, o: containers.unpack(f, o[0], i.value),
+    Op.ENTER: _enter,
+    Op.SWALLOWS: _swallows,
+    Op.CAUGHT: lambda f, i, o: Value(UNKNOWN.atoms, f.derived(f.raised, "caught here")),
+    Op.YIELD: _yield,
+    Op.EMIT: _done(lambda f, i, o: pages.emit(f, o[0], i)),
+    Op.RENDER: lambda f, i, o: pages.include(f, o[0], o[1], i.name),
+}

@@ -1,0 +1,361 @@
+"""Library behaviour that rows cannot spell out. A row chooses one by its name here."""
+
+from collections.abc import Callable, Hashable
+
+from lsp_server.analysis.flow import (
+    attributes,
+    calls,
+    containers,
+    guards,
+    libraries,
+    objects,
+    operators,
+    regexes,
+    strings,
+    variables,
+)
+from lsp_server.analysis.flow.arguments import Arguments
+from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.heap import ANY_KEY, DICT, FUNCTION, LIST, PARTIAL, SET, SUPER, TUPLE, Thing
+from lsp_server.analysis.flow.taint import Mark, restated
+from lsp_server.analysis.flow.values import (
+    BOOLEAN,
+    HOLE,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    Value,
+    constant,
+    constants,
+    join,
+    join_all,
+    negated,
+    only_string,
+    pattern_of,
+)
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program import imports, names
+from lsp_server.analysis.program.program import scope, signature
+from lsp_server.analysis.program.symbols import Class, Lib, Namespace, Unit
+
+MAX_DYNAMIC_MEMBERS = 32
+_NUMBERS = frozenset(("int", "float", "bool", "complex", "decimal.Decimal", "uuid.UUID"))
+
+
+def _first(arguments: Arguments) -> Value:
+    return arguments.get(0) or next(iter(arguments.keywords.values()), None) or UNKNOWN
+
+
+def _same(frame: Frame, name: str, arguments: Arguments) -> Value:
+    return _first(arguments)
+
+
+def _last(frame: Frame, name: str, arguments: Arguments) -> Value:
+    return arguments.positional[-1] if arguments.positional else UNKNOWN
+
+
+def _copy(frame: Frame, name: str, arguments: Arguments) -> Value:
+    value = containers.copy(frame, _first(arguments))
+    for key, changed in arguments.keywords.items():
+        objects.write(frame, value, [key], changed)
+    return value
+
+
+def _text(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if not arguments.values():
+        return constant("")
+    if name in ("repr", "ascii", "format"):
+        specification = only_string(arguments.get(1) or constant(""))
+        return strings.formatted(frame, _first(arguments), specification, "" if name == "format" else "r")
+    return strings.as_text(frame, _first(arguments))
+
+
+def _number(frame: Frame, name: str, arguments: Arguments) -> Value:
+    functions: dict[str, Callable[..., object]] = {
+        "int": int,
+        "float": float,
+        "abs": abs,
+        "ord": ord,
+        "round": round,
+    }
+    if name in functions and len(arguments.positional) == 1:
+        return operators.fold(frame, functions[name], _first(arguments)) or UNKNOWN
+    return UNKNOWN
+
+
+def _truth(frame: Frame, name: str, arguments: Arguments) -> Value:
+    return negated(negated(_first(arguments)))
+
+
+def _length(frame: Frame, name: str, arguments: Arguments) -> Value:
+    elements = objects.known_elements(frame, value := _first(arguments))
+    if elements is not None and frame.things(value)[0].kind != SET and not frame.things(value)[0].many:
+        frame.computed.add((length := constant(len(elements))).atoms[0])
+        return length
+    return operators.fold(frame, len, value) or UNKNOWN
+
+
+def _sequence(frame: Frame, name: str, arguments: Arguments) -> Value:
+    kind = TUPLE if name == "tuple" else SET if name.endswith("set") else LIST
+    return containers.build(frame, kind, arguments.positional[:1], ("*",) * len(arguments.positional[:1]))
+
+
+def _reordered(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """Some of the elements of its iterables, in any order."""
+    iterables = [value for value in arguments.positional if not libraries.is_function(frame, value)]
+    element = join_all(
+        [containers.element(frame, value) for value in iterables[name == "filter" and len(iterables) > 1 :]]
+    )
+    for function in [value for value in arguments.values() if libraries.is_function(frame, value)]:
+        calls.call(frame, function, Arguments([element]))
+    return objects.collection(frame, element)
+
+
+def _element(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if name in ("min", "max") and len(arguments.positional) > 1:
+        return join_all(arguments.positional)
+    return join_all(
+        [containers.element(frame, _first(arguments)), *arguments.positional[1:], *arguments.pick("default")]
+    )
+
+
+def _zip(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if name == "enumerate":
+        return objects.collection(
+            frame, objects.sequence(frame, (UNKNOWN, containers.element(frame, _first(arguments))))
+        )
+    if arguments.more:
+        return objects.collection(frame, objects.collection(frame, containers.element(frame, arguments.more)))
+    return objects.collection(
+        frame, objects.sequence(frame, [containers.element(frame, one) for one in arguments.positional])
+    )
+
+
+def _tuple_of_arguments(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if arguments.more:
+        return objects.collection(frame, join_all(arguments.values()))
+    return objects.sequence(frame, arguments.positional, LIST)
+
+
+def _map(frame: Frame, name: str, arguments: Arguments) -> Value:
+    elements = [containers.element(frame, value) for value in arguments.positional[1:]]
+    return objects.collection(frame, calls.call(frame, _first(arguments), Arguments(elements)) or UNKNOWN)
+
+
+def _reduce(frame: Frame, name: str, arguments: Arguments) -> Value:
+    element = containers.element(frame, arguments.get(1) or UNKNOWN)
+    start = join(element, arguments.get(2) or NOTHING)
+    return join(start, calls.call(frame, _first(arguments), Arguments([start, element])) or UNKNOWN)
+
+
+def _mapping(frame: Frame, name: str, arguments: Arguments) -> Value:
+    result = frame.new(Thing(DICT, {}))
+    sources = arguments.positional[name.endswith("defaultdict") :]
+    for given in [
+        *[Arguments([one]) for one in sources],
+        Arguments([], arguments.keywords, None, arguments.more_keywords),
+    ]:
+        containers.call_method(frame, result, "update", given)
+    if name.endswith("defaultdict"):
+        objects.unsettle(frame, result, 1)
+    return result
+
+
+def _fields(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """An object's fields as a dict."""
+    return frame.new(containers.as_mapping(frame, arguments.get(0) or arguments.receiver or _locals(frame)))
+
+
+def _locals(frame: Frame) -> Value:
+    fields: dict[Hashable, Value] = {
+        one.name: frame.read(index) for index, one in enumerate(frame.body.parameters)
+    }
+    fields |= {name: frame.current(join_all(values.values())) for name, values in frame.variables.items()}
+    return objects.mapping(frame, fields)
+
+
+def _globals(frame: Frame, name: str, arguments: Arguments) -> Value:
+    known = [
+        one.value for one in frame.body.instructions if one.op is Op.CONSTANT and isinstance(one.value, str)
+    ]
+    defined = scope(frame.program, frame.unit.module).bindings
+    return objects.mapping(
+        frame, {key: variables.load_global(frame, key) for key in known if key in defined}, UNKNOWN
+    )
+
+
+def _quantifier(frame: Frame, name: str, arguments: Arguments) -> Value:
+    element = containers.element(frame, _first(arguments))
+    if name == "all":
+        return guards.outcome(if_true=guards.of_every_element(element.if_true))
+    return guards.outcome(element.if_true, guards.of_every_element(element.if_false))
+
+
+def _isinstance(frame: Frame, name: str, arguments: Arguments) -> Value:
+    kinds = arguments.get(1) or UNKNOWN
+    kinds = containers.element(frame, kinds) if frame.things(kinds) else kinds
+    if all(isinstance(atom, Lib) and atom.name in _NUMBERS for atom in kinds.atoms):
+        return guards.outcome(guards.clearing(frame, _first(arguments).taints, frame.library.injections))
+    return BOOLEAN
+
+
+def _type(frame: Frame, name: str, arguments: Arguments) -> Value:
+    units = [attributes.class_of(frame, atom) for atom in _first(arguments).atoms]
+    return join_all([Value((Class(unit),)) if unit else UNKNOWN for unit in units]) if units else UNKNOWN
+
+
+def _getattr(frame: Frame, name: str, arguments: Arguments) -> Value:
+    base = _first(arguments)
+    wanted = constants(arguments.get(1) or UNKNOWN)
+    value = arguments.get(2) or NOTHING
+    if wanted is not None:
+        return join_all([value, *[attributes.load(frame, base, str(one)) for one in wanted]])
+    value = join(
+        value,
+        containers.item(
+            frame, Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints), UNKNOWN
+        ),
+    )
+    # A name that is partly known, such as "do_" + verb, may be any member that fits it.
+    spelling = strings.as_text(frame, arguments.get(1) or UNKNOWN).atoms
+    prefix = (pattern_of(spelling[0]) or "").partition(HOLE)[0] if len(spelling) == 1 else ""
+    for atom in base.atoms:
+        unit = (
+            imports.body_of(frame.program, atom)
+            if isinstance(atom, Namespace)
+            else attributes.class_of(frame, atom)
+        )
+        if unit and (prefix or isinstance(atom, Namespace)):
+            members = [
+                key
+                for key, bindings in scope(frame.program, unit).bindings.items()
+                if key.startswith(prefix) and bindings[0].kind in ("function", "class")
+            ]
+            if len(members) <= MAX_DYNAMIC_MEMBERS:
+                value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in members]])
+    return value
+
+
+def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
+    base, value = _first(arguments), arguments.get(2) or UNKNOWN
+    if (attribute := only_string(arguments.get(1))) is not None:
+        attributes.store(frame, base, attribute, value)
+    else:
+        objects.write(frame, objects.as_object(frame, base), [ANY_KEY], objects.stored(frame, value))
+        objects.unsettle(frame, base, 1)
+    return NONE
+
+
+def _super(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if len(arguments.positional) == 2 and isinstance(arguments.positional[0].atoms[0], Class):
+        return frame.new(Thing(SUPER, {0: arguments.positional[1], 1: arguments.positional[0]}))
+    owner = Unit(frame.unit.path, frame.body.parent or "")
+    head = signature(frame.program, owner)
+    if head is None or head.kind != "class" or not frame.body.parameters:
+        return UNKNOWN
+    return frame.new(Thing(SUPER, {0: frame.read(0), 1: Value((Class(owner),))}))
+
+
+def _partial(frame: Frame, name: str, arguments: Arguments) -> Value:
+    fields: dict[Hashable, Value] = {**dict(enumerate(arguments.positional[1:])), **arguments.keywords}
+    return frame.new(
+        Thing(PARTIAL, fields | {FUNCTION: _first(arguments)}, length=len(arguments.positional[1:]))
+    )
+
+
+def _import(frame: Frame, name: str, arguments: Arguments) -> Value:
+    dotted = only_string(arguments.get([0, "name"]))
+    if not dotted or dotted.startswith("."):
+        return UNKNOWN
+    wanted = dotted.partition(".")[0] if name == "__import__" else dotted
+    return variables.value_of(frame, names.imported(frame.program, frame.unit.path, wanted, None))
+
+
+def _tuple_type(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """`namedtuple(name, fields)` gives a function that makes such tuples."""
+    fields = arguments.get([1, "field_names"]) or UNKNOWN
+    text = only_string(fields)
+    listed = objects.sequence(frame, map(constant, text.replace(",", " ").split())) if text else fields
+    return frame.new(
+        Thing(PARTIAL, {FUNCTION: Value((Lib("collections.namedtuple.make"),)), 0: listed}, length=1)
+    )
+
+
+def _named_tuple(frame: Frame, name: str, arguments: Arguments) -> Value:
+    known = (
+        [only_string(one) for one in frame.things(_first(arguments))[0].fields.values()]
+        if frame.things(_first(arguments))
+        else []
+    )
+    values = dict(zip(known, arguments.positional[1:], strict=False)) | arguments.keywords
+    fields: dict[Hashable, Value] = {key: value for key, value in values.items() if key}
+    fields |= {position: fields[key] for position, key in enumerate(known) if key in fields}
+    rest = (
+        join_all(arguments.values()[1:])
+        if arguments.more or arguments.more_keywords or not all(known) or not known
+        else NOTHING
+    )
+    return frame.new(Thing(Lib("collections.namedtuple.instance", True), fields, rest))
+
+
+def _validated(frame: Frame, name: str, arguments: Arguments) -> Value | None:
+    """A record made from a mapping, or from its text."""
+    data = containers.as_mapping(frame, _first(arguments))
+    keywords = {key: value for key, value in data.fields.items() if isinstance(key, str)}
+    made = Arguments([], keywords, None, data.rest if data.rest.atoms else None)
+    owners = tuple(atom for atom in (arguments.receiver or UNKNOWN).atoms if isinstance(atom, Class))
+    return (
+        calls.call(frame, Value(owners), made)
+        if owners
+        else Value(UNKNOWN.atoms, frame.deep_taints(_first(arguments)))
+    )
+
+
+def _declare_safe(frame: Frame, name: str, arguments: Arguments) -> Value:
+    return Value(UNKNOWN.atoms, restated(frame.deep_taints(_first(arguments)), marks=Mark.DECLARED_SAFE))
+
+
+def _substitute(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """`string.Template`: the text before its first placeholder is known."""
+    kept = join_all([thing.fields.get(0, UNKNOWN) for thing in frame.things(arguments.receiver or UNKNOWN)])
+    start = (only_string(kept) or "").partition("$")[0]
+    return strings.concatenate(
+        frame,
+        [constant(start), Value(UNKNOWN.atoms, kept.taints + frame.all_taints(arguments.values())), UNKNOWN],
+    )
+
+
+PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
+    "same": _same,
+    "last": _last,
+    "copy": _copy,
+    "text": _text,
+    "receiver_text": lambda frame, name, arguments: strings.as_text(frame, arguments.receiver or UNKNOWN),
+    "number": _number,
+    "truth": _truth,
+    "length": _length,
+    "sequence": _sequence,
+    "reordered": _reordered,
+    "element": _element,
+    "zip": _zip,
+    "arguments": _tuple_of_arguments,
+    "map": _map,
+    "reduce": _reduce,
+    "mapping": _mapping,
+    "fields": _fields,
+    "globals": _globals,
+    "quantifier": _quantifier,
+    "isinstance": _isinstance,
+    "type": _type,
+    "getattr": _getattr,
+    "setattr": _setattr,
+    "super": _super,
+    "partial": _partial,
+    "import": _import,
+    "tuple_type": _tuple_type,
+    "named_tuple": _named_tuple,
+    "validated": _validated,
+    "declare_safe": _declare_safe,
+    "substitute": _substitute,
+    "regex": lambda frame, name, arguments: regexes.call(frame, name, arguments),
+}

@@ -1,0 +1,138 @@
+"""What a function is solved for, and what solving it gives."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from lsp_server.analysis.facts import GapKind
+from lsp_server.analysis.flow.heap import Thing
+from lsp_server.analysis.flow.taint import Check, Home, Taint, Taints
+from lsp_server.analysis.flow.values import Value
+from lsp_server.analysis.program.symbols import Unit
+from lsp_server.contracts.grades import Mode
+
+
+class Budget(NamedTuple):
+    steps: int
+    """Instructions evaluated in one function."""
+    spare_calls: int
+    """How many calls deep objects and constants are followed where no input goes with them."""
+    nesting: int
+    """How deep into an object a callee sees."""
+    objects: int
+    """How many objects pass into or out of a call."""
+    sources: int
+    """How many different sources are followed through any one place."""
+
+
+_WIDE = Budget(steps=400_000, spare_calls=2, nesting=6, objects=64, sources=64)
+BUDGETS = {
+    Mode.QUICK: Budget(steps=50_000, spare_calls=0, nesting=2, objects=16, sources=0),
+    Mode.REALTIME: Budget(steps=50_000, spare_calls=2, nesting=4, objects=32, sources=16),
+    Mode.DEEP: _WIDE,
+    Mode.AUDIT: _WIDE,
+}
+
+
+class Picture(Struct, frozen=True, gc=False):
+    """Values taken out of a function, with the objects that they reach, addressed by position."""
+
+    values: tuple[Value, ...]
+    things: tuple[Thing, ...] = ()
+
+
+class Context(Struct, frozen=True, gc=False, cache_hash=True):
+    arguments: Picture | None = None
+    """The parameters, then the cells. None: called by anyone with anything."""
+    spare_calls: int = 0
+    depth: int = 0
+    """Stops rising at `WIDENING_DEPTH`, so that there are only so many contexts."""
+    fuel: int | None = None
+    """Set where this stands in for a call within a cycle: how many more calls deep to look."""
+    escapes: bool = True
+    """In a page template, whether values are escaped by default."""
+
+
+WIDENING_DEPTH = 3
+
+
+class Change(Struct, frozen=True, gc=False):
+    """What a callee did to an object that it was given."""
+
+    number: int
+    thing: Thing
+    """With the changed fields alone."""
+    removed: tuple[Hashable, ...]
+
+
+class Summary(Struct, frozen=True, gc=False):
+    value: Value | None
+    """None where it never returns."""
+    things: tuple[Thing, ...] = ()
+    """New objects, numbered on from those of the context."""
+    changes: tuple[Change, ...] = ()
+    grown: tuple[tuple[int, Value], ...] = ()
+    """Parameters that were of no known shape until something was stored in them."""
+    checks: tuple[Check, ...] = ()
+    raised: Taints = ()
+
+
+class Hit(Struct, frozen=True, gc=False):
+    """A sink, or a pattern."""
+
+    bit: int
+    unit: Unit
+    index: int
+    name: str
+    doubt: str = ""
+    message: str = ""
+
+
+class Slot(Struct, frozen=True, gc=False):
+    unit: Unit
+    context: Context
+    number: int
+
+
+class Route(NamedTuple):
+    """A handler's registration."""
+
+    entry: int
+    """An index into `Library.entries`."""
+    pattern: str | None
+
+
+@dataclass(slots=True)
+class Outputs:
+    """What the search for paths needs, and callers do not."""
+
+    flows: list[tuple[Taint, Hit | Slot | Home]] = field(default_factory=list)
+    patterns: list[Hit] = field(default_factory=list)
+    callees: list[tuple[Unit, Context]] = field(default_factory=list)
+    routes: list[tuple[Unit, Route]] = field(default_factory=list)
+    escaping: list[bool] = field(default_factory=list)
+    calls: dict[int, bool] = field(default_factory=dict)
+    """By instruction, whether the callee was resolved."""
+    passes_input_on: bool = False
+    """It gives input to a function value that is not known, as a decorator's wrapper does."""
+
+    def add(self, other: "Outputs") -> None:
+        self.flows += other.flows
+        self.patterns += other.patterns
+        self.callees += other.callees
+        self.routes += other.routes
+        self.escaping += other.escaping
+        self.calls |= other.calls
+        self.passes_input_on |= other.passes_input_on
+
+
+@dataclass(slots=True)
+class Solution:
+    summary: Summary
+    members: dict[Hashable, Picture] = field(default_factory=dict)
+    """The variables that outlive the body, and as `(name,)` what a method leaves in `self`."""
+    outputs: Outputs = field(default_factory=Outputs, compare=False)
+    failure: tuple[GapKind, str] | None = field(default=None, compare=False)
+    """The kind and the reason of a gap."""

@@ -1,0 +1,142 @@
+"""Solves one function for one context."""
+
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
+from lsp_server.analysis import ir
+from lsp_server.analysis.facts import GapKind
+from lsp_server.analysis.flow import exchange, objects, walk
+from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.heap import GENERATOR
+from lsp_server.analysis.flow.results import BUDGETS, Context, Outputs, Picture, Solution, Summary
+from lsp_server.analysis.flow.taint import Home
+from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, join_all
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.program import Program, function, signature
+from lsp_server.analysis.program.symbols import Class, Unit
+from lsp_server.contracts.errors import Cancelled
+
+_NO_BODY = ir.Function("", "module", None, [], [ir.Instruction(Op.UNKNOWN)], [])
+
+
+class OutOfTime(Cancelled):
+    pass
+
+
+def generic(program: Program, fuel: int | None = None) -> Context:
+    """Called by anyone, with anything."""
+    return Context(None, BUDGETS[program.options.mode].spare_calls, 0, fuel)
+
+
+def scratch_frame(program: Program, unit: Unit) -> Frame:
+    """For evaluating an expression that stands outside any body."""
+    return Frame(program, unit, _NO_BODY, generic(program))
+
+
+@remembered()
+def solve(program: Program, unit: Unit, context: Context) -> Solution | None:
+    """None for a caller that is in a cycle with it."""
+    program.reporter.checkpoint()
+    if program.reporter.is_out_of_time():
+        raise OutOfTime
+    program.solved += 1
+    body = function(program, unit)
+    if body is None:
+        return Solution(Summary(UNKNOWN))
+    frame = Frame(program, unit, body, context)
+    if context.arguments:
+        frame.inputs = list(context.arguments.values)
+        frame.state.things = dict(enumerate(context.arguments.things))
+    walked = walk.Walk(frame)
+    failure: tuple[GapKind, str]
+    try:
+        walked.run()
+        return _conclude(frame, walked)
+    except walk.OutOfSteps:
+        failure = ("budget", "it needs more steps than the mode allows")
+    except RecursionError:
+        failure = ("budget", "its calls nest too deeply")
+    except Cancelled:
+        raise
+    except Exception as error:
+        # One function must not take the rest of the analysis down with it.
+        if program.strict:
+            raise
+        failure = ("internal", f"{type(error).__name__}: {error}")
+    return Solution(Summary(UNKNOWN), outputs=walked.outputs(), failure=failure)
+
+
+def _conclude(frame: Frame, walked: "walk.Walk") -> Solution:
+    end = walked.exit()
+    frame.state = end.state.copy() if end else frame.state
+    frame.outputs, frame.index, frame.allocated = (
+        Outputs(),
+        len(frame.body.instructions) - 1,
+        frame.budget.steps,
+    )
+    value = end.values[0] if end else None
+    if frame.body.is_generator:
+        value = objects.collection(frame, frame.yielded, GENERATOR)
+    given = frame.context.arguments.things if frame.context.arguments else ()
+    summary = (
+        Summary(None, raised=frame.raised) if value is None else exchange.summary_of(frame, value, given)
+    )
+    members = _members(frame) if frame.context.arguments is None else {}
+    outputs = walked.outputs()
+    outputs.add(frame.outputs)
+    return Solution(summary, members, outputs)
+
+
+def _members(frame: Frame) -> dict[Hashable, Picture]:
+    body = frame.body
+    members: dict[Hashable, Picture] = {}
+    inner = [
+        Unit(frame.unit.path, one.name) for one in body.instructions if one.op in (Op.FUNCTION, Op.CLASS)
+    ]
+    if body.kind in ("module", "class") or inner:
+        for name, values in frame.variables.items():
+            members[name] = _picture(frame, join_all(values.values()))
+    for index, instruction in enumerate(body.instructions):
+        if instruction.op is Op.NEW_CELL:
+            picture = _picture(
+                frame, join_all([cell.contents() for cell in frame.things(frame.values[index])])
+            )
+            cell = (frame.unit.name, instruction.name)
+            readers = [
+                unit for unit in inner if (head := signature(frame.program, unit)) and cell in head.free
+            ]
+            # A closure that was called here has been solved with what the variable held at that moment.
+            members[instruction.name] = (
+                _without_data(picture) if frame.invoked.issuperset(readers) else picture
+            )
+    owner = classes.class_of_method(frame.program, frame.unit, body) if body.parameters else None
+    own = frame.values[0].atoms[0] if owner and frame.values[0].atoms else None
+    if owner and isinstance(own, Ref) and frame.thing(own).kind == Class(owner):
+        for name, value in frame.thing(own).fields.items():
+            frame.share(Home(owner, True, (name,)), value)
+            picture = _picture(frame, value)
+            members[(name,)] = picture if frame.unit.short_name == "__init__" else _without_data(picture)
+    return members
+
+
+def _picture(frame: Frame, value: Value) -> Picture:
+    return exchange.Exporter(frame).picture([value])
+
+
+def _without_data(picture: Picture) -> Picture:
+    def bare(value: Value) -> Value:
+        return Value(value.atoms)
+
+    things = [
+        replace(
+            one,
+            fields={key: bare(value) for key, value in one.fields.items()},
+            rest=bare(one.rest),
+            keys=bare(one.keys),
+        )
+        for one in picture.things
+    ]
+    return Picture(tuple(map(bare, picture.values)), tuple(things))

@@ -1,0 +1,1 @@
+"""What the engine knows about faults and libraries, read from `policy/` and from the user's templates."""

@@ -1,0 +1,224 @@
+"""The rows of a template or a library file. `docs/templates.md` describes them for users.
+
+A name is dotted, as it would be imported. `{a,b}` lists alternatives and `*` matches anything. In
+a shipped row, a name that starts with `*.` is a guess by method name for a receiver of unknown type.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from lsp_server.contracts.grades import Severity
+
+Names = str | list[str]
+Argument = int | str | list[int | str]
+"""A position that does not count self, a keyword, "self", "*" for all, or a list of such."""
+Trust = Literal["remote", "local", "stored"]
+
+
+class Row(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Test(Row):
+    """Holds when an argument, or a setting of that object, is one of the values or library names."""
+
+    argument: Argument = "self"
+    setting: Names = []
+    values: list[bool | int | str] = field(default=[], name="is")
+    untrusted: bool = False
+    """It holds when the argument is itself input."""
+    absent: bool = False
+    """Whether it holds when the argument or setting is not given."""
+
+
+class Source(Row):
+    call: Names = []
+    attribute: Names = []
+    parameter: Names = []
+    trust: Trust = "remote"
+    harmless: list[str] = []
+    """The templates for which it is no source."""
+    fixed_by_route: bool = False
+    """In a handler whose routes have no variable part, this is no input."""
+
+
+class Sink(Row):
+    call: Names = []
+    assign: Names = []
+    """An attribute that is assigned, or `name.[]` for an item of it."""
+    argument: Argument = 0
+    part: Literal["whole", "command", "itself", "body", "markup"] = "whole"
+    """command: a program and its arguments. itself: a mapping or its keys. body: text, not data that is
+    sent as JSON. markup: stored values too."""
+    when: list[Test] = []
+    unless: list[Test] = []
+
+
+class Sanitizer(Row):
+    call: Names
+    encoding: Literal["html", "shell"] | None = None
+    """Where it is set, the sanitizer counts only in the places that such an encoding fits."""
+
+
+class Flow(Row):
+    call: Names
+    origin: Argument = field(default="*", name="from")
+    target: int | str = field(default="return", name="to")
+
+
+class Condition(Row):
+    """A check that makes its argument safe where it gives `safe_when`, or returns without raising."""
+
+    call: Names
+    argument: Argument = 0
+    safe_when: bool | Literal["returns"] = True
+    needs_resolved_path: bool = False
+
+
+class Pattern(Row):
+    """A fault that needs no input."""
+
+    message: str
+    call: Names = []
+    assign: Names = []
+    key: str = ""
+    """With `assign`, the constant key of the item."""
+    when: list[Test] = []
+    unless: list[Test] = []
+
+
+class Sensitivity(Row):
+    depth: int | None = None
+    """The most calls that a path may descend through."""
+    field_sensitive: bool = True
+
+
+class Template(Row):
+    id: str
+    title: str = ""
+    cwe: int | None = None
+    severity: Severity = Severity.MEDIUM
+    description: str = ""
+    bad: str = ""
+    good: str = ""
+    assumes: list[str] = []
+    broken_if: list[str] = []
+    """For the proof obligation of each claim."""
+    serious_near: list[str] = []
+    """Where set, a pattern in a function that uses none of these words has low severity."""
+    on_request: bool = False
+    """Reported only when asked for by name."""
+    dangerous: str = ""
+    """The characters without which input can do no harm here."""
+    blocklist: list[str] = []
+    """What a check that tries to exclude an attack looks for."""
+    deciding_parts: list[str] = []
+    """The parts of a value, such as a URL's host, whose check makes the whole safe."""
+    placement: Literal["html", "shell", "url", "path"] | None = None
+    """The language of the text around the input, where that decides whether it is safe."""
+    names: list[str] = []
+    """Words that the template's own analysis looks for, such as the names of shells."""
+    source: list[Source] = []
+    sink: list[Sink] = []
+    sanitizer: list[Sanitizer] = []
+    flow: list[Flow] = []
+    condition: list[Condition] = []
+    pattern: list[Pattern] = []
+    context: Sensitivity = field(default_factory=Sensitivity)
+
+
+class Slot(Row):
+    """Which arguments make the key, and which is the value, when an object is used as a container."""
+
+    key: list[int] = []
+    value: Argument | None = None
+
+
+class Callback(Row):
+    function: Argument = 0
+    spread: Argument | None = None
+    """A sequence that holds its arguments. Without it, they are the arguments that follow."""
+    keywords: Argument | None = None
+
+
+class Rendering(Row):
+    template: Argument = 0
+    """A file's name, or an object that keeps one."""
+    variables: Argument | None = None
+    """A mapping. Keyword arguments are variables too."""
+    escapes: bool | Literal["by_extension", "by_setting"] = True
+    request: str = ""
+    """The type of the `request` that the framework adds."""
+
+
+class Model(Row):
+    """What a library's function or attribute does with data."""
+
+    call: Names = []
+    attribute: Names = []
+    type: str = ""
+    """Of the result: a library name, "str", "self", "separator", or "result" for the call's own name."""
+    flows: Argument = []
+    """The arguments whose data is in the result."""
+    primitive: str = ""
+    """A behaviour that the solver has built in."""
+    never_returns: bool = False
+    may_be_none: bool = False
+    decodes: bool = False
+    """It undoes escaping."""
+    resolves_path: bool = False
+    keeps: bool = False
+    """The result remembers its receiver's settings and its own arguments, by position and keyword."""
+    stores: Slot | None = None
+    loads: Slot | None = None
+    calls: Callback | None = None
+    renders: Rendering | None = None
+    sets_escaping: bool = False
+    """Its `autoescape` argument is the setting for the pages that are rendered "by_setting"."""
+
+
+class Entry(Row):
+    """How a framework calls the application."""
+
+    name: str
+    """The framework."""
+    decorator: Names = []
+    call: Names = []
+    """A function that registers `handler` under `route`."""
+    handler: Argument = 1
+    route: Argument = 0
+    base: Names = []
+    methods: Names = []
+    """Those of a class that derives from `base`."""
+    first_parameter: Names = []
+    """Any function with a parameter of this name gets a `request` there."""
+    imports: Names = []
+    """A guess by name counts only in a file that imports one of these."""
+    request: str = ""
+    """The type of the first parameter."""
+    skip: int = 0
+    """How many leading parameters, after self and the request, are not input."""
+    inputs: Literal["none", "all", "routed", "validated"] = "none"
+    """routed: those that the route names. validated: the framework enforces their annotations."""
+    dependency: Names = []
+    """A default or annotation with this call is filled from the function that it names."""
+    returns: Literal["data", "html", "html_on_request", "variables"] = "data"
+    renders: Rendering | None = None
+    """With "variables": `template` is an argument of the decorator, or else an attribute of the class."""
+    fallback: bool = False
+    """Where no route is found, a function of a `views` module that nothing else uses is taken as one."""
+
+
+class LibraryFile(Row):
+    alias: dict[str, str] = {}
+    source: list[Source] = []
+    model: list[Model] = []
+    entry: list[Entry] = []
+    sanitizer: list[Sanitizer] = []
+    """For every shipped template that follows input."""
+    condition: list[Condition] = []
+    records: Names = []
+    """Base classes and decorators that make a constructor from annotated fields."""
+    closed_types: Names = []
+    """Annotations and route converters that admit no free text."""

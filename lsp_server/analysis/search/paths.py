@@ -1,0 +1,97 @@
+"""Joins the flows inside functions into whole paths: from each source, the best one to each sink."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lsp_server.analysis.flow.results import BUDGETS, Context, Hit, Slot, Solution
+from lsp_server.analysis.flow.taint import Home, Mark, Shared, Source, Status, Step, Taint, extended
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.symbols import Class, Unit
+
+_TRUST_ORDER = ("remote", "local", "stored")
+
+
+class Path(NamedTuple):
+    source: Source
+    steps: tuple[Step, ...]
+    hit: Hit
+    status: Status
+    calls: int
+    """How many calls it descends through."""
+
+
+@dataclass
+class Paths:
+    found: list[Path] = field(default_factory=list)
+    shared: set[Shared] = field(default_factory=set)
+    """The lasting places that input reaches."""
+    too_deep: set[Unit] = field(default_factory=set)
+    """The functions that a path was not followed into."""
+
+
+_Onward = dict[Hashable, list[tuple[Taint, Hit | Slot | Home]]]
+
+
+def find_paths(program: Program, solutions: Mapping[tuple[Unit, Context], Solution]) -> Paths:
+    onward: _Onward = defaultdict(list)
+    for (unit, context), solution in solutions.items():
+        for flow in solution.outputs.flows:
+            origin = flow[0].origin
+            onward[Slot(unit, context, origin) if isinstance(origin, int) else origin].append(flow)
+    sources = [origin for origin in onward if isinstance(origin, Source)]
+    sources.sort(
+        key=lambda source: (_TRUST_ORDER.index(source.trust), source.unit, source.index, source.name)
+    )
+    paths = Paths()
+    visits: Counter[Hashable] = Counter()
+    for source in sources:
+        _follow(program, source, onward, visits, paths)
+    return paths
+
+
+def _follow(
+    program: Program, source: Source, onward: _Onward, visits: Counter[Hashable], paths: Paths
+) -> None:
+    """Shortest first, among the paths that assume least."""
+    most_sources, deepest = BUDGETS[program.options.mode].sources, program.options.max_depth
+    queue: list[tuple[bool, int, int, Hashable, tuple[Step, ...], int]] = [(False, 0, 0, source, (), 0)]
+    seen: set[Hashable] = set()
+    pushed = 0
+    while queue:
+        doubted, _, _, place, before, calls = heapq.heappop(queue)
+        if place in seen or visits[place] >= most_sources:
+            continue
+        seen.add(place)
+        visits[place] += 1
+        for taint, target in onward.get(place, ()):
+            steps = extended(before, taint.trace)
+            if isinstance(target, Hit):
+                paths.found.append(Path(source, steps, target, taint.status, calls))
+                continue
+            if isinstance(target, Slot) and deepest is not None and calls >= deepest:
+                paths.too_deep.add(target.unit)
+                continue
+            is_doubted = doubted or taint.doubted
+            if isinstance(target, Home) and is_doubted and taint.status.marks & Mark.LOCAL:
+                continue
+            following = [target] if isinstance(target, Slot) else _places(program, target, taint.status)
+            for one in following:
+                pushed += 1
+                heapq.heappush(
+                    queue, (is_doubted, len(steps), pushed, one, steps, calls + isinstance(one, Slot))
+                )
+                if isinstance(one, Shared):
+                    paths.shared.add(one)
+
+
+def _places(program: Program, home: Home, status: Status) -> list[Shared]:
+    """What one class's method stores, those of its ancestors and descendants may read."""
+    if not home.of_instances:
+        return [Shared(home, status)]
+    above = [atom.unit for atom in classes.lineage(program, home.owner) if isinstance(atom, Class)]
+    related = (*above, *classes.descendants(program, home.owner))
+    return [Shared(Home(unit, True, home.path), status) for unit in related]

@@ -1,0 +1,234 @@
+"""Solves the functions where input starts, then whatever mentions something that turned out to give input.
+
+Some facts span the whole program: what is routed, what holds input between calls, whether pages are
+escaped. Solving assumes them and finds them, so it is repeated until the two agree.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lsp_server.analysis.flow import libraries, solver, strings
+from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
+from lsp_server.analysis.flow.heap import Thing
+from lsp_server.analysis.flow.results import Context, Picture, Route, Solution
+from lsp_server.analysis.flow.taint import Mark, Shared
+from lsp_server.analysis.flow.values import Value
+from lsp_server.analysis.memo import peek
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.program import Program, listed
+from lsp_server.analysis.program.symbols import Class, Func, Unit, Variable
+from lsp_server.analysis.search.paths import Paths, find_paths
+from lsp_server.analysis.search.survey import Survey, survey
+from lsp_server.workspace.snapshot import kind_of
+
+MAX_ROUNDS = 24
+MAX_NAMESAKES = 6
+
+Solutions = dict[tuple[Unit, Context], Solution]
+
+
+@dataclass
+class Outcome:
+    solutions: Solutions = field(default_factory=dict)
+    paths: Paths = field(default_factory=Paths)
+    is_settled: bool = False
+    is_out_of_time: bool = False
+
+
+class Spread:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._surveys: dict[str, Survey] = {}
+        self._mentioners: dict[Hashable, set[Unit]] = defaultdict(set)
+
+    def run(self, described_routes: Mapping[Unit, tuple[Route, ...]]) -> Outcome:
+        program = self._program
+        self._refresh_surveys()
+        given: dict[Hashable, Any] = {("routes", unit): routes for unit, routes in described_routes.items()}
+        for view in (view for found in self._surveys.values() for view in found.views):
+            if not self._mentioners.get(view):
+                given["unused", view] = True
+        for key, value in given.items():
+            program.learn(key, program.facts.get(key, value))
+        outcome = Outcome()
+        for _ in range(MAX_ROUNDS):
+            assumed, outcome, facts = dict(program.facts), Outcome(), dict(given)
+            try:
+                self._solve_all(outcome.solutions, facts)
+            except solver.OutOfTime:
+                outcome.is_out_of_time = True
+            outcome.paths = find_paths(program, outcome.solutions)
+            if outcome.is_out_of_time:
+                break
+            _add_found_facts(outcome, facts)
+            if facts == assumed == program.facts:
+                outcome.is_settled = True
+                break
+            program.assume(facts)
+        return outcome
+
+    def _refresh_surveys(self) -> None:
+        program = self._program
+        paths = [
+            path
+            for path in sorted(program.modules.keys() | self._surveys.keys())
+            if kind_of(path) == "python"
+        ]
+        for done, path in enumerate(paths):
+            old = self._surveys.get(path)
+            new = survey(program, path) if path in program.modules else None
+            if new is old:
+                continue
+            for key, units in old.mentions.items() if old else ():
+                self._mentioners[key].difference_update(units)
+                if not self._mentioners[key]:
+                    del self._mentioners[key]
+            for key, units in new.mentions.items() if new else ():
+                self._mentioners[key].update(units)
+            if new:
+                self._surveys[path] = new
+            else:
+                del self._surveys[path]
+            if done % 64 == 0:
+                program.reporter.checkpoint()
+
+    def _solve_all(self, solutions: Solutions, facts: dict[Hashable, Any]) -> None:
+        program, generic = self._program, solver.generic(self._program)
+        roots = {unit for found in self._surveys.values() for unit in found.notable}
+        for key, value in program.facts.items():
+            roots.update(self._stirred_by(key, value))
+        pending = sorted(roots)
+        try:
+            for done, unit in enumerate(pending):
+                if done % 32 == 0:
+                    program.reporter.progress("Following data", done, len(pending))
+                solution = solver.solve(program, unit, generic)
+                assert solution is not None
+                _collect(program, (unit, generic), solution, solutions)
+                for key in self._loud_keys(unit, solution, facts):
+                    more = self._mentioners.get(key, set()) - roots
+                    roots |= more
+                    pending += sorted(more)
+        finally:
+            program.reporter.progress("Following data", len(pending), len(pending))
+
+    def _stirred_by(self, key: Any, value: Any) -> Iterable[Unit]:
+        """The functions that a fact from the round before makes worth solving."""
+        if key[0] == "routes":
+            return self._with_methods(key[1])
+        if key[0] != "shared":
+            return ()
+        _, owner, of_instances = key
+        names = {shared.home.path[0] for shared in value}
+        if of_instances:
+            readers = {unit for name in names for unit in self._mentioners.get(name, ())}
+            return readers.intersection(self._with_methods(owner)) | self._mentioners.get(owner, set())
+        return [unit for name in names for unit in self._mentioners.get(Variable(owner, name), ())]
+
+    def _with_methods(self, unit: Unit) -> list[Unit]:
+        module, body = self._program.modules.get(unit.path), self._program.peek(unit)
+        if module is None or body is None:
+            return []
+        if body.kind != "class":
+            return [unit]
+        return [Unit(unit.path, key) for key, inner in module.functions.items() if inner.parent == unit.name]
+
+    def _loud_keys(self, unit: Unit, solution: Solution, facts: dict[Hashable, Any]) -> list[Hashable]:
+        """What to follow up, now that `unit` is solved. Notes in `facts` what the solver should know."""
+        program = self._program
+        body = program.peek(unit)
+        if body is None:
+            return []
+        if body.kind in ("module", "class"):
+            members = solution.members.items()
+            return [Variable(unit, str(name)) for name, held in members if self._is_loud(held)]
+        summary = solution.summary
+        given = Picture(
+            (summary.value or Value(()), Value((), summary.raised), *[shape for _, shape in summary.grown]),
+            summary.things,
+        )
+        keys: list[Hashable] = []
+        parent = Unit(unit.path, body.parent or "")
+        if body.free and solution.outputs.passes_input_on:
+            # A wrapper that reads input: whatever it decorates may receive it.
+            _note(program, facts, ("reads", unit))
+            while parent.name and (outer := program.peek(parent)) and outer.kind != "class":
+                keys.append(parent)
+                parent = Unit(unit.path, outer.parent or "")
+        stores = any(
+            self._is_loud(held) for name, held in solution.members.items() if isinstance(name, tuple)
+        )
+        if not (stores or self._is_loud(given)):
+            return keys
+        _note(program, facts, ("loud", unit))
+        keys.append(unit)
+        if owner := classes.class_of_method(program, unit, body):
+            name = unit.short_name
+            for heir in (owner, *classes.descendants(program, owner)):
+                _note(program, facts, ("holds", heir))
+                keys.append(heir)
+            if len(listed(program, "method", name)) <= MAX_NAMESAKES and name not in _COMMON_METHODS:
+                _note(program, facts, ("loud", name))
+                keys.append(name)
+        return keys
+
+    def _is_loud(self, picture: Picture) -> bool:
+        """Whether it holds input or a request, or something that gives input when it is called."""
+        things: tuple[Thing, ...] = picture.things
+        values = [
+            *picture.values,
+            *[one for thing in things for one in (*thing.fields.values(), thing.rest, thing.keys)],
+        ]
+        if any(_counts(taint.status.marks, taint.doubted) for value in values for taint in value.taints):
+            return True
+        known = self._program.facts
+        for kind in (*[atom for value in values for atom in value.atoms], *[thing.kind for thing in things]):
+            if isinstance(kind, Func | Class):
+                if ("loud", kind.unit) in known or ("holds", kind.unit) in known:
+                    return True
+            elif libraries.is_carrier(self._program, kind):
+                return True
+        return False
+
+
+_COMMON_METHODS = CONTAINER_METHODS | strings.METHODS | {"__init__", "__call__"}
+
+
+def _counts(marks: int, doubted: bool) -> bool:
+    """Stored values are everywhere, and so is whatever the environment may have touched."""
+    return not (marks & Mark.STORED or (marks & Mark.LOCAL and doubted))
+
+
+def _note(program: Program, facts: dict[Hashable, Any], key: Hashable) -> None:
+    facts[key] = True
+    program.learn(key, True)
+
+
+def _collect(program: Program, key: tuple[Unit, Context], solution: Solution, solutions: Solutions) -> None:
+    """Adds a solution, and those of the calls that it made."""
+    solutions[key] = solution
+    pending = [solution]
+    while pending:
+        for callee in pending.pop().outputs.callees:
+            if callee not in solutions and (found := peek(program, solver.solve, *callee)) is not None:
+                solutions[callee] = found
+                pending.append(found)
+
+
+def _add_found_facts(outcome: Outcome, facts: dict[Hashable, Any]) -> None:
+    routes: dict[Unit, set[Route]] = defaultdict(set)
+    escaping: set[bool] = set()
+    for solution in outcome.solutions.values():
+        for unit, route in solution.outputs.routes:
+            routes[unit].add(route)
+        escaping.update(solution.outputs.escaping)
+    for unit, found in routes.items():
+        facts["routes", unit] = tuple(sorted(found.union(facts.get(("routes", unit), ())), key=repr))
+    if False in escaping:
+        facts["unescaped"] = True
+    shared: dict[Hashable, list[Shared]] = defaultdict(list)
+    for place in outcome.paths.shared:
+        shared["shared", place.home.owner, place.home.of_instances].append(place)
+    facts.update({key: tuple(sorted(places, key=repr)) for key, places in shared.items()})
