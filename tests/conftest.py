@@ -17,6 +17,7 @@ def claimant_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the real user's settings, cache or state."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CLAIMANT_HOME", str(home))
+    monkeypatch.setenv("CLAIMANT_STRICT", "1")
     # Compiling the secret scanner's rules takes seconds, so all tests share one copy.
     monkeypatch.setenv("KF_RULE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "secret-rules"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
