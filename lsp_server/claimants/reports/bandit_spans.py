@@ -10,7 +10,7 @@ from lsp_server.claimants.reports.report import Region
 from lsp_server.workspace.positions import to_code_points
 from lsp_server.workspace.snapshot import SourceFile
 
-_Node = ast.expr | ast.stmt | ast.keyword
+_Node = ast.expr | ast.stmt | ast.keyword | ast.excepthandler
 
 
 def bandit_span(region: Region, source: SourceFile, *, is_about_string: bool) -> Span | None:

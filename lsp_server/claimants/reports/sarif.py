@@ -177,7 +177,7 @@ class _RunReader:
             indexed = _at(self._run.taxonomies, owner.index)
             is_cwe = (owner.name or (indexed.name if indexed else "")).upper() == "CWE"
             names.append(f"cwe-{taxon.id}" if is_cwe and str(taxon.id).isdigit() else taxon.id)
-        found = (_CWE_TAG.match(name) for name in names if isinstance(name, str))
+        found = (_CWE_TAG.match(name.strip()) for name in names if isinstance(name, str))
         return tuple(dict.fromkeys(int(match[1]) for match in found if match))[:20]
 
     def _silence(self, result: sarif.Result) -> str:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from lsp_server.analysis.catalogue import templates
 from lsp_server.analysis.facts import Options, Report, TemplateInfo
-from lsp_server.contracts.progress import Reporter
 from lsp_server.service.claims.carryover import Carryover
 from lsp_server.service.context import Context
+from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
@@ -42,13 +42,16 @@ class Seat:
         return Engine(self._options, self._cache_dir)
 
     @contextlib.contextmanager
-    def analysed(self, snapshot: Snapshot, reporter: Reporter) -> Iterator[tuple["Engine", Report]]:
+    def analysed(self, snapshot: Snapshot, context: Context) -> Iterator[tuple["Engine", Report]]:
+        reporter = context.reporter
         while not self._lock.acquire(timeout=_WAIT_SECONDS):
             reporter.checkpoint()
         try:
             last, self._last = self._last, None
             if last is None or last[0] != snapshot:
-                last = snapshot, self._engine.analyse(snapshot, reporter)
+                # A command ends before it could profit from a warm solver.
+                recall = context.caller is FrontEnd.CLI
+                last = snapshot, self._engine.analyse(snapshot, reporter, recall=recall)
             # A run that the clock cut short is no answer for the next caller.
             if not any(gap.kind == "deadline" for gap in last[1].gaps):
                 self._last = last
@@ -81,4 +84,4 @@ def analysed(
     context: Context, snapshot: Snapshot, options: Options, *, use_cache: bool = True
 ) -> contextlib.AbstractContextManager[tuple["Engine", Report]]:
     """The resident engine, locked, with its report on the snapshot."""
-    return seat_for(context, options, use_cache=use_cache).analysed(snapshot, context.reporter)
+    return seat_for(context, options, use_cache=use_cache).analysed(snapshot, context)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lsp_server.advice.adviser import read_policies
+from lsp_server.analysis.catalogue import AUDITED_NULL_DEREF
 from lsp_server.analysis.facts import Options, TemplateFile
 from lsp_server.arbitration.arbiter import Decisions
 from lsp_server.arbitration.preferences import EVERYWHERE, path_matcher
@@ -200,7 +201,7 @@ def _options(
         with contextlib.suppress(ValueError, KeyError, RecursionError):
             only.append(str(tomllib.loads(template.text)["id"]))
     return Options(
-        mode=mode,
+        mode=Mode.AUDIT if AUDITED_NULL_DEREF in only else mode,
         only=tuple(dict.fromkeys(only)),
         templates=tuple(templates.values()),
         trust_sanitizers=trust_sanitizers,

@@ -55,7 +55,7 @@ def judge(
     wanted = wanted_types(inputs.options) if inputs.options.only else None
     adviser, sources, carryover = Adviser.of(inputs.policies), _sources(snapshot, inputs), seat.carryover
     present = {*inputs.present_files, *snapshot.passed_over, *snapshot.excluded}
-    with seat.analysed(snapshot, context.reporter) as (engine, report):
+    with seat.analysed(snapshot, context) as (engine, report):
         carryover.next_run()
         ours = [carryover.get((f.type, f.span), f, partial(engine_candidate, f)) for f in report.findings]
         subject_at = partial(_subject_at, engine, snapshot, sources)
