@@ -71,7 +71,10 @@ async def _evidence(folder: Folder) -> _Json:
     places = Places(site, site.documents, {})
 
     def gather() -> _Json:
-        listing = site.context().run("evidence.list", {"all_flows": True}).model_dump(mode="json")
+        from lsp_server.evidence.vocabulary import State
+
+        everything = {"all_flows": True, "state": list(State)}
+        listing = site.context().run("evidence.list", everything).model_dump(mode="json")
         for item in listing["evidence"]:
             item["file_uri"], anchor = site.uri_of(Path(item["path"])), item["anchor"]
             if anchor.get("file_path"):
