@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.cache import Cache
@@ -12,13 +14,18 @@ from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.frontend import lower_files
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.reach.findings import Reach
 from lsp_server.analysis.search import shapes
 from lsp_server.analysis.search.descriptions import described_routes
 from lsp_server.analysis.search.spread import Outcome, Spread
 from lsp_server.analysis.texts import Texts
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Basis, Mode
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.workspace.snapshot import Snapshot, kind_of
+
+if TYPE_CHECKING:
+    from lsp_server.analysis.audit.auditor import Auditor
 
 _NOT_PRODUCTION = re.compile(
     r"(^|/)(tests?|testing|migrations|alembic)/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$"
@@ -45,12 +52,13 @@ class Analyser:
                 path: file for path, file in snapshot.files.items() if path not in program.modules
             }
             outcome = self._spread.run(described_routes(program, descriptions))
-            findings = [finding for finding in self._findings(outcome) if self._is_reported(finding)]
+            reach = Reach(program, self._texts)
+            findings = [finding for finding in self._findings(outcome, reach) if self._is_reported(finding)]
         finally:
             program.reporter = SILENT
         program.memo.sweep()
         findings.sort(key=lambda finding: (finding.span, finding.type))
-        return self._report(snapshot, outcome, findings)
+        return self._report(snapshot, outcome, findings, reach.gaps)
 
     def examine(self, snapshot: Snapshot, claim_type: str, span: Span) -> Examination:
         self.load(snapshot, SILENT)
@@ -73,19 +81,46 @@ class Analyser:
         self._digests = {path: snapshot.files[path].digest for path in self.program.modules}
         self._loaded = snapshot
 
-    def _findings(self, outcome: Outcome) -> Iterator[Finding]:
+    def _findings(self, outcome: Outcome, reach: Reach) -> Iterator[Finding]:
         program, writer = self.program, self._writer
         wanted = sum(program.library.kinds[name].bit for name in self._wanted)
-        for finding, _ in writer.of_paths(path for path in outcome.paths.found if path.hit.bit & wanted):
-            yield finding
+        paths = [path for path in outcome.paths.found if path.hit.bit & wanted]
+        if auditor := self._auditor():
+            paths = [path for path in auditor.sift(outcome.solutions, paths) if path.hit.bit & wanted]
+        for finding, best in writer.of_paths(paths):
+            yield auditor.review(finding, best) if auditor else finding
         hits = [hit for solution in outcome.solutions.values() for hit in solution.outputs.patterns]
         python = [path for path in program.modules if kind_of(path) == "python"]
         for name, shape in (("hardcoded_secret", shapes.secrets), ("debug_enabled", shapes.debug_settings)):
             hits += [hit for path in python for hit in shape(program, path)] if name in self._wanted else []
         yield from (writer.of_pattern(hit) for hit in self._distinct(hits, wanted))
+        if program.options.mode is not Mode.QUICK or program.options.only:
+            yield from self._findings_of_reach(reach, auditor, python)
         if program.options.mode is Mode.QUICK:
             hits = [hit for path in python for hit in shapes.built_strings(program, path)]
             yield from (writer.of_pattern(hit, Basis.HEURISTIC) for hit in self._distinct(hits, wanted))
+
+    def _findings_of_reach(
+        self, reach: Reach, auditor: "Auditor | None", python: list[str]
+    ) -> Iterator[Finding]:
+        if "null_deref" in self._wanted:
+            for finding, remarks in reach.null_dereferences(python):
+                yield auditor.review_null(finding, remarks) if auditor else finding
+        if "dead_code" in self._wanted:
+            is_asked_for = bool(self.program.options.only)
+            yield from reach.dead_code(p for p in python if is_asked_for or not _NOT_PRODUCTION.search(p))
+        if "constant_propagation" in self._wanted:
+            yield from reach.constants(python)
+
+    def _auditor(self) -> "Auditor | None":
+        if self.program.options.mode is not Mode.AUDIT:
+            return None
+        if find_spec("z3") is None:
+            fix = "Install it with `pip install 'claimant[audit]'`, or use --mode deep."
+            raise ClaimantError("Audit mode needs Z3.", fix, code=ErrorCode.UNAVAILABLE, field="mode")
+        from lsp_server.analysis.audit.auditor import Auditor
+
+        return Auditor(self.program, self._texts)
 
     def _distinct(self, hits: list[Hit], wanted: int) -> list[Hit]:
         """One for each type and place: the one that assumes least."""
@@ -100,9 +135,11 @@ class Analyser:
         asked_for = bool(self.program.options.only)
         return bool(finding.paths) or asked_for or not _NOT_PRODUCTION.search(finding.span.file_path)
 
-    def _report(self, snapshot: Snapshot, outcome: Outcome, findings: list[Finding]) -> Report:
+    def _report(
+        self, snapshot: Snapshot, outcome: Outcome, findings: list[Finding], gaps: set[Gap]
+    ) -> Report:
         program = self.program
-        gaps = {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
+        gaps |= {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
         for path, module in program.modules.items():
             gaps.update(Gap("syntax", path, line, reason) for line, reason in module.errors)
         calls: dict[tuple[Unit, int], bool] = {}

@@ -1,6 +1,6 @@
 """The text behind a span."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from lsp_server.analysis.facts import Span, Subject
@@ -43,6 +43,13 @@ class Texts:
         if span not in known:
             known[span] = self._finder(span.file_path).at(span)
         return known[span]
+
+    def statements(self, path: str, marked: Iterable[Span], excluded: Iterable[Span]) -> list[Span]:
+        """See `python.subjects.Subjects.statements`."""
+        from lsp_server.analysis.python.subjects import Subjects
+
+        finder = self._finder(path)
+        return finder.statements(marked, excluded) if isinstance(finder, Subjects) else []
 
     def _finder(self, path: str) -> SubjectFinder:
         from lsp_server.analysis.pages.subjects import Subjects as PageSubjects

@@ -203,8 +203,9 @@ class ExpressionReader:
             else:
                 operator = field(node, "operator").type
                 links.append(syntax.Binary(start, last.end_byte, operator, self.expression(last)))
-        if type(first) is syntax.Chain:  # So `(a.b)()` calls a method, as `a.b()` does.
-            first, links = first.first, first.links + links
+        if isinstance(first, syntax.Chain):  # So `(a.b)()` calls a method, as `a.b()` does.
+            links[:0] = first.links
+            first = first.first
         return syntax.Chain(start, end, first, links) if links else first
 
     def _key(self, nodes: list[Node], whole: Node) -> syntax.Node:

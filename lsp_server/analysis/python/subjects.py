@@ -1,6 +1,7 @@
 """Names a place in a file in a way that survives reformatting and edits elsewhere."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
@@ -39,6 +40,35 @@ class Subjects:
             self._symbols[symbol] = _Tokens(self._text, bodies)
         text, ordinal = self._symbols[symbol].identify(start, end)
         return Subject(span, symbol, text or " ".join(self._text[start:end].split()), ordinal)
+
+    def statements(self, marked: Iterable[Span], excluded: Iterable[Span]) -> list[Span]:
+        """The runs of whole statements in which some `marked` span starts, and no `excluded` one does."""
+        others = sorted(self._offset(span.start_line, span.start_col) for span in excluded)
+
+        def is_clear(node: Node) -> bool:
+            return bisect_left(others, node.start_byte) == bisect_left(others, node.end_byte)
+
+        runs: list[Span] = []
+        reached = 0
+        for span in sorted(marked):
+            start = self._offset(span.start_line, span.start_col)
+            node = self._root.descendant_for_byte_range(start, start) if start >= reached else None
+            first = None
+            while node and node.parent and is_clear(node):
+                first = node if node.parent.type in ("block", "module") else first
+                node = node.parent
+            if first is None:
+                continue
+            last, sibling = first, first.next_named_sibling
+            while sibling and is_clear(sibling):
+                last, sibling = last if sibling.is_extra else sibling, sibling.next_named_sibling
+            reached = last.end_byte
+            runs.append(Span(span.file_path, *self._position(first.start_byte), *self._position(reached)))
+        return runs
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
 
     def _offset(self, line: int, column: int) -> int:
         if line > len(self._line_starts):

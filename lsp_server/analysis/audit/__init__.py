@@ -1,0 +1,1 @@
+"""Audit mode: puts the conditions on each path to Z3. Nothing outside it imports Z3."""

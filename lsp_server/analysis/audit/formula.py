@@ -1,0 +1,286 @@
+"""Every run of one function, as a formula that allows at least all that can really happen.
+
+A loop is cut at its back edge and its variables start out as anything, so it stands for its last round.
+Each read of an attribute, an item or a global is a new value, since something may have changed it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+import z3  # type: ignore[import-untyped]
+
+from lsp_server.analysis.audit.terms import (
+    BOOL,
+    FLOAT,
+    INT,
+    NONE,
+    OTHER,
+    STR,
+    Formula,
+    Symbolic,
+    Terms,
+    is_number,
+    spelt,
+)
+from lsp_server.analysis.ir import Instruction, Op
+from lsp_server.analysis.reach.code import CALLS, Code
+
+RESOURCE_LIMIT = 2_000_000
+"""Z3's own count of work, which unlike a timeout gives the same answer on every machine."""
+_MOST_INPUTS = 8
+_CONVERSIONS = {"int": INT, "ord": INT, "str": STR}
+_READ_ONLY = frozenset((Op.BIND, Op.BRANCH, Op.COMPARE, Op.UNARY, Op.CONCAT, Op.FORMAT, Op.RETURN))
+_MADE_OF_OPERANDS = frozenset((Op.CONCAT, Op.FORMAT, Op.BINARY, Op.UNARY, Op.SLICE, Op.ITEM))
+
+
+class Answer(NamedTuple):
+    is_possible: bool | None
+    """None where Z3 gave up."""
+    inputs: tuple[tuple[int, str], ...] = ()
+    """Instructions, each with a value for it, that together take the function there."""
+
+
+class Runs:
+    def __init__(self, code: Code) -> None:
+        self._code, self._blocks, self._instructions = code, code.body.blocks, code.instructions
+        self._terms = Terms()
+        self._values: dict[int, Symbolic] = {}
+        self._inputs: dict[int, Symbolic] = {}
+        """The values that nothing here decides."""
+        self._truths: dict[int, Formula] = {}
+        self._descents: dict[tuple[int, frozenset[int]], Formula] = {}
+        self._well_typed: list[Formula] = []
+        """What an example should satisfy, though a proof may not rely on it."""
+        self._users: dict[int, list[Instruction]] = defaultdict(list)
+        for instruction in self._instructions:
+            for arg in instruction.args:
+                self._users[arg].append(instruction)
+        self._reached = {0: self._terms.true}
+        self._edges: dict[tuple[int, int], Formula] = {}
+        for number, block in enumerate(self._blocks):
+            if number:
+                self._reached[number] = self._named(
+                    self._terms.any_of(list(self._ways_into(number).values()))
+                )
+            if len(block.successors) == 2:
+                last = self._instructions[block.body[-1]]
+                # An assertion decides nothing, since it can be switched off.
+                is_tested = last.op is Op.BRANCH and not last.name
+                taken = self._truth(last.args[0]) if is_tested else self._terms.either_way()
+                if last.name == "assert":
+                    self._well_typed.append(taken == self._truth(last.args[0]))
+                for successor, side in zip(block.successors, (taken, z3.Not(taken)), strict=True):
+                    self._edges[number, successor] = z3.And(self._reached[number], side)
+            elif block.successors:
+                self._edges[number, block.successors[0]] = self._reached[number]
+
+    def reaches(self, index: int) -> Formula:
+        return self._reached[self._code.block_of[index]]
+
+    def is_in_loop(self, index: int) -> bool:
+        start = self._code.block_of[index]
+        pending, seen = [start], set()
+        while pending:
+            fresh = [block for block in self._blocks[pending.pop()].successors if block not in seen]
+            seen.update(fresh)
+            pending += fresh
+        return start in seen
+
+    def is_none(self, index: int) -> Formula:
+        return self._value(index).kind == NONE
+
+    def may_hold_input(self, values: Iterable[int]) -> Formula:
+        """False only where each is made of literals alone."""
+        known: dict[int, Formula] = {}
+
+        def of(index: int) -> Formula:
+            if index not in known:
+                instruction = self._instructions[index]
+                if instruction.op in _MADE_OF_OPERANDS or (instruction.op, instruction.name) == (
+                    Op.BUILD,
+                    "tuple",
+                ):
+                    known[index] = self._terms.any_of([of(arg) for arg in instruction.args])
+                elif instruction.op is Op.PHI and not self._is_carried_round(index):
+                    known[index] = self._terms.any_of(
+                        [z3.And(way, of(arg)) for way, arg in self._operands(index)]
+                    )
+                else:
+                    known[index] = self._terms.false if instruction.op is Op.CONSTANT else self._terms.true
+            return known[index]
+
+        return self._terms.any_of([of(value) for value in values])
+
+    def comes_from(self, index: int, origins: Collection[int]) -> Formula:
+        """Whether the value is the result of one of these instructions."""
+        if index in origins or self._instructions[index].op is not Op.PHI:
+            return self._terms.true if index in origins else self._terms.false
+        if self._is_carried_round(index):
+            return self._terms.true
+        if (key := (index, frozenset(origins))) not in self._descents:
+            ways = [z3.And(way, self.comes_from(arg, origins)) for way, arg in self._operands(index)]
+            self._descents[key] = self._terms.any_of(ways)
+        return self._descents[key]
+
+    def is_possible(self, goals: Collection[Formula]) -> bool | None:
+        outcome = self._solver(goals).check()
+        return None if outcome == z3.unknown else bool(outcome == z3.sat)
+
+    def example(self, goals: Collection[Formula], target: int) -> Answer:
+        """With values for what the branches before `target` test."""
+        solver = self._solver(goals)
+        if (outcome := solver.check()) != z3.sat:
+            return Answer(None if outcome == z3.unknown else False)
+        model = solver.model()
+        # Input is mostly text, and an example is of no use if comparing it would raise.
+        wishes = [z3.And(self._terms.true, *self._well_typed)]
+        for index in self._tested_before(target, model):
+            wishes += [self._inputs[index].kind == kind for kind in (STR, INT, BOOL, NONE, FLOAT)]
+        for wish in wishes:
+            solver.push()
+            solver.add(wish)
+            if solver.check() == z3.sat:
+                model = solver.model()
+            else:
+                solver.pop()
+        return Answer(
+            True, tuple((index, self._shown(index, model)) for index in self._tested_before(target, model))
+        )
+
+    def _shown(self, index: int, model: z3.ModelRef) -> str:
+        value = self._inputs[index]
+        if all(user.op in (Op.BRANCH, Op.BIND) for user in self._users[index]):
+            truth = self._terms.truth(value, self._truths.get(index, self._terms.true))
+            return "is true" if z3.is_true(model.eval(truth, model_completion=True)) else "is false"
+        literal = spelt(model, value)
+        return f"is {literal}" if literal else "is some object"
+
+    def _tested_before(self, target: int, model: z3.ModelRef) -> list[int]:
+        pending: list[int] = []
+        number = self._code.block_of[target]
+        while number:
+            ways = self._ways_into(number).items()
+            number = next(
+                source for source, way in ways if z3.is_true(model.eval(way, model_completion=True))
+            )
+            pending += self._instructions[self._blocks[number].body[-1]].args
+        for index in pending:
+            if index not in self._inputs:
+                pending += [arg for arg in self._instructions[index].args if arg not in pending]
+        written = (Op.HAS_NEXT, Op.UNKNOWN, Op.SWALLOWS, Op.CONSTANT)
+        tested = {
+            index
+            for index in pending
+            if index in self._inputs and self._instructions[index].op not in written
+        }
+        return sorted(tested)[:_MOST_INPUTS]
+
+    def _solver(self, goals: Collection[Formula]) -> z3.Solver:
+        solver = z3.Solver(ctx=self._terms.context)
+        solver.set("rlimit", RESOURCE_LIMIT)
+        solver.add(*self._terms.axioms, *goals)
+        return solver
+
+    def _named(self, formula: Formula) -> Formula:
+        name = self._terms.either_way()
+        self._terms.axioms.append(name == formula)
+        return name
+
+    def _ways_into(self, number: int) -> dict[int, Formula]:
+        return {
+            source: self._edges[source, number]
+            for source in self._blocks[number].predecessors
+            if source < number
+        }
+
+    def _is_carried_round(self, phi: int) -> bool:
+        number = self._code.block_of[phi]
+        return max(self._blocks[number].predecessors, default=number) >= number
+
+    def _operands(self, phi: int) -> list[tuple[Formula, int]]:
+        number = self._code.block_of[phi]
+        sources = zip(self._blocks[number].predecessors, self._instructions[phi].args, strict=True)
+        return [(self._edges[source, number], arg) for source, arg in sources]
+
+    def _truth(self, index: int) -> Formula:
+        if index not in self._truths or not self._stays_as_it_is(index):
+            self._truths[index] = self._terms.either_way()
+        return self._terms.truth(self._value(index), self._truths[index])
+
+    def _stays_as_it_is(self, index: int) -> bool:
+        """Whether, if it is a container, nothing that this function does can fill or empty it."""
+        op = self._instructions[index].op
+        is_own = op is Op.PARAMETER or (op in CALLS and bool(self._code.library_name(index)))
+        return is_own and all(user.op in _READ_ONLY or user.name == "+" for user in self._users[index])
+
+    def _value(self, index: int) -> Symbolic:
+        if index not in self._values:
+            value = self._worked_out(index)
+            if value is None:
+                kind = _CONVERSIONS.get(self._called(index))
+                value = self._inputs[index] = (
+                    self._terms.anything() if kind is None else self._terms.of_kind(kind)
+                )
+            self._values[index] = value
+        return self._values[index]
+
+    def _called(self, index: int) -> str:
+        instruction = self._instructions[index]
+        return (
+            self._code.library_name(index)
+            if instruction.op is Op.CALL and not any(instruction.labels)
+            else ""
+        )
+
+    def _worked_out(self, index: int) -> Symbolic | None:
+        terms, instruction = self._terms, self._instructions[index]
+        args, name = instruction.args, instruction.name
+        match instruction.op:
+            case Op.CONSTANT:
+                return terms.constant(instruction.value)
+            case Op.PHI if not self._is_carried_round(index):
+                (_, first), *rest = self._operands(index)
+                value = self._value(first)
+                for way, arg in rest:
+                    value = terms.choose(way, self._value(arg), value)
+                return value
+            case Op.UNARY if name == "not":
+                return terms.boolean(z3.Not(self._truth(args[0])))
+            case Op.UNARY if name == "-":
+                return terms.arithmetic("-", terms.constant(0), self._value(args[0]))
+            case Op.COMPARE:
+                return terms.boolean(self._compared(name, *args))
+            case Op.BINARY:
+                return terms.arithmetic(name.removesuffix("="), self._value(args[0]), self._value(args[1]))
+            case Op.BUILD | Op.FUNCTION | Op.CLASS:
+                return terms.of_kind(OTHER)
+            case Op.CONCAT | Op.FORMAT:
+                return terms.of_kind(STR)
+            case Op.METHOD if name in ("startswith", "endswith") and instruction.labels == ("",):
+                return terms.affixed(name, self._value(args[0]), self._value(args[1]))
+            case Op.CALL if len(args) == 2 and self._called(index) == "len":
+                return terms.length(self._value(args[1]))
+            case Op.CALL if len(args) == 2 and self._called(index) == "bool":
+                return terms.boolean(self._truth(args[1]))
+        return None
+
+    def _compared(self, operator: str, first: int, second: int) -> Formula:
+        terms, left, right = self._terms, self._value(first), self._value(second)
+        if operator in ("<", "<=", ">", ">="):
+            self._well_typed.append(z3.Or(left.kind == right.kind, z3.And(is_number(left), is_number(right))))
+            left, right = (right, left) if operator[0] == ">" else (left, right)
+            return terms.less(left, right, or_equal=operator.endswith("="))
+        if operator in ("in", "not in"):
+            built = self._instructions[second]
+            is_fixed = built.op is Op.BUILD and not built.labels and built.name != "dict"
+            if is_fixed and (built.name == "tuple" or len(self._users[second]) == 1):
+                holds = terms.any_of([terms.equal(left, self._value(arg)) for arg in built.args])
+            else:
+                holds = terms.contains(right, left)
+        else:
+            relation: Callable[[Symbolic, Symbolic], Formula] = (
+                terms.equal if "=" in operator else terms.identical
+            )
+            holds = relation(left, right)
+        return z3.Not(holds) if operator in ("not in", "!=", "is not") else holds

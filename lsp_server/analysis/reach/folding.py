@@ -1,0 +1,89 @@
+"""Operations on constants, within limits that keep them cheap."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from lsp_server.analysis.ir import Op
+
+VARIES: Final = object()
+_LONGEST = 4096
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda item, container: item in container,
+    "not in": lambda item, container: item not in container,
+}
+_UNARY: dict[str, Callable[[Any], Any]] = {
+    "not": operator.not_,
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.invert,
+}
+_METHODS = frozenset(
+    ("lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "find", "count")
+)
+FOLDED = frozenset((Op.BINARY, Op.UNARY, Op.COMPARE, Op.CONCAT, Op.ITEM, Op.SLICE, Op.METHOD))
+
+
+def fold(op: Op, name: str, operands: Sequence[Any]) -> Any:
+    """The result, or `VARIES` where it is too large, would raise, or is not the same on every Python."""
+    try:
+        result = _apply(op, name, operands)
+    except (ArithmeticError, TypeError, ValueError, LookupError, AttributeError):
+        return VARIES
+    if isinstance(result, str | bytes | tuple):
+        return result if len(result) <= _LONGEST else VARIES
+    if isinstance(result, int | float):
+        return result if abs(result) < 2**63 else VARIES
+    return result if result is None else VARIES
+
+
+def _apply(op: Op, name: str, operands: Sequence[Any]) -> Any:
+    first, *rest = operands
+    match op:
+        case Op.UNARY:
+            return _UNARY[name](first)
+        case Op.COMPARE if name in ("is", "is not"):
+            if not any(isinstance(operand, bool | None) for operand in operands):
+                return VARIES
+            return (first is rest[0]) == (name == "is")
+        case Op.COMPARE:
+            # Python 2 takes b"a" and "a" for equal.
+            return VARIES if {bytes, str} <= set(map(type, operands)) else _OPERATORS[name](first, rest[0])
+        case Op.BINARY:
+            name = name.removesuffix("=")
+            return VARIES if _may_be_huge(name, first, rest[0]) else _OPERATORS[name](first, rest[0])
+        case Op.CONCAT:
+            return "".join(map(str, operands))
+        case Op.ITEM:
+            return first[rest[0]]
+        case Op.SLICE:
+            return first[slice(*rest)]
+        case Op.METHOD if name in _METHODS and isinstance(first, str):
+            return getattr(first, name)(*rest)
+    return VARIES
+
+
+def _may_be_huge(name: str, left: Any, right: Any) -> bool:
+    if name == "%" and isinstance(left, str | bytes):
+        return any(character.isdigit() or character == "*" for character in str(left))
+    if name == "*" and not (isinstance(left, int | float) and isinstance(right, int | float)):
+        return any(isinstance(side, int) and side > _LONGEST for side in (left, right))
+    return name in ("**", "<<") and abs(right) > 64

@@ -1,0 +1,101 @@
+import sys
+import textwrap
+
+import pytest
+
+from lsp_server.analysis.engine import Engine
+from lsp_server.analysis.facts import Options
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.grades import Mode
+from lsp_server.workspace.snapshot import Snapshot, SourceFile
+
+pytest.importorskip("z3")
+
+APP = """
+import os
+from flask import Flask, request
+app = Flask(__name__)
+
+def run(command):
+    os.system(command)
+
+@app.route("/")
+def view():
+    q, mode, n = request.args["q"], request.args.get("mode"), int(request.args["n"])
+{}
+"""
+
+
+def audited(body, kind="command_injection", mode=Mode.AUDIT):
+    text = APP.format(textwrap.indent(body, "    "))
+    report = Engine(Options(mode=mode, only=(kind,))).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+    assert not report.gaps
+    (finding,) = report.findings
+    return finding
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if n > 5 and n < 6: os.system(q)",
+        "if n * 2 == 7: os.system(q)",
+        "if n > 5 and n < 3: run(q)",
+        "c = q if n > 9 else 'ls'\nif n < 0: os.system(c)",
+        "c = q if n % 2 == 0 else 'ls'\nif n % 4 == 1: run(c + ' -l')",
+        "if len(mode) < 2 and mode == 'long': os.system(q)",
+        "if mode.startswith('a') and mode == 'b': os.system(q)",
+        "c = other()\nif n > 1: c = request.args['c']\nif n < 1: os.system(c)",
+    ],
+)
+def test_an_infeasible_path_is_refuted(body):
+    assert audited(body, mode=Mode.DEEP).refutation is None
+    assert "cannot all hold" in audited(body).refutation
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = float(mode)\nif x > 5 and x < 6: os.system(q)",
+        "x = float(mode)\nif not x > 5 and not x <= 5: os.system(q)",
+        "if n > 5:\n    n -= 9\n    if n < 3: os.system(q)",
+        "if n > 5 and n < 3: run(q)\nrun(q)",
+        "c = 'ls'\nfor i in range(n):\n    if i > 0: os.system(c)\n    if i < 1: c = q",
+        "c = 'ls'\nfor i in range(n):\n    if i > 0: os.system(c)\n    if i < 1: c = request.args['c']",
+        "todo = load()\nif todo:\n    todo.clear()\n    if not todo: os.system(q)",
+        "if app.size > 5:\n    shrink()\n    if app.size < 3: os.system(q)",
+        "if roll() > 5 and roll() < 3: os.system(q)",
+        "assert n > 5\nif n < 3: os.system(q)",
+        "c = q\ntry:\n    check()\n    c = 'ls'\nexcept OSError:\n    pass\nos.system(c)",
+        "parts = ['ls']\nif n > 1: parts.append(q)\nos.system(' '.join(parts))",
+        "if n // -2 == -1 and n == 1: os.system(q)",
+    ],
+)
+def test_a_near_miss_stands(body):
+    assert audited(body).refutation is None
+
+
+@pytest.mark.parametrize(
+    ("body", "example"),
+    [
+        ("os.system(q)", "any input"),
+        ("if n * 3 == 21 and mode == 'a\\\\u{41}é': run(q)", "in view, `mode` is 'a\\\\u{41}é', `n` is 7"),
+        ("if not is_admin(): return\nos.system(q)", "in view, `is_admin()` is true"),
+    ],
+)
+def test_a_feasible_path_gets_a_satisfying_input(body, example):
+    assert f"a satisfying input, from Z3: {example}" in audited(body).assumptions
+
+
+def test_none_is_audited_too():
+    body = "def f(a, b):\n    item = None\n    if a {} b: item = make()\n    if a < b and b < 0 and a > {}: item.run()"
+    assert audited(body.format("==", 0), "null_deref", Mode.DEEP).refutation is None
+    assert "cannot all hold" in audited(body.format("==", 0), "null_deref").refutation
+    assert any(
+        "`a` is -2, `b` is -1" in one for one in audited(body.format("==", -3), "null_deref").assumptions
+    )
+
+
+def test_without_z3_it_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "z3", None)
+    with pytest.raises(ClaimantError, match=r"claimant\[audit\]"):
+        audited("os.system(q)")

@@ -1,0 +1,98 @@
+# ruff: noqa
+"""None that a function returns, or that is passed to one."""
+
+import os
+import re
+
+from flask import request
+
+WORD = re.compile(r"\w+")
+
+
+def find(users, name):
+    for user in users:
+        if user.name == name:
+            return user
+
+
+def get(table, key, required=True):
+    if key in table:
+        return table[key]
+    if required:
+        raise KeyError(key)
+    return None
+
+
+def upper(text):
+    return None if text is None else text.upper()
+
+
+def title(user):
+    return user.title  # proven: null_deref
+
+
+def careful(user):
+    return user.title if user else ""
+
+
+def callers(users, table, name):
+    find(users, name).greet()  # proven: null_deref
+    get(table, "a").run()
+    get(table, "b", required=False).run()  # proven: null_deref
+    upper(name).strip()
+    careful(None)
+    title(None)
+
+
+def guarded_callers(users, name):
+    if user := find(users, name):
+        user.greet()
+    if exists(users, name):
+        find(users, name).greet()
+
+
+class Store:
+    def lookup(self, key):
+        if key in self.rows:
+            return self.rows[key]
+        return None
+
+    def current(self):
+        if self.is_open:
+            return self.rows[0]
+
+    def hook(self, key):
+        return None
+
+    def use(self, key):
+        self.current().run()
+        self.hook(key).run()
+        return self.lookup(key).name  # proven: null_deref
+
+
+class Special(Store):
+    def hook(self, key):
+        return make(key)
+
+
+def with_an_instance(key):
+    return Store().lookup(key)["name"]  # proven: null_deref
+
+
+def libraries(text, table: dict):
+    re.match("a", text).group()  # inferred: null_deref
+    WORD.search(text).group()  # inferred: null_deref
+    os.environ.get("HOME").split()  # inferred: null_deref
+    request.args.get("name").strip()  # inferred: null_deref
+    table.get("a").run()  # inferred: null_deref
+    next(iter(text), None).upper()  # inferred: null_deref
+
+
+def libraries_used_with_care(text, table: dict, session):
+    os.environ.get("HOME", "").split()
+    session.get("url").json()
+    if "a" in table:
+        table.get("a").run()
+    if re.match("a", text):
+        re.match("a", text).group()
+    {"a": make()}.get("a").run()
