@@ -114,5 +114,5 @@ class Report:
         if workspace.evidence_mode == "ref_only":
             gaps.append("Code is withheld: the bundle has only places and digests.")
         if workspace.masked:
-            gaps.append(f"{counted(workspace.masked, 'value is', 'values are')} masked with asterisks.")
+            gaps.append(f"{counted(workspace.masked, 'place is', 'places are')} masked with asterisks.")
         return gaps

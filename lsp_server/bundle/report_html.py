@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 from lsp_server.bundle.outputs import REPORT_START
@@ -187,7 +188,10 @@ def _links(evidence_ids: Iterable[str]) -> list[_Child]:
 
 
 def _facts(facts: list[tuple[str, _Child]]) -> str:
-    rows = [(_tag("dt", label), _tag("dd.prose", value)) for label, value in facts if value]
+    rows = [
+        (_tag("dt", label), [_tag("dd.prose", value) for _, value in group])
+        for label, group in groupby((fact for fact in facts if fact[1]), key=lambda fact: fact[0])
+    ]
     return _tag("dl", rows) if rows else ""
 
 

@@ -89,17 +89,22 @@ class _Basket:
         """Take the item with all that it depends on, or say why not."""
         group = dependencies_first(self.pins, name, self.taken)
         claims = {claim: cost for member in group for claim, cost in self.costs.claims[member].items()}
-        price = sum(self.costs.items[member] for member in group)
-        price += sum(cost for claim, cost in claims.items() if claim not in self.paid_claims)
-        company = f" with its {counted(len(group) - 1, 'dependency', 'dependencies')}" * (len(group) > 1)
+        unpaid = [cost for claim, cost in claims.items() if claim not in self.paid_claims]
+        price = sum(self.costs.items[member] for member in group) + sum(unpaid)
+        dependencies = [counted(len(group) - 1, "dependency", "dependencies")] * (len(group) > 1)
         if self.max_evidence is not None and len(self.taken) + len(group) > self.max_evidence:
-            return f"it is past the limit of {counted(self.max_evidence, 'item')}{company}"
+            return f"it is past the limit of {counted(self.max_evidence, 'item')}{_with(dependencies)}"
         if group and budget is not None and (left := budget - self.costs.frame - self.spent) < price:
+            company = _with(dependencies + [counted(len(unpaid), "claim")] * bool(unpaid))
             return f"it needs {counted(price, 'token')}{company}, and {max(left, 0):,} were left"
         self.spent += price
         self.paid_claims.update(claims)
         self.taken |= {member: reason if member == name else f"E{name} depends on it" for member in group}
         return None
+
+
+def _with(company: list[str]) -> str:
+    return f" with {' and '.join(company)}" if company else ""
 
 
 def select(pins: Mapping[str, Pin], choice: Choice, costs: Costs) -> Selection:

@@ -24,6 +24,7 @@ _CONFIG_PATH = re.compile(r"(?i)\.(?:ya?ml|ini|cfg|conf|cnf|properties|env)(?:\.
 _HARDCODED_CREDENTIALS = frozenset({259, 321, 798})
 _PLAIN_WORDS = re.compile(r"[A-Za-z_ .-]*")
 _QUOTED = re.compile(r"""["'`]([^"'`\n]+)(?=["'`])""")
+_ELLIPSIS = re.compile(r" ?(?:…|\.\.\.)")
 _SHORTEST_KNOWN_VALUE = 6
 
 
@@ -181,12 +182,16 @@ class Masker:
         # For a few secrets, substring search is much faster than the loop.
         if len(self._lengths) < 200 and not any(head in text for head in self._lengths):
             return []
-        return [
-            (start, start + length)
-            for start in range(len(text) - width + 1)
-            for length in self._lengths.get(text[start : start + width], ())
-            if text[start : start + length] in self._values and start + length <= len(text)
-        ]
+        found = []
+        for start in range(len(text) - width + 1):
+            if lengths := self._lengths.get(text[start : start + width]):
+                ends = [start + length for length in lengths if start + length <= len(text)]
+                found += [(start, end) for end in ends if text[start:end] in self._values]
+                # A message may shorten the code that it quotes.
+                cut = _ELLIPSIS.search(text, start + width, start + max(lengths) + 2)
+                if cut and any(value.startswith(text[start : cut.start()]) for value in self._values):
+                    found.append((start, cut.start()))
+        return found
 
     def _masked(self, text: str, secrets: list[Range]) -> Masked:
         found = secrets + self._recurrences(text) if self.secrets else []

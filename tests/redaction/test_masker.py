@@ -106,6 +106,15 @@ def test_prose_loses_the_secrets_met_in_a_file_but_keeps_its_words():
     assert masker.text("hunter22 and 'admin' let the admin in") == "******** and '*****' let the admin in"
 
 
+def test_a_secret_that_a_message_shortens_is_masked_too():
+    masker = Masker()
+    masker.learn(f'fetch(url, "{GITHUB_TOKEN}")', 1, 1)
+    for ellipsis in ("…", "..."):
+        assert (
+            masker.text(f'fetch(url, "{GITHUB_TOKEN[:25]}{ellipsis}') == f'fetch(url, "{"*" * 25}{ellipsis}'
+        )
+
+
 def test_personal_data_on_request():
     check(
         "«ada@example.com» «+44 20 7946 0958» «(415) 555-0132» «010-1234-5678» «4111 1111 1111 1111»\n"

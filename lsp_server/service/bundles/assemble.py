@@ -160,7 +160,7 @@ def _described(
     parts += [f"and {counted(len(composition.claims), 'claim')}"] * bool(composition.claims)
     parts += [f"in {composition.tokens:,}", f"of {budget:,} tokens" if budget else "tokens"]
     asides = [f"{len(composition.left_out):,} left out"] * bool(composition.left_out)
-    asides += [f"{counted(composition.masked, 'value')} masked"] * bool(composition.masked)
+    asides += [f"{counted(composition.masked, 'place')} masked"] * bool(composition.masked)
     return AssembleResult(
         summary=" ".join(parts) + (f" ({', '.join(asides)})" if asides else ""),
         digest=composition.digest,
