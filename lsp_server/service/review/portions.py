@@ -49,12 +49,8 @@ class FileBundles:
                 return
             offered = self.waiting[:_PINS_OFFERED]
             bundle = compose(self._context, self._request, pins=offered, task=_TASK)
-            left = [pin for pin in offered if pin.evidence_id in bundle.left_out]
-            if len(left) == len(offered):
-                raise ClaimantError(
-                    f"{left[0].place} does not fit the budget.", "Raise --budget.", code=ErrorCode.LIMIT
-                )
             yield bundle
+            left = [pin for pin in offered if pin.evidence_id in bundle.left_out]
             self.waiting = left + self.waiting[_PINS_OFFERED:]
 
     def _pins(self, files: Sequence[str]) -> list[Pin]:

@@ -1,8 +1,13 @@
 """Running a past request again, on nothing but what the audit log kept."""
 
+import copy
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -67,9 +72,8 @@ def replay(context: Context, request: ReplayRequest) -> Replay:
             f"Use the version that stored it, {log.engine_versions.get('claimant')}.",
             code=ErrorCode.UNAVAILABLE,
         )
-    # Engines of its own: a resident one would only repeat its answer, and lose its place in the user's code.
-    apart = replace(context, residence=Residence(context.workspace))
-    again = import_module(f"lsp_server.service.{REPLAYERS[log.kind]}").replay(apart, recording)
+    with _starting_cold(context) as cold:
+        again = import_module(f"lsp_server.service.{REPLAYERS[log.kind]}").replay(cold, recording)
     found = list(differences(log.outputs, json.loads(as_bytes(as_json(again)))))
     places = "1 place" if len(found) == 1 else f"{len(found)} places"
     return Replay(
@@ -79,6 +83,15 @@ def replay(context: Context, request: ReplayRequest) -> Replay:
         differences=found[:_MOST_DIFFERENCES],
         **log.model_dump(exclude={"outputs"}),
     )
+
+
+@contextmanager
+def _starting_cold(context: Context) -> Iterator[Context]:
+    """A resident engine or the cache would only repeat the answer that is being checked."""
+    with TemporaryDirectory(prefix="claimant-replay-", ignore_cleanup_errors=True) as folder:
+        workspace = copy.copy(context.workspace)
+        workspace.cache_dir = Path(folder)
+        yield replace(context, residence=Residence(workspace))
 
 
 def _causes(log: RequestAuditLog) -> list[str]:

@@ -77,7 +77,7 @@ def _is_cut_short(judgement: Judgement) -> bool:
 
 
 def _compared(envelope: ResultEnvelope, before: Judgement, now: Judgement) -> ResultEnvelope:
-    """A claim is old if `check --since` would say so: it follows renames, and a new path makes it new."""
+    """As `check --since` compares: a claim is followed through renames, and a new path makes it new."""
     files = Files(now.sources, is_gone=lambda path: path not in now.snapshot.files)
     known = known_already(now.ruling.entrants, before.as_earlier(before.snapshot.id).entries, files)
     claims = [

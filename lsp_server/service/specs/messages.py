@@ -29,7 +29,7 @@ class SpecRequest(Request):
 
 
 class ExecuteRequest(SpecRequest):
-    """An analysis exits with 1 where `check` would, and with 2 if it ran out of time. An escalation is 1."""
+    """Exits with 1 on an escalation or where `check` would, and with 2 if it ran out of time."""
 
     show_suppressed: bool = Field(
         default=False, description="Show suppressed claims too. JSON always has them."

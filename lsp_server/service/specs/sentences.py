@@ -86,7 +86,9 @@ def draft_by_rule(text: str, templates: Sequence[TemplateInfo], exists: Callable
     draft = Draft()
     operations: list[dict[str, Any]] = []
     for part in _CLAUSE_END.split(text.replace("`", "")):
-        clause = re.sub(r"(?i)^(?:(?:please|can you|could you) )+", "", " ".join(part.split())).rstrip(".?! ")
+        clause = re.sub(
+            r"(?i)^(?:(?:and|then|also|please|can you|could you) )+", "", " ".join(part.split())
+        ).rstrip(".?! ")
         if not clause:
             continue
         if operation := _edit(clause):
@@ -145,6 +147,7 @@ class _Analysis:
 
     def add_to(self, draft: Draft) -> None:
         unread = " ".join(word for word in re.findall(r"[\w'/]+", self._rest) if not _FILLER.fullmatch(word))
+        is_verb_known = self._clause.lower().split()[0] not in unread.split()
         known = ", ".join(template.id for template in self._templates)
         if self._is_negated:
             draft.questions.append(
@@ -154,7 +157,7 @@ class _Analysis:
             draft.questions.append(
                 f"The workspace has no {self._missing_places[0]}. Which file or folder is meant?"
             )
-        elif self._template_ids or (self._is_about_any_fault and not unread):
+        elif (self._template_ids and is_verb_known) or (self._is_about_any_fault and not unread):
             spec = {"intent": "analyze", "scope": self._scope, "params": self._params}
             draft.specs += [
                 {**spec, "template_id": template_id} for template_id in self._template_ids or [""]
@@ -203,7 +206,10 @@ class _Analysis:
             for length in range(min(len(words), _LONGEST_TYPE_NAME), 0, -1):
                 phrase = "_".join(words[:length])
                 spellings = (phrase, phrase.removesuffix("s"), phrase.removesuffix("es"))
-                meant = (names.get(spelling) or type_for(spelling) for spelling in spellings)
+                meant = (
+                    names.get(each.replace("_", "")) or (each.isascii() and type_for(each))
+                    for each in spellings
+                )
                 if template_id := next(filter(None, meant), None):
                     yield template_id
                     words = words[length:]
@@ -215,7 +221,7 @@ class _Analysis:
 
 def _names_of(templates: Sequence[TemplateInfo]) -> Mapping[str, str]:
     return {
-        "_".join(re.findall(r"[^\W_]+", name.lower())): template.id
+        re.sub(r"[\W_]", "", name.lower()): template.id
         for template in reversed(templates)
         for name in (template.id, template.title, f"cwe {template.cwe}")
     }

@@ -1,0 +1,1 @@
+from tests.service.specs.shop import plug, shop  # noqa: F401
