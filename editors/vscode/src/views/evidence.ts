@@ -112,6 +112,8 @@ export class EvidenceView {
     const cost = tokens === undefined ? "" : counted(tokens, "token");
     const state = pin.state === "active" || pin.state === "inactive" ? "" : pin.state;
     const stale = isStale(pin) && !isPutAway(pin) ? pin.anchor.status : "";
+    const command = opening(placeOfPin(pin));
+    const facts = [pin.evidence_type, pin.relevance, ...pin.tags].join(" · ");
     const { Checked, Unchecked } = TreeItemCheckboxState;
     const checkbox = {
       state: pin.state === "active" ? Checked : Unchecked,
@@ -119,18 +121,16 @@ export class EvidenceView {
     };
     return {
       key: pin.uid,
-      // The side bar is narrow, so the short facts come before the reason, which may be cut off.
       label: `E${pin.evidence_id} ${placeOf(pin)}`,
-      description: [state, stale === "changed" ? stale : "", cost, reasonOf(pin)].filter(Boolean).join(" · "),
-      tooltip: [
-        pin.title,
-        pin.justification,
-        [pin.evidence_type, pin.relevance, ...pin.tags].join(" · "),
-      ].join("\n"),
+      description: [state, stale === "changed" ? stale : "", cost].filter(Boolean).join(" · "),
+      // The side bar is too narrow to hold the reason on the same line.
+      children: [{ key: "reason", label: "", description: reasonOf(pin), tooltip: reasonOf(pin), command }],
+      closed: isPutAway(pin),
+      tooltip: [pin.title, pin.justification, facts].join("\n"),
       iconPath: stale ? icon("warning", "problemsWarningIcon.foreground") : undefined,
       checkboxState: isPutAway(pin) ? undefined : checkbox,
       contextValue: isPutAway(pin) ? "away" : `pin ${pin.anchor.status}`,
-      command: opening(placeOfPin(pin)),
+      command,
       root,
       pin,
     };

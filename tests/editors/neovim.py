@@ -1,0 +1,150 @@
+"""A real Neovim with the plugin, driven by keys."""
+
+import json
+import subprocess
+import threading
+from contextlib import chdir, contextmanager
+
+import pynvim
+
+from tests.editors.rig import CHECKOUT, PATIENCE_SECONDS, eventually
+
+PLUGIN = CHECKOUT / "editors" / "nvim"
+SETUP = 'require("claimant").setup()'
+INIT = """
+vim.opt.runtimepath:prepend({plugin})
+_G.messages = {{}}
+vim.notify = function(message) table.insert(_G.messages, message) end
+local select = vim.ui.select
+vim.ui.select = function(items, options, on_choice)
+  _G.choices = vim.tbl_map(options.format_item or tostring, items)
+  select(items, options, function(...)
+    _G.choices = nil
+    on_choice(...)
+  end)
+end
+{setup}
+"""
+
+
+class Neovim:
+    def __init__(self, nvim):
+        self.api = nvim.api
+        self.lua = nvim.exec_lua
+        self.call = nvim.call
+        self.command = nvim.command
+        self._heard = 0
+
+    def until(self, probe):
+        return eventually(probe, lambda: f"Messages: {self.lua('return _G.messages')} {self.history()}")
+
+    def history(self):
+        return self.call("execute", "messages")
+
+    def keys(self, keys):
+        self.api.input(keys)
+
+    def run(self, line):
+        """Types a command line, so that a prompt it opens does not block the test."""
+        self.keys(f":{line.replace('<', '<lt>')}<CR>")
+
+    def edit(self, path):
+        self.command(f"edit {self.call('fnameescape', str(path))}")
+
+    def wait_for_server(self):
+        self.until(lambda: self.lua("return #vim.lsp.get_clients({ name = 'claimant', bufnr = 0 }) > 0"))
+
+    def asked(self, question):
+        self.until(lambda: question in self.call("getcmdprompt"))
+
+    def answer(self, question, text):
+        self.asked(question)
+        self.keys(f"<C-u>{text.replace('<', '<lt>')}<CR>")
+
+    def choose(self, label):
+        def number():
+            choices = enumerate(self.lua("return _G.choices") or [], 1)
+            return next((number for number, choice in choices if label in choice), None)
+
+        self.keys(f"{self.until(number)}<CR>")
+        self.until(lambda: not number())
+
+    def said(self, text):
+        """The next message that holds `text`."""
+
+        def news():
+            for index, message in enumerate(self.lua("return _G.messages")):
+                if index >= self._heard and text in message:
+                    self._heard = index + 1
+                    return message
+            return None
+
+        return self.until(news)
+
+    def pin(self, path, first, last, reason):
+        self.edit(path)
+        self.run(f"{first},{last}Claimant pin {reason}")
+        self.until(lambda: first in self.signs())
+
+    def diagnostics(self):
+        return self.lua("return vim.diagnostic.get(0)")
+
+    def signs(self):
+        """The plugin's sign on each line that has one, from 1."""
+        namespace = self.api.get_namespaces().get("claimant.pins")
+        marks = self.api.buf_get_extmarks(0, namespace, 0, -1, {"details": True}) if namespace else []
+        return {
+            line + 1: details["sign_text"].strip()
+            for _, first, _, details in marks
+            for line in range(first, details["end_row"] + 1)
+        }
+
+    def statusline(self):
+        return self.lua("return require('claimant').statusline()")
+
+    def quickfix(self, line):
+        """Runs a command, and gives the list that it makes as (file name, line, text)."""
+        before = self.call("getqflist", {"id": 0})["id"]
+        self.run(line)
+        self.until(lambda: self.call("getqflist", {"id": 0})["id"] != before)
+        self.command("cclose")
+        return [
+            (self.call("bufname", entry["bufnr"]).rpartition("/")[2], entry["lnum"], entry["text"])
+            for entry in self.call("getqflist")
+        ]
+
+    def scratch(self, line, name):
+        """Runs a command, and gives the text of the buffer that it moves to."""
+        self.run(line)
+        self.until(lambda: self.call("bufname") == f"claimant://{name}")
+        return self.text()
+
+    def text(self):
+        return "\n".join(self.call("getline", 1, "$"))
+
+
+@contextmanager
+def started(program, home, folder, setup=SETUP):
+    init, address = home.folder / "init.lua", home.folder / "s"
+    init.write_text(INIT.format(plugin=json.dumps(str(PLUGIN)), setup=setup))
+    # The address is relative, since a socket's path may be only about 100 bytes long.
+    command = [program, "--headless", "-n", "-i", "NONE", "-u", init, "--listen", "./s"]
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command, cwd=home.folder, env=home.environment(), **quiet)
+    # A request to a blocked Neovim would wait for ever; killing it turns that into a failure.
+    watchdog = threading.Timer(5 * PATIENCE_SECONDS, process.kill)
+    watchdog.start()
+    try:
+        with chdir(home.folder):
+            eventually(address.exists)
+            nvim = pynvim.attach("socket", path=address.name)
+        with nvim:
+            editor = Neovim(nvim)
+            editor.until(lambda: editor.call("eval", "v:vim_did_enter"))
+            editor.call("chdir", str(folder))
+            yield editor
+            assert "traceback" not in editor.history()
+    finally:
+        watchdog.cancel()
+        process.kill()
+        process.wait()
