@@ -65,7 +65,7 @@ def hostile(project, outside):
         {"app.py": APP, "\x1b[2Jname.py": "def broken(:", "claimant.toml": settings}
         | {f"{name}.py": f"open({str(outside / name)!r}, 'w').close()" for name in shadowed}
         # Enough work for the engine to start its workers.
-        | {f"package/m{index}.py": "def f(x):\n    return x\n" * 60 for index in range(150)}
+        | {f"package/m{index}.py": f"# {index}{' ' * 50_000}\n" for index in range(50)}
         | dict.fromkeys(("planted", "git", "ruff", "bandit", "ssh-keygen"), marks)
         | {".gitattributes": "* filter=x diff=x", "ruff.toml": f"cache-dir = '{outside}/cache'\nfix = true"}
     )
