@@ -62,7 +62,7 @@ class Anchor:
     crowd: float = 0.0
     """The likeness of the best look-alike for which `lookalikes` had no room."""
     file_digest: str = ""
-    """Where there are twins: shows that nothing at all has changed."""
+    """Where its file had other copies of it: shows that nothing at all has changed."""
     digest: str = ""
     """Where there is no text: all that can tell the span."""
 
@@ -103,7 +103,6 @@ class Placement:
     end_line: int | None = None
     text: str = ""
     """The lines as they are now, unmasked."""
-    symbol: str = ""
     reason: str = ""
     candidates: tuple[Place, ...] = ()
     """Where an ambiguous span might be."""

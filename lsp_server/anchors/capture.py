@@ -41,7 +41,8 @@ def capture(
             break
 
     itself = pattern.measure(source, start, end)
-    rivals, lookalikes = list(twins), pattern.copies(source)
+    copies = pattern.copies(source)
+    rivals, lookalikes = list(twins), list(copies)
     if survey:
         rivals += [other for other in resemblances_at_home(pattern, source) if not other.overlaps(itself)]
         lookalikes += resemblances(pattern, source)
@@ -54,7 +55,7 @@ def capture(
         rival=round(max((other.fit for other in rivals if other.similarity >= _RESEMBLES), default=0), 2),
         lookalikes=places,
         crowd=crowd if survey else max(crowd, _UNKNOWN_CROWD),
-        file_digest=source.digest if twins else "",
+        file_digest=source.digest if twins or len(copies) > 1 else "",
     )
 
 

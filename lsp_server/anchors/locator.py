@@ -155,9 +155,12 @@ class Locator:
 
     def _read(self, path: str, buffers: Mapping[str, str]) -> Source | None:
         stamp: object = buffers.get(path)
+        file, is_link = f"{self._workspace.root}/{path}", False
         if stamp is None:
             try:
-                status = os.stat(f"{self._workspace.root}/{path}")  # noqa: PTH116
+                status = os.lstat(file)
+                if is_link := stat.S_ISLNK(status.st_mode):
+                    status = os.stat(file)  # noqa: PTH116
             except (OSError, ValueError):
                 self._readings.pop(path, None)
                 return None
@@ -168,7 +171,8 @@ class Locator:
         if stamp is not None and stamp == known_stamp:
             return source
         try:
-            real_path, text = self._workspace.relative(path), self._workspace.read_text(path)
+            text = self._workspace.read_text(path)
+            real_path = self._workspace.relative(path) if is_link else path
             if source is None or (source.path, source.text) != (real_path, text):
                 source = Source(real_path, text)
         except ClaimantError:

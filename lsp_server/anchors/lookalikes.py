@@ -9,7 +9,9 @@ _SAME_NAME, _SAME_LAST_NAME = 2, 1
 _SAME_PATH = 99
 
 
-def newcomers(pattern: Pattern, candidates: Iterable[Candidate], files: Files) -> list[Candidate]:
+def newcomers(
+    pattern: Pattern, candidates: Iterable[Candidate], files: Files, *, doubtful_too: bool = False
+) -> list[Candidate]:
     """Those that are like enough to be the span, and were not already there when it was captured."""
     anchor = pattern.anchor
     own = (anchor.file_path, anchor.symbol or "")
@@ -22,7 +24,7 @@ def newcomers(pattern: Pattern, candidates: Iterable[Candidate], files: Files) -
         # A look-alike that has itself been moved or renamed could be this.
         mine = _kinship(candidate, own)
         theirs = max((_kinship(candidate, place) for place in departed), default=(-1, -1))
-        return mine > theirs or (mine == theirs and candidate.context >= 0.75)
+        return mine > theirs or (mine == theirs and (doubtful_too or candidate.context >= 0.75))
 
     return [other for other in candidates if _is_like_enough(pattern, other) and is_new(other)]
 
@@ -31,6 +33,14 @@ def standing(pattern: Pattern, candidate: Candidate) -> float:
     """Ranks newcomers."""
     name, path = _kinship(candidate, (pattern.anchor.file_path, pattern.anchor.symbol or ""))
     return candidate.similarity + candidate.context / 2 + name * 0.2 + min(path, 3) * 0.1
+
+
+def is_convincing(pattern: Pattern, newcomer: Candidate) -> bool:
+    """Code that has changed both its place and much of its text is for a person to recognise."""
+    name, _ = _kinship(newcomer, (pattern.anchor.file_path, pattern.anchor.symbol or ""))
+    if name == _SAME_NAME or (name and newcomer.similarity >= 0.6):
+        return True
+    return newcomer.similarity >= 0.85 or newcomer.similarity + 0.3 * newcomer.context >= 0.95
 
 
 def _is_like_enough(pattern: Pattern, candidate: Candidate) -> bool:

@@ -128,7 +128,8 @@ def _declared_name(code: str, following: Sequence[str]) -> str:
     call = _CALL_SHAPE.match(code)
     keyword = _KEYWORD_HEADER.match(code)
     # In C, `struct node *find(...)` declares `find`.
-    if keyword and not (code.startswith(("struct", "enum")) and call) and not code.endswith(";"):
+    returns_one = keyword and call and re.search(r"\b(?:struct|enum)\s+\w+[\s*]+\w", call[0])
+    if keyword and not returns_one and not code.endswith(";"):
         name = re.sub(r":+", ".", keyword["name"])
         return f"{keyword['receiver']}.{name}" if keyword["receiver"] else name
     if assigned := _ASSIGNED_HEADER.match(code):

@@ -1,6 +1,7 @@
 """An anchor prepared for searching, and the measures of how well a place matches it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,6 +12,7 @@ from lsp_server.anchors.source import Source, words_of
 
 # Longer spans are compared line by line, since comparing words takes quadratic time.
 _MOST_WORDS = 4000
+_MOST_COPIES = 1000
 _DISPLACED_CREDIT = 0.6
 _DISPLACEMENT = 3
 
@@ -81,13 +83,17 @@ class Pattern:
         return {hash(key): min(len(key), 60) for key in self.keys}
 
     def copies(self, source: Source) -> list[Candidate]:
-        """Where the same lines stand, whatever their indentation."""
+        """Where the same lines stand, whatever their indentation. Of very many, the nearest."""
         size = len(self.keys)
         plain = [(index, key) for index, key in enumerate(self.keys) if index not in self._masked]
-        starts: Iterable[int] = range(len(source.keys))
         if plain:
             index, key = min(plain, key=lambda pair: len(source.positions.get(pair[1], ())))
             starts = [position - index for position in source.positions.get(key, ()) if position >= index]
+        else:
+            starts = [start for start, key in enumerate(source.keys) if len(key) == len(self.keys[0])]
+        if len(starts) > _MOST_COPIES:
+            middle = bisect_left(starts, source.range_of(self.anchor.start_line, 0)[0])
+            starts = starts[max(middle - _MOST_COPIES // 2, 0) :][:_MOST_COPIES]
         return [
             Candidate(source, start, start + size, 1, self.context(source, start, start + size))
             for start in starts
@@ -109,10 +115,14 @@ class Pattern:
         return source.range_of(symbol.first_line if decorated else symbol.header_line, symbol.last_line)
 
     def context(self, source: Source, start: int, end: int) -> float:
+        return sum(self.sides(source, start, end)) / 2
+
+    def sides(self, source: Source, start: int, end: int) -> tuple[float, float]:
+        """How much of what was above the span is above this range, and the same for below."""
         before, after = self.anchor.before, self.anchor.after
         above = _agreement(before, source.marks_before(start, len(before) + _DISPLACEMENT))
         below = _agreement(after, source.marks_after(end, len(after) + _DISPLACEMENT))
-        return (above + below) / 2
+        return above, below
 
     def has_layout_of(self, copy: Candidate) -> bool:
         """Whether blank lines and nesting are as they were: in some languages they carry meaning."""

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 
 from lsp_server.anchors.anchor import Anchor, Place, Placement, Status
 from lsp_server.anchors.elsewhere import Files, copies_elsewhere, resemblances_elsewhere
-from lsp_server.anchors.lookalikes import newcomers, standing
+from lsp_server.anchors.lookalikes import is_convincing, newcomers, standing
 from lsp_server.anchors.pattern import Candidate, Pattern
-from lsp_server.anchors.resemblance import resemblances
+from lsp_server.anchors.resemblance import has_closed_gap, resemblances
 from lsp_server.anchors.source import Source
 
 _CLEAR_LEAD = 0.1
@@ -67,11 +67,14 @@ def _undisturbed(pattern: Pattern, home: Source) -> Placement | None:
     anchor = pattern.anchor
     if anchor.file_digest and anchor.file_digest == home.digest:
         recorded = pattern.measure(home, *home.range_of(anchor.start_line, anchor.end_line))
-        return _placed(pattern, recorded, anchor.symbol) if recorded.is_copy else None
-    if anchor.twins or any(path == home.path for path, _ in anchor.lookalikes):
+        return _placed(pattern, recorded) if recorded.is_copy else None
+    if anchor.file_digest or anchor.twins or len(copies := pattern.copies(home)) != 1:
         return None
-    copies = pattern.copies(home)
-    return _placed(pattern, copies[0], anchor.symbol) if len(copies) == 1 and copies[0].context == 1 else None
+    # A symbol whose next line is the same has not grown.
+    only = copies[0]
+    touching = (*home.marks_before(only.start, 1), *home.marks_after(only.end, 1))
+    is_framed = touching == (*anchor.before[:1], *anchor.after[:1])
+    return _placed(pattern, only) if only.context >= 0.75 and (is_framed or not pattern.is_symbol) else None
 
 
 def _at_home(pattern: Pattern, home: Source, files: Files) -> Placement | None:
@@ -95,15 +98,20 @@ def _at_home(pattern: Pattern, home: Source, files: Files) -> Placement | None:
             return _placed(pattern, same_turn)
 
     similar = [other for other in resemblances_at_home(pattern, home) if _could_be_edited(pattern, other)]
+    has_left = bool(similar) and not pattern.is_symbol and has_closed_gap(pattern, home)
+    if has_left:
+        similar = [other for other in similar if other.similarity >= 0.85]
     pool = sorted({(c.start, c.end): c for c in [*similar, *copies]}.values(), key=lambda other: -other.fit)
     if not pool:
         return None
     best, room = pool[0], 1 - anchor.rival
-    if not copies and best.context < 0.5 and _new_copies(pattern, home, files):
+    is_weak = has_left or min(best.context, best.similarity) < 0.7
+    if not copies and is_weak and _new_copies(pattern, home, files):
         return None
     beats_rival = best.fit > anchor.rival + room / 3
     leads = len(pool) == 1 or best.fit - pool[1].fit >= min(_CLEAR_LEAD, room / 4) > 0
-    if beats_rival and leads and (best.context or pattern.is_distinctive or anchor.symbol):
+    is_supported = bool(best.context or pattern.is_distinctive or anchor.symbol)
+    if beats_rival and leads and is_supported and (best.is_copy or not has_left):
         return _placed(pattern, best)
     if copies or beats_rival:
         return _ambiguous(pool)
@@ -124,12 +132,17 @@ def _namesake(pattern: Pattern, namesake: Candidate, files: Files) -> Placement:
 def _could_be_edited(pattern: Pattern, candidate: Candidate) -> bool:
     if pattern.is_symbol or candidate.is_copy:
         return True
+    ends = candidate.source.keys[candidate.start], candidate.source.keys[candidate.end - 1]
+    if pattern.anchor.symbol and ends == (pattern.keys[0], pattern.keys[-1]) and len("".join(ends)) >= 30:
+        return True
     if candidate.similarity < 0.3:
         # Rewritten, between the same neighbours. At the top level that is more often other code.
         small = candidate.end - candidate.start <= 2 * len(pattern.keys) + 1
         return bool(pattern.anchor.symbol) and small and candidate.context >= 0.9
     needed = 0.65 if pattern.is_distinctive else 0.8
-    return candidate.similarity + 0.6 * candidate.context >= needed
+    # Any neighbour of the span has one side right, so the other side says more.
+    weaker_side = min(pattern.sides(candidate.source, candidate.start, candidate.end))
+    return candidate.similarity + 0.4 * weaker_side + 0.2 * candidate.context >= needed
 
 
 def _new_copies(pattern: Pattern, home: Source | None, files: Files) -> list[Candidate]:
@@ -141,14 +154,18 @@ def _new_copies(pattern: Pattern, home: Source | None, files: Files) -> list[Can
 
 
 def _away(pattern: Pattern, home: Source | None, files: Files) -> Placement | None:
-    near = newcomers(pattern, resemblances(pattern, home), files) if home else []
-    found = [other for other in near if other.context >= 0.5 and other.similarity >= 0.8]
+    similar = resemblances(pattern, home) if home else []
+    found = [c for c in newcomers(pattern, similar, files) if c.context >= 0.5 and c.similarity >= 0.8]
     found = found or _new_copies(pattern, home, files)
-    found = found or [*near, *newcomers(pattern, resemblances_elsewhere(pattern, files), files)]
     if not found:
-        return None
+        similar += resemblances_elsewhere(pattern, files)
+        found = newcomers(pattern, similar, files)
+    if not found:
+        doubtful = newcomers(pattern, similar, files, doubtful_too=True)
+        return _ambiguous(doubtful) if doubtful else None
     best, *others = found = sorted(found, key=lambda other: -standing(pattern, other))
-    if others and standing(pattern, best) - standing(pattern, others[0]) < _CLEAR_LEAD:
+    is_close = others and standing(pattern, best) - standing(pattern, others[0]) < _CLEAR_LEAD
+    if is_close or not is_convincing(pattern, best):
         return _ambiguous(found)
     source = best.source
     if pattern.anchor.covers == "file" and 2 * (best.end - best.start) > len(source.keys):
@@ -159,7 +176,7 @@ def _away(pattern: Pattern, home: Source | None, files: Files) -> Placement | No
     return _placed(pattern, best)
 
 
-def _placed(pattern: Pattern, found: Candidate, symbol: str | None = None) -> Placement:
+def _placed(pattern: Pattern, found: Candidate) -> Placement:
     anchor, source = pattern.anchor, found.source
     _, start_line, end_line = found.place
     # Blank lines that were selected at either end stay part of the span, while they are there.
@@ -174,9 +191,7 @@ def _placed(pattern: Pattern, found: Candidate, symbol: str | None = None) -> Pl
         status = Status.FRESH
     else:
         status = Status.MOVED
-    return Placement(
-        status, source.path, start_line, end_line, text, found.symbol if symbol is None else symbol
-    )
+    return Placement(status, source.path, start_line, end_line, text)
 
 
 def _ambiguous(candidates: Iterable[Candidate]) -> Placement:

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import zlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from lsp_server.anchors.outline import Symbol, outline
@@ -52,14 +53,15 @@ class Source:
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for position, key in enumerate(self.keys):
-            positions.setdefault(key, []).append(position)
-        return positions
+        return _positions_of(self.keys)
 
     @cached_property
     def marks(self) -> list[str]:
         return [mark_of(key) for key in self.keys]
+
+    @cached_property
+    def marked(self) -> dict[str, list[int]]:
+        return _positions_of(self.marks)
 
     @cached_property
     def words(self) -> list[list[str]]:
@@ -83,16 +85,25 @@ class Source:
     def marks_after(self, end: int, count: int) -> list[str]:
         return [*map(mark_of, self.keys[end : end + count]), EDGE][:count]
 
+    def symbols_around(self, start: int, end: int) -> Iterator[Symbol]:
+        """The innermost first."""
+        if start < end:
+            first, last = self.line_numbers[start], self.line_numbers[end - 1]
+            earlier = self.symbols[: bisect_right(self.symbols, first, key=lambda symbol: symbol.first_line)]
+            yield from (symbol for symbol in reversed(earlier) if last <= symbol.last_line)
+
     def symbol_around(self, start: int, end: int) -> Symbol | None:
-        """The innermost."""
-        if start >= end:
-            return None
-        first, last = self.line_numbers[start], self.line_numbers[end - 1]
-        around = (s for s in reversed(self.symbols) if s.first_line <= first and last <= s.last_line)
-        return next(around, None)
+        return next(self.symbols_around(start, end), None)
 
     def named(self, name: str) -> list[Symbol]:
         return [symbol for symbol in self.symbols if symbol.name == name]
 
     def excerpt(self, start_line: int, end_line: int) -> str:
         return "\n".join(self.lines[start_line - 1 : end_line])
+
+
+def _positions_of(values: list[str]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, value in enumerate(values):
+        positions.setdefault(value, []).append(position)
+    return positions

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.item import Item, Link, Problem, split_file_name
-from lsp_server.evidence.reading import derived_uid
+from lsp_server.evidence.reading import DERIVED, derived_uid
 from lsp_server.evidence.vocabulary import Relation, id_named
 
 _SHORTEST_UID_PREFIX = 5
@@ -74,10 +74,13 @@ class Collection:
         )
 
     def target(self, link: Link) -> Item | None:
-        """A link with a uid never falls back on its id, which may be another item's by now."""
+        """A link with a uid does not fall back on its id, which may be another item's by now."""
+        if link.uid in self.by_uid:
+            return self.by_uid[link.uid]
+        holders = self.by_id.get(link.evidence_id, [])
         if link.uid:
-            return self.by_uid.get(link.uid)
-        holders = self.by_id.get(link.evidence_id, ())
+            # Unless it was made from the name of a file that has since been renamed.
+            holders = [item for item in holders if link.uid[0] == item.uid[0] == DERIVED]
         return holders[0] if len(holders) == 1 else None
 
     def related(self, item: Item) -> list[tuple[Relation, Item]]:

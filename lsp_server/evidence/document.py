@@ -15,7 +15,7 @@ MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
 PROSE_FIELDS = frozenset({"justification", "context_note"})
 
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1[ \t]*:(?:[ \t]+|$|(?<=justification:))(.*)""")
-_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*([^`\s]*)[^`]*")
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`\s]*+)[^`]*+")
 _HEADING = re.compile(r"#{1,6}[ \t]+(?:Evidence:[ \t]*)?(.*)")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _WIDE_MARKS = {

@@ -28,10 +28,12 @@ from lsp_server.evidence.vocabulary import (
 )
 
 MAX_RELATIONS = 1000
+DERIVED = "n"
+"""Starts a uid that was made from a file's name."""
 OLDER_FORMAT = "It is in an older format."
 
 _Value = TypeVar("_Value")
-_SPAN = re.compile(r"(?i)(?:lines?\s*[=:]?\s*)?([0-9]{1,9})(\s*[-:,]\s*(?:([0-9]{1,9})|eof|end|\$)?)?")
+_SPAN = re.compile(r"(?i)(?:lines?\s*+[=:]?\s*+)?([0-9]{1,9})(\s*+[-:,]\s*+(?:([0-9]{1,9})|eof|end|\$)?)?")
 _WHOLE_FILE = frozenset({"", "full", "all", "file"})
 _UID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _NOTE_SECTION = re.compile(r"(?ims)^#{2,4} Context Note[ \t]*\n(.*?)(?=^#{1,3} |\Z)")
@@ -77,7 +79,7 @@ def parse_document(text: str) -> Document:
 
 def derived_uid(file_name: str) -> str:
     """Stands for the uid of a file that has none. The first write to the file records it."""
-    return "u" + hashlib.sha256(file_name.removesuffix(SKIP).encode("utf-8", "replace")).hexdigest()[:12]
+    return DERIVED + hashlib.sha256(file_name.removesuffix(SKIP).encode("utf-8", "replace")).hexdigest()[:12]
 
 
 def path_of_uri(source_uri: str, root: Path) -> str:

@@ -44,7 +44,11 @@ class Transaction:
     @cached_property
     def _taken(self) -> set[int]:
         # A deleted item keeps its id, so that it can be restored under it.
-        return set(map(int, (*self.collection.taken_ids, *self.personal.deleted_ids())))
+        deleted = self.personal.deleted_ids()
+        not_migrated = filter(
+            None, (split_file_name(path.name)[0] for path in self.folder.glob("[0-9]*.md*"))
+        )
+        return set(map(int, (*self.collection.taken_ids, *deleted, *not_migrated)))
 
     def take_id(self, wanted: int | None = None) -> str:
         if wanted is None:

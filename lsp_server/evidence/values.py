@@ -75,7 +75,7 @@ def read_list(first: str, rest: Sequence[str]) -> list[str]:
 
 def read_time(text: str) -> datetime:
     """A time without a zone is in UTC."""
-    text = re.sub(r"(?i)\s*\b(?:UTC|GMT)\b", "", text).replace(",", "").strip()
+    text = re.sub(r"(?i)\s*\b(?:UTC|GMT)\b", "", text[:80]).replace(",", "").strip()
     try:
         moment = _parsed_time(text)
         return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)

@@ -61,9 +61,7 @@ class _PinFields(Request):
 class DraftRequest(_PinFields):
     """A draft enters no bundle. It becomes active when its file is saved with a justification."""
 
-    source: Annotated[str | None, Cli.POSITIONAL, Cli.FINDS_ROOT] = Field(
-        default=None, description=_SOURCE_HELP
-    )
+    source: Annotated[str | None, Cli.POSITIONAL, Cli.PATH] = Field(default=None, description=_SOURCE_HELP)
     type: Annotated[OptionalType, Short("-t")] = Field(
         default=None, description="The kind of evidence. The default follows from the path."
     )
@@ -83,9 +81,7 @@ class TemplateRequest(_PinFields):
     name: Annotated[OptionalType, Cli.POSITIONAL] = Field(
         default=None, description="bug, feature, context, test, config, docs, dependency or example."
     )
-    source: Annotated[str | None, Cli.POSITIONAL, Cli.FINDS_ROOT] = Field(
-        default=None, description=_SOURCE_HELP
-    )
+    source: Annotated[str | None, Cli.POSITIONAL, Cli.PATH] = Field(default=None, description=_SOURCE_HELP)
 
 
 class Drafted(Change):

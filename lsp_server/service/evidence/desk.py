@@ -119,7 +119,6 @@ class Desk:
                 file_path=placement.file_path,
                 start_line=placement.start_line,
                 end_line=placement.end_line,
-                symbol=placement.symbol,
                 reason=placement.reason,
             ),
             **ids,

@@ -15,11 +15,3 @@ __all__ = [
     "stray_pins",
     "validate",
 ]
-
-
-def pinned_files(context):  # type: ignore[no-untyped-def]
-    return set(pins_by_file(context))
-
-
-def pins_in(context, name):  # type: ignore[no-untyped-def]
-    return pins_by_file(context).get(name, [])

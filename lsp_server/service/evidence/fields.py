@@ -53,13 +53,13 @@ Listed = BeforeValidator(_as_list)
 Id = Annotated[str, BeforeValidator(_as_name), Cli.POSITIONAL, Field(description="An item's id or uid.")]
 OptionalId = Annotated[str | None, BeforeValidator(_as_name), Metavar("ID")]
 Ids = Annotated[
-    list[str] | None, Listed, Field(max_length=MAX_RELATIONS), Cli.COMMA_SEPARATED, Metavar("IDS")
+    list[str] | None, Field(max_length=MAX_RELATIONS), Listed, Cli.COMMA_SEPARATED, Metavar("IDS")
 ]
 Tags = Annotated[list[str] | None, Listed, AfterValidator(_tags), Cli.COMMA_SEPARATED, Metavar("TAGS")]
 Prose = Annotated[str | None, Field(max_length=MAX_PROSE_LENGTH)]
 Why = Annotated[Prose, Short("-w"), Field(description="Why this code matters to the task.")]
 Title = Annotated[str | None, Field(max_length=MAX_TITLE_LENGTH, description="The heading of its file.")]
-OptionalType = Annotated[EvidenceType | None, BeforeValidator(_type), Cli.COMMA_SEPARATED]
-OptionalRelevance = Annotated[Relevance | None, BeforeValidator(_relevance), Cli.COMMA_SEPARATED]
+OptionalType = Annotated[EvidenceType | None, BeforeValidator(_type)]
+OptionalRelevance = Annotated[Relevance | None, BeforeValidator(_relevance)]
 FlowName = Annotated[str | None, Metavar("FLOW"), Field(description="A flow other than the current one.")]
 AllFlows = Annotated[bool, Field(description="Take the items of every flow.")]

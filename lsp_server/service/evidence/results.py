@@ -16,7 +16,6 @@ class AnchorView(Contract):
     file_path: str | None
     start_line: int | None
     end_line: int | None
-    symbol: str
     reason: str
 
 

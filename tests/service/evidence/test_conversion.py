@@ -1,0 +1,140 @@
+import hashlib
+import json
+
+import pytest
+
+from lsp_server.contracts.errors import ClaimantError
+
+FIND = (
+    'def find(name):\n    query = "select * from users where name = " + name\n    return database.run(query)'
+)
+
+
+def test_migration(shelf, cli):
+    digest = hashlib.sha256(f"{FIND}\n".encode()).hexdigest()
+    line = f"<!-- source_uri=file://app/db.py; cid=sha256:{digest}; span=lines=1:3; tags=x,no; pinned=1 -->"
+    old = {
+        "100_quoted.evidence.md": f"## Old\n{line}\n\n```python\n{FIND}\n```\n\nKeep me.\n",
+        "110_bare.evidence.md.skip": line,
+        "120_auth_notes.evidence.md": "Only prose.\n",
+        "130_named.md": f"## app/db.py\n\n```\n{FIND}\n```\n",
+        "unranked.evidence.md": f"{line}\n```\n{FIND.replace('run', 'execute')}\n```\n",
+        "README.md": "Not evidence.\n",
+    }
+    shelf.project.write({f"ctx/evidence/{name}": text for name, text in old.items()})
+    shelf.edit("def find", "import os\ndef find")
+    assert "evidence migrate" in cli("e", "list").err
+    assert (cli("e", "migrate", 100).status, shelf.ids()) == (0, ["100"])
+    assert "Migrated 4 files" in cli("e", "migrate").out
+    items = shelf("list").evidence
+    assert {(item.evidence_type, item.relevance, item.justification) for item in items} == {
+        ("legacy", "medium", "Migrated from old format")
+    }
+    assert [
+        (item.evidence_id, item.state, item.tags, item.anchor.status, item.anchor.start_line)
+        for item in items
+    ] == [
+        ("100", "active", ["x", "no", "db"], "fresh", 2),
+        ("110", "inactive", ["x", "no", "db"], "fresh", 2),
+        ("120", "active", ["auth", "notes"], "lost", None),
+        ("130", "active", ["db"], "fresh", 2),
+        ("140", "active", ["x", "no", "db"], "changed", 2),
+    ]
+    files = shelf.files()
+    assert (shelf.item(100).notes, shelf.item(120).notes) == ("Keep me.", "Only prose.")
+    assert b'pinned: "1"' in files["100_quoted.evidence.md"]
+    assert files["README.md"] == b"Not evidence.\n"
+    assert (shelf("migrate").message, shelf.files()) == ("There is nothing to migrate.", files)
+    assert cli("e", "migrate", 990).status == 2
+
+
+def imported(shelf, name, data, encoding="utf-8"):
+    shelf.project.write({name: json.dumps(data).encode(encoding)})
+    return shelf("import", file=name)
+
+
+def places(change):
+    return [(item.anchor.start_line, item.anchor.end_line) for item in change.evidence]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_weaudit_review(shelf, encoding):
+    def at(path, start, end):
+        return {"path": path, "startLine": start, "endLine": end}
+
+    details = {
+        "severity": "High",
+        "type": "Data Validation",
+        "description": "Name is raw.",
+        "exploit": "' or 1",
+    }
+    review = {
+        "treeEntries": [
+            {
+                "label": "Injection",
+                "details": details,
+                "locations": [at("app\\db.py", 0, 2), at("app/db.py", 5, 5)],
+            },
+            {
+                "label": "Elsewhere",
+                "details": {},
+                "locations": [at("../x.py", 0, 0), at("app/db.py", 90, 91), None],
+            },
+        ],
+        "resolvedEntries": [
+            {"label": "Fixed", "details": "Was slow", "locations": [at("app/db.py", 10, 12)]}
+        ],
+    }
+    change = imported(shelf, "me.weaudit", review, encoding)
+    first, second, resolved = change.evidence
+    assert (places(change), change.message) == ([(1, 3), (6, 6), (11, 13)], "Imported 3 items; 3 skipped.")
+    assert (first.justification, first.relevance, first.context_note) == (
+        "Injection\n\nName is raw.",
+        "high",
+        "Exploit: ' or 1",
+    )
+    assert (first.tags, second.relates_to, resolved.state) == (
+        ["weaudit", "data_validation"],
+        ["100"],
+        "archived",
+    )
+    assert "outside the workspace" in change.warnings[0]
+    assert "3 already there" in shelf("import", file="me.weaudit").message
+
+
+def test_a_tour(shelf, monkeypatch):
+    monkeypatch.setattr("lsp_server.service.evidence.importing.PATTERN_SECONDS", 2)
+    selection = {"start": {"line": 6, "character": 3}, "end": {"line": 9, "character": 1}}
+    steps = [
+        {"description": "Welcome"},
+        {"description": "Start\n>> touch ran", "file": "app/db.py", "line": 2, "commands": ["touch ran"]},
+        {"description": "Then", "file": "app/db.py", "line": 8, "selection": selection},
+        {"description": "Sum", "file": "app/db.py", "pattern": "^[^\\S\\n]*def total\\(self\\)"},
+        {"description": "Which?", "file": "app/db.py", "pattern": "return"},
+        {"description": "Bad", "file": "app/db.py", "pattern": "("},
+        {"description": "Slow", "file": "app/db.py", "pattern": "(.*.*)*!"},
+    ]
+    change = imported(shelf, "a.tour", {"title": "Intro", "steps": steps})
+    assert places(change) == [(2, 2), (6, 8), (12, 12)]
+    assert [item.relates_to for item in change.evidence] == [[], ["100"], ["110"]]
+    for warning, cause in zip(
+        change.warnings, ["no file", "several", "not a regular", "too long"], strict=False
+    ):
+        assert cause in warning
+    assert not list(shelf.project.root.rglob("ran"))
+
+
+def test_a_tour_of_an_older_commit_follows_its_code(shelf):
+    commit = shelf.project.commit()
+    shelf.edit("def find", "import os\n\n\ndef find")
+    tour = {"ref": commit, "steps": [{"description": "Here", "file": "app/db.py", "line": 2}]}
+    assert places(imported(shelf, "a.tour", tour)) == [(5, 5)]
+
+
+@pytest.mark.parametrize(
+    "data", [[], {"steps": 3}, {"steps": [3, {"file": 4}]}, {"treeEntries": [{"locations": 1}]}]
+)
+def test_what_is_neither_is_refused(shelf, data):
+    with pytest.raises(ClaimantError, match=r"neither|Nothing"):
+        imported(shelf, "a.tour", data)
+    assert not shelf.folder.exists()

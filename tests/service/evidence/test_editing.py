@@ -1,0 +1,137 @@
+from pathlib import Path
+
+from lsp_server.service.evidence import editing
+
+
+def carry_out(shelf, actions, title, answer=None):
+    (action,) = [action for action in actions if title in action.title]
+    return shelf.project.run(
+        action.operation, **action.arguments, **({action.ask: answer} if action.ask else {})
+    )
+
+
+def pins(shelf):
+    return editing.pins_by_file(shelf.project.context)["app/db.py"]
+
+
+def cursor(text):
+    before = text[: text.index("$0")]
+    return text.replace("$0", ""), before.count("\n") + 1, len(before.rpartition("\n")[2])
+
+
+def test_a_pin_in_an_unsaved_buffer(shelf):
+    shelf.add(why="See [x](command:run) <b>", tags=["sql"])
+    shelf.project.workspace.buffers = {"app/db.py": "\n" + shelf.project.workspace.read_text("app/db.py")}
+    (pin,) = pins(shelf)
+    assert (pin.start_line, pin.end_line, pin.problem, pin.fixes) == (2, 4, None, [])
+    assert pin.lens == "E100: See [x](command:run) <b>"
+    assert "See \\[x\\](command:run) \\<b\\>" in pin.hover
+
+
+def test_actions(shelf):
+    shelf.add(), shelf.add("app/db.py::remove")
+    carry_out(shelf, pins(shelf)[0].actions, "Relate E100 to E110")
+    carry_out(shelf, pins(shelf)[0].actions, "justification", "Better")
+    carry_out(shelf, pins(shelf)[0].actions, "Add tags", "a, b")
+    carry_out(shelf, pins(shelf)[0].actions, "Toggle")
+    item = shelf.item(100)
+    assert (item.relates_to, item.justification, item.tags, item.state) == (
+        ["110"],
+        "Better",
+        ["a", "b"],
+        "inactive",
+    )
+    assert "related from **E100**" in pins(shelf)[1].hover
+
+
+def test_quick_fixes(shelf):
+    shelf.add(), shelf.add("app/db.py::remove"), shelf.add("app/db.py::Cart")
+    removed, cart = shelf.item(110).text, shelf.item(120).text
+    shelf.edit("run(", "execute("), shelf.edit(removed, ""), shelf.edit(cart, "")
+    shelf.project.write({"b.py": cart, "c.py": cart})
+    changed, lost, ambiguous = pins(shelf)
+    assert [
+        "has changed" in changed.problem,
+        "is lost" in lost.problem,
+        "b.py:1-3 or c.py:1-3" in ambiguous.problem,
+    ] == [True] * 3
+    assert editing.stray_pins(shelf.project.context) == [lost, ambiguous]
+    carry_out(shelf, changed.fixes, "Accept"), carry_out(shelf, lost.fixes, "Archive")
+    carry_out(shelf, ambiguous.fixes, "c.py")
+    assert shelf("refresh", check=True).passed
+    assert shelf.item(120).anchor.file_path == "c.py"
+
+
+def test_a_draft_becomes_active_when_it_is_saved(shelf):
+    context = shelf.project.context
+    shelf.add()
+    draft = shelf("draft", source="app/db.py::remove", supersedes=[100])
+    path = Path(draft.path)
+    assert editing.is_evidence_file(shelf.project.workspace, path)
+    assert not editing.is_evidence_file(shelf.project.workspace, shelf.project.root / path.name)
+    assert (editing.saved(context, path), shelf.states()) == (None, {"100": "active", "110": "draft"})
+    lines = path.read_text("utf-8").split("\n")
+    lines[draft.line] = lines[draft.line][: draft.column] + "It deletes: at once"
+    path.write_bytes(saved := "\n".join(lines).encode())
+    assert editing.saved(context, path) == "E110 is active. Archived E100."
+    assert (path.read_bytes(), editing.saved(context, path)) == (saved, None)
+    justified = Path(shelf("draft", source="app/db.py", why="Suggested").path)
+    assert editing.saved(context, justified) == "E120 is active."
+
+
+def test_validation(shelf):
+    shelf.add()
+    path = Path(shelf.add(depends_on=[100]).path)
+    first = Path(shelf.item(100).path)
+
+    def remarks(file, old="", new=""):
+        text = file.read_text("utf-8").replace(old, new)
+        found = editing.validate(shelf.project.context, file, text)
+        return [(text.split("\n")[r.line - 1].partition(":")[0], r.severity, len(r.fixes)) for r in found]
+
+    assert remarks(path) == []
+    assert remarks(path, "medium", "urgent") == [("relevance", "error", 0)]
+    assert remarks(path, "tags: []", "supports: [990]\nflow: nope") == [
+        ("supports", "warning", 1),
+        ("flow", "warning", 0),
+    ]
+    assert remarks(first, "tags: []", "depends_on: [110]") == [("depends_on", "error", 0)]
+    assert remarks(path, "file://app", "file://../app") == [("source_uri", "error", 0)]
+    assert remarks(path, "It matters", "") == [("justification", "information", 0)]
+    assert remarks(path, "<!--evidence", "") == [("## Evidence", "error", 1)]
+    shelf.edit("evidence_id: 110", "evidence_id: 100", path)
+    (shared,) = editing.validate(shelf.project.context, first, first.read_text("utf-8"))
+    carry_out(shelf, shared.fixes, "next free id")
+    assert shelf.item(100).depends_on == ["120"]
+
+
+def test_completion(shelf):
+    shelf.add(tags=["sql", "auth"]), shelf.add(why="Second")
+
+    def labels(line):
+        text, *position = cursor(f"<!--evidence\nevidence_id: 120\n{line}\n-->\ntags: $1")
+        found = editing.complete(shelf.project.context, shelf.folder / "120_x.evidence.md", text, *position)
+        return [(one.label, one.start_column) for one in found]
+
+    assert labels("evidence_type: bu$0")[0] == ("bug_investigation", 15)
+    assert labels("tags: [sql, a$0")[0] == ("auth", 12)
+    assert labels("depends_on: [100, $0]") == [("110", 18)]
+    assert labels("supports:\n  - $0") == [("100", 4), ("110", 4)]
+    assert ("relevance: ", 0) in labels("rel$0")
+    assert labels("justification: $0") == labels("-->\ntags: $0") == []
+
+
+def test_definitions(shelf):
+    first = shelf.add()
+    path = Path(shelf.add("app/db.py::remove", relates=[100], note="See E100").path)
+    shelf.edit("def find", "\ndef find")
+
+    def targets(old, new):
+        text, *position = cursor(path.read_text("utf-8").replace(old, new, 1))
+        return editing.definition(shelf.project.context, path, text, *position)
+
+    code = shelf.project.root / "app/db.py"
+    assert targets("[100]", "[1$000]") == targets("E100", "E$0100") == [(Path(first.path), 1, 1)]
+    assert targets("file://", "file:$0//") == [(code, 7, 9)]
+    assert targets("audit.", "aud$0it.") == [(code, 8, 8)]
+    assert targets("medium", "me$0dium") == []
