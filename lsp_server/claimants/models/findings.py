@@ -19,7 +19,7 @@ MOST_FINDINGS = 1000
 
 FINDINGS_INSTRUCTIONS = """\
 Report each fault that you find in one JSON object, or {"findings": []} if there is none:
-{"findings": [{"type": "<such as sql_injection, xss, path_traversal>", "file_path": "<as shown>", \
+{"findings": [{"type": "<such as sql_injection, xss, path_traversal>", "file_path": "<the path alone>", \
 "start_line": <number>, "quote": "<the code>", "reason": "<one sentence>", \
 "severity": "<critical, high, medium, low or info>"}]}
 `quote` is the faulty expression exactly as the file has it, without line numbers. A finding whose quote is \
@@ -33,6 +33,7 @@ _FINDING_SCHEMA = {
     "reason": {"type": "string"},
     "severity": {"type": "string", "enum": [severity.value for severity in Severity]},
 }
+_LINES_AFTER_PATH = re.compile(r":([0-9]{1,9})(?:[-:][0-9]{1,9})?$")
 _OTHER_SPELLINGS = {
     "file": "file_path",
     "path": "file_path",
@@ -136,6 +137,9 @@ def _respelled(fields: dict[str, Any]) -> dict[str, Any]:
         fields = lines | {key: value for key, value in fields.items() if key != "location"}
     others = {_OTHER_SPELLINGS[key]: value for key, value in fields.items() if key in _OTHER_SPELLINGS}
     fields = others | {key: value for key, value in fields.items() if key not in _OTHER_SPELLINGS}
+    if isinstance(path := fields.get("file_path"), str) and (lines_after := _LINES_AFTER_PATH.search(path)):
+        # A bundle heads each item with `path:first-last`, which models copy whole.
+        fields = {"start_line": lines_after[1]} | fields | {"file_path": path[: lines_after.start()]}
     if isinstance(severity := fields.get("severity"), str):
         fields["severity"] = severity.lower()
     if isinstance(cwe := fields.get("cwe"), str):

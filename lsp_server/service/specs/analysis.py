@@ -8,8 +8,8 @@ from lsp_server.analysis.facts import TemplateInfo
 from lsp_server.arbitration.decisions import known_already
 from lsp_server.arbitration.following import Files
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
-from lsp_server.contracts.errors import ClaimantError
-from lsp_server.contracts.specs import AnalyzeSpec
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.specs import WORKTREE, AnalyzeSpec
 from lsp_server.service.claims.inputs import Inputs, gather_inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
@@ -17,6 +17,7 @@ from lsp_server.service.context import Context
 from lsp_server.service.specs.executors import Execution
 from lsp_server.service.specs.routing import OutOfTime, mode_of
 from lsp_server.service.specs.trimming import trimmed
+from lsp_server.workspace.snapshot import Snapshot
 
 _ALL = ("", "*")
 
@@ -26,7 +27,9 @@ def templates_of(context: Context) -> list[TemplateInfo]:
 
 
 def validate(context: Context, spec: AnalyzeSpec) -> None:
-    _paths(context, spec)
+    paths = _paths(context, spec)
+    if paths and spec.scope.snapshot_id == WORKTREE:
+        _refuse_empty_places(paths, context.workspace.snapshot())
     # Only an id passes: what gathers the inputs would also take the path of a file.
     known = sorted({*(template.id for template in templates_of(context)), "null_deref_audit"})
     if spec.template_id not in (*_ALL, *known):
@@ -42,6 +45,7 @@ def validate(context: Context, spec: AnalyzeSpec) -> None:
 def execute(execution: Execution, spec: AnalyzeSpec) -> ResultEnvelope:
     context = execution.context
     inputs = Inputs.model_validate(execution.tape.recorded("inputs", lambda: _inputs(context, spec)))
+    _refuse_empty_places(inputs.paths, execution.snapshot)
     execution.other_texts.update(inputs.other_files)
     try:
         # The parent goes first, so that the engine solves only what has changed since.
@@ -70,6 +74,19 @@ def _paths(context: Context, spec: AnalyzeSpec) -> list[str]:
     except ClaimantError as error:
         fix = "Name files and folders relative to the repository."
         raise ClaimantError(error.message, fix, code=error.code, field="params.paths") from error
+
+
+def _refuse_empty_places(paths: list[str], snapshot: Snapshot) -> None:
+    """A misspelt path would otherwise read as clean code."""
+    files = [*snapshot.files, *snapshot.passed_over]
+    for path in paths:
+        if path != "." and not any(file == path or file.startswith(f"{path}/") for file in files):
+            raise ClaimantError(
+                f"The snapshot has nothing to analyse at {path}.",
+                "Name a Python file or a folder with some, relative to the repository.",
+                code=ErrorCode.NOT_FOUND,
+                field="params.paths",
+            )
 
 
 def _is_cut_short(judgement: Judgement) -> bool:

@@ -25,7 +25,7 @@ _ANSWER_SCHEMA = {
     "type": "object",
     "properties": {
         "specs": {"type": "array", "items": {"type": "object"}},
-        "questions": {"type": "array", "items": {"type": "string"}},
+        "questions": {"type": "array", "items": {"type": "string"}, "maxItems": 3},
     },
     "required": ["specs", "questions"],
     "additionalProperties": False,

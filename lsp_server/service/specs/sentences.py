@@ -52,6 +52,7 @@ _VERBS = "|".join(
 )
 _CLAUSE_END = re.compile(rf"\s*(?:;|\n|[.?] |,? (?:and )?then |,? and (?=(?:{_VERBS})\b))\s*", re.IGNORECASE)
 
+_PREAMBLE = re.compile("^(?:(?:and|then|also|please|can you|could you) )+", re.IGNORECASE)
 _ANY_FAULT = re.compile(
     r"\b(?:vulnerabilit(?:y|ies)|security|bugs?|issues?|problems?|faults?|flaws?|findings?|claims?|everything)\b"
 )
@@ -86,9 +87,7 @@ def draft_by_rule(text: str, templates: Sequence[TemplateInfo], exists: Callable
     draft = Draft()
     operations: list[dict[str, Any]] = []
     for part in _CLAUSE_END.split(text.replace("`", "")):
-        clause = re.sub(
-            r"(?i)^(?:(?:and|then|also|please|can you|could you) )+", "", " ".join(part.split())
-        ).rstrip(".?! ")
+        clause = _PREAMBLE.sub("", " ".join(part.split())).rstrip(".?! ")
         if not clause:
             continue
         if operation := _edit(clause):

@@ -18,6 +18,7 @@ REPLY = json.dumps({"findings": [FINDING]})
         f'<think>Perhaps {{"findings": [1]}}</think>{REPLY}',
         f"{FINDINGS_INSTRUCTIONS}\n{REPLY}",
         REPLY.replace("}]", "},]"),
+        REPLY.replace("app.py", "app.py:1-7"),
         json.dumps({"findings": [FINDING | {"fix": "Escape it.", "cwe": None}]}),
         json.dumps(
             {

@@ -147,6 +147,16 @@ def test_a_parent_marks_what_is_new_and_only_that_is_solved(shop):
     assert shop.run("execute", spec=analyze("", since)).metrics["new_claims"] == []
 
 
+def test_the_command_line_sets_old_claims_apart(shop, cli):
+    shop.commit()
+    shop.write(COMMAND_INJECTION)
+    shown = cli("execute", "-", stdin=json.dumps(analyze("", {"parent_snapshot_id": "git:HEAD"}))).out
+    old, _, new = shown.partition("\n\n")
+
+    assert old.startswith("Already in the parent snapshot")
+    assert ("sql_injection" in old, "sql_injection" in new, "command_injection" in new) == (True, False, True)
+
+
 def test_a_new_path_into_an_old_sink_is_new(shop):
     shop.commit()
     shop.write(SECOND_VIEW)

@@ -29,6 +29,7 @@ def operation(**fields):
         (analyze(limits={"timeout_ms": 0}), "limits.timeout_ms", "greater than or equal to 1"),
         (analyze(params={"mode": "slow"}), "params.mode", "'quick', 'realtime', 'deep' or 'audit'"),
         (analyze(params={"paths": ["../other"]}), "params.paths", "relative to the repository"),
+        (analyze(params={"paths": ["shopp"]}), "params.paths", "Name a Python file"),
         (analyze(colour="red"), "colour", "Remove `colour`"),
         ({"intent": "retrieve", "scope": SCOPE}, "", "Give `seed_symbols`"),
         (operation(type="rename", target="a.b"), "operations.0.type", "one of rename_symbol, add_parameter"),

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
-from lsp_server.frontends.cli.render.specs import show_escalation, show_execution
+from lsp_server.frontends.cli.render.specs import claim_row, show_escalation, show_execution
 
 if TYPE_CHECKING:
     from lsp_server.contracts.envelope import StructuredError
@@ -35,18 +35,7 @@ def show_campaign(result: "CampaignResult", request: object, out: Output) -> Non
             out.line(name, "  ", _worded(outcome.error))
         if envelope := outcome.result:
             out.line(name, "  ", envelope.summary, "  ", styled(envelope.request_id, "dim"))
-            rows: list[list[Cell]] = [
-                [
-                    claim.severity,
-                    claim.confidence_basis,
-                    claim.type,
-                    f"{claim.location.file_path}:{claim.location.start_line}",
-                    claim.message,
-                ]
-                for claim in envelope.claims
-                if not claim.suppressed
-            ]
-            out.table(rows, indent=2)
+            out.table([claim_row(claim) for claim in envelope.claims if not claim.suppressed], indent=2)
             if envelope.escalation:
                 show_escalation(envelope.escalation, out)
     out.line()

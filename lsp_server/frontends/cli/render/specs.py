@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from lsp_server.frontends.cli.output import Output, Renderer, styled
+from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.claims import show_envelope
 
 if TYPE_CHECKING:
+    from lsp_server.contracts.claims import Claim
     from lsp_server.contracts.envelope import Escalation, ResultEnvelope
     from lsp_server.service.specs.planning import Plan
     from lsp_server.service.specs.sessions import Sessions
@@ -37,13 +38,23 @@ def show_execution(result: "ResultEnvelope", request: object, out: Output) -> No
             for line in evidence.content.rstrip("\n").split("\n"):
                 out.line(styled(line, _DIFF_STYLES.get(line[:1], "") if evidence.kind == "diff" else "dim"))
             out.line()
+    if old := [claim for claim in result.claims if claim.new is False and not claim.suppressed]:
+        out.line(styled("Already in the parent snapshot", "bold"))
+        out.table(map(claim_row, old), indent=2)
+        out.line()
     if result.claims or not (result.escalation or result.metrics.get("limits_hit")):
-        show_envelope(result, out, show_suppressed=getattr(request, "show_suppressed", True))
+        news = result.model_copy(update={"claims": [each for each in result.claims if each.new is not False]})
+        show_envelope(news, out, show_suppressed=getattr(request, "show_suppressed", True))
     else:
         out.line(styled(result.summary, "bold yellow"))
     if result.escalation:
         show_escalation(result.escalation, out)
     show_replay_hint(result, out)
+
+
+def claim_row(claim: "Claim") -> list[Cell]:
+    place = f"{claim.location.file_path}:{claim.location.start_line}"
+    return [claim.severity, claim.confidence_basis, claim.type, place, claim.message]
 
 
 def show_escalation(escalation: "Escalation", out: Output) -> None:
