@@ -87,10 +87,10 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
 def judged_claim(entrant: Entrant) -> Claim:
     claim, reason = entrant.candidate.claim, entrant.suppression_reason
     obligation = claim.proof_obligation
-    if entrant.assumptions or entrant.unknowns:
+    if entrant.assumptions is not None or entrant.unknowns:
         # What a refuted claim rests on is the proof, so its claimant's assumptions give way.
         obligation = ProofObligation(
-            assumptions=list(entrant.assumptions or obligation.assumptions),
+            assumptions=list(obligation.assumptions if entrant.assumptions is None else entrant.assumptions),
             broken_if=obligation.broken_if,
             unknowns=[*obligation.unknowns, *entrant.unknowns],
         )
@@ -150,6 +150,4 @@ def _tell_apart(namesakes: Sequence[Candidate]) -> dict[Candidate, Entrant]:
 
 def _entrant(candidate: Candidate) -> Entrant:
     claim = candidate.claim
-    return Entrant(
-        candidate, (candidate.subject,), candidate.paths, claim.severity, claim.confidence, candidate.void
-    )
+    return Entrant(candidate, candidate.paths, claim.severity, claim.confidence, candidate.void)

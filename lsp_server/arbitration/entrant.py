@@ -1,6 +1,6 @@
 """A claim on its way through arbitration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lsp_server.analysis.facts import Step, Subject
 from lsp_server.arbitration.following import Key
@@ -12,8 +12,6 @@ from lsp_server.contracts.grades import Severity
 @dataclass(slots=True, eq=False)
 class Entrant:
     candidate: Candidate
-    sinks: tuple[Subject, ...]
-    """What it competes for."""
     paths: tuple[tuple[Step, ...], ...]
     severity: Severity
     confidence: float
@@ -27,21 +25,24 @@ class Entrant:
     verdict: Verdict | None = None
     """A person's verdict that still holds."""
     is_new: bool | None = None
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] | None = None
+    """Those of the proof that refutes it."""
     unknowns: tuple[str, ...] = ()
+    sinks: tuple[Subject, ...] = field(init=False)
+    """What it competes for."""
+    sink_keys: tuple[Key, ...] = field(init=False)
+    subject: Subject = field(init=False)
+    """What a verdict or the baseline knows it by: its sink, unless it has several."""
+    key: Key = field(init=False)
 
-    @property
-    def subject(self) -> Subject:
-        """What a verdict or the baseline knows it by: its sink, unless it has several."""
-        return self.sinks[0] if len(self.sinks) == 1 else self.candidate.subject
+    def __post_init__(self) -> None:
+        self.join((self.candidate.subject,))
 
-    @property
-    def key(self) -> Key:
-        return Key.of(self.candidate.claim.type, self.subject)
-
-    @property
-    def sink_keys(self) -> list[Key]:
-        return [Key.of(self.candidate.claim.type, sink) for sink in self.sinks]
+    def join(self, sinks: tuple[Subject, ...]) -> None:
+        claim_type = self.candidate.claim.type
+        self.sinks, self.sink_keys = sinks, tuple(Key.of(claim_type, sink) for sink in sinks)
+        if len(sinks) == 1:
+            self.subject, self.key = sinks[0], self.sink_keys[0]
 
     @property
     def claimants(self) -> list[str]:

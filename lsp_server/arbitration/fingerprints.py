@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 from lsp_server.analysis.facts import Span, Step
 from lsp_server.arbitration.statements import Outline, Statement, outline_of
 from lsp_server.claimants.identity import short_digest, squeezed
 from lsp_server.claimants.outside import Sources
+from lsp_server.claimants.per_file import per_file
 from lsp_server.claimants.sightings import text_at
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
@@ -51,7 +51,7 @@ def _plain_code(source: SourceFile, lines: tuple[int, ...]) -> list[str]:
     return ["".join(squeezed(source.lines[line - 1]) for line in lines if 0 < line <= len(source.lines))]
 
 
-@lru_cache(maxsize=1024)
+@per_file
 def _python_code(source: SourceFile, lines: tuple[int, ...]) -> list[str]:
     """For each function that the lines are in, the statements that bear on them."""
     outline = outline_of(source)

@@ -1,11 +1,11 @@
 """Comments that set a claim aside: `# claimant: ignore[type] reason`."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.statements import outline_of
+from lsp_server.claimants.per_file import per_file
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 _DIRECTIVE = re.compile(
@@ -50,7 +50,7 @@ def ignores_in(file_path: str, source: SourceFile) -> dict[int, Ignore]:
     return _ignores(source, kind_of(file_path) == "python")
 
 
-@lru_cache(maxsize=1024)
+@per_file
 def _ignores(source: SourceFile, is_python: bool) -> dict[int, Ignore]:
     if "claimant:" not in source.text:
         return {}

@@ -27,9 +27,9 @@ def join_and_refute(entrants: Sequence[Entrant], examine: Examine, input_types: 
             continue
         examination = examine(candidate.claim.type, candidate.subject.span)
         if examination.sinks:
-            entrant.sinks = examination.sinks
+            entrant.join(examination.sinks)
         elif beside := neighbours.of(entrant, Origin.ENGINE):
-            entrant.sinks = beside.sinks
+            entrant.join(beside.sinks)
         is_about_input = candidate.claim.type in input_types and candidate.refutable is not Refutable.NEVER
         # A path and a proof cannot both be right, and then the claim must stand.
         if is_about_input and found_by_engine.isdisjoint(entrant.sink_keys):
@@ -40,7 +40,7 @@ def join_and_refute(entrants: Sequence[Entrant], examine: Examine, input_types: 
             neighbours.add(entrant)
     for entrant in unjoined:
         if cwe_of(entrant.candidate.claim.type) and (beside := neighbours.of(entrant)):
-            entrant.sinks = beside.sinks
+            entrant.join(beside.sinks)
         neighbours.add(entrant)
 
 
@@ -48,7 +48,7 @@ def _weigh(entrant: Entrant, examination: Examination) -> None:
     is_covered = examination.sinks or entrant.candidate.refutable is Refutable.AS_BUILT
     if examination.proof and is_covered:
         entrant.void = f"Refuted: {examination.proof}"
-        entrant.assumptions += examination.assumptions
+        entrant.assumptions = examination.assumptions
     elif examination.obstacle:
         entrant.unknowns += (f"No proof that it is safe: {examination.obstacle}",)
 

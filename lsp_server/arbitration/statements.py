@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from lsp_server.workspace.snapshot import SourceFile
 
@@ -16,8 +17,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     first_line: int
     last_line: int
     tokens: tuple[str, ...]
@@ -37,7 +37,7 @@ class Outline:
         return index if index >= 0 and line <= self.statements[index].last_line else None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)
 def outline_of(source: SourceFile) -> Outline:
     statements: list[Statement] = []
     comments: dict[int, str] = {}

@@ -151,4 +151,4 @@ class _Index:
         return tuple(islice(written, _CONTEXT_LINES))
 
 
-_index_of = lru_cache(maxsize=32)(_Index)
+_index_of = lru_cache(maxsize=16)(_Index)

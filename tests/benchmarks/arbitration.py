@@ -13,10 +13,10 @@ import os
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from lsp_server.arbitration import fingerprints, statements
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.decisions import baseline_entry, digests_of
 from lsp_server.arbitration.following import Files
@@ -104,8 +104,9 @@ def measure(context, claims):
     with analysed(context, snapshot, inputs.options, use_cache=False) as (engine, _):
         facts = Facts(Files(judgement.sources, lambda _: True), cache(engine.examine), {"command_injection"})
         arbitrate(candidates, facts, inputs)
-        statements.outline_of.cache_clear()
-        fingerprints._python_code.cache_clear()
+        # Under other digests, so that nothing is remembered about these files.
+        unseen = {path: SourceFile(source.text, path) for path, source in snapshot.files.items()}
+        facts = replace(facts, files=Files(unseen.get, lambda _: True))
         timed(
             "rules alone",
             lambda: [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants],

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from lsp_server.redaction.masker import Masker
 from lsp_server.service.claims.inputs import SUPPRESSING_SETTINGS, TEMPLATES
 from lsp_server.service.claims.shelf import BASELINE, VERDICTS, Shelf, parse_baseline, parsed
 from lsp_server.service.context import Context
+from lsp_server.workspace.documents import parse_toml
 from lsp_server.workspace.settings import SETTINGS_FILE
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 from lsp_server.workspace.wording import counted
@@ -148,6 +148,6 @@ def _text(workspace: Workspace, path: str) -> str:
 
 def _toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
+        return parse_toml(text, "")
+    except ClaimantError:
         return {}

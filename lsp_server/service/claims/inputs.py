@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -22,6 +21,7 @@ from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
 from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace.documents import parse_toml
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.workspace import Workspace
@@ -198,8 +198,8 @@ def _options(
         )
         template = templates[file] = templates.get(file) or _template(file, shown)
         # The engine refuses a template without an id, and says where it is wrong.
-        with contextlib.suppress(ValueError, KeyError, RecursionError):
-            only.append(str(tomllib.loads(template.text)["id"]))
+        with contextlib.suppress(ClaimantError, KeyError):
+            only.append(str(parse_toml(template.text, shown)["id"]))
     return Options(
         mode=Mode.AUDIT if AUDITED_NULL_DEREF in only else mode,
         only=tuple(dict.fromkeys(only)),

@@ -1,12 +1,13 @@
 """Judging a snapshot: the engine's claims and everyone else's, through arbitration."""
 
 from collections.abc import Callable, Collection
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from lsp_server.advice.adviser import Adviser
 from lsp_server.analysis.catalogue import wanted_types
-from lsp_server.analysis.facts import Examination, Span, Subject
+from lsp_server.analysis.facts import Examination, Report, Span, Subject
+from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Files
@@ -53,10 +54,12 @@ def judge(
     """
     seat = seat_for(context, inputs.options, use_cache=use_cache) if resident else Seat(inputs.options, None)
     wanted = wanted_types(inputs.options) if inputs.options.only else None
-    adviser, sources, carryover = Adviser.of(inputs.policies), _sources(snapshot, inputs), seat.carryover
+    adviser, carryover = Adviser.of(inputs.policies), seat.carryover
     present = {*inputs.present_files, *snapshot.passed_over, *snapshot.excluded}
-    with seat.analysed(snapshot, context) as (engine, report):
+
+    def hear(engine: "Engine", report: Report) -> Judgement:
         carryover.next_run()
+        sources = _sources(snapshot, inputs, carryover)
         ours = [carryover.get((f.type, f.span), f, partial(engine_candidate, f)) for f in report.findings]
         subject_at = partial(_subject_at, engine, snapshot, sources)
         theirs = [
@@ -71,22 +74,23 @@ def judge(
         )
         ruling = arbitrate([*ours, *(each for group in theirs for each in group)], facts, inputs)
         claims = {entrant: _claim(entrant, adviser, carryover) for entrant in ruling.entrants}
+        return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, adviser.notes)
+
+    with seat.analysed(snapshot, context) as (engine, report):
+        # One thread of the engine's serves every proof, where each would otherwise start its own.
+        judgement = with_deep_stack(partial(hear, engine, report))
     if resident:
         context.residence.kept(Recent).add(inputs)
-    return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, adviser.notes)
+    return judgement
 
 
-_source_of = lru_cache(maxsize=256)(SourceFile.of)
-
-
-def _sources(snapshot: Snapshot, inputs: Inputs) -> Sources:
-    @cache
-    def source(path: str) -> SourceFile | None:
-        if path in snapshot.files:
-            return snapshot.files[path]
-        return _source_of(inputs.other_files[path]) if path in inputs.other_files else None
-
-    return source
+def _sources(snapshot: Snapshot, inputs: Inputs, carryover: Carryover) -> Sources:
+    others = {
+        path: carryover.get(("file", path), text, partial(SourceFile.of, text))
+        for path, text in inputs.other_files.items()
+        if path not in snapshot.files
+    }
+    return {**snapshot.files, **others}.get
 
 
 def _is_analysed(snapshot: Snapshot, path: str) -> bool:

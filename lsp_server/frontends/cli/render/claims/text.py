@@ -78,6 +78,9 @@ def show_claim(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None
         )
     if claim.suppression_reason:
         _field(out, "verdict", claim.suppression_reason)
+        if claim.suppression_reason.startswith("Refuted"):
+            for assumption in claim.proof_obligation.assumptions:
+                _field(out, "assumes", assumption, "dim")
     else:
         for unknown in claim.proof_obligation.unknowns:
             _field(out, "unknown", unknown)
