@@ -7,6 +7,7 @@ It pins functions in a clone of the checkout, and exits 1 if a target is missed.
 
 import argparse
 import ast
+import math
 import os
 import random
 import subprocess
@@ -19,6 +20,7 @@ from statistics import median
 
 from examples.scripted_editor import ScriptedEditor
 from tests.benchmarks.random_collections import check_random_collection
+from tests.benchmarks.speed_rig import cpu_seconds
 from tests.signing.keys import Key
 
 TARGET_ITEMS, TARGET_SECONDS = 100, 0.5
@@ -44,7 +46,7 @@ def functions_in(root):
 
 
 def time_assembly(root, key, sizes, repeats):
-    """For each size: the first assembly's seconds, the median of the later ones, and the last result."""
+    """For each size: seconds for the first assembly, the later ones' median and CPU time, and a result."""
     selectors, rng, pinned = functions_in(root), random.Random(0), []
     if len(selectors) < max(sizes):
         sys.exit(f"The checkout has only {len(selectors)} functions to pin.")
@@ -61,14 +63,15 @@ def time_assembly(root, key, sizes, repeats):
                 }
                 pinned.append(editor.command("claimant.evidence.add", arguments)["evidence"][0]["uid"])
             editor.claims()
-            seconds = []
+            seconds, cpu = [], []
             for _ in range(1 + repeats):
                 started = time.perf_counter()
                 result = editor.command("claimant.flow.assemble", {"key": str(key.private), "smart": True})
                 seconds.append(time.perf_counter() - started)
+                cpu.append(cpu_seconds(editor.process.pid) if sys.platform == "linux" else math.nan)
             assert result["signed"] and len(result["included"]) == size
             assert editor.command("claimant.verify", {"allowed_signers": str(key.allowed())})["ok"]
-            yield size, seconds[0], median(seconds[1:]), result
+            yield size, seconds[0], median(seconds[1:]), (cpu[-1] - cpu[0]) / repeats, result
 
 
 def main():
@@ -84,12 +87,24 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         os.environ["CLAIMANT_HOME"] = str(folder / "home")
-        subprocess.run(["git", "clone", "-q", options.checkout.resolve(), folder / "code"], check=True)
-        print("items   tokens  first (s)  median (s)  per item (ms)")
+        subprocess.run(
+            [
+                "git",
+                "-c",
+                "advice.detachedHead=false",
+                "clone",
+                "-q",
+                options.checkout.resolve(),
+                folder / "code",
+            ],
+            check=True,
+        )
+        print("items   tokens  first (s)  median (s)  server CPU (s)  per item (ms)")
         timings = time_assembly(folder / "code", Key.made(folder), sorted(options.sizes), options.repeats)
-        for size, first, seconds, result in timings:
+        for size, first, seconds, cpu, result in timings:
             per_item.append(seconds / size)
-            print(f"{size:5} {result['tokens']:8} {first:10.3f} {seconds:11.3f} {1000 * per_item[-1]:14.2f}")
+            times = f"{first:10.3f} {seconds:11.3f} {cpu:15.3f}"
+            print(f"{size:5} {result['tokens']:8} {times} {1000 * per_item[-1]:14.2f}")
             if size == TARGET_ITEMS and seconds >= TARGET_SECONDS:
                 misses.append(f"{size} items took {seconds:.2f} s; the target is under {TARGET_SECONDS} s")
     if per_item[-1] > MOST_GROWTH * min(per_item):
