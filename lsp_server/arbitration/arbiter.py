@@ -138,7 +138,12 @@ def _tell_apart(namesakes: Sequence[Candidate]) -> dict[Candidate, Entrant]:
     distinct: dict[object, Entrant] = {}
     entrant_of = {}
     for candidate in sorted(namesakes, key=order):
-        statement = (candidate.subject.span, candidate.claim.message)
+        statement = (
+            candidate.claimant,
+            candidate.claim.type,
+            candidate.subject.span,
+            candidate.claim.message,
+        )
         if statement not in distinct:
             renamed = {"id": "c_" + short_digest(candidate.claim.id, str(len(distinct)))} if distinct else {}
             distinct[statement] = _entrant(

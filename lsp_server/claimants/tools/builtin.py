@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsp_server.claimants.reports.files import paths_in, workspace_paths
-from lsp_server.claimants.reports.formats import read_report
 from lsp_server.claimants.reports.importing import submission_of, unread_notes
 from lsp_server.claimants.reports.placing import Seen
 from lsp_server.claimants.reports.report import Report
@@ -129,12 +128,7 @@ class ToolRunner:
             command += _semgrep_options(invocation.rules, scratch)
             variables = _semgrep_variables(program, scratch)
         finished = run_tool_process(name, [*command, "."], scratch / "code", variables, seconds, reporter)
-        try:
-            report = read_report(finished.output, f"What {name} printed")
-        except ClaimantError:
-            if finished.status:
-                raise finished.crash(name) from None
-            raise
+        report = finished.report(name)
         if finished.status:
             cause = report.failure and report.failure.partition("that failed: ")[2]
             told = cause or (report.unread[0][1] if report.unread else finished.complaint)

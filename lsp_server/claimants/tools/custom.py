@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lsp_server.claimants.reports.files import paths_in, workspace_paths
-from lsp_server.claimants.reports.formats import read_report
 from lsp_server.claimants.reports.importing import disk_source, submission_of
 from lsp_server.claimants.reports.placing import Seen
 from lsp_server.claimants.tools.process import run_tool_process
@@ -33,12 +32,7 @@ def run_command(name: str, command: Sequence[str], workspace: Workspace, reporte
         finished = run_tool_process(
             name, [program, *command[1:]], folder, {}, workspace.settings.tool_timeout, reporter
         )
-    try:
-        report = read_report(finished.output, f"What {name} printed")
-    except ClaimantError:
-        if finished.status:
-            raise finished.crash(name) from None
-        raise
+    report = finished.report(name)
     # Linters exit with a status when they find something. Without a finding, it means that they failed.
     if finished.status < 0 or (finished.status and not report.entries and not report.failure):
         raise finished.crash(name)

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from lsp_server.claimants.reports.formats import read_report
+from lsp_server.claimants.reports.report import Report
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.signing.strict_json import MAX_BYTES
@@ -27,6 +29,14 @@ class Finished:
     output: bytes
     complaint: str
     """The last line of its standard error."""
+
+    def report(self, name: str) -> Report:
+        try:
+            return read_report(self.output, f"What {name} printed")
+        except ClaimantError as error:
+            if self.status:
+                raise self.crash(name) from error
+            raise ClaimantError(error.message, "Run it by itself to see why.", code=error.code) from error
 
     def crash(self, name: str) -> ClaimantError:
         how = (

@@ -57,7 +57,7 @@ class Change:
             options=inputs.options, submissions=submissions, other_files=other_files, repo_suppressions=False
         )
         judgement = judge(self._context, self._base_snapshot, before, use_cache=use_cache)
-        earlier = judgement.as_earlier(self.base[:12])
+        earlier = judgement.as_earlier(self.base[:10])
         still_there = present_files(
             self._context.workspace, (each.subject.file_path for each in earlier.entries)
         )
