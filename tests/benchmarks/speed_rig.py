@@ -41,6 +41,8 @@ class Rig:
             name: value for name, value in os.environ.items() if not name.startswith("CLAIMANT_")
         }
         self._environment["CLAIMANT_HOME"] = str(home)
+        # An installed program has its bytecode.
+        self._environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self._sizes = {
             file.relative_to(root).as_posix(): _line_count(file) for file in sorted(root.rglob("*.py"))
         }

@@ -140,9 +140,8 @@ class _Offer:
             yield self._action(f"Open E{pin.evidence_id}", REFACTOR, "evidence.context", opening)
         if is_selection_meant:
             in_this_file = [pin for pin in feed.pins_in(self._name) if pin.problem]
-            for pin in list({pin.uid: pin for pin in (*in_this_file, *feed.view.strays)}.values())[
-                :_MOST_STRAYS
-            ]:
+            troubled = {pin.uid: pin for pin in (*in_this_file, *feed.view.strays)}
+            for pin in list(troubled.values())[:_MOST_STRAYS]:
                 title = f"Re-pin E{pin.evidence_id} to the selection"
                 yield self._action(title, FIX, "evidence.update", self._selection | {"id": pin.uid})
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from lsp_server.frontends.lsp.claim_feed import ClaimFeed
 from lsp_server.frontends.lsp.disk_events import Role, folders_to_watch, role_of
 from lsp_server.frontends.lsp.documents import Document
+from lsp_server.frontends.lsp.editing import link_editor
 from lsp_server.frontends.lsp.lane import Worker
 from lsp_server.frontends.lsp.pin_feed import PinFeed
 from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_be_evidence, may_have_remarks
@@ -35,6 +36,7 @@ class Folder:
         """Whether nobody reports changes on disk, so that each save must look at every file."""
         self._started = False
         self._not_on_disk: set[Path] = set()
+        link_editor(site)
         self.claims.request()
 
     @property
@@ -100,6 +102,7 @@ class Folder:
 
     def store_changed(self) -> None:
         """A command has written something, and the editor should not wait to hear of it from the disk."""
+        self.site.reload_settings()
         self.claims.request()
         self._collection_changed(0)
 

@@ -6,23 +6,24 @@ from typing import Any
 
 from lsprotocol import types
 
+from lsp_server.frontends.lsp.delivery import Delivery
 from lsp_server.frontends.lsp.site import Site
 
 _FILE_FIELDS = ("path", "prompt_path", "reply_path", "output_path")
 
 
-def present(site: Site, result: Mapping[str, Any], *, announce: bool, reveal: bool, clipboard: bool) -> None:
+def present(site: Site, result: Mapping[str, Any], delivery: Delivery) -> None:
     client = site.client
-    if clipboard and result.get("prompt"):
+    if delivery.clipboard and result.get("prompt"):
         client.announce("clipboard", {"text": result["prompt"]})
-    if announce:
+    if delivery.announce:
         if summary := _summary(result):
             client.show(summary)
         for warning in [*result.get("warnings", ()), *result.get("problems", ())]:
             client.show(
                 warning if isinstance(warning, str) else warning["message"], types.MessageType.Warning
             )
-    if reveal and (path := _file_of(result)):
+    if delivery.reveal and (path := _file_of(result)):
         # The justification's line is ASCII up to the cursor, so its column is the same in every unit.
         at = types.Position(result["line"], result["column"]) if "column" in result else None
         if not client.reveal(site.uri_of(path), at):

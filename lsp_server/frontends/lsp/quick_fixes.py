@@ -1,16 +1,13 @@
 """Fixes that the engine has seen clear a claim, as edits."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from lsprotocol import types
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.claims import Claim
 from lsp_server.frontends.lsp.claim_view import ClaimView
-from lsp_server.frontends.lsp.client import Client
+from lsp_server.frontends.lsp.editing import workspace_edit
 from lsp_server.frontends.lsp.folder import Folder
-from lsp_server.frontends.lsp.places import FileView, Places
 
 
 async def quick_fixes(folder: Folder, view: ClaimView, claims: Sequence[Claim]) -> list[types.CodeAction]:
@@ -25,7 +22,7 @@ async def quick_fixes(folder: Folder, view: ClaimView, claims: Sequence[Claim]) 
         return [
             types.CodeAction(
                 fix.title,
-                types.CodeActionKind.QuickFix,
+                types.CodeActionKind.QuickFix.value,
                 diagnostics=list(filter(None, [view.diagnostic(claim.id)])),
                 is_preferred=True,
                 edit=workspace_edit(site.client, view.places, [(edit.span, edit.text) for edit in fix.edits]),
@@ -37,24 +34,3 @@ async def quick_fixes(folder: Folder, view: ClaimView, claims: Sequence[Claim]) 
     documents = site.documents
     actions = await feed.judging.in_thread(find)
     return actions if site.documents is documents else []
-
-
-def workspace_edit(client: Client, places: Places, edits: Iterable[tuple[Span, str]]) -> types.WorkspaceEdit:
-    """With each document's version where the editor takes one, so that it refuses to edit newer text."""
-    by_file: dict[FileView, list[types.TextEdit]] = defaultdict(list)
-    for span, text in edits:
-        file = places.file(span.file_path)
-        by_file[file].append(types.TextEdit(file.mapper.exactly(span), text))
-    if not client.capability("workspace.workspaceEdit.documentChanges"):
-        return types.WorkspaceEdit(changes={file.uri: changes for file, changes in by_file.items()})
-    return types.WorkspaceEdit(
-        document_changes=[
-            types.TextDocumentEdit(
-                types.OptionalVersionedTextDocumentIdentifier(
-                    file.uri, file.document.version if file.document else None
-                ),
-                changes,
-            )
-            for file, changes in by_file.items()
-        ]
-    )

@@ -10,7 +10,9 @@ from collections.abc import Iterator, Sequence
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 # About a tenth of a second of analysis.
-_NEIGHBOUR_CHARACTERS = 120_000
+_NEIGHBOUR_CHARACTERS = 60_000
+# A workspace up to this size is judged whole in about a second.
+_SMALL_WORKSPACE_CHARACTERS = 400_000
 _IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(?:\(([^()]{0,4000})\)|([^\n#;]{0,4000}))", re.MULTILINE
 )
@@ -18,7 +20,7 @@ _IMPORTED_NAME = re.compile(r"(?:^|,)\s*([\w.]+)")
 
 
 def is_worth_a_preview(snapshot: Snapshot) -> bool:
-    return sum(len(file.text) for file in snapshot.files.values()) > 4 * _NEIGHBOUR_CHARACTERS
+    return sum(len(file.text) for file in snapshot.files.values()) > _SMALL_WORKSPACE_CHARACTERS
 
 
 def neighbourhood(snapshot: Snapshot, paths: Sequence[str]) -> Snapshot:
@@ -65,7 +67,7 @@ class _Modules:
         """Nearest first, as far as they can be found quickly."""
         name = _module(path).rpartition("/")[2]
         mentions = [other for other, text in self._texts.items() if name in text]
-        room = 4 * _NEIGHBOUR_CHARACTERS
+        room = _SMALL_WORKSPACE_CHARACTERS
         for other in sorted(mentions, key=lambda other: -_shared_folders(other, path)):
             if (room := room - len(self._texts[other])) < 0:
                 return

@@ -55,8 +55,8 @@ def _editor_fixture(kind):
         monkeypatch.setenv("CLAIMANT_HOME", str(servers_home))
         project.__init__(project.root)
         if kind not in running_editors:
-            running_editors[kind] = Editor()
-            await running_editors[kind].start(*_CLIENTS[kind], dict(os.environ))
+            await (started := Editor()).start(*_CLIENTS[kind], dict(os.environ))
+            running_editors[kind] = started
         editor = running_editors[kind]
         editor.root = project.root
         yield editor

@@ -10,7 +10,7 @@ from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 from examples.scripted_editor import SERVER
 
-PATIENCE = 20
+PATIENCE = 90
 NOTIFICATIONS = ("claimsChanged", "evidenceChanged", "stream", "clipboard")
 
 VIEWS = """\

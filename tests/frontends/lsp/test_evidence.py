@@ -59,6 +59,15 @@ async def test_a_selection_in_any_language_is_pinned_through_the_prompt(plugin, 
     assert "evidenceChanged" in dict(plugin.heard)
 
 
+@pytest.mark.parametrize("name", ["notes #1.sh", "été 2,3.sh"])
+async def test_a_selection_is_pinned_whatever_its_file_is_called(plugin, project, name):
+    await plugin.enter(project.write({name: SCRIPT}).root)
+    await plugin.command("evidence.add", uri=plugin.uri(name), range=lines(2, 6), why="Deploys")
+    await plugin.command("evidence.update", uri=plugin.uri(name), id="100", relevance="high")
+    anchor = items(project)[0]["anchor"]
+    assert (anchor["file_path"], anchor["start_line"], anchor["end_line"]) == (name, 2, 6)
+
+
 async def test_an_empty_justification_is_refused_and_a_missing_one_asked_for(plugin, project):
     await plugin.enter(project.write({"run.sh": SCRIPT}).root)
     plugin.open("run.sh")
@@ -304,6 +313,7 @@ async def test_with_several_folders_a_command_names_its_own(plugin, project):
         ("claimant.evidence.add", [{"source": "../elsewhere.sh", "why": "x"}], "outside the workspace"),
         ("claimant.evidence.add", [{"uri": "untitled:1", "why": "x"}], "Save the buffer first"),
         ("claimant.evidence.add", [{"range": {"start": 1}, "why": "x"}], "`range.start` is not valid"),
+        ("claimant.evidence.add", [{"source": "run.sh", "range": lines(2), "why": "x"}], "goes with `uri`"),
         ("claimant.evidence.list", [{"root": "/nowhere"}], "is in no open workspace"),
     ],
 )

@@ -1,8 +1,10 @@
 """The process itself, under what a well-behaved client never does."""
 
+import contextlib
 import json
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
@@ -129,6 +131,22 @@ def test_a_tool_does_not_outlive_the_server(project, tmp_path):
         with pipe.open() as held_by_the_tool:
             editor.process.terminate()
             assert select.select([held_by_the_tool], [], [], 30)[0]
+
+
+@on_linux
+@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core starts no worker")
+def test_a_worker_that_dies_during_the_index_costs_no_claim(project):
+    code = 'from flask import request\ndef f():\n    eval(request.args["x"])\n' + "#" * 4000
+    with ScriptedEditor(project.write({f"m{number}.py": code for number in range(200)}).root) as editor:
+        editor.start()
+        deadline, tasks, workers = time.monotonic() + 60, Path(f"/proc/{editor.process.pid}/task"), []
+        while not workers and time.monotonic() < deadline:
+            time.sleep(0.005)
+            with contextlib.suppress(OSError):
+                children = [one for file in tasks.glob("*/children") for one in file.read_text().split()]
+                workers = [one for one in children if b"worker" in Path(f"/proc/{one}/cmdline").read_bytes()]
+        os.kill(int(workers[0]), signal.SIGKILL)
+        assert len(editor.claims()) == 200
 
 
 @on_linux
