@@ -24,11 +24,12 @@ class Draft:
     __slots__ = (
         "body",
         "caught",
-        "follows",
+        "dominator",
         "index",
         "is_header",
         "phis",
         "predecessors",
+        "serial",
         "successors",
         "variables",
     )
@@ -39,8 +40,10 @@ class Draft:
         self.predecessors: list[Draft] = []
         self.successors: list[Draft] = []
         self.variables: dict[str, int] = {}
-        self.follows: Draft | None = None
-        """The block before it in the text, whose variables it borrows if nothing leads to it."""
+        self.dominator: Draft = self
+        """The nearest. If nothing leads here, the block before in the text, whose variables it borrows."""
+        self.serial = 0
+        """Counts blocks as they are started, which is after their predecessors, back edges aside."""
         self.caught: tuple[str, ...] = ()
         self.index = -1
         self.is_header = False
@@ -60,6 +63,8 @@ class Builder:
         self._prologue: list[int] = []
         self._placeholders: list[tuple[Draft, str, Located]] = []
         self._waiting: list[Instruction] = []
+        self._writes: dict[str, list[int]] = {}
+        """The serial numbers of the blocks that assign each variable."""
         self._temporaries = 0
 
     def emit(
@@ -95,13 +100,21 @@ class Builder:
 
     def write(self, variable: str, value: int) -> None:
         self.block.variables[variable] = value
+        self._writes.setdefault(variable, []).append(self.block.serial)
 
     def read(self, variable: str, at: Located) -> int:
         value = self.block.variables.get(variable)
         return self._leaving(self.block, variable, at) if value is None else value
 
     def start(self, block: Draft) -> None:
-        block.follows, block.caught = self.block, self.caught
+        dominator = block.predecessors[0] if block.predecessors else self.block
+        for other in block.predecessors[1:]:
+            while other is not dominator:
+                if other.serial > dominator.serial:
+                    other = other.dominator
+                else:
+                    dominator = dominator.dominator
+        block.dominator, block.serial, block.caught = dominator, len(self._drafts), self.caught
         self._drafts.append(block)
         self.block = block
 
@@ -148,7 +161,7 @@ class Builder:
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.
             draft.successors.clear()
             draft.predecessors.clear()
-            draft.follows = None
+            del draft.dominator
         return blocks, _places(self._located, line_starts)
 
     def _reverse_postorder(self) -> list[Draft]:
@@ -168,11 +181,17 @@ class Builder:
 
     def _leaving(self, block: Draft, variable: str, at: Located) -> int:
         """The variable's value at the end of the block so far."""
-        first = block
+        first, writes = block, self._writes.get(variable, ())
         while (value := block.variables.get(variable)) is None:
-            if len(block.predecessors) == 1 and not block.is_header:
-                block = block.predecessors[0]
-                continue
+            if block.predecessors and not block.is_header:
+                following = bisect_right(writes, block.dominator.serial)
+                if (
+                    len(block.predecessors) == 1
+                    or following == len(writes)
+                    or writes[following] >= block.serial
+                ):
+                    block = block.dominator
+                    continue
             if block is self.entry:
                 value = self.emit_on_entry(self._unbound, at, variable)
             else:
@@ -187,7 +206,7 @@ class Builder:
         operands: dict[int, list[int]] = {}
         deciding: dict[int, list[int]] = {}
         for position, (block, variable, at) in enumerate(self._placeholders, 1):  # It grows as we go.
-            sources = block.predecessors or [block.follows or self.entry]
+            sources = block.predecessors or [block.dominator]
             values = [self._leaving(source, variable, at) for source in sources]
             operands[-position] = deciding[-position] = values
             if len(values) > 1 and 0 <= block.index < reachable:

@@ -14,7 +14,7 @@ _ATTRIBUTE = re.compile(
     r"""[\s/\x02]*+(?:([^\s/>][^\s/>=]*)(?:\s*=[\s\x02]*("[^"]*"?|'[^']*'?|[^\s>]*))?)?"""
 )
 _SCRIPT_STRING = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`]*`?|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')""", re.S
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`]*`?|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|["'][^\n]*""", re.S
 )
 # Outputs with a statement between them may be alternatives, so that either can come first.
 _FIRST_OUTPUTS = re.compile(r"(?:\x01\x03*+\x02++)*(?:\x01\x03*+)?")

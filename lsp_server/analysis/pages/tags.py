@@ -17,7 +17,7 @@ _INSIDE = {
 }
 _CLOSING = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _WORD = re.compile(r"\s*(\w*)")
-_SKIPPED = {"comment": "endcomment", "raw": "endraw", "verbatim": "endverbatim"}
+_SKIPPED = {word: re.compile(rf"\{{%[-+]?\s*end{word}\b[^%]*%\}}") for word in ("comment", "raw", "verbatim")}
 
 
 class Tag(NamedTuple):
@@ -35,7 +35,10 @@ def find_tags(text: str) -> Iterator[Tag]:
     has_statements = "{%" in text
     openings = _OPENING_OR_CODE_LINE if not has_statements and _BOTTLE.search(text) else _OPENING
     last_closing = {mark: text.rfind(closing) for mark, closing in _CLOSING.items()}
-    last_end = {word: text.rfind(end) for word, end in _SKIPPED.items()}
+    last_end = {
+        word: max((found.start() for found in end.finditer(text)), default=-1)
+        for word, end in _SKIPPED.items()
+    }
     position = 0
     while opening := openings.search(text, position):
         mark, start, position = opening[0], opening.start(), opening.end()
@@ -48,7 +51,7 @@ def find_tags(text: str) -> Iterator[Tag]:
             continue  # This is how Tornado writes the opening marks themselves.
         else:
             tag = _delimited(text, mark, start)
-        if tag.kind == "statement" and tag.end < last_end.get(tag.word, 0):
+        if tag.kind == "statement" and tag.end <= last_end.get(tag.word, 0):
             tag = _with_skipped_body(text, tag)
         position = tag.end
         yield tag
@@ -91,5 +94,5 @@ def _code_line(text: str, start: int, first: int, end: int) -> Tag:
 def _with_skipped_body(text: str, tag: Tag) -> Tag:
     if tag.word == "raw" and text[tag.inner_start : tag.inner_end].strip():
         return tag  # Tornado's `{% raw value %}` writes the value.
-    closing = re.compile(rf"\{{%[-+]?\s*{_SKIPPED[tag.word]}\b[^%]*%\}}").search(text, tag.end)
+    closing = _SKIPPED[tag.word].search(text, tag.end)
     return tag._replace(kind="comment", end=closing.end()) if closing else tag

@@ -15,6 +15,7 @@ from lsp_server.analysis.reach.remarks import Note
 _GLUE = frozenset((Op.PHI, Op.UNDEFINED, Op.GLOBAL, Op.MAY_RAISE))
 """Their places say nothing about whether the code there runs."""
 _FOLLOWED = FOLDED | {Op.PHI, Op.BUILD}
+_RAISING = frozenset((Op.GLOBAL, Op.CONSTANT, Op.CALL, Op.RAISE))
 _SWITCHES = ("debug", "verbose", "trace", "enable", "disable", "flag", "dry_run", "mode")
 
 
@@ -130,7 +131,8 @@ def _is_deliberate(code: Code, first_block: int, dead: list[int], follows_call: 
         return True
     if not block.predecessors and any(code.instructions[index].name == "catches" for index in block.body):
         return True
-    if follows_call and set(ops) <= {Op.CONSTANT, Op.RETURN, Op.JUMP}:
+    only_raises = ops[-1] is Op.RAISE and set(ops) <= _RAISING and ops.count(Op.CALL) <= 1
+    if follows_call and (only_raises or set(ops) <= {Op.CONSTANT, Op.RETURN, Op.JUMP}):
         return True
     is_assertion = any(code.instructions[index].name in ("assert", "AssertionError") for index in dead)
     return (

@@ -12,7 +12,12 @@ from lsp_server.analysis.reach.code import CALLS, Callee, Code, code_of
 from lsp_server.analysis.reach.conditions import Fact, Term, is_none, leaves, substituted, term_of
 from lsp_server.analysis.reach.exits import DEPTH
 from lsp_server.analysis.reach.none_paths import NonePaths, Way
-from lsp_server.analysis.reach.none_uses import all_dereferences, describe_use, is_expected_to_fail
+from lsp_server.analysis.reach.none_uses import (
+    all_dereferences,
+    describe_use,
+    is_expected_to_fail,
+    is_known_to_return,
+)
 from lsp_server.analysis.reach.remarks import Note, Remark
 from lsp_server.analysis.rules.loading import spelled_out
 from lsp_server.contracts.grades import Basis
@@ -182,6 +187,8 @@ class _Origins:
         if not code.is_literal_none(index):
             return []
         is_implicit = code.instructions[index + 1].name == "implicit"
+        if is_implicit and _may_end_in_failure(code, index):
+            return []
         return [Way((Note(code.unit, index, "this can end without `return`" if is_implicit else "None"),))]
 
     def _from_callee(self, index: int, callee: Callee) -> list[Way]:
@@ -199,6 +206,14 @@ class _Origins:
         ]
 
 
+def _may_end_in_failure(code: Code, implicit_none: int) -> bool:
+    """Whether a function that returns values ends in a call that we cannot see into, such as `fail()`."""
+    last = implicit_none - 1
+    if last < 0 or code.instructions[last].op not in CALLS or is_known_to_return(code, last):
+        return False
+    return any(one.op is Op.RETURN and not one.name for one in code.instructions)
+
+
 def _from_library(code: Code, index: int) -> list[Way]:
     instruction, name = code.instructions[index], code.library_name(index)
     last = name.rpartition(".")[2] or instruction.name
@@ -214,6 +229,7 @@ def _from_library(code: Code, index: int) -> list[Way]:
             may_be_none = default is not None and code.is_literal_none(default)
     if not may_be_none or _is_known_key(code, index):
         return []
+    name = name.removeprefix("dict.")
     note = Note(code.unit, index, f"`{name or last}` can return None")
     return [Way((note,), unknown=f"whether `{name or last}` ever finds nothing here", is_from_library=True)]
 

@@ -87,7 +87,8 @@ def test_a_feasible_path_gets_a_satisfying_input(body, example):
 
 
 def test_none_is_audited_too():
-    body = "def f(a, b):\n    item = None\n    if a {} b: item = make()\n    if a < b and b < 0 and a > {}: item.run()"
+    body = "def f(a, b):\n    item = None\n    if a {} b: item = make()\n"
+    body += "    if a < b and b < 0 and a > {}: item.run()"
     assert audited(body.format("==", 0), "null_deref", Mode.DEEP).refutation is None
     assert "cannot all hold" in audited(body.format("==", 0), "null_deref").refutation
     assert any(

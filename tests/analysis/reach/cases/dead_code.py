@@ -39,6 +39,9 @@ def after_a_call(flag):
     if flag is None:
         sys.exit(1)
         return
+    if flag == 0:
+        sys.exit(2)
+        raise RuntimeError("unreachable")
     sys.exit(0)
     print("b")  # proven: dead_code
 

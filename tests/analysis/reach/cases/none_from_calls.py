@@ -27,6 +27,12 @@ def upper(text):
     return None if text is None else text.upper()
 
 
+def parsed(text, parser):
+    if text.isdigit():
+        return int(text)
+    parser.fail("not a number")
+
+
 def title(user):
     return user.title  # proven: null_deref
 
@@ -40,6 +46,7 @@ def callers(users, table, name):
     get(table, "a").run()
     get(table, "b", required=False).run()  # proven: null_deref
     upper(name).strip()
+    parsed(name, table).bit_length()
     careful(None)
     title(None)
 
