@@ -135,11 +135,9 @@ class Pattern:
         then = [self.lines[offset] for offset in self.offsets]
         return now == then or _nesting(now) == _nesting(then)
 
-    def is_text(self, text: str) -> bool:
-        """Whether this is the remembered text to the letter, as far as masking lets that be known."""
-        if not self._masked:
-            return text == self.anchor.text
-        return _fits_mask(self.anchor.text, text)
+    def has_margins_of(self, text: str) -> bool:
+        """Whether a copy is also indented as remembered. Editors trim line ends, so those do not count."""
+        return text == self.anchor.text or _margins(text.split("\n")) == _margins(self.lines)
 
     def _is_copy(self, keys: list[str]) -> bool:
         if not self._masked or len(keys) != len(self.keys):
@@ -174,6 +172,10 @@ def _nesting(lines: list[str]) -> list[int]:
     depths = [indentation(line) for line in lines]
     levels = {depth: level for level, depth in enumerate(sorted(set(depths)))}
     return [levels[depth] for depth in depths]
+
+
+def _margins(lines: list[str]) -> list[str]:
+    return [line.rstrip().removesuffix(line.strip()) for line in lines]
 
 
 def _fits_mask(masked: str, text: str) -> bool:

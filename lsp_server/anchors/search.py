@@ -187,7 +187,7 @@ def _placed(pattern: Pattern, found: Candidate) -> Placement:
     text = source.excerpt(start_line, end_line)
     if not (found.is_copy and pattern.has_layout_of(found)):
         status = Status.CHANGED
-    elif (source.path, start_line) == (anchor.file_path, anchor.start_line) and pattern.is_text(text):
+    elif (source.path, start_line) == (anchor.file_path, anchor.start_line) and pattern.has_margins_of(text):
         status = Status.FRESH
     else:
         status = Status.MOVED

@@ -1,5 +1,6 @@
 """Reading the notes of other tools: weAudit reviews and CodeTours. Nothing in them is run."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -115,4 +116,8 @@ def _text(holder: dict[str, Any], key: str) -> str:
 
 def _number(holder: object, key: str) -> int | None:
     value = holder.get(key) if isinstance(holder, dict) else None
-    return value if type(value) is int else None
+    if value is None:
+        return None
+    # What is no number becomes a line that no file has, so that its note is skipped and not misplaced.
+    digits = re.fullmatch(r"([0-9]{1,9})(?:\.0)?", str(value).strip())
+    return int(digits[1]) if digits else -1

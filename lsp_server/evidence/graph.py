@@ -32,8 +32,8 @@ def in_dependency_order(collection: Collection, items: Iterable[Item]) -> list[I
 
     groups = nx.condensation(_dependency_graph(collection).reverse(copy=False))
     members = {
-        group: sorted((collection.by_uid[uid] for uid in uids), key=by_rank)
-        for group, uids in groups.nodes(data="members")
+        group: sorted((collection.by_uid[uid] for uid in groups.nodes[group]["members"]), key=by_rank)
+        for group in groups
     }
     chosen = {item.uid: item for item in wanted}
 

@@ -49,6 +49,8 @@ def read_item(file_name: str, text: str, root: Path) -> Reading:
     path = f"{FOLDER}/{file_name}"
     try:
         document = parse_document(text)
+        if not text.strip():
+            raise Malformed(1, "It is empty.", "Restore it from version control, or remove it.")
         if document.block is None:
             raise Malformed(1, OLDER_FORMAT, "Convert it with `claimant evidence migrate`.")
         document.check_version()

@@ -47,6 +47,7 @@ PART = HEAD + TOTAL.replace("    amount = sum", "«    amount = sum").replace(".
         ("import os", "import os\nimport sys", "moved"),
         ("    ", "\t", "moved"),
         ("\n", "\r\n", "fresh"),
+        ("discount:", "discount:  ", "fresh"),
         ("order.price", "order.price * order.count", "changed"),
         ("    if discount:", "    audit(amount)\n    notify(orders)\n    if discount:", "changed"),
         ("        amount -=", "    amount -=", "changed"),

@@ -99,7 +99,7 @@ def _convert(desk: Desk, pinner: Pinner, transaction: Transaction, name: str) ->
     except OSError as error:
         raise Malformed(1, f"{error.strerror}.", "Check its permissions.") from error
     document = parse_document(text)
-    if document.block and is_evidence_name(name):
+    if not text.strip() or (document.block and is_evidence_name(name)):
         return []
     rank, stem = split_file_name(name)
     evidence_id, uid = rank or transaction.take_id(), new_uid()

@@ -107,7 +107,7 @@ def test_a_tour(shelf, monkeypatch):
     selection = {"start": {"line": 6, "character": 3}, "end": {"line": 9, "character": 1}}
     steps = [
         {"description": "Welcome"},
-        {"description": "Start\n>> touch ran", "file": "app/db.py", "line": 2, "commands": ["touch ran"]},
+        {"description": "Start\n>> touch ran", "file": "app/db.py", "line": "2", "commands": ["touch ran"]},
         {"description": "Then", "file": "app/db.py", "line": 8, "selection": selection},
         {"description": "Sum", "file": "app/db.py", "pattern": "^[^\\S\\n]*def total\\(self\\)"},
         {"description": "Which?", "file": "app/db.py", "pattern": "return"},
@@ -132,7 +132,14 @@ def test_a_tour_of_an_older_commit_follows_its_code(shelf):
 
 
 @pytest.mark.parametrize(
-    "data", [[], {"steps": 3}, {"steps": [3, {"file": 4}]}, {"treeEntries": [{"locations": 1}]}]
+    "data",
+    [
+        [],
+        {"steps": 3},
+        {"steps": [{"file": "app/db.py", "line": "n/a"}]},
+        {"steps": [3, {"file": 4}]},
+        {"treeEntries": [{"locations": 1}]},
+    ],
 )
 def test_what_is_neither_is_refused(shelf, data):
     with pytest.raises(ClaimantError, match=r"neither|Nothing"):
