@@ -67,14 +67,13 @@ class VSCode:
 
     def retry(self, act, done):
         """For keys that VS Code drops while it is still loading what they need."""
-
-        def attempt():
+        # Each attempt starts the work again, so each gets longer than the last.
+        for share in (16, 8, 4, 1):
             act()
             with suppress(AssertionError):
-                expect(done).to_be_visible(timeout=5000)
-            return done.is_visible()
-
-        self.until(attempt)
+                expect(done).to_be_visible(timeout=PATIENCE_SECONDS * 1000 / share)
+                return
+        raise AssertionError(f"{done} never appeared. {self.describe()}")
 
     def _quick_open(self, text, label):
         def type_it():
@@ -125,8 +124,7 @@ class VSCode:
         action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
         self.retry(lambda: self.keyboard.press("ControlOrMeta+."), action)
         # The menu ignores the pointer until it has moved, so the action is chosen by key.
-        while "focused" not in action.get_attribute("class"):
-            self.keyboard.press("ArrowDown")
+        eventually(lambda: "focused" in action.get_attribute("class") or self.keyboard.press("ArrowDown"))
         self.keyboard.press("Enter")
 
     def notification(self, text):

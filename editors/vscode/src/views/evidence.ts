@@ -27,6 +27,7 @@ export class EvidenceView {
       }
       // A toggle that was refused or cancelled changes nothing, and the box must go back.
       await knowledge.readEvidence(true);
+      this.tree.redraw();
     });
   }
 

@@ -1,4 +1,5 @@
 /** A tree that is rebuilt whole from plain rows. */
+import { isDeepStrictEqual } from "node:util";
 import {
   EventEmitter,
   ThemeColor,
@@ -44,12 +45,16 @@ export class Tree implements TreeDataProvider<Row> {
       children: rowsOf(workspace),
     }));
     const filled = folders.filter((folder) => folder.children.length > 0);
-    this.rows = identified(folders.length > 1 ? filled : (filled[0]?.children ?? []), "");
-    this.changed.fire();
+    const rows = identified(folders.length > 1 ? filled : (filled[0]?.children ?? []), "");
+    // A click that falls across a redraw is lost, so there is none without cause.
+    if (!isDeepStrictEqual(rows, this.rows)) {
+      this.rows = rows;
+      this.redraw();
+    }
   }
 
-  get isEmpty(): boolean {
-    return this.rows.length === 0;
+  redraw(): void {
+    this.changed.fire();
   }
 
   getChildren(row?: Row): Row[] {
