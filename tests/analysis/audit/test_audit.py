@@ -1,5 +1,8 @@
+import random
 import sys
 import textwrap
+from itertools import product
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,11 +29,15 @@ def view():
 """
 
 
-def audited(body, kind="command_injection", mode=Mode.AUDIT):
+def findings_in(body, kind="command_injection", mode=Mode.AUDIT):
     text = APP.format(textwrap.indent(body, "    "))
     report = Engine(Options(mode=mode, only=(kind,))).analyse(Snapshot({"app.py": SourceFile.of(text)}))
     assert not report.gaps
-    (finding,) = report.findings
+    return report.findings
+
+
+def audited(*arguments, **options):
+    (finding,) = findings_in(*arguments, **options)
     return finding
 
 
@@ -86,6 +93,36 @@ def test_a_feasible_path_gets_a_satisfying_input(body, example):
     assert f"a satisfying input, from Z3: {example}" in audited(body).assumptions
 
 
+def random_statements(chance, depth=2):
+    def test():
+        number = chance.choice(["n", "n % 3", "n // 2", "n * -2 + 1", "len(mode)"])
+        numeric = f"{number} {chance.choice(['<', '<=', '==', '!=', '>', '>='])} {chance.randint(-2, 3)}"
+        return chance.choice([numeric, numeric, "mode == 'a'", "not mode", "mode in ('a', 'bb')", "n"])
+
+    lines = []
+    for _ in range(2):
+        if depth and chance.random() < 0.7:
+            head = chance.choice([f"if {test()}:", f"if {test()} and {test()}:", "for _ in range(2):"])
+            lines += [head, textwrap.indent(random_statements(chance, depth - 1), "    ")]
+        else:
+            lines.append(chance.choice(["c = q", "c = q", "c = 'ls'", "n -= 2", "mode += 'b'"]))
+    return "\n".join(lines)
+
+
+def test_no_path_that_a_run_takes_is_refuted():
+    outcomes = set()
+    for seed in range(40):
+        chance = random.Random(seed)
+        body = f"c = 'ls'\n{random_statements(chance)}\nif n == {seed % 5 - 2} and mode: os.system(c)"
+        commands = []
+        for n, mode in product(range(-6, 20), ("", "a", "b", "bb", "ccc", "dddd")):
+            exec(body, {"q": "marked", "n": n, "mode": mode, "os": SimpleNamespace(system=commands.append)})
+        is_refuted = any(finding.refutation for finding in findings_in(body))
+        assert not (is_refuted and "marked" in commands), body
+        outcomes.add((is_refuted, "marked" in commands))
+    assert {(True, False), (False, True)} <= outcomes
+
+
 def test_none_is_audited_too():
     body = "def f(a, b):\n    item = None\n    if a {} b: item = make()\n"
     body += "    if a < b and b < 0 and a > {}: item.run()"
@@ -98,5 +135,5 @@ def test_none_is_audited_too():
 
 def test_without_z3_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "z3", None)
-    with pytest.raises(ClaimantError, match=r"claimant\[audit\]"):
+    with pytest.raises(ClaimantError, match="z3-solver"):
         audited("os.system(q)")
