@@ -51,8 +51,8 @@ _TYPE_NAMES = {"string": "text", "boolean": "true or false"}
 def settings_page() -> str:
     schema = Settings.model_json_schema()
     blocks, listed = [], set[str]()
-    groups = [group for group in reversed(Settings.__bases__) if issubclass(group, BaseModel)]
-    for group in (*groups, Settings):
+    groups: list[type[BaseModel]] = [*reversed(Settings.__bases__), Settings]
+    for group in groups:
         keys = [key for key in group.model_fields if key not in listed]
         listed.update(keys)
         title = "Other" if group is Settings else group.__name__.removesuffix("Settings")

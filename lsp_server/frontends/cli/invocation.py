@@ -103,8 +103,11 @@ def _deliver(text: str, destination: Path | None) -> None:
         write_result(text)
         return
     data = text.encode("utf-8", "backslashreplace")
-    if destination.exists() and not destination.is_file():
-        # A device or a pipe, such as /dev/null, must be written to and not replaced.
-        destination.write_bytes(data)
+    destination = Path(os.path.abspath(destination))  # noqa: PTH100
+    names_a_stream = str(destination).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if names_a_stream or (destination.exists() and not destination.is_file()):
+        # A device or a pipe must be written to, and never replaced.
+        with destination.open("ab") as stream:
+            stream.write(data)
     else:
-        write_atomically(Path(os.path.abspath(destination)), data)  # noqa: PTH100
+        write_atomically(destination, data)

@@ -69,6 +69,15 @@ def test_output_that_cannot_be_written_is_a_failure(project):
 
 
 @posix_only
+def test_output_to_a_descriptor_is_written_through_it(project):
+    with (project.root / "log").open("ab") as log:
+        log.write(b"Earlier.\n")
+        log.flush()
+        subprocess.run([*CLAIMANT, "trust", "-o", "/dev/fd/1"], cwd=project.root, stdout=log, check=True)
+    assert (project.root / "log").read_text() == "Earlier.\nNo setting of this workspace needs trust.\n"
+
+
+@posix_only
 def test_ctrl_c_ends_quietly(project):
     with subprocess.Popen(
         [*CLAIMANT, "policy", "match", "policy.json", "-"],
