@@ -8,6 +8,7 @@ from pydantic import Field
 from lsp_server.advice.files import parse_object
 from lsp_server.advice.seal import check_seal, digest_of, sealed
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.service.bundles.verify import trust_of
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Metavar, Request, Result
 from lsp_server.service.operation import FrontEnd
@@ -130,15 +131,11 @@ def _digest_step(path: Path, name: str) -> Step:
 
 
 def _check_signature(context: Context, path: Path, request: VerifyRequest) -> ssh.SignatureCheck:
-    root, settings = context.workspace.root, context.workspace.settings
-
-    def chosen(asked: str | None, configured: str | None) -> Path | None:
-        if asked is not None:
-            return root / asked
-        return Path.home() / Path(configured).expanduser() if configured else None
-
-    signers = chosen(request.allowed_signers, settings.allowed_signers)
-    revoked = chosen(request.revoked_keys, settings.revoked_keys if signers else None)
+    lists = (request.allowed_signers, request.revoked_keys)
+    trust = trust_of(
+        context.workspace, *(None if name is None else located(context, name)[0] for name in lists)
+    )
+    signers, revoked = trust.allowed_signers, trust.revoked_keys
     data, signature = read_bytes(path), read_signature(path)
     outcome = ssh.check_signature(_as_committed(data), signature, ssh.POLICY_NAMESPACE, signers, revoked)
     if signature and outcome.fingerprint is None and data != _as_committed(data):
