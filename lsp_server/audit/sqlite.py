@@ -24,7 +24,9 @@ class SqliteDatabase(Database):
         # behind SQLite's back, because closing it would drop this process's locks on it.
         if not self.file.exists():
             self.file.touch(mode=0o600)
-        connection = sqlite3.connect(self.file, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.file, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
         try:
             if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
                 from filelock import FileLock

@@ -1,5 +1,6 @@
 """The operations as MCP tools."""
 
+import json
 from typing import Any
 
 from mcp import types
@@ -10,6 +11,8 @@ from lsp_server.service.messages import Request
 from lsp_server.service.operation import Operation
 
 NEXT_PAGE = "next_page"
+
+_DESCRIBES_SPECS = "execute"
 
 
 class NextPageRequest(Request):
@@ -32,6 +35,11 @@ def next_page_tool() -> types.Tool:
 
 def _tool(name: str, summary: str, request_type: type[Request], effect: str) -> types.Tool:
     schema = request_type.model_json_schema(schema_generator=_Untitled)
+    if "spec" in schema["properties"] and name != _DESCRIBES_SPECS:
+        # The schema of specs costs some 2,500 tokens, so a model is shown it once.
+        schema["properties"]["spec"] = {"type": "object", "description": f"As for `{_DESCRIBES_SPECS}`."}
+        definitions = schema.pop("$defs")
+        schema |= {"$defs": definitions} if '"$ref"' in json.dumps(schema) else {}
     details = schema.pop("description", "")
     return types.Tool(
         name=name,

@@ -52,7 +52,7 @@ class CampaignResult(Result):
 
 def campaign_from_file(context: Context, request: CampaignFileRequest) -> CampaignResult:
     file = context.workspace.root / request.file
-    table = read_toml(file) if file.suffix == ".toml" else parse_json(read_bytes(file), str(file))
+    table = read_toml(file) if file.suffix.lower() == ".toml" else parse_json(read_bytes(file), str(file))
     campaign = Campaign.parse(table)
     configured = context.workspace.settings.repositories
     folders = {

@@ -42,7 +42,7 @@ def parse_spec(raw: Mapping[str, Any]) -> Spec:
 
 def _unknown_intent(raw: Mapping[str, Any]) -> ClaimantError:
     likeliest = max(SPEC_TYPES, key=lambda intent: len(raw.keys() & SPEC_TYPES[intent].model_fields.keys()))
-    likeliest = _nearest(str(raw.get("intent")), list(SPEC_TYPES)) or likeliest
+    likeliest = _nearest(str(raw.get("intent")).lower(), list(SPEC_TYPES)) or likeliest
     return ClaimantError(
         "intent is not known." if "intent" in raw else "intent is required.",
         f'Set `intent` to one of {", ".join(SPEC_TYPES)}. This looks like "{likeliest}".',

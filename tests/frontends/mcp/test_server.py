@@ -3,6 +3,7 @@ import json
 import os
 import threading
 
+import jsonschema
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
@@ -78,7 +79,11 @@ async def test_tools_say_what_they_do_and_hold_none_of_a_persons_powers(shop):
         (False, False),
         (False, True),
     ]
-    assert "template_id" in json.dumps(tools["execute"].input_schema)
+    assert [name for name, tool in tools.items() if "template_id" in json.dumps(tool.input_schema)] == [
+        "execute"
+    ]
+    for name in ("execute", "validate", "jobs"):
+        jsonschema.validate({"spec": analyze()}, tools[name].input_schema)
 
 
 async def test_an_agent_can_repair_its_spec_from_the_error(shop):

@@ -83,9 +83,9 @@ def test_http_reaches_only_configured_repositories_and_chooses_no_cluster(fleet,
 
 def test_the_command_line_reads_toml_in_utf_16(fleet, cli):
     fleet.write(
-        {"all.toml": 'repositories = [".", "../gone"]\r\n[spec]\r\nintent = "analyze"\r\n'.encode("utf-16")}
+        {"all.TOML": 'repositories = [".", "../gone"]\r\n[spec]\r\nintent = "analyze"\r\n'.encode("utf-16")}
     )
-    done = cli("campaign", "all.toml")
+    done = cli("campaign", "all.TOML")
 
     assert done.status == 2
     assert "shop/db.py:6" in done.out
