@@ -96,6 +96,7 @@ class Neovim:
         return {
             line + 1: details["sign_text"].strip()
             for _, first, _, details in marks
+            if "sign_text" in details
             for line in range(first, details["end_row"] + 1)
         }
 

@@ -130,11 +130,21 @@ class VSCode:
     def notification(self, text):
         """Read in the notification centre, since a toast may have gone by the time that we look."""
         centre = self.page.locator(".notifications-center.visible")
-        if not centre.is_visible():
-            self.page.locator("[id='status.notifications']").click()
         found = centre.locator(".notification-list-item", has_text=text).first
-        expect(found).to_be_visible()
+
+        def is_shown():
+            # The centre closes itself whenever its last entry, such as a progress bar, goes.
+            if not centre.is_visible():
+                self.page.locator("[id='status.notifications']").click()
+                self._rest_pointer()
+            return found.is_visible()
+
+        self.until(is_shown)
         return found
+
+    def _rest_pointer(self):
+        """Where no tooltip opens over what is clicked next."""
+        self.page.mouse.move(24, 560)
 
     def press(self, text, button):
         self.notification(text).get_by_role("button", name=button, exact=True).click()
@@ -152,6 +162,7 @@ class VSCode:
 
     def show_side_bar(self):
         self.page.locator(".activitybar .action-item:has(> [aria-label^='Claimant'])").click()
+        self._rest_pointer()
         expect(self.view("Claims")).to_be_visible()
 
     def marked_lines(self):

@@ -6,7 +6,9 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace('claimant.pins')
 -- Below diagnostics, whose signs start at 10.
-local PRIORITY = 8
+local SIGN_PRIORITY = 8
+-- Above their virtual text, so that a label comes after a diagnostic's message.
+local LABEL_PRIORITY = 5000
 local LABEL_CHARACTERS = 60
 local shown = { signs = true, labels = true }
 
@@ -41,7 +43,7 @@ end
 local function label(pin)
   local reason = ui.one_line(pin.justification or '')
   local start = vim.fn.strcharpart(reason, 0, LABEL_CHARACTERS)
-  return ('E%s %s%s'):format(pin.evidence_id, start, start == reason and '' or '…')
+  return ('  E%s %s%s'):format(pin.evidence_id, start, start == reason and '' or '…')
 end
 
 function M.clear(buf)
@@ -58,9 +60,12 @@ function M.draw(buf, pins)
       vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
         end_row = math.min(last, line_count) - 1,
         end_right_gravity = true,
-        priority = PRIORITY,
+        priority = SIGN_PRIORITY,
         sign_text = shown.signs and text or nil,
         sign_hl_group = highlight,
+      })
+      vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
+        priority = LABEL_PRIORITY,
         virt_text = shown.labels and { { label(pin), 'ClaimantPinLabel' } } or nil,
       })
     end

@@ -68,7 +68,8 @@ end
 
 function M.list(title, entries)
   vim.fn.setqflist({}, ' ', { title = 'Claimant: ' .. ui.one_line(title), items = entries })
-  vim.cmd(('botright copen %d'):format(math.min(math.max(#entries, 3), 10)))
+  vim.cmd('botright copen')
+  ui.fit_window()
 end
 
 return M

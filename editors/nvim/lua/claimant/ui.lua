@@ -30,6 +30,12 @@ function M.counted(number, noun)
   return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
 end
 
+--- Sizes the current window to its text, wrapped lines included, up to half of the screen.
+function M.fit_window()
+  local height = vim.api.nvim_win_text_height(0, {}).all
+  vim.api.nvim_win_set_height(0, math.min(math.max(height, 3), math.floor(vim.o.lines / 2)))
+end
+
 function M.ask(question, default, on_answer)
   local prompt = M.one_line(question):gsub('([^?:.])$', '%1:') .. ' '
   vim.ui.input({ prompt = prompt, default = default }, function(answer)

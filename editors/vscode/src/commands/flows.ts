@@ -125,12 +125,13 @@ function openBundle(): string | undefined {
   return fileName(path) === "bundle.json" ? path : undefined;
 }
 
+/** How to sign comes with every unsigned assembly, and is worth reading once. */
+const noted = new Set<string>();
+
 function outcome(headline: string, { left_out, notes }: Assembly): string {
-  return [
-    headline,
-    ...left_out.map((item) => `Left out E${item.evidence_id}: ${item.reason}`),
-    ...notes,
-  ].join(" ");
+  const leftOut = left_out.map((item) => `Left out E${item.evidence_id}: ${item.reason}`);
+  const news = notes.filter((note) => !note.includes("unsigned") || (!noted.has(note) && noted.add(note)));
+  return [headline, ...leftOut, ...news].join(" ");
 }
 
 function checklist({ summary, checks, freshness }: Verdict): string {

@@ -22,9 +22,11 @@ export function draw(graph: Graph, pins: Pin[]): string {
   for (const name of names.values()) {
     plan.setNode(name, { ...NODE });
   }
-  for (const { source, target, relation } of graph.edges) {
+  // Any relation implies `relates_to`, which is therefore drawn last, and only between pins not yet joined.
+  const isLoose = (edge: { relation: string }) => Number(edge.relation === "relates_to");
+  for (const { source, target, relation } of graph.edges.toSorted((a, b) => isLoose(a) - isLoose(b))) {
     const [from, to] = [names.get(source), names.get(target)];
-    if (from && to) {
+    if (from && to && !(relation === "relates_to" && plan.nodeEdges(from, to)?.length)) {
       plan.setEdge(from, to, { ...EDGE_LABEL, labelpos: "c" }, relation);
     }
   }

@@ -53,12 +53,19 @@ local function assemble(call, fixed, on_result)
   end
 end
 
+--- How to sign comes with every unsigned assembly, and would cost a "Press ENTER" each time.
+local noted = {}
+
 local function outcome(headline, result)
   local lines = { headline }
   for _, item in ipairs(result.left_out) do
     lines[#lines + 1] = ('Left out E%s: %s'):format(item.evidence_id, item.reason)
   end
-  return table.concat(vim.list_extend(lines, result.notes), '\n')
+  for _, note in ipairs(result.notes) do
+    lines[#lines + 1] = not noted[note] and note or nil
+    noted[note] = note:find('unsigned')
+  end
+  return table.concat(lines, '\n')
 end
 
 function M.assemble(call)
@@ -100,7 +107,7 @@ function M.verify(call)
         lines[#lines + 1] = ('   %-7s  E%s %s'):format(item.status, item.evidence_id, item.place)
       end
       scratch.show('verify', table.concat(lines, '\n'))
-      vim.cmd.resize(math.min(#lines + 2, 15))
+      ui.fit_window()
       vim.cmd([[syntax match DiagnosticOk /\%4c\(passed\|fresh\|moved\)/]])
       vim.cmd([[syntax match DiagnosticWarn /\%4c\(skipped\|changed\|missing\)/]])
       vim.cmd([[syntax match DiagnosticError /\%4cfailed/]])
