@@ -133,48 +133,68 @@ class Runs:
         if (outcome := solver.check()) != z3.sat:
             return Answer(None if outcome == z3.unknown else False)
         model = solver.model()
-        # Input is mostly text, and an example is of no use if comparing it would raise.
+        wished: set[int] = set()
         wishes = [z3.And(self._terms.true, *self._well_typed)]
-        for index in self._tested_before(target, model):
-            wishes += [self._inputs[index].kind == kind for kind in (STR, INT, BOOL, NONE, FLOAT)]
-        for wish in wishes:
-            solver.push()
-            solver.add(wish)
-            if solver.check() == z3.sat:
-                model = solver.model()
-            else:
-                solver.pop()
-        return Answer(
-            True, tuple((index, self._shown(index, model)) for index in self._tested_before(target, model))
-        )
+        while wishes:
+            for wish in wishes:
+                solver.push()
+                solver.add(wish)
+                if solver.check() == z3.sat:
+                    model = solver.model()
+                else:
+                    solver.pop()
+            tested = self._tested_before(target, model)
+            wishes = [
+                wish for index in tested if index not in wished for wish in self._wishes(index, tested[index])
+            ]
+            wished.update(tested)
+        return Answer(True, tuple((index, self._shown(index, tested[index], model)) for index in tested))
 
-    def _shown(self, index: int, model: z3.ModelRef) -> str:
+    def _wishes(self, index: int, is_compared: bool) -> list[Formula]:
+        """Best first: an example should be of the type that the code expects, not empty, and easy to read."""
+        terms, value = self._terms, self._inputs[index]
+        if not is_compared:
+            return [value.kind == BOOL, value.whole == 1]
+        users = (user for user in self._users[index] if user.op in (Op.COMPARE, Op.BINARY))
+        beside = (self._instructions[arg].value for user in users for arg in user.args)
+        is_numeric = any(isinstance(literal, int | float) for literal in beside)
+        kinds = (INT, FLOAT, STR, NONE) if is_numeric else (STR, INT, NONE)
+        return [*(value.kind == kind for kind in kinds), *terms.readable(value)]
+
+    def _shown(self, index: int, is_compared: bool, model: z3.ModelRef) -> str:
         value = self._inputs[index]
-        if all(user.op in (Op.BRANCH, Op.BIND) for user in self._users[index]):
-            truth = self._terms.truth(value, self._truths.get(index, self._terms.true))
-            return "is true" if z3.is_true(model.eval(truth, model_completion=True)) else "is false"
-        literal = spelt(model, value)
-        return f"is {literal}" if literal else "is some object"
+        if is_compared:
+            return f"is {spelt(model, value) or 'some object'}"
+        if z3.is_true(model.eval(value.kind == NONE, model_completion=True)):
+            return "is None"
+        truth = self._terms.truth(value, self._truths.get(index, self._terms.true))
+        return "is true" if z3.is_true(model.eval(truth, model_completion=True)) else "is false"
 
-    def _tested_before(self, target: int, model: z3.ModelRef) -> list[int]:
-        pending: list[int] = []
+    def _tested_before(self, target: int, model: z3.ModelRef) -> dict[int, bool]:
+        """The inputs that the branches on the model's path test, and whether for more than their truth."""
+
+        def is_taken(way: Formula) -> bool:
+            return bool(z3.is_true(model.eval(way, model_completion=True)))
+
+        pending: list[tuple[int, bool]] = []
         number = self._code.block_of[target]
         while number:
-            ways = self._ways_into(number).items()
-            number = next(
-                source for source, way in ways if z3.is_true(model.eval(way, model_completion=True))
-            )
-            pending += self._instructions[self._blocks[number].body[-1]].args
-        for index in pending:
-            if index not in self._inputs:
-                pending += [arg for arg in self._instructions[index].args if arg not in pending]
-        written = (Op.HAS_NEXT, Op.UNKNOWN, Op.SWALLOWS, Op.CONSTANT)
-        tested = {
-            index
-            for index in pending
-            if index in self._inputs and self._instructions[index].op not in written
-        }
-        return sorted(tested)[:_MOST_INPUTS]
+            number = next(source for source, way in self._ways_into(number).items() if is_taken(way))
+            pending += [(arg, False) for arg in self._instructions[self._blocks[number].body[-1]].args]
+        tested: dict[int, bool] = {}
+        for index, is_compared in pending:
+            instruction = self._instructions[index]
+            if index in self._inputs:
+                if instruction.op not in (Op.HAS_NEXT, Op.UNKNOWN, Op.SWALLOWS):
+                    tested[index] = is_compared or tested.get(index, False)
+                continue
+            operands = instruction.args
+            if instruction.op is Op.PHI:
+                operands = tuple(arg for way, arg in self._operands(index) if is_taken(way))
+            elif instruction.name != "not" and not self._code.is_comparison_with_none(instruction):
+                is_compared = True
+            pending += [(arg, is_compared) for arg in operands if (arg, is_compared) not in pending]
+        return dict(sorted(tested.items())[:_MOST_INPUTS])
 
     def _solver(self, goals: Collection[Formula]) -> z3.Solver:
         solver = z3.Solver(ctx=self._terms.context)

@@ -131,6 +131,11 @@ class Terms:
             both(STR, value, affix), self.boolean(test(affix.text, value.text)), self.anything()
         )
 
+    def readable(self, value: Symbolic) -> list[Formula]:
+        """Ever weaker ways for its text to be pleasant."""
+        ranges = [z3.Range(first, last, self.context) for first, last in ("az", " ~")]
+        return [value.text == self.constant("x").text, *(z3.InRe(value.text, z3.Plus(one)) for one in ranges)]
+
     def arithmetic(self, operator: str, left: Symbolic, right: Symbolic) -> Symbolic:
         """Floats round, so only integers are worked out."""
         result, a, b = self.anything(), left.whole, right.whole
