@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from lsp_server.analysis.flow import calls, entries, expressions, objects, sinks, variables
+from lsp_server.analysis.flow import calls, entries, expressions, objects, sinks, summaries, variables
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, FUNCTION, PARTIAL, SUPER, Thing
@@ -134,7 +134,7 @@ def store(frame: Frame, base: Value, name: str, value: Value) -> None:
         elif isinstance(atom, Namespace) and (body := imports.body_of(program, atom)):
             variables.assign(frame, body, name, value)
         elif (unit := class_of(frame, atom)) and (setter := _accessor(frame, unit, name, "setter", None)):
-            calls.invoke(frame, setter, Arguments([Value((atom,)), value]))
+            summaries.invoke(frame, setter, Arguments([Value((atom,)), value]))
             if len(base.atoms) == 1:
                 return
     objects.write(frame, objects.as_object(frame, base), [name], value)
@@ -167,7 +167,8 @@ def _of_instance(frame: Frame, unit: Unit, receiver: Value, thing: Thing | None,
             return library_value(frame, inherited, receiver)
     if thing:
         value = join(value, objects.read(frame, thing, name))
-    if not value.atoms and classes.member(program, unit, "__getattr__", None):
+    holds_input = thing is not None and (not thing.is_open or bool(frame.deep_taints(receiver)))
+    if not value.atoms and holds_input and classes.member(program, unit, "__getattr__", None):
         key = constant(name)
         return calls.call_method(frame, receiver, "__getattr__", Arguments([key])) or UNKNOWN
     return value if value.atoms else join(value, variables.assigned_from_outside(frame, unit, name))
@@ -220,7 +221,7 @@ def _inherited(frame: Frame, proxy: Thing, name: str) -> Value:
 
 def _method_or_property(frame: Frame, unit: Unit, receiver: Value, name: str, after: Unit | None) -> Value:
     if getter := _accessor(frame, unit, name, "property", after):
-        return calls.invoke(frame, getter, Arguments([receiver])) or UNKNOWN
+        return summaries.invoke(frame, getter, Arguments([receiver])) or UNKNOWN
     member = classes.member(frame.program, unit, name, after)
     if member is None:
         return UNKNOWN

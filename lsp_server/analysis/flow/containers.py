@@ -76,7 +76,7 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
             found = join_all([objects.read(frame, frame.thing(atom), one) for one in keys])
         elif isinstance(atom, Lib) and atom.name.endswith(".Annotated"):
             found = key
-        elif isinstance(atom, Lib) and not base.taints:
+        elif isinstance(atom, Lib) and not base.taints and "." in atom.name:
             found = attributes.library_value(frame, f"{atom.name}.[]", None)
         else:
             found = NOTHING if atom == NULL else UNKNOWN
@@ -148,7 +148,7 @@ def element(frame: Frame, iterable: Value) -> Value:
             found = (
                 objects.keys_of(frame, thing) if thing.kind == DICT else objects.read(frame, thing, ANY_KEY)
             )
-        elif isinstance(atom, Lib) and not iterable.taints:
+        elif isinstance(atom, Lib) and not iterable.taints and "." in atom.name:
             found = attributes.library_value(frame, f"{atom.name}.[]", None)
         value = join(value, found)
     return frame.current(value if value.atoms else Value(UNKNOWN.atoms, value.taints))

@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from lsp_server.analysis.flow.frame import Frame, inside
 from lsp_server.analysis.flow.heap import ANY_KEY, CELL, PARTIAL, SEQUENCES, SUPER, TUPLE, Thing, join_things
-from lsp_server.analysis.flow.results import Change, Picture, Summary
+from lsp_server.analysis.flow.results import WIDENING_DEPTH, Change, Picture, Summary
 from lsp_server.analysis.flow.taint import (
     Check,
     Home,
     Identity,
+    Mark,
     Part,
     Status,
     Step,
@@ -32,12 +33,22 @@ class Exporter:
     """Numbers objects in the order in which they are met, so that equal shapes give equal pictures."""
 
     def __init__(
-        self, frame: Frame, *, as_arguments: bool = False, widen: bool = False, given: int = 0
+        self,
+        frame: Frame,
+        *,
+        as_arguments: bool = False,
+        depth: int = 0,
+        doubted: bool = False,
+        literals: bool = True,
+        given: int = 0,
     ) -> None:
         """`given` objects came from the caller, and keep their numbers."""
         self._frame = frame
         self._as_arguments = as_arguments
-        self._widen = widen
+        self._widen = depth >= WIDENING_DEPTH
+        self._doubted = doubted
+        self._literals = literals
+        self._room = frame.budget.objects // (depth if self._widen else 1)
         self._given = given
         self._numbers: dict[Hashable, int] = {number: number for number in range(given)}
         self._depths: list[int] = []
@@ -68,7 +79,7 @@ class Exporter:
                     inner = frame.deep_taints(Value((atom,)))
                     taints += stepped(inner, frame.step("inside this object", _WIDENED))
                     atom = flattened(frame.thing(atom))
-            elif self._widen and (isinstance(atom, Text) or _may_vary_without_end(frame, atom)):
+            elif (self._widen or not self._literals) and self._is_left_out(atom):
                 atom = ANY_TEXT if isinstance(atom, Text) else ANYTHING
             if atom not in atoms:
                 atoms.append(atom)
@@ -86,9 +97,21 @@ class Exporter:
             thing, fields=fields, rest=self.value(thing.rest, depth), keys=self.value(thing.keys, depth)
         )
 
+    def _is_left_out(self, atom: Atom) -> bool:
+        if isinstance(atom, Const) and atom.kind not in (bool, type(None)):
+            return not self._literals or atom in self._frame.computed
+        return isinstance(atom, Text)
+
     def _number(self, ref: Ref, depth: int) -> int | None:
-        budget = self._frame.budget
-        if ref.address not in self._numbers and depth < budget.nesting and len(self.refs) < budget.objects:
+        frame, budget = self._frame, self._frame.budget
+        if ref.address not in self._numbers and depth < budget.nesting and len(self.refs) < self._room:
+            if (
+                self._widen
+                and depth
+                and isinstance(frame.thing(ref).kind, Class)
+                and not frame.deep_taints(Value((ref,)))
+            ):
+                return None
             self._numbers[ref.address] = self._given + len(self.refs)
             self.refs.append(ref)
             self._depths.append(depth)
@@ -97,7 +120,12 @@ class Exporter:
     def _slotted(self, taints: Taints) -> Taints:
         groups: dict[Status, list[Taint]] = {}
         for taint in taints:
-            groups.setdefault(taint.status, []).append(taint)
+            status = (
+                replace(taint.status, marks=taint.status.marks | Mark.DOUBTED)
+                if taint.doubted or self._doubted
+                else taint.status
+            )
+            groups.setdefault(status, []).append(taint)
         first = len(self.slots)
         self.slots += groups.values()
         return tuple([Taint(slot, status, -1 - slot, ()) for slot, status in enumerate(groups, first)])
@@ -131,6 +159,7 @@ class Importer:
         self._frame = frame
         self._slots = exported.slots
         self._call = call
+        self._names: dict[Identity, int] = {}
         self._summary = summary
         self._given = len(exported.refs)
         self._refs = [*exported.refs, *[frame.reserve() for _ in summary.things]]
@@ -169,11 +198,11 @@ class Importer:
     def _identity(self, identity: Identity, passed: Identity) -> Identity:
         if isinstance(identity, Part):
             return part_of(self._identity(identity.whole, passed), identity.key, self._frame.index)
-        if isinstance(identity, str | Home):
+        if identity is None or isinstance(identity, str | Home):
             return identity
         if isinstance(identity, int) and identity < 0:
             return passed
-        return (self._frame.index, identity)
+        return (self._frame.index, self._names.setdefault(identity, len(self._names)))
 
     def _checks(self, checks: tuple[Check, ...]) -> tuple[Check, ...]:
         found = []
@@ -242,7 +271,3 @@ def _outward(checks: tuple[Check, ...]) -> tuple[Check, ...]:
         for check, root in zip(checks, roots, strict=True)
         if isinstance(root, str | Home) or (isinstance(root, int) and root < 0)
     )
-
-
-def _may_vary_without_end(frame: Frame, atom: Atom) -> bool:
-    return isinstance(atom, Const) and atom.kind not in (bool, type(None)) and atom in frame.computed

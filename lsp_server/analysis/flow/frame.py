@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow.heap import ANY_KEY, PARTIAL, State, Thing, join_things, merge
-from lsp_server.analysis.flow.results import BUDGETS, Context, Outputs
+from lsp_server.analysis.flow.results import Context, Outputs, budget_of
 from lsp_server.analysis.flow.taint import (
     Check,
     Home,
@@ -20,6 +20,7 @@ from lsp_server.analysis.flow.taint import (
     all_checks,
     checked,
     distinct,
+    is_input,
     stepped,
 )
 from lsp_server.analysis.flow.values import NOTHING, UNKNOWN, Ref, Value, join, with_taints
@@ -36,7 +37,7 @@ class Frame:
     def __init__(self, program: Program, unit: Unit, body: ir.Function, context: Context) -> None:
         self.program = program
         self.library = program.library
-        self.budget = BUDGETS[program.options.mode]
+        self.budget = budget_of(program)
         self.unit = unit
         self.body = body
         self.context = context
@@ -59,7 +60,11 @@ class Frame:
         self.computed: set[Atom] = set()
         """Constants that were worked out here, of which recursion could make any number."""
         self.invoked: set[Unit] = set()
+        self.costs: dict[tuple[Unit, Context], int] = {}
         self.escapes = context.escapes
+
+    def spent(self) -> int:
+        return sum(self.costs.values())
 
     def read(self, index: int) -> Value:
         state = self.state
@@ -88,13 +93,10 @@ class Frame:
     ) -> Taints:
         if self.program.options.mode is Mode.QUICK:
             return ()
-        status = Status(
-            safe=self.library.everything & ~mask, marks=int(Mark.LOCAL) if trust == "local" else 0
-        )
+        is_local = trust == "local" and not self.program.options.untrusted_local_input
+        status = Status(safe=self.library.everything & ~mask, marks=Mark.LOCAL if is_local else 0)
         if trust == "stored":
-            status = Status(
-                safe=self.library.everything & ~self.library.placed["html"], marks=int(Mark.STORED)
-            )
+            status = Status(safe=self.library.everything & ~self.library.placed["html"], marks=Mark.STORED)
             doubt = "an attacker can choose what is stored"
         note = {"remote": "untrusted input", "local": "local input", "stored": "a stored value"}[trust]
         origin = Source(self.unit, self.index, name, trust)
@@ -165,7 +167,7 @@ class Frame:
                 for key, inner in (*thing.fields.items(), (ANY_KEY, thing.rest), (ANY_KEY, thing.keys)):
                     if not isinstance(thing.kind, Func):
                         self.share(inside(home, key), inner)
-        self.outputs.flows += [(taint, home) for taint in taints if not taint.status.marks & Mark.STORED]
+        self.outputs.flows += [(taint, home) for taint in taints if is_input(taint)]
 
     def merged(self, first: State, second: State) -> State:
         return merge(first, second, self.pristine, self.library.everything)

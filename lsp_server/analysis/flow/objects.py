@@ -6,7 +6,16 @@ from msgspec.structs import replace
 
 from lsp_server.analysis.flow.frame import Frame, inside
 from lsp_server.analysis.flow.heap import ANY_KEY, DICT, LIST, SEQUENCES, TUPLE, Thing
-from lsp_server.analysis.flow.taint import Home, Taints, Via, projected, renamed, restated, stepped
+from lsp_server.analysis.flow.taint import (
+    Home,
+    Taints,
+    Via,
+    identified,
+    projected,
+    renamed,
+    restated,
+    stepped,
+)
 from lsp_server.analysis.flow.values import (
     ANYTHING,
     NOTHING,
@@ -61,6 +70,8 @@ def read(frame: Frame, thing: Thing, key: Hashable) -> Value:
         value = part(frame, thing.rest, key)
     elif thing.many:
         value = one_of(frame, value)
+    elif value.taints:
+        value = with_taints(value, identified(value.taints, ("field", key)))
     if thing.is_open and (value.atoms or key == ANY_KEY):
         value = loosened(value)
     if thing.home and not is_own:

@@ -2,7 +2,7 @@
 
 from os.path import commonprefix
 
-from lsp_server.analysis.flow import calls, containers, objects, sinks
+from lsp_server.analysis.flow import containers, objects, sinks, summaries
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.taint import Mark, exposed
@@ -91,7 +91,7 @@ def macro(frame: Frame, page: str, name: str) -> Value:
 
 def _run(frame: Frame, name: str, variables: Value) -> Value:
     path = _find(frame, name)
-    return (calls.invoke(frame, Unit(path, ""), Arguments([variables])) if path else None) or UNKNOWN
+    return (summaries.invoke(frame, Unit(path, ""), Arguments([variables])) if path else None) or UNKNOWN
 
 
 def _find(frame: Frame, name: str) -> str | None:

@@ -10,6 +10,8 @@ from lsp_server.analysis.facts import GapKind
 from lsp_server.analysis.flow.heap import Thing
 from lsp_server.analysis.flow.taint import Check, Home, Taint, Taints
 from lsp_server.analysis.flow.values import Value
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program.program import Program, fact
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.grades import Mode
 
@@ -23,17 +25,31 @@ class Budget(NamedTuple):
     """How deep into an object a callee sees."""
     objects: int
     """How many objects pass into or out of a call."""
+    solves: int
+    """How many solutions one function may ask for, directly or not, before it follows only calls near a sink."""
     sources: int
     """How many different sources are followed through any one place."""
+    is_thrifty: bool = False
+    """Input is followed beyond the first call only into short functions, and towards sinks."""
 
 
-_WIDE = Budget(steps=400_000, spare_calls=2, nesting=6, objects=64, sources=64)
-BUDGETS = {
-    Mode.QUICK: Budget(steps=50_000, spare_calls=0, nesting=2, objects=16, sources=0),
-    Mode.REALTIME: Budget(steps=50_000, spare_calls=2, nesting=4, objects=32, sources=16),
+_WIDE = Budget(steps=400_000, spare_calls=2, nesting=6, objects=32, solves=128, sources=64)
+_BUDGETS = {
+    Mode.QUICK: Budget(steps=50_000, spare_calls=0, nesting=2, objects=16, solves=8, sources=0),
+    Mode.REALTIME: Budget(steps=50_000, spare_calls=2, nesting=4, objects=24, solves=64, sources=16),
     Mode.DEEP: _WIDE,
     Mode.AUDIT: _WIDE,
 }
+LARGE_PROGRAM = 4000
+"""Functions. Above this the solver is thriftier, except in audit mode."""
+
+
+@remembered()
+def budget_of(program: Program) -> Budget:
+    budget = _BUDGETS[program.options.mode]
+    if fact(program, ("large", None)) and program.options.mode in (Mode.REALTIME, Mode.DEEP):
+        return budget._replace(spare_calls=1, objects=16, solves=16, is_thrifty=True)
+    return budget
 
 
 class Picture(Struct, frozen=True, gc=False):
@@ -48,7 +64,7 @@ class Context(Struct, frozen=True, gc=False, cache_hash=True):
     """The parameters, then the cells. None: called by anyone with anything."""
     spare_calls: int = 0
     depth: int = 0
-    """Stops rising at `WIDENING_DEPTH`, so that there are only so many contexts."""
+    """Stops rising at `LAST_DEPTH`, so that there are only so many contexts."""
     fuel: int | None = None
     """Set where this stands in for a call within a cycle: how many more calls deep to look."""
     escapes: bool = True
@@ -56,6 +72,8 @@ class Context(Struct, frozen=True, gc=False, cache_hash=True):
 
 
 WIDENING_DEPTH = 3
+"""From here on, a callee is told less about its arguments."""
+LAST_DEPTH = 6
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -133,6 +151,10 @@ class Solution:
     summary: Summary
     members: dict[Hashable, Picture] = field(default_factory=dict)
     """The variables that outlive the body, and as `(name,)` what a method leaves in `self`."""
+    cost: int = 1
+    """About how many solutions went into it. Rounded, so that most edits leave it as it is."""
+    context: Context | None = field(default=None, compare=False)
+    """The one object that stands for this context, so that comparing it is quick."""
     outputs: Outputs = field(default_factory=Outputs, compare=False)
     failure: tuple[GapKind, str] | None = field(default=None, compare=False)
     """The kind and the reason of a gap."""

@@ -9,7 +9,7 @@ from lsp_server.analysis.facts import GapKind
 from lsp_server.analysis.flow import exchange, objects, walk
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import GENERATOR
-from lsp_server.analysis.flow.results import BUDGETS, Context, Outputs, Picture, Solution, Summary
+from lsp_server.analysis.flow.results import Context, Outputs, Picture, Solution, Summary, budget_of
 from lsp_server.analysis.flow.taint import Home
 from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, join_all
 from lsp_server.analysis.ir import Op
@@ -28,7 +28,7 @@ class OutOfTime(Cancelled):
 
 def generic(program: Program, fuel: int | None = None) -> Context:
     """Called by anyone, with anything."""
-    return Context(None, BUDGETS[program.options.mode].spare_calls, 0, fuel)
+    return Context(None, budget_of(program).spare_calls, 0, fuel)
 
 
 def scratch_frame(program: Program, unit: Unit) -> Frame:
@@ -87,7 +87,7 @@ def _conclude(frame: Frame, walked: "walk.Walk") -> Solution:
     members = _members(frame) if frame.context.arguments is None else {}
     outputs = walked.outputs()
     outputs.add(frame.outputs)
-    return Solution(summary, members, outputs)
+    return Solution(summary, members, 1 << ((frame.spent() + 1).bit_length() - 1), frame.context, outputs)
 
 
 def _members(frame: Frame) -> dict[Hashable, Picture]:

@@ -1,7 +1,6 @@
 """Untrusted data: where it came from, what has been done to it, and the steps on the way."""
 
 from collections.abc import Hashable, Iterable
-from enum import IntFlag
 
 from msgspec import Struct
 
@@ -12,7 +11,9 @@ MAX_STEPS = 40
 MAX_PROJECTIONS = 6
 
 
-class Mark(IntFlag):
+class Mark:
+    """Bits of `Status.marks`. Plain numbers, since arithmetic on enum flags is slow."""
+
     HTML_ESCAPED = 1
     SHELL_QUOTED = 2
     RESOLVED_PATH = 4
@@ -23,6 +24,8 @@ class Mark(IntFlag):
     OPAQUE = 64
     """It came out of a call with no model, so it may not be text at all."""
     LOCAL = 128
+    DOUBTED = 256
+    """A caller had to assume a step."""
 
 
 class Status(Struct, frozen=True, gc=False):
@@ -73,6 +76,7 @@ Identity = Hashable
 """Names a run-time value, so that a check on it counts wherever it is used.
 
 An instruction's index, a slot as a negative number, a source's name, or a `Part` of another identity.
+None where several values were mixed, which no check can clear.
 """
 
 
@@ -100,6 +104,13 @@ class Taint(Struct, frozen=True, gc=False):
 Taints = tuple[Taint, ...]
 
 
+def is_input(taint: Taint) -> bool:
+    """Whether it is worth going out of the way for. Stored values are everywhere, and so is whatever
+    the environment may have touched."""
+    marks = taint.status.marks
+    return not (marks & Mark.STORED or (marks & Mark.LOCAL and (taint.doubted or marks & Mark.DOUBTED)))
+
+
 class Check(Struct, frozen=True, gc=False):
     """What a guard has established about one value."""
 
@@ -111,7 +122,7 @@ class Check(Struct, frozen=True, gc=False):
 
 def part_of(whole: Identity, key: Hashable, fallback: Identity) -> Identity:
     depth = whole.depth + 1 if isinstance(whole, Part) else 1
-    return Part(whole, key, depth) if depth <= MAX_PROJECTIONS else fallback
+    return Part(whole, key, depth) if depth <= MAX_PROJECTIONS and whole is not None else fallback
 
 
 def extended(trace: tuple[Step, ...], more: tuple[Step, ...]) -> tuple[Step, ...]:
@@ -158,9 +169,7 @@ def restated(
     return tuple(
         Taint(
             t.origin,
-            Status(
-                s.safe | safe, s.encoded | encoded, s.blocked | blocked, s.marks & ~int(unmarks) | int(marks)
-            ),
+            Status(s.safe | safe, s.encoded | encoded, s.blocked | blocked, s.marks & ~unmarks | marks),
             t.identity,
             t.trace,
             t.doubted,
@@ -211,13 +220,27 @@ def checked(taints: Taints, checks: dict[Identity, Check], everything: int) -> T
 
 
 def distinct(taints: Iterable[Taint]) -> Taints:
-    """One for each origin, status and identity: the first, unless a later one assumes less."""
+    """One for each origin and status: the first, unless a later one assumes less."""
     kept: dict[Hashable, Taint] = {}
     for taint in taints:
-        key = (taint.origin, taint.status, taint.identity)
-        if (rival := kept.get(key)) is None or (rival.doubted and not taint.doubted):
-            kept[key] = taint
+        key = (taint.origin, taint.status)
+        if (rival := kept.setdefault(key, taint)) is not taint:
+            best = taint if rival.doubted and not taint.doubted else rival
+            identity = rival.identity if rival.identity == taint.identity else None
+            is_as_it_was = identity is best.identity
+            kept[key] = (
+                best if is_as_it_was else Taint(best.origin, best.status, identity, best.trace, best.doubted)
+            )
     return tuple(kept.values())
+
+
+def identified(taints: Taints, identity: Identity) -> Taints:
+    """Names the values that were mixed from several."""
+    if all(taint.identity is not None for taint in taints):
+        return taints
+    return tuple(
+        [Taint(t.origin, t.status, identity, t.trace, t.doubted) if t.identity is None else t for t in taints]
+    )
 
 
 def common_checks(first: Iterable[Check], second: dict[Identity, Check]) -> list[Check]:
@@ -237,7 +260,7 @@ def common_checks(first: Iterable[Check], second: dict[Identity, Check]) -> list
 def all_checks(known: dict[Identity, Check], more: Iterable[Check]) -> dict[Identity, Check]:
     """What holds after both."""
     merged = dict(known)
-    for check in more:
+    for check in (one for one in more if one.identity is not None):
         if (old := merged.get(check.identity)) is not None:
             check = Check(
                 check.identity, old.safe | check.safe, old.blocked | check.blocked, old.step or check.step

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow.taint import Check, Taints, common_checks, distinct
-from lsp_server.analysis.program.symbols import Atom, Class, Const, Func, Namespace, Unit, const
+from lsp_server.analysis.program.symbols import Atom, Class, Const, Func, Lib, Namespace, Unit, const
 
 HOLE = "\0"
 """Stands for unknown text in a `Text`."""
@@ -125,6 +125,11 @@ def join(first: Value, second: Value) -> Value:
     atoms, taints = first.atoms, first.taints
     if new := [atom for atom in second.atoms if atom not in atoms and not _is_covered(atom, atoms)]:
         atoms = (*atoms, *new)
+        if len(atoms) > MAX_SCALARS and sum(isinstance(atom, Lib) for atom in new) and _is_crowded(atoms):
+            atoms = tuple(
+                dict.fromkeys([*first.atoms, *[ANYTHING if isinstance(a, Lib) else a for a in new]])
+            )
+            atoms = first.atoms if atoms == first.atoms else atoms
         if len(atoms) > MAX_SCALARS and sum(isinstance(atom, Const | Text) for atom in atoms) > MAX_SCALARS:
             atoms = widened(atoms)
     if second.taints and second.taints is not taints:
@@ -165,6 +170,15 @@ def pattern_of(atom: Atom) -> str | None:
     if isinstance(atom, Const) and isinstance(atom.value, str | bytes):
         return atom.value if isinstance(atom.value, str) else atom.value.decode("latin-1")
     return None
+
+
+def _is_crowded(atoms: tuple[Atom, ...]) -> bool:
+    """Each attribute of a library's object has a name of its own, so a loop can make any number."""
+    return (
+        sum(isinstance(atom, Lib) and ("()" in atom.name or "[]" in atom.name) for atom in atoms)
+        > MAX_SCALARS
+        or len(atoms) > 4 * MAX_SCALARS
+    )
 
 
 def _is_number(atom: Atom) -> bool:

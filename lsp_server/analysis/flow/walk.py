@@ -7,7 +7,7 @@ from lsp_server.analysis.flow import entries, guards, instructions
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import State
 from lsp_server.analysis.flow.results import Outputs
-from lsp_server.analysis.flow.taint import all_checks, distinct, renamed, stepped
+from lsp_server.analysis.flow.taint import all_checks, distinct, identified, renamed, stepped
 from lsp_server.analysis.flow.values import (
     NONE,
     NOTHING,
@@ -138,7 +138,9 @@ class Walk:
             elif (result := effects[instruction.op](frame, instruction, operands)) is None:
                 return
             else:
-                values[index] = result
+                values[index] = (
+                    with_taints(result, identified(result.taints, index)) if result.taints else result
+                )
 
     def _leave(self, number: int, instruction: ir.Instruction, operands: list[Value]) -> None:
         frame, successors = self._frame, self._blocks[number].successors

@@ -102,6 +102,8 @@ class Library:
         """The top-level names of the libraries that have rows."""
         self.carriers: set[str] = set()
         """Types and objects, such as a request, that have a source as a member."""
+        self.request_members: set[str] = set()
+        """The last parts of the names of remote sources."""
         self.notable_members: dict[str, set[str]] = defaultdict(set)
         """Members that deserve a look on any receiver: when one of these keywords is given, or "" always."""
         self.users_names = NameSet()
@@ -207,6 +209,7 @@ class Library:
         self._add("parameter_sources", source.parameter, source, mask, is_users)
         names = spelled_out(source.call) + spelled_out(source.attribute)
         if source.trust == "remote":
+            self.request_members.update(name.rpartition(".")[2] for name in names)
             owners = (name.rpartition(".")[0] for name in names)
             self.carriers.update(owner for owner in owners if owner.rpartition(".")[2][:1].isupper())
         if is_users:

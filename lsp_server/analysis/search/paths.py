@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lsp_server.analysis.flow.results import BUDGETS, Context, Hit, Slot, Solution
+from lsp_server.analysis.flow.results import Context, Hit, Slot, Solution, budget_of
 from lsp_server.analysis.flow.taint import Home, Mark, Shared, Source, Status, Step, Taint, extended
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import Program
@@ -57,13 +57,13 @@ def _follow(
     program: Program, source: Source, onward: _Onward, visits: Counter[Hashable], paths: Paths
 ) -> None:
     """Shortest first, among the paths that assume least."""
-    most_sources, deepest = BUDGETS[program.options.mode].sources, program.options.max_depth
+    budget, deepest = budget_of(program), program.options.max_depth
     queue: list[tuple[bool, int, int, Hashable, tuple[Step, ...], int]] = [(False, 0, 0, source, (), 0)]
     seen: set[Hashable] = set()
     pushed = 0
     while queue:
         doubted, _, _, place, before, calls = heapq.heappop(queue)
-        if place in seen or visits[place] >= most_sources:
+        if place in seen or visits[place] >= budget.sources:
             continue
         seen.add(place)
         visits[place] += 1
@@ -76,7 +76,10 @@ def _follow(
                 paths.too_deep.add(target.unit)
                 continue
             is_doubted = doubted or taint.doubted
-            if isinstance(target, Home) and is_doubted and taint.status.marks & Mark.LOCAL:
+            is_local = taint.status.marks & Mark.LOCAL
+            if isinstance(target, Home) and (
+                (is_local and target.of_instances) or (is_doubted and budget.is_thrifty)
+            ):
                 continue
             following = [target] if isinstance(target, Slot) else _places(program, target, taint.status)
             for one in following:

@@ -12,8 +12,8 @@ from typing import Any
 from lsp_server.analysis.flow import libraries, solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
 from lsp_server.analysis.flow.heap import Thing
-from lsp_server.analysis.flow.results import Context, Picture, Route, Solution
-from lsp_server.analysis.flow.taint import Mark, Shared
+from lsp_server.analysis.flow.results import LARGE_PROGRAM, Context, Picture, Route, Solution, budget_of
+from lsp_server.analysis.flow.taint import Shared, is_input
 from lsp_server.analysis.flow.values import Value
 from lsp_server.analysis.memo import peek
 from lsp_server.analysis.program import classes
@@ -25,6 +25,8 @@ from lsp_server.workspace.snapshot import kind_of
 
 MAX_ROUNDS = 24
 MAX_NAMESAKES = 6
+_FREE_ROUNDS = 3
+"""After these, facts are only added. Where a budget runs out, more knowledge can hide what less had shown."""
 
 Solutions = dict[tuple[Unit, Context], Solution]
 
@@ -40,6 +42,8 @@ class Outcome:
 class Spread:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._settled: tuple[dict[Hashable, Any], dict[Hashable, Any]] | None = None
+        """What the last run found, and what it assumed."""
         self._surveys: dict[str, Survey] = {}
         self._mentioners: dict[Hashable, set[Unit]] = defaultdict(set)
 
@@ -50,10 +54,12 @@ class Spread:
         for view in (view for found in self._surveys.values() for view in found.views):
             if not self._mentioners.get(view):
                 given["unused", view] = True
+        if sum(len(module.functions) for module in program.modules.values()) > LARGE_PROGRAM:
+            given["large", None] = True
         for key, value in given.items():
             program.learn(key, program.facts.get(key, value))
         outcome = Outcome()
-        for _ in range(MAX_ROUNDS):
+        for number in range(MAX_ROUNDS):
             assumed, outcome, facts = dict(program.facts), Outcome(), dict(given)
             try:
                 self._solve_all(outcome.solutions, facts)
@@ -63,10 +69,11 @@ class Spread:
             if outcome.is_out_of_time:
                 break
             _add_found_facts(outcome, facts)
-            if facts == assumed == program.facts:
-                outcome.is_settled = True
+            wanted = _united(assumed, facts) if number >= _FREE_ROUNDS else facts
+            if assumed == program.facts and (wanted == assumed or (facts, assumed) == self._settled):
+                outcome.is_settled, self._settled = True, (facts, assumed)
                 break
-            program.assume(facts)
+            program.assume(wanted)
         return outcome
 
     def _refresh_surveys(self) -> None:
@@ -116,7 +123,7 @@ class Spread:
 
     def _stirred_by(self, key: Any, value: Any) -> Iterable[Unit]:
         """The functions that a fact from the round before makes worth solving."""
-        if key[0] == "routes":
+        if key[0] in ("routes", "unused"):
             return self._with_methods(key[1])
         if key[0] != "shared":
             return ()
@@ -157,16 +164,18 @@ class Spread:
             while parent.name and (outer := program.peek(parent)) and outer.kind != "class":
                 keys.append(parent)
                 parent = Unit(unit.path, outer.parent or "")
-        stores = any(
+        # What a function reads from a request that it was given, only a caller with a request can get.
+        is_given_request = any(one.name in program.library.request_parameters for one in body.parameters)
+        stores = not is_given_request and any(
             self._is_loud(held) for name, held in solution.members.items() if isinstance(name, tuple)
         )
-        if not (stores or self._is_loud(given)):
+        if not (stores or self._is_loud(given, requests=not is_given_request)):
             return keys
         _note(program, facts, ("loud", unit))
         keys.append(unit)
         if owner := classes.class_of_method(program, unit, body):
             name = unit.short_name
-            for heir in (owner, *classes.descendants(program, owner)):
+            for heir in () if is_given_request else (owner, *classes.descendants(program, owner)):
                 _note(program, facts, ("holds", heir))
                 keys.append(heir)
             if len(listed(program, "method", name)) <= MAX_NAMESAKES and name not in _COMMON_METHODS:
@@ -174,21 +183,26 @@ class Spread:
                 keys.append(name)
         return keys
 
-    def _is_loud(self, picture: Picture) -> bool:
+    def _is_loud(self, picture: Picture, *, requests: bool = True) -> bool:
         """Whether it holds input or a request, or something that gives input when it is called."""
         things: tuple[Thing, ...] = picture.things
         values = [
             *picture.values,
             *[one for thing in things for one in (*thing.fields.values(), thing.rest, thing.keys)],
         ]
-        if any(_counts(taint.status.marks, taint.doubted) for value in values for taint in value.taints):
+        is_thrifty = budget_of(self._program).is_thrifty
+        if any(
+            is_input(taint) and not (is_thrifty and taint.doubted)
+            for value in values
+            for taint in value.taints
+        ):
             return True
         known = self._program.facts
         for kind in (*[atom for value in values for atom in value.atoms], *[thing.kind for thing in things]):
             if isinstance(kind, Func | Class):
                 if ("loud", kind.unit) in known or ("holds", kind.unit) in known:
                     return True
-            elif libraries.is_carrier(self._program, kind):
+            elif requests and libraries.is_carrier(self._program, kind):
                 return True
         return False
 
@@ -196,9 +210,13 @@ class Spread:
 _COMMON_METHODS = CONTAINER_METHODS | strings.METHODS | {"__init__", "__call__"}
 
 
-def _counts(marks: int, doubted: bool) -> bool:
-    """Stored values are everywhere, and so is whatever the environment may have touched."""
-    return not (marks & Mark.STORED or (marks & Mark.LOCAL and doubted))
+def _united(first: dict[Hashable, Any], second: dict[Hashable, Any]) -> dict[Hashable, Any]:
+    both = {
+        key: tuple(sorted({*first[key], *value}, key=repr))
+        for key, value in second.items()
+        if isinstance(first.get(key), tuple)
+    }
+    return first | second | both
 
 
 def _note(program: Program, facts: dict[Hashable, Any], key: Hashable) -> None:

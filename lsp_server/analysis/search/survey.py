@@ -11,7 +11,7 @@ from lsp_server.analysis.flow import expressions
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, names
-from lsp_server.analysis.program.program import Program, functions_of
+from lsp_server.analysis.program.program import Program, functions_of, signature
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Unit, Variable
 from lsp_server.analysis.rules.library import Library
@@ -53,7 +53,8 @@ def survey(program: Program, path: str) -> Survey:
 def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: set[Hashable]) -> bool:
     library, instructions = program.library, body.instructions
     found = references(program, unit, body)
-    is_notable = False
+    requests = {n for n, one in enumerate(body.parameters) if one.name in library.request_parameters}
+    is_notable = bool(requests) and _uses_request(program, body, found, requests)
     for index in _used(body, found):
         for atom in found[index]:
             if isinstance(atom, Lib):
@@ -76,6 +77,27 @@ def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: set[Hashab
         if keywords and ("" in keywords or not keywords.isdisjoint(instruction.labels)):
             is_notable = True
     return is_notable
+
+
+def _uses_request(
+    program: Program, body: ir.Function, found: dict[int, names.Meaning], requests: set[int]
+) -> bool:
+    """Whether input may be read from it: here, or in a callee that would not know it for a request."""
+    library = program.library
+    for index, instruction in enumerate(body.instructions):
+        if requests.isdisjoint(instruction.args) or instruction.op in (Op.BRANCH, Op.COMPARE):
+            continue
+        if instruction.op in _MEMBER_OPS and instruction.args[0] in requests:
+            if instruction.name in library.request_members:
+                return True
+        elif instruction.op in (Op.CALL, Op.METHOD):
+            for atom in found.get(index if instruction.op is Op.METHOD else instruction.args[0], ()):
+                head = signature(program, atom.unit) if isinstance(atom, Func) else None
+                if head is None or not any(one.name in library.request_parameters for one in head.parameters):
+                    return True
+        else:
+            return True
+    return False
 
 
 def _used(body: ir.Function, found: dict[int, names.Meaning]) -> Iterator[int]:
@@ -123,7 +145,7 @@ def _has_notable_head(program: Program, unit: Unit, body: ir.Function) -> bool:
         return True
     within = names.enclosing(unit, body)
     for parameter in body.parameters:
-        if parameter.name in library.request_parameters or parameter.name in library.users_parameters:
+        if parameter.name in library.users_parameters:
             return True
         hints = expressions.annotated_types(program, within, parameter.annotation)
         if any(isinstance(hint, Lib) and hint.name in library.carriers for hint in hints):
