@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lsp_server.analysis import ir
 from lsp_server.analysis.cache import Cache
 from lsp_server.analysis.catalogue import library_for, wanted_types
-from lsp_server.analysis.facts import Examination, Finding, Gap, GapKind, Options, Report, Span
+from lsp_server.analysis.facts import Finding, Gap, GapKind, Options, Report
 from lsp_server.analysis.findings import Writer
 from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.frontend import lower_files
@@ -27,6 +27,9 @@ from lsp_server.workspace.snapshot import Snapshot, kind_of
 if TYPE_CHECKING:
     from lsp_server.analysis.audit.auditor import Auditor
 
+if TYPE_CHECKING:
+    from lsp_server.analysis.proofs.examiner import Examiner
+
 _NOT_PRODUCTION = re.compile(
     r"(^|/)(tests?|testing|migrations|alembic)/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$"
 )
@@ -40,6 +43,7 @@ class Analyser:
         self._texts = texts
         self._digests: dict[str, str] = {}
         self._loaded: Snapshot | None = None
+        self._examiner: Examiner | None = None
         self._spread = Spread(self.program)
         self._writer = Writer(self.program, texts)
 
@@ -60,9 +64,13 @@ class Analyser:
         findings.sort(key=lambda finding: (finding.span, finding.type))
         return self._report(snapshot, outcome, findings, reach.gaps)
 
-    def examine(self, snapshot: Snapshot, claim_type: str, span: Span) -> Examination:
+    def examiner(self, snapshot: Snapshot) -> "Examiner":
+        from lsp_server.analysis.proofs.examiner import Examiner
+
         self.load(snapshot, SILENT)
-        return Examination(obstacle="no proof was attempted")
+        if self._examiner is None or self._examiner.snapshot is not snapshot:
+            self._examiner = Examiner(self.program, snapshot, self._texts)
+        return self._examiner
 
     def load(self, snapshot: Snapshot, reporter: Reporter) -> None:
         """Brings the program up to date, without analysing it."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from lsp_server.analysis.cache import Cache
-from lsp_server.analysis.facts import Examination, Options, Report, Span, Subject
+from lsp_server.analysis.facts import Examination, Finding, Options, Report, Span, Subject
 from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.progress import SILENT, Reporter
@@ -25,12 +25,18 @@ class Engine:
         self._cache = Cache(cache_dir)
         self._texts = Texts()
         self._snapshot = Snapshot({})
+        self._findings: tuple[Finding, ...] = ()
         self._analyser: Analyser | None = None
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter = SILENT, *, recall: bool = False) -> Report:
         """`recall` suits a single run: an earlier process's report on the same files is as good."""
-        self._snapshot = snapshot
+        self._snapshot, self._findings = snapshot, ()
         self._texts.use(snapshot.files)
+        report = self._report(snapshot, reporter, recall)
+        self._findings = report.findings
+        return report
+
+    def _report(self, snapshot: Snapshot, reporter: Reporter, recall: bool) -> Report:
         name = "\0report " + hashlib.sha256(repr(self.options).encode("utf-8", "replace")).hexdigest()
         digest = hashlib.sha256(
             ascii((snapshot.id, sorted(snapshot.passed_over.items()))).encode()
@@ -48,7 +54,8 @@ class Engine:
 
     def examine(self, claim_type: str, span: Span) -> Examination:
         """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
-        return with_deep_stack(lambda: self._started().examine(self._snapshot, claim_type, span))
+        snapshot, findings = self._snapshot, self._findings
+        return with_deep_stack(lambda: self._started().examiner(snapshot).examine(claim_type, span, findings))
 
     def subject_at(self, span: Span) -> Subject:
         return self._texts.subject(span)

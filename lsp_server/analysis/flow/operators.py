@@ -6,6 +6,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from lsp_server.analysis import folding
 from lsp_server.analysis.flow import containers, guards, libraries, objects, strings
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
@@ -31,17 +32,7 @@ from lsp_server.analysis.flow.values import (
 )
 from lsp_server.analysis.program.symbols import Class, Const, Func, Lib
 
-MAX_FOLDED = 4096
-"""Bits of a number, or characters of a string."""
-
 _Operator = Callable[..., Any]
-_BINARY: dict[str, tuple[_Operator, str]] = {
-    "+": (operator.add, "add"), "-": (operator.sub, "sub"), "*": (operator.mul, "mul"),
-    "/": (operator.truediv, "truediv"), "//": (operator.floordiv, "floordiv"), "%": (operator.mod, "mod"),
-    "**": (operator.pow, "pow"), "<<": (operator.lshift, "lshift"), ">>": (operator.rshift, "rshift"),
-    "&": (operator.and_, "and"), "|": (operator.or_, "or"), "^": (operator.xor, "xor"),
-    "@": (operator.matmul, "matmul"),
-}  # fmt: skip
 _UNARY: dict[str, _Operator] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 _ORDER: dict[str, _Operator] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPPOSITES = {"!=": "==", "not in": "in", "is not": "is"}
@@ -58,11 +49,11 @@ def fold(frame: Frame, function: _Operator, *operands: Value) -> Value | None:
         return None
     try:
         results = [function(*combination) for combination in product(*known)]
-    except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
+    except folding.FAILURES:
         return None
     if len(results) == 1 and isinstance(results[0], list | tuple) and len(results[0]) <= MAX_SCALARS**2:
         return objects.sequence(frame, map(constant, results[0]), LIST)
-    if not all(map(_is_small, results)):
+    if not all(map(folding.is_small, results)):
         return None
     value = join_all(map(constant, results))
     frame.computed.update(value.atoms)
@@ -72,7 +63,7 @@ def fold(frame: Frame, function: _Operator, *operands: Value) -> Value | None:
 def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
     in_place = symbol.endswith("=")
     symbol = symbol.removesuffix("=")
-    function, name = _BINARY[symbol]
+    name = folding.SPECIAL_NAMES[symbol]
     for special, target, other in (
         (f"__i{name}__", left, right),
         (f"__{name}__", left, right),
@@ -93,7 +84,7 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
         any(pattern_of(atom) is not None for atom in left.atoms) or _has_data(frame, right)
     ):
         return strings.percent(frame, left, right)
-    if (folded := fold(frame, _bounded(symbol, function), left, right)) is not None:
+    if (folded := fold(frame, folding.operator_for(symbol), left, right)) is not None:
         return folded
     kinds = [thing.kind for thing in frame.things(left) + frame.things(right)]
     if symbol in "+|" and any(containers.is_container(kind) for kind in kinds):
@@ -173,26 +164,6 @@ def _contains(frame: Frame, container: Value, element: Value) -> Value | None:
     if any(member and member.value == wanted.value for member in members):
         return TRUE
     return FALSE if all(members) else None
-
-
-def _bounded(symbol: str, function: _Operator) -> _Operator:
-    def apply(left: Any, right: Any) -> Any:
-        sizes = [abs(one) for one in (left, right) if isinstance(one, int)]
-        if symbol in ("**", "<<") and isinstance(right, int) and abs(right) > MAX_FOLDED // 16:
-            raise OverflowError
-        if symbol == "*" and len(sizes) == 1 and sizes[0] > MAX_FOLDED:
-            raise OverflowError
-        return function(left, right)
-
-    return apply
-
-
-def _is_small(value: object) -> bool:
-    if isinstance(value, str | bytes):
-        return len(value) <= MAX_FOLDED
-    if isinstance(value, int):
-        return value.bit_length() <= MAX_FOLDED
-    return value is None or (isinstance(value, float) and value == value)
 
 
 def _is_number(value: Value) -> bool:

@@ -22,8 +22,8 @@ def placed(library: Library, taints: Taints, before: list[str], own: str, whole:
     unmarks = Mark.OPAQUE | (Mark.RESOLVED_PATH if any(before) else 0)
     taints = restated(taints, marks=Mark.IN_MARKUP if _MARKUP.search(whole) else 0, unmarks=unmarks)
     for mark, language, fits in (
-        (Mark.HTML_ESCAPED, "html", _escaping_fits),
-        (Mark.SHELL_QUOTED, "shell", _quoting_fits),
+        (Mark.HTML_ESCAPED, "html", escaping_fits),
+        (Mark.SHELL_QUOTED, "shell", quoting_fits),
     ):
         if any(taint.status.marks & mark for taint in taints) and not all(
             fits(text + lead) for text in before
@@ -42,7 +42,7 @@ def fixes_host(start: str) -> bool:
     return bool(re.match(rf"[?#]|/[^/\\{HOLE}]|[^/\\].*?[/?#]|/.*[?#]", start, re.DOTALL))
 
 
-def _escaping_fits(start: str) -> bool:
+def escaping_fits(start: str) -> bool:
     """HTML escaping protects text and quoted attributes, but no script, link or bare attribute."""
     start = start.lower()
     if start.rfind("<script") > start.rfind("</script"):
@@ -54,6 +54,6 @@ def _escaping_fits(start: str) -> bool:
     return not value[1].startswith("on") and not (value[1] in _LINKS and not (value[2] or value[3]))
 
 
-def _quoting_fits(start: str) -> bool:
+def quoting_fits(start: str) -> bool:
     """Quoting for a shell works only outside other quotes."""
     return not re.search(r"""["']""", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "", start))

@@ -1,0 +1,235 @@
+"""What is certain across functions: variables of modules, parameters, and the results of calls."""
+
+from lsp_server.analysis import ir
+from lsp_server.analysis.flow.sinks import users_behaviour
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program import classes, imports, names
+from lsp_server.analysis.program.program import Program, scope
+from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit, Variable
+from lsp_server.analysis.proofs.domain import (
+    NUMBER,
+    TRUSTED,
+    Box,
+    Clean,
+    Contents,
+    Exact,
+    Known,
+    Symbol,
+    Unsafe,
+    any_of,
+    exact,
+    infirm,
+)
+from lsp_server.analysis.proofs.run import ESCAPED, Run
+from lsp_server.analysis.proofs.tampering import Tampering
+from lsp_server.analysis.rules.library import Behaviour, Kind
+from lsp_server.workspace.snapshot import Snapshot
+
+_MAX_NESTING = 6
+_MAX_RUNS = 400
+_CUSTOM_CLASS = ("__new__", "__getattribute__", "__init_subclass__")
+
+
+class Prover:
+    """For one type of claim in one snapshot."""
+
+    def __init__(self, program: Program, snapshot: Snapshot, tampering: Tampering, kind: Kind) -> None:
+        self.program = program
+        self.template, self.bit = kind
+        self._snapshot = snapshot
+        self._tampering = tampering
+        self._runs: dict[tuple[Unit, tuple[Known, ...] | None], Run] = {}
+        self._open: list[Unit] = []
+
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unsafe:
+        """Without `parameters`, for every way in which it can be called."""
+        body, key = self.program.peek(unit), (unit, None if parameters is None else tuple(parameters))
+        if body is None or self.program.modules[unit.path].errors:
+            return Unsafe(f"{unit.path} did not parse in full")
+        if key not in self._runs:
+            if unit in self._open or len(self._open) >= _MAX_NESTING or len(self._runs) >= _MAX_RUNS:
+                return Unsafe(f"the calls around {unit.short_name or unit.path} go round, or too far")
+            self._open.append(unit)
+            try:
+                self._runs[key] = Run(self, unit, body, parameters or self._parameters(unit, body))
+            finally:
+                self._open.pop()
+        run = self._runs[key]
+        return Unsafe(f"{unit.short_name or unit.path} has {run.obstacle}") if run.obstacle else run
+
+    def meaning(self, meaning: names.Meaning, path: str | None, name: str) -> Known:
+        """`path` is the file whose global the name is."""
+        if len(meaning) != 1:
+            return Unsafe(f"`{name}` could not be resolved")
+        atom = meaning[0]
+        if isinstance(atom, Lib | Namespace):
+            module = self.program.modules[path] if path else None
+            is_hidden = module and (
+                name in module.rebound
+                or (module.star_imports and name not in scope(self.program, Unit(path or "", "")).bindings)
+            )
+            reason = self._tampering.of_library(name) or (
+                self._tampering.of_library(atom.name) if isinstance(atom, Lib) else ""
+            )
+            return Unsafe(reason or f"`{name}` may be replaced") if reason or is_hidden else Symbol(atom)
+        if not isinstance(atom, Func | Class | Variable):
+            return Unsafe(f"`{name}` could not be resolved")
+        home, own_name = (
+            (atom.owner, atom.name) if isinstance(atom, Variable) else (atom.unit, atom.unit.short_name)
+        )
+        reason = self._tampering.of_name(home.path, own_name) or (
+            self._tampering.of_name(path, name) if path else ""
+        )
+        if reason:
+            return Unsafe(reason)
+        return self._variable(atom) if isinstance(atom, Variable) else Symbol(atom)
+
+    def attribute(self, owner: Symbol, name: str) -> Known:
+        if isinstance(owner.atom, Lib):
+            dotted = self.program.library.member(owner.atom.name, name)
+            behaviour = self.program.library.behaviour(dotted)
+            if behaviour and behaviour.attribute_sources:
+                return Unsafe(f"{dotted} is input")
+        elif not isinstance(owner.atom, Namespace):
+            return Unsafe(f"`{name}` belongs to an object")
+        body = imports.body_of(self.program, owner.atom) if isinstance(owner.atom, Namespace) else None
+        found = names.attribute(self.program, owner.atom, name)
+        return self.meaning(
+            found, body.path if body and found and not isinstance(found[0], Namespace) else None, name
+        )
+
+    def result_of(self, unit: Unit, seen: list[Known], labels: tuple[str, ...], given: list[Known]) -> Known:
+        body = self.program.peek(unit)
+        if body is None or body.decorators or body.is_generator or body.is_async or body.free:
+            return Unsafe(f"what {unit.short_name}() gives is not followed")
+        passed = [
+            *seen[: len(seen) - len(given)],
+            *[ESCAPED if isinstance(one, Box) else one for one in given],
+        ]
+        run = self.run(unit, _bound(body, passed, labels))
+        if isinstance(run, Unsafe):
+            return run
+        returned = [
+            run.seen[n][0] for n, one in enumerate(body.instructions) if one.op is Op.RETURN and n in run.seen
+        ]
+        # The callee may keep a container that it returns.
+        values = [ESCAPED if isinstance(one, Contents) and one.kind != "tuple" else one for one in returned]
+        return infirm(any_of([*values]) or Unsafe(f"{unit.short_name}() never returns"))
+
+    def is_plain_class(self, unit: Unit) -> bool:
+        for ancestor in classes.lineage(self.program, unit):
+            head = self.program.peek(ancestor.unit) if isinstance(ancestor, Class) else None
+            if head is None or head.decorators or not isinstance(ancestor, Class):
+                return False
+            text = self._snapshot.files[ancestor.unit.path].text
+            if "metaclass" in text or "__class__" in text or any(word in text for word in _CUSTOM_CLASS):
+                return False
+        return True
+
+    def method(self, owner: Unit, name: str) -> Unit | None:
+        member = classes.member(self.program, owner, name, None)
+        if member is None or len(member.meaning) != 1 or not isinstance(found := member.meaning[0], Func):
+            return None
+        files = {owner.path, found.unit.path}
+        return None if any(self._tampering.of_name(path, name) for path in sorted(files)) else found.unit
+
+    def sanitized_by(self, unit: Unit) -> Known | None:
+        return self._vouched(
+            users_behaviour(self.program, unit, "") if self.program.library.has_users_rows else None
+        )
+
+    def sanitized_as(self, name: str) -> Known | None:
+        return self._vouched(self.program.library.behaviour(name, users_only=True))
+
+    def free_text(self, characters: frozenset[str]) -> Known:
+        """Text that an attacker writes with harmless characters. Like a number, it can still name a host or a program."""
+        return Clean(frozenset({NUMBER}), characters | {NUMBER})
+
+    def can_spell_harm(self, choices: Known) -> bool:
+        """Choosing again and again among single characters spells any text that they allow."""
+        if not isinstance(choices, Contents):
+            values: list[Known | None] = [choices]
+        elif choices.items is None:
+            values = [choices.any_value, choices.any_key]
+        else:
+            values = [
+                *[value for _, value in choices.items],
+                *[exact(key) for key, _ in choices.items if isinstance(key, str)],
+            ]
+        harmful = frozenset(self.template.dangerous + "(")
+        for value in values:
+            if isinstance(value, Exact) and value.value in harmful:
+                return True
+            if isinstance(value, Clean) and not harmful.isdisjoint(value.characters):
+                if any(len(pattern.strip(TRUSTED)) <= 1 for pattern in value.patterns):
+                    return True
+        return False
+
+    def _vouched(self, behaviour: Behaviour | None) -> Known | None:
+        """The user's own sanitizer is taken at their word, unless it fits some places only."""
+        fits = behaviour and any(mask & self.bit and not row.encoding for row, mask in behaviour.sanitizers)
+        return Clean(frozenset({TRUSTED})) if fits else None
+
+    def _variable(self, variable: Variable) -> Known:
+        owner, name = variable.owner, variable.name
+        run = self.run(owner) if not owner.name else Unsafe(f"`{name}` belongs to a class or a function")
+        if isinstance(run, Unsafe):
+            return run
+        code = run.body.instructions
+        values = [
+            run.seen[n][0]
+            for n, one in enumerate(code)
+            if one.op is Op.BIND and one.name == name and n in run.seen
+        ]
+        is_mutable = any(isinstance(one, Contents) and one.kind != "tuple" for one in values)
+        if is_mutable and not self._tampering.is_only_read(owner.path, name):
+            return Unsafe(f"something may change `{name}`")
+        return infirm(any_of([*values]) or Unsafe(f"`{name}` is never assigned"))
+
+    def _parameters(self, unit: Unit, body: ir.Function) -> list[Known]:
+        unknown: list[Known] = [Unsafe(f"anyone can pass `{one.name}`") for one in body.parameters]
+        parent = self.program.peek(names.enclosing(unit, body))
+        name = unit.short_name
+        is_private = (name.startswith("_") and not name.endswith("__")) or (
+            parent and parent.kind == "function"
+        )
+        if not (unknown and is_private and parent) or body.kind != "function" or body.decorators:
+            return unknown
+        is_method = parent.kind == "class"
+        if is_method and not self.is_plain_class(names.enclosing(unit, body)):
+            return unknown
+        calls = self._tampering.direct_calls(unit, is_method=is_method)
+        passed: list[list[Known]] = []
+        for caller, index in calls or ():
+            run = self.run(caller)
+            if isinstance(run, Unsafe) or index not in run.seen:
+                return unknown
+            call = run.body.instructions[index]
+            given = [
+                ESCAPED if isinstance(one, Contents) and one.kind != "tuple" else one
+                for one in run.seen[index][1:]
+            ]
+            if is_method and (
+                call.args[0] != 0 or not run.body.parameters or run.body.parameters[0].name != "self"
+            ):
+                return unknown
+            passed.append(_bound(body, unknown[:is_method] + given, ("",) * is_method + call.labels))
+        return [infirm(any_of([*values]) or one) for one, *values in zip(unknown, *passed, strict=True)]
+
+
+def _bound(body: ir.Function, given: list[Known], labels: tuple[str, ...]) -> list[Known]:
+    if {"*", "**"} & set(labels):
+        return [Unsafe("arguments are spread")] * len(body.parameters)
+    positional = [value for value, label in zip(given, labels, strict=True) if not label]
+    keywords = {label: value for value, label in zip(given, labels, strict=True) if label}
+    values: list[Known] = []
+    for position, one in enumerate(body.parameters):
+        if one.kind in ("positional", "either") and position < len(positional):
+            values.append(positional[position])
+        elif one.kind in ("either", "keyword") and one.name in keywords:
+            values.append(keywords[one.name])
+        elif one.default and one.default.kind == "literal":
+            values.append(exact(one.default.value))
+        else:
+            values.append(Unsafe(f"`{one.name}` is not a constant"))
+    return [infirm(value) for value in values]
