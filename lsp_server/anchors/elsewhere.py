@@ -1,12 +1,14 @@
 """Looking for a span in the files other than its own."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Protocol
 
 from lsp_server.anchors.pattern import Candidate, Pattern
 from lsp_server.anchors.resemblance import resemblances
 from lsp_server.anchors.source import Source
 
+_LEAST_SHARE = 0.2
 _MOST_FILES = 5
 _MOST_NAMESAKE_FILES = 12
 
@@ -39,23 +41,35 @@ def copies_elsewhere(pattern: Pattern, files: Files) -> list[Candidate]:
 
 def resemblances_elsewhere(pattern: Pattern, files: Files) -> list[Candidate]:
     """From the few files that share most lines with the span, its symbol's name, or its file's name."""
-    home, weights = pattern.anchor.file_path, pattern.key_weights
-    others = [other for other in files.relatives(home) if other.path != home]
-    hashes, needed = pattern.key_hashes, sum(weights.values()) / 5
-    shared = {
-        other: sum(weights[key] for key in hashes & other.key_hashes)
-        for other in others
-        if not hashes.isdisjoint(other.key_hashes)
-    }
-    others.sort(key=lambda other: (-shared.get(other, 0), other.path))
-    chosen = [other for other in others[:_MOST_FILES] if shared.get(other, 0) >= needed]
+    home, name = pattern.anchor.file_path, pattern.anchor.symbol
+    others = [other for other in files.relatives(home) if other.path != home and has_bearing(pattern, other)]
+    others.sort(key=lambda other: (-_share(pattern, other), other.path))
+    chosen = [other for other in others[:_MOST_FILES] if _share(pattern, other) >= _LEAST_SHARE]
     chosen += [other for other in others if _stem(other.path) == _stem(home)][:_MOST_FILES]
-    if name := pattern.anchor.symbol:
-        parts = sorted(name.split("."), key=len, reverse=True)
-        mentioning = [other for other in others if all(part in other.text for part in parts)]
-        chosen += [other for other in mentioning[:_MOST_NAMESAKE_FILES] if other.named(name)]
+    mentioning = [other for other in others if _mentions(other, name)][:_MOST_NAMESAKE_FILES]
+    chosen += [other for other in mentioning if name and other.named(name)]
     return [candidate for other in dict.fromkeys(chosen) for candidate in resemblances(pattern, other)]
 
 
+def has_bearing(pattern: Pattern, source: Source) -> bool:
+    """If not, the file cannot affect either search of this module."""
+    return (
+        _share(pattern, source) >= _LEAST_SHARE
+        or _stem(source.path) == _stem(pattern.anchor.file_path)
+        or _mentions(source, pattern.anchor.symbol)
+    )
+
+
+def _share(pattern: Pattern, source: Source) -> float:
+    """How much of the span's text, by its unmasked lines, is somewhere in the file."""
+    weights, shared = pattern.key_weights, pattern.key_hashes & source.key_hashes
+    return sum(map(weights.__getitem__, shared)) / sum(weights.values()) if shared else 0
+
+
+def _mentions(source: Source, name: str | None) -> bool:
+    return bool(name) and all(part in source.text for part in reversed((name or "").split(".")))
+
+
+@cache
 def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0].lstrip("_")

@@ -4,11 +4,11 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lsp_server.anchors.anchor import Anchor, Placement
 from lsp_server.anchors.capture import capture
-from lsp_server.anchors.elsewhere import family_of
+from lsp_server.anchors.elsewhere import family_of, has_bearing
 from lsp_server.anchors.pattern import Pattern
 from lsp_server.anchors.search import locate
 from lsp_server.anchors.source import Source
@@ -108,7 +108,13 @@ class View:
     def _still_holds(self, answer: _Answer) -> bool:
         if any(self.source(path) is not source for path, source in answer.sources.items()):
             return False
-        return answer.relatives is None or answer.relatives is self.relatives(answer.pattern.anchor.file_path)
+        pattern, then = answer.pattern, answer.relatives
+        if then is None or then is (now := self.relatives(pattern.anchor.file_path)):
+            return True
+        if any(has_bearing(pattern, source) for source in set(then).symmetric_difference(now)):
+            return False
+        self._answers[pattern.anchor] = replace(answer, relatives=now)
+        return True
 
 
 class _Witness:

@@ -80,7 +80,7 @@ class Pattern:
 
     @cached_property
     def key_weights(self) -> dict[int, int]:
-        return {hash(key): min(len(key), 60) for key in self.keys}
+        return {hash(key): min(len(key), 60) for key in self.keys if hash(key) in self.key_hashes}
 
     def copies(self, source: Source) -> list[Candidate]:
         """Where the same lines stand, whatever their indentation. Of very many, the nearest."""

@@ -193,6 +193,8 @@ def test_the_locator_sees_the_disk_and_unsaved_buffers(project):
     project.workspace.buffers = {}
     project.write({"a.py": "pass"})
     assert locator.view().locate(anchor).status == "lost"
+    project.write({"b.py": "other = 1"})
+    assert locator.view().locate(anchor).status == "lost"
     project.write({"b.py": TOTAL})
     assert locator.view().locate(anchor).place == ("b.py", 1, 5)
 
