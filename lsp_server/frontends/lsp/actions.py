@@ -40,8 +40,7 @@ async def code_actions(
 
     offer = _Offer(folder, document, params)
     if not offer.is_automatic:
-        lanes = (folder.claims.judging, folder.pins.lane, folder.remarks.lane)
-        await catch_up(folder, lambda: all(lane.idle for lane in lanes))
+        await catch_up(folder, document, offer.is_complete)
     actions = list(offer.actions())
     if is_wanted(FIX) and (view := folder.claims.view):
         actions[:0] = await quick_fixes(
@@ -60,6 +59,10 @@ class _Offer:
         self._first, self._last = selected_lines(params.range)
         self._selection = {"uri": document.uri, "range": site.client.protocol.as_json(params.range)}
         self.is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+
+    def is_complete(self) -> bool:
+        """Trying a quick fix needs the engine to be free."""
+        return self._folder.remarks.lane.idle and (self._folder.claims.judging.idle or not self.claims())
 
     def actions(self) -> Iterator[types.CodeAction]:
         for remark in self._folder.remarks.remarks_on(self._document):
@@ -83,7 +86,7 @@ class _Offer:
             return []
         data = [diagnostic.data for diagnostic in self._params.context.diagnostics]
         named = [datum.get("claim_id") for datum in data if isinstance(datum, dict)]
-        is_current = view.places.documents.get(self._name) is self._document
+        is_current = self._folder.claims.view_of(self._name) is not None
         return [
             claim
             for claim in view.judgement.claims_by_file[self._name]

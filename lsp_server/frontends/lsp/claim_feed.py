@@ -37,6 +37,11 @@ class ClaimFeed:
         self._awaiting_answer: set[Path] = set()
         self._text_changes = 0
 
+    def view_of(self, name: str) -> ClaimView | None:
+        """The view, if it is about this file's text as it is now."""
+        view = self.view
+        return view if view and view.places.documents.get(name) is self._site.documents.get(name) else None
+
     def depends_on(self, name: str) -> bool:
         return kind_of(name) is not None or (self.view is not None and name in self.view.files)
 

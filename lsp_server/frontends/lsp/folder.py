@@ -1,5 +1,6 @@
 """One workspace in the editor: which work each event calls for."""
 
+import gc
 import os
 import threading
 from pathlib import Path
@@ -54,6 +55,7 @@ class Folder:
 
     def close(self) -> None:
         self.stop()
+        gc.unfreeze()
         for feed in (self.claims, self.pins, self.remarks):
             self.site.session.board.post(feed, {})
         for event in ("claimsChanged", "evidenceChanged"):
@@ -197,6 +199,8 @@ class Folder:
         """Once the first diagnostics are out, since everything shares one interpreter."""
         if not self._started:
             self._started = True
+            # The index is millions of lasting objects. A collection that walked them would stall a save.
+            gc.freeze()
             self._watching.request()
             self.claims.consulting.request()
             self.pins.lane.request()

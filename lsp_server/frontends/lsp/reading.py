@@ -16,19 +16,10 @@ _PATIENCE_SECONDS = 1.0
 
 
 async def hover(folder: Folder, document: Document, params: types.HoverParams) -> types.Hover | None:
-    name, line, claims = folder.name_of(document.path), params.position.line + 1, folder.claims
-
-    def are_claims_current() -> bool:
-        return claims.view is not None and claims.view.places.documents.get(name) is document
-
-    await catch_up(
-        folder,
-        lambda: (
-            (are_claims_current() or claims.judging.idle or not claims.depends_on(name))
-            and (folder.pins.are_current_in(name) or folder.pins.lane.idle)
-        ),
-    )
-    parts = [hover_text(claims.view.judgement, name, line)] if claims.view and are_claims_current() else []
+    name, line = folder.name_of(document.path), params.position.line + 1
+    await catch_up(folder, document)
+    view = folder.claims.view_of(name)
+    parts = [hover_text(view.judgement, name, line)] if view else []
     parts += [pin.hover for pin in folder.pins.pins_in(name) if pin.start_line <= line <= pin.end_line]
     text = "\n\n---\n\n".join(filter(None, parts))
     if not text:
@@ -103,8 +94,14 @@ async def definitions(
     return await folder.remarks.lane.in_thread(find)
 
 
-async def catch_up(folder: Folder, is_current: Callable[[], bool]) -> None:
+async def catch_up(folder: Folder, document: Document, also: Callable[[], bool] = lambda: True) -> None:
     """Someone who asks just after typing means the new text. An index is too long to wait for."""
+    name, claims, pins = folder.name_of(document.path), folder.claims, folder.pins
+
+    def is_current() -> bool:
+        claims_are = claims.judging.idle or not claims.depends_on(name) or claims.view_of(name) is not None
+        return claims_are and (pins.lane.idle or pins.are_current_in(name)) and also()
+
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            await folder.site.session.pulse.until(lambda: folder.claims.indexing or is_current())
+            await folder.site.session.pulse.until(lambda: claims.indexing or is_current())
