@@ -26,8 +26,6 @@ from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 if TYPE_CHECKING:
     from lsp_server.analysis.audit.auditor import Auditor
-
-if TYPE_CHECKING:
     from lsp_server.analysis.proofs.examiner import Examiner
 
 _NOT_PRODUCTION = re.compile(

@@ -1,8 +1,9 @@
 """The engine's one door. It loads the solver only when a remembered report will not do."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -15,6 +16,9 @@ from lsp_server.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from lsp_server.analysis.analyser import Analyser
+    from lsp_server.analysis.program.program import Program
+
+_Result = TypeVar("_Result")
 
 
 class Engine:
@@ -56,6 +60,15 @@ class Engine:
         """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
         snapshot, findings = self._snapshot, self._findings
         return with_deep_stack(lambda: self._started().examiner(snapshot).examine(claim_type, span, findings))
+
+    def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:
+        """Lends the program of a snapshot, in which names, calls and classes can be resolved."""
+
+        def run() -> _Result:
+            self._started().load(snapshot, SILENT)
+            return work(self._started().program)
+
+        return with_deep_stack(run)
 
     def subject_at(self, span: Span) -> Subject:
         return self._texts.subject(span)

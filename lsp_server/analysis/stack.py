@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
+_THREAD = "claimant-engine"
 _STACK_BYTES = 128 << 20
 _RECURSION_LIMIT = 12_000
 _GC_THRESHOLD = 200_000
@@ -20,6 +21,8 @@ _usual: list[tuple[int, tuple[int, ...]]] = []
 
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:
+    if threading.current_thread().name == _THREAD:
+        return work()
     future: Future[_Result] = Future()
 
     def run() -> None:
@@ -33,7 +36,7 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
     with _lock:
         usual = threading.stack_size(_STACK_BYTES)
         try:
-            threading.Thread(target=run, name="claimant-engine", daemon=True).start()
+            threading.Thread(target=run, name=_THREAD, daemon=True).start()
         finally:
             threading.stack_size(usual)
     return future.result()

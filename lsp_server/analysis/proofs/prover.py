@@ -116,6 +116,22 @@ class Prover:
         values = [ESCAPED if isinstance(one, Contents) and one.kind != "tuple" else one for one in returned]
         return infirm(any_of([*values]) or Unsafe(f"{unit.short_name}() never returns"))
 
+    def module_obstacle(self, path: str) -> str:
+        return (
+            "a star import, which may replace its variables"
+            if self.program.modules[path].star_imports
+            else ""
+        )
+
+    def stays_as_assigned(self, owner: Unit, name: str, value: Known) -> bool:
+        if isinstance(value, Box):
+            return not owner.name and self._tampering.is_only_read(owner.path, name)
+        return (
+            isinstance(value, Unsafe | Symbol)
+            or bool(owner.name)
+            or not self._tampering.of_name(owner.path, name)
+        )
+
     def is_plain_class(self, unit: Unit) -> bool:
         for ancestor in classes.lineage(self.program, unit):
             head = self.program.peek(ancestor.unit) if isinstance(ancestor, Class) else None

@@ -51,6 +51,8 @@ class Run:
         self.obstacle = (
             "an assignment inside a statement that can raise" if self._loses_an_assignment() else ""
         )
+        if body.kind == "module" and (reason := prover.module_obstacle(unit.path)):
+            self.obstacle = reason
         code = body.instructions
         self._flags = {
             one.args[0]

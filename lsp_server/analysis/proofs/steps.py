@@ -53,7 +53,12 @@ def step(run: "Run", index: int, instruction: ir.Instruction, operands: list[Kno
             return exact(instruction.value)
         case Op.PARAMETER:
             return run.parameters[index]
-        case Op.BIND if run.body.kind not in ("module", "class") or not run.body.name:
+        case Op.BIND:
+            if run.body.kind != "function" and not prover.stays_as_assigned(run.unit, name, operands[0]):
+                # Functions that the body calls can reach this variable.
+                run.let_escape(operands)
+                if not isinstance(operands[0], Box | Symbol):
+                    run.narrowed[instruction.args[0]] = Unsafe(f"something may change `{name}`")
             return _NOTHING
         case Op.HAS_NEXT:
             return Unsafe("a loop may go on")
