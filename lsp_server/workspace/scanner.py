@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.workspace import git
-from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.listing import Listing, list_commit, list_files
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import (
     MAX_FILE_BYTES,
@@ -31,6 +31,7 @@ _Reading = SourceFile | str | None
 # A second write within the file system's clock tick would leave the same stamp.
 _SETTLED_AFTER_NS = 2_000_000_000
 _TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+_WITHHELD = "git tracks Python in it, but it is a virtual environment, a dependency's folder or a link"
 
 
 class Scanner:
@@ -39,18 +40,13 @@ class Scanner:
     def __init__(self, root: Path, *, shallow: bool = False) -> None:
         self._root = root
         self._shallow = shallow
-        self._listing: list[str] | None = None
+        self._listing: Listing | None = None
         self._readings: dict[str, tuple[tuple[int, ...] | None, _Reading]] = {}
         self._lock = threading.Lock()
 
     def paths(self) -> list[str]:
         """Every file of the workspace as of now, in any language."""
-        if self._shallow:
-            listing = sorted(entry.name for entry in self._root.glob("*") if not entry.is_dir())
-        else:
-            listing = list_files(self._root)
-        self._listing = listing
-        return listing
+        return self._list().paths
 
     def snapshot(
         self, buffers: Mapping[str, str], exclude: Sequence[str], changed: Iterable[str] | None = None
@@ -58,9 +54,11 @@ class Scanner:
         """`changed` promises that no other file was written, created or deleted, which saves the look."""
         with self._lock:
             stale = None if changed is None else set(changed)
-            if self._listing is None or stale is None or not stale <= self._readings.keys():
+            listing = self._listing
+            if listing is None or stale is None or not stale <= self._readings.keys():
                 stale = None
-                listed = set(self.paths())
+                listing = self._list()
+                listed = set(listing.paths)
                 self._readings = {path: seen for path, seen in self._readings.items() if path in listed}
 
             def read(path: str) -> _Reading:
@@ -74,7 +72,16 @@ class Scanner:
                 return self._read(path)
 
             unsaved = [path for path in buffers if not os.path.lexists(self._root / path)]
-            return _assemble({*(self._listing or ()), *unsaved}, exclude, read, self._link_problem)
+            listing = listing._replace(paths=[*listing.paths, *unsaved])
+            return _assemble(listing, exclude, read, self._link_problem)
+
+    def _list(self) -> Listing:
+        if self._shallow:
+            listing = Listing(sorted(entry.name for entry in self._root.glob("*") if not entry.is_dir()), [])
+        else:
+            listing = list_files(self._root)
+        self._listing = listing
+        return listing
 
     def _link_problem(self, path: str) -> str | None:
         if "." in path.rpartition("/")[2] or not (link := self._root / path).is_symlink():
@@ -114,7 +121,8 @@ def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapsh
     """The files of a commit, read without touching the working tree."""
     blobs = git.tree_blobs(root, git.resolve_commit(root, revision))
     is_excluded = _matcher(tuple(exclude))
-    readable = [path for path, (_, size) in blobs.items() if kind_of(path) and size <= MAX_FILE_BYTES]
+    listing = list_commit(blobs)
+    readable = [path for path in listing.paths if kind_of(path) and blobs[path][1] <= MAX_FILE_BYTES]
     wanted = [path for path in readable if not is_excluded(path)]
     _refuse_past_limit(sum(blobs[path][1] for path in wanted))
     contents = dict(zip(wanted, git.read_blobs(root, [blobs[path][0] for path in wanted]), strict=True))
@@ -122,20 +130,21 @@ def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapsh
     def read(path: str) -> _Reading:
         return _from_bytes(path, contents[path]) if path in contents else _TOO_LARGE
 
-    return _assemble(blobs, exclude, read, lambda _: None)
+    return _assemble(listing, exclude, read, lambda _: None)
 
 
 def _assemble(
-    paths: Iterable[str],
+    listing: Listing,
     exclude: Sequence[str],
     read: Callable[[str], _Reading],
     link_problem: Callable[[str], str | None],
 ) -> Snapshot:
     is_excluded = _matcher(tuple(exclude))
-    files, passed_over, excluded = {}, {}, []
+    files, excluded = {}, []
+    passed_over = {_as_text(folder): _WITHHELD for folder in listing.withheld if not is_excluded(folder)}
     others: Counter[str] = Counter()
     size = 0
-    for path in sorted(paths):
+    for path in sorted(set(listing.paths)):
         kind = kind_of(path)
         if is_excluded(path):
             excluded += [path] * (kind == "python")
@@ -143,9 +152,9 @@ def _assemble(
             if language := language_without_engine(path):
                 others[language] += 1
             elif problem := link_problem(path):
-                passed_over[path] = problem
+                passed_over[_as_text(path)] = problem
         elif not _is_utf8(path):
-            passed_over[path.encode("utf-8", "replace").decode()] = "its name is not valid UTF-8"
+            passed_over[_as_text(path)] = "its name is not valid UTF-8"
         elif isinstance(reading := read(path), SourceFile):
             files[path] = reading
             _refuse_past_limit(size := size + len(reading.text))
@@ -166,6 +175,10 @@ def _refuse_past_limit(size: int) -> None:
 @lru_cache(maxsize=8)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return lru_cache(maxsize=None)(usable_patterns(patterns).match_file) if patterns else lambda _: False
+
+
+def _as_text(path: str) -> str:
+    return path.encode("utf-8", "replace").decode()
 
 
 def _is_utf8(path: str) -> bool:

@@ -132,7 +132,7 @@ def test_a_tracked_path_does_not_lead_through_a_link(project, tmp_path):
     (project.root / "app").rename(tmp_path / "moved")
     (project.root / "app").symlink_to(tmp_path / "outside")
     snapshot = project.workspace.snapshot()
-    assert (snapshot.files, snapshot.passed_over) == ({}, {"app": "it links outside the workspace"})
+    assert (snapshot.files, snapshot.passed_over["app"]) == ({}, "it links outside the workspace")
 
 
 def test_git_cannot_be_told_to_list_another_tree(project, tmp_path):
@@ -166,3 +166,16 @@ def test_a_workspace_past_a_limit_is_refused(project, monkeypatch, limit, words)
     assert len(project.workspace.snapshot().files) == 2
     with pytest.raises(ClaimantError, match=f"more than .* {words}"):
         project.write({"c.py": "x"}).workspace.snapshot()
+
+
+def test_tracked_code_cannot_hide_in_silence_as_a_dependency(project):
+    hidden = ("app/pyvenv.cfg", "app/deep/a.py", "lib/site-packages/b.py", "node_modules/c.js", "d.py")
+    commit = project.write(dict.fromkeys(hidden, "")).commit()
+    project.write({"env/pyvenv.cfg": "", "env/untracked.py": ""})
+    for snapshot in (project.workspace.snapshot(), project.workspace.commit_snapshot(commit)):
+        assert (list(snapshot.files), list(snapshot.passed_over)) == (
+            ["d.py"],
+            ["app/", "lib/site-packages/"],
+        )
+    project.write({"claimant.toml": 'exclude = ["lib/"]'})
+    assert list(project.workspace.snapshot().passed_over) == ["app/"]
