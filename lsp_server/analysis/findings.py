@@ -4,7 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
+from msgspec.structs import replace
+
 from lsp_server.analysis.facts import Finding, Span, Step
+from lsp_server.analysis.flow.pages import UNESCAPED_PAGE
 from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.program import Program
@@ -25,7 +28,7 @@ class Writer:
     def of_paths(self, paths: Iterable[Path]) -> list[tuple[Finding, list[Path]]]:
         """One finding for each type and sink, with the best path from each source, best first."""
         by_sink: dict[tuple[int, Span], list[Path]] = defaultdict(list)
-        for path in paths:
+        for path in self._one_for_each_record(list(paths)):
             depth = self._program.library.by_bit[path.hit.bit].context.depth
             if depth is None or path.calls <= depth:
                 by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
@@ -76,6 +79,24 @@ class Writer:
             unknowns=(f"Assumed: {hit.doubt}",) if hit.doubt else (),
         )
 
+    def _one_for_each_record(self, paths: list[Path]) -> list[Path]:
+        """A page that escapes nothing has one fault for each stored record, however often it shows it."""
+        kept: list[Path] = []
+        shown: dict[Hashable, list[tuple[Span, Path]]] = defaultdict(list)
+        for path in paths:
+            if path.hit.name == UNESCAPED_PAGE and path.source.trust == "stored":
+                shown[path.hit.unit.path, path.source].append(
+                    (self._program.span(path.hit.unit, path.hit.index), path)
+                )
+            else:
+                kept.append(path)
+        for places in shown.values():
+            first, path = min(places, key=lambda place: place[0])
+            lines = sorted({span.start_line for span, _ in places if span != first})
+            more = f", as on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" if lines else ""
+            kept.append(path._replace(hit=replace(path.hit, message=more)))
+        return kept
+
     def _of_sink(self, span: Span, paths: list[Path]) -> Finding:
         best = paths[0]
         template = self._program.library.by_bit[best.hit.bit]
@@ -104,7 +125,7 @@ class Writer:
             subject.symbol,
             subject.sink_text,
             subject.ordinal,
-            f"{source} reaches {sink}",
+            f"{source} reaches {sink}{best.hit.message}",
             sink=_library_name(best.hit.name),
             paths=tuple(self._steps(path, span, sink) for path in paths),
             assumptions=(

@@ -15,7 +15,6 @@ from lsp_server.analysis.flow.values import (
     UNKNOWN,
     Instance,
     Ref,
-    Text,
     Value,
     constant,
     join,
@@ -25,11 +24,12 @@ from lsp_server.analysis.flow.values import (
 )
 from lsp_server.analysis.program import classes, imports, names
 from lsp_server.analysis.program.program import scope, signature
-from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit
+from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit, const
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
+from lsp_server.workspace.snapshot import kind_of
 
 MAX_NAME_PARTS = 12
-_PLAIN_TYPES = {"": ANYTHING, "self": ANYTHING, "str": ANY_TEXT, "separator": Text("/")}
+_PLAIN_TYPES = {"": ANYTHING, "self": ANYTHING, "str": ANY_TEXT}
 
 
 def load(frame: Frame, base: Value, name: str) -> Value:
@@ -103,6 +103,8 @@ def library_value(frame: Frame, name: str, owner: Value | None) -> Value:
 
 def typed(name: str) -> tuple[Atom, ...]:
     """What a row's `type` means."""
+    if name.startswith("="):
+        return (const(name[1:]),)
     return (_PLAIN_TYPES.get(name) or Lib(name, instance=True),)
 
 
@@ -165,7 +167,8 @@ def _of_instance(frame: Frame, unit: Unit, receiver: Value, thing: Thing | None,
         behaviour = frame.library.behaviour(inherited)
         if behaviour and (behaviour.attribute or behaviour.attribute_sources):
             return library_value(frame, inherited, receiver)
-    if thing:
+    # What a library's base class was given, such as a form's data, a page shows only through that class.
+    if thing and not (kind_of(frame.unit.path) == "template" and classes.library_bases(program, unit)):
         value = join(value, objects.read(frame, thing, name))
     holds_input = thing is not None and (not thing.is_open or bool(frame.deep_taints(receiver)))
     if not value.atoms and holds_input and classes.member(program, unit, "__getattr__", None):

@@ -81,7 +81,11 @@ def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
     return sum(
         bit
         for template, bit in library.kinds.values()
-        if any(entry in needle for entry in template.blocklist for needle in lowered)
+        if any(
+            entry == needle or (1 < len(entry) < len(needle) < len(entry) + 8 and entry in needle)
+            for entry in template.blocklist
+            for needle in lowered
+        )
     )
 
 

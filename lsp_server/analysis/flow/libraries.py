@@ -105,7 +105,7 @@ def unmodelled(frame: Frame, name: str, arguments: Arguments) -> Value:
         objects.add(
             frame, objects.as_object(frame, arguments.receiver), Value(UNKNOWN.atoms, told), once=False
         )
-    if len(given) == 1 and functions and not taints:
+    if functions and functions[0] is given[0] and not taints:
         return functions[0]
     return result
 
@@ -141,6 +141,7 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     name = behaviour.name
     if model.never_returns:
         return None
+    sinks.quote_in_error(frame, frame.all_taints(arguments.pick(model.quotes_in_errors)))
     if model.primitive:
         return primitives.PRIMITIVES[model.primitive](frame, name, arguments)
     if model.sets_escaping:
@@ -211,7 +212,7 @@ def _key(slot: Slot, arguments: Arguments) -> Hashable:
         keys = objects.keys_for(given[0])
         return keys[0] if len(keys) == 1 else ANY_KEY
     known = [only_constant(value) for value in given]
-    return tuple(one and one.value for one in known) if known and all(known) else ANY_KEY
+    return tuple(one and one.value for one in known) if all(known) else ANY_KEY
 
 
 def _data(arguments: Arguments) -> list[Value]:

@@ -8,6 +8,7 @@ from lsp_server.analysis.flow.frame import Frame, inside
 from lsp_server.analysis.flow.heap import ANY_KEY, DICT, LIST, SEQUENCES, TUPLE, Thing
 from lsp_server.analysis.flow.taint import (
     Home,
+    Mark,
     Taints,
     Via,
     identified,
@@ -106,13 +107,20 @@ def part(frame: Frame, whole: Value, key: Hashable) -> Value:
 
 def part_taints(frame: Frame, taints: Taints, key: Hashable) -> Taints:
     """The data in a part of a value. A path starts at `request.args["q"]`, not at `request.args`."""
-    operands = frame.body.instructions[frame.index].args[:1]
+    if not taints:
+        return taints
+    if isinstance(key, str) and key.rpartition("_")[2] in frame.library.kinds["xss"].template.names:
+        taints = tuple(taint for taint in taints if not taint.status.marks & Mark.STORED)
+    code, here = frame.body.instructions, frame.index
+    is_lookup = code[here].op in (Op.ITEM, Op.ATTRIBUTE) or code[here].name.startswith("get")
+    start = code[here].args[0] if is_lookup and code[here].args else here
+    is_one_expression = start < here and all(one.op is Op.CONSTANT for one in code[start + 1 : here])
     widened = tuple(
-        replace(taint, trace=(replace(taint.trace[0], index=frame.index),))
-        if len(taint.trace) == 1
-        and taint.trace[0].unit == frame.unit
-        and (taint.trace[0].index,) == operands
+        replace(taint, trace=(replace(taint.trace[0], index=here),))
+        if is_one_expression
         and not isinstance(taint.origin, int)
+        and len(taint.trace) == 1
+        and (taint.trace[0].unit, taint.trace[0].index) == (frame.unit, start)
         else taint
         for taint in taints
     )

@@ -21,6 +21,8 @@ from lsp_server.analysis.program.program import fact, listed
 from lsp_server.analysis.program.symbols import Const, Func, Lib, Unit
 from lsp_server.analysis.rules.rows import Rendering
 
+UNESCAPED_PAGE = "template.page.write"
+"""The sink's name where nothing on the page is escaped."""
 _ESCAPED_EXTENSIONS = (".html", ".htm", ".xhtml", ".xml", ".svg")
 
 
@@ -78,7 +80,10 @@ def emit(frame: Frame, value: Value, instruction: Instruction) -> None:
         else:
             is_raw = not is_escaping or bool(taint.status.marks & Mark.DECLARED_SAFE)
         if is_raw:
-            sinks.reach(frame, taints, html, "template.write", unescaped=True)
+            is_chosen = escaping == "off" or taint.status.marks & Mark.DECLARED_SAFE
+            sinks.reach(
+                frame, taints, html, "template.write" if is_chosen else UNESCAPED_PAGE, unescaped=True
+            )
         elif not escaping_fits and not taint.status.marks & Mark.STORED:
             doubt = "the page uses the value where HTML escaping does not protect"
             sinks.reach(frame, taints, html, "template.write", doubt)

@@ -54,7 +54,8 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
     if_false = []
     if method == "search" and alphabet.single is not None:
         if_false = guards.clearing(frame, taints, guards.safe_with(library, ASCII - alphabet.single))
-    if method == "search" and not alphabet.starts:
+    is_allow_list = alphabet.single is not None and len(alphabet.single) > len(ASCII) // 2
+    if method == "search" and not alphabet.starts and not is_allow_list:
         if_false += guards.blocking(
             frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
         )

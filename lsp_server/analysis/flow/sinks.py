@@ -1,18 +1,21 @@
 """Where data does harm, and calls that are wrong whatever the data."""
 
+from fnmatch import fnmatchcase
+
 from lsp_server.analysis.flow import attributes, containers, objects
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, LIST, SEQUENCES, TUPLE
 from lsp_server.analysis.flow.results import Hit
-from lsp_server.analysis.flow.taint import Mark, Taints
+from lsp_server.analysis.flow.taint import Mark, Taints, distinct, restated
 from lsp_server.analysis.flow.values import Ref, Value, constant, only_string, pattern_of
+from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, imports
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Atom, Class, Const, Lib, Unit
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
-from lsp_server.analysis.rules.loading import spelled_out
+from lsp_server.analysis.rules.loading import choices, spelled_out
 from lsp_server.analysis.rules.rows import Pattern, Sink, Test
 
 
@@ -47,6 +50,17 @@ def reach(
             frame.outputs.flows.append((taint, hit))
 
 
+def quote_in_error(frame: Frame, taints: Taints) -> None:
+    """Like a stored value, an error's message counts only once it is put into markup."""
+    library = frame.library
+    if taints and any(one.op is Op.CAUGHT for one in frame.body.instructions):
+        shown = library.placed["html"] | library.kinds["template_injection"].bit
+        quoted = frame.derived(taints, "refused here", "the error's message repeats the value")
+        frame.raised = distinct(
+            (*frame.raised, *restated(quoted, safe=library.everything & ~shown, marks=Mark.STORED))
+        )
+
+
 @remembered()
 def users_behaviour(program: Program, unit: Unit, member: str) -> Behaviour | None:
     """What the user's templates say about something that the workspace defines."""
@@ -60,13 +74,17 @@ def users_behaviour(program: Program, unit: Unit, member: str) -> Behaviour | No
 def holds(frame: Frame, test: Test, arguments: Arguments) -> tuple[bool, bool, bool]:
     """Whether the test may be true, may be false, and has an unknown part."""
     explicit = Arguments(arguments.positional, arguments.keywords, receiver=arguments.receiver)
-    values = explicit.pick(test.argument)
+    values = explicit.pick(test.argument) or _set_afterwards(frame, test)
     if test.setting:
         names = spelled_out(test.setting)
         things = [thing for value in values for thing in frame.things(value)]
         values = [thing.fields[name] for thing in things for name in names if name in thing.fields]
     if not values:
         return test.absent, not test.absent, False
+    if test.like:
+        texts = [pattern_of(atom) or "" for value in values for atom in value.atoms]
+        fits = [any(fnmatchcase(text, glob) for glob in test.like) for text in texts]
+        return True in fits, False in fits, False
     if test.untrusted:
         is_input = any(not taint.status.marks & Mark.STORED for value in values for taint in value.taints)
         return is_input, not is_input, False
@@ -74,6 +92,20 @@ def holds(frame: Frame, test: Test, arguments: Arguments) -> tuple[bool, bool, b
         return not test.absent, test.absent, False
     found = [_matches(frame, atom, test.values) for value in values for atom in value.atoms]
     return True in found, False in found, None in found
+
+
+def _set_afterwards(frame: Frame, test: Test) -> list[Value]:
+    """A constant that the function goes on to assign to the call's result, as in `response.mimetype = ...`."""
+    code, wanted = frame.body.instructions, choices(test.argument)
+    values = []
+    for one in code:
+        if one.op in (Op.STORE_ATTRIBUTE, Op.STORE_ITEM) and code[one.args[-1]].op is Op.CONSTANT:
+            target = code[one.args[0]]
+            is_result = frame.index == (target.args[0] if target.op is Op.ATTRIBUTE else one.args[0])
+            name = one.name or str(code[one.args[1]].value).lower().replace("-", "_")
+            if is_result and name in wanted:
+                values.append(constant(code[one.args[-1]].value))
+    return values
 
 
 def _check_sink(
@@ -84,6 +116,7 @@ def _check_sink(
         return
     last = behaviour.name.rpartition(".")[2]
     doubt = f"`{last}` is what its name suggests; the receiver's type is unknown" if behaviour.guessed else ""
+    doubt = doubt or sink.assumes
     for test in sink.when:
         may_hold, _, is_unknown = holds(frame, test, arguments)
         if not may_hold and (not is_unknown or test.setting):
@@ -94,6 +127,7 @@ def _check_sink(
         if not may_fail and (may_hold or not is_unknown):
             return
         doubt = doubt if may_fail else f"the options of `{last}`, which are unknown, allow it"
+    quote_in_error(frame, taints)
     reach(frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup")
 
 
@@ -151,9 +185,18 @@ def response_body(frame: Frame, value: Value) -> Taints:
         if thing.kind == TUPLE and all("html" in (only_string(one) or "html") for one in declared):
             first = objects.read(frame, thing, 0)
             taints += () if DICT in first.atoms else first.taints
-        elif thing.kind not in (DICT, LIST, TUPLE) and not isinstance(thing.kind, Class):
+        elif (
+            thing.kind not in (DICT, LIST, TUPLE)
+            and not isinstance(thing.kind, Class)
+            and not _is_response(thing.kind)
+        ):
             taints += frame.deep_taints(thing.contents())
     return taints
+
+
+def _is_response(kind: Atom) -> bool:
+    """Its body was looked at when it was made, and its headers are no part of that."""
+    return isinstance(kind, Lib) and kind.name.endswith("Response")
 
 
 def _script(frame: Frame, command: Value, flags: list[str]) -> Taints:

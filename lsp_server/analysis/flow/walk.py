@@ -7,7 +7,7 @@ from lsp_server.analysis.flow import entries, guards, instructions
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import State
 from lsp_server.analysis.flow.results import Outputs
-from lsp_server.analysis.flow.taint import all_checks, distinct, identified, renamed, stepped
+from lsp_server.analysis.flow.taint import Check, all_checks, distinct, identified, renamed, stepped
 from lsp_server.analysis.flow.values import (
     NONE,
     NOTHING,
@@ -61,7 +61,12 @@ class Walk:
             if arrival and number in heads:
                 self._entered[number] = arrival
             self._visit(number, arrival)
-            again = next((head for head in closing.get(number, ()) if self._has_grown(head)), None)
+            unsettled = (
+                head
+                for head in closing.get(number, ())
+                if self._has_grown(head) or (head not in rounds and self._checks_of_every_round(head))
+            )
+            again = next(unsettled, None)
             if again is None:
                 number += 1
                 continue
@@ -187,18 +192,18 @@ class Walk:
                 else Value(others or UNKNOWN.atoms, tested.taints, tested.if_true, tested.if_false)
             )
         elif test.op is Op.HAS_NEXT and not truth:
-            self._after_every_round(number)
+            frame.establish(self._checks_of_every_round(number))
         frame.state.narrowed = frame.state.narrowed | known
 
-    def _after_every_round(self, head: int) -> None:
+    def _checks_of_every_round(self, head: int) -> list[Check]:
         """A loop that checks each element, and leaves at the first bad one, has checked the whole."""
         rounds = [
             arrival
             for source in self._blocks[head].predecessors
             if source >= head and (arrival := self._leaving.get(source, {}).get(head))
         ]
-        if (joined := self._joined(rounds)) and joined.state.checks:
-            self._frame.establish(guards.of_every_element(joined.state.checks.values()))
+        joined = self._joined(rounds) if all(arrival.state.checks for arrival in rounds) else None
+        return guards.of_every_element(joined.state.checks.values()) if joined else []
 
     def _go(self, number: int, successor: int) -> None:
         frame, block = self._frame, self._blocks[successor]

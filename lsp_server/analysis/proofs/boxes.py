@@ -23,6 +23,7 @@ from lsp_server.analysis.proofs.domain import (
 if TYPE_CHECKING:
     from lsp_server.analysis.proofs.run import Run
 
+_SETTINGS = "settings"
 _NOTHING = exact(None)
 _SPELLING = Unsafe("input may choose among single characters")
 _NESTED = Unsafe("a container inside a container is not followed")
@@ -40,7 +41,7 @@ def step(run: "Run", index: int, instruction: ir.Instruction, operands: list[Kno
         return text.folded(cut, seen) or (
             reworked(seen[:1]) if all(isinstance(one, Exact) for one in seen[1:]) else None
         )
-    if not seen or not isinstance(contents := seen[0], Contents):
+    if not seen or not isinstance(contents := seen[0], Contents) or contents.kind == _SETTINGS:
         return None
     match op:
         case Op.ITEM:
@@ -68,6 +69,8 @@ def method(run: "Run", index: int, receiver: Known, name: str, given: list[Known
     contents = run.opened(receiver)
     if not isinstance(contents, Contents):
         return None
+    if contents.kind == _SETTINGS and isinstance(receiver, Box):
+        return _setting(run, receiver, contents, name, given)
     if contents.kind == "dict":
         if name == "get" and given:
             return any_of(
@@ -97,6 +100,29 @@ def method(run: "Run", index: int, receiver: Known, name: str, given: list[Known
             run.boxes[receiver.address] = _sequence("list", values)
             return taken
     return None
+
+
+def settings(run: "Run", index: int) -> Box:
+    return _boxed(run, index, Contents(_SETTINGS, ()))
+
+
+def _setting(run: "Run", box: Box, contents: Contents, name: str, given: list[Known]) -> Known | None:
+    """A `ConfigParser` ignores the case of an option, and expands `%(other)s` in what it gives."""
+    words = [
+        one.value
+        for one in given[:2]
+        if isinstance(one, Exact) and one.is_firm and isinstance(one.value, str)
+    ]
+    if name == "add_section" and len(words) == len(given) == 1:
+        return _NOTHING
+    if len(words) != 2 or contents.items is None:
+        return None
+    key, held = (words[0], words[1].lower()), dict(contents.items)
+    if name == "set" and len(given) == 3:
+        run.boxes[box.address] = Contents(_SETTINGS, tuple((held | {key: _held(run, given[2])}).items()))
+        return _NOTHING
+    value = held.get(key) if name == "get" and len(given) == 2 else None
+    return value if isinstance(value, Exact) and "%" not in str(value.value) else None
 
 
 def _built(run: "Run", index: int, instruction: ir.Instruction, operands: list[Known]) -> Known | None:

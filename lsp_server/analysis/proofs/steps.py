@@ -167,6 +167,8 @@ def _called(
         behaviour = prover.program.library.behaviour(atom.name)
         if behaviour and not behaviour.guessed and behaviour.call and behaviour.call.never_returns:
             return None
+        if atom.name == "configparser.ConfigParser" and not given:
+            return boxes.settings(run, index)
         if (value := text.library_call(prover, atom.name, seen, labels)) is not None:
             if atom.name not in ("len", "str"):
                 run.let_escape(given)

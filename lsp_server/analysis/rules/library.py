@@ -193,6 +193,8 @@ class Library:
             self._add("assign_patterns", pattern.assign, pattern, bit, is_users)
             needed = [test for test in pattern.when if not test.absent and not test.setting]
             keywords = [one for test in needed for one in choices(test.argument) if isinstance(one, str)]
+            if any(test.absent for test in pattern.when):
+                keywords = []
             self._notice(pattern.call, keywords or [""], always=is_users)
             self._notice(f"*.{pattern.key}" if pattern.key else pattern.assign, [""])
         for slot, rows in (

@@ -26,6 +26,8 @@ class Test(Row):
     argument: Argument = "self"
     setting: Names = []
     values: list[bool | int | str] = field(default=[], name="is")
+    like: list[str] = []
+    """Globs for a text that is partly known."""
     untrusted: bool = False
     """It holds when the argument is itself input."""
     absent: bool = False
@@ -53,6 +55,8 @@ class Sink(Row):
     sent as JSON. markup: stored values too."""
     when: list[Test] = []
     unless: list[Test] = []
+    assumes: str = ""
+    """What must hold besides, and cannot be seen. It makes a claim `inferred` at best."""
 
 
 class Sanitizer(Row):
@@ -158,13 +162,15 @@ class Model(Row):
     call: Names = []
     attribute: Names = []
     type: str = ""
-    """Of the result: a library name, "str", "self", "separator", or "result" for the call's own name."""
+    """Of the result: a library name, "str", "self", "result" for the call's own name, or "=text"."""
     flows: Argument = []
     """The arguments whose data is in the result."""
     primitive: str = ""
     """A behaviour that the solver has built in."""
     never_returns: bool = False
     may_be_none: bool = False
+    quotes_in_errors: Argument = []
+    """The arguments that its exceptions repeat."""
     decodes: bool = False
     """It undoes escaping."""
     resolves_path: bool = False

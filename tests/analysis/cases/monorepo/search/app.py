@@ -1,0 +1,3 @@
+from helpers import run
+
+run("date")

@@ -1,0 +1,5 @@
+import os
+
+
+def run(value):
+    os.system(value)

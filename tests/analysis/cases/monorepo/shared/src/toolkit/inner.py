@@ -1,0 +1,2 @@
+def evaluate(value):
+    return eval(value)  # claim: code_injection
