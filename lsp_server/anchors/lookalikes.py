@@ -24,7 +24,8 @@ def newcomers(
         # A look-alike that has itself been moved or renamed could be this.
         mine = _kinship(candidate, own)
         theirs = max((_kinship(candidate, place) for place in departed), default=(-1, -1))
-        return mine > theirs or (mine == theirs and (doubtful_too or candidate.context >= 0.75))
+        settles_a_tie = doubtful_too or candidate.context >= 0.75 or _is_only_renamed(pattern, candidate)
+        return mine > theirs or (mine == theirs and settles_a_tie)
 
     return [other for other in candidates if _is_like_enough(pattern, other) and is_new(other)]
 
@@ -38,9 +39,17 @@ def standing(pattern: Pattern, candidate: Candidate) -> float:
 def is_convincing(pattern: Pattern, newcomer: Candidate) -> bool:
     """Code that has changed both its place and much of its text is for a person to recognise."""
     name, _ = _kinship(newcomer, (pattern.anchor.file_path, pattern.anchor.symbol or ""))
-    if name == _SAME_NAME or (name and newcomer.similarity >= 0.6):
+    if name == _SAME_NAME or (name and newcomer.similarity >= 0.6) or _is_only_renamed(pattern, newcomer):
         return True
     return newcomer.similarity >= 0.85 or newcomer.similarity + 0.3 * newcomer.context >= 0.95
+
+
+def _is_only_renamed(pattern: Pattern, candidate: Candidate) -> bool:
+    """Whether it is the same symbol but for one line, in the same file."""
+    keys = candidate.source.keys[candidate.start : candidate.end]
+    if not pattern.is_symbol or candidate.source.path != pattern.anchor.file_path:
+        return False
+    return len(keys) == len(pattern.keys) >= 3 and sum(map(str.__ne__, keys, pattern.keys)) <= 1
 
 
 def _is_like_enough(pattern: Pattern, candidate: Candidate) -> bool:

@@ -105,6 +105,14 @@ def test_a_similar_function_is_not_taken_for_a_rename():
     follows(f"{HEAD}«{TOTAL}»\n\n\n{similar}{TAIL}", f"{HEAD}{similar}{TAIL}", "lost")
 
 
+def test_two_similar_functions_are_both_renamed():
+    similar = (
+        TOTAL.replace("total", "net").replace("order.price", "order.net - order.tax").replace("2)", "0)")
+    )
+    renamed = f"{similar.replace('def net', 'def two')}\n\n\n«{TOTAL.replace('total', 'one')}»"
+    follows(f"{HEAD}«{TOTAL}»\n\n\n{similar}{TAIL}", renamed, "changed")
+
+
 def test_a_copy_in_each_of_two_new_files_is_ambiguous():
     placement = follows(WHOLE, {"a.py": HEAD, "b.py": TOTAL, "c.py": TOTAL}, "ambiguous")
     assert placement.candidates == (("b.py", 1, 5), ("c.py", 1, 5))
