@@ -128,6 +128,8 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
     key: claim.id,
     label: `${fileName(claim.location.file_path)}:${claim.location.start_line}`,
     description: `${claim.claimants.join(", ")} · ${claim.type}`,
+    resourceUri: Uri.parse(claim.uri),
+    iconPath: ThemeIcon.File,
     tooltip: tooltip(claim),
     command: opening(claim),
     contextValue: claim.suppression_reason?.startsWith("Rejected") ? "rejected" : undefined,
