@@ -157,9 +157,10 @@ class Writer:
         for step in path.steps:
             span = self._program.span(step.unit, step.index)
             is_new_line = not steps or steps[-1].span[:2] != span[:2]
-            if not steps or (span != sink and (step.doubt or (is_new_line and span[:2] != sink[:2]))):
-                if not step.against or path.status.blocked & path.hit.bit:
-                    steps.append(Step(span, step.note))
+            if (not steps or (span != sink and (step.doubt or (is_new_line and span[:2] != sink[:2])))) and (
+                not step.against or path.status.blocked & path.hit.bit
+            ):
+                steps.append(Step(span, step.note))
         return (*steps, Step(sink, f"reaches {name}"))
 
     def _source_name(self, path: Path) -> str:

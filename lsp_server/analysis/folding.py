@@ -1,7 +1,8 @@
 """Working out constants, within bounds that keep hostile arithmetic cheap."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import Any
 
 MAX_FOLDED = 4096
@@ -35,3 +36,11 @@ def is_small(value: object) -> bool:
     if isinstance(value, int):
         return value.bit_length() <= MAX_FOLDED
     return value is None or (isinstance(value, float) and value == value)
+
+
+def common_start(texts: Iterable[str]) -> str:
+    ordered = sorted(texts)
+    return "".join(
+        one
+        for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(ordered[0], ordered[-1], strict=False))
+    )

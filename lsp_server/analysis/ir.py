@@ -88,6 +88,12 @@ class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):
     value: _StoredConstant = None
     labels: tuple[str, ...] = ()
 
+    @property
+    def position(self) -> int:
+        """The `value` of a PARAMETER, a FREE or an UNPACK."""
+        assert isinstance(self.value, int)
+        return self.value
+
 
 class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     phis: list[int]

@@ -33,12 +33,18 @@ def test_claims_are_as_marked(folder, mode):
         for f in report.findings
     }
     assert not report.gaps
-    assert {"missed": sorted(marked - found), "unexpected": sorted(found - marked)} == {"missed": [], "unexpected": []}
+    assert {"missed": sorted(marked - found), "unexpected": sorted(found - marked)} == {
+        "missed": [],
+        "unexpected": [],
+    }
 
 
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.id)
 def test_a_template_catches_its_bad_example_and_not_its_good_one(template):
     engine = Engine(Options(only=(template.id,)))
-    bad, good = (engine.analyse(Snapshot({"app.py": SourceFile.of(text)})).findings for text in (template.bad, template.good))
+    bad, good = (
+        engine.analyse(Snapshot({"app.py": SourceFile.of(text)})).findings
+        for text in (template.bad, template.good)
+    )
     assert {finding.type for finding in bad} == {template.id}
     assert not good

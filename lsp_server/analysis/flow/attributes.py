@@ -235,9 +235,12 @@ def _method_or_property(frame: Frame, unit: Unit, receiver: Value, name: str, af
 def _accessor(frame: Frame, unit: Unit, name: str, kind: str, after: Unit | None) -> Unit | None:
     member = classes.member(frame.program, unit, name, after)
     for atom in member.meaning if member else ():
-        if isinstance(atom, Func) and (head := signature(frame.program, atom.unit)):
-            if classes.method_kind(head) == kind:
-                return atom.unit
+        if (
+            isinstance(atom, Func)
+            and (head := signature(frame.program, atom.unit))
+            and classes.method_kind(head) == kind
+        ):
+            return atom.unit
     return None
 
 

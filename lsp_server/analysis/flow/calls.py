@@ -85,6 +85,7 @@ def method_of(
 
 
 def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Outcome:
+    thing = frame.thing(atom) if isinstance(atom, Ref) else Thing(atom, {})
     match atom:
         case Func():
             return summaries.invoke(frame, atom.unit, arguments, None, doubt)
@@ -92,7 +93,7 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
             return construction.construct(frame, atom.unit, arguments)
         case Lib():
             return libraries.call(frame, f"{atom.name}.__call__" if atom.instance else atom.name, arguments)
-        case Ref() if isinstance((thing := frame.thing(atom)).kind, Func):
+        case Ref() if isinstance(thing.kind, Func):
             return summaries.invoke(frame, thing.kind.unit, arguments, thing, doubt)
         case Ref() if thing.kind == PARTIAL and frame.allocated < frame.budget.objects:
             frame.allocated += 1
@@ -105,8 +106,7 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
     if (unit := attributes.class_of(frame, atom)) and classes.member(frame.program, unit, "__call__", None):
         return _on_instance(frame, unit, Value((atom,)), "__call__", arguments)
     frame.outputs.calls[frame.index] = False
-    given = frame.all_taints(arguments.values())
-    frame.outputs.passes_input_on |= any(is_input(taint) for taint in given)
+    frame.outputs.passes_input_on |= any(map(is_input, frame.all_taints(arguments.values())))
     callee = frame.body.instructions[frame.index].args[:1]
     written = frame.body.instructions[callee[0]].name if callee else ""
     return libraries.unmodelled(frame, f"{UNRESOLVED}.{written or 'a function value'}", arguments)
@@ -131,7 +131,7 @@ def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments
     if options:
         # An abstract method raises, but the instance may be of a class that implements it.
         return frame.either(options) or (
-            UNKNOWN if heirs or not is_exact and _is_abstract(frame, member) else None
+            UNKNOWN if heirs or (not is_exact and _is_abstract(frame, member)) else None
         )
     inherited = attributes.inherited_name(frame, unit, name)
     held = attributes.load_from(frame, receiver.atoms[0], name, ())

@@ -123,7 +123,7 @@ def cut(frame: Frame, base: Value, bounds: Sequence[Value]) -> Value:
     ends = [only_constant(bound) for bound in bounds]
     elements = objects.known_elements(frame, base)
     if elements is not None and all(end and isinstance(end.value, int | None) for end in ends):
-        start, stop, stride = (end and end.value for end in ends)
+        start, stop, stride = (end.value if end and isinstance(end.value, int) else None for end in ends)
         return objects.sequence(frame, elements[slice(start, stop, stride or None)], LIST)
     if frame.things(base):
         return objects.collection(frame, element(frame, base))
@@ -262,11 +262,17 @@ def _insert(frame: Frame, target: Value, at: Value, value: Value, name: str) -> 
     elements, position = objects.known_elements(frame, target), only_constant(at)
     ref = target.atoms[0]
     value = objects.stored(frame, element(frame, value) if name == "extendleft" else value)
-    if elements is not None and isinstance(ref, Ref) and position and isinstance(position.value, int):
-        if name != "extendleft" and not frame.thing(ref).many:
-            elements.insert(position.value, value)
-            frame.put(ref, replace(frame.thing(ref), fields=dict(enumerate(elements)), length=len(elements)))
-            return
+    if (
+        elements is not None
+        and isinstance(ref, Ref)
+        and position
+        and isinstance(position.value, int)
+        and name != "extendleft"
+        and not frame.thing(ref).many
+    ):
+        elements.insert(position.value, value)
+        frame.put(ref, replace(frame.thing(ref), fields=dict(enumerate(elements)), length=len(elements)))
+        return
     for atom in target.atoms:
         if isinstance(atom, Ref):
             frame.put(atom, _shuffled(frame.thing(atom)))

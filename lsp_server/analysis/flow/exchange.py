@@ -149,7 +149,7 @@ def summary_of(frame: Frame, value: Value, given: Sequence[Thing]) -> Summary:
             changes.append(Change(number, exporter.thing(replace(after, fields=changed), 0), removed))
     grown = tuple([(position, exporter.value(shape)) for position, shape in frame.grown.items()])
     checks = _outward(tuple(frame.state.checks.values()))
-    return Summary(result, exporter.finish(), tuple(changes), grown, checks, frame.raised)
+    return Summary(result, exporter.finish(), tuple(changes), grown, checks, frame.raised_from(0))
 
 
 class Importer:

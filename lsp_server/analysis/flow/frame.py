@@ -56,7 +56,8 @@ class Frame:
         self.globals: dict[Hashable, Value] = {}
         self.grown: dict[int, Value] = {}
         self.yielded = NOTHING
-        self.raised: Taints = ()
+        self.raised: dict[int, Taints] = {}
+        """By instruction, the data in the exceptions that it may raise."""
         self.computed: set[Atom] = set()
         """Constants that were worked out here, of which recursion could make any number."""
         self.invoked: set[Unit] = set()
@@ -80,6 +81,13 @@ class Frame:
     def establish(self, checks: Sequence[Check]) -> None:
         if checks:
             self.state.checks = all_checks(self.state.checks, checks)
+
+    def may_raise(self, taints: Taints) -> None:
+        if taints:
+            self.raised[self.index] = distinct((*self.raised.get(self.index, ()), *taints))
+
+    def raised_from(self, first: int) -> Taints:
+        return distinct(taint for index, taints in self.raised.items() if index >= first for taint in taints)
 
     def step(self, note: str, doubt: str = "") -> Step:
         return Step(self.unit, self.index, note, doubt)

@@ -173,7 +173,7 @@ def conditions(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
 
 
 def after_replacing(frame: Frame, taints: Taints, old: str | None) -> Taints:
-    """Replacing one dangerous character is a blocklist. Replacing a longer text can be undone by nesting it."""
+    """Replacing one dangerous character is a blocklist. A longer text can be nested inside itself."""
     return blocked(frame, taints, blocklisted_by(frame.library, [old])) if old and len(old) == 1 else taints
 
 

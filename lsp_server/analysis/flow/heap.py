@@ -68,7 +68,7 @@ class State:
 
 
 def merge(first: State, second: State, pristine: Mapping[Hashable, Thing], everything: int) -> State:
-    """Gives `first` itself where `second` adds nothing. `pristine` has the objects that nothing has changed."""
+    """Gives `first` itself where `second` adds nothing. `pristine` has the unchanged objects."""
     checks, ours, theirs = first.checks, first.things, second.things
     if checks is not second.checks and checks != second.checks:
         common = {check.identity: check for check in common_checks(checks.values(), second.checks)}
@@ -87,9 +87,12 @@ def merge(first: State, second: State, pristine: Mapping[Hashable, Thing], every
                 if (joined := join_things(before, other) if before else other) is not own:
                     changes[address] = joined
         for address, thing in ours.items():
-            if address not in theirs and address in pristine:
-                if (joined := join_things(thing, pristine[address])) is not thing:
-                    changes[address] = joined
+            if (
+                address not in theirs
+                and address in pristine
+                and (joined := join_things(thing, pristine[address])) is not thing
+            ):
+                changes[address] = joined
         things = ours | changes if changes else ours
     narrowed = first.narrowed
     if narrowed and narrowed is not second.narrowed:

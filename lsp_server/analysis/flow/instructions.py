@@ -50,9 +50,11 @@ def _call(frame: Frame, instruction: Instruction, operands: _Operands) -> Value 
 
 
 def _import(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
-    module, member = instruction.name, instruction.value
+    module, member = instruction.name, str(instruction.value)
     if kind_of(frame.unit.path) != "template":
-        return variables.value_of(frame, names.imported(frame.program, frame.unit.path, module, member))
+        return variables.value_of(
+            frame, names.imported(frame.program, frame.unit.path, module, instruction.value)
+        )
     if module.startswith("page:"):
         return pages.macro(frame, module.removeprefix("page:"), member)
     return attributes.library_value(frame, f"{module}.{member}", None)
@@ -64,10 +66,10 @@ def _bind(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
 
 
 def _free(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
-    position = len(frame.body.parameters) + instruction.value
+    position = len(frame.body.parameters) + instruction.position
     if position < len(frame.inputs) and frame.things(frame.inputs[position]):
         return frame.inputs[position]
-    owner, name = frame.body.free[instruction.value]
+    owner, name = frame.body.free[instruction.position]
     unit = Unit(frame.unit.path, owner)
     meaning = names.local_name(frame.program, unit, name)
     is_static = meaning and not isinstance(meaning[0], Variable)
@@ -107,6 +109,19 @@ def _swallows(frame: Frame, instruction: Instruction, operands: _Operands) -> Va
     return FALSE
 
 
+def _caught(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    """What was raised since the `try` began, which is at the first of the edges into its handlers."""
+    code, blocks = frame.body.instructions, frame.body.blocks
+    behind = [block for block in blocks if frame.index in block.body] if frame.raised else []
+    for block in behind:
+        if code[block.body[-1]].op not in (Op.MAY_RAISE, Op.RAISE) or block is behind[0]:
+            behind += [
+                blocks[one] for one in block.predecessors if not any(blocks[one] is seen for seen in behind)
+            ]
+    first = min((block.body[-1] for block in behind), default=frame.index)
+    return Value(UNKNOWN.atoms, frame.derived(frame.raised_from(first), "caught here"))
+
+
 def _yield(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
     frame.yielded = join(
         frame.yielded, Value(operands[0].atoms, frame.derived(operands[0].taints, "yielded here"))
@@ -130,7 +145,7 @@ EFFECTS: dict[Op, _Effect] = {
     Op.CONSTANT: lambda f, i, o: constant(i.value),
     Op.UNKNOWN: lambda f, i, o: UNKNOWN,
     Op.UNDEFINED: lambda f, i, o: NOTHING,
-    Op.PARAMETER: lambda f, i, o: parameters.parameter(f, i.value),
+    Op.PARAMETER: lambda f, i, o: parameters.parameter(f, i.position),
     Op.BIND: _bind,
     Op.GLOBAL: lambda f, i, o: variables.load_global(f, i.name),
     Op.STORE_GLOBAL: _done(
@@ -160,10 +175,10 @@ EFFECTS: dict[Op, _Effect] = {
     Op.BUILD: lambda f, i, o: containers.build(f, Lib(i.name, instance=True), o, i.labels),
     Op.HAS_NEXT: lambda f, i, o: BOOLEAN,
     Op.ELEMENT: lambda f, i, o: containers.element(f, o[0]),
-    Op.UNPACK: lambda f, i, o: containers.unpack(f, o[0], i.value),
+    Op.UNPACK: lambda f, i, o: containers.unpack(f, o[0], i.position),
     Op.ENTER: _enter,
     Op.SWALLOWS: _swallows,
-    Op.CAUGHT: lambda f, i, o: Value(UNKNOWN.atoms, f.derived(f.raised, "caught here")),
+    Op.CAUGHT: _caught,
     Op.YIELD: _yield,
     Op.EMIT: _done(lambda f, i, o: pages.emit(f, o[0], i)),
     Op.RENDER: lambda f, i, o: pages.include(f, o[0], o[1], i.name),

@@ -172,7 +172,7 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
         settings: dict[Hashable, Value] = {}
         for thing in frame.things(arguments.receiver or NOTHING):
             settings |= thing.fields
-        settings |= {**dict(enumerate(arguments.positional)), **arguments.keywords}
+        settings.update([*enumerate(arguments.positional), *arguments.keywords.items()])
         if not choices(model.flows):
             settings = {key: Value(value.atoms) for key, value in settings.items()}
         result = frame.new(Thing(result.atoms[0], settings))

@@ -1,11 +1,9 @@
 """Follows a render call into its page template."""
 
-from os.path import commonprefix
-
 from lsp_server.analysis.flow import containers, objects, sinks, summaries
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.taint import Mark, exposed
+from lsp_server.analysis.flow.taint import Mark, Taints, exposed
 from lsp_server.analysis.flow.values import (
     NOTHING,
     UNKNOWN,
@@ -16,6 +14,7 @@ from lsp_server.analysis.flow.values import (
     may_be,
     pattern_of,
 )
+from lsp_server.analysis.folding import common_start
 from lsp_server.analysis.ir import Instruction
 from lsp_server.analysis.program.program import fact, listed
 from lsp_server.analysis.program.symbols import Const, Func, Lib, Unit
@@ -74,7 +73,7 @@ def emit(frame: Frame, value: Value, instruction: Instruction) -> None:
     is_escaping = frame.escapes if escaping == "default" else escaping == "on"
     escaping_fits = setting in ("text", "attribute") or "quoted" in instruction.labels
     for taint in frame.deep_taints(value):
-        taints = (taint,)
+        taints: Taints = (taint,)
         if taint.status.marks & Mark.HTML_ESCAPED and not escaping_fits:
             is_raw, taints = False, exposed(taints, html)
         else:
@@ -109,7 +108,10 @@ def _find(frame: Frame, name: str) -> str | None:
     ]
 
     def nearness(path: str) -> tuple[int, bool, int]:
-        shared = commonprefix([path.split("/")[:-1], frame.unit.path.split("/")[:-1]])
-        return len(shared), f"/{path}".endswith(f"/templates/{name}"), -len(path)
+        return (
+            common_start([path, frame.unit.path]).count("/"),
+            f"/{path}".endswith(f"/templates/{name}"),
+            -len(path),
+        )
 
     return max(paths, key=nearness, default=None)

@@ -145,7 +145,7 @@ def _input(
 
 
 def _safe_in(frame: Frame, route: str, name: str, place: int) -> int | None:
-    """The templates for which the route's own pattern makes this part safe. None where it has no such part."""
+    """The templates for which the route's pattern makes this part safe. None if it has no such part."""
     library, word = frame.library, re.escape(name)
     if found := re.search(
         rf"(?<!\?P)<(?:(\w+)(?:\([^)]*\))?:)?{word}(?::(\w+)[^>]*)?>|\{{{word}(?::(\w+))?\}}", route

@@ -258,7 +258,7 @@ def _super(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 
 def _partial(frame: Frame, name: str, arguments: Arguments) -> Value:
-    fields: dict[Hashable, Value] = {**dict(enumerate(arguments.positional[1:])), **arguments.keywords}
+    fields: dict[Hashable, Value] = dict([*enumerate(arguments.positional[1:]), *arguments.keywords.items()])
     return frame.new(
         Thing(PARTIAL, fields | {FUNCTION: _first(arguments)}, length=len(arguments.positional[1:]))
     )

@@ -26,7 +26,7 @@ class Budget(NamedTuple):
     objects: int
     """How many objects pass into or out of a call."""
     solves: int
-    """How many solutions one function may ask for, directly or not, before it follows only calls near a sink."""
+    """How many solutions may go into one function before it follows only the calls near a sink."""
     sources: int
     """How many different sources are followed through any one place."""
     is_thrifty: bool = False

@@ -7,7 +7,7 @@ from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, LIST, SEQUENCES, TUPLE
 from lsp_server.analysis.flow.results import Hit
-from lsp_server.analysis.flow.taint import Mark, Taints, distinct, restated
+from lsp_server.analysis.flow.taint import Mark, Taints, restated
 from lsp_server.analysis.flow.values import Ref, Value, constant, only_string, pattern_of
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
@@ -56,9 +56,7 @@ def quote_in_error(frame: Frame, taints: Taints) -> None:
     if taints and any(one.op is Op.CAUGHT for one in frame.body.instructions):
         shown = library.placed["html"] | library.kinds["template_injection"].bit
         quoted = frame.derived(taints, "refused here", "the error's message repeats the value")
-        frame.raised = distinct(
-            (*frame.raised, *restated(quoted, safe=library.everything & ~shown, marks=Mark.STORED))
-        )
+        frame.may_raise(restated(quoted, safe=library.everything & ~shown, marks=Mark.STORED))
 
 
 @remembered()
@@ -95,7 +93,7 @@ def holds(frame: Frame, test: Test, arguments: Arguments) -> tuple[bool, bool, b
 
 
 def _set_afterwards(frame: Frame, test: Test) -> list[Value]:
-    """A constant that the function goes on to assign to the call's result, as in `response.mimetype = ...`."""
+    """A constant that is then assigned to the call's result, as in `response.mimetype = ...`."""
     code, wanted = frame.body.instructions, choices(test.argument)
     values = []
     for one in code:
@@ -173,7 +171,7 @@ def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
 
 
 def response_body(frame: Frame, value: Value) -> Taints:
-    """Of `body, status, headers` the first, unless the headers say that it is not HTML. A dict is sent as JSON."""
+    """Of `body, status, headers` the first, unless the headers say it is not HTML. A dict is JSON."""
     taints = () if DICT in value.atoms and len(value.atoms) == 1 else value.taints
     for thing in frame.things(value):
         declared = [

@@ -82,7 +82,9 @@ def _conclude(frame: Frame, walked: "walk.Walk") -> Solution:
         value = objects.collection(frame, frame.yielded, GENERATOR)
     given = frame.context.arguments.things if frame.context.arguments else ()
     summary = (
-        Summary(None, raised=frame.raised) if value is None else exchange.summary_of(frame, value, given)
+        Summary(None, raised=frame.raised_from(0))
+        if value is None
+        else exchange.summary_of(frame, value, given)
     )
     members = _members(frame) if frame.context.arguments is None else {}
     outputs = walked.outputs()
@@ -115,10 +117,10 @@ def _members(frame: Frame) -> dict[Hashable, Picture]:
     owner = classes.class_of_method(frame.program, frame.unit, body) if body.parameters else None
     own = frame.values[0].atoms[0] if owner and frame.values[0].atoms else None
     if owner and isinstance(own, Ref) and frame.thing(own).kind == Class(owner):
-        for name, value in frame.thing(own).fields.items():
-            frame.share(Home(owner, True, (name,)), value)
+        for key, value in frame.thing(own).fields.items():
+            frame.share(Home(owner, True, (key,)), value)
             picture = _picture(frame, value)
-            members[(name,)] = picture if frame.unit.short_name == "__init__" else _without_data(picture)
+            members[(key,)] = picture if frame.unit.short_name == "__init__" else _without_data(picture)
     return members
 
 

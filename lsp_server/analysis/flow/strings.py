@@ -36,15 +36,39 @@ from lsp_server.analysis.program.symbols import Atom, Const, const
 MAX_TEXT = 2000
 
 _TESTS = frozenset(
-    "startswith endswith isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric isspace "
-    "istitle isupper isprintable".split()
+    [
+        "startswith",
+        "endswith",
+        "isalnum",
+        "isalpha",
+        "isascii",
+        "isdecimal",
+        "isdigit",
+        "isidentifier",
+        "islower",
+        "isnumeric",
+        "isspace",
+        "istitle",
+        "isupper",
+        "isprintable",
+    ]
 )
 _MEASURES = frozenset(("find", "rfind", "index", "rindex", "count", "hex"))
 _SPLITTERS = frozenset(("split", "rsplit", "splitlines", "partition", "rpartition"))
 _PADDERS = frozenset(("zfill", "ljust", "rjust", "center", "expandtabs", "translate"))
 _TRIMMERS = frozenset(("strip", "lstrip", "rstrip", "encode", "decode"))
 _CHANGERS = frozenset(
-    "lower upper casefold title capitalize swapcase replace removeprefix removesuffix".split()
+    [
+        "lower",
+        "upper",
+        "casefold",
+        "title",
+        "capitalize",
+        "swapcase",
+        "replace",
+        "removeprefix",
+        "removesuffix",
+    ]
 )
 METHODS = (
     _TESTS | _MEASURES | _SPLITTERS | _PADDERS | _TRIMMERS | _CHANGERS | {"format", "format_map", "join"}
@@ -129,7 +153,8 @@ def percent(frame: Frame, template: Value, operand: Value) -> Value:
     result = NOTHING
     for atom in template.atoms:
         pattern = pattern_of(atom) or HOLE
-        parts, position, used = [], 0, 0
+        parts: list[Value] = []
+        position = used = 0
         for field in _PERCENT.finditer(pattern):
             parts.append(_piece(pattern[position : field.start()], template, parts))
             position = field.end()

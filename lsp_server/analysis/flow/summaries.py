@@ -17,7 +17,7 @@ from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import Thing
 from lsp_server.analysis.flow.results import LAST_DEPTH, Context, Slot, Summary
-from lsp_server.analysis.flow.taint import Step, distinct, is_input, stepped
+from lsp_server.analysis.flow.taint import Step, is_input, stepped
 from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, with_taints
 from lsp_server.analysis.ir import Function
 from lsp_server.analysis.program import classes
@@ -93,9 +93,7 @@ def _apply(
 
 
 def _returned(frame: Frame, importer: exchange.Importer, summary: Summary, inputs: list[Value]) -> Outcome:
-    frame.raised = (
-        distinct((*frame.raised, *importer.taints(summary.raised))) if summary.raised else frame.raised
-    )
+    frame.may_raise(importer.taints(summary.raised))
     if summary.value is None:
         return None
     importer.apply()

@@ -1,12 +1,12 @@
 """What the solver knows about a value: the things it may be, and the untrusted data in it."""
 
 from collections.abc import Hashable, Iterable
-from os.path import commonprefix
 
 from msgspec import Struct
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow.taint import Check, Taints, common_checks, distinct
+from lsp_server.analysis.folding import common_start
 from lsp_server.analysis.program.symbols import Atom, Class, Const, Func, Lib, Namespace, Unit, const
 
 HOLE = "\0"
@@ -155,7 +155,7 @@ def join_all(values: Iterable[Value]) -> Value:
 def widened(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
     """Strings become their common start and numbers become unknown, so that growth ends."""
     texts = [text for atom in atoms if (text := pattern_of(atom)) is not None]
-    merged = Text(commonprefix(texts).partition(HOLE)[0] + HOLE) if len(texts) > 1 else None
+    merged = Text(common_start(texts).partition(HOLE)[0] + HOLE) if len(texts) > 1 else None
     return tuple(
         dict.fromkeys(
             merged if merged and pattern_of(atom) is not None else ANYTHING if _is_number(atom) else atom
@@ -188,12 +188,10 @@ def _is_number(atom: Atom) -> bool:
 def _is_covered(atom: Atom, atoms: tuple[Atom, ...]) -> bool:
     if (text := pattern_of(atom)) is None:
         return _is_number(atom) and ANYTHING in atoms
-    return any(
-        isinstance(other, Text)
-        and other.pattern.find(HOLE) == len(other.pattern) - 1 > 0
-        and text.startswith(other.pattern[:-1])
-        for other in atoms
-    ) or (isinstance(atom, Text) and ANY_TEXT in atoms)
+    starts = [
+        other.pattern[:-1] for other in atoms if isinstance(other, Text) and other.pattern.endswith(HOLE)
+    ]
+    return any(HOLE not in start and text.startswith(start) for start in starts)
 
 
 def _implied(first: Value, second: Value, truth: bool) -> tuple[Check, ...]:

@@ -7,7 +7,7 @@ from lsp_server.analysis.flow import entries, guards, instructions
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import State
 from lsp_server.analysis.flow.results import Outputs
-from lsp_server.analysis.flow.taint import Check, all_checks, distinct, identified, renamed, stepped
+from lsp_server.analysis.flow.taint import Check, all_checks, identified, renamed, stepped
 from lsp_server.analysis.flow.values import (
     NONE,
     NOTHING,
@@ -166,8 +166,7 @@ class Walk:
                     self._go(number, successor)
         else:
             if instruction.op is Op.RAISE and operands and not instruction.name:
-                raised = frame.derived(frame.deep_taints(operands[0]), "raised here")
-                frame.raised = distinct((*frame.raised, *raised))
+                frame.may_raise(frame.derived(frame.deep_taints(operands[0]), "raised here"))
             for successor in successors:
                 self._go(number, successor)
 

@@ -89,16 +89,19 @@ def method(run: "Run", index: int, receiver: Known, name: str, given: list[Known
         return _NOTHING
     position = given[0] if given else exact(-1)
     if (
-        name == "pop"
-        and contents.kind == "list"
-        and values
-        and isinstance(position, Exact)
-        and position.is_firm
+        (
+            name == "pop"
+            and contents.kind == "list"
+            and values
+            and isinstance(position, Exact)
+            and position.is_firm
+        )
+        and isinstance(position.value, int)
+        and -len(values) <= position.value < len(values)
     ):
-        if isinstance(position.value, int) and -len(values) <= position.value < len(values):
-            taken = values.pop(position.value)
-            run.boxes[receiver.address] = _sequence("list", values)
-            return taken
+        taken = values.pop(position.value)
+        run.boxes[receiver.address] = _sequence("list", values)
+        return taken
     return None
 
 

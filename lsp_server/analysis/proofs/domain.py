@@ -1,9 +1,9 @@
 """What can be known for certain about a value."""
 
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 from lsp_server.analysis import ir
+from lsp_server.analysis.folding import common_start
 from lsp_server.analysis.program.symbols import Atom, Unit
 
 NUMBER, SHELL_QUOTED, HTML_ESCAPED, TRUSTED = "\0", "\1", "\2", "\3"
@@ -134,10 +134,13 @@ def either_contents(first: Contents, second: Contents, *, widen: bool = False) -
         return first
     if first.kind != second.kind:
         return None
-    if first.items is not None and second.items is not None:
-        if [key for key, _ in first.items] == [key for key, _ in second.items]:
-            pairs = zip(first.items, second.items, strict=True)
-            return Contents(first.kind, tuple((key, either(a, b, widen=widen)) for (key, a), (_, b) in pairs))
+    if (
+        first.items is not None
+        and second.items is not None
+        and [key for key, _ in first.items] == [key for key, _ in second.items]
+    ):
+        pairs = zip(first.items, second.items, strict=True)
+        return Contents(first.kind, tuple((key, either(a, b, widen=widen)) for (key, a), (_, b) in pairs))
     values, keys = [any_value(first), any_value(second)], [any_key(first), any_key(second)]
     return Contents(first.kind, None, any_of(values, widen=widen), any_of(keys, widen=widen))
 
@@ -184,5 +187,5 @@ def _bounded(value: Clean) -> Clean | Unsafe:
 def _widened(value: Clean) -> Clean | Unsafe:
     if is_sanitized(value):
         return Unsafe("sanitized text is put together in too many ways")
-    start = commonprefix(sorted(value.patterns)).partition(TRUSTED)[0][: _MAX_LENGTH // 2]
+    start = common_start(value.patterns).partition(TRUSTED)[0][: _MAX_LENGTH // 2]
     return Clean(frozenset({start + TRUSTED}), value.characters)

@@ -72,7 +72,7 @@ class Examiner:
             return Examination(
                 sinks, obstacle=obstacles[0] if obstacles else "no sink of this type is known there"
             )
-        proof = "on every path the value is built from literals, numbers, and allow-listed or fittingly sanitized parts"
+        proof = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
         return Examination(sinks, proof if any(reached) else "no path leads to this code", _ASSUMPTIONS)
 
     def _code_at(self, span: Span, module: ir.Module) -> Iterator[tuple[Unit, ir.Function, list[int]]]:

@@ -83,13 +83,15 @@ class Place:
                 index in run.seen
                 and index not in self.sinks
                 and one.op not in (Op.BIND, Op.BRANCH, Op.COMPARE)
-            ):
-                if not self._is_harmless_use(run, index):
-                    yield "the value leaves the function, and what becomes of it is not followed"
+            ) and not self._is_harmless_use(run, index):
+                yield "the value leaves the function, and what becomes of it is not followed"
         for index in self._others:
-            if index in run.seen and any(isinstance(one, Unsafe) for one in run.seen[index][1:]):
-                if isinstance(run.values.get(index), Unsafe):
-                    yield "the place holds another call that is given an unknown value"
+            if (
+                index in run.seen
+                and any(isinstance(one, Unsafe) for one in run.seen[index][1:])
+                and isinstance(run.values.get(index), Unsafe)
+            ):
+                yield "the place holds another call that is given an unknown value"
 
     def _is_harmless_use(self, run: Run, index: int) -> bool:
         """Besides being given to a sink here, a finished query may be shown or logged."""

@@ -158,7 +158,7 @@ class Prover:
         return self._vouched(self.program.library.behaviour(name, users_only=True))
 
     def free_text(self, characters: frozenset[str]) -> Known:
-        """Text that an attacker writes with harmless characters. Like a number, it can still name a host or a program."""
+        """Input of harmless characters. Like a number, it can still name a host or a program."""
         return Clean(frozenset({NUMBER}), characters | {NUMBER})
 
     def can_spell_harm(self, choices: Known) -> bool:
@@ -176,9 +176,12 @@ class Prover:
         for value in values:
             if isinstance(value, Exact) and value.value in harmful:
                 return True
-            if isinstance(value, Clean) and not harmful.isdisjoint(value.characters):
-                if any(len(pattern.strip(TRUSTED)) <= 1 for pattern in value.patterns):
-                    return True
+            if (
+                isinstance(value, Clean)
+                and not harmful.isdisjoint(value.characters)
+                and any(len(pattern.strip(TRUSTED)) <= 1 for pattern in value.patterns)
+            ):
+                return True
         return False
 
     def _vouched(self, behaviour: Behaviour | None) -> Known | None:

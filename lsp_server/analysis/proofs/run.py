@@ -60,6 +60,7 @@ class Run:
             if one.op is Op.BIND and (_FLAG.search(one.name) or code[one.args[0]].value in (True, False))
         }
         self._arrivals: dict[int, State] = {0: State({}, {}, [])}
+        self._widen = False
         self._walk()
 
     def read(self, index: int) -> Known:
@@ -74,8 +75,9 @@ class Run:
                 self.boxes.pop(value.address, None)
 
     def _walk(self) -> None:
-        """In full passes, since a block reads values from all that dominate it, until a pass changes nothing."""
-        for self._passes in range(_MAX_VISITS):  # noqa: B020
+        """In full passes until one changes nothing, since a block reads values from all that dominate it."""
+        for passes in range(_MAX_VISITS):
+            self._widen = passes >= _WIDEN_AFTER
             before = (dict(self.values), dict(self._arrivals))
             for number in range(len(self.body.blocks)):
                 if number in self._arrivals:
@@ -145,7 +147,7 @@ class Run:
         if known is None:
             self._arrivals[successor] = State(boxes, dict(narrowed), phis)
             return
-        widen = self._passes >= _WIDEN_AFTER
+        widen = self._widen
         self._arrivals[successor] = State(
             {
                 address: both

@@ -31,9 +31,15 @@ if TYPE_CHECKING:
     from lsp_server.analysis.proofs.run import Run
 
 _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
-    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "in": lambda one, many: one in many, "not in": lambda one, many: one not in many,
-}  # fmt: skip
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda one, many: one in many,
+    "not in": lambda one, many: one not in many,
+}
 _UNARY: dict[str, Callable[[Any], object]] = {
     "not": operator.not_,
     "-": operator.neg,
@@ -134,11 +140,11 @@ def _is_match(run: "Run", index: int) -> bool:
 def _compared(run: "Run", symbol: str, operands: list[Known], seen: list[Known]) -> Known:
     if symbol in _COMPARISONS and (value := text.folded(_COMPARISONS[symbol], seen)):
         return value
-    if symbol not in ("in", "not in", "is", "is not"):
-        # An object may answer a comparison with anything, and may keep what it is compared with.
-        if not all(isinstance(one, Exact | Clean | Contents) for one in seen):
-            run.let_escape(operands)
-            return _opaque(seen)
+    # An object may answer a comparison with anything, and may keep what it is compared with.
+    is_plain = all(isinstance(one, Exact | Clean | Contents) for one in seen)
+    if not (is_plain or symbol in ("in", "not in", "is", "is not")):
+        run.let_escape(operands)
+        return _opaque(seen)
     return SOME_NUMBER
 
 
@@ -146,12 +152,18 @@ def _method(run: "Run", index: int, instruction: ir.Instruction, operands: list[
     receiver, given, name = operands[0], operands[1:], instruction.name
     if isinstance(receiver, Symbol):
         return _called(run, index, run.prover.attribute(receiver, name), given, instruction.labels)
-    if isinstance(receiver, Exact | Clean) and not {"*", "**"} & set(instruction.labels):
-        if (value := text.method(receiver, name, run.seen[index][1:], instruction.labels)) is not None:
-            return value
-    if isinstance(receiver, Box | Contents) and not any(instruction.labels):
-        if (value := boxes.method(run, index, receiver, name, given)) is not None:
-            return value
+    if (
+        isinstance(receiver, Exact | Clean)
+        and not {"*", "**"} & set(instruction.labels)
+        and (value := text.method(receiver, name, run.seen[index][1:], instruction.labels)) is not None
+    ):
+        return value
+    if (
+        isinstance(receiver, Box | Contents)
+        and not any(instruction.labels)
+        and (value := boxes.method(run, index, receiver, name, given)) is not None
+    ):
+        return value
     run.let_escape(operands)
     if isinstance(receiver, Fresh) and (unit := run.prover.method(receiver.unit, name)):
         return run.prover.result_of(unit, [receiver, *run.seen[index][1:]], ("", *instruction.labels), given)

@@ -152,7 +152,7 @@ class Tampering:
             code = body.instructions
             for one in code:
                 if one.op in (Op.GLOBAL, Op.ATTRIBUTE) and one.name in _REFLECTION:
-                    # What `eval` and `locals` reach belongs to their own file; `self.__dict__` is no module's.
+                    # `eval` and `locals` reach only their own file; `self.__dict__` is no module's.
                     is_local = one.name in ("globals", "exec", "eval", "execfile", "locals")
                     is_instance = (
                         one.op is Op.ATTRIBUTE

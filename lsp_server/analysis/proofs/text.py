@@ -30,7 +30,21 @@ if TYPE_CHECKING:
     from lsp_server.analysis.proofs.prover import Prover
 
 _METHODS = frozenset(
-    "lower upper casefold title capitalize strip lstrip rstrip removeprefix removesuffix replace encode decode".split()
+    [
+        "lower",
+        "upper",
+        "casefold",
+        "title",
+        "capitalize",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "removeprefix",
+        "removesuffix",
+        "replace",
+        "encode",
+        "decode",
+    ]
 )
 _SPLITTERS = frozenset(("split", "rsplit", "partition", "rpartition", "splitlines"))
 _NUMBER_MAKERS = frozenset(("int", "float", "len", "bool", "ord"))

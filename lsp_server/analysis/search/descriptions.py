@@ -32,7 +32,8 @@ def described_routes(program: Program, files: Mapping[str, SourceFile]) -> dict[
 @lru_cache(maxsize=32)
 def _operations(text: str) -> tuple[tuple[str, str], ...]:
     """Each handler's name, and a route that names the parameters which are not free text."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         document = YAML(typ="safe").load(text)

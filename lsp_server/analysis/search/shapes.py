@@ -73,7 +73,7 @@ def _named_values(body: ir.Function, texts: dict[int, str]) -> Iterator[tuple[st
             ]
         elif one.op is Op.COMPARE and one.name in ("==", "!="):
             other = code[one.args[0]]
-            name = body.parameters[other.value].name if other.op is Op.PARAMETER else other.name
+            name = body.parameters[other.position].name if other.op is Op.PARAMETER else other.name
             pairs = [(name, one.args[1])] if str(name).lower().endswith(("password", "passwd")) else []
         yield from (
             (name, index) for name, index in pairs if name and isinstance(name, str) and index in texts
