@@ -12,6 +12,7 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.service.jobs.worker import failed, run_apart
 
 CONNECT_SECONDS = 15
+WORKER_WAIT_SECONDS = 60
 
 Task = Mapping[str, Any]
 
@@ -67,7 +68,7 @@ def _connect(scheduler: str) -> Any:
         fix = "Check its address, such as tcp://host:8786."
         raise _unavailable(f"Could not reach the Dask scheduler: {error}.", fix) from error
     try:
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
     except TimeoutError as error:
         client.close()
         raise _unavailable("The Dask scheduler has no workers.", "Start one with `dask worker`.") from error

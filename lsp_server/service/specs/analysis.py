@@ -114,7 +114,7 @@ def _nothing(request_id: str) -> ResultEnvelope:
 def _out_of_time(envelope: ResultEnvelope, spec: AnalyzeSpec) -> ResultEnvelope:
     assert envelope.conclusion
     cause = f"The run stopped at limits.timeout_ms ({spec.limits.timeout_ms} ms), so claims may be missing."
-    advice = "Raise limits.timeout_ms, or run it again: what was parsed is kept."
+    advice = "Raise limits.timeout_ms, or choose a lighter params.mode."
     conclusion = envelope.conclusion.model_copy(
         update={"unknowns": [cause, *envelope.conclusion.unknowns], "recommendation": advice}
     )

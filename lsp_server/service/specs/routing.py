@@ -13,6 +13,8 @@ Route = Literal["fast", "deep"]
 _MOST_PATHS_ON_THE_FAST_ROUTE = 100
 _LEAST_TIME_MS = {Mode.QUICK: 0, Mode.REALTIME: 0, Mode.DEEP: 1000, Mode.AUDIT: 5000}
 _GRACE_SECONDS = 0.25
+_LEAST_WRAP_UP_SECONDS = 1
+_WRAP_UP_SHARE = 0.25
 
 
 def route_of(spec: Spec) -> Route:
@@ -52,6 +54,8 @@ class TimedReporter(Reporter):
     def __init__(self, outer: Reporter, timeout_ms: float) -> None:
         self._outer = outer
         self._deadline = time.monotonic() + timeout_ms / 1000
+        self._grace = _GRACE_SECONDS
+        self._wrap_up = max(_LEAST_WRAP_UP_SECONDS, timeout_ms / 1000 * _WRAP_UP_SHARE)
 
     def progress(self, title: str, done: int, total: int) -> None:
         self._outer.progress(title, done, total)
@@ -60,9 +64,12 @@ class TimedReporter(Reporter):
         self._outer.say(message)
 
     def is_out_of_time(self) -> bool:
-        return time.monotonic() > self._deadline
+        if time.monotonic() <= self._deadline:
+            return False
+        self._grace = self._wrap_up  # Whoever asks is stopping, and needs time to write up what it has.
+        return True
 
     def checkpoint(self) -> None:
         self._outer.checkpoint()
-        if time.monotonic() > self._deadline + _GRACE_SECONDS:
+        if time.monotonic() > self._deadline + self._grace:
             raise OutOfTime

@@ -12,6 +12,13 @@ from lsp_server.service.operation import FrontEnd
 from tests.service.specs.shop import configure, refusal
 
 SPEC = {"intent": "analyze", "template_id": "sql_injection"}
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "scheduler_port": 0,
+    "dashboard_address": "127.0.0.1:0",
+    "protocol": "tcp://",
+    "processes": False,
+}
 
 
 @pytest.fixture
@@ -94,8 +101,7 @@ def test_the_command_line_reads_toml_in_utf_16(fleet, cli):
 
 def test_a_dask_cluster_runs_it(fleet):
     distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "protocol": "tcp://"}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **local) as cluster:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster:
         result = campaign(fleet, [".", "../broken"], scheduler=cluster.scheduler_address)
         executed = cluster.workers[0].state.executed_count
 
@@ -111,3 +117,14 @@ def test_a_scheduler_that_is_down_is_reported(fleet, monkeypatch):
     ):
         never_listening.bind(("127.0.0.1", 0))
         campaign(fleet, ["."], scheduler=f"tcp://127.0.0.1:{never_listening.getsockname()[1]}")
+
+
+def test_a_cluster_without_workers_or_without_dask_is_reported(fleet, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        monkeypatch.setattr(pools, "WORKER_WAIT_SECONDS", 0.1)
+        with pytest.raises(ClaimantError, match="no workers"):
+            campaign(fleet, ["."], scheduler=cluster.scheduler_address)
+        with monkeypatch.context() as bare, pytest.raises(ClaimantError, match="`cluster` extra"):
+            bare.setitem(sys.modules, "distributed", None)
+            campaign(fleet, ["."], scheduler=cluster.scheduler_address)

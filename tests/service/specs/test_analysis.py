@@ -1,8 +1,10 @@
 import json
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
+from lsp_server.contracts.progress import SILENT
 from lsp_server.service.specs.routing import OutOfTime, TimedReporter
 from tests.service.specs.shop import (
     COMMAND_INJECTION,
@@ -112,6 +114,22 @@ def test_work_that_will_not_stop_is_ended_and_spoils_no_later_run(shop, monkeypa
     assert (result.claims, result.conclusion.coverage, result.exit_status()) == ([], 0, 2)
     assert "time limit" in shop.run("replay", request_id=result.request_id).causes[0]
     assert types(shop.run("execute", spec=analyze())) == ["sql_injection"]
+
+
+def test_work_that_is_wrapping_up_gets_longer_than_work_that_goes_on(monkeypatch):
+    clock = [0]
+    monkeypatch.setattr("lsp_server.service.specs.routing.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    heedful, heedless = TimedReporter(SILENT, 20_000), TimedReporter(SILENT, 20_000)
+    assert not heedless.is_out_of_time()
+
+    clock[0] = 24
+    assert heedful.is_out_of_time()
+    heedful.checkpoint()
+    with pytest.raises(OutOfTime):
+        heedless.checkpoint()
+    clock[0] = 26
+    with pytest.raises(OutOfTime):
+        heedful.checkpoint()
 
 
 def test_the_clock_sets_the_limit(shop):

@@ -7,8 +7,9 @@ import pytest
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.service.operation import FrontEnd
+from lsp_server.service.specs.executors import EXECUTORS
 from lsp_server.service.specs.guards import Guard
-from tests.service.specs.shop import analyze, as_agent, configure, envelope, refusal, rename, restarted
+from tests.service.specs.shop import SCOPE, analyze, as_agent, configure, envelope, refusal, rename, restarted
 
 COSTLY = analyze(limits={"max_paths": 6000})
 
@@ -147,3 +148,10 @@ def test_the_command_line_prints_the_command_that_resumes(shop, cli):
     assert done.status == 1
     assert "6000" in cli("explain", command[2]).out
     assert "sql_injection" in cli(*command[1:]).out
+
+
+def test_a_costly_retrieval_is_held_and_can_be_lowered(shop, plug, monkeypatch):
+    plug(lambda execution, spec: envelope(f"k was {spec.k}"))
+    monkeypatch.setitem(EXECUTORS, "retrieve", EXECUTORS["edit"])
+    token = held(shop, {"intent": "retrieve", "scope": SCOPE, "seed_symbols": ["shop.db.find"], "k": 9000})
+    assert shop.run("resume", token=token, option="lower").summary == "k was 5000"

@@ -145,3 +145,9 @@ def test_a_file_that_is_no_spec_is_refused_with_its_cause(shop, cli, content, ca
     done = cli("execute", "spec.json")
     assert done.status == 2
     assert cause in done.err
+
+
+def test_the_command_line_names_the_route_and_the_warnings(shop, cli):
+    done = cli("validate", "-", stdin=json.dumps(analyze(limits={"timeout_ms": 500})))
+    assert "The spec is valid. It takes the fast route in realtime mode" in done.out
+    assert "because deep needs" in done.out
