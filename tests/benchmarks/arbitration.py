@@ -13,8 +13,6 @@ import os
 import tempfile
 import time
 from collections import Counter
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
@@ -23,7 +21,7 @@ from lsp_server.arbitration.following import Files
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.feedback import FeedbackEvent, Verdict
 from lsp_server.contracts.submissions import OutsideClaim, Submission
-from lsp_server.service.claims.engines import analysed
+from lsp_server.service.claims.engines import analysed, seat_for
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.summary import fate
@@ -101,16 +99,13 @@ def measure(context, claims):
     judge(context, snapshot, inputs, use_cache=False)
     judgement = timed("judging, nothing changed", lambda: judge(context, snapshot, inputs, use_cache=False))
     candidates = list(judgement.ruling.entrant_of)
-    with analysed(context, snapshot, inputs.options, use_cache=False) as (engine, _):
-        facts = Facts(Files(judgement.sources, lambda _: True), cache(engine.examine), {"command_injection"})
-        arbitrate(candidates, facts, inputs)
-        # Under other digests, so that nothing is remembered about these files.
-        unseen = {path: SourceFile(source.text, path) for path, source in snapshot.files.items()}
-        facts = replace(facts, files=Files(unseen.get, lambda _: True))
-        timed(
-            "rules alone",
-            lambda: [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants],
-        )
+    answers = seat_for(context, inputs.options, use_cache=False).examinations
+    # Under other digests, so that nothing is remembered about these files.
+    unseen = {path: SourceFile(source.text, path) for path, source in snapshot.files.items()}
+    facts = Facts(Files(unseen.get, lambda _: True), lambda *place: answers[place], {"command_injection"})
+    timed(
+        "rules alone", lambda: [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants]
+    )
     print(f"{len(judgement.claims):,} claims: {dict(Counter(map(fate, judgement.claims)))}")
 
 

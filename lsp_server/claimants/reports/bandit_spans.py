@@ -25,7 +25,7 @@ def bandit_span(region: Region, source: SourceFile, *, is_about_string: bool) ->
         ]
     else:
         near = [node for node in near if node.lineno == region.start_line] or near
-    spans = {span_of_node(node, region.path, source) for node in near}
+    spans = {span_of_node(_value_if_key(node, parents), region.path, source) for node in near}
     return spans.pop() if len(spans) == 1 else None
 
 
@@ -43,6 +43,14 @@ def parse_quietly(text: str) -> ast.Module | None:
             return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _value_if_key(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
+    """For `{"password": "x"}` it points at the key, and means the value."""
+    table = parents.get(node)
+    if not isinstance(table, ast.Dict) or not isinstance(node, ast.Constant):
+        return node
+    return next((value for key, value in zip(table.keys, table.values, strict=True) if key is node), node)
 
 
 def _whole_string(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Options, Report, TemplateInfo
+from lsp_server.analysis.facts import Examination, Options, Report, Span, TemplateInfo
 from lsp_server.service.claims.carryover import Carryover
 from lsp_server.service.context import Context
 from lsp_server.service.operation import FrontEnd
@@ -30,6 +30,8 @@ class Seat:
         self._lock = threading.RLock()
         self._last: tuple[Snapshot, Report] | None = None
         self.carryover = Carryover()
+        self.examinations: dict[tuple[str, Span], Examination] = {}
+        """Of the snapshot last analysed. Any change to any file can undo a proof."""
 
     @cached_property
     def templates(self) -> list[TemplateInfo]:
@@ -49,6 +51,7 @@ class Seat:
         try:
             last, self._last = self._last, None
             if last is None or last[0] != snapshot:
+                self.examinations.clear()
                 # A command ends before it could profit from a warm solver.
                 recall = context.caller is FrontEnd.CLI
                 last = snapshot, self._engine.analyse(snapshot, reporter, recall=recall)

@@ -1,7 +1,7 @@
 """Judging a snapshot: the engine's claims and everyone else's, through arbitration."""
 
-from collections.abc import Callable, Collection
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lsp_server.advice.adviser import Adviser
@@ -11,6 +11,7 @@ from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Files
+from lsp_server.arbitration.refutation import Examine
 from lsp_server.claimants.candidate import Candidate
 from lsp_server.claimants.engine import engine_candidate
 from lsp_server.claimants.outside import Sources, outside_candidate, plain_subject
@@ -68,7 +69,7 @@ def judge(
         ]
         facts = Facts(
             files=Files(sources, is_gone=lambda path: path not in present),
-            examine=_examiner(context, engine, snapshot, {template.id for template in seat.templates}),
+            examine=_examiner(context, engine, snapshot, seat),
             input_types={template.id for template in seat.templates if template.follows_input and resident},
             wanted_types=wanted,
         )
@@ -104,15 +105,16 @@ def _subject_at(engine: "Engine", snapshot: Snapshot, sources: Sources, span: Sp
     return plain_subject(span, source)
 
 
-def _examiner(
-    context: Context, engine: "Engine", snapshot: Snapshot, types: Collection[str]
-) -> Callable[[str, Span], Examination]:
-    @cache
+def _examiner(context: Context, engine: "Engine", snapshot: Snapshot, seat: Seat) -> Examine:
+    types = {template.id for template in seat.templates}
+
     def examine(claim_type: str, span: Span) -> Examination:
         if claim_type not in types or not _is_analysed(snapshot, span.file_path):
             return _NOTHING_KNOWN
-        context.reporter.checkpoint()
-        return engine.examine(claim_type, span)
+        if (claim_type, span) not in seat.examinations:
+            context.reporter.checkpoint()
+            seat.examinations[claim_type, span] = engine.examine(claim_type, span)
+        return seat.examinations[claim_type, span]
 
     return examine
 

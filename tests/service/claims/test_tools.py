@@ -212,3 +212,16 @@ def test_with_a_store_elsewhere_a_command_cannot_litter_the_workspace(
     before = files_under(project.write({"main.go": "run(q)\n"}).root)
     assert fates(check(project, "scan")) == [(1, "Stands")]
     assert files_under(project.root) == before
+
+
+@needs("bandit")
+def test_bandits_finding_on_a_key_joins_ours_on_its_value(project):
+    envelope = check(project.write({"users.py": 'ADMIN = {"password": "tr0ub4dor3"}\n'}), "bandit")
+    assert [claim.claimants for claim in standing(envelope)] == [["claimant:hardcoded_secret", "bandit:B105"]]
+
+
+@needs("ruff")
+def test_a_change_in_another_file_undoes_a_refutation(project):
+    assert fates(check(project.write({"app.py": APP}), "ruff"), "ruff")[1] == (SAFE_LINE, "Refuted")
+    project.write({"other.py": "import app\n\n\ndef choose(name):\n    app.TABLE = name\n"})
+    assert fates(check(project, "ruff"), "ruff")[1] == (SAFE_LINE, "Stands")
