@@ -55,7 +55,7 @@ class Scanner:
         with self._lock:
             stale = None if changed is None else set(changed)
             listing = self._listing
-            if listing is None or stale is None or not stale <= self._readings.keys():
+            if listing is None or stale is None or stale.difference(listing.paths):
                 stale = None
                 listing = self._list()
                 listed = set(listing.paths)

@@ -179,3 +179,12 @@ def test_tracked_code_cannot_hide_in_silence_as_a_dependency(project):
         )
     project.write({"claimant.toml": 'exclude = ["lib/"]'})
     assert list(project.workspace.snapshot().passed_over) == ["app/"]
+
+
+def test_a_buffer_that_is_saved_and_closed_stays(project):
+    workspace = project.workspace
+    workspace.buffers = {"new.py": "typed"}
+    workspace.snapshot()
+    project.write({"new.py": "saved"})
+    workspace.buffers = {}
+    assert [file.text for file in workspace.snapshot(changed=["new.py"]).files.values()] == ["saved"]
