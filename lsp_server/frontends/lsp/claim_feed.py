@@ -58,8 +58,8 @@ class ClaimFeed:
         self._text_changes += 1
 
     def reread(self, name: str | None = None) -> None:
-        """Look at this file on disk in the next run, or at all of them."""
-        if name is None:
+        """Look at this file on disk in the next run, or at all of them if it may be new."""
+        if name is None or not self.has_read(name):
             self._changed_on_disk = None
         elif self._changed_on_disk is not None:
             self._changed_on_disk.add(name)

@@ -132,7 +132,8 @@ class Folder:
         if name in self.site.documents:
             # The editor's text is what counts, and our own saves come back this way too.
             self._track_existence(path)
-            return
+            if claims.has_read(name) or kind_of(name) != "python":
+                return
         # Editors report a deleted folder as they would a file.
         if is_folder or (not kind_of(name) and not os.path.lexists(path) and claims.has_read_under(name)):
             claims.reread()

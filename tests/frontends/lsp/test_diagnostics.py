@@ -200,6 +200,18 @@ async def test_a_new_buffer_counts_before_and_after_its_first_save(plugin, proje
     assert plugin.codes("store.py") == SQL
 
 
+async def test_a_file_is_seen_where_a_discarded_buffer_once_was(puller, project):
+    await puller.enter(project.write({"store.py": STORE}).root)
+    puller.open("views.py", SAFE_VIEWS)
+    await puller.settle()
+    puller.close("views.py")
+    await puller.settle()
+    project.write({"views.py": VIEWS})
+    puller.report_changes("views.py")
+    await puller.settle()
+    assert puller.codes("store.py") == SQL
+
+
 async def test_a_branch_switch_is_noticed_without_the_editors_help(plugin, project):
     project.write(INJECTION).commit()
     project.git("switch", "-c", "fixed")

@@ -144,7 +144,12 @@ async def test_the_running_server_equals_a_cold_run(puller, project, seed):
         for move in made:
             getattr(history, move)()
         running, cold = await puller.settle(), history.cold_claims()
-        story = f"step {step}: {made}"
+        story = f"step {step}: {made}, with {sorted(history.buffers)} open and {history.on_disk()} on disk"
+
+        places = [(one.location.file_path, one.location.start_line, one.type) for one in cold.claims]
+        assert [
+            (one["location"]["file_path"], one["location"]["start_line"], one["type"]) for one in running
+        ] == places, story
 
         placeless = [
             {key: one[key] for key in one if key not in ("uri", "range", "paths")} for one in running
