@@ -51,7 +51,7 @@ def not_analysed(snapshot: Snapshot, report: Report, inputs: Inputs) -> str:
         files |= snapshot.passed_over.keys() if kind == "unreadable" else set()
         if files:
             parts.append(f"{counted(len(files), 'file')} {what}")
-    parts += [f"a part of {each.name}" for each in inputs.submissions if each.notes]
+    parts += [f"{each.name}: incomplete" for each in inputs.submissions if each.notes]
     parts += _beyond_the_engine(snapshot)
     return f"Not analysed: {'; '.join(parts)}." if parts else ""
 

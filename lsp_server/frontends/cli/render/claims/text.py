@@ -119,7 +119,7 @@ def _show_unknowns(envelope: ResultEnvelope, out: Output) -> None:
     unknowns = envelope.conclusion.unknowns if envelope.conclusion else []
     details = [text for text in unknowns if text not in said and text not in envelope.summary and ":" in text]
     for text in details[:_MOST_UNKNOWNS]:
-        out.line(styled("not analysed ", "yellow"), one_line(text))
+        out.line(styled("warning: ", "yellow"), one_line(text))
     if len(details) > _MOST_UNKNOWNS:
         out.line(styled(f"… and {len(details) - _MOST_UNKNOWNS:,} more, which --format json lists", "dim"))
     if details:
