@@ -10,12 +10,15 @@ from lsprotocol import types
 
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd
+from tests.claimants.models import stand_in
 from tests.frontends.lsp.editor import INJECTION, STORE, lines
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 SHOP = Path(__file__).parents[3] / "examples/shop"
 SINK = lines(6)
+
+model = stand_in.model
 
 
 def sarif(name, line):
@@ -165,3 +168,21 @@ async def test_a_policy_with_a_wrong_digest_is_marked(plugin, project):
     await plugin.settle()
     errors = [one for one in plugin.diagnostics("ctx/policy/team.json") if one.severity == 1]
     assert any(error.code == "policy" and "digest" in error.message for error in errors)
+
+
+async def test_the_review_action_shows_a_models_finding(plugin, project, model):
+    finding = {
+        "type": "off_by_one",
+        "file_path": "pay.py",
+        "start_line": 2,
+        "quote": "amount - 1",
+        "reason": "Short",
+    }
+    model.answers.append(stand_in.says({"findings": [finding]}))
+    project.write({"pay.py": "def pay(amount):\n    return amount - 1\n"})
+    project.write({"claimant.toml": f'model_url = "{model.url}"'}).run("trust")
+    await plugin.enter(project.root)
+    plugin.open("pay.py")
+    await plugin.run((await plugin.actions("pay.py", lines(1)))["Review this file with a model"])
+    await plugin.settle()
+    assert "Short" in plugin.diagnostics("pay.py")[0].message
