@@ -15,7 +15,9 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes and s
 
 def imported_by(project, *arguments):
     command = [sys.executable, "-X", "importtime", *CLAIMANT[1:], *arguments]
-    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
+    # Measuring coverage would import modules of its own.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+    done = subprocess.run(command, cwd=project.root, env=plain, capture_output=True, text=True, check=True)
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
 
 
