@@ -139,6 +139,8 @@ class _Offer:
             ]
             yield from self._translated(pin.fixes, FIX, diagnostics)
             yield from self._translated(pin.actions, REFACTOR)
+            title = "Suggest related evidence" + (f" (E{pin.evidence_id})" if len(here) > 1 else "")
+            yield self._action(title, REFACTOR, "evidence.suggest", {"id": pin.uid, "add": True})
             opening = {"id": pin.uid, "reveal": True}
             yield self._action(f"Open E{pin.evidence_id}", REFACTOR, "evidence.context", opening)
         if is_selection_meant:
