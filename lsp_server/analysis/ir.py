@@ -74,6 +74,7 @@ class Op(IntEnum):
 # BUILD's labels are empty unless something is spread. Then there is one for each argument: "*" or "**"
 # for what is spread, else "". A dict's other arguments alternate between key and value.
 
+# Its value is "lazy" for a generator expression, whose loop really runs when it is read.
 # RENDER's name is the escaping in force, as for EMIT. EMIT has the label "quoted" where it writes inside
 # a string literal of a <script> element, which HTML escaping keeps it from leaving.
 

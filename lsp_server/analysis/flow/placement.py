@@ -8,10 +8,9 @@ from lsp_server.analysis.rules.library import Library
 
 _AUTHORITY_START = re.compile(rf"[\w+.{HOLE}-]*:/*|//+")
 _MARKUP = re.compile(r"</?[a-zA-Z!]")
-_OPEN_TAG = re.compile(r"<[a-z][^<>]*$")
-_OPEN_VALUE = re.compile(r"""([\w:-]+)\s*=\s*(?:"([^"]*)|'([^']*))$""")
-_CLOSED_VALUE = re.compile(r"""=\s*(?:"[^"]*"|'[^']*')""")
-_LINKS = frozenset(("href", "src", "action", "formaction"))
+_TAG = re.compile(r"""</?(?:\Z|[a-z](?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*+(>?))""")
+_VALUE = re.compile(r"""([\w:-]*+)\s*=\s*(?:"([^"]*+)(")?|'([^']*+)(')?)""")
+_LINKS = frozenset(("href", "xlink:href", "src", "action", "formaction", "data"))
 
 
 def placed(library: Library, taints: Taints, before: list[str], own: str, whole: str) -> Taints:
@@ -47,11 +46,13 @@ def escaping_fits(start: str) -> bool:
     start = start.lower()
     if start.rfind("<script") > start.rfind("</script"):
         return False
-    if (tag := _OPEN_TAG.search(start)) is None:
+    tag = next((one[0] for one in _TAG.finditer(start) if not one[1]), None)
+    if tag is None:
         return True
-    if (value := _OPEN_VALUE.search(_CLOSED_VALUE.sub(" ", tag[0]))) is None:
+    value = next((one for one in _VALUE.finditer(tag) if not (one[3] or one[5])), None)
+    if value is None or value[1].startswith("on") or value[1] == "srcdoc":
         return False
-    return not value[1].startswith("on") and not (value[1] in _LINKS and not (value[2] or value[3]))
+    return value[1] not in _LINKS or bool((value[2] or value[4] or "").strip())
 
 
 def quoting_fits(start: str) -> bool:

@@ -106,7 +106,7 @@ def method(run: "Run", index: int, receiver: Known, name: str, given: list[Known
 
 
 def settings(run: "Run", index: int) -> Box:
-    return _boxed(run, index, Contents(_SETTINGS, ()))
+    return boxed(run, index, Contents(_SETTINGS, ()))
 
 
 def _setting(run: "Run", box: Box, contents: Contents, name: str, given: list[Known]) -> Known | None:
@@ -130,7 +130,7 @@ def _setting(run: "Run", box: Box, contents: Contents, name: str, given: list[Kn
 
 def _built(run: "Run", index: int, instruction: ir.Instruction, operands: list[Known]) -> Known | None:
     kind = instruction.name
-    if instruction.labels:
+    if instruction.labels or (instruction.value == "lazy" and not _is_used_at_once(run.body, index)):
         return None
     values = [_held(run, operand) for operand in operands]
     if kind != "dict":
@@ -141,10 +141,15 @@ def _built(run: "Run", index: int, instruction: ir.Instruction, operands: list[K
         contents = Contents(kind, tuple(dict(zip(keys, values[1::2], strict=True)).items()))
     else:
         contents = Contents(kind, None, any_of([*values[1::2]]), any_of([*values[::2]]))
-    return contents if kind == "tuple" else _boxed(run, index, contents)
+    return contents if kind == "tuple" else boxed(run, index, contents)
 
 
-def _boxed(run: "Run", index: int, contents: Contents) -> Box:
+def _is_used_at_once(body: ir.Function, index: int) -> bool:
+    """A generator that is kept for later reads its variables as they are then."""
+    return all(one.op in (Op.CALL, Op.METHOD) for one in body.instructions if index in one.args)
+
+
+def boxed(run: "Run", index: int, contents: Contents) -> Box:
     """No older container of this instruction is still followed: one that outlives a round passes a phi."""
     run.boxes[index] = contents
     return Box(index)
@@ -161,13 +166,13 @@ def _combined(run: "Run", index: int, symbol: str, operands: list[Known], seen: 
             else "%?",
         )
     if symbol == "*" and isinstance(left, Contents) and isinstance(right, Exact | Clean):
-        return _boxed(run, index, Contents(left.kind, None, any_value(left)))
+        return boxed(run, index, Contents(left.kind, None, any_value(left)))
     if not (symbol.startswith("+") and isinstance(left, Contents) and isinstance(right, Contents)):
         return None
     if symbol == "+=" and isinstance(operands[0], Box):
         run.boxes[operands[0].address] = _followed_by(left, right)
         return operands[0]
-    return _boxed(run, index, _followed_by(left, right)) if symbol == "+" or left.kind == "tuple" else None
+    return boxed(run, index, _followed_by(left, right)) if symbol == "+" or left.kind == "tuple" else None
 
 
 def _item(run: "Run", contents: Contents, key: Known) -> Known:

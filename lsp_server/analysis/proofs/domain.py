@@ -8,6 +8,8 @@ from lsp_server.analysis.program.symbols import Atom, Unit
 
 NUMBER, SHELL_QUOTED, HTML_ESCAPED, TRUSTED = "\0", "\1", "\2", "\3"
 """In a pattern: the digits of some number, sanitized input, and text made from literals."""
+CHOSEN = "chosen"
+"""Among a value's characters: some of it is text that an attacker wrote, from a harmless alphabet."""
 _MARKERS = str.maketrans(dict.fromkeys((NUMBER, SHELL_QUOTED, HTML_ESCAPED), TRUSTED))
 _MAX_PATTERNS = 8
 _MAX_LENGTH = 4000

@@ -28,6 +28,9 @@ from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour, Kind
 from lsp_server.analysis.rules.loading import choices
 
 CALLS = (Op.CALL, Op.METHOD)
+_ROUTING_OPTIONS = ("proxy", "proxies", "base_url")
+_SCRIPT_OPTION = re.compile(r"\s(-[a-z]?[cer]|--(command|eval|exec\w*))[\s=]*$")
+_FIELD = re.compile(r"\{[\w.\[\]]*(![rsa])?\}|%(\(\w+\))?s")
 _RUNS_ITS_ARGUMENTS = re.compile(
     r"\b(ssh|su|sudo|env|eval|exec|xargs|find|watch|awk|sed|nohup|timeout|nice|source)\b|[;&|\n<>(]"
 )
@@ -66,7 +69,12 @@ class Place:
         self._users = [
             n for n, one in enumerate(code) if n not in self._made and not self._made.isdisjoint(one.args)
         ]
-        self.sinks += [index for index in self._users if index not in self.sinks and self._sink_at(index)]
+        # A helper may give the text back with more in it.
+        helped = _made_from(code, [n for n in self._users if code[n].op in CALLS and not self._sink_at(n)])
+        later = [n for n, one in enumerate(code) if not helped.isdisjoint(one.args)]
+        self.sinks += [
+            n for n in dict.fromkeys(self._users + later) if n not in self.sinks and self._sink_at(n)
+        ]
 
     def obstacles(self, run: Run) -> Iterator[str]:
         for index in self.sinks:
@@ -79,6 +87,9 @@ class Place:
                 )
         for index in self._users:
             one = self._code[index]
+            is_variable = one.op is Op.BIND and run.body.kind in ("module", "class")
+            if is_variable and not run.prover.is_only_given_to_sinks(run.unit, one.name):
+                yield f"other code can read `{one.name}`, and what becomes of it is not followed"
             if (
                 index in run.seen
                 and index not in self.sinks
@@ -161,7 +172,7 @@ class Place:
         values = [
             value
             for key, value in given.items()
-            if key in wanted or has_namesake or not takes_data or "*" in wanted
+            if key in wanted or key in _ROUTING_OPTIONS or has_namesake or not takes_data or "*" in wanted
         ]
         values += [run.seen[index][0]] if "self" in wanted else []
         if {"*", "**"} & set(call.labels) or not (wanted & {*given, "self", "*"}):
@@ -176,6 +187,8 @@ class Place:
             and not behaviour.name.startswith("yaml.")
         ):
             yield "it reads a file, whose content is not known"
+        if template.placement == "shell" and ("stdin" in given or ("popen" in last and 1 in given)):
+            yield "what the program is given to read is not known"
         parsers = [
             value
             for value, source in zip(run.seen[index], call.args, strict=True)
@@ -216,8 +229,14 @@ class Place:
                 yield "input can still choose a host, a name or a program"
             for marker in re.finditer(f"[{SHELL_QUOTED}{HTML_ESCAPED}]", pattern):
                 before = pattern[: marker.start()]
-                if TRUSTED in before or not _fits(marker[0], before, template.names):
+                is_piped_on = marker[0] == SHELL_QUOTED and _has_runner(
+                    pattern[marker.end() :], template.names
+                )
+                if TRUSTED in before or is_piped_on or not _fits(marker[0], before, template.names):
                     yield "the sanitizer does not fit the place where its result is put"
+            for field in _FIELD.finditer(pattern) if template.placement == "html" else ():
+                if not _fits(HTML_ESCAPED, pattern[: field.start()], []):
+                    yield "the markup has a field where escaping does not protect"
 
     def _sink_at(self, index: int) -> Behaviour | None:
         if self._code[index].op not in CALLS:
@@ -271,8 +290,8 @@ def _fits(marker: str, before: str, runners: list[str]) -> bool:
         )
     words = before.split()
     is_argument = len(words) > 1 or (bool(words) and before.endswith(" "))
-    runs_it = _RUNS_ITS_ARGUMENTS.search(before) or any(
-        word.rpartition("/")[2] in runners and word[0] != "-" for word in words
+    runs_it = (
+        _RUNS_ITS_ARGUMENTS.search(before) or _has_runner(before, runners) or _SCRIPT_OPTION.search(before)
     )
     return (
         is_argument
@@ -280,6 +299,17 @@ def _fits(marker: str, before: str, runners: list[str]) -> bool:
         and not runs_it
         and quoting_fits(before)
         and not before.endswith("\\")
+    )
+
+
+def _has_runner(text: str, runners: list[str]) -> bool:
+    """Whether the text names a program that runs what it is given, in any version."""
+    programs = (
+        word.rpartition("/")[2].removesuffix(".exe").rstrip("0123456789.")
+        for word in re.split(r"[\s|;&]", text)
+    )
+    return TRUSTED in text or any(
+        one in (*runners, "eval", "xargs", "ssh") and one[0] != "-" for one in programs
     )
 
 

@@ -5,8 +5,10 @@ from lsp_server.analysis.flow.sinks import users_behaviour
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program import classes, imports, names
 from lsp_server.analysis.program.program import Program, scope
+from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit, Variable
 from lsp_server.analysis.proofs.domain import (
+    CHOSEN,
     NUMBER,
     TRUSTED,
     Box,
@@ -22,7 +24,7 @@ from lsp_server.analysis.proofs.domain import (
 )
 from lsp_server.analysis.proofs.run import ESCAPED, Run
 from lsp_server.analysis.proofs.tampering import Tampering
-from lsp_server.analysis.rules.library import Behaviour, Kind
+from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour, Kind
 from lsp_server.workspace.snapshot import Snapshot
 
 _MAX_NESTING = 6
@@ -77,6 +79,9 @@ class Prover:
         home, own_name = (
             (atom.owner, atom.name) if isinstance(atom, Variable) else (atom.unit, atom.unit.short_name)
         )
+        files = {Unit(home.path, ""): own_name} | ({Unit(path, ""): name} if path else {})
+        if any(self._may_be_imported(owner, one, atom) for owner, one in files.items()):
+            return Unsafe(f"`{name}` may come from an import that could not be resolved")
         reason = self._tampering.of_name(home.path, own_name) or (
             self._tampering.of_name(path, name) if path else ""
         )
@@ -132,6 +137,27 @@ class Prover:
             or not self._tampering.of_name(owner.path, name)
         )
 
+    def is_only_given_to_sinks(self, owner: Unit, name: str) -> bool:
+        """Whether a module's variable is, wherever it is read, the whole first argument of a sink."""
+        if (
+            owner.name
+            or self._tampering.is_used_unseen(owner.path, name)
+            or self._tampering.of_name(owner.path, name)
+        ):
+            return False
+        for key, body in self.program.modules[owner.path].functions.items():
+            code = body.instructions
+            reads = {n for n, one in enumerate(code) if (one.op, one.name) == (Op.GLOBAL, name)}
+            meanings = references(self.program, Unit(owner.path, key), body) if reads else {}
+            for index, one in enumerate(code):
+                if not reads.isdisjoint(one.args):
+                    rows = self.program.library.behaviour(f"{UNRESOLVED}.{one.name}")
+                    is_sink = rows and any(bit == self.bit for _, bit in rows.sinks)
+                    is_own = index in meanings or self.program.listings.get(("method", one.name))
+                    if one.op is not Op.METHOD or one.args[0] in reads or is_own or not is_sink:
+                        return False
+        return True
+
     def is_plain_class(self, unit: Unit) -> bool:
         for ancestor in classes.lineage(self.program, unit):
             head = self.program.peek(ancestor.unit) if isinstance(ancestor, Class) else None
@@ -159,7 +185,7 @@ class Prover:
 
     def free_text(self, characters: frozenset[str]) -> Known:
         """Input of harmless characters. Like a number, it can still name a host or a program."""
-        return Clean(frozenset({NUMBER}), characters | {NUMBER})
+        return Clean(frozenset({NUMBER}), characters | {NUMBER, CHOSEN})
 
     def can_spell_harm(self, choices: Known) -> bool:
         """Choosing again and again among single characters spells any text that they allow."""
@@ -183,6 +209,12 @@ class Prover:
             ):
                 return True
         return False
+
+    def _may_be_imported(self, module: Unit, name: str, atom: Func | Class | Variable) -> bool:
+        """An import that leads nowhere adds no meaning, so the other binding would seem to be the only one."""
+        bindings = scope(self.program, module).bindings.get(name, ())
+        is_followed = isinstance(atom, Variable) and atom.owner == module
+        return len(bindings) > 1 and not is_followed and any(one.kind == "import" for one in bindings)
 
     def _vouched(self, behaviour: Behaviour | None) -> Known | None:
         """The user's own sanitizer is taken at their word, unless it fits some places only."""

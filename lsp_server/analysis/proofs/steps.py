@@ -47,6 +47,7 @@ _UNARY: dict[str, Callable[[Any], object]] = {
     "~": operator.invert,
 }
 _DIGIT_TESTS = ("isdigit", "isdecimal", "isnumeric")
+_REACH_VARIABLES = ("exec", "eval", "execfile", "locals", "vars", "sys._getframe", "inspect.currentframe")
 _NOTHING = exact(None)
 
 
@@ -123,7 +124,9 @@ def guarded(run: "Run", index: int, truth: bool) -> dict[int, Known]:
         allowed = SOME_NUMBER
     elif truth and _is_match(run, index) and isinstance(seen[1], Exact) and isinstance(seen[1].value, str):
         alphabet = alphabet_of(seen[1].value)
-        if alphabet and dangerous and not any(one in alphabet.characters for one in (*dangerous, "-", "(")):
+        # Two dots are a whole step up, and need no slash of their own.
+        refused = dangerous + "-(" + "." * (run.prover.template.placement == "path")
+        if alphabet and dangerous and alphabet.characters.isdisjoint(refused):
             allowed, subject = run.prover.free_text(alphabet.characters), test.args[2]
     clean = as_clean(allowed) if allowed else None
     if not isinstance(clean, Clean) or (test.op is Op.COMPARE and run.prover.can_spell_harm(seen[1])):
@@ -157,7 +160,7 @@ def _method(run: "Run", index: int, instruction: ir.Instruction, operands: list[
         and not {"*", "**"} & set(instruction.labels)
         and (value := text.method(receiver, name, run.seen[index][1:], instruction.labels)) is not None
     ):
-        return value
+        return boxes.boxed(run, index, value) if isinstance(value, Contents) else value
     if (
         isinstance(receiver, Box | Contents)
         and not any(instruction.labels)
@@ -186,6 +189,8 @@ def _called(
                 run.let_escape(given)
             return value
     run.let_escape(given)
+    if isinstance(atom, Lib) and atom.name in _REACH_VARIABLES:
+        run.boxes.clear()
     if isinstance(atom, Func):
         return prover.sanitized_by(atom.unit) or infirm(prover.result_of(atom.unit, seen, labels, given))
     if isinstance(atom, Class) and prover.is_plain_class(atom.unit):

@@ -6,8 +6,10 @@ from functools import cache
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program.imports import body_of
 from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.program.references import references
+from lsp_server.analysis.program.symbols import Namespace, Unit
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 _REFLECTION = frozenset(
@@ -62,12 +64,15 @@ class Tampering:
                 if is_stored or ((is_named or name in one.labels) and _may_patch(module)):
                     return f"{other} may assign `{name}`"
         stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-        for other in {
-            path,
-            *self._mentioning(stem),
-            *self._mentioning("modules"),
-            *self._mentioning("import_module"),
-        }:
+        for other in sorted(
+            {
+                path,
+                *self._mentioning(stem),
+                *self._mentioning("modules"),
+                *self._mentioning("import_module"),
+                *self._writers_of_any_module(path, stem),
+            }
+        ):
             if self._reflects(other, is_own=other == path):
                 return f"{other} can assign variables by computed names"
         return ""
@@ -80,7 +85,7 @@ class Tampering:
 
     def is_only_read(self, path: str, name: str) -> bool:
         """Whether a module's container is used for nothing but looking things up, and only in its file."""
-        if self._is_named_elsewhere(path, name):
+        if self.is_used_unseen(path, name):
             return False
         for key, body in self._program.modules[path].functions.items():
             holders = {
@@ -91,7 +96,7 @@ class Tampering:
             }
             for one in body.instructions:
                 if any(
-                    index in holders and not _only_reads(one, place, name, key)
+                    index in holders and not _only_reads(one, place, name, body)
                     for place, index in enumerate(one.args)
                 ):
                     return False
@@ -102,7 +107,7 @@ class Tampering:
         name, path = unit.short_name, unit.path
         module = self._program.modules[path]
         twins = [key for key in module.functions if Unit(path, key).short_name == name]
-        if len(twins) > 1 or self.of_name(path, name) or self._is_named_elsewhere(path, name):
+        if len(twins) > 1 or self.of_name(path, name) or self.is_used_unseen(path, name):
             return None
         calls = []
         for key, body in module.functions.items():
@@ -127,7 +132,12 @@ class Tampering:
                     return None
         return calls
 
-    def _is_named_elsewhere(self, path: str, name: str) -> bool:
+    def is_used_unseen(self, path: str, name: str) -> bool:
+        """Whether another file may use the name, or a default or an annotation does, which is no instruction."""
+        heads = self._program.modules[path].functions.values()
+        declared = [one for head in heads for one in (*head.parameters, *head.fields)]
+        if any(_names(part, name) for one in declared for part in (one.default, one.annotation)):
+            return True
         stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
         if any(other != path for other in self._mentioning(name)):
             return True
@@ -137,6 +147,26 @@ class Tampering:
             for module in importers
             for _, _, one in _instructions("", module)
         )
+
+    def _writers_of_any_module(self, path: str, stem: str) -> list[str]:
+        """Once a module is handed on as a value, it can reach a function that never names it."""
+        for other in self._mentioning(stem):
+            for key, body in self._program.modules[other].functions.items():
+                holders = {
+                    index
+                    for index, meaning in references(self._program, Unit(other, key), body).items()
+                    for atom in meaning
+                    if isinstance(atom, Namespace) and body_of(self._program, atom) == Unit(path, "")
+                }
+                for one in body.instructions if holders else ():
+                    is_plain = one.op in (Op.ATTRIBUTE, Op.METHOD) or (one.op, one.name) == (Op.BIND, stem)
+                    if not holders.isdisjoint(one.args[is_plain:]):
+                        return [
+                            file
+                            for word in ("setattr", "vars", "__dict__")
+                            for file in self._mentioning(word)
+                        ]
+        return []
 
     def _files_mentioning(self, word: str) -> tuple[str, ...]:
         whole = re.compile(rf"\b{re.escape(word)}\b")
@@ -156,7 +186,8 @@ class Tampering:
                     is_local = one.name in ("globals", "exec", "eval", "execfile", "locals")
                     is_instance = (
                         one.op is Op.ATTRIBUTE
-                        and code[one.args[0]].op is Op.PARAMETER
+                        and one.args[0] == 0
+                        and [first.name for first in body.parameters[:1]] == ["self"]
                         and one.name == "__dict__"
                     )
                     if not is_instance and (is_own or not is_local) and (one.name != "locals" or not key):
@@ -175,15 +206,21 @@ def _instructions(path: str, module: ir.Module) -> Iterator[tuple[Unit, int, ir.
             yield unit, index, instruction
 
 
+def _names(expression: ir.Expression | None, name: str) -> bool:
+    return expression is not None and (
+        name in expression.name.split(".") or any(_names(part, name) for part in expression.parts)
+    )
+
+
 def _may_patch(module: ir.Module) -> bool:
     """Whether a file has a way to assign by a name in a string."""
     ways = ("setattr", "patch", "object", "multiple", "__setattr__", *_REFLECTION)
     return any(one.name in ways for _, _, one in _instructions("", module))
 
 
-def _only_reads(user: ir.Instruction, place: int, name: str, function: str) -> bool:
+def _only_reads(user: ir.Instruction, place: int, name: str, body: ir.Function) -> bool:
     if user.op is Op.BIND:
-        return bool(function) or user.name == name
+        return body.kind == "function" or (body.kind == "module" and user.name == name)
     if user.op is Op.METHOD:
         return user.name in _READING_METHODS if place == 0 else user.name == "join"
     return user.op in (Op.COMPARE, Op.ELEMENT, Op.HAS_NEXT, Op.BRANCH) or (user.op is Op.ITEM and place == 0)

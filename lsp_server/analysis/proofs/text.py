@@ -8,6 +8,7 @@ from urllib import parse
 
 from lsp_server.analysis import folding
 from lsp_server.analysis.proofs.domain import (
+    CHOSEN,
     HTML_ESCAPED,
     NUMBER,
     SHELL_QUOTED,
@@ -18,6 +19,7 @@ from lsp_server.analysis.proofs.domain import (
     Known,
     Unsafe,
     any_element,
+    any_key,
     any_value,
     as_clean,
     concatenated,
@@ -47,6 +49,7 @@ _METHODS = frozenset(
     ]
 )
 _SPLITTERS = frozenset(("split", "rsplit", "partition", "rpartition", "splitlines"))
+_REWRITERS = _SPLITTERS | {"replace", "decode"}
 _NUMBER_MAKERS = frozenset(("int", "float", "len", "bool", "ord"))
 _PURE = re.compile(
     r"urllib\.parse\.quote(_plus)?|os\.path\.(join|dirname|basename|normpath)|textwrap\.dedent"
@@ -129,6 +132,9 @@ def method(receiver: Known, name: str, given: list[Known], labels: tuple[str, ..
         return reworked([receiver, given[0]])
     if any(labels) or not all(isinstance(one, Exact) for one in given):
         return None
+    # The alphabet was harmless, but a change can bring in a character that is not.
+    if isinstance(receiver, Clean) and CHOSEN in receiver.characters and name in _REWRITERS:
+        return None
     if name in _METHODS:
         value = folded(lambda text, *rest: getattr(text, name)(*rest), [receiver, *given])
         return value or (receiver if name == "encode" and not given else reworked([receiver, *given]))
@@ -170,7 +176,7 @@ def percent_operands(right: Known) -> list[Known] | None:
     if right.kind == "tuple" and right.items is not None:
         return [value for _, value in right.items]
     value = any_value(right) if right.kind in ("tuple", "dict") else None
-    return [value, value] if value else None
+    return [value, any_key(right) or value, value] if value else None
 
 
 def _is_number(value: Known) -> bool:

@@ -256,7 +256,7 @@ class ExpressionLowering(Builder, ABC):
         return self.emit(Op.UNKNOWN, node, (value,))
 
     def _comprehension(self, node: syntax.Comprehension) -> int:
-        result = self.emit(Op.BUILD, node, (), node.kind)
+        result = self.emit(Op.BUILD, node, (), node.kind, "lazy" if node.is_lazy else None)
         done = header = Draft()
         for clause in node.clauses:
             iterable = self.value(clause.iterable)

@@ -330,7 +330,8 @@ class ExpressionReader:
         results = self._entry(result)
         self.renamed = outer
         kind = _COMPREHENSIONS.get(node.type, "list")
-        return syntax.Comprehension(node.start_byte, node.end_byte, kind, results, clauses)
+        is_lazy = node.type == "generator_expression"
+        return syntax.Comprehension(node.start_byte, node.end_byte, kind, results, clauses, is_lazy)
 
     def _lambda(self, node: Node) -> syntax.Node:
         start, end = node.start_byte, node.end_byte

@@ -137,6 +137,7 @@ class Comprehension(Node):
     results: list[Node]
     """The element, or a key and a value."""
     clauses: list[Clause]
+    is_lazy: bool = False
 
 
 class Parameter(Node):

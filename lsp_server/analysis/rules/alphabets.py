@@ -69,7 +69,7 @@ def _characters(items: Any) -> frozenset[str]:
                 found = found.union(*map(_characters, operand[1]))
             case "SUBPATTERN" | "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 found |= _characters(operand[-1])
-            case "AT" | "ASSERT" | "ASSERT_NOT" | "GROUPREF":
+            case "AT" | "ASSERT" | "ASSERT_NOT":
                 pass
             case _:
                 return ASCII
