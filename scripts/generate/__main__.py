@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lsp_server.advice.files import parse_object, read_text
 from lsp_server.advice.seal import sealed
+from scripts.generate.claim_types import claim_type_pages
 from scripts.generate.commands import commands_page
 from scripts.generate.schemas import schemas
 from scripts.generate.settings import settings_page
@@ -18,6 +19,7 @@ def derived_files() -> dict[Path, str]:
     files = {CHECKOUT / "schemas" / name: text for name, text in schemas().items()}
     files[CHECKOUT / "docs/commands.md"] = commands_page()
     files[CHECKOUT / "docs/settings.md"] = settings_page()
+    files |= {CHECKOUT / "docs/claim-types" / name: text for name, text in claim_type_pages().items()}
     files[CHECKOUT / SNAPSHOT] = snapshot(_text_of(CHECKOUT / SNAPSHOT))
     for policy in sorted(CHECKOUT.glob("policy/**/*_advice.json")):
         text = read_text(policy)
