@@ -42,6 +42,8 @@ class Memo:
         self._open: list[_Node] = []
         self._current: _Node | None = None
         self._maybe_unused: list[_Node] = []
+        self.disturbances = 0
+        """Rises whenever an answer falls under suspicion."""
 
     def get(self, key: _Key) -> Any:
         """The answer of `key[0](owner, *key[1:])`, or `CYCLE`."""
@@ -71,6 +73,7 @@ class Memo:
             for reader in pending.pop().readers:
                 if reader.state is _State.FRESH:
                     reader.state = _State.SUSPECT
+                    self.disturbances += 1
                     pending.append(reader)
                     self._maybe_unused.append(reader)
 

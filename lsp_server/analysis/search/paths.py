@@ -31,6 +31,12 @@ class Paths:
     """The lasting places that input reaches."""
     too_deep: set[Unit] = field(default_factory=set)
     """The functions that a path was not followed into."""
+    relatives: dict[Unit, tuple[Unit, ...]] = field(default_factory=dict)
+    """The classes that were taken to share their instances' fields."""
+
+    def still_holds(self, program: Program) -> bool:
+        """Given that no flow has changed."""
+        return all(_relatives(program, unit) == related for unit, related in self.relatives.items())
 
 
 _Onward = dict[Hashable, list[tuple[Taint, Hit | Slot | Home]]]
@@ -42,6 +48,7 @@ def find_paths(program: Program, solutions: Mapping[tuple[Unit, Context], Soluti
         for flow in solution.outputs.flows:
             origin = flow[0].origin
             onward[Slot(unit, context, origin) if isinstance(origin, int) else origin].append(flow)
+    onward = _without_dead_ends(onward)
     sources = [origin for origin in onward if isinstance(origin, Source)]
     sources.sort(
         key=lambda source: (_TRUST_ORDER.index(source.trust), source.unit, source.index, source.name)
@@ -81,7 +88,9 @@ def _follow(
                 (is_local and target.of_instances) or (is_doubted and budget.is_thrifty)
             ):
                 continue
-            following = [target] if isinstance(target, Slot) else _places(program, target, taint.status)
+            following = (
+                [target] if isinstance(target, Slot) else _places(program, target, taint.status, paths)
+            )
             for one in following:
                 pushed += 1
                 heapq.heappush(
@@ -91,10 +100,33 @@ def _follow(
                     paths.shared.add(one)
 
 
-def _places(program: Program, home: Home, status: Status) -> list[Shared]:
-    """What one class's method stores, those of its ancestors and descendants may read."""
+def _places(program: Program, home: Home, status: Status, paths: Paths) -> list[Shared]:
     if not home.of_instances:
         return [Shared(home, status)]
-    above = [atom.unit for atom in classes.lineage(program, home.owner) if isinstance(atom, Class)]
-    related = (*above, *classes.descendants(program, home.owner))
+    related = paths.relatives[home.owner] = _relatives(program, home.owner)
     return [Shared(Home(unit, True, home.path), status) for unit in related]
+
+
+def _relatives(program: Program, unit: Unit) -> tuple[Unit, ...]:
+    """What one class's method stores, those of its ancestors and descendants may read."""
+    above = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
+    return (*above, *classes.descendants(program, unit))
+
+
+def _without_dead_ends(onward: _Onward) -> _Onward:
+    """Most calls that input is passed to lead to no sink."""
+    callers: dict[Hashable, list[Hashable]] = defaultdict(list)
+    useful: list[Hashable] = []
+    for place, flows in onward.items():
+        for _, target in flows:
+            (callers[target] if isinstance(target, Slot) else useful).append(place)
+    live = set(useful)
+    while useful:
+        more = set(callers.pop(useful.pop(), ())) - live
+        live |= more
+        useful += more
+    return {
+        place: [flow for flow in flows if not isinstance(flow[1], Slot) or flow[1] in live]
+        for place, flows in onward.items()
+        if place in live
+    }

@@ -4,21 +4,21 @@ Some facts span the whole program: what is routed, what holds input between call
 escaped. Solving assumes them and finds them, so it is repeated until the two agree.
 """
 
+import operator
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lsp_server.analysis.flow import libraries, solver, strings
+from lsp_server.analysis.flow import solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
-from lsp_server.analysis.flow.heap import Thing
-from lsp_server.analysis.flow.results import LARGE_PROGRAM, Context, Picture, Route, Solution, budget_of
-from lsp_server.analysis.flow.taint import Shared, is_input
-from lsp_server.analysis.flow.values import Value
+from lsp_server.analysis.flow.results import LARGE_PROGRAM, Context, Route, Solution
+from lsp_server.analysis.flow.taint import Shared
 from lsp_server.analysis.memo import peek
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import Program, listed
-from lsp_server.analysis.program.symbols import Class, Func, Unit, Variable
+from lsp_server.analysis.program.symbols import Unit, Variable
+from lsp_server.analysis.search.loudness import Gift, gifts
 from lsp_server.analysis.search.paths import Paths, find_paths
 from lsp_server.analysis.search.survey import Survey, survey
 from lsp_server.workspace.snapshot import kind_of
@@ -42,8 +42,12 @@ class Outcome:
 class Spread:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._settled: tuple[dict[Hashable, Any], dict[Hashable, Any]] | None = None
-        """What the last run found, and what it assumed."""
+        self._found: dict[Hashable, Any] = {}
+        self._lasting: dict[Hashable, Any] = {}
+        """The routes and shared places that the last round found, and those that the next assumes."""
+        self._consulted: set[Hashable] = set()
+        self._gifts: dict[Unit, tuple[Solution, dict[str, Gift]]] = {}
+        self._searched: tuple[list[Solution], Paths] = ([], Paths())
         self._surveys: dict[str, Survey] = {}
         self._mentioners: dict[Hashable, set[Unit]] = defaultdict(set)
 
@@ -57,24 +61,50 @@ class Spread:
         if sum(len(module.functions) for module in program.modules.values()) > LARGE_PROGRAM:
             given["large", None] = True
         for key, value in given.items():
-            program.learn(key, program.facts.get(key, value))
+            program.learn(key, self._lasting.get(key, value))
         outcome = Outcome()
         for number in range(MAX_ROUNDS):
-            assumed, outcome, facts = dict(program.facts), Outcome(), dict(given)
+            outcome, facts = Outcome(), dict(given)
+            assumed, disturbances = dict(program.facts), program.memo.disturbances
+            self._consulted = set()
             try:
                 self._solve_all(outcome.solutions, facts)
             except solver.OutOfTime:
                 outcome.is_out_of_time = True
-            outcome.paths = find_paths(program, outcome.solutions)
+            outcome.paths = self._paths(outcome.solutions)
             if outcome.is_out_of_time:
                 break
-            _add_found_facts(outcome, facts)
-            wanted = _united(assumed, facts) if number >= _FREE_ROUNDS else facts
-            if assumed == program.facts and (wanted == assumed or (facts, assumed) == self._settled):
-                outcome.is_settled, self._settled = True, (facts, assumed)
+            found = _lasting_facts(outcome, given)
+            if found != self._found:
+                self._found, self._lasting = (
+                    found,
+                    _united(self._lasting, found) if number >= _FREE_ROUNDS else found,
+                )
+            program.assume(facts | self._lasting)
+            changed = {
+                key
+                for key in assumed.keys() | program.facts.keys()
+                if assumed.get(key) != program.facts.get(key)
+            }
+            matters = any(
+                key in self._consulted or key[0] in ("routes", "shared")
+                for key in changed
+                if isinstance(key, tuple)
+            )
+            if not matters and program.memo.disturbances == disturbances:
+                outcome.is_settled = True
                 break
-            program.assume(wanted)
         return outcome
+
+    def _paths(self, solutions: Solutions) -> Paths:
+        """Most edits change no flow, and then no path."""
+        flowing = {key: solution for key, solution in solutions.items() if solution.outputs.flows}
+        before, paths = self._searched
+        is_same = len(before) == len(flowing) and all(map(operator.is_, before, flowing.values()))
+        if not (is_same and paths.still_holds(self._program)):
+            paths = find_paths(self._program, flowing)
+        self._searched = (list(flowing.values()), paths)
+        return paths
 
     def _refresh_surveys(self) -> None:
         program = self._program
@@ -118,6 +148,7 @@ class Spread:
                     more = self._mentioners.get(key, set()) - roots
                     roots |= more
                     pending += sorted(more)
+            self._gifts = {unit: known for unit, known in self._gifts.items() if unit in roots}
         finally:
             program.reporter.progress("Following data", len(pending), len(pending))
 
@@ -148,14 +179,16 @@ class Spread:
         body = program.peek(unit)
         if body is None:
             return []
-        if body.kind in ("module", "class"):
-            members = solution.members.items()
-            return [Variable(unit, str(name)) for name, held in members if self._is_loud(held)]
-        summary = solution.summary
-        given = Picture(
-            (summary.value or Value(()), Value((), summary.raised), *[shape for _, shape in summary.grown]),
-            summary.things,
-        )
+        is_body = body.kind in ("module", "class")
+        is_given_request = any(one.name in program.library.request_parameters for one in body.parameters)
+        if self._gifts.get(unit, (None,))[0] is not solution:
+            self._gifts[unit] = (
+                solution,
+                gifts(program, solution, is_body=is_body, is_given_request=is_given_request),
+            )
+        loud = [name for name, gift in self._gifts[unit][1].items() if self._is_loud(gift)]
+        if is_body:
+            return [Variable(unit, name) for name in loud]
         keys: list[Hashable] = []
         parent = Unit(unit.path, body.parent or "")
         if body.free and solution.outputs.passes_input_on:
@@ -164,12 +197,7 @@ class Spread:
             while parent.name and (outer := program.peek(parent)) and outer.kind != "class":
                 keys.append(parent)
                 parent = Unit(unit.path, outer.parent or "")
-        # What a function reads from a request that it was given, only a caller with a request can get.
-        is_given_request = any(one.name in program.library.request_parameters for one in body.parameters)
-        stores = not is_given_request and any(
-            self._is_loud(held) for name, held in solution.members.items() if isinstance(name, tuple)
-        )
-        if not (stores or self._is_loud(given, requests=not is_given_request)):
+        if not loud:
             return keys
         _note(program, facts, ("loud", unit))
         keys.append(unit)
@@ -183,28 +211,9 @@ class Spread:
                 keys.append(name)
         return keys
 
-    def _is_loud(self, picture: Picture, *, requests: bool = True) -> bool:
-        """Whether it holds input or a request, or something that gives input when it is called."""
-        things: tuple[Thing, ...] = picture.things
-        values = [
-            *picture.values,
-            *[one for thing in things for one in (*thing.fields.values(), thing.rest, thing.keys)],
-        ]
-        is_thrifty = budget_of(self._program).is_thrifty
-        if any(
-            is_input(taint) and not (is_thrifty and taint.doubted)
-            for value in values
-            for taint in value.taints
-        ):
-            return True
-        known = self._program.facts
-        for kind in (*[atom for value in values for atom in value.atoms], *[thing.kind for thing in things]):
-            if isinstance(kind, Func | Class):
-                if ("loud", kind.unit) in known or ("holds", kind.unit) in known:
-                    return True
-            elif requests and libraries.is_carrier(self._program, kind):
-                return True
-        return False
+    def _is_loud(self, gift: Gift) -> bool:
+        self._consulted.update(gift.loud_if)
+        return gift.is_loud or any(key in self._program.facts for key in gift.loud_if)
 
 
 _COMMON_METHODS = CONTAINER_METHODS | strings.METHODS | {"__init__", "__call__"}
@@ -235,7 +244,8 @@ def _collect(program: Program, key: tuple[Unit, Context], solution: Solution, so
                 pending.append(found)
 
 
-def _add_found_facts(outcome: Outcome, facts: dict[Hashable, Any]) -> None:
+def _lasting_facts(outcome: Outcome, given: dict[Hashable, Any]) -> dict[Hashable, Any]:
+    facts: dict[Hashable, Any] = {}
     routes: dict[Unit, set[Route]] = defaultdict(set)
     escaping: set[bool] = set()
     for solution in outcome.solutions.values():
@@ -243,10 +253,11 @@ def _add_found_facts(outcome: Outcome, facts: dict[Hashable, Any]) -> None:
             routes[unit].add(route)
         escaping.update(solution.outputs.escaping)
     for unit, found in routes.items():
-        facts["routes", unit] = tuple(sorted(found.union(facts.get(("routes", unit), ())), key=repr))
+        facts["routes", unit] = tuple(sorted(found.union(given.get(("routes", unit), ())), key=repr))
     if False in escaping:
         facts["unescaped"] = True
     shared: dict[Hashable, list[Shared]] = defaultdict(list)
     for place in outcome.paths.shared:
         shared["shared", place.home.owner, place.home.of_instances].append(place)
     facts.update({key: tuple(sorted(places, key=repr)) for key, places in shared.items()})
+    return facts
