@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.decisions import baseline_entry, digests_of
 from lsp_server.arbitration.following import Files
@@ -103,9 +104,12 @@ def measure(context, claims):
     # Under other digests, so that nothing is remembered about these files.
     unseen = {path: SourceFile(source.text, path) for path, source in snapshot.files.items()}
     facts = Facts(Files(unseen.get, lambda _: True), lambda *place: answers[place], {"command_injection"})
-    timed(
-        "rules alone", lambda: [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants]
-    )
+
+    def rules():
+        return [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants]
+
+    # On the engine's thread, with its garbage collector settings, as in the product.
+    timed("rules alone", lambda: with_deep_stack(rules))
     print(f"{len(judgement.claims):,} claims: {dict(Counter(map(fate, judgement.claims)))}")
 
 
