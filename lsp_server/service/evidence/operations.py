@@ -55,7 +55,7 @@ OPERATIONS = (
         "states:delete",
         "destroys",
     ),
-    _row("evidence.suggest", "Suggest evidence to turn off.", "suggesting:suggest", "reads"),
+    _row("evidence.suggest", "Suggest evidence to turn off, or related code to add.", "suggesting:suggest"),
     _row(
         "evidence.refresh",
         "Record where pins have moved, and review those that changed.",

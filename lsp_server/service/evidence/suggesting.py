@@ -1,8 +1,8 @@
-"""`evidence suggest`: what the task could do without."""
+"""`evidence suggest`: what the task could do without, or what it lacks."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,9 +11,10 @@ from lsp_server.evidence.item import Item
 from lsp_server.evidence.vocabulary import Relation, Relevance, State
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.desk import Desk
-from lsp_server.service.evidence.fields import FlowName
+from lsp_server.service.evidence.fields import FlowName, OptionalId
 from lsp_server.service.evidence.results import ItemView
-from lsp_server.service.messages import Request, Result
+from lsp_server.service.messages import Cli, Request
+from lsp_server.service.retrieval.messages import RelatedEvidence
 from lsp_server.workspace.clock import now
 
 _LOW_SCORE = 0.3
@@ -21,8 +22,16 @@ _IDLE_DAYS = 30
 
 
 class SuggestRequest(Request):
-    """Changes nothing. An item that an active one depends on is never suggested for its score."""
+    """Alone, it names evidence to turn off, but never for its score an item that an active one depends on.
 
+    With an id, --related or --add, it finds the callers, callees, types and tests that are not yet evidence.
+    Only --add changes anything.
+    """
+
+    id: Annotated[OptionalId, Cli.POSITIONAL] = Field(default=None, description="The pin to look around.")
+    related: bool = Field(default=False, description="Look around the flow's task and its active pins.")
+    add: bool = Field(default=False, description="Add the related code as drafts.")
+    limit: int = Field(default=8, ge=1, le=100, description="The most related code to suggest.")
     flow: FlowName = None
 
 
@@ -32,12 +41,17 @@ class Suggestion(Contract):
     evidence: ItemView
 
 
-class Suggestions(Result):
+class Suggestions(RelatedEvidence):
     suggestions: list[Suggestion] = Field(description="The lowest score first.")
 
 
 def suggest(context: Context, request: SuggestRequest) -> Suggestions:
     desk = Desk(context, request.flow)
+    if request.id is not None or request.related or request.add:
+        from lsp_server.service.retrieval.suggesting import suggest_related
+
+        related = suggest_related(desk, request.id, request.limit, add=request.add)
+        return Suggestions(**dict(related), suggestions=[])
     by_file = defaultdict(list)
     for item in desk.active:
         by_file[desk.place(item).file_path].append(item)

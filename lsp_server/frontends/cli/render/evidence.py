@@ -153,6 +153,9 @@ def show_graph(result: "Graph", _request: object, out: Output) -> None:
 
 
 def show_suggestions(result: "Suggestions", _request: object, out: Output) -> None:
+    if result.message:
+        _show_related(result, out)
+        return
     for suggestion in result.suggestions:
         item, verb = suggestion.evidence, "archive" if suggestion.action == "archive" else "toggle"
         out.line(styled(f"E{item.evidence_id}", "bold"), "  ", item.title)
@@ -161,6 +164,19 @@ def show_suggestions(result: "Suggestions", _request: object, out: Output) -> No
         out.line("  ", styled(f"claimant evidence {verb} {item.evidence_id}", "cyan"))
     if not result.suggestions:
         out.line("There is nothing to turn off.")
+
+
+def _show_related(result: "Suggestions", out: Output) -> None:
+    for one in result.related:
+        label = [styled(f"E{one.evidence_id}", "bold"), "  "] if one.evidence_id else []
+        place = f"{out.path(one.file_path)}:{one.start_line}-{one.end_line}"
+        tie = f"  {one.relation.phrase} E{one.related_to}" if one.relation and one.related_to else ""
+        out.line(*label, styled(one.role, "cyan"), "  ", place, styled(tie, "dim"))
+        out.line("  ", one.reason)
+    out.line(
+        result.message, " Add them as drafts with --add." if result.related and not result.evidence else ""
+    )
+    _warn(result.warnings, out)
 
 
 def show_refresh(result: "Refreshed", _request: object, out: Output) -> None:

@@ -33,6 +33,9 @@ def show_validation(result: "Validation", request: object, out: Output) -> None:
 
 
 def show_execution(result: "ResultEnvelope", request: object, out: Output) -> None:
+    if "retrieval_mode" in result.metrics:
+        _show_retrieved(result, out)
+        return
     for evidence in result.evidences:
         if evidence.kind in ("diff", "test_result"):
             for line in evidence.content.rstrip("\n").split("\n"):
@@ -49,6 +52,19 @@ def show_execution(result: "ResultEnvelope", request: object, out: Output) -> No
         out.line(styled(result.summary, "bold yellow"))
     if result.escalation:
         show_escalation(result.escalation, out)
+    show_replay_hint(result, out)
+
+
+def _show_retrieved(result: "ResultEnvelope", out: Output) -> None:
+    for claim in result.claims:
+        at = claim.location
+        place = styled(f"{out.path(at.file_path)}:{at.start_line}-{at.end_line}", "bold")
+        out.line(f"{claim.confidence:.2f}  ", place, styled("  changed" if claim.new else "", "yellow"))
+        out.line("      ", claim.message)
+    out.line(styled(result.summary, "bold"))
+    for unknown in result.conclusion.unknowns if result.conclusion else ():
+        if unknown not in result.summary:
+            out.line(styled(unknown, "yellow"))
     show_replay_hint(result, out)
 
 

@@ -1,0 +1,79 @@
+"""One order from the graph, the words and the embeddings."""
+
+import heapq
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lsp_server.analysis.program.symbols import Unit
+from lsp_server.retrieval.expansion import Expansion, expand
+from lsp_server.retrieval.graph import Graph
+from lsp_server.retrieval.words import title
+
+GRAPH_WEIGHT = 0.6
+VECTOR_WEIGHT = 0.4
+POOL = 200
+"""How many more than were asked for each measure puts forward."""
+
+_STARTS_FROM_WORDS = 5
+
+Scores = Mapping[Unit, float]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    scores: Scores
+    """From 0 to 1."""
+    expansion: Expansion | None = None
+    parts: Mapping[str, Scores] = field(default_factory=dict)
+    """What each measure gave, where several were weighed."""
+
+
+def best(scores: Scores, count: int, is_wanted: Callable[[Unit], bool] = lambda _: True) -> dict[Unit, float]:
+    # Rounded, so that the order of a sum cannot decide a tie.
+    ranked = ((-round(score, 9), unit) for unit, score in scores.items() if is_wanted(unit))
+    return {unit: -score for score, unit in heapq.nsmallest(count, ranked)}
+
+
+def text_of(graph: Graph, seeds: Sequence[Unit]) -> str:
+    """What to search for, to find code that is worded like these."""
+    return "\n".join(f"{title(seed)}\n{graph.symbols[seed].text}" for seed in seeds)
+
+
+def by_graph(graph: Graph, seeds: Sequence[Unit], families: Collection[str], max_hops: int) -> Ranking:
+    expansion = expand(graph, dict.fromkeys(seeds, 1.0), families, max_hops)
+    return Ranking(expansion.scores(), expansion)
+
+
+def by_meaning(seeds: Sequence[Unit], cosines: Scores) -> Ranking:
+    scores = {unit: min(cosine, 1) for unit, cosine in cosines.items() if cosine > 0}
+    return Ranking(scores | dict.fromkeys(seeds, 1.0))
+
+
+def by_all(
+    graph: Graph,
+    seeds: Sequence[Unit],
+    families: Collection[str],
+    max_hops: int,
+    measures: Mapping[str, Scores],
+) -> Ranking:
+    """`measures` share the vector's weight. Without seeds, the walk starts from what they like best."""
+    parts = {name: _scaled(scores, seeds) for name, scores in measures.items()}
+    likeness: dict[Unit, float] = {}
+    for part in parts.values():
+        for unit, score in part.items():
+            likeness[unit] = likeness.get(unit, 0) + score / len(parts)
+    starts = dict.fromkeys(seeds, 1.0) or best(likeness, _STARTS_FROM_WORDS)
+    expansion = expand(graph, starts, families, max_hops)
+    nearness = _scaled(expansion.centrality, seeds)
+    scores = {
+        unit: GRAPH_WEIGHT * nearness.get(unit, 0) + VECTOR_WEIGHT * likeness.get(unit, 0)
+        for unit in (*nearness, *likeness)
+    }
+    return Ranking(scores | dict.fromkeys(seeds, 1.0), expansion, {"graph": nearness, **parts})
+
+
+def _scaled(scores: Scores, seeds: Collection[Unit]) -> dict[Unit, float]:
+    """As shares of the best, the seeds aside, so that measures on different scales can be weighed."""
+    others = {unit: score for unit, score in scores.items() if unit not in seeds and score > 0}
+    most = max(others.values(), default=1)
+    return {unit: score / most for unit, score in others.items()}

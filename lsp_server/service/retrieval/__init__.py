@@ -1,0 +1,1 @@
+"""Retrieval for agents, as a spec, and for people, as suggested evidence."""
