@@ -221,3 +221,11 @@ def test_a_bar_is_drawn_only_for_slow_work_and_then_erased(monkeypatch):
         for done in (1, 2, 4):
             reporter.progress("Parsing", done, 4)
     assert screen.getvalue() == f"\r\x1b[KParsing {'━' * 12}{'─' * 12} 2/4\r\x1b[K"
+
+
+def test_the_overview_lists_each_command_once_under_its_heading(cli):
+    shown = " ".join(cli("--help").out.split())
+    assert "Evidence: evidence Keep spans" in shown
+    assert shown.endswith("Other: echo Say it back.")
+    assert (cli("e").status, "say-back  Say it back." in cli("e").err) == (2, True)
+    assert cli("--version").out.startswith("claimant 0.")
