@@ -1,0 +1,3 @@
+from tests.service.retrieval.store import store
+
+__all__ = ["store"]
