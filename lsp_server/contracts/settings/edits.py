@@ -1,4 +1,4 @@
-"""Settings for retrieval and edits."""
+"""Settings for edits."""
 
 from typing import Annotated
 
@@ -12,3 +12,4 @@ class EditSettings(Contract):
     test_command: Annotated[list[str], Scope.NEEDS_TRUST] = Field(
         default=[], description="The program and arguments that test an edit."
     )
+    test_timeout: int = Field(default=600, ge=1, description="The most seconds that `test_command` may take.")

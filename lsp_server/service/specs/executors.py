@@ -14,6 +14,7 @@ from lsp_server.workspace.snapshot import Snapshot
 EXECUTORS = {
     "analyze": "specs.analysis",
     "retrieve": "retrieval.executor",
+    "edit": "edits.executor",
 }
 """A module under `lsp_server.service` for each intent, with the functions of `Executor`."""
 

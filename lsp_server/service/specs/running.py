@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lsp_server.contracts.envelope import ResultEnvelope
-from lsp_server.contracts.specs import AnalyzeSpec, Spec
+from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
 from lsp_server.service.context import Context
 from lsp_server.service.runs.failing import is_failing
 from lsp_server.service.runs.recording import Recording, Run
@@ -79,4 +79,5 @@ def _exit_status(spec: Spec, envelope: ResultEnvelope) -> int:
     if "timeout_ms" in envelope.metrics.get("limits_hit", ()):
         return 2
     has_faults = isinstance(spec, AnalyzeSpec) and any(map(is_failing, envelope.claims))
-    return int(has_faults or envelope.escalation is not None)
+    is_unmade = isinstance(spec, EditSpec) and not (envelope.legacy_result or {}).get("passed", True)
+    return int(has_faults or is_unmade or envelope.escalation is not None)

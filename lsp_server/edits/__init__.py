@@ -1,0 +1,1 @@
+"""Refactorings as minimal text edits. Knows nothing of claims, editors or the audit log."""

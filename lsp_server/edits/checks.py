@@ -1,0 +1,103 @@
+"""Questions about code that several operations ask."""
+
+import ast
+import keyword
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from lsp_server.edits.change import Refusal
+from lsp_server.edits.codebase import Symbol
+from lsp_server.edits.scopes import Function, Scope
+from lsp_server.edits.source import Source, dotted, is_dunder, last_name
+
+_TRANSPARENT_DECORATORS = frozenset({
+    "abstractmethod", "asynccontextmanager", "cache", "cached_property", "classmethod", "contextmanager",
+    "dataclass", "deleter", "final", "getter", "lru_cache", "overload", "override", "property", "setter",
+    "staticmethod", "total_ordering", "wraps",
+})  # fmt: skip
+_EFFECTS = ast.Call | ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | ast.comprehension | ast.Starred
+_FRAME_READERS = ("_getframe", "currentframe", "extract_stack", "format_stack", "print_stack")
+
+
+def check_identifier(name: str) -> None:
+    if not name.isidentifier() or keyword.iskeyword(name) or unicodedata.normalize("NFKC", name) != name:
+        raise Refusal(f"{name!r} cannot be a name in Python.", "Use letters, digits and `_`, and no keyword.")
+    if name.startswith("__"):
+        raise Refusal(f"Python treats a name like {name} specially.", "Start it with at most one `_`.")
+
+
+def functions_of(symbol: Symbol) -> list[Function]:
+    """Every definition of a function: there are several with `@overload`, or under an `if`."""
+    for node in symbol.bindings:
+        if not isinstance(node, Function):
+            reason = f"`{symbol.name}` is bound here to something other than a `def`"
+            raise symbol.source.refusal(node, reason, "Name a function that only `def` binds.")
+    return symbol.functions
+
+
+def opaque_decorators(node: ast.AST) -> list[ast.expr]:
+    """Those that may read a definition's name or signature, or call it in their own way."""
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    return [one for one in decorators if last_name(one) not in _TRANSPARENT_DECORATORS]
+
+
+def has_effects(node: ast.AST) -> bool:
+    """Reading attributes and items, and operators, are taken to have none."""
+    if isinstance(node, ast.Lambda):
+        return has_effects(node.args)
+    return isinstance(node, _EFFECTS) or any(map(has_effects, ast.iter_child_nodes(node)))
+
+
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    return (inner for node in nodes for inner in ast.walk(node))
+
+
+def reads_variables_by_name(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    callee = dotted(node.func)
+    return (callee in ("locals", "vars", "dir") and not node.args) or (
+        callee in ("eval", "exec") and len(node.args) == 1
+    )
+
+
+def refuse_variables_by_name(source: Source, function: ast.AST) -> None:
+    for node in filter(reads_variables_by_name, ast.walk(function)):
+        reason = f"`{last_name(node)}()` sees the function's variables by name"
+        raise source.refusal(node, reason, "Name the variables that it needs.")
+
+
+def refuse_moving(source: Source, nodes: Iterable[ast.AST]) -> None:
+    """Some code means something else in another function."""
+    for node in walk(nodes):
+        name = last_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            what = f"`{type(node).__name__.lower()}`"
+        elif name.startswith("__") and not is_dunder(name):
+            what = f"the private name `{name}`"
+        elif name in _FRAME_READERS or dotted(node) in ("__class__", "inspect.stack"):
+            what = f"`{name}`"
+        elif isinstance(node, ast.keyword) and node.arg == "stacklevel":
+            what = "`stacklevel`"
+        elif isinstance(node, ast.Call) and dotted(node.func) == "super" and not node.args:
+            what = "`super()`"
+        elif reads_variables_by_name(node):
+            what = f"`{last_name(node)}()`"
+        else:
+            continue
+        raise source.refusal(
+            node, f"{what} depends on the function that it is in", "Leave that code in place."
+        )
+
+
+def clash(source: Source, scope: Scope, name: str) -> ast.AST | None:
+    """A use of `name` that a new variable of that name in `scope` would take over."""
+    outer = list(scope.outward())
+    for node in source.index.variables.get(name, ()):
+        if scope in source.index.scope[node].outward() and source.owner(node, name) in outer:
+            return node
+    return None
+
+
+def clash_refusal(source: Source, node: ast.AST, name: str) -> Refusal:
+    return source.refusal(node, f"a name clash: `{name}` is already in use here", "Choose another name.")

@@ -1,0 +1,176 @@
+"""The files that an operation works on, with the engine's knowledge of what their names mean."""
+
+import ast
+import difflib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from lsp_server.analysis.program import imports, names
+from lsp_server.analysis.program.names import Meaning
+from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.symbols import Namespace, Unit
+from lsp_server.contracts.errors import ErrorCode
+from lsp_server.edits.change import Change, Refusal, Remark
+from lsp_server.edits.scopes import Function, Scope
+from lsp_server.edits.source import Source, Unparsed, dotted, word
+from lsp_server.workspace.snapshot import Snapshot, kind_of
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One name in one scope, however often it is bound there."""
+
+    source: Source
+    scope: Scope
+    name: str
+
+    @property
+    def bindings(self) -> list[ast.AST]:
+        return self.scope.bindings.get(self.name, [])
+
+    @property
+    def functions(self) -> list[Function]:
+        return [node for node in self.bindings if isinstance(node, Function)]
+
+
+class Codebase:
+    def __init__(self, snapshot: Snapshot, program: Program, unread: Mapping[str, str]) -> None:
+        """`unread` is the text of files that can name code but are not analysed, such as stubs."""
+        self.snapshot, self.program, self.unread = snapshot, program, unread
+        self.paths = sorted(path for path in snapshot.files if kind_of(path) == "python")
+        self._sources: dict[str, Source] = {}
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = Source(path, self.snapshot.files[path].text)
+        return self._sources[path]
+
+    def mentioning(self, name: str, change: Change) -> Iterator[Source]:
+        pattern = word(name)
+        for path in self.paths:
+            text = self.snapshot.files[path].text
+            if found := pattern.search(text):
+                try:
+                    yield self.source(path)
+                except Unparsed as error:
+                    change.breaking.append(remark_at(path, text, found.start(), error.message.rstrip(".")))
+
+    def module_name(self, path: str) -> str:
+        return imports.module_names(self.program, path)[0]
+
+    def file_of(self, atom: object) -> str | None:
+        """The file of a module of the workspace."""
+        body = imports.body_of(self.program, atom) if isinstance(atom, Namespace) else None
+        return body.path if body else None
+
+    def imported_file(self, importer: str, module: str) -> str | None:
+        return self.file_of(imports.resolve_module(self.program, importer, module))
+
+    def unit(self, source: Source, scope: Scope) -> Unit:
+        """The engine's name for the nearest function or class."""
+        key = ""
+        for outer in reversed(list(scope.outward())):
+            if isinstance(node := outer.node, Function | ast.ClassDef) and outer.parent:
+                twins = outer.parent.owner(node.name).bindings[node.name]
+                number = [twin for twin in twins if isinstance(twin, Function | ast.ClassDef)].index(node) + 1
+                key = f"{key}.{node.name}".lstrip(".") + (f"#{number}" if number > 1 else "")
+        return Unit(source.path, key)
+
+    def scope(self, unit: Unit) -> Scope | None:
+        source = self.source(unit.path)
+        named = (
+            one for one in source.index.inner.values() if getattr(one.node, "name", "") == unit.short_name
+        )
+        return next((scope for scope in named if self.unit(source, scope) == unit), None)
+
+    def meaning(self, source: Source, node: ast.AST, name: str = "") -> Meaning:
+        """Of a dotted name, or of `name` as read at the node. Empty where it takes data flow to know."""
+        name = name or dotted(node)
+        owner = source.index.scope[node].owner(name.partition(".")[0])
+        if not name or not isinstance(owner.node, ast.Module | ast.ClassDef | Function):
+            return ()
+        return names.dotted_name(self.program, self.unit(source, owner), name)
+
+    def find(self, target: str) -> Symbol | Source:
+        """What a dotted name defines: a symbol, or a whole module."""
+        parts = target.split(".")
+        for cut in range(len(parts), -1, -1):
+            found = [
+                place
+                for path in self._files_named(parts[:cut], parts[-1])
+                if (place := self._descend(self.source(path), parts[cut:], follow=cut > 0))
+            ]
+            exact = [one for one in found if self.module_name(_path_of(one)) == ".".join(parts[:cut])]
+            if len(found := list(dict.fromkeys(exact or found))) == 1:
+                return found[0]
+            if found:
+                files = ", ".join(map(_path_of, found[:5]))
+                raise Refusal(f"{target} is in several files: {files}.", "Start the name with its folders.")
+        near = difflib.get_close_matches(target, self._definitions(), n=3)
+        fix = (
+            f"Did you mean {' or '.join(near)}?" if near else "Give its dotted name, starting at its package."
+        )
+        raise Refusal(f"The workspace does not define {target}.", fix, code=ErrorCode.NOT_FOUND)
+
+    def _files_named(self, parts: list[str], short_name: str) -> list[str]:
+        if not parts:
+            modules = self.program.modules
+            return [
+                path
+                for path in self.paths
+                if path in modules and any(key.endswith(short_name) for key in modules[path].functions)
+            ]
+        tail = "/" + "/".join(parts)
+        return [path for path in self.paths if f"/{path}".endswith((f"{tail}.py", f"{tail}/__init__.py"))]
+
+    def _descend(self, source: Source, parts: list[str], *, follow: bool) -> Symbol | Source | None:
+        found: Symbol | Source = source
+        scopes = [source.index.module]
+        for name in parts:
+            scope = next((one for one in reversed(scopes) if name in one.bindings), None)
+            if scope is None:
+                return None
+            found = Symbol(source, scope, name)
+            found = self._origin(found) if follow else found
+            if all(isinstance(node, ast.alias) for node in found.bindings):
+                return None
+            source = found.source
+            scopes = [source.index.inner[node] for node in found.bindings if node in source.index.inner]
+        return found
+
+    def _origin(self, symbol: Symbol) -> Symbol:
+        """Through re-exports."""
+        seen = set()
+        while symbol not in seen and len(symbol.bindings) == 1:
+            seen.add(symbol)
+            alias = symbol.bindings[0]
+            if not isinstance(alias, ast.alias) or alias.name != symbol.name:
+                break
+            if path := self.import_source(symbol.source, alias):
+                source = self.source(path)
+                symbol = Symbol(source, source.index.module, symbol.name)
+        return symbol
+
+    def import_source(self, source: Source, alias: ast.alias) -> str | None:
+        """The file that a `from` import takes a name from."""
+        statement = source.index.parent[alias]
+        if not isinstance(statement, ast.ImportFrom):
+            return None
+        return self.imported_file(source.path, "." * statement.level + (statement.module or ""))
+
+    def _definitions(self) -> list[str]:
+        modules = self.program.modules
+        return [
+            f"{self.module_name(path)}.{key}"
+            for path in self.paths
+            for key in (modules[path].functions if path in modules else ())
+            if key.replace(".", "").isidentifier()
+        ]
+
+
+def remark_at(path: str, text: str, offset: int, remark: str) -> Remark:
+    return Remark(path, text.count("\n", 0, offset) + 1, remark)
+
+
+def _path_of(place: Symbol | Source) -> str:
+    return place.path if isinstance(place, Source) else place.source.path

@@ -1,0 +1,274 @@
+"""extract_function: whole statements of a function become a function of its module."""
+
+import ast
+import re
+
+from lsp_server.contracts.specs import ExtractedLines
+from lsp_server.edits import checks, layout
+from lsp_server.edits.change import Change, Refusal
+from lsp_server.edits.codebase import Codebase, Symbol
+from lsp_server.edits.flow import Flow
+from lsp_server.edits.scopes import Comprehension, Function, Scope, bound_name, parameters_of
+from lsp_server.edits.source import Source, first_line, is_docstring
+from lsp_server.edits.typing_names import has_lazy_annotations, is_ready
+from lsp_server.edits.uses import Carriers, is_global
+
+_LEAVING = ast.Return | ast.Yield | ast.YieldFrom
+_LOOPS = ast.For | ast.AsyncFor | ast.While
+_NEVER_SWALLOWS = re.compile("open|lock|closing|connect|cursor|temporary", re.IGNORECASE)
+_ANOTHER_RANGE = "Choose other lines."
+
+
+class Range:
+    """Some statements of a function, and the variables that they share with the rest of it."""
+
+    def __init__(self, source: Source, host: Function, statements: list[ast.stmt]) -> None:
+        self.source, self.host, self.statements = source, host, statements
+        self.scope = source.index.inner[host]
+        self.nodes = dict.fromkeys(checks.walk(statements))
+        self._outer = [one for one in self.scope.outward() if one.parent and not one.is_class]
+        self.variables = frozenset(name for scope in self._outer for name in scope.bindings)
+        self.stored = [
+            name
+            for name, nodes in source.index.variables.items()
+            if any(
+                node in self.nodes and bound_name(node) and self._is_assigned_here(node, name)
+                for node in nodes
+            )
+        ]
+
+    def _is_assigned_here(self, node: ast.AST, name: str) -> bool:
+        return self.source.index.scope[node] is self.scope or self.source.owner(node, name) is self.scope
+
+    def is_shared(self, node: ast.AST, name: str) -> bool:
+        return self.source.owner(node, name) in self._outer
+
+    def places(self, name: str) -> list[ast.AST]:
+        return [node for node in self.source.index.variables.get(name, ()) if self.is_shared(node, name)]
+
+    def flow(self) -> Flow:
+        return Flow(self.source, self.is_shared)
+
+
+def extract_function(codebase: Codebase, target: Symbol | Source, wanted: ExtractedLines) -> Change:
+    source, name = target if isinstance(target, Source) else target.source, wanted.name
+    chosen = _chosen(source, target, wanted)
+    _refuse_what_cannot_move(chosen)
+    _refuse_clash(codebase, chosen, name)
+    inputs, outputs = _data_flow(chosen)
+    _refuse_closures(chosen, inputs)
+    top = next(one for one in (chosen.host, *source.ancestors(chosen.host)) if one in source.tree.body)
+    assert isinstance(top, ast.stmt)
+    is_async = any(_awaits(chosen, node) for node in chosen.nodes)
+    lines = range(wanted.start_line, wanted.end_line + 1)
+    step = layout.indent_of(source, chosen.host.body[0]).removeprefix(layout.indent_of(source, chosen.host))
+    parameters = ", ".join(_parameter(codebase, chosen, top, variable) for variable in inputs)
+    definition = f"{'async ' * is_async}def {name}({parameters}):\n"
+    definition += layout.reindented(source, chosen.statements, lines, step).strip("\n") + "\n"
+    call = f"{'await ' * is_async}{name}({', '.join(inputs)})"
+    if outputs:
+        definition += f"{step}return {', '.join(outputs)}\n"
+        call = f"{', '.join(outputs)} = {call}"
+    change = Change(
+        assumptions=["Nothing depends on the depth of the stack, or on when a variable is freed."]
+    )
+    change.insert(
+        source.path, source.line_start(layout.line_above_comments(source, top)), f"{definition}\n\n"
+    )
+    indent = layout.indent_of(source, chosen.statements[0])
+    change.replace(
+        source.path, source.line_start(lines.start), source.line_start(lines.stop), f"{indent}{call}\n"
+    )
+    return change
+
+
+def _chosen(source: Source, target: Symbol | Source, wanted: ExtractedLines) -> Range:
+    start, end = wanted.start_line, wanted.end_line
+    where = f"Lines {start} to {end} of {source.path}"
+    within = [source.tree] if isinstance(target, Source) else target.bindings
+    hosts = [
+        node
+        for node in checks.walk(within)
+        if isinstance(node, Function) and node.lineno < start and start <= layout.last_line(node)
+    ]
+    if not hosts:
+        raise Refusal(
+            f"{where} are not in the body of the target.", "Give lines of the file, counted from 1."
+        )
+    host = max(hosts, key=first_line)
+    inside = [
+        node for node in ast.walk(host) if isinstance(node, ast.stmt) and start <= first_line(node) <= end
+    ]
+    block = source.block_of(min(inside, key=source.start)) if inside else []
+    statements = [one for one in block if start <= first_line(one) and layout.last_line(one) <= end]
+    if statements:
+        around = [
+            *range(start, first_line(statements[0])),
+            *range(layout.last_line(statements[-1]) + 1, end + 1),
+        ]
+        is_whole = not any(source.line(number).partition("#")[0].strip() for number in around)
+        is_branch = source.text.startswith("elif", source.start(statements[0]))
+        if is_whole and not is_branch and layout.has_own_lines(source, statements[0], statements[-1]):
+            return Range(source, host, statements)
+    raise Refusal(f"{where} are not whole statements of one block.", _ANOTHER_RANGE)
+
+
+def _refuse_what_cannot_move(chosen: Range) -> None:
+    source, first = chosen.source, chosen.statements[0]
+    checks.refuse_moving(source, chosen.statements)
+    checks.refuse_variables_by_name(source, chosen.host)
+    if first is chosen.host.body[0] and is_docstring(first):
+        raise source.refusal(first, "the range holds the function's docstring", _ANOTHER_RANGE)
+    if any(getattr(scope.node, "type_params", None) for scope in chosen.scope.outward()):
+        raise source.refusal(chosen.host, "its type parameters cannot be passed on", "Extract it by hand.")
+    for node in chosen.nodes:
+        if isinstance(node, _LEAVING) and source.index.scope[node] is chosen.scope:
+            word = "return" if isinstance(node, ast.Return) else "yield"
+            raise source.refusal(
+                node, f"a `{word}` inside the range would act on the new function", _ANOTHER_RANGE
+            )
+        if isinstance(node, ast.Break | ast.Continue) and _loop_of(source, node) not in chosen.nodes:
+            raise source.refusal(node, f"`{ast.unparse(node)}` would be parted from its loop", _ANOTHER_RANGE)
+    for name in chosen.stored:
+        if declaration := chosen.scope.declared.get(name):
+            raise source.refusal(
+                declaration, f"the range assigns `{name}`, which is not local", _ANOTHER_RANGE
+            )
+
+
+def _loop_of(source: Source, node: ast.AST) -> ast.AST | None:
+    for outer in source.ancestors(node):
+        if isinstance(outer, _LOOPS) and node in outer.body:
+            return outer
+        node = outer
+    return None
+
+
+def _awaits(chosen: Range, node: ast.AST) -> bool:
+    is_waiting = isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(
+        node, "is_async", False
+    )
+    scopes = chosen.source.index.scope[node].outward()
+    return (
+        is_waiting and next(one for one in scopes if not isinstance(one.node, Comprehension)) is chosen.scope
+    )
+
+
+def _refuse_clash(codebase: Codebase, chosen: Range, name: str) -> None:
+    source = chosen.source
+    hiding = chosen.scope.owner(name).bindings.get(name, [None])[0]
+    if taken := hiding or checks.clash(source, source.index.module, name):
+        raise checks.clash_refusal(source, taken, name)
+    if is_global(codebase, source, name):
+        raise Refusal(f"A name clash: a star import gives {source.path} a `{name}`.", "Choose another name.")
+    carriers = Carriers(codebase, Symbol(source, source.index.module, name))
+    for other in codebase.mentioning(name, Change()):
+        if carriers.stars(other.path) and (taken := checks.clash(other, other.index.module, name)):
+            raise checks.clash_refusal(other, taken, name)
+
+
+def _data_flow(chosen: Range) -> tuple[list[str], list[str]]:
+    """The variables to pass in, and those to return."""
+    source, host, (first, *_), last = chosen.source, chosen.host, chosen.statements, chosen.statements[-1]
+    inside = chosen.flow()
+    unset_at_end = inside.run(chosen.statements, chosen.variables)
+    onward = chosen.flow()
+    onward.marks_after[last] = frozenset(chosen.stored)
+    onward.run(host.body, frozenset())
+    outputs = [name for name in chosen.stored if name in onward.reads and unset_at_end is not None]
+    _refuse_lost_assignments(chosen)
+    inputs = list(dict.fromkeys([*inside.reads, *(name for name in outputs if name in (unset_at_end or ()))]))
+    before = chosen.flow()
+    before.run(host.body, frozenset(chosen.scope.bindings) - {one.arg for one in parameters_of(host.args)})
+    for name in inputs:
+        if name in before.before.get(first, chosen.variables) and name in chosen.scope.bindings:
+            reason = f"`{name}` may have no value here, so it cannot be passed to the new function"
+            raise source.refusal(first, reason, "Give it a value first, or choose other lines.")
+    for name in outputs:
+        for node in chosen.places(name):
+            is_deleted = isinstance(getattr(node, "ctx", None), ast.Del) or isinstance(
+                node, ast.ExceptHandler
+            )
+            if is_deleted and node in chosen.nodes:
+                raise source.refusal(node, f"`{name}` is unbound here, and read later", _ANOTHER_RANGE)
+    return sorted(inputs, key=lambda name: min(map(source.start, chosen.places(name)))), outputs
+
+
+def _refuse_lost_assignments(chosen: Range) -> None:
+    """If the new function raises, it returns nothing, though the lines would have assigned some variables."""
+    source, last = chosen.source, chosen.statements[-1]
+    final = last.targets if isinstance(last, ast.Assign) else [getattr(last, "target", None)]
+    harmless = [] if isinstance(last, _LOOPS) else final
+    early = frozenset(
+        name
+        for name in chosen.stored
+        if any(
+            node in chosen.nodes and bound_name(node) and node not in harmless for node in chosen.places(name)
+        )
+    )
+    flow = chosen.flow()
+    flow.marks_on_error[last] = early
+    for outer in source.ancestors(last):
+        managers = outer.items if isinstance(outer, ast.With | ast.AsyncWith) else []
+        if not all(_NEVER_SWALLOWS.search(ast.unparse(item.context_expr)) for item in managers):
+            flow.marks_after[outer] = early
+    flow.run(chosen.host.body, frozenset())
+    for name, node in flow.reads.items():
+        if name in early:
+            reason = f"if the range raises, this would no longer see what it assigned to `{name}`"
+            raise source.refusal(node, reason, "Include the whole `try` or `with`, or choose other lines.")
+
+
+def _refuse_closures(chosen: Range, inputs: list[str]) -> None:
+    """A variable that an inner function shares cannot be split in two."""
+    source, start = chosen.source, chosen.source.start(chosen.statements[0])
+    in_loop = any(isinstance(outer, _LOOPS) for outer in source.ancestors(chosen.statements[0]))
+    for name in dict.fromkeys([*inputs, *chosen.stored]):
+        places = chosen.places(name)
+        owner = chosen.scope.owner(name)
+        is_own = owner is chosen.scope
+        writes = [node for node in places if bound_name(node) and node not in chosen.nodes]
+        late = [
+            node
+            for node in writes
+            if not isinstance(node, ast.arg) and (in_loop or source.start(node) > start)
+        ]
+        for node in places:
+            is_deferred = _is_deferred(source.index.scope[node], chosen.scope)
+            if node in chosen.nodes:
+                is_split = is_deferred and (bool(late) or (not is_own and len(writes) > 1))
+            else:
+                is_earlier = in_loop or source.start(node) < start
+                is_split = isinstance(node, ast.Nonlocal) or (
+                    is_deferred and is_earlier and name in chosen.stored
+                )
+            if is_split:
+                reason = f"an inner function shares `{name}` with code on the other side of the range"
+                raise source.refusal(node, reason, _ANOTHER_RANGE)
+        if not is_own and late and isinstance(owner.node, Function):
+            raise source.refusal(late[0], f"`{name}` may have no value when it is passed", _ANOTHER_RANGE)
+
+
+def _is_deferred(scope: Scope, host: Scope) -> bool:
+    """Whether code in a scope may run later than where it stands in `host`."""
+    between = [one for one in scope.outward() if one not in host.outward()]
+    return any(isinstance(one.node, Function | ast.Lambda | ast.GeneratorExp) for one in between)
+
+
+def _parameter(codebase: Codebase, chosen: Range, top: ast.stmt, name: str) -> str:
+    """With the annotation that the variable has, where that holds and can be evaluated."""
+    source, arguments = chosen.source, chosen.host.args
+    first, *others = chosen.scope.owner(name).bindings[name]
+    if (
+        others
+        or not isinstance(first, ast.arg)
+        or not first.annotation
+        or first in (arguments.vararg, arguments.kwarg)
+    ):
+        return name
+    names = [node for node in ast.walk(first.annotation) if isinstance(node, ast.Name)]
+    is_visible = all(source.owner(node, node.id).parent is None for node in names)
+    is_usable = has_lazy_annotations(source) or all(
+        is_ready(codebase, source, top, node.id) for node in names
+    )
+    return f"{name}: {source.code(first.annotation)}" if is_visible and is_usable else name

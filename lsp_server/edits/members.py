@@ -1,0 +1,153 @@
+"""A method or a class variable: the classes that share it, and the places that use it."""
+
+import ast
+import importlib
+import sys
+from functools import cache
+
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.symbols import Class, Lib, Unit
+from lsp_server.edits.change import Change
+from lsp_server.edits.codebase import Codebase, Symbol
+from lsp_server.edits.receivers import class_around, kinds_of, stores
+from lsp_server.edits.source import Source, dotted
+from lsp_server.edits.uses import Use, Uses
+
+# Libraries call these on any object that they are handed, or look them up by their prefix.
+_PROTOCOL_NAMES = ("read", "readline", "readinto", "write", "flush", "seek", "tell", "fileno", "keys")
+_DISPATCHED = ("visit_", "do_", "help_", "complete_", "test", "http_", "https_", "_missing_")
+_PLAIN_MODULES = ("builtins", "abc", "typing", "collections")
+_STANDARD_MODULES = (
+    "argparse", "ast", "asyncio", "builtins", "cmd", "codecs", "collections", "collections.abc",
+    "concurrent.futures", "configparser", "contextlib", "datetime", "decimal", "enum", "html.parser",
+    "http.client", "http.cookiejar", "http.server", "io", "json", "logging", "pathlib", "queue", "re",
+    "socket", "socketserver", "sqlite3", "string", "subprocess", "textwrap", "threading", "typing", "abc",
+    "unittest", "urllib.parse", "urllib.request",
+)  # fmt: skip
+
+
+class Family:
+    """The classes among which one attribute is inherited or overridden."""
+
+    def __init__(self, codebase: Codebase, symbol: Symbol) -> None:
+        self._codebase, self.name = codebase, symbol.name
+        self.units = [codebase.unit(symbol.source, symbol.scope)]
+        """Those that have the attribute."""
+        self.relatives: dict[Unit, None] = {}
+        """They and all their ancestors."""
+        program = codebase.program
+        for unit in self.units:
+            ancestors = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
+            self.relatives.update(dict.fromkeys(ancestors))
+            joining = [*classes.descendants(program, unit), *filter(self._names_it, ancestors)]
+            self.units += [one for one in dict.fromkeys(joining) if one not in self.units]
+
+    def _names_it(self, unit: Unit) -> bool:
+        """A base that only calls `self.hook()` binds all its subclasses' hooks together."""
+        if self.name not in self._codebase.snapshot.files[unit.path].text:
+            return False
+        source, scope = self._codebase.source(unit.path), self._codebase.scope(unit)
+        return self.defines(unit, self.name) or any(
+            dotted(node.value) in ("self", "cls") and class_around(source, node) is scope
+            for node in source.index.attributes.get(self.name, ())
+        )
+
+    def defines(self, unit: Unit, name: str) -> bool:
+        if name not in self._codebase.snapshot.files[unit.path].text:
+            return False
+        scope = self._codebase.scope(unit)
+        source = self._codebase.source(unit.path)
+        return scope is not None and (name in scope.bindings or bool(stores(source, scope, name)))
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        codebase = self._codebase
+        scopes = [(unit, codebase.scope(unit)) for unit in self.units if self.defines(unit, self.name)]
+        found = [Symbol(codebase.source(unit.path), scope, self.name) for unit, scope in scopes if scope]
+        return [symbol for symbol in found if symbol.bindings]
+
+    @property
+    def library_bases(self) -> list[str]:
+        bases = (classes.library_bases(self._codebase.program, unit) for unit in self.units)
+        return sorted({base for some in bases for base in some})
+
+    def holds(self, source: Source, receiver: ast.expr) -> bool | None:
+        """Whether an expression is one of these classes or an instance. None where that is not known."""
+        kinds = [kind for kind in kinds_of(self._codebase, source, receiver) if kind.atom != Lib("object")]
+        if not kinds:
+            return False if isinstance(receiver, ast.Constant | ast.JoinedStr) else None
+        units = [kind.atom.unit if isinstance(kind.atom, Class) else None for kind in kinds]
+        if all(unit in self.units for unit in units):
+            return True
+        return None if any(unit in self.relatives for unit in units) else False
+
+    def outside_callers(self) -> list[str]:
+        """Why code outside the workspace may call it."""
+        name = self.name
+        reasons = [f"libraries call `{name}` on the objects that they are given"] * (name in _PROTOCOL_NAMES)
+        for base in self.library_bases:
+            known = standard_class(base)
+            if base.endswith(".Protocol"):
+                reasons.append(f"`{name}` is part of a protocol, which classes meet without saying so")
+            elif known is None:
+                reasons.append(f"the library class {base.lstrip('?.')} may define or call `{name}`")
+            elif hasattr(known, name) or (name.startswith(_DISPATCHED) and not is_plain(base)):
+                reasons.append(f"the library class {base} defines or calls `{name}`")
+        return reasons
+
+
+def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses:
+    name, uses = family.name, Uses(symbols=family.symbols)
+    for symbol in uses.symbols:
+        nodes = symbol.source.index.variables[name]
+        uses.code += [
+            Use(symbol.source, one) for one in nodes if symbol.source.owner(one, name) is symbol.scope
+        ]
+    doubtful, has_namesake = [], False
+    own_scopes = {symbol.scope for symbol in uses.symbols}
+    for source in codebase.mentioning(name, change):
+        scopes = (scope for scope in source.index.inner.values() if scope.is_class or not scope.parent)
+        has_namesake |= any(name in scope.bindings and scope not in own_scopes for scope in scopes)
+        for attribute in source.index.attributes.get(name, ()):
+            if (verdict := family.holds(source, attribute.value)) is None:
+                doubtful.append(Use(source, attribute))
+            elif verdict:
+                uses.code.append(Use(source, attribute))
+            else:
+                has_namesake = True
+    # One word, such as `send`, is too likely to belong to a library's object as well.
+    if doubtful and not has_namesake and "_" in name and name not in _standard_attributes():
+        uses.code += doubtful
+        uses.guessed += doubtful
+        change.assumptions.append(f"No library's object has an attribute `{name}` that the workspace uses.")
+    for source, node in doubtful:
+        unknown = f"the class of {dotted(getattr(node, 'value', node)) or 'the object'} is not known"
+        if uses.guessed:
+            change.unknowns.append(source.remark(node, f"{unknown}; its `{name}` is taken to be this one"))
+        else:
+            change.breaking.append(source.remark(node, f"{unknown}, so its `{name}` is left alone"))
+    return uses
+
+
+def standard_class(name: str) -> type | None:
+    """Only modules from a fixed list are imported: the name comes from the workspace's code."""
+    module, _, short_name = name.rpartition(".")
+    module = module or "builtins"
+    if module not in _STANDARD_MODULES or module.partition(".")[0] not in sys.stdlib_module_names:
+        return None
+    found = getattr(importlib.import_module(module), short_name, None)
+    found = getattr(found, "__origin__", found)
+    return found if isinstance(found, type) else None
+
+
+def is_plain(base: str) -> bool:
+    """Whether a library class leaves the names in its subclasses' bodies alone."""
+    module = base.partition(".")[0] if "." in base else "builtins"
+    return module in _PLAIN_MODULES and standard_class(base) is not None
+
+
+@cache
+def _standard_attributes() -> frozenset[str]:
+    modules = map(importlib.import_module, _STANDARD_MODULES)
+    found = (value for module in modules for value in vars(module).values() if isinstance(value, type))
+    return frozenset(name for one in found for name in dir(one))

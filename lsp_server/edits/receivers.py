@@ -1,0 +1,197 @@
+"""What stands before a dot, as far as constructors and annotations tell."""
+
+import ast
+import builtins
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit
+from lsp_server.edits.codebase import Codebase
+from lsp_server.edits.scopes import Function, Scope, parameters_of
+from lsp_server.edits.source import Source, Unparsed, dotted, last_name, parse
+
+_MOST_STEPS = 6
+_LITERALS = (
+    ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.DictComp
+)
+_OPEN_TYPES = ("typing.", "typing_extensions.", "collections.abc.", "object", "type")
+
+
+class Kind(NamedTuple):
+    atom: Atom
+    is_instance: bool = False
+
+
+Kinds = list[Kind]
+"""Alternatives. Empty where any of them is not known."""
+
+
+def kinds_of(codebase: Codebase, source: Source, node: ast.AST, steps: int = _MOST_STEPS) -> Kinds:
+    if not steps:
+        return []
+    if isinstance(node, _LITERALS):
+        return [Kind(Lib("object"), True)]
+    meaning = codebase.meaning(source, node)
+    if meaning and all(isinstance(atom, Namespace | Class | Func | Lib) for atom in meaning):
+        return [Kind(atom) for atom in meaning]
+    if isinstance(node, ast.Name):
+        bindings = source.owner(node, node.id).bindings.get(node.id, ())
+        return _all(_bound(codebase, source, binding, steps - 1) for binding in bindings)
+    if isinstance(node, ast.Attribute):
+        owners = kinds_of(codebase, source, node.value, steps - 1)
+        if node.attr == "__class__":
+            return [Kind(owner.atom) for owner in owners]
+        return _all(_field(codebase, owner.atom, node.attr, steps - 1) for owner in owners)
+    if isinstance(node, ast.IfExp):
+        return _all(kinds_of(codebase, source, side, steps - 1) for side in (node.body, node.orelse))
+    return _returned(codebase, source, node, steps - 1) if isinstance(node, ast.Call) else []
+
+
+def class_around(source: Source, node: ast.AST) -> Scope | None:
+    return next((scope for scope in source.index.scope[node].outward() if scope.is_class), None)
+
+
+def _all(alternatives: Iterable[Kinds]) -> Kinds:
+    found: Kinds = []
+    for kinds in alternatives:
+        if not kinds:
+            return []
+        found += kinds
+    return found
+
+
+def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> Kinds:
+    parent = source.index.parent[binding]
+    if isinstance(binding, ast.arg):
+        return _parameter(codebase, source, binding)
+    if isinstance(parent, ast.AnnAssign):
+        return _annotated(codebase, source, parent.annotation, parent.annotation)
+    if isinstance(parent, ast.Assign | ast.NamedExpr):
+        return kinds_of(codebase, source, parent.value, steps)
+    if isinstance(parent, ast.withitem):
+        managers = kinds_of(codebase, source, parent.context_expr, steps)
+        return managers if all(_enters_itself(codebase, manager.atom) for manager in managers) else []
+    return []
+
+
+def _enters_itself(codebase: Codebase, manager: Atom) -> bool:
+    if not isinstance(manager, Class):
+        return manager == Lib("open")
+    returns = [
+        node
+        for name in ("__enter__", "__aenter__")
+        for _, binding in _members(codebase, manager.unit, name)
+        for node in ast.walk(binding)
+        if isinstance(node, ast.Return)
+    ]
+    return bool(returns) and all(node.value and dotted(node.value) == "self" for node in returns)
+
+
+def _parameter(codebase: Codebase, source: Source, parameter: ast.arg) -> Kinds:
+    scope = source.index.scope[parameter]
+    function = scope.node
+    if not isinstance(function, Function) or parameter in (function.args.vararg, function.args.kwarg):
+        return []
+    decorators = set(map(last_name, function.decorator_list))
+    is_first = parameters_of(function.args)[0] is parameter
+    if is_first and scope.parent and scope.parent.is_class and "staticmethod" not in decorators:
+        is_class = "classmethod" in decorators or function.name in ("__new__", "__init_subclass__")
+        return [Kind(Class(codebase.unit(source, scope.parent)), not is_class)]
+    return _annotated(codebase, source, parameter.annotation, function)
+
+
+def _annotated(codebase: Codebase, source: Source, annotation: ast.expr | None, place: ast.AST) -> Kinds:
+    parts: list[ast.expr] = []
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        try:
+            parts = [parse(source.path, annotation.value, "eval").body]
+        except Unparsed:
+            return []
+    elif isinstance(annotation, ast.Constant):
+        return [Kind(Lib("object"), True)]
+    elif isinstance(annotation, ast.BinOp):
+        parts = [annotation.left, annotation.right]
+    elif isinstance(annotation, ast.Subscript):
+        inner = annotation.slice.elts if isinstance(annotation.slice, ast.Tuple) else [annotation.slice]
+        parts = inner if last_name(annotation.value) in ("Optional", "Union") else [annotation.value]
+    elif annotation and (name := dotted(annotation)):
+        return _all([Kind(atom, True)] * _is_closed(atom) for atom in codebase.meaning(source, place, name))
+    return _all(_annotated(codebase, source, part, place) for part in parts)
+
+
+def _is_closed(atom: Atom) -> bool:
+    """Whether an annotation says which class a value has, and not only what it can do."""
+    if isinstance(atom, Lib):
+        return not atom.name.startswith(_OPEN_TYPES) and atom.name != "types.ModuleType"
+    return isinstance(atom, Class)
+
+
+def _members(codebase: Codebase, unit: Unit, name: str) -> list[tuple[Source, ast.AST]]:
+    """What binds an attribute in the bodies of a class and its ancestors, or on `self` in their methods."""
+    found: list[tuple[Source, ast.AST]] = []
+    for ancestor in classes.lineage(codebase.program, unit):
+        if isinstance(ancestor, Class) and (scope := codebase.scope(ancestor.unit)):
+            source = codebase.source(ancestor.unit.path)
+            found += [
+                (source, node) for node in (*scope.bindings.get(name, ()), *stores(source, scope, name))
+            ]
+    return found
+
+
+def stores(source: Source, scope: Scope, name: str) -> list[ast.Attribute]:
+    """Each `self.name = ...` in a class."""
+    return [
+        node
+        for node in source.index.attributes.get(name, ())
+        if isinstance(node.ctx, ast.Store)
+        and dotted(node.value) in ("self", "cls")
+        and class_around(source, node) is scope
+    ]
+
+
+def _field(codebase: Codebase, owner: Atom, name: str, steps: int) -> Kinds:
+    if isinstance(owner, Class):
+        members = _members(codebase, owner.unit, name)
+    elif path := codebase.file_of(owner):
+        source = codebase.source(path)
+        members = [(source, node) for node in source.index.module.bindings.get(name, ())]
+    else:
+        return []
+    return _all(_bound(codebase, source, binding, steps) for source, binding in members)
+
+
+def _returned(codebase: Codebase, source: Source, call: ast.Call, steps: int) -> Kinds:
+    if dotted(call.func) == "super" and (scope := class_around(source, call)):
+        return [Kind(Class(codebase.unit(source, scope)), True)]
+    if dotted(call.func) == "type" and len(call.args) == 1:
+        return [Kind(kind.atom) for kind in kinds_of(codebase, source, call.args[0], steps)]
+    callees = kinds_of(codebase, source, call.func, steps)
+    if not callees and isinstance(call.func, ast.Attribute):
+        owners = [kind.atom for kind in kinds_of(codebase, source, call.func.value, steps)]
+        found = [
+            classes.member(codebase.program, atom.unit, call.func.attr, None)
+            if isinstance(atom, Class)
+            else None
+            for atom in owners
+        ]
+        callees = _all([Kind(atom) for atom in member.meaning] if member else [] for member in found)
+    return _all([] if kind.is_instance else _result(codebase, kind.atom, steps) for kind in callees)
+
+
+def _result(codebase: Codebase, callee: Atom, steps: int) -> Kinds:
+    if isinstance(callee, Func) and (scope := codebase.scope(callee.unit)):
+        source, function = codebase.source(callee.unit.path), scope.node
+        if not isinstance(function, ast.FunctionDef):
+            return []
+        if function.returns:
+            return _annotated(codebase, source, function.returns, function)
+        returns = (node for node in ast.walk(function) if isinstance(node, ast.Return) and node.value)
+        return _all(kinds_of(codebase, source, node.value or node, steps) for node in returns)
+    if isinstance(callee, Lib):
+        is_type = callee.name.rpartition(".")[2][:1].isupper() or isinstance(
+            vars(builtins).get(callee.name), type
+        )
+        is_known = is_type and "Mock" not in callee.name
+        return [Kind(callee, True)] if is_known or callee.name == "open" else []
+    return [Kind(callee, True)] if isinstance(callee, Class) else []

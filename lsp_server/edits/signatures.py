@@ -1,0 +1,222 @@
+"""add_parameter, remove_parameter and change_return_type, and renaming a parameter."""
+
+import ast
+
+from lsp_server.contracts.specs import NewParameter
+from lsp_server.edits import checks
+from lsp_server.edits.calls import Call, Callers, callers_of, positional_names
+from lsp_server.edits.change import Change
+from lsp_server.edits.codebase import Codebase, Symbol
+from lsp_server.edits.lists import argument_list, parameter_list
+from lsp_server.edits.scopes import Function, defaults_of, parameters_of
+from lsp_server.edits.source import Source, dotted, last_name
+from lsp_server.edits.typing_names import annotation_for, check_default
+
+_PLAIN_TYPES = {
+    "None": type(None),
+    "bool": bool,
+    "bytes": bytes,
+    "float": int | float,
+    "int": int,
+    "str": str,
+}
+
+
+def add_parameter(codebase: Codebase, symbol: Symbol, new: NewParameter) -> Change:
+    """It goes last, where it moves no argument."""
+    change = Change()
+    callers = callers_of(codebase, symbol, change)
+    if new.default is not None:
+        # Calls that stay as they are need no finding.
+        change.unknowns += change.breaking
+        change.breaking.clear()
+    for source, function in callers.definitions:
+        checks.refuse_variables_by_name(source, function)
+        if taken := checks.clash(source, source.index.inner[function], new.name):
+            raise checks.clash_refusal(source, taken, new.name)
+        _declare(codebase, source, function, new, change)
+        _note_decorators(source, function, change, is_breaking=new.default is None)
+    takes_any = any(function.args.kwarg for _, function in callers.definitions)
+    for source, call, _ in callers.calls:
+        keywords = {keyword.arg for keyword in call.keywords}
+        if takes_any and new.name in keywords:
+            reason = f"a name clash: this call passes `{new.name}` among the extra keywords"
+            raise source.refusal(call, reason, "Choose another name.")
+        if takes_any and None in keywords:
+            change.unknowns.append(source.remark(call, f"`**` could pass `{new.name}` here"))
+        if new.default is None and new.name not in keywords:
+            change.breaking.append(source.remark(call, f"this call has no value for `{new.name}`"))
+    _note_hidden_calls(symbol, callers, change, is_breaking=new.default is None)
+    return change
+
+
+def _declare(
+    codebase: Codebase, source: Source, function: Function, new: NewParameter, change: Change
+) -> None:
+    text, arguments = new.name, function.args
+    if new.annotation is not None:
+        text += f": {annotation_for(codebase, source, function, new.annotation, change)}"
+    if new.default is not None:
+        check_default(codebase, source, function, new.default)
+        text += (" = " if new.annotation else "=") + new.default.strip()
+    needs_star = (
+        new.default is None and bool(arguments.defaults) and not (arguments.vararg or arguments.kwonlyargs)
+    )
+    listed = parameter_list(source, function)
+    for replacement in listed.adding(len(listed.items) - bool(arguments.kwarg), ["*"] * needs_star + [text]):
+        change.replace(source.path, *replacement)
+
+
+def remove_parameter(codebase: Codebase, symbol: Symbol, name: str) -> Change:
+    change = Change()
+    callers = callers_of(codebase, symbol, change)
+    position = _position(symbol, callers, name)
+    for source, function in callers.definitions:
+        parameter, *others = _variable(source, function, name)
+        if others:
+            raise source.refusal(
+                others[0], f"the parameter `{name}` is still in use", "Remove that use first."
+            )
+        if (default := defaults_of(function.args).get(name)) and checks.has_effects(default):
+            raise source.refusal(default, "its default may have side effects", "Make it a plain value first.")
+        listed = parameter_list(source, function)
+        first = last = listed.position(parameter)
+        last += function.args.posonlyargs == [parameter]
+        first -= function.args.kwonlyargs == [parameter] and not function.args.vararg
+        change.replace(source.path, *listed.without(first, last))
+        _note_decorators(source, function, change, is_breaking=True)
+    for call in callers.calls:
+        if argument := _argument(call, name, position, change):
+            if checks.has_effects(argument):
+                reason = f"the argument for `{name}` may have side effects, which would be lost"
+                raise call.source.refusal(argument, reason, "Move it to a statement of its own first.")
+            listed = argument_list(call.source, call.node)
+            change.replace(call.source.path, *listed.without(listed.position(argument)))
+    _note_hidden_calls(symbol, callers, change, is_breaking=True)
+    change.assumptions.append("Reading an attribute or an item in a removed argument has no side effect.")
+    return change
+
+
+def rename_parameter(codebase: Codebase, parameter: Symbol, new: str) -> Change:
+    change, old, owner = Change(), parameter.name, parameter.scope
+    assert isinstance(owner.node, Function) and owner.parent
+    symbol = Symbol(parameter.source, owner.parent.owner(owner.node.name), owner.node.name)
+    callers = callers_of(codebase, symbol, change)
+    for source, function in callers.definitions:
+        nodes = _variable(source, function, old)
+        hiding = (source.index.scope[node].owner(new) for node in nodes)
+        inner = next((scope for scope in hiding if scope not in source.index.inner[function].outward()), None)
+        if (
+            taken := inner.bindings[new][0]
+            if inner
+            else checks.clash(source, source.index.inner[function], new)
+        ):
+            raise checks.clash_refusal(source, taken, new)
+        if function.name.startswith("test") or any(isinstance(node, ast.alias) for node in nodes):
+            raise source.refusal(function, f"the name `{old}` has a meaning here", "Rename it by hand.")
+        for start in (source.name_start(node, old) for node in nodes):
+            change.replace(source.path, start, start + len(old), new)
+        _note_decorators(source, function, change, is_breaking=True)
+    is_keyword = parameter.bindings[0] in (*owner.node.args.args, *owner.node.args.kwonlyargs)
+    for source, call, _ in callers.calls if is_keyword else ():
+        for keyword in call.keywords:
+            if keyword.arg == new:
+                raise checks.clash_refusal(source, keyword, new)
+            if keyword.arg == old:
+                start = source.span(call.func)[1]
+                start = source.text.index(old, max(start, source.start(keyword)))
+                change.replace(source.path, start, start + len(old), new)
+            elif keyword.arg is None:
+                change.breaking.append(source.remark(call, f"`**` could pass `{old}` here"))
+    _note_hidden_calls(symbol, callers, change, is_breaking=is_keyword)
+    return change
+
+
+def _variable(source: Source, function: Function, name: str) -> list[ast.AST]:
+    """A parameter, then its uses."""
+    checks.refuse_variables_by_name(source, function)
+    parameters = {parameter.arg: parameter for parameter in parameters_of(function.args)}
+    if name not in parameters:
+        fix = f"Its parameters are: {', '.join(parameters) or 'none'}."
+        raise source.refusal(function, f"`{function.name}` has no parameter `{name}`", fix)
+    scope, nodes = source.index.inner[function], source.index.variables[name]
+    uses = [node for node in nodes if source.owner(node, name) is scope and node is not parameters[name]]
+    return [parameters[name], *uses]
+
+
+def _position(symbol: Symbol, callers: Callers, name: str) -> int | None:
+    """None for a keyword-only parameter."""
+    positions = set()
+    for source, function in callers.definitions:
+        parameter, names = _variable(source, function, name)[0], positional_names(function)
+        is_static = "staticmethod" in map(last_name, function.decorator_list)
+        is_receiver = symbol.scope.is_class and not is_static and names[:1] == [name]
+        if is_receiver or parameter in (function.args.vararg, function.args.kwarg):
+            raise source.refusal(parameter, f"`{name}` is not an ordinary parameter", "Remove it by hand.")
+        positions.add(names.index(name) if name in names else None)
+        if len(positions) > 1:
+            raise source.refusal(
+                parameter, f"`{name}` has another position here", "Make the signatures agree."
+            )
+    return positions.pop()
+
+
+def _argument(call: Call, name: str, position: int | None, change: Change) -> ast.AST | None:
+    source, node, implicit = call
+    if named := next((keyword.value for keyword in node.keywords if keyword.arg == name), None):
+        return named
+    leading = [] if position is None else node.args[: position - implicit + 1]
+    if any(isinstance(argument, ast.Starred) for argument in leading):
+        change.breaking.append(source.remark(node, f"`*` may pass `{name}` here, and cannot be updated"))
+    elif position is not None and len(leading) > position - implicit:
+        return leading[-1]
+    elif any(keyword.arg is None for keyword in node.keywords):
+        change.breaking.append(source.remark(node, f"`**` may pass `{name}` here, and cannot be updated"))
+    return None
+
+
+def _note_decorators(source: Source, function: Function, change: Change, *, is_breaking: bool) -> None:
+    for decorator in checks.opaque_decorators(function):
+        remark = source.remark(decorator, f"`@{last_name(decorator)}` may rely on the signature")
+        (change.breaking if is_breaking else change.unknowns).append(remark)
+
+
+def _note_hidden_calls(symbol: Symbol, callers: Callers, change: Change, *, is_breaking: bool) -> None:
+    name, doubts = symbol.name, change.breaking if is_breaking else change.unknowns
+    doubts += [source.remark(node, f"`{name}` is used as a value here") for source, node in callers.values]
+    for mention in callers.mentions:
+        if mention.kind in ("lookup", "example"):
+            what = "a doctest" if mention.kind == "example" else "a lookup by name"
+            doubts.append(mention.remark(f"{what} reaches `{name}`, and its calls are left alone"))
+        elif mention.kind == "text":
+            change.unknowns.append(mention.remark(f"a string spells `{name}`; it may be used to look it up"))
+
+
+def change_return_type(codebase: Codebase, symbol: Symbol, return_type: str) -> Change:
+    """Only the annotation changes. Of overloads, it is the implementation's; of a property, the getter's."""
+    change, source = Change(), symbol.source
+    for function in checks.functions_of(symbol):
+        if {"overload", "setter", "deleter"} & set(map(last_name, function.decorator_list)):
+            continue
+        text = annotation_for(codebase, source, function, return_type, change)
+        if function.returns:
+            change.replace(source.path, *source.span(function.returns), text)
+        else:
+            change.insert(source.path, parameter_list(source, function).end + 1, f" -> {text}")
+        _note_decorators(source, function, change, is_breaking=False)
+        _note_other_returns(source, function, return_type.strip(), change)
+    change.assumptions.append("Nothing reads the annotation at run time.")
+    return change
+
+
+def _note_other_returns(source: Source, function: Function, return_type: str, change: Change) -> None:
+    expected = _PLAIN_TYPES.get(return_type)
+    for node in ast.walk(function):
+        if isinstance(node, ast.Return) and node.value and source.index.scope[node].node is function:
+            if not isinstance(node.value, ast.Constant):
+                what = dotted(node.value) or "this value"
+                change.unknowns.append(
+                    source.remark(node, f"whether {what} is a {return_type} is not checked")
+                )
+            elif isinstance(expected, type | type(int | str)) and not isinstance(node.value.value, expected):
+                change.unknowns.append(source.remark(node, f"this returns a value that is no {return_type}"))

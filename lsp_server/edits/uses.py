@@ -1,0 +1,158 @@
+"""Every place that uses a symbol of a module or of a function, through imports and re-exports."""
+
+import ast
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lsp_server.analysis.program import names
+from lsp_server.analysis.program.symbols import Unit
+from lsp_server.edits.change import Change
+from lsp_server.edits.codebase import Codebase, Symbol
+from lsp_server.edits.receivers import kinds_of
+from lsp_server.edits.scopes import bound_name
+from lsp_server.edits.source import Source, dotted
+
+
+class Use(NamedTuple):
+    source: Source
+    node: ast.AST
+
+    @property
+    def call(self) -> ast.Call | None:
+        parent = self.source.index.parent[self.node]
+        return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
+
+    @property
+    def is_read(self) -> bool:
+        return isinstance(self.node, ast.Name | ast.Attribute) and isinstance(self.node.ctx, ast.Load)
+
+
+@dataclass
+class Uses:
+    symbols: list[Symbol] = field(default_factory=list)
+    """Each scope's variable of that name that stands for it, its own included."""
+    code: list[Use] = field(default_factory=list)
+    """Whatever reads, binds or declares one of `symbols`."""
+    imports: list[Use] = field(default_factory=list)
+    guessed: list[Use] = field(default_factory=list)
+    """Those of `code` that are taken for uses by their name alone."""
+
+
+class Carriers:
+    """The modules that hold a symbol under its own name."""
+
+    def __init__(self, codebase: Codebase, symbol: Symbol) -> None:
+        self._codebase, self._name = codebase, symbol.name
+        self._known = {symbol.source.path: True} if symbol.scope.parent is None else {}
+
+    def __contains__(self, path: str | None) -> bool:
+        if path is None or path not in self._codebase.program.modules:
+            return False
+        if path not in self._known:
+            self._known[path] = False
+            self._known[path] = bool(self.stars(path)) or self._imports_it(path)
+        return self._known[path]
+
+    def stars(self, path: str) -> list[str]:
+        """The files from which a star import brings it."""
+        modules = self._codebase.program.modules
+        starred = modules[path].star_imports if path in modules else ()
+        files = (self._codebase.imported_file(path, module) for module in starred)
+        return [file for file in files if file and file in self and self._is_exported(file)]
+
+    def _is_exported(self, path: str) -> bool:
+        source = self._codebase.source(path)
+        if not (lists := source.index.module.bindings.get("__all__")):
+            return not self._name.startswith("_")
+        if any(node.value == self._name and is_in_all(source, node) for node in source.index.strings):
+            return True
+        values = (getattr(source.statement_of(node), "value", None) for node in lists)
+        is_spelled_out = all(isinstance(value, ast.List | ast.Tuple) and value.elts for value in values)
+        return not is_spelled_out and not self._name.startswith("_")
+
+    def _imports_it(self, path: str) -> bool:
+        if self._name not in self._codebase.snapshot.files[path].text:
+            return False
+        source = self._codebase.source(path)
+        bindings = source.index.module.bindings.get(self._name, ())
+        return any(isinstance(node, ast.alias) and self.is_source_of(source, node) for node in bindings)
+
+    def is_source_of(self, source: Source, alias: ast.alias) -> bool:
+        return alias.name == self._name and self._codebase.import_source(source, alias) in self
+
+    def holds(self, source: Source, receiver: ast.expr) -> bool | None:
+        """Whether an expression is such a module. None where that is not known."""
+        kinds = kinds_of(self._codebase, source, receiver)
+        return any(self._codebase.file_of(kind.atom) in self for kind in kinds) if kinds else None
+
+
+def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
+    name, uses = symbol.name, Uses()
+    if symbol.scope.parent:
+        _add_variable(uses, symbol)
+        return uses
+    carriers = Carriers(codebase, symbol)
+    for source in codebase.mentioning(name, change):
+        index = source.index
+        scopes = [index.module] if source.path in carriers else []
+        for alias in index.imports:
+            if carriers.is_source_of(source, alias):
+                uses.imports.append(Use(source, alias))
+                scopes += [index.scope[alias].owner(name)] if bound_name(alias) == name else []
+            elif alias.name == name and _is_ambiguous(codebase, source, alias):
+                change.breaking.append(
+                    source.remark(alias, f"this import of `{name}` could mean several files")
+                )
+        for scope in dict.fromkeys(scopes):
+            _add_variable(uses, Symbol(source, scope, name))
+        for attribute in index.attributes.get(name, ()):
+            if (verdict := carriers.holds(source, attribute.value)) is None:
+                receiver = dotted(attribute.value) or "an expression"
+                doubt = f"`.{name}` is read from {receiver}, which could be the module; it is left alone"
+                change.unknowns.append(source.remark(attribute, doubt))
+            elif verdict:
+                uses.code.append(Use(source, attribute))
+    return uses
+
+
+def find_uses_by_any_name(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
+    """Also under the names that `import ... as` gives it."""
+    uses, symbols = Uses(), [symbol]
+    for one in symbols:
+        found = find_uses(codebase, one, change)
+        uses.symbols += found.symbols
+        uses.code += found.code
+        uses.imports += found.imports
+        for source, alias in found.imports:
+            other = bound_name(alias) or one.name
+            renamed = Symbol(source, source.index.scope[alias].owner(other), other)
+            if other != one.name and renamed not in symbols:
+                symbols.append(renamed)
+    uses.code = list(dict.fromkeys(uses.code))
+    return uses
+
+
+def _add_variable(uses: Uses, symbol: Symbol) -> None:
+    source, name = symbol.source, symbol.name
+    uses.symbols.append(symbol)
+    nodes = source.index.variables.get(name, ())
+    uses.code += [Use(source, node) for node in nodes if source.owner(node, name) is symbol.scope]
+
+
+def _is_ambiguous(codebase: Codebase, source: Source, alias: ast.alias) -> bool:
+    statement = source.index.parent[alias]
+    if not isinstance(statement, ast.ImportFrom) or statement.level or not statement.module:
+        return False
+    return not names.imported(codebase.program, source.path, statement.module.partition(".")[0], None)
+
+
+def is_in_all(source: Source, node: ast.AST) -> bool:
+    """Whether a node is in a statement that sets or extends `__all__`."""
+    statement = source.statement_of(node)
+    return any(source.statement_of(one) is statement for one in source.index.variables.get("__all__", ()))
+
+
+def is_global(codebase: Codebase, source: Source, name: str) -> bool:
+    """Whether the module binds a name, if only by a star import."""
+    module = Unit(source.path, "")
+    return name in source.index.module.bindings or bool(names.defined(codebase.program, module, name))

@@ -1,0 +1,1 @@
+"""Trying and applying edit specs."""

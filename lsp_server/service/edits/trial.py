@@ -1,0 +1,101 @@
+"""Trying a spec's operations on an overlay, and comparing the claims before and after."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from lsp_server.analysis.program.program import Program
+from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.specs import EditOperation, EditSpec
+from lsp_server.edits.change import Refusal
+from lsp_server.edits.codebase import Codebase
+from lsp_server.edits.planning import Plan, plan
+from lsp_server.edits.revision import Revision
+from lsp_server.service.claims.engines import analysed
+from lsp_server.service.claims.inputs import Inputs
+from lsp_server.service.claims.judgement import Judgement
+from lsp_server.service.claims.judging import judge
+from lsp_server.service.context import Context
+from lsp_server.workspace.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Trial:
+    outcomes: list[tuple[EditOperation, Plan | Refusal]]
+    revisions: list[Revision]
+    before: Snapshot
+    after: Judgement
+    gained: list[Claim]
+    lost: list[Claim]
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [outcome for _, outcome in self.outcomes if isinstance(outcome, Plan)]
+
+    @property
+    def breaking(self) -> list[str]:
+        return [str(remark) for one in self.plans for remark in sorted(set(one.change.breaking))]
+
+
+def try_out(
+    context: Context, spec: EditSpec, snapshot: Snapshot, inputs: Inputs, unread: Mapping[str, str]
+) -> Trial:
+    """Each operation sees the code as those before it left it."""
+    before, edited = judge(context, snapshot, inputs), snapshot
+    outcomes: list[tuple[EditOperation, Plan | Refusal]] = []
+    for operation in spec.operations:
+        context.reporter.checkpoint()
+        try:
+            with analysed(context, edited, inputs.options) as (engine, _):
+                made = engine.with_program(edited, partial(_plan, edited, unread, operation))
+        except Refusal as refusal:
+            if spec.atomic:
+                raise refused(len(outcomes), operation, refusal) from refusal
+            outcomes.append((operation, refusal))
+        else:
+            outcomes.append((operation, made))
+            edited = edited.with_texts(made.texts)
+    if all(isinstance(outcome, Refusal) for _, outcome in outcomes) and isinstance(outcomes[0][1], Refusal):
+        raise refused(0, spec.operations[0], outcomes[0][1])
+    revisions = [
+        Revision(path, file.text, edited.files[path].text)
+        for path, file in sorted(snapshot.files.items())
+        if edited.files[path] != file
+    ]
+    after = judge(context, edited, inputs)
+    gained, lost = _difference(before.standing, after.standing, revisions)
+    return Trial(outcomes, revisions, snapshot, after, gained, lost)
+
+
+def _plan(snapshot: Snapshot, unread: Mapping[str, str], operation: EditOperation, program: Program) -> Plan:
+    return plan(Codebase(snapshot, program, unread), operation)
+
+
+def refused(number: int, operation: EditOperation, refusal: ClaimantError) -> ClaimantError:
+    return ClaimantError(
+        f"{operation.type} of {operation.target} is refused. {refusal.message}",
+        " ".join(fix for _, fix in refusal.fixes),
+        code=refusal.code,
+        field=f"operations.{number}",
+    )
+
+
+def _difference(
+    before: list[Claim], after: list[Claim], revisions: list[Revision]
+) -> tuple[list[Claim], list[Claim]]:
+    """An edit changes the names that a claim's id is made from, so claims are also paired by place."""
+    by_path = {revision.path: revision for revision in revisions}
+    old_ids, new_ids = {claim.id for claim in before}, {claim.id for claim in after}
+    lost = [claim for claim in before if claim.id not in new_ids]
+    gained = [claim for claim in after if claim.id not in old_ids]
+    for claim in list(lost):
+        path, line = claim.location.file_path, claim.location.start_line
+        now = by_path[path].line_after(line) if path in by_path else line
+        alike = [one for one in gained if (one.type, one.location.file_path) == (claim.type, path)]
+        # A line that is gone was moved by an extraction or an inlining, if its like has appeared.
+        twin = next((one for one in alike if now is None or one.location.start_line == now), None)
+        if twin:
+            lost.remove(claim)
+            gained.remove(twin)
+    return gained, lost

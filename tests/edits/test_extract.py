@@ -1,0 +1,98 @@
+"""The lines to extract end in `#>`."""
+
+import pytest
+
+from tests.edits.bench import edited, refusal, tidy
+
+
+def extract(run, code, target="main.f"):
+    marked = [n for n, line in enumerate(tidy(code)["main.py"].split("\n"), 1) if line.endswith("#>")]
+    return run(code, "extract_function", target, name="part", start_line=marked[0], end_line=marked[-1])
+
+
+def test_comments_annotations_and_strings_are_kept():
+    code = '''
+        class A:
+            def f(self, prices: list[int], rate):
+                if prices:
+                    # Add up. #>
+                    total = sum(prices) * rate
+                    note = """one
+                    two"""
+                    unused = self  #>
+                    return total, note
+        print(A().f([1], 2))
+    '''
+    expected = '''
+        def part(self, prices: list[int], rate):
+            # Add up. #>
+            total = sum(prices) * rate
+            note = """one
+                    two"""
+            unused = self  #>
+            return total, note
+
+
+        class A:
+            def f(self, prices: list[int], rate):
+                if prices:
+                    total, note = part(self, prices, rate)
+                    return total, note
+        print(A().f([1], 2))
+    '''
+    assert extract(edited, code, "main.A.f") == tidy(expected)["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("body", "call"),
+    [
+        ("x = 1\nif a:  #>\n    x = 2  #>\nreturn x", "x = part(a, x)"),
+        ("n = 0\nfor i in range(3):\n    print(n)\n    n = i + 1  #>", "n = part(i)"),
+        ("for i in range(a):  #>\n    if i: break  #>\nfor i in [5]:\n    print(i)", "    part(a)"),
+        ("a += 1  #>\nreturn a", "a = part(a)"),
+        ("x = 0\ntry:\n    x = 1 // a  #>\nexcept ZeroDivisionError:\n    pass\nreturn x", "x = part(a)"),
+        ("y = [a + x for x in [1] if (w := x)]  #>\nreturn y", "y = part(a)"),
+        ("x = 0\ny = a and (x := 2)  #>\nreturn x, y", "x, y = part(a, x)"),
+        ("def g():\n    b = a + 1  #>\n    return b\nreturn g()", "b = part(a)"),
+        ("x = a + 1  #>\ndef g():\n    return x\nreturn g()", "x = part(a)"),
+        ("import math  #>\nreturn math.floor(a)", "math = part()"),
+        ("x = 0\nwhile x < 2:\n    x += 1  #>", "x = part(x)"),
+        ("x = 0\ntry:\n    pass\nfinally:\n    x = a  #>\nreturn x", "x = part(a)"),
+    ],
+)
+def test_variables_in_and_out(body, call):
+    assert f"{call}\n" in extract(edited, function(body))
+
+
+def test_awaiting():
+    code = "import asyncio\nasync def f():\n    x = await asyncio.sleep(0, 1)  #>\n    return x\nprint(asyncio.run(f()))"
+    assert "x = await part()" in extract(edited, code)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("if a:  #>\n    return 1  #>", "a `return` inside the range"),
+        ("yield a  #>", "a `yield` inside the range"),
+        ("for i in a:\n    continue  #>", "parted from its loop"),
+        ("if a:  #>\n    x = 1", "not whole statements"),
+        ("if a: pass\nelif a: pass  #>", "not whole statements"),
+        ("if a: print(1)\nelse: print(2)  #>", "not whole statements"),
+        ("if a:  #>\n    x = 1  #>\nreturn x", "may have no value"),
+        ("x = 0\ntry:\n    x = 1  #>\n    g()  #>\nexcept E:\n    return x", "if the range raises"),
+        ("x = 0\nwith quiet():\n    x = 1  #>\n    g()  #>\nreturn x", "if the range raises"),
+        ("g = lambda: a  #>\na = 2\nreturn g()", "inner function shares `a`"),
+        ("g = lambda: a\na = 2  #>\nprint(g())  #>", "inner function shares `a`"),
+        ("global x\nx = 1  #>", "not local"),
+        ("print(locals())  #>", "`locals()`"),
+        ("super().f()  #>", "`super()`"),
+        ("warn('', stacklevel=2)  #>", "`stacklevel`"),
+        ("part = 1\nprint(a)  #>", "name clash"),
+    ],
+)
+def test_refusals(body, reason):
+    assert reason in extract(refusal, function(body))
+
+
+def function(body):
+    return "def f(a):\n" + "".join(f"    {line}\n" for line in body.split("\n")) + "print(f(0), f(2))\n"

@@ -1,0 +1,177 @@
+import pytest
+
+from tests.edits.bench import breaking, edited, planned, refusal, tidy, unknowns
+
+RENAME = "rename_symbol"
+DEPOT = {
+    "depot/__init__.py": 'from .db import *\nfrom .db import find as find\n__all__ = ["find"]\n',
+    "depot/db.py": '''
+        def find(name):  # find it
+            """Prose may say find."""
+            return name and find(name[1:]) + 1 or 0
+    ''',
+    "depot/other.py": "def find():\n    return 'other'\n",
+    "main.py": """
+        import depot.db
+        import depot.db as store
+        from depot import *
+        from depot import other
+        from depot.db import find as seek
+
+
+        def shadowed(find):
+            return find
+
+
+        def late():
+            from depot.db import find
+            return f"é {find('ab')}"
+
+
+        print("é", find("a"), seek("a"), depot.find("a"), depot.db.find("a"), store.find("a"))
+        print(other.find(), shadowed(find=1), late(), "abc".find("b"))
+    """,
+}
+
+
+def test_every_way_of_importing_is_followed_and_namesakes_are_left():
+    after = edited(DEPOT, RENAME, "depot.db.find", new_name="fetch")
+    assert after["depot/__init__.py"] == DEPOT["depot/__init__.py"].replace("find", "fetch")
+    assert after["depot/other.py"] == DEPOT["depot/other.py"]
+    assert "def fetch(name):  # find it" in after["depot/db.py"]
+    assert "Prose may say find." in after["depot/db.py"]
+    assert "import fetch as seek" in after["main.py"]
+    assert 'other.find(), shadowed(find=1), late(), "abc".find("b")' in after["main.py"]
+    assert planned(DEPOT, RENAME, "depot.find", new_name="fetch").texts["main.py"] == after["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("old", "old = 0\ndef bump():\n    global old\n    old += 1\nbump()\nprint(old)"),
+        ("old", "def old(): return 1\nclass A:\n    old = staticmethod(old)\nprint(A.old())"),
+        ("old", "try:\n    from math import floor as old\nexcept ImportError:\n    old = int\nprint(old(1.5))"),
+        ("floor", "try:\n    from math import floor\nexcept ImportError:\n    floor = int\nprint(floor(1.5))"),
+        ("old", "def old(): return 1\nprint([old for old in [2]], [old() for _ in [old]], (lambda x=old: x())())"),
+        ("f.old", "def f():\n    def old(): return 1\n    return old()\nold = 2\nprint(f(), old)"),
+        ("f.old", "def f(a, old=1):\n    return a + old\nprint(f(1, old=2), dict(old=3))"),
+        ("Old", "import typing\nclass Old: n = 1\ndef f(x: 'list[Old]'): pass\nprint(len(typing.get_type_hints(f)))"),
+        ("A.old", "class A:\n    old = 1\n    def f(self):\n        self.old += 1\n        return self.old\nprint(A().f(), A.old)"),
+        ("old", 'def old():\n    return 1\nprint(f"""\n{old()} and\n  {old()}""")'),
+        ("old", "def old():\n    '''\n    >>> old()\n    1\n    '''\n    return 1\nprint(eval(old.__doc__.split()[1]))"),
+    ],
+)  # fmt: skip
+def test_scopes(target, code):
+    assert "new" in edited(code, RENAME, f"main.{target}", new_name="new")
+
+
+def test_a_method_is_renamed_with_its_overrides_and_only_on_its_own_objects():
+    code = """
+        class Base:
+            def run(self):
+                return self.step()
+        class A(Base):
+            def step(self):
+                return "a"
+        class B(Base):
+            def step(self):
+                return "b"
+        class C(A):
+            def step(self):
+                return super().step() + A.step(self)
+        class Stranger:
+            def step(self):
+                return "s"
+        def make() -> "A | None":
+            return A()
+        def use(one: A, other: Stranger):
+            mine = C()
+            return one.step(), other.step(), mine.step(), make().step()
+        print(B().run(), use(A(), Stranger()))
+    """
+    after = edited(code, RENAME, "main.A.step", new_name="advance")
+    assert after.count("step") == 2
+
+
+def test_a_method_on_an_unknown_object():
+    code = "class A:\n    def NAME(self): return 1\ndef use(thing): return thing.NAME()\nprint(use(A()))"
+    assert "class of thing is not known" in breaking(
+        code.replace("NAME", "send"), RENAME, "main.A.send", new_name="x"
+    )
+    code = code.replace("NAME", "send_parcel")
+    assert "thing.x()" in edited(code, RENAME, "main.A.send_parcel", new_name="x")
+    assert "taken to be this one" in unknowns(code, RENAME, "main.A.send_parcel", new_name="x")
+
+
+@pytest.mark.parametrize(
+    ("target", "new", "code", "reason"),
+    [
+        ("old", "new", "def old(): pass\ndef new(): pass", "name clash"),
+        ("old", "len", "def old(): pass\nlen([])", "name clash"),
+        ("old", "new", "def old(): pass\ndef f(new): return old()", "name clash"),
+        (
+            "A.old",
+            "new",
+            "class B:\n    def new(self): pass\nclass A(B):\n    def old(self): pass",
+            "name clash",
+        ),
+        ("A.old", "keys", "class A(dict):\n    def old(self): pass", "name clash"),
+        ("f.a", "b", "def f(a, b): pass", "name clash"),
+        ("A.__len__", "size", "class A:\n    def __len__(self): return 0", "Python itself"),
+        ("A.x", "y", "from dataclasses import dataclass\n@dataclass\nclass A:\n    x: int", "a field"),
+        ("old", "new", "old = 1\nprint(f'{old=}')", "prints its own code"),
+        ("old", "class", "old = 1", "cannot be a name"),
+        ("olf", "new", "def old(): pass", "Did you mean main.old?"),
+        ("old", "new", "def old(:", "cannot parse"),
+    ],
+)
+def test_refusals(target, new, code, reason):
+    assert reason in refusal(code, RENAME, f"main.{target}", new_name=new)
+
+
+def test_a_clash_in_a_file_that_only_imports_a_star():
+    files = {"lib.py": "def old(): pass", "main.py": "from lib import *\nlen([])"}
+    assert "main.py:2: a name clash" in refusal(files, RENAME, "lib.old", new_name="len")
+    files["main.py"] = "from lib import *\nold()"
+    assert "star import" in refusal(files, RENAME, "lib.old", new_name="_new")
+
+
+def test_lookups_by_string_are_followed_where_certain_and_always_named():
+    files = {
+        "lib.py": "def old(): return 1",
+        "main.py": """
+            import lib
+            from unittest import mock
+            with mock.patch("lib.old", lambda: 2):
+                print(getattr(lib, "old")())
+            def pick(thing, name):
+                return getattr(lib, name), getattr(thing, "old")
+        """,
+    }
+    assert edited(files, RENAME, "lib.old", new_name="new")["main.py"].count("old") == 1
+    assert [line.split(":")[1] for line in sorted(unknowns(files, RENAME, "lib.old", new_name="new").split("\n"))] == [
+        "3", "4", "6", "6",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("target", "files", "reason"),
+    [
+        ("A.run", "import threading\nclass A(threading.Thread):\n    def run(self): pass", "defines or calls"),
+        ("A.get", "from web import View\nclass A(View):\n    def get(self): pass", "web.View may define"),
+        ("A.on_x", "class A:\n    def on_x(self): pass\n    def go(self, n): getattr(self, 'on_' + n)()", "computed"),
+        ("Old", "class Old(Exception): pass\nassert repr(Old()) == 'Old()'", "depend on the name"),
+        ("home", "@app.route('/')\ndef home(): return url_for('home')", "depend on the name"),
+        ("old", {"main.py": "def old(): pass", "broken.py": "old(("}, "broken.py:1"),
+        ("A.total", {"main.py": "class A:\n    def total(self): pass", "a.html": "{{ a.total }}"}, "a.html:1"),
+    ],
+)  # fmt: skip
+def test_uses_that_cannot_be_updated_are_breaking(target, files, reason):
+    assert reason in breaking(files, RENAME, f"main.{target}", new_name="new")
+
+
+def test_an_entry_point_is_breaking():
+    unread = {"pyproject.toml": '[project.scripts]\ntool = "main:run"\n'}
+    assert "pyproject.toml:2" in breaking(
+        tidy("def run(): pass"), RENAME, "main.run", unread=unread, new_name="go"
+    )

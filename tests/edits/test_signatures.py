@@ -1,0 +1,147 @@
+import pytest
+
+from tests.edits.bench import breaking, edited, planned, refusal, unknowns
+
+ADD, REMOVE, RETURNS = "add_parameter", "remove_parameter", "change_return_type"
+
+
+def header(parameters, kind, **params):
+    return planned(f"def f({parameters}): pass", kind, "main.f", **params).texts["main.py"][6:-7]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "z=0"),
+        ("a: int = (1), /", "a: int = (1), /, z=0"),
+        ("a, *, b", "a, *, b, z=0"),
+        ("a, *rest", "a, *rest, z=0"),
+        ("a=',', **more: int", "a=',', z=0, **more: int"),
+        ("\n    a,  # one\n    b,  # two\n", "\n    a,  # one\n    b,  # two\n    z=0,\n"),
+        ("\n    a  # one\n", "\n    a,  # one\n    z=0,\n"),
+        ("\n    a, b\n", "\n    a, b, z=0\n"),
+        ("\n    a,\n    **more,\n", "\n    a,\n    z=0,\n    **more,\n"),
+    ],
+)
+def test_where_a_parameter_is_added(before, after):
+    assert header(before, ADD, name="z", default="0") == after
+
+
+def test_a_required_parameter_breaks_each_call():
+    assert header("a=1", ADD, name="z", annotation="int") == "a=1, *, z: int"
+    assert (
+        breaking("def f(): pass\nf()", ADD, "main.f", name="z") == "main.py:2: this call has no value for `z`"
+    )
+
+
+def test_overrides_gain_it_too_and_typing_is_imported():
+    code = '"""Doc."""\nclass A:\n    def f(self): return 1\nclass B(A):\n    def f(self): return 2\nprint(B().f())'
+    after = edited(code, ADD, "main.A.f", name="z", default="None", annotation="Optional[B]")
+    assert after.count('(self, z: "Optional[B]" = None)') == 2
+    assert after.startswith('"""Doc."""\nfrom typing import Optional\n')
+
+
+@pytest.mark.parametrize(
+    ("code", "params", "reason"),
+    [
+        ("def f(z): pass", {}, "name clash"),
+        ("z = 1\ndef f(): return z", {}, "name clash"),
+        ("def f(**more): pass\nf(z=1)", {}, "name clash"),
+        ("def f(): return locals()", {}, "by name"),
+        ("def f(): pass\nLIMIT = 1", {"default": "LIMIT"}, "has no value"),
+        ("def f(): pass", {"default": "1, y=2"}, "not one Python expression"),
+        ("def f(): pass", {"default": "1 # )"}, "not one Python expression"),
+        ("def f(): pass", {"annotation": "Decimal"}, "does not know the type"),
+    ],
+)
+def test_adding_is_refused(code, params, reason):
+    assert reason in refusal(code, ADD, "main.f", **{"name": "z", "default": "0"} | params)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("z", ""),
+        ("z: int, b: str", "b: str"),
+        ("a, z=(1, 2)", "a"),
+        ("a, *, z", "a"),
+        ("a, *, z, **more", "a, **more"),
+        ("z, /, b", "b"),
+        ("\n    a,  # one\n    z,\n", "\n    a,  # one\n"),
+        ("\n    z,  # why\n    b,\n", "\n    # why\n    b,\n"),
+        ("a, z,\n      b", "a,\n      b"),
+    ],
+)
+def test_how_a_parameter_is_removed(before, after):
+    assert header(before, REMOVE, name="z") == after
+
+
+def test_arguments_go_with_it():
+    files = {
+        "lib.py": "def f(a, z=0, b=3):\n    return a, b\n",
+        "main.py": """
+            import lib
+            from lib import f as g
+            print(g(1, (2), 4), lib.f(1, z=2), (lib.f)((1), b=5, z=[1, 2]), g(g(1, 2), 3), f"{g(1, 2)}", g(1))
+        """,
+    }
+    assert edited(files, REMOVE, "lib.f", name="z")["main.py"].endswith(
+        'print(g(1, 4), lib.f(1), (lib.f)((1), b=5), g(g(1)), f"{g(1)}", g(1))\n'
+    )
+
+
+def test_methods_and_constructors():
+    code = """
+        class A:
+            def __init__(self, z, a):
+                self.a = a
+            def f(self, z, b):
+                return self.a + b
+            @classmethod
+            def make(cls):
+                return cls(0, 1)
+        class B(A):
+            def __init__(self):
+                super().__init__(0, 2)
+                A.__init__(self, 0, 3)
+        class C(A):
+            pass
+        print(A(0, 1).f(0, 2), A.f(B(), 0, 3), C(0, 4).a, A.make().a, isinstance(1, A))
+    """
+    assert "A(0, 1).f(2), A.f(B(), 3)" in edited(code, REMOVE, "main.A.f", name="z")
+    assert "C(4).a" in edited(code, REMOVE, "main.A.__init__", name="z")
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("def f(z): return lambda: z", "still in use"),
+        ("def f(z): pass\nf(input())", "side effects"),
+        ("def f(a): pass", "Its parameters are: a"),
+        ("def f(*z): pass", "not an ordinary"),
+    ],
+)
+def test_removing_is_refused(code, reason):
+    assert reason in refusal(code, REMOVE, "main.f", name="z")
+
+
+@pytest.mark.parametrize("use", ["f(*pair)", "f(1, **named)", "map(f, [1], [2])", "alias = f"])
+def test_calls_out_of_sight_are_breaking(use):
+    assert breaking(f"def f(a, z): pass\n{use}", REMOVE, "main.f", name="z").startswith("main.py:2:")
+
+
+@pytest.mark.parametrize(
+    ("before", "wanted", "after"),
+    [
+        ("def f(a=')') :  # c\n    return 1", "int", "def f(a=')') -> int :  # c\n    return 1"),
+        ("def f() -> list[int]: return 1", "int | None", "def f() -> int | None: return 1"),
+        ("def f(): return 1\nclass A: pass", "A", 'def f() -> "A": return 1\nclass A: pass'),
+        ("from typing import Any\ndef f(): return 1", "List[Any]", "from typing import Any, List\ndef f() -> List[Any]: return 1"),
+    ],
+)  # fmt: skip
+def test_return_types(before, wanted, after):
+    assert edited(f"{before}\nprint(f())", RETURNS, "main.f", return_type=wanted) == f"{after}\nprint(f())"
+
+
+def test_a_value_of_another_type_is_named():
+    assert "no str" in unknowns("def f(): return 1", RETURNS, "main.f", return_type="str")
