@@ -1,7 +1,8 @@
 """Keeps the program in step with a snapshot, runs each analysis on it, and gathers the report."""
 
-import re
+import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -10,17 +11,15 @@ from lsp_server.analysis.cache import Cache
 from lsp_server.analysis.catalogue import library_for, wanted_types
 from lsp_server.analysis.facts import Finding, Gap, GapKind, Options, Report
 from lsp_server.analysis.findings import Writer
-from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.frontend import lower_files
+from lsp_server.analysis.local import NOT_PRODUCTION, in_another_process, local_findings
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.reach.findings import Reach
-from lsp_server.analysis.search import shapes
 from lsp_server.analysis.search.descriptions import described_routes
 from lsp_server.analysis.search.spread import Outcome, Spread
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.grades import Basis, Mode
+from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
@@ -28,9 +27,7 @@ if TYPE_CHECKING:
     from lsp_server.analysis.audit.auditor import Auditor
     from lsp_server.analysis.proofs.examiner import Examiner
 
-_NOT_PRODUCTION = re.compile(
-    r"(^|/)(tests?|testing|migrations|alembic)/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$"
-)
+_FILES_FOR_TWO_PROCESSES = 300
 
 
 class Analyser:
@@ -45,22 +42,26 @@ class Analyser:
         self._spread = Spread(self.program)
         self._writer = Writer(self.program, texts)
 
-    def analyse(self, snapshot: Snapshot, reporter: Reporter) -> Report:
-        program = self.program
+    def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
+        program, auditor = self.program, self._auditor()
         program.reporter, program.solved = reporter, 0
         try:
             self.load(snapshot, reporter)
             descriptions = {
-                path: file for path, file in snapshot.files.items() if path not in program.modules
+                path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
             }
-            outcome = self._spread.run(described_routes(program, descriptions))
-            reach = Reach(program, self._texts)
-            findings = [finding for finding in self._findings(outcome, reach) if self._is_reported(finding)]
+            is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and (os.cpu_count() or 1) > 1
+            shares_work = is_single_run and is_large and not auditor
+            with in_another_process(program, snapshot) if shares_work else nullcontext() as elsewhere:
+                outcome = self._spread.run(described_routes(program, descriptions))
+                local = elsewhere.result() if elsewhere and not outcome.is_out_of_time else None
+            local = local or local_findings(program, self._texts, auditor)
+            findings = [*self._findings(outcome, auditor), *local.findings]
         finally:
             program.reporter = SILENT
         program.memo.sweep()
         findings.sort(key=lambda finding: (finding.span, finding.type))
-        return self._report(snapshot, outcome, findings, reach.gaps)
+        return self._report(snapshot, outcome, findings, local.gaps)
 
     def examiner(self, snapshot: Snapshot) -> "Examiner":
         from lsp_server.analysis.proofs.examiner import Examiner
@@ -87,36 +88,18 @@ class Analyser:
         self._digests = {path: snapshot.files[path].digest for path in self.program.modules}
         self._loaded = snapshot
 
-    def _findings(self, outcome: Outcome, reach: Reach) -> Iterator[Finding]:
+    def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
         program, writer = self.program, self._writer
         wanted = sum(program.library.kinds[name].bit for name in self._wanted)
         paths = [path for path in outcome.paths.found if path.hit.bit & wanted]
-        if auditor := self._auditor():
+        if auditor:
             paths = [path for path in auditor.sift(outcome.solutions, paths) if path.hit.bit & wanted]
         for finding, best in writer.of_paths(paths):
             yield auditor.review(finding, best) if auditor else finding
         hits = [hit for solution in outcome.solutions.values() for hit in solution.outputs.patterns]
-        python = [path for path in program.modules if kind_of(path) == "python"]
-        for name, shape in (("hardcoded_secret", shapes.secrets), ("debug_enabled", shapes.debug_settings)):
-            hits += [hit for path in python for hit in shape(program, path)] if name in self._wanted else []
-        yield from (writer.of_pattern(hit) for hit in self._distinct(hits, wanted))
-        if program.options.mode is not Mode.QUICK or program.options.only:
-            yield from self._findings_of_reach(reach, auditor, python)
-        if program.options.mode is Mode.QUICK:
-            hits = [hit for path in python for hit in shapes.built_strings(program, path)]
-            yield from (writer.of_pattern(hit, Basis.HEURISTIC) for hit in self._distinct(hits, wanted))
-
-    def _findings_of_reach(
-        self, reach: Reach, auditor: "Auditor | None", python: list[str]
-    ) -> Iterator[Finding]:
-        if "null_deref" in self._wanted:
-            for finding, remarks in reach.null_dereferences(python):
-                yield auditor.review_null(finding, remarks) if auditor else finding
-        if "dead_code" in self._wanted:
-            is_asked_for = bool(self.program.options.only)
-            yield from reach.dead_code(p for p in python if is_asked_for or not _NOT_PRODUCTION.search(p))
-        if "constant_propagation" in self._wanted:
-            yield from reach.constants(python)
+        yield from writer.of_patterns(
+            [hit for hit in hits if program.options.only or not NOT_PRODUCTION.search(hit.unit.path)], wanted
+        )
 
     def _auditor(self) -> "Auditor | None":
         if self.program.options.mode is not Mode.AUDIT:
@@ -128,30 +111,24 @@ class Analyser:
 
         return Auditor(self.program, self._texts)
 
-    def _distinct(self, hits: list[Hit], wanted: int) -> list[Hit]:
-        """One for each type and place: the one that assumes least."""
-        hits = sorted(
-            (hit for hit in hits if hit.bit & wanted), key=lambda hit: (hit.doubt, hit.message, hit.name)
-        )
-        return list(
-            {(hit.bit, self.program.span(hit.unit, hit.index)): hit for hit in reversed(hits)}.values()
-        )
-
-    def _is_reported(self, finding: Finding) -> bool:
-        asked_for = bool(self.program.options.only)
-        return bool(finding.paths) or asked_for or not _NOT_PRODUCTION.search(finding.span.file_path)
-
     def _report(
         self, snapshot: Snapshot, outcome: Outcome, findings: list[Finding], gaps: set[Gap]
     ) -> Report:
         program = self.program
         gaps |= {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
         for path, module in program.modules.items():
-            gaps.update(Gap("syntax", path, line, reason) for line, reason in module.errors)
-        calls: dict[tuple[Unit, int], bool] = {}
+            for line, reason in module.errors:
+                gaps.add(Gap("syntax", path, line, reason))
+        calls: dict[Unit, dict[int, bool]] = {}
         for (unit, _), solution in outcome.solutions.items():
-            for index, is_resolved in solution.outputs.calls.items():
-                calls[unit, index] = is_resolved or calls.get((unit, index), False)
+            # A call counts as resolved if it is for any of the function's callers.
+            known, own = calls.get(unit), solution.outputs.calls
+            if known != own:
+                calls[unit] = (
+                    {index: own.get(index) or known.get(index, False) for index in own | known}
+                    if known
+                    else own
+                )
             if solution.failure:
                 kind, reason = solution.failure
                 gaps.add(self._gap(kind, unit, reason))
@@ -168,7 +145,7 @@ class Analyser:
                 )
             )
         functions = sum(len(module.functions) for module in program.modules.values())
-        resolved = sum(calls.values())
+        total, resolved = sum(map(len, calls.values())), sum(sum(own.values()) for own in calls.values())
         whole = (
             max(0.0, 1 - len(gaps) / (functions + len(snapshot.passed_over)))
             if functions
@@ -176,7 +153,7 @@ class Analyser:
         )
         if outcome.is_out_of_time:
             whole *= min(1.0, len({unit for unit, _ in outcome.solutions}) / max(functions, 1))
-        coverage = round(whole * (resolved / len(calls) if calls else 1.0), 4)
+        coverage = round(whole * (resolved / total if total else 1.0), 4)
         ordered = tuple(sorted(gaps, key=lambda gap: (gap.file_path, gap.line, gap.reason)))
         files = len(program.modules)
         return Report(
@@ -185,8 +162,8 @@ class Analyser:
             coverage,
             files,
             functions,
-            len(calls),
-            len(calls) - resolved,
+            total,
+            total - resolved,
             program.solved,
         )
 

@@ -1,6 +1,7 @@
 """The engine's one door. It loads the solver only when a remembered report will not do."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -30,11 +31,12 @@ class Engine:
         self._texts = Texts()
         self._snapshot = Snapshot({})
         self._findings: tuple[Finding, ...] = ()
+        self._by_file: dict[tuple[str, str], list[Finding]] | None = None
         self._analyser: Analyser | None = None
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter = SILENT, *, recall: bool = False) -> Report:
         """`recall` suits a single run: an earlier process's report on the same files is as good."""
-        self._snapshot, self._findings = snapshot, ()
+        self._snapshot, self._findings, self._by_file = snapshot, (), None
         self._texts.use(snapshot.files)
         report = self._report(snapshot, reporter, recall)
         self._findings = report.findings
@@ -48,7 +50,9 @@ class Engine:
         is_first = self._analyser is None
         if recall and is_first and (known := self._cache.read({name: digest}, reporter)):
             return msgspec.msgpack.decode(known[name], type=Report)
-        report = with_deep_stack(lambda: self._started().analyse(snapshot, reporter))
+        report = with_deep_stack(
+            lambda: self._started().analyse(snapshot, reporter, is_single_run=recall and is_first)
+        )
         if is_first and not any(gap.kind == "deadline" for gap in report.gaps):
             try:
                 self._cache.write([(name, digest, msgspec.msgpack.encode(report))], reporter)
@@ -58,7 +62,15 @@ class Engine:
 
     def examine(self, claim_type: str, span: Span) -> Examination:
         """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
-        snapshot, findings = self._snapshot, self._findings
+        if self._by_file is None:
+            self._by_file = defaultdict(list)
+            for one in self._findings:
+                for path in {
+                    one.span.file_path,
+                    *(step.span.file_path for steps in one.paths for step in steps),
+                }:
+                    self._by_file[one.type, path].append(one)
+        snapshot, findings = self._snapshot, self._by_file.get((claim_type, span.file_path), [])
         return with_deep_stack(lambda: self._started().examiner(snapshot).examine(claim_type, span, findings))
 
     def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:

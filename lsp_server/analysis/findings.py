@@ -51,7 +51,15 @@ class Writer:
             findings.append((self._written[key], best))
         return findings
 
-    def of_pattern(self, hit: Hit, basis: Basis | None = None) -> Finding:
+    def of_patterns(self, hits: list[Hit], wanted: int, basis: Basis | None = None) -> list[Finding]:
+        """One finding for each wanted type and place: the one that assumes least."""
+        hits = sorted(
+            (hit for hit in hits if hit.bit & wanted), key=lambda hit: (hit.doubt, hit.message, hit.name)
+        )
+        best = {(hit.bit, self._program.span(hit.unit, hit.index)): hit for hit in reversed(hits)}
+        return [self._of_pattern(hit, basis) for hit in best.values()]
+
+    def _of_pattern(self, hit: Hit, basis: Basis | None) -> Finding:
         template = self._program.library.by_bit[hit.bit]
         span = self._program.span(hit.unit, hit.index)
         subject = self._texts.subject(span)

@@ -1,12 +1,11 @@
 """Turns files into IR: from the cache where it has them, and on every core where there are many."""
 
 import os
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
+from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -24,7 +23,22 @@ _FEW = 8
 _DECODER = msgspec.msgpack.Decoder(ir.Module)
 
 
+_in_use: "WeakValueDictionary[tuple[str | None, str], ir.Module]" = WeakValueDictionary()
+"""Engines with different options share the IR, which is never changed and is most of their memory."""
+
+
 def lower_files(
+    files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter, *, is_first: bool
+) -> dict[str, ir.Module]:
+    keys = {path: (kind_of(path), file.digest) for path, file in files.items()}
+    modules = {path: module for path, key in keys.items() if (module := _in_use.get(key))}
+    missing = {path: file for path, file in files.items() if path not in modules}
+    modules |= _lowered(missing, cache, reporter, is_first=is_first)
+    _in_use.update({keys[path]: module for path, module in modules.items()})
+    return modules
+
+
+def _lowered(
     files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter, *, is_first: bool
 ) -> dict[str, ir.Module]:
     if len(files) <= _FEW and not is_first:
@@ -67,12 +81,9 @@ def lower_files(
 
 
 def _feed(files: Mapping[str, SourceFile], pending: deque[str], encoded: dict[str, bytes]) -> None:
-    # -P keeps the current folder, which may be an untrusted repository, off the worker's import path.
-    command = [sys.executable, "-P", "-m", worker.__name__]
-    pipes = subprocess.PIPE
     with (
         suppress(OSError, UnicodeError, msgspec.DecodeError),
-        subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL) as process,
+        worker.started(worker.__name__) as process,
     ):
         assert process.stdin and process.stdout
         while batch := _take(pending, _BATCH):

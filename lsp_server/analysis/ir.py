@@ -151,7 +151,7 @@ class Function(Struct, array_like=True, gc=False):
     is_async: bool = False
 
 
-class Module(Struct, array_like=True, gc=False):
+class Module(Struct, array_like=True, weakref=True):
     functions: dict[str, Function]
     places: dict[str, list[int]]
     """For each function, four numbers for each instruction: line, column, end line, end column."""
@@ -164,3 +164,8 @@ class Module(Struct, array_like=True, gc=False):
     """Every `name` in `x.name = ...`, `del x.name` or `setattr(x, "name", ...)`, unless `x` is `self`."""
     errors: list[tuple[int, str]] = []
     """The line and description of each part that did not parse."""
+
+
+if not TYPE_CHECKING:
+    # Looking a member up on an enum is four times slower than on a plain class, and solvers do little else.
+    Op = type("Op", (), dict(Op.__members__))

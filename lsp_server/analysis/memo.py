@@ -7,7 +7,6 @@ questions or on earlier edits: the result always equals a cold run's.
 """
 
 from collections.abc import Callable
-from enum import Enum, auto
 from typing import Any, Concatenate, Final, ParamSpec, Protocol, TypeVar, cast
 
 CYCLE: Final = object()
@@ -15,11 +14,7 @@ CYCLE: Final = object()
 _Key = tuple[Any, ...]
 
 
-class _State(Enum):
-    FRESH = auto()
-    SUSPECT = auto()
-    STALE = auto()
-    OPEN = auto()
+_FRESH, _SUSPECT, _STALE, _OPEN = "fresh", "suspect", "stale", "open"
 
 
 class _Node:
@@ -28,7 +23,7 @@ class _Node:
     def __init__(self, key: _Key) -> None:
         self.key = key
         self.value: Any = None
-        self.state = _State.STALE
+        self.state = _STALE
         self.reads: dict[_Node, Any] = {}
         self.readers: set[_Node] = set()
         self.low = 0
@@ -50,7 +45,7 @@ class Memo:
         node = self._nodes.get(key)
         if node is None:
             node = self._nodes[key] = _Node(key)
-        value = node.value if node.state is _State.FRESH else self._settle(node)
+        value = node.value if node.state == _FRESH else self._settle(node)
         if (reader := self._current) is None:
             node.pinned = True
         else:
@@ -65,14 +60,14 @@ class Memo:
     def touch(self, key: _Key) -> None:
         """Say that an input, which is an answer that asks nothing, may have changed."""
         node = self._nodes.get(key)
-        if node is None or node.state is not _State.FRESH:
+        if node is None or node.state != _FRESH:
             return
         before, node.value = node.value, key[0](self._owner, *key[1:])
         pending = [] if before == node.value else [node]
         while pending:
             for reader in pending.pop().readers:
-                if reader.state is _State.FRESH:
-                    reader.state = _State.SUSPECT
+                if reader.state == _FRESH:
+                    reader.state = _SUSPECT
                     self.disturbances += 1
                     pending.append(reader)
                     self._maybe_unused.append(reader)
@@ -81,16 +76,16 @@ class Memo:
         """Forget the answers that are outdated or that nothing reads any more."""
         while self._maybe_unused:
             node = self._maybe_unused.pop()
-            in_use = node.state is _State.FRESH and (node.pinned or node.readers)
+            in_use = node.state == _FRESH and (node.pinned or node.readers)
             if not in_use and self._nodes.get(node.key) is node:
                 del self._nodes[node.key]
                 self._forget_reads(node)
 
     def _settle(self, node: _Node) -> Any:
         caller = self._current
-        if node.state is not _State.OPEN:
+        if node.state != _OPEN:
             position = node.low = len(self._open)
-            suspect, node.state = node.state is _State.SUSPECT, _State.OPEN
+            suspect, node.state = node.state == _SUSPECT, _OPEN
             self._open.append(node)
             self._current = node
             try:
@@ -98,12 +93,12 @@ class Memo:
                     self._forget_reads(node)
                     node.value = node.key[0](self._owner, *node.key[1:])
             except BaseException:
-                self._close(position, _State.STALE)
+                self._close(position, _STALE)
                 raise
             finally:
                 self._current = caller
             if node.low == position:
-                self._close(position, _State.FRESH)
+                self._close(position, _FRESH)
                 return node.value
         # Still open, so by Tarjan's rule it shares a cycle with its caller.
         assert caller is not None
@@ -112,15 +107,15 @@ class Memo:
 
     def _still_holds(self, node: _Node) -> bool:
         for read, seen in node.reads.items():
-            value = read.value if read.state is _State.FRESH else self._settle(read)
+            value = read.value if read.state == _FRESH else self._settle(read)
             if value is not seen and value != seen:
                 return False
         return True
 
-    def _close(self, position: int, state: _State) -> None:
+    def _close(self, position: int, state: str) -> None:
         for member in self._open[position:]:
             member.state = state
-        if state is _State.STALE:
+        if state == _STALE:
             self._maybe_unused += self._open[position:]
         del self._open[position:]
 

@@ -1,6 +1,7 @@
 """Lowers files in another process: framed requests on standard input, framed IR on standard output."""
 
 import gc
+import subprocess
 import sys
 from typing import IO
 
@@ -20,6 +21,12 @@ def lower(kind: str, text: str) -> ir.Module:
     from lsp_server.analysis.python import lowering as python
 
     return python.lower(text)
+
+
+def started(module: str) -> "subprocess.Popen[bytes]":
+    # -P keeps the current folder, which may be an untrusted repository, off the worker's import path.
+    command = [sys.executable, "-P", "-m", module]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
 def send(pipe: IO[bytes], message: object) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lsp_server.analysis import frontend
+from lsp_server.analysis import analyser, frontend
 from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options
 from lsp_server.contracts.errors import ClaimantError
@@ -155,10 +155,12 @@ def test_a_locked_cache_is_done_without(tmp_path):
 
 @pytest.mark.parametrize("program", [sys.executable, "false", "no-such-program"])
 def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
-    files = snapshot(**{f"app{number}": VIEW + "#" * number for number in range(60)})
+    files = snapshot(**{f"app{number}": VIEW + "    return\n    view()\n" + "#" * number for number in range(60)})
     alone = Engine(Options()).analyse(files)
+    monkeypatch.setattr(frontend, "_in_use", {})
     monkeypatch.setattr(frontend, "_CHARACTERS_PER_WORKER", 1)
     monkeypatch.setattr(frontend.os, "cpu_count", lambda: 3)
-    monkeypatch.setattr(frontend.sys, "executable", program)
-    assert Engine(Options()).analyse(files) == alone
-    assert len(alone.findings) == 60
+    monkeypatch.setattr(sys, "executable", program)
+    monkeypatch.setattr(analyser, "_FILES_FOR_TWO_PROCESSES", 1)
+    assert Engine(Options()).analyse(files, recall=True) == alone
+    assert len(alone.findings) == 120

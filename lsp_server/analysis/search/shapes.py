@@ -26,7 +26,11 @@ _MIN_SECRET = 4
 
 
 @remembered()
-def secrets(program: Program, path: str) -> tuple[Hit, ...]:
+def settings(program: Program, path: str) -> tuple[Hit, ...]:
+    return _secrets(program, path) + _debug_settings(program, path)
+
+
+def _secrets(program: Program, path: str) -> tuple[Hit, ...]:
     template, bit = program.library.kinds["hardcoded_secret"]
     endings = tuple(f"_{name}" for name in template.names)
     hits: dict[tuple[str, int], Hit] = {}
@@ -80,8 +84,7 @@ def _named_values(body: ir.Function, texts: dict[int, str]) -> Iterator[tuple[st
         )
 
 
-@remembered()
-def debug_settings(program: Program, path: str) -> tuple[Hit, ...]:
+def _debug_settings(program: Program, path: str) -> tuple[Hit, ...]:
     template, bit = program.library.kinds["debug_enabled"]
     code = body.instructions if (body := functions_of(program, path).get("")) else []
     bound = {one.name: index for index, one in enumerate(code) if one.op is Op.BIND}

@@ -136,7 +136,10 @@ class Spread:
         roots = {unit for found in self._surveys.values() for unit in found.notable}
         for key, value in program.facts.items():
             roots.update(self._stirred_by(key, value))
-        pending = sorted(roots)
+        # Short functions first: what is learnt about a callee changes its callers.
+        pending = sorted(
+            roots, key=lambda unit: (len(body.instructions) if (body := program.peek(unit)) else 0, unit)
+        )
         try:
             for done, unit in enumerate(pending):
                 if done % 32 == 0:
