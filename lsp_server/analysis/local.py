@@ -1,4 +1,4 @@
-"""The analyses that look at every file and follow no input. A single run gives them a process of their own."""
+"""The analyses that look at every file and follow no input. A single run gives them their own process."""
 
 import gc
 import re

@@ -136,10 +136,7 @@ class Spread:
         roots = {unit for found in self._surveys.values() for unit in found.notable}
         for key, value in program.facts.items():
             roots.update(self._stirred_by(key, value))
-        # Short functions first: what is learnt about a callee changes its callers.
-        pending = sorted(
-            roots, key=lambda unit: (len(body.instructions) if (body := program.peek(unit)) else 0, unit)
-        )
+        pending = sorted(roots)
         try:
             for done, unit in enumerate(pending):
                 if done % 32 == 0:
