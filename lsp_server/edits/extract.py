@@ -145,13 +145,10 @@ def _loop_of(source: Source, node: ast.AST) -> ast.AST | None:
 
 
 def _awaits(chosen: Range, node: ast.AST) -> bool:
-    is_waiting = isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(
-        node, "is_async", False
-    )
+    if not (isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(node, "is_async", False)):
+        return False
     scopes = chosen.source.index.scope[node].outward()
-    return (
-        is_waiting and next(one for one in scopes if not isinstance(one.node, Comprehension)) is chosen.scope
-    )
+    return next(one for one in scopes if not isinstance(one.node, Comprehension)) is chosen.scope
 
 
 def _refuse_clash(codebase: Codebase, chosen: Range, name: str) -> None:
