@@ -322,3 +322,16 @@ async def test_a_bad_command_is_refused_with_its_cause(plugin, project, command,
     with pytest.raises(JsonRpcException, match=complaint):
         await plugin.execute(command, *arguments)
     assert not list(project.root.glob("ctx/evidence/*.md"))
+
+
+async def test_related_evidence_is_drafted_from_a_pin(plugin, project):
+    code = "def total():\n    return rate()\n\n\ndef rate():\n    return 2\n"
+    await plugin.enter(project.write({"tax.py": code}).root)
+    plugin.open("tax.py")
+    await plugin.command("evidence.add", source="tax.py::total", why="It is too high")
+    await plugin.settle()
+    await plugin.run((await plugin.actions("tax.py", lines(2)))["Suggest related evidence"])
+
+    _, draft = items(project)
+    assert (draft["state"], draft["span"], draft["relates_to"]) == ("draft", "lines=5:6", ["100"])
+    assert any("Added 1 draft around E100" in message for message in plugin.messages)

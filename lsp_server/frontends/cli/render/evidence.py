@@ -168,10 +168,10 @@ def show_suggestions(result: "Suggestions", _request: object, out: Output) -> No
 
 def _show_related(result: "Suggestions", out: Output) -> None:
     for one in result.related:
-        label = [styled(f"E{one.evidence_id}", "bold"), "  "] if one.evidence_id else []
+        label = styled(f"E{one.evidence_id}  " if one.evidence_id else "", "bold")
         place = f"{out.path(one.file_path)}:{one.start_line}-{one.end_line}"
         tie = f"  {one.relation.phrase} E{one.related_to}" if one.relation and one.related_to else ""
-        out.line(*label, styled(one.role, "cyan"), "  ", place, styled(tie, "dim"))
+        out.line(label, styled(one.role, "cyan"), "  ", place, styled(tie, "dim"))
         out.line("  ", one.reason)
     out.line(
         result.message, " Add them as drafts with --add." if result.related and not result.evidence else ""
