@@ -66,9 +66,7 @@ class Borrowing:
         if others or not isinstance(alias, ast.alias) or not isinstance(statement, ast.ImportFrom):
             return False
         is_taken = hasattr(builtins, name) or (scope.parent is not None and name in source.index.variables)
-        if is_taken or self._codebase.import_source(source, alias) != home.path:
-            return False
-        if not layout.has_own_lines(source, statement, statement):
+        if is_taken or not layout.has_own_lines(source, statement, statement):
             return False
         first, *more = home.index.module.bindings.get(name) or [alias]
         origin = home.index.parent.get(first)
@@ -78,7 +76,9 @@ class Borrowing:
         if isinstance(first, ast.alias) and not more and is_absolute and origin in home.tree.body:
             prefix = f"from {origin.module} " if isinstance(origin, ast.ImportFrom) else ""
             line = f"{prefix}import {ast.unparse(first)}"
-        else:
+        elif self._codebase.import_source(source, alias) == home.path:
             line = f"from {'.' * statement.level}{statement.module or ''} import {name}"
+        else:
+            return False
         self.imports.setdefault((source, statement), {})[name] = line
         return True

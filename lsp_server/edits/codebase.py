@@ -89,7 +89,14 @@ class Codebase:
         owner = source.index.scope[node].owner(name.partition(".")[0])
         if not name or not isinstance(owner.node, ast.Module | ast.ClassDef | Function):
             return ()
-        return names.dotted_name(self.program, self.unit(source, owner), name)
+        meaning = names.dotted_name(self.program, self.unit(source, owner), name)
+        if meaning or owner.parent or not f"/{source.path}".endswith("/__init__.py"):
+            return meaning
+        # Importing from a submodule also binds its name in the package.
+        meaning = (Namespace(source.path.rpartition("/")[0]),)
+        for part in name.split("."):
+            meaning = tuple(found for atom in meaning for found in names.attribute(self.program, atom, part))
+        return meaning
 
     def find(self, target: str) -> Symbol | Source:
         """What a dotted name defines: a symbol, or a whole module."""

@@ -11,7 +11,7 @@ from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.lists import import_list
 from lsp_server.edits.scopes import Function, bound_name, defaults_of, parameters_of
 from lsp_server.edits.source import Source, is_docstring, is_dunder, last_name
-from lsp_server.edits.substitution import fitted, is_constant, is_fixed, obstacle
+from lsp_server.edits.substitution import comes_first, fitted, is_constant, is_fixed, obstacle
 
 _BY_HAND = "Inline it by hand."
 _DEFERRED = ast.Lambda | ast.GeneratorExp
@@ -35,6 +35,10 @@ def inline_function(codebase: Codebase, symbol: Symbol) -> Change:
     change = Change()
     _refuse_unsuitable(symbol)
     callers = callers_of(codebase, symbol, change)
+    callers.calls[:] = [
+        one for one in callers.calls if (one.source, one.node.func) not in callers.uses.guessed
+    ]
+    change.unknowns[:] = [one._replace(text=one.text.partition("; ")[0]) for one in change.unknowns]
     _refuse_other_targets(symbol, callers)
     inliner = Inliner(codebase, symbol, change)
     # The innermost call comes first, so that an argument holds its own inlined calls.
@@ -83,7 +87,7 @@ def _refuse_other_targets(symbol: Symbol, callers: Callers) -> None:
     for source, other in callers.definitions:
         if other is not function:
             raise source.refusal(other, f"a call could reach this `{name}` instead", _BY_HAND)
-    for use in [*callers.uses.guessed, *(use for use in callers.values if not use.is_read)]:
+    for use in (use for use in callers.values if not use.is_read):
         raise use.source.refusal(use.node, f"`{name}` may be something else here", _BY_HAND)
     for mention in callers.mentions:
         if mention.kind == "lookup":
@@ -95,7 +99,9 @@ def _refuse_other_targets(symbol: Symbol, callers: Callers) -> None:
             raise source.refusal(call, f"`{name}` calls itself", _BY_HAND)
     if not callers.calls:
         raise symbol.source.refusal(
-            function, f"no call of `{name}` was found", "Delete it if it is not needed."
+            function,
+            f"no call is known to reach `{name}`",
+            "Annotate the objects that it is called on, if any.",
         )
 
 
@@ -113,6 +119,9 @@ class Inliner:
         self._locals: dict[str, list[ast.AST]] = {name: [] for name in self._scope.bindings}
         self._free: list[ast.Name] = []
         self._inner_names: set[str] = set()
+        self._preludes: dict[tuple[Source, int], str] = {}
+        """The statements that go before the line at an offset."""
+        self._introduced: dict[ast.stmt, set[str]] = {}
         for node in checks.walk(self._body):
             if name := node.id if isinstance(node, ast.Name) else bound_name(node):
                 if (owner := home.owner(node, name)) is self._scope:
@@ -198,17 +207,12 @@ class Inliner:
         self, call: Call, arguments: dict[str, ast.expr], free: dict[ast.Name, str], reason: str
     ) -> None:
         source, home = call.source, self._home
-        statement = source.index.parent[call.node]
-        scope = source.index.scope[call.node]
-        is_whole = isinstance(statement, ast.Expr | ast.Assign | ast.Return) and statement.value is call.node
-        if not (
-            isinstance(statement, ast.stmt)
-            and is_whole
-            and layout.has_own_lines(source, statement, statement)
-        ):
-            raise source.refusal(
-                call.node, f"{reason}, and the call is part of a larger one", "Assign it first."
-            )
+        statement, scope = source.statement_of(call.node), source.index.scope[call.node]
+        if not comes_first(source, call.node) or not layout.has_own_lines(source, statement, statement):
+            reason += ", and the call is not the first thing that its line does"
+            raise source.refusal(call.node, reason, "Assign its result to a variable first.")
+        if isinstance(statement, ast.Assert):
+            self._change.assumptions.append("Assertions are not turned off with `-O`.")
         if scope.is_class:
             raise source.refusal(call.node, f"{reason}, and statements cannot be put here", _BY_HAND)
         checks.refuse_variables_by_name(source, scope.node)
@@ -242,21 +246,20 @@ class Inliner:
         source, result = call.source, self._result
         start, end = source.line_start(statement.lineno), source.line_start(layout.last_line(statement) + 1)
         value = fitted(self._rewritten(result, edits), source, call.node) if result else "None"
-        is_needed = not isinstance(statement, ast.Expr) or (
-            result and not isinstance(result, ast.Name | ast.Constant)
-        )
-        if is_needed or not text:
-            self._put(source, Replacement(*source.span(call.node), value))
-            self._change.insert(source.path, start, text)
-        else:
+        is_alone = isinstance(statement, ast.Expr) and statement.value is call.node
+        self._preludes[source, start] = self._preludes.get((source, start), "") + text
+        if is_alone and text and (result is None or isinstance(result, ast.Name | ast.Constant)):
             comment = source.text[source.end(statement) : end].strip()
-            above = f"{layout.indent_of(source, statement)}{comment}\n" if comment else ""
-            self._put(source, Replacement(start, end, above + text))
+            indent = layout.indent_of(source, statement)
+            self._put(source, Replacement(start, end, f"{indent}{comment}\n" if comment else ""))
+        else:
+            self._put(source, Replacement(*source.span(call.node), value))
 
     def _fresh_names(self, call: Call, names: list[str]) -> dict[str, str]:
         source = call.source
         scope = source.index.scope[call.node]
-        taken = {node.id for node in self._free} | self._inner_names
+        introduced = self._introduced.setdefault(source.statement_of(call.node), set())
+        taken = {node.id for node in self._free} | self._inner_names | introduced
         fresh: dict[str, str] = {}
         for name in names:
             # At the top of a module, a public name would leak through star imports.
@@ -269,6 +272,7 @@ class Inliner:
                 and option not in fresh.values()
                 and not checks.clash(source, scope, option)
             )
+        introduced.update(fresh.values())
         return fresh
 
     def _edits(
@@ -307,6 +311,8 @@ class Inliner:
     def finish(self, callers: Callers, *, keeps_definition: bool) -> None:
         change, home, function = self._change, self._home, self._function
         needed = self._borrowing.imports
+        for (source, offset), prelude in self._preludes.items():
+            change.insert(source.path, offset, prelude)
         for (source, statement), lines in needed.items():
             text = "".join(
                 f"{layout.indent_of(source, statement)}{line}\n" for line in sorted(lines.values())

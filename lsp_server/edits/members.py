@@ -1,29 +1,20 @@
 """A method or a class variable: the classes that share it, and the places that use it."""
 
 import ast
-import importlib
-import sys
-from functools import cache
 
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.symbols import Class, Lib, Unit
 from lsp_server.edits.change import Change
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import class_around, kinds_of, stores
+from lsp_server.edits.scopes import Scope
 from lsp_server.edits.source import Source, dotted
+from lsp_server.edits.standard import is_distinctive, is_plain, standard_class
 from lsp_server.edits.uses import Use, Uses
 
 # Libraries call these on any object that they are handed, or look them up by their prefix.
 _PROTOCOL_NAMES = ("read", "readline", "readinto", "write", "flush", "seek", "tell", "fileno", "keys")
 _DISPATCHED = ("visit_", "do_", "help_", "complete_", "test", "http_", "https_", "_missing_")
-_PLAIN_MODULES = ("builtins", "abc", "typing", "collections")
-_STANDARD_MODULES = (
-    "argparse", "ast", "asyncio", "builtins", "cmd", "codecs", "collections", "collections.abc",
-    "concurrent.futures", "configparser", "contextlib", "datetime", "decimal", "enum", "html.parser",
-    "http.client", "http.cookiejar", "http.server", "io", "json", "logging", "pathlib", "queue", "re",
-    "socket", "socketserver", "sqlite3", "string", "subprocess", "textwrap", "threading", "typing", "abc",
-    "unittest", "urllib.parse", "urllib.request",
-)  # fmt: skip
 
 
 class Family:
@@ -88,8 +79,8 @@ class Family:
         for base in self.library_bases:
             known = standard_class(base)
             if base.endswith(".Protocol"):
-                reasons.append(f"`{name}` is part of a protocol, which classes meet without saying so")
-            elif known is None:
+                continue
+            if known is None:
                 reasons.append(f"the library class {base.lstrip('?.')} may define or call `{name}`")
             elif hasattr(known, name) or (name.startswith(_DISPATCHED) and not is_plain(base)):
                 reasons.append(f"the library class {base} defines or calls `{name}`")
@@ -98,6 +89,7 @@ class Family:
 
 def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses:
     name, uses = family.name, Uses(symbols=family.symbols)
+    change.assumptions.append("Annotations are true.")
     for symbol in uses.symbols:
         nodes = symbol.source.index.variables[name]
         uses.code += [
@@ -106,7 +98,10 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
     doubtful, has_namesake = [], False
     own_scopes = {symbol.scope for symbol in uses.symbols}
     for source in codebase.mentioning(name, change):
-        scopes = (scope for scope in source.index.inner.values() if scope.is_class or not scope.parent)
+        scopes = [scope for scope in source.index.inner.values() if scope.is_class or not scope.parent]
+        for scope in filter(_is_protocol, scopes):
+            reason = f"`{name}` is part of a protocol, which classes meet without saying so"
+            change.breaking += [source.remark(node, reason) for node in scope.bindings.get(name, ())]
         has_namesake |= any(name in scope.bindings and scope not in own_scopes for scope in scopes)
         for attribute in source.index.attributes.get(name, ()):
             if (verdict := family.holds(source, attribute.value)) is None:
@@ -115,8 +110,7 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
                 uses.code.append(Use(source, attribute))
             else:
                 has_namesake = True
-    # One word, such as `send`, is too likely to belong to a library's object as well.
-    if doubtful and not has_namesake and "_" in name and name not in _standard_attributes():
+    if doubtful and not has_namesake and is_distinctive(name):
         uses.code += doubtful
         uses.guessed += doubtful
         change.assumptions.append(f"No library's object has an attribute `{name}` that the workspace uses.")
@@ -129,25 +123,5 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
     return uses
 
 
-def standard_class(name: str) -> type | None:
-    """Only modules from a fixed list are imported: the name comes from the workspace's code."""
-    module, _, short_name = name.rpartition(".")
-    module = module or "builtins"
-    if module not in _STANDARD_MODULES or module.partition(".")[0] not in sys.stdlib_module_names:
-        return None
-    found = getattr(importlib.import_module(module), short_name, None)
-    found = getattr(found, "__origin__", found)
-    return found if isinstance(found, type) else None
-
-
-def is_plain(base: str) -> bool:
-    """Whether a library class leaves the names in its subclasses' bodies alone."""
-    module = base.partition(".")[0] if "." in base else "builtins"
-    return module in _PLAIN_MODULES and standard_class(base) is not None
-
-
-@cache
-def _standard_attributes() -> frozenset[str]:
-    modules = map(importlib.import_module, _STANDARD_MODULES)
-    found = (value for module in modules for value in vars(module).values() if isinstance(value, type))
-    return frozenset(name for one in found for name in dir(one))
+def _is_protocol(scope: Scope) -> bool:
+    return any("Protocol" in ast.unparse(base) for base in getattr(scope.node, "bases", ()))

@@ -8,11 +8,12 @@ from lsp_server.analysis.program.symbols import Namespace
 from lsp_server.edits import checks
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
-from lsp_server.edits.members import Family, is_plain, standard_class
+from lsp_server.edits.members import Family
 from lsp_server.edits.mentions import Mention, is_example_code
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.signatures import rename_parameter
 from lsp_server.edits.source import Source, is_dunder, last_name
+from lsp_server.edits.standard import is_plain, standard_class
 from lsp_server.edits.survey import survey
 from lsp_server.edits.uses import Carriers, Use, Uses, is_global
 

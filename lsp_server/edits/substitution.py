@@ -12,6 +12,11 @@ _ALWAYS_BRACKETED = ast.NamedExpr | ast.Yield | ast.YieldFrom
 _TAKE_ANY_EXPRESSION = (
     ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return | ast.Expr | ast.keyword | ast.List | ast.Tuple
 ) | (ast.Set | ast.If | ast.While | ast.Assert)
+_INERT = ast.expr_context | ast.operator | ast.unaryop | ast.keyword | ast.Lambda
+_FIRST_EVALUATED: dict[type, str] = {
+    **dict.fromkeys((ast.Expr, ast.Assign, ast.AnnAssign, ast.Return), "value"),
+    ast.If: "test", ast.Assert: "test", ast.For: "iter", ast.Raise: "exc",
+}
 
 
 class Step(NamedTuple):
@@ -72,11 +77,39 @@ def _acts(source: Source, node: ast.AST, *, is_strict: bool) -> bool:
     """An argument with effects must also not move past what reads the state that it changes."""
     if isinstance(node, ast.Call | ast.comprehension | ast.Starred):
         return True
-    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-        return is_strict and getattr(source.index.parent[node], "func", None) is not node
+    if isinstance(node, ast.Attribute) and _finds_code(source, node):
+        return False
     return is_strict and isinstance(
         node, ast.Subscript | ast.BinOp | ast.Compare | ast.FormattedValue | ast.Attribute
     )
+
+
+def _finds_code(source: Source, node: ast.Attribute) -> bool:
+    """A variable's method, or something of an imported module that is called. Neither is state."""
+    outer: ast.AST = node
+    while isinstance(source.index.parent[outer], ast.Attribute):
+        outer = source.index.parent[outer]
+    root, *rest = dotted(outer).split(".")
+    bindings = source.index.scope[node].owner(root).bindings.get(root, ())
+    is_imported = bool(bindings) and all(isinstance(source.index.parent[one], ast.Import) for one in bindings)
+    return getattr(source.index.parent[outer], "func", None) is outer and (len(rest) == 1 or is_imported)
+
+
+def comes_first(source: Source, call: ast.Call) -> bool:
+    """Whether a call could be made just before its statement, with no difference."""
+    statement = source.statement_of(call)
+    head = getattr(statement, _FIRST_EVALUATED.get(type(statement), ""), None)
+    if head is None or source.text.startswith("elif", source.start(statement)):
+        return False
+    own = set(ast.walk(call))
+    for node, is_certain in _steps(head, is_certain=True):
+        if node is call:
+            return is_certain
+        is_fixed_value = isinstance(node, ast.expr) and is_fixed(source, node)
+        is_code = isinstance(node, ast.Attribute) and _finds_code(source, node)
+        if not (node in own or is_fixed_value or is_code or isinstance(node, _INERT)):
+            return False
+    return False
 
 
 def _steps(node: ast.AST, *, is_certain: bool) -> Iterator[Step]:

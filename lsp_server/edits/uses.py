@@ -11,6 +11,7 @@ from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import kinds_of
 from lsp_server.edits.scopes import bound_name
 from lsp_server.edits.source import Source, dotted
+from lsp_server.edits.standard import is_distinctive
 
 
 class Use(NamedTuple):
@@ -91,7 +92,7 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
     if symbol.scope.parent:
         _add_variable(uses, symbol)
         return uses
-    carriers = Carriers(codebase, symbol)
+    carriers, doubts, has_namesake = Carriers(codebase, symbol), [], False
     for source in codebase.mentioning(name, change):
         index = source.index
         scopes = [index.module] if source.path in carriers else []
@@ -105,13 +106,19 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
                 )
         for scope in dict.fromkeys(scopes):
             _add_variable(uses, Symbol(source, scope, name))
+        own = {one.scope for one in uses.symbols}
+        has_namesake |= any(name in scope.bindings and scope not in own for scope in index.inner.values())
         for attribute in index.attributes.get(name, ()):
+            has_namesake |= isinstance(attribute.ctx, ast.Store) and dotted(attribute.value) == "self"
             if (verdict := carriers.holds(source, attribute.value)) is None:
                 receiver = dotted(attribute.value) or "an expression"
                 doubt = f"`.{name}` is read from {receiver}, which could be the module; it is left alone"
-                change.unknowns.append(source.remark(attribute, doubt))
+                doubts.append(source.remark(attribute, doubt))
             elif verdict:
                 uses.code.append(Use(source, attribute))
+    change.unknowns += doubts
+    if doubts and not has_namesake and is_distinctive(name):
+        change.breaking += doubts
     return uses
 
 

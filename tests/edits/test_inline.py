@@ -63,6 +63,13 @@ def test_arguments_keep_their_order():
     assert "_a = noisy(1)\n_b = noisy(2)\nx = _b - _a\n" in edited(code, INLINE, "main.f")
 
 
+def test_statements_go_before_a_line_whose_first_act_is_the_call():
+    code = f"{NOISY}def f(a):\n    b = noisy(a)\n    return b + 1\nif f(f(1)) > 2:\n    print(3)"
+    assert "_b = noisy(1)\n_a = _b + 1\n_b_2 = noisy(_a)\nif (_b_2 + 1) > 2:" in edited(
+        code, INLINE, "main.f"
+    )
+
+
 def test_other_files_get_the_names_that_the_body_reads():
     files = {
         "lib.py": "import math\nRATE = 2\n\n\ndef f(a):\n    return math.floor(a * RATE)\n\n\ndef g(): pass\n",
@@ -105,10 +112,10 @@ def test_the_definition_stays_while_something_else_names_it():
     ("code", "reason"),
     [
         ("def f(a): return a + a\nx = f(g())", "would be evaluated twice"),
-        ("def f(a, b): return a and b\nprint(f(0, g()))", "not always be evaluated"),
-        ("def f(a): return 1\nprint(f(g()))", "not always be evaluated"),
-        ("def f(a): return h() + a\nprint(f(x.y))", "another order"),
-        ("def f(a): return a, a\nprint(f([]))", "built twice"),
+        ("def f(a, b): return a and b\nprint(h(), f(0, g()))", "not always be evaluated"),
+        ("def f(a): return 1\nprint(h(), f(g()))", "not always be evaluated"),
+        ("def f(a): return h() + a\nprint(h(), f(x.y))", "another order"),
+        ("def f(a): return a, a\nprint(h(), f([]))", "built twice"),
         ("def f(a=[]): return a\nf()", "evaluated once"),
         ("def f(a): return [a for x in y]\nf(x)", "name clash"),
         ("def f(a): return lambda: a\nf(x)", "keeps `a`"),
@@ -121,6 +128,8 @@ def test_the_definition_stays_while_something_else_names_it():
         ("def f(a): return a\nf(1, 2)", "does not match"),
         ("def f(): return 1\nf()\npatch('main.f')", "may be replaced"),
         ("def f(): return 1", "no call"),
+        ("def f(a):\n    b = a\n    return b\nprint(g(), f(1))", "not the first thing"),
+        ("def f(a):\n    b = a\n    return b\nprint(x and f(1))", "not the first thing"),
     ],
 )
 def test_refusals(code, reason):
