@@ -11,7 +11,7 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.links import Link, links_from
 from lsp_server.retrieval.model import Model
-from lsp_server.retrieval.symbols import Symbol, symbols_in
+from lsp_server.retrieval.symbols import Symbol, symbols_in, variables_in
 from lsp_server.retrieval.vectors import Vectors
 from lsp_server.retrieval.words import FullText
 from lsp_server.workspace.snapshot import Snapshot, kind_of
@@ -55,8 +55,9 @@ class Index:
         for done, path in enumerate(paths, 1):
             reporter.checkpoint()
             file, known = snapshot.files[path], self._outlined.get(path)
-            is_known = known and known[0] == file.digest
-            outlined[path] = known if known and is_known else (file.digest, symbols_in(path, file))
+            if known is None or known[0] != file.digest:
+                known = file.digest, [*symbols_in(path, file), *variables_in(program, path, file)]
+            outlined[path] = known
             links += links_from(program, path)
             if (module := program.modules.get(path)) and module.errors:
                 gaps[path] = f"line {module.errors[0][0]} does not parse"

@@ -12,10 +12,12 @@ from lsp_server.analysis.program.imports import body_of, resolve_module
 from lsp_server.analysis.program.names import Meaning
 from lsp_server.analysis.program.program import Program, functions_of, listed, signature
 from lsp_server.analysis.program.references import references
-from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit
+from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit, Variable
 from lsp_server.retrieval.symbols import is_test
 
 _MOST_NAMESAKES = 6
+_MOST_OPERANDS = 1000
+_MAKERS = (Op.CALL, Op.METHOD, Op.BUILD, Op.ATTRIBUTE, Op.ITEM, Op.BINARY)
 # On a receiver of unknown type, these are far more often Python's own than the workspace's.
 _BUILT_IN_METHODS = frozenset(
     {name for kind in (str, bytes, list, dict, set) for name in dir(kind)} | {"read", "write", "close"}
@@ -61,7 +63,22 @@ def links_from(program: Program, path: str) -> tuple[Link, ...]:
             known = links.get((source, target))
             if source != target and (known is None or _PRECEDENCE[tie] < _PRECEDENCE[known.tie]):
                 links[source, target] = Link(source, target, tie, share)
-    return tuple(links.values())
+    return (*links.values(), *_from_variables(program, path))
+
+
+def _from_variables(program: Program, path: str) -> Iterator[Link]:
+    """What each of the module's variables is made from, as `protect = decorator_from(Middleware)`."""
+    if (body := functions_of(program, path).get("")) is None:
+        return
+    found = references(program, Unit(path, ""), body)
+    for binding in body.instructions:
+        if binding.op is Op.BIND and body.instructions[binding.args[0]].op in _MAKERS:
+            values = [binding.args[0]]
+            for value in values:
+                if body.instructions[value].op in _MAKERS and len(values) < _MOST_OPERANDS:
+                    values += body.instructions[value].args
+            used = dict.fromkeys(unit for value in values for unit in _definitions(found.get(value, ())))
+            yield from (Link(Unit(path, binding.name), symbol_of(program, unit), Tie.USES) for unit in used)
 
 
 def symbol_of(program: Program, unit: Unit) -> Unit:
@@ -187,4 +204,6 @@ def _named_in(program: Program, within: Unit, expression: ir.Expression | None) 
 
 
 def _definitions(meaning: Meaning) -> list[Unit]:
-    return [atom.unit for atom in meaning if isinstance(atom, Func | Class)]
+    variables = [atom for atom in meaning if isinstance(atom, Variable) and not atom.owner.name]
+    defined = [atom.unit for atom in meaning if isinstance(atom, Func | Class)]
+    return defined + [Unit(variable.owner.path, variable.name) for variable in variables]

@@ -11,7 +11,7 @@ from lsp_server.retrieval.ranking import best
 from lsp_server.retrieval.symbols import is_test
 from lsp_server.retrieval.words import title
 
-Role = Literal["caller", "callee", "type", "test", "override"]
+Role = Literal["caller", "callee", "type", "test", "override", "variable"]
 
 _FAMILIES = ("calls", "inheritance")
 
@@ -48,6 +48,8 @@ def _along(graph: Graph, centre: Unit, route: list[Edge]) -> Iterator[Neighbour]
         role = "override"
     elif graph.symbols[last.to].kind == "class":
         role = "type"
+    elif graph.symbols[last.to].kind == "variable":
+        role = "variable"
     else:
         role = "callee" if last.is_forward else "caller"
     yield Neighbour(last.to, role, f"{title(last.to)} {said}.", is_guess)

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import exp
 
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.retrieval.expansion import Expansion, expand
@@ -15,6 +16,8 @@ POOL = 200
 """How many more than were asked for each measure puts forward."""
 
 _STARTS_FROM_WORDS = 5
+# Within one project all cosines are fairly high, so only the gap to the best one says much.
+_TEMPERATURE = 0.1
 
 Scores = Mapping[Unit, float]
 
@@ -54,22 +57,27 @@ def by_all(
     seeds: Sequence[Unit],
     families: Collection[str],
     max_hops: int,
-    measures: Mapping[str, Scores],
+    matches: Scores,
+    cosines: Scores | None,
 ) -> Ranking:
-    """`measures` share the vector's weight. Without seeds, the walk starts from what they like best."""
-    parts = {name: _scaled(scores, seeds) for name, scores in measures.items()}
-    likeness: dict[Unit, float] = {}
-    for part in parts.values():
-        for unit, score in part.items():
-            likeness[unit] = likeness.get(unit, 0) + score / len(parts)
-    starts = dict.fromkeys(seeds, 1.0) or best(likeness, _STARTS_FROM_WORDS)
+    """Words are a second way into the graph, beside the seeds. Without `cosines`, it has all the weight."""
+    text = _scaled(matches, seeds)
+    vector = _scaled({unit: exp(cosine / _TEMPERATURE) for unit, cosine in (cosines or {}).items()}, seeds)
+    starts = dict.fromkeys(seeds, 1.0) or best(_weighed(text, vector), _STARTS_FROM_WORDS)
     expansion = expand(graph, starts, families, max_hops)
-    nearness = _scaled(expansion.centrality, seeds)
-    scores = {
-        unit: GRAPH_WEIGHT * nearness.get(unit, 0) + VECTOR_WEIGHT * likeness.get(unit, 0)
-        for unit in (*nearness, *likeness)
+    found = _scaled(_weighed(_scaled(expansion.centrality, seeds), text, 1, 1), seeds)
+    parts = {"graph": found, "text": text} | ({} if cosines is None else {"vector": vector})
+    scores = found if cosines is None else _weighed(found, vector)
+    return Ranking(scores | dict.fromkeys(seeds, 1.0), expansion, parts)
+
+
+def _weighed(
+    first: Scores, second: Scores, first_weight: float = GRAPH_WEIGHT, second_weight: float = VECTOR_WEIGHT
+) -> dict[Unit, float]:
+    return {
+        unit: first_weight * first.get(unit, 0) + second_weight * second.get(unit, 0)
+        for unit in (*first, *second)
     }
-    return Ranking(scores | dict.fromkeys(seeds, 1.0), expansion, {"graph": nearness, **parts})
 
 
 def _scaled(scores: Scores, seeds: Collection[Unit]) -> dict[Unit, float]:

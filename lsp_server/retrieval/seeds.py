@@ -14,7 +14,7 @@ def symbols_named(graph: Graph, name: str, field: str) -> list[Unit]:
     if (unit := Unit(path, inner.replace("::", "."))) in graph.symbols:
         return [unit]
     last = wanted.rpartition(".")[2]
-    possible = [unit for unit in graph.symbols if not unit.name or unit.name.endswith(last)]
+    possible = [unit for unit in graph.symbols if last in (unit.name or unit.path)]
     found = [unit for unit in possible if graph.name(unit) == wanted] or [
         unit for unit in possible if _spelled_out(unit).endswith(f".{wanted}")
     ]
@@ -22,7 +22,7 @@ def symbols_named(graph: Graph, name: str, field: str) -> list[Unit]:
         return found
     nearest = _nearest(graph, wanted)
     raise ClaimantError(
-        f"No function, class or module is named {name!r}.",
+        f"No function, class, module or module's variable is named {name!r}.",
         f"The nearest names are {', '.join(nearest)}." if nearest else "The snapshot has no Python code.",
         code=ErrorCode.NOT_FOUND,
         field=field,

@@ -1,15 +1,19 @@
-"""What retrieval can return: a module, a class, or a function with all that is nested in it."""
+"""What retrieval returns: a module, its variables, a class, or a function with all that it nests."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.anchors.outline import outline
 from lsp_server.workspace.snapshot import SourceFile
 
-Kind = Literal["module", "class", "function"]
+Kind = Literal["module", "class", "function", "variable"]
 
+_ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]*)?=(?!=)")
 _TEST_FILE = re.compile(r"(^|/)tests?/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$")
 
 
@@ -60,3 +64,26 @@ def symbols_in(path: str, file: SourceFile) -> list[Symbol]:
         Symbol(Unit(path, name), kind, *head(name), "\n".join(own[name]).strip(), tuple(extents[name]))
         for name, kind in kinds.items()
     ]
+
+
+def variables_in(program: Program, path: str, file: SourceFile) -> Iterator[Symbol]:
+    """Each name that the module assigns, at its first plain assignment. Its lines are also the module's."""
+    module, seen = Unit(path, ""), set()
+    body = program.peek(module)
+    for index, instruction in enumerate(body.instructions if body else ()):
+        name = instruction.name
+        if instruction.op is not Op.BIND or name in seen or program.peek(Unit(path, name)):
+            continue
+        first = program.span(module, index).start_line
+        assigned = _ASSIGNMENT.match("".join(file.lines[first - 1 : first]))
+        if assigned and assigned[1] == name and not name.startswith("__"):
+            seen.add(name)
+            last = max(first, program.span(module, instruction.args[0]).end_line)
+            # The value's own place leaves out brackets that only group it.
+            if (
+                assigned.string.rstrip().endswith("= (")
+                and "".join(file.lines[last : last + 1]).strip() == ")"
+            ):
+                last += 1
+            text = "\n".join(file.lines[first - 1 : last])
+            yield Symbol(Unit(path, name), "variable", first, last, text, ((first, last),))

@@ -6,6 +6,7 @@
 Recall takes the latest commits, merges aside, that changed from 2 to 20 existing functions. The index is of
 the commit's parent, so it has not seen the change. Each changed function is the seed in turn, and recall is
 the share of the others among the first 20 results, of whatever kind. Every commit counts equally.
+Full-text search is given all the words of the seed's code; a second row gives it only the seed's name.
 """
 
 import argparse
@@ -31,6 +32,7 @@ from lsp_server.workspace.workspace import Workspace
 CUT = 20
 SCOPE = {"repo_id": ".", "snapshot_id": "worktree"}
 BASELINE = "full-text alone"
+BY_NAME = "full-text, name only"
 MODES = {
     "graph_guided": ("graph_guided", True),
     "vector": ("vector", True),
@@ -86,6 +88,7 @@ def rankings(context, index, seed):
         return index.similarities(context.workspace.settings.embedding_model, seeds, query, context.reporter)
 
     yield BASELINE, first(index.matches(text_of(index.graph, [seed]), context.reporter))
+    yield BY_NAME, first(index.matches(seed.name, context.reporter))
     for name, (mode, has_model) in MODES.items():
         spec = RetrieveSpec(mode=mode, scope=SCOPE, seed_symbols=[f"{seed.path}::{seed.name}"], k=CUT + 1)
         search = Search(index, spec, context.reporter)
@@ -94,7 +97,7 @@ def rankings(context, index, seed):
 
 def recall(context, wanted):
     workspace = context.workspace
-    recalls = {name: [] for name in (BASELINE, *MODES)}
+    recalls = {name: [] for name in (BASELINE, BY_NAME, *MODES)}
     cases = changes(workspace.root, wanted)
     for commit, changed in cases:
         with indexed(context, workspace.commit_snapshot(f"{commit}^")) as index:
@@ -114,7 +117,7 @@ def recall(context, wanted):
         low, *_, high = statistics.quantiles(ratios, n=40)
         ratio = sum(values) / sum(recalls[BASELINE])
         print(
-            f"{name:18}{statistics.mean(values):.3f}  {ratio:.2f} of full-text (95%: {low:.2f} to {high:.2f})"
+            f"{name:22}{statistics.mean(values):.3f}  {ratio:.2f} of full-text (95%: {low:.2f} to {high:.2f})"
         )
 
 

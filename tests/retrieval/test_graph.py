@@ -18,6 +18,7 @@ class Base:
 class Other:
     def run(self): ...
 def make() -> "Base": ...
+LIMIT = 3
 """
 
 
@@ -36,6 +37,8 @@ def graph_of(text):
         ("def f():\n    def inner(): lib.helper()", "calls helper"),
         ("def f(): map(lib.helper, ())", "uses helper"),
         ("@lib.helper\ndef f(): ...", "uses helper"),
+        ("def f(): return lib.LIMIT", "uses LIMIT"),
+        ("hooks = [lib.make(lib.Other), 1]", "uses make; uses Other"),
         ("def f(helper): helper()", ""),
         ("def f(): lib.Base().run()", "calls Base; calls Base.__init__; calls Base.run"),
         ("def f(): lib.make().run()", "calls make; calls Base.run"),
@@ -74,3 +77,19 @@ def test_a_symbol_shows_its_own_lines():
     assert spans == {"": (1, 1), "C": (3, 4), "C.f": (8, 11)}
     for lines, names in {(7, 7): ["C.f"], (4, 4): ["C"], (3, 11): ["C", "C.f"], (1, 1): [""]}.items():
         assert [symbol.unit.name for symbol in graph.within("m.py", *lines)] == names
+
+
+def test_a_variable_spans_its_assignment():
+    graph = graph_of("""
+        import os
+        TEXT = (
+            "a"
+        )
+        sizes: list = [
+            1,
+        ]
+        alias = sizes
+        for name in sizes: ...
+    """)
+    spans = {symbol.unit.name: (symbol.start_line, symbol.end_line) for symbol in graph.files["m.py"][1:]}
+    assert spans == {"TEXT": (2, 4), "sizes": (5, 7), "alias": (8, 8)}

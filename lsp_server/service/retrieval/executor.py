@@ -62,7 +62,9 @@ def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
     claims = [results.claim(unit, score) for unit, score in chosen.items()]
     metrics: dict[str, Any] = {"retrieval_mode": spec.mode, "symbols": len(graph.symbols)}
     metrics |= {"embedding_model": embedded["model"]} if "model" in embedded else {}
-    metrics |= {"weights": {"graph": GRAPH_WEIGHT, "vector": VECTOR_WEIGHT}} if ranking.parts else {}
+    metrics |= (
+        {"weights": {"graph": GRAPH_WEIGHT, "vector": VECTOR_WEIGHT}} if "vector" in ranking.parts else {}
+    )
     return ResultEnvelope(
         request_id=execution.request_id,
         summary=" ".join([summary, *notes]),

@@ -21,7 +21,7 @@ _BASES = {"graph_guided": Basis.INFERRED, "vector": Basis.UNKNOWN, "hybrid": Bas
 _METHODS = {
     "graph_guided": "Ranked by distance from the seeds in the symbol graph, and then by centrality.",
     "vector": "Ranked by the cosine between embeddings.",
-    "hybrid": "Ranked by the symbol graph and by likeness, weighed together.",
+    "hybrid": "Ranked by the symbol graph, full-text search and any embeddings, weighed together.",
 }
 _LIKENESSES = {"text": "shares words", "vector": "is close in meaning"}
 
@@ -115,4 +115,6 @@ class Results:
         if before is None or before.digest == self.snapshot.files[unit.path].digest:
             return before is None
         text = self.graph.symbols[unit].text
+        if self.graph.symbols[unit].kind == "variable":
+            return f"\n{text}\n" not in f"\n{before.text}\n"
         return not any((old.unit, old.text) == (unit, text) for old in symbols_in(unit.path, before))

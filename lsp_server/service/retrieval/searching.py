@@ -37,6 +37,5 @@ class Search:
         if spec.mode == "vector":
             return by_meaning(self.seeds, cosines or {})
         text = spec.query.strip() or text_of(graph, self.seeds)
-        measures = {"text": self.pooled(self._index.matches(text, self._reporter))}
-        measures |= {} if cosines is None else {"vector": cosines}
-        return by_all(graph, self.seeds, families, policy.max_hops, measures)
+        matches = self.pooled(self._index.matches(text, self._reporter))
+        return by_all(graph, self.seeds, families, policy.max_hops, matches, cosines)

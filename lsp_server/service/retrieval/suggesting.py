@@ -26,6 +26,7 @@ from lsp_server.service.evidence.desk import Desk, changed
 from lsp_server.service.evidence.pinning import Pinner
 from lsp_server.service.retrieval.indexes import indexed
 from lsp_server.service.retrieval.messages import Related, RelatedEvidence, Role
+from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 
 _TASK_MATCHES = 3
@@ -43,7 +44,8 @@ class _Offer(NamedTuple):
 def suggest_related(desk: Desk, name: str | None, limit: int, *, add: bool) -> RelatedEvidence:
     context = desk.context
     pin = desk.collection.named(name) if name is not None else None
-    with indexed(context, context.workspace.snapshot()) as index:
+    snapshot = context.workspace.snapshot()
+    with indexed(context, snapshot) as index:
         graph = index.graph
         offers = list(_around_pin(desk, graph, pin, insist=True) if pin else _around_task(desk, index))
     chosen = _chosen(desk, graph, offers, limit)
@@ -54,6 +56,7 @@ def suggest_related(desk: Desk, name: str | None, limit: int, *, add: bool) -> R
     if not add:
         message = f"{counted(len(chosen), 'suggestion')} around {subject}."
         return RelatedEvidence(message=message, related=[_view(graph, offer, {}) for offer in chosen])
+    _refuse_if_edited(desk, snapshot, {offer.unit.path for offer in chosen})
     return _drafted(desk, graph, chosen, subject, pin.flow if pin and pin.flow else desk.flow_slug)
 
 
@@ -117,6 +120,15 @@ def _chosen(desk: Desk, graph: Graph, offers: Sequence[_Offer], limit: int) -> l
     available = {offer.unit for offer in matches}
     rest = _in_turn(list(by_role.values()))
     return [*matches, *(o for o in rest if not isinstance(o.around, Unit) or o.around in available)][:limit]
+
+
+def _refuse_if_edited(desk: Desk, snapshot: Snapshot, paths: set[str]) -> None:
+    """Indexing takes a while, and lines that were counted before an edit would pin the wrong code."""
+    for path in sorted(paths):
+        source = desk.code.source(path)
+        if source is None or source.lines != snapshot.files[path].lines:
+            cause = f"{path} changed while related code was being found, so nothing was added."
+            raise ClaimantError(cause, "Try again.", code=ErrorCode.CONFLICT)
 
 
 def _drafted(

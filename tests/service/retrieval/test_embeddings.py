@@ -56,12 +56,12 @@ def test_vector_finds_what_shares_no_word_with_the_query(store, query, first):
     assert {claim.confidence_basis for claim in envelope.claims} == {"unknown"}
 
 
-def test_hybrid_weighs_the_graph_and_likeness(store):
+def test_hybrid_weighs_the_graph_and_the_vectors(store):
     envelope = retrieve(store, "charge", mode="hybrid")
     assert "text alone" not in envelope.summary
     for claim, row in list(zip(envelope.claims, rows(envelope).values(), strict=True))[1:]:
         parts = row["scores"]
-        weighed = 0.6 * parts["graph"] + 0.4 * (parts["vector"] + parts["text"]) / 2
+        weighed = 0.6 * parts["graph"] + 0.4 * parts["vector"]
         assert claim.confidence == pytest.approx(weighed, abs=0.001)
 
 

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.progress import Reporter
 
 AROUND_CHARGE = {
     "store.views.checkout": ("caller", "depends_on", "checkout calls charge."),
@@ -63,6 +66,16 @@ def test_a_task_finds_its_own_start(store):
     ids = {one.evidence_id for one in found.values() if one.role == "match"}
     assert {one.related_to for one in found.values() if one.role != "match"} <= ids
     assert found["test_store.test_charge"].relation == "supports"
+
+
+def test_an_edit_during_the_search_pins_nothing(store):
+    class Typist(Reporter):
+        def progress(self, title, done, total):
+            store.workspace.buffers["store/views.py"] = "\n" * 3 + "def other():\n    pass\n"
+
+    with pytest.raises(ClaimantError, match=r"views\.py changed"):
+        replace(store.context, reporter=Typist()).run("evidence.suggest", {"id": pin(store), "add": True})
+    assert len(listed(store)) == 1
 
 
 def test_a_forbidden_file_is_not_offered(store):
