@@ -20,6 +20,9 @@ _SIZES = (80, 300)
 """The most instructions in a function that one spare call, and two, will pay for."""
 _SINK_DISTANCE = 3
 _SMALL_ARGUMENTS = 14
+_LEAST_SOLVES = 16
+_OVERSPENT = 4
+"""At so many times its budget, a function follows only the calls that hold a sink themselves."""
 _FEW = 3
 _MANY = 24
 _UNCERTAIN = Mark.STORED | Mark.LOCAL | Mark.DOUBTED
@@ -30,11 +33,11 @@ def is_worth_following(frame: Frame, unit: Unit, taints: list[Taint], is_guess: 
     if kind_of(unit.path) == "template":
         return True
     has_input = any(is_input(taint) for taint in taints)
-    # A loop comes back to a call that was followed before, and must not see less than it did.
-    if frame.spent() > frame.budget.solves and unit not in frame.invoked:
-        return (
-            is_near_sink(program, unit, _SINK_DISTANCE) if has_input else bool(fact(program, ("loud", unit)))
-        )
+    overspent = frame.spent() // max(frame.budget.solves >> context.depth, _LEAST_SOLVES)
+    if overspent and not has_input:
+        return overspent < _OVERSPENT and bool(fact(program, ("loud", unit)))
+    if overspent:
+        return is_near_sink(program, unit, _SINK_DISTANCE if overspent < _OVERSPENT else 0)
     if has_input and frame.budget.is_thrifty and context.depth:
         is_short = context.depth < WIDENING_DEPTH and _price(program, unit) == 1 and not is_guess
         return is_short or is_near_sink(program, unit, _SINK_DISTANCE)

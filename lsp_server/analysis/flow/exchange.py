@@ -26,6 +26,7 @@ from lsp_server.analysis.flow.values import ANY_TEXT, ANYTHING, Instance, Ref, T
 from lsp_server.analysis.program.symbols import Atom, Class, Const, Func
 
 MAX_FIELDS = 256
+_MAX_ALTERNATIVES = 8
 _WIDENED = "an object too large to follow is taken as a whole"
 
 
@@ -51,6 +52,7 @@ class Exporter:
         self._room = frame.budget.objects // (depth if self._widen else 1)
         self._given = given
         self._numbers: dict[Hashable, int] = {number: number for number in range(given)}
+        self._common: dict[Status, int] = {}
         self._depths: list[int] = []
         self._things: list[Thing] = []
         self.refs: list[Ref] = []
@@ -73,7 +75,8 @@ class Exporter:
         atoms: list[Atom] = []
         for atom in value.atoms:
             if isinstance(atom, Ref):
-                if (number := self._number(atom, depth)) is not None:
+                is_crowded = len(atoms) >= _MAX_ALTERNATIVES and atom.address not in self._numbers
+                if not is_crowded and (number := self._number(atom, depth)) is not None:
                     atom = Ref(number)
                 else:
                     inner = frame.deep_taints(Value((atom,)))
@@ -126,9 +129,16 @@ class Exporter:
                 else taint.status
             )
             groups.setdefault(status, []).append(taint)
-        first = len(self.slots)
-        self.slots += groups.values()
-        return tuple([Taint(slot, status, -1 - slot, ()) for slot, status in enumerate(groups, first)])
+        slotted = []
+        for status, group in groups.items():
+            # Past a limit, all data of one status shares a slot, and no check on it can be passed back.
+            is_own = len(self.slots) < 2 * self._room
+            slot = len(self.slots) if is_own else self._common.setdefault(status, len(self.slots))
+            if slot == len(self.slots):
+                self.slots.append([])
+            self.slots[slot] = list(distinct((*self.slots[slot], *group)))
+            slotted.append(Taint(slot, status, -1 - slot if is_own else None, ()))
+        return tuple(slotted)
 
 
 def flattened(thing: Thing) -> Atom:
@@ -155,14 +165,23 @@ def summary_of(frame: Frame, value: Value, given: Sequence[Thing]) -> Summary:
 class Importer:
     """Applies a callee's summary at one call."""
 
-    def __init__(self, frame: Frame, exported: Exporter, summary: Summary, call: Step) -> None:
+    def __init__(
+        self, frame: Frame, exported: Exporter, summary: Summary, call: Step, *, is_repeated: bool = False
+    ) -> None:
+        """In the later rounds of a loop, one address serves all new objects of a kind, so that it settles."""
         self._frame = frame
         self._slots = exported.slots
         self._call = call
         self._names: dict[Identity, int] = {}
         self._summary = summary
         self._given = len(exported.refs)
-        self._refs = [*exported.refs, *[frame.reserve() for _ in summary.things]]
+        self._refs = [
+            *exported.refs,
+            *[
+                Ref((frame.index, one.kind)) if is_repeated and one.kind != CELL else frame.reserve()
+                for one in summary.things
+            ],
+        ]
 
     def apply(self) -> None:
         frame, summary = self._frame, self._summary

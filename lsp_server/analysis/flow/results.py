@@ -40,16 +40,17 @@ _BUDGETS = {
     Mode.DEEP: _WIDE,
     Mode.AUDIT: _WIDE,
 }
-LARGE_PROGRAM = 4000
-"""Functions. Above this the solver is thriftier, except in audit mode."""
+SIZES = (1500, 4000)
+"""Numbers of functions. Above each the solver is thriftier, except in audit mode."""
 
 
 @remembered()
 def budget_of(program: Program) -> Budget:
     budget = _BUDGETS[program.options.mode]
-    if fact(program, ("large", None)) and program.options.mode in (Mode.REALTIME, Mode.DEEP):
+    size = fact(program, ("size", None)) if program.options.mode in (Mode.REALTIME, Mode.DEEP) else None
+    if size == len(SIZES):
         return budget._replace(spare_calls=1, objects=16, solves=16, is_thrifty=True)
-    return budget
+    return budget._replace(spare_calls=1, objects=24, solves=48) if size else budget
 
 
 class Picture(Struct, frozen=True, gc=False):

@@ -19,6 +19,7 @@ from lsp_server.analysis.program.program import Program, function, signature
 from lsp_server.analysis.program.symbols import Class, Unit
 from lsp_server.contracts.errors import Cancelled
 
+_STEPS_IN_A_SOLUTION = 200
 _NO_BODY = ir.Function("", "module", None, [], [ir.Instruction(Op.UNKNOWN)], [])
 
 
@@ -89,7 +90,13 @@ def _conclude(frame: Frame, walked: "walk.Walk") -> Solution:
     members = _members(frame) if frame.context.arguments is None else {}
     outputs = walked.outputs()
     outputs.add(frame.outputs)
-    return Solution(summary, members, 1 << ((frame.spent() + 1).bit_length() - 1), frame.context, outputs)
+    return Solution(
+        summary,
+        members,
+        1 << ((frame.spent() + 1 + walked.steps // _STEPS_IN_A_SOLUTION).bit_length() - 1),
+        frame.context,
+        outputs,
+    )
 
 
 def _members(frame: Frame) -> dict[Hashable, Picture]:

@@ -16,7 +16,7 @@ from lsp_server.analysis.flow import (
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import Thing
-from lsp_server.analysis.flow.results import LAST_DEPTH, Context, Slot, Summary
+from lsp_server.analysis.flow.results import LAST_DEPTH, Context, Outputs, Slot, Summary
 from lsp_server.analysis.flow.taint import Step, is_input, stepped
 from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, with_taints
 from lsp_server.analysis.ir import Function
@@ -28,6 +28,10 @@ from lsp_server.analysis.rules.library import UNRESOLVED
 
 Outcome = Value | None
 """None where the call never returns."""
+_MOST_SHAPES = 5
+"""For how many shapes of its arguments one call is solved, as the rounds of a loop change them."""
+_UNROLLED = 1
+"""How many calls deeper a function's call of itself is followed."""
 
 
 def invoke(
@@ -63,31 +67,43 @@ def _apply(
         doubted=bool(doubt),
         literals=has_input or effort.needs_literals(frame, unit),
     )
-    is_worth_it = own.fuel != 0 and effort.is_worth_following(frame, unit, taints, bool(doubt))
+    earlier = frame.followed.setdefault((frame.index, unit), [])
+    is_worth_it = (
+        own.fuel != 0
+        and len(earlier) < _MOST_SHAPES
+        and effort.is_worth_following(frame, unit, taints, bool(doubt))
+    )
     if not (is_worth_it and effort.is_affordable(frame, unit, picture := exported.picture(inputs))):
         frame.outputs.calls[frame.index] = not has_input
+        # What earlier rounds of a loop found there still holds.
+        for outputs in earlier[-1:]:
+            frame.outputs.add(outputs)
         return _unseen(frame, unit, head, arguments, inputs)
     frame.invoked.add(unit)
     context = Context(
         picture,
         max(frame.budget.spare_calls - (depth > 1) if has_input else own.spare_calls - 1, 0),
         depth,
-        None if own.fuel is None else own.fuel - 1,
+        own.fuel - 1 if own.fuel is not None else _UNROLLED if unit == frame.unit else None,
         frame.escapes,
     )
     solution = solver.solve(program, unit, context)
     context = solution.context if solution and solution.context else context
     step = Step(frame.unit, frame.index, f"passed to {_title(unit)}", doubt)
-    frame.outputs.callees.append((unit, context))
+    outputs = Outputs(callees=[(unit, context)])
     for number, slot in enumerate(exported.slots):
-        frame.outputs.flows += [(taint, Slot(unit, context, number)) for taint in stepped(slot, step)]
+        outputs.flows += [(taint, Slot(unit, context, number)) for taint in stepped(slot, step)]
+    frame.outputs.add(outputs)
+    if not earlier or earlier[-1].callees != outputs.callees:
+        earlier.append(outputs)
+    earlier[-1] = outputs
     if solution is None and own.fuel is None:
         solution = solver.solve(program, unit, replace(context, fuel=1 if has_input else 0))
     if solution is None or solution.failure:
         return _unseen(frame, unit, head, arguments, inputs)
     frame.costs[unit, context] = solution.cost
     variables.forget_assignments(frame)
-    importer = exchange.Importer(frame, exported, solution.summary, step)
+    importer = exchange.Importer(frame, exported, solution.summary, step, is_repeated=len(earlier) > 1)
     value = _returned(frame, importer, solution.summary, inputs)
     return value and expressions.with_hint(program, enclosing(unit, head), head.returns, value)
 

@@ -46,7 +46,7 @@ class Walk:
         """At the head of each loop, what has arrived in all rounds so far."""
         self._outputs: dict[int, Outputs] = {}
         self._exits: dict[int, Arrival] = {}
-        self._steps = 0
+        self.steps = 0
 
     def run(self) -> None:
         closing: dict[int, list[int]] = {}
@@ -124,8 +124,8 @@ class Walk:
         if arrival is None:
             return
         frame, block = self._frame, self._blocks[number]
-        self._steps += len(block.body) + len(arrival.state.things)
-        if self._steps > frame.budget.steps:
+        self.steps += len(block.body) + len(arrival.state.things)
+        if self.steps > frame.budget.steps:
             raise OutOfSteps
         frame.state = arrival.state.copy()
         frame.outputs = self._outputs[number] = Outputs()

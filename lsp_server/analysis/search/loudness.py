@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from lsp_server.analysis.flow import libraries
 from lsp_server.analysis.flow.results import Picture, Solution, budget_of
-from lsp_server.analysis.flow.taint import is_input
+from lsp_server.analysis.flow.taint import Mark, is_input
 from lsp_server.analysis.flow.values import NOTHING, Value
-from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.program import Program, fact
 from lsp_server.analysis.program.symbols import Class, Func
 
 
@@ -40,10 +40,10 @@ def _gift(program: Program, pictures: list[Picture], *, requests: bool) -> Gift:
     things = [thing for picture in pictures for thing in picture.things]
     values = [value for picture in pictures for value in picture.values]
     values += [value for thing in things for value in (*thing.fields.values(), thing.rest, thing.keys)]
-    is_thrifty = budget_of(program).is_thrifty
-    if any(
-        is_input(taint) and not (is_thrifty and taint.doubted) for value in values for taint in value.taints
-    ):
+    # In a larger program nearly everything mentions a setting from the environment, or an assumed result.
+    is_thrifty, ignored = budget_of(program).is_thrifty, Mark.LOCAL if fact(program, ("size", None)) else 0
+    taints = (taint for value in values for taint in value.taints if not taint.status.marks & ignored)
+    if any(is_input(taint) and not (is_thrifty and taint.doubted) for taint in taints):
         return Gift(True, ())
     kinds = dict.fromkeys(
         [*[atom for value in values for atom in value.atoms], *[thing.kind for thing in things]]

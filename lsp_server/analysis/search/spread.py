@@ -12,7 +12,7 @@ from typing import Any
 
 from lsp_server.analysis.flow import solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
-from lsp_server.analysis.flow.results import LARGE_PROGRAM, Context, Route, Solution
+from lsp_server.analysis.flow.results import SIZES, Context, Route, Solution
 from lsp_server.analysis.flow.taint import Shared
 from lsp_server.analysis.memo import peek
 from lsp_server.analysis.program import classes
@@ -58,8 +58,8 @@ class Spread:
         for view in (view for found in self._surveys.values() for view in found.views):
             if not self._mentioners.get(view):
                 given["unused", view] = True
-        if sum(len(module.functions) for module in program.modules.values()) > LARGE_PROGRAM:
-            given["large", None] = True
+        functions = sum(len(module.functions) for module in program.modules.values())
+        given["size", None] = sum(functions > size for size in SIZES)
         for key, value in given.items():
             program.learn(key, self._lasting.get(key, value))
         outcome = Outcome()
