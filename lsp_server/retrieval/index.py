@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsp_server.analysis.engine import Engine
+from lsp_server.analysis.facts import Options
 from lsp_server.analysis.program.imports import module_names
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
@@ -22,7 +23,7 @@ class Index:
 
     def __init__(self, root: Path, cache_dir: Path | None) -> None:
         self._root, self._cache_dir = root, cache_dir
-        self._state: tuple[str, tuple[str, ...]] | None = None
+        self._state: tuple[str, Options] | None = None
         self._outlined: dict[str, tuple[str, list[Symbol]]] = {}
         self._text: FullText | None = None
         self._vectors: tuple[str, Vectors] | None = None
@@ -30,11 +31,12 @@ class Index:
         self.gaps: dict[str, str] = {}
         """The files whose ties may be missing, each with the cause."""
 
+    def is_of(self, snapshot: Snapshot, options: Options) -> bool:
+        return self._state == (snapshot.id, options)
+
     def update(self, engine: Engine, snapshot: Snapshot, reporter: Reporter) -> None:
-        state = snapshot.id, engine.options.source_roots
-        if state != self._state:
-            engine.with_program(snapshot, lambda program: self._build(program, snapshot, reporter))
-            self._state = state
+        engine.with_program(snapshot, lambda program: self._build(program, snapshot, reporter))
+        self._state = snapshot.id, engine.options
 
     def matches(self, text: str, reporter: Reporter) -> dict[Unit, float]:
         self._text = self._text or FullText()
@@ -63,6 +65,5 @@ class Index:
                 gaps[path] = f"line {module.errors[0][0]} does not parse"
             reporter.progress("Linking symbols", done, len(paths))
         modules = {path: module_names(program, path)[0] for path in paths}
-        program.memo.sweep()
         self._outlined, self.gaps = outlined, gaps
         self.graph = Graph({path: symbols for path, (_, symbols) in outlined.items()}, modules, links)

@@ -2,10 +2,10 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lsp_server.analysis.catalogue import templates
 from lsp_server.analysis.facts import Examination, Options, Report, Span, TemplateInfo
@@ -17,6 +17,9 @@ from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsp_server.analysis.engine import Engine
+    from lsp_server.analysis.program.program import Program
+
+_Result = TypeVar("_Result")
 
 _MOST_ENGINES = 3
 _WAIT_SECONDS = 0.05
@@ -44,11 +47,24 @@ class Seat:
         return Engine(self._options, self._cache_dir)
 
     @contextlib.contextmanager
+    def lent(self, context: Context) -> Iterator["Engine"]:
+        """The engine, locked, for work that needs its program and no report."""
+        while not self._lock.acquire(timeout=_WAIT_SECONDS):
+            context.reporter.checkpoint()
+        try:
+            yield self._engine
+        finally:
+            self._lock.release()
+
+    def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:
+        """Names and classes, for which nothing need be analysed."""
+        with self._lock:
+            return self._engine.with_program(snapshot, work)
+
+    @contextlib.contextmanager
     def analysed(self, snapshot: Snapshot, context: Context) -> Iterator[tuple["Engine", Report]]:
         reporter = context.reporter
-        while not self._lock.acquire(timeout=_WAIT_SECONDS):
-            reporter.checkpoint()
-        try:
+        with self.lent(context):
             last, self._last = self._last, None
             if last is None or last[0] != snapshot:
                 self.examinations.clear()
@@ -59,8 +75,6 @@ class Seat:
             if not any(gap.kind == "deadline" for gap in last[1].gaps):
                 self._last = last
             yield self._engine, last[1]
-        finally:
-            self._lock.release()
 
 
 class _Seats:

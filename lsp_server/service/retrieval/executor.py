@@ -3,6 +3,9 @@
 from functools import cache
 from typing import Any
 
+from pydantic import TypeAdapter
+
+from lsp_server.analysis.facts import Options
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -12,7 +15,7 @@ from lsp_server.retrieval.index import Index
 from lsp_server.retrieval.model import require_extra
 from lsp_server.retrieval.ranking import GRAPH_WEIGHT, VECTOR_WEIGHT, best
 from lsp_server.service.context import Context
-from lsp_server.service.retrieval.indexes import indexed
+from lsp_server.service.retrieval.indexes import indexed, resident_options
 from lsp_server.service.retrieval.results import Results
 from lsp_server.service.retrieval.searching import Search
 from lsp_server.service.specs.executors import Execution
@@ -20,6 +23,7 @@ from lsp_server.workspace.snapshot import Snapshot, kind_of
 from lsp_server.workspace.wording import counted
 
 _MOST_GAPS_NAMED = 10
+_OPTIONS = TypeAdapter(Options)
 
 
 def validate(context: Context, spec: RetrieveSpec) -> None:
@@ -29,14 +33,14 @@ def validate(context: Context, spec: RetrieveSpec) -> None:
 
 def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
     context, tape, snapshot = execution.context, execution.tape, execution.snapshot
-    roots = tape.recorded("source_roots", lambda: list(context.workspace.settings.source_roots))
+    stored = tape.recorded("options", lambda: _OPTIONS.dump_python(resident_options(context), mode="json"))
     # A match on a forbidden file would tell what it holds, even with its text withheld.
     is_withheld = cache(lambda path: is_forbidden(path, execution.guards.masking.settings))
 
     def is_allowed(unit: Unit) -> bool:
         return not is_withheld(unit.path)
 
-    with indexed(context, snapshot, roots) as index:
+    with indexed(context, snapshot, _OPTIONS.validate_python(stored)) as index:
         search = Search(index, spec, context.reporter, is_allowed)
         embedded: dict[str, Any] = {}
         if spec.mode != "graph_guided":

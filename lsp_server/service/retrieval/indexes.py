@@ -2,12 +2,14 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options
 from lsp_server.retrieval.index import Index
+from lsp_server.service.claims.engines import seat_for
+from lsp_server.service.claims.inputs import gather_inputs
 from lsp_server.service.context import Context
+from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
@@ -17,25 +19,26 @@ _WAIT_SECONDS = 0.05
 class _Resident:
     def __init__(self, workspace: Workspace) -> None:
         self.index = Index(workspace.root, workspace.cache_dir)
-        # An engine apart, on the same cache of lowered files, so that a save never waits for a search.
-        self.engine = Engine(Options(), workspace.cache_dir)
         self.lock = threading.Lock()
 
 
+def resident_options(context: Context) -> Options:
+    """Those of the engine that this caller most likely has in memory already."""
+    if context.caller is FrontEnd.LSP:
+        return gather_inputs(context, mode=context.workspace.settings.editor_mode).options
+    return gather_inputs(context).options
+
+
 @contextlib.contextmanager
-def indexed(
-    context: Context, snapshot: Snapshot, source_roots: Sequence[str] | None = None
-) -> Iterator[Index]:
-    """The index of a snapshot, locked."""
-    workspace, resident = context.workspace, context.residence.kept(_Resident)
-    roots = workspace.settings.source_roots if source_roots is None else source_roots
-    options = Options(source_roots=tuple(roots))
+def indexed(context: Context, snapshot: Snapshot, options: Options | None = None) -> Iterator[Index]:
+    """The index of a snapshot, locked. The engine is held only while files are linked."""
+    options, resident = options or resident_options(context), context.residence.kept(_Resident)
     while not resident.lock.acquire(timeout=_WAIT_SECONDS):
         context.reporter.checkpoint()
     try:
-        if resident.engine.options != options:
-            resident.engine = Engine(options, workspace.cache_dir)
-        resident.index.update(resident.engine, snapshot, context.reporter)
+        if not resident.index.is_of(snapshot, options):
+            with seat_for(context, options).lent(context) as engine:
+                resident.index.update(engine, snapshot, context.reporter)
         yield resident.index
     finally:
         resident.lock.release()

@@ -4,7 +4,7 @@ import pytest
 
 from lsp_server.contracts.errors import ClaimantError
 from tests.service.retrieval.store import only, retrieve, rows, spec
-from tests.service.specs.shop import restarted
+from tests.service.specs.shop import DATABASE, FILES, FIXED_DATABASE, restarted
 
 CHARGE = "store.billing.charge"
 
@@ -140,6 +140,17 @@ def test_after_edits_a_warm_index_answers_as_a_cold_one(store, no_extra):
         (store.root / path).unlink() if text is None else store.write({path: text})
         answers.append(store.run("execute", spec=asked).claims)
         assert answers[-1] == restarted(store).run("execute", {"spec": asked}).claims != answers[-2]
+
+
+def test_sharing_the_engine_leaves_its_claims_as_a_cold_run_has_them(project):
+    project.write(FILES).commit()
+    for text, count in ((FIXED_DATABASE, 0), (DATABASE + "\n", 1), (FIXED_DATABASE, 0)):
+        project.write({"shop/db.py": text})
+        for snapshot_id in ("worktree", "git:HEAD", "worktree"):
+            assert "shop.views.search" in rows(retrieve(project, "find", scope={"snapshot_id": snapshot_id}))
+            claims = project.run("check").claims
+            assert claims == restarted(project).run("check", {}).claims
+            assert sum(claim.type == "sql_injection" for claim in claims) == count
 
 
 def test_a_plan_runs_from_the_command_line_and_replays(store, cli):
