@@ -79,7 +79,7 @@ def _constructions(codebase: Codebase, symbol: Symbol, change: Change) -> Caller
         member = classes.member(program, start.unit, "__init__", start.unit if skip else None)
         return member is not None and member.owner == unit
 
-    for heir in (unit, *classes.descendants(program, unit)):
+    for heir in (unit, *codebase.descendants(unit)):
         source, scope = codebase.source(heir.path), codebase.scope(heir)
         if not (scope and scope.parent):
             continue

@@ -53,3 +53,21 @@ def replaced(text: str, replacements: Iterable[Replacement], start: int = 0, end
         pieces += [text[start : replacement.start], replacement.text]
         start = replacement.end
     return "".join([*pieces, text[start:end]])
+
+
+def moved(start: int, end: int, replacements: Iterable[Replacement]) -> tuple[int, int] | None:
+    """Where a stretch of text is afterwards. None if one replacement takes it all, and its line end."""
+    new_start, new_end = start, end
+    for one in replacements:
+        growth = len(one.text) - (one.end - one.start)
+        if one.start <= start and end < one.end:
+            return None
+        if one.end <= start:
+            new_start += growth
+        elif one.start < start:
+            new_start -= start - one.start
+        if one.end <= end:
+            new_end += growth
+        elif one.start <= end:
+            new_end += one.start + len(one.text.removesuffix("\n")) - end - (not one.text)
+    return new_start, new_end

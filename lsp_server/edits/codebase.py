@@ -4,11 +4,12 @@ import ast
 import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
-from lsp_server.analysis.program import imports, names
+from lsp_server.analysis.program import classes, imports, names
 from lsp_server.analysis.program.names import Meaning
-from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.symbols import Namespace, Unit
+from lsp_server.analysis.program.program import Program, imports_of
+from lsp_server.analysis.program.symbols import Class, Lib, Namespace, Unit
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.edits.change import Change, Refusal, Remark
 from lsp_server.edits.scopes import Function, Scope
@@ -82,6 +83,19 @@ class Codebase:
             one for one in source.index.inner.values() if getattr(one.node, "name", "") == unit.short_name
         )
         return next((scope for scope in named if self.unit(source, scope) == unit), None)
+
+    def descendants(self, unit: Unit) -> list[Unit]:
+        return self._heirs.get(Class(unit), [])
+
+    @cached_property
+    def _heirs(self) -> dict[object, list[Unit]]:
+        """From every class's lineage, since a base may be named through an alias."""
+        heirs: dict[object, list[Unit]] = {}
+        for path, module in sorted(self.program.modules.items()):
+            for unit in (Unit(path, key) for key, body in module.functions.items() if body.bases):
+                for ancestor in classes.lineage(self.program, unit)[1:]:
+                    heirs.setdefault(ancestor, []).append(unit)
+        return heirs
 
     def meaning(self, source: Source, node: ast.AST, name: str = "") -> Meaning:
         """Of a dotted name, or of `name` as read at the node. Empty where it takes data flow to know."""
@@ -173,6 +187,24 @@ class Codebase:
             for key in (modules[path].functions if path in modules else ())
             if key.replace(".", "").isidentifier()
         ]
+
+
+def hidden_roots(program: Program) -> list[str]:
+    """Where the workspace is itself a library that the engine has a model of, its tests import the model.
+
+    With these as source roots, they import the workspace's package.
+    """
+    roots = set()
+    for name in program.library.packages:
+        for path in program.listings.get(("top_level", name), ()):
+            importers = (other for other in program.modules if name in imports_of(program, other))
+            if imports.module_names(program, path)[0] == name and any(
+                isinstance(imports.resolve_module(program, other, name), Lib)
+                for other in importers
+                if other != path
+            ):
+                roots.add(path.removesuffix("/__init__.py").rpartition("/")[0])
+    return sorted(roots)
 
 
 def remark_at(path: str, text: str, offset: int, remark: str) -> Remark:

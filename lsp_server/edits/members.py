@@ -30,7 +30,7 @@ class Family:
         for unit in self.units:
             ancestors = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
             self.relatives.update(dict.fromkeys(ancestors))
-            joining = [*classes.descendants(program, unit), *filter(self._names_it, ancestors)]
+            joining = [*codebase.descendants(unit), *filter(self._names_it, ancestors)]
             self.units += [one for one in dict.fromkeys(joining) if one not in self.units]
 
     def _names_it(self, unit: Unit) -> bool:
@@ -103,6 +103,15 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
             reason = f"`{name}` is part of a protocol, which classes meet without saying so"
             change.breaking += [source.remark(node, reason) for node in scope.bindings.get(name, ())]
         has_namesake |= any(name in scope.bindings and scope not in own_scopes for scope in scopes)
+        for scope in (
+            one for one in scopes if one.is_class and name in one.bindings and one not in own_scopes
+        ):
+            if any(
+                base[0] == "?"
+                for base in classes.library_bases(codebase.program, codebase.unit(source, scope))
+            ):
+                reason = f"this class's base is not known, so its `{name}` could be an override"
+                change.breaking.append(source.remark(scope.node, reason))
         for attribute in source.index.attributes.get(name, ()):
             if (verdict := family.holds(source, attribute.value)) is None:
                 doubtful.append(Use(source, attribute))

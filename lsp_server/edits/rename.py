@@ -37,6 +37,7 @@ def rename(codebase: Codebase, symbol: Symbol, new: str) -> Change:
     _check_scopes(found.uses, old, new)
     for use in found.uses.code:
         _respell(change, use, old, new, is_ours=use in found.uses.imports)
+        _note_wrapper(change, use, found.uses, old)
     for source, alias in found.uses.imports:
         change.replace(source.path, source.start(alias), source.start(alias) + len(old), new)
     for mention in found.mentions:
@@ -54,6 +55,15 @@ def _respell(change: Change, use: Use, old: str, new: str, *, is_ours: bool) -> 
     else:
         start = source.name_start(node, old)
         change.replace(source.path, start, start + len(old), new)
+
+
+def _note_wrapper(change: Change, use: Use, uses: Uses, old: str) -> None:
+    """`find = cached(db.find)` offers the symbol under the same name, and would no longer."""
+    source, statement = use.source, use.source.statement_of(use.node)
+    is_ours = Symbol(source, source.index.module, old) in uses.symbols
+    if isinstance(statement, ast.Assign) and source.index.scope[statement].parent is None and not is_ours:
+        reason = f"this module offers it as `{old}`, which is left alone"
+        change.breaking += [source.remark(one, reason) for one in statement.targets if last_name(one) == old]
 
 
 def _check_scopes(uses: Uses, old: str, new: str) -> None:

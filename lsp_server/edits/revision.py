@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -12,28 +13,23 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CONTEXT_LINES = 3
 
 
+class Block(NamedTuple):
+    """Old lines and what they become, counted from 0."""
+
+    tag: str
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
 class Revision:
     def __init__(self, path: str, before: str, after: str) -> None:
         """Both texts have `\\n` line ends."""
         self.path, self.before, self.after = path, before, after
         self._old: list[str] = _LINE.findall(before)
         self._new: list[str] = _LINE.findall(after)
-        self._matcher = difflib.SequenceMatcher(None, self._old, self._new)
-        # Taken now, because grouping them for a diff trims the matcher's own list.
-        self._blocks = self._split_blocks()
-
-    def _split_blocks(self) -> Sequence[tuple[str, int, int, int, int]]:
-        """A run of lines that were each changed in place is split into its lines."""
-        blocks: list[tuple[str, int, int, int, int]] = []
-        for tag, start, end, new_start, new_end in self._matcher.get_opcodes():
-            if tag != "replace" or end - start != new_end - new_start:
-                blocks.append((tag, start, end, new_start, new_end))
-                continue
-            for old, new in zip(range(start, end), range(new_start, new_end), strict=True):
-                blocks.append(
-                    ("equal" if self._old[old] == self._new[new] else tag, old, old + 1, new, new + 1)
-                )
-        return blocks
+        self._blocks = list(_blocks(self._old, self._new))
 
     @property
     def quoted_lines(self) -> tuple[int, int]:
@@ -45,11 +41,23 @@ class Revision:
 
     def diff(self) -> str:
         lines = [f"--- a/{self.path}\n", f"+++ b/{self.path}\n"]
-        for group in self._matcher.get_grouped_opcodes(_CONTEXT_LINES):
-            lines.append(f"@@ -{_range(group[0][1], group[-1][2])} +{_range(group[0][3], group[-1][4])} @@\n")
-            for tag, start, end, new_start, new_end in group:
-                lines += [(" " if tag == "equal" else "-") + line for line in self._old[start:end]]
-                lines += [f"+{line}" for line in self._new[new_start:new_end] if tag != "equal"]
+        hunks: list[list[Block]] = []
+        for block in (block for block in self._blocks if block.tag != "equal"):
+            if not hunks or block.start - hunks[-1][-1].end > 2 * _CONTEXT_LINES:
+                hunks.append([])
+            hunks[-1].append(block)
+        for hunk in hunks:
+            above = min(_CONTEXT_LINES, hunk[0].start)
+            below = min(_CONTEXT_LINES, len(self._old) - hunk[-1].end)
+            shown, stop = hunk[0].start - above, hunk[-1].end + below
+            new_range = _range(hunk[0].new_start - above, hunk[-1].new_end + below)
+            lines.append(f"@@ -{_range(shown, stop)} +{new_range} @@\n")
+            for _, start, end, new_start, new_end in hunk:
+                lines += [f" {line}" for line in self._old[shown:start]]
+                lines += [f"-{line}" for line in self._old[start:end]]
+                lines += [f"+{line}" for line in self._new[new_start:new_end]]
+                shown = end
+            lines += [f" {line}" for line in self._old[shown:stop]]
         return "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
         )
@@ -93,6 +101,28 @@ class Revision:
         raise ClaimantError(
             f"The edit cannot be written in {encoding} to {self.path}.", "Save it as UTF-8 first."
         )
+
+
+def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
+    """A run of lines that were each changed in place is split into its lines."""
+    changed = [(one, other) for one, other in zip(old, new, strict=False) if one != other]
+    # Matching is slow, and most edits shift no line.
+    if len(old) == len(new) and not {one for one, _ in changed} & {other for _, other in changed}:
+        runs = [Block("replace", 0, len(old), 0, len(new))]
+    else:
+        runs = [Block(*run) for run in difflib.SequenceMatcher(None, old, new).get_opcodes()]
+    for run in runs:
+        shift = run.new_start - run.start
+        if run.tag != "replace" or run.new_end - run.end != shift:
+            yield run
+            continue
+        kept = run.start
+        for line in range(run.start, run.end):
+            if old[line] != new[line + shift]:
+                yield Block("equal", kept, line, kept + shift, line + shift)
+                yield Block("replace", line, line + 1, line + shift, line + shift + 1)
+                kept = line + 1
+        yield Block("equal", kept, run.end, kept + shift, run.new_end)
 
 
 def changed_since(path: str) -> ClaimantError:

@@ -15,7 +15,10 @@ _TAKE_ANY_EXPRESSION = (
 _INERT = ast.expr_context | ast.operator | ast.unaryop | ast.keyword | ast.Lambda
 _FIRST_EVALUATED: dict[type, str] = {
     **dict.fromkeys((ast.Expr, ast.Assign, ast.AnnAssign, ast.Return), "value"),
-    ast.If: "test", ast.Assert: "test", ast.For: "iter", ast.Raise: "exc",
+    ast.If: "test",
+    ast.Assert: "test",
+    ast.For: "iter",
+    ast.Raise: "exc",
 }
 
 

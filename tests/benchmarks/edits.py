@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError
@@ -48,7 +49,7 @@ def execute(context, operation, *, dry_run):
 def suite_failure(python, root):
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([str(root / "src"), str(root)]),
-        "PYTHONPYCACHEPREFIX": str(root.parent / "bytecode"),
+        "PYTHONDONTWRITEBYTECODE": "",
     }
     command = [python, "-m", "pytest", "-qx", "--tb=line", "-p", "no:cacheprovider"]
     done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=600)
@@ -73,20 +74,28 @@ def attempt(context, operation, options):
     return ("broke", failure) if failure else ("accepted", "")
 
 
+def attempts(root, cases, options):
+    if not options.no_suites and (failure := suite_failure(options.python, root)):
+        sys.exit(f"The suite of {root.name} fails before any edit:\n{failure}")
+    context, outcomes = context_at(root), []
+    for operation in (operation for place, operation in cases if place == root):
+        outcome, reason = attempt(context, operation, options)
+        outcomes.append((operation["type"], outcome))
+        print(f"{outcome} {' '.join(map(str, operation.values()))} {reason[:700]}", file=sys.stderr)
+    return outcomes
+
+
 def suites(options, scratch):
     roots = [
         shutil.copytree(one, scratch / one.name, ignore=shutil.ignore_patterns(".git"))
         for one in options.checkouts
     ]
-    for root in [] if options.no_suites else roots:
-        if failure := suite_failure(options.python, root):
-            sys.exit(f"The suite of {root.name} fails before any edit:\n{failure}")
-    contexts, counts = {root: context_at(root) for root in roots}, defaultdict(Counter)
-    for root, operation in seeded_operations(roots, options.count, options.seed):
-        outcome, reason = attempt(contexts[root], operation, options)
-        counts[operation["type"]][outcome] += 1
-        counts["all"][outcome] += 1
-        print(outcome, *operation.values(), reason[:700], file=sys.stderr, flush=True)
+    cases, counts = seeded_operations(roots, options.count, options.seed), defaultdict(Counter)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for outcomes in pool.map(lambda root: attempts(root, cases, options), roots):
+            for kind, outcome in outcomes:
+                counts[kind][outcome] += 1
+                counts["all"][outcome] += 1
     print(f"{'':20}", *(f"{outcome:>10}" for outcome in OUTCOMES))
     for kind in (*KINDS, "all"):
         print(f"{kind:20}", *(f"{counts[kind][outcome]:10}" for outcome in OUTCOMES))
@@ -128,6 +137,7 @@ def main():
     first.add_argument("--python", default=sys.executable)
     first.add_argument("--count", type=int, default=200)
     first.add_argument("--seed", type=int, default=0)
+    first.add_argument("--jobs", type=int, default=2)
     first.add_argument("--no-suites", action="store_true")
     first.set_defaults(run=suites)
     second.add_argument("checkout", type=Path)

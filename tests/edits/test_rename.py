@@ -76,7 +76,8 @@ def test_a_method_is_renamed_with_its_overrides_and_only_on_its_own_objects():
         class B(Base):
             def step(self):
                 return "b"
-        class C(A):
+        Alias = A
+        class C(Alias):
             def step(self):
                 return super().step() + A.step(self)
         class Stranger:
@@ -162,6 +163,8 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
         ("A.on_x", "class A:\n    def on_x(self): pass\n    def go(self, n): getattr(self, 'on_' + n)()", "computed"),
         ("Old", "class Old(Exception): pass\nassert repr(Old()) == 'Old()'", "depend on the name"),
         ("home", "@app.route('/')\ndef home(): return url_for('home')", "depend on the name"),
+        ("old", {"main.py": "def old(): pass", "b.py": "import main\nold = wrap(main.old)"}, "b.py:2"),
+        ("A.f", "class A:\n    def f(self): pass\nclass B(pick()):\n    def f(self): pass", "an override"),
         ("old", {"main.py": "def old(): pass", "broken.py": "old(("}, "broken.py:1"),
         ("A.total", {"main.py": "class A:\n    def total(self): pass", "a.html": "{{ a.total }}"}, "a.html:1"),
     ],

@@ -27,8 +27,12 @@ _COMPLAINT_BYTES = 2048
 class Finished:
     status: int
     output: bytes
-    complaint: str
-    """The last line of its standard error."""
+    errors: str
+    """The end of its standard error."""
+
+    @property
+    def complaint(self) -> str:
+        return one_line(self.errors.strip().rpartition("\n")[2])[:300]
 
     def report(self, name: str) -> Report:
         try:
@@ -79,8 +83,9 @@ def run_tool_process(
             _stop(process)
         output.seek(0)
         errors.seek(max(errors.seek(0, os.SEEK_END) - _COMPLAINT_BYTES, 0))
-        last_line = errors.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
-        return Finished(process.returncode, output.read(MAX_BYTES + 1), one_line(last_line)[:300])
+        return Finished(
+            process.returncode, output.read(MAX_BYTES + 1), errors.read().decode("utf-8", "replace")
+        )
 
 
 def _wait(

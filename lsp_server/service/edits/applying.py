@@ -11,7 +11,8 @@ from lsp_server.edits.revision import Revision, changed_since
 from lsp_server.edits.source import word
 from lsp_server.service.context import Context
 from lsp_server.service.editor.link import EditorLink, FileEdit
-from lsp_server.service.edits.pins import follow, pins_in
+from lsp_server.service.edits.pins import follow, moves_of_pins
+from lsp_server.service.edits.trial import Trial
 from lsp_server.workspace.snapshot import Snapshot
 
 
@@ -27,11 +28,9 @@ def earlier_receipt(context: Context, spec: EditSpec) -> dict[str, Any] | None:
     return receipt
 
 
-def apply(
-    context: Context, spec: EditSpec, snapshot: Snapshot, revisions: Sequence[Revision], request_id: str
-) -> dict[str, Any]:
+def apply(context: Context, spec: EditSpec, trial: Trial, request_id: str) -> dict[str, Any]:
     """The receipt, which is an earlier request's if that made the same transaction meanwhile."""
-    journal, link = _journal(context), context.residence.kept(EditorLink)
+    journal, link, revisions = _journal(context), context.residence.kept(EditorLink), trial.revisions
     receipt = {
         "transaction_id": spec.transaction_id,
         "request_id": request_id,
@@ -41,8 +40,8 @@ def apply(
     with journal.exclusive():
         if earlier := earlier_receipt(context, spec):
             return earlier
-        _refuse_stale(context, spec, snapshot, revisions)
-        pins = pins_in(context, revisions)
+        _refuse_stale(context, spec, trial.before, revisions)
+        moves = moves_of_pins(context, trial)
         context.reporter.checkpoint()
         if link.apply and revisions:
             label = ", ".join(f"{one.type.replace('_', ' ')} {one.target}" for one in spec.operations[:3])
@@ -50,7 +49,7 @@ def apply(
             journal.keep_receipt(receipt)
         else:
             journal.write(_contents(context, revisions), receipt)
-        follow(context, pins)
+        follow(context, moves)
     return receipt
 
 

@@ -57,7 +57,7 @@ def execute(execution: Execution, spec: EditSpec) -> ResultEnvelope:
             return report(execution.request_id, spec, trial, "tests_failed", tests)
     if spec.dry_run:
         return report(execution.request_id, spec, trial, "dry_run", tests)
-    apply = partial(applying.apply, context, spec, snapshot, trial.revisions, execution.request_id)
+    apply = partial(applying.apply, context, spec, trial, execution.request_id)
     if (receipt := tape.recorded("applied", apply))["request_id"] != execution.request_id:
         return repeated(execution.request_id, receipt)
     return report(execution.request_id, spec, trial, "applied", tests)

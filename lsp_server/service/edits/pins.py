@@ -6,47 +6,71 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Status
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.edits.change import moved
+from lsp_server.edits.planning import Plan
 from lsp_server.edits.revision import Revision
 from lsp_server.service.context import Context
+from lsp_server.service.edits.trial import Trial
 from lsp_server.service.evidence.desk import Desk
 from lsp_server.service.operation import FrontEnd
+from lsp_server.workspace.text import line_starts, split_lines
 
 _INTACT = (Status.FRESH, Status.MOVED)
 
 
-class Pin(NamedTuple):
+class Move(NamedTuple):
     uid: str
     revision: Revision
-    start_line: int
-    end_line: int
+    first: int
+    last: int
 
 
-def pins_in(context: Context, revisions: Sequence[Revision]) -> list[Pin]:
-    """One that had changed before the edit still needs a person to look at it."""
-    by_path = {revision.path: revision for revision in revisions}
-    pins = []
+def moves_of_pins(context: Context, trial: Trial) -> list[Move]:
+    """Before the edit is made. A pin that had changed already still needs a person to look at it."""
+    by_path, moves = {revision.path: revision for revision in trial.revisions}, []
     try:
         desk = Desk(context)
         for item in desk.collection.items:
             place = desk.place(item)
-            if place.status in _INTACT and place.file_path in by_path and place.start_line and place.end_line:
-                pins.append(Pin(item.uid, by_path[place.file_path], place.start_line, place.end_line))
+            revision = by_path.get(place.file_path or "")
+            if revision and place.status in _INTACT and place.start_line and place.end_line:
+                lines = _rewritten_at(revision, trial.plans, place.start_line, place.end_line)
+                moves += [Move(item.uid, revision, *lines)] if lines else []
     except ClaimantError as error:
         context.reporter.say(f"Pins will not be updated. {error}")
-    return pins
+    return moves
 
 
-def follow(context: Context, pins: Sequence[Pin]) -> None:
+def _rewritten_at(revision: Revision, plans: Sequence[Plan], first: int, last: int) -> tuple[int, int] | None:
+    """None where the lines stay as they are, or are gone. A diff could mistake one function for another."""
+    before, after, starts = (
+        split_lines(revision.before),
+        split_lines(revision.after),
+        line_starts(revision.before),
+    )
+    pinned = before[first - 1 : last]
+    span = starts[first - 1], starts[last - 1] + len(pinned[-1])
+    for plan in plans:
+        if not (onward := moved(*span, plan.change.replacements.get(revision.path, ()))):
+            copies = _copies(pinned, after)
+            is_certain = len(copies) == len(_copies(pinned, before)) == 1
+            return (copies[0], copies[0] + last - first) if is_certain else None
+        span = onward
+    first, last = (revision.after.count("\n", 0, offset) + 1 for offset in span)
+    return (first, last) if after[first - 1 : last] != pinned else None
+
+
+def _copies(pinned: list[str], lines: list[str]) -> list[int]:
+    wanted, bare = [line.strip() for line in pinned], [line.strip() for line in lines]
+    return [start + 1 for start in range(len(bare)) if bare[start : start + len(wanted)] == wanted]
+
+
+def follow(context: Context, moves: Sequence[Move]) -> None:
     """Moving a pin with its code is no decision, so it does not matter who asked for the edit."""
     context = replace(context, caller=FrontEnd.PYTHON)
-    for uid, revision, start_line, end_line in pins:
-        first, last = revision.line_after(start_line), revision.line_after(end_line)
-        if first is None or last is None:
-            continue
-        old = revision.before.split("\n")[start_line - 1 : end_line]
+    for uid, revision, first, last in moves:
         try:
-            is_rewritten = revision.after.split("\n")[first - 1 : last] != old
-            if is_rewritten and context.workspace.read_text(revision.path) == revision.after:
+            if context.workspace.read_text(revision.path) == revision.after:
                 context.run("evidence.update", {"id": uid, "source": f"{revision.path}::{first},{last}"})
         except ClaimantError as error:
             context.reporter.say(

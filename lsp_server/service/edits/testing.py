@@ -66,7 +66,7 @@ def run_tests(context: Context, edited: Snapshot) -> TestRun:
             if error.code is not ErrorCode.LIMIT:
                 raise
             return TestRun(command=command, passed=False, output=f"{error.message} See `test_timeout`.")
-    output = f"{finished.output[-_MOST_OUTPUT:].decode('utf-8', 'replace')}{finished.complaint}"
+    output = f"{finished.output[-_MOST_OUTPUT:].decode('utf-8', 'replace')}{finished.errors}"
     output = f"{output.replace(str(copy), '.').strip()}\nExit status {finished.status}.".lstrip()
     return TestRun(command=command, passed=finished.status == 0, output=output)
 

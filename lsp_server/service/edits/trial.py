@@ -1,7 +1,7 @@
 """Trying a spec's operations on an overlay, and comparing the claims before and after."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lsp_server.analysis.program.program import Program
@@ -9,15 +9,16 @@ from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import EditOperation, EditSpec
 from lsp_server.edits.change import Refusal
-from lsp_server.edits.codebase import Codebase
+from lsp_server.edits.codebase import Codebase, hidden_roots
 from lsp_server.edits.planning import Plan, plan
 from lsp_server.edits.revision import Revision
-from lsp_server.service.claims.engines import analysed
+from lsp_server.service.claims.engines import seat_for
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
 from lsp_server.service.context import Context
 from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,32 @@ class Trial:
         return [str(remark) for one in self.plans for remark in sorted(set(one.change.breaking))]
 
 
+class _Standing:
+    """The claims before an edit, so that trying a second one need not first analyse the way back."""
+
+    def __init__(self, _: Workspace) -> None:
+        self._last: tuple[Snapshot, Inputs, list[Claim]] | None = None
+
+    def claims(self, context: Context, snapshot: Snapshot, inputs: Inputs) -> list[Claim]:
+        last = self._last
+        if last is None or last[:2] != (snapshot, inputs):
+            last = self._last = snapshot, inputs, judge(context, snapshot, inputs).standing
+        return last[2]
+
+
 def try_out(
     context: Context, spec: EditSpec, snapshot: Snapshot, inputs: Inputs, unread: Mapping[str, str]
 ) -> Trial:
     """Each operation sees the code as those before it left it."""
-    before, edited = judge(context, snapshot, inputs), snapshot
+    before = context.residence.kept(_Standing).claims(context, snapshot, inputs)
+    edited, options = snapshot, inputs.options
+    roots = seat_for(context, options).with_program(snapshot, hidden_roots)
+    seat = seat_for(context, replace(options, source_roots=(*options.source_roots, *roots)))
     outcomes: list[tuple[EditOperation, Plan | Refusal]] = []
     for operation in spec.operations:
         context.reporter.checkpoint()
         try:
-            with analysed(context, edited, inputs.options) as (engine, _):
-                made = engine.with_program(edited, partial(_plan, edited, unread, operation))
+            made = seat.with_program(edited, partial(_plan, edited, unread, operation))
         except Refusal as refusal:
             if spec.atomic:
                 raise refused(len(outcomes), operation, refusal) from refusal
@@ -64,7 +80,7 @@ def try_out(
         if edited.files[path] != file
     ]
     after = judge(context, edited, inputs)
-    gained, lost = _difference(before.standing, after.standing, revisions)
+    gained, lost = _difference(before, after.standing, revisions)
     return Trial(outcomes, revisions, snapshot, after, gained, lost)
 
 
