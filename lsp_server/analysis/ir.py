@@ -23,7 +23,7 @@ class Op(IntEnum):
     """Each comment gives `args`, then the other fields that the operation uses."""
 
     CONSTANT = 0  # (); value
-    UNKNOWN = 1  # (*operands): some value made from these
+    UNKNOWN = 1  # (*operands): some value made from these. A matched "field" has its position as value
     UNDEFINED = 2  # (): a variable that has no value on this path
     PARAMETER = 3  # (); value: its index
     PHI = 4  # one operand for each of the block's predecessors, in their order

@@ -91,7 +91,8 @@ UNPROVABLE = {
     ),
     "module's dict": (
         SQL,
-        f'T = "a"\n{RUN}--- b.py\nimport app\ndef load(m, x):\n    m.__dict__.update(x)\ndef g(x):\n    load(app, x)\n',
+        f'T = "a"\n{RUN}--- b.py\nimport app\n'
+        f"def load(m, x):\n    m.__dict__.update(x)\ndef g(x):\n    load(app, x)\n",
     ),
     "globals": (SQL, 'T = "a"\ndef g(x):\n    globals().update(x)\n' + RUN),
     "unparsed": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\napp.T = = (\n'),
@@ -111,7 +112,7 @@ UNPROVABLE = {
     "decorated": (SQL, 'from lib import wrap\n@wrap\ndef g():\n    return "1"\n' + body("«db.execute(g())»")),
     "overridden": (
         SQL,
-        'class A:\n    def g(self):\n        return "1"\n    def f(self, db):\n        «db.execute(self.g())»\n',
+        'class A:\n    def g(self):\n        return "1"\n    def f(self, db):\n        «db.raw(self.g())»\n',
     ),
     "class variable": (SQL, 'class A:\n    T = "a"\n    def f(self, db):\n        «db.execute(self.T)»\n'),
     "private, handed on": (SQL, PRIVATE + "HANDLERS = [_run]\n"),

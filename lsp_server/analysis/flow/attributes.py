@@ -2,11 +2,20 @@
 
 from collections.abc import Hashable
 
-from lsp_server.analysis.flow import calls, entries, expressions, objects, sinks, summaries, variables
+from lsp_server.analysis.flow import (
+    calls,
+    entries,
+    expressions,
+    objects,
+    parameters,
+    sinks,
+    summaries,
+    variables,
+)
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, FUNCTION, PARTIAL, SUPER, Thing
-from lsp_server.analysis.flow.taint import Home, Taints, restated
+from lsp_server.analysis.flow.taint import Home, Mark, Taints, restated
 from lsp_server.analysis.flow.values import (
     ANY_TEXT,
     ANYTHING,
@@ -80,6 +89,17 @@ def load_from(frame: Frame, atom: Atom, name: str, taints: Taints) -> Value:
     return join(value if value.atoms else UNKNOWN, Value((), objects.part_taints(frame, taints, name)))
 
 
+def by_position(frame: Frame, record: Value, position: int) -> Value:
+    """What a class pattern matches at this position: a record's field, or else any."""
+    values = [Value(UNKNOWN.atoms, objects.part_taints(frame, record.taints, position))]
+    for atom in record.atoms:
+        unit = class_of(frame, atom)
+        fields = classes.record_fields(frame.program, unit)[position:] if unit else ()
+        held = Value(UNKNOWN.atoms, frame.deep_taints(Value((atom,))))
+        values.append(load_from(frame, atom, fields[0][1].name, ()) if fields else held)
+    return join_all(values)
+
+
 def library_value(frame: Frame, name: str, owner: Value | None) -> Value:
     """A library's function, class, module or object, or an attribute of one of its objects."""
     behaviour = frame.library.behaviour(name)
@@ -92,12 +112,20 @@ def library_value(frame: Frame, name: str, owner: Value | None) -> Value:
         atoms = owner.atoms if owner and model.type == "self" else typed(model.type)
         taints = objects.part_taints(frame, frame.deep_taints(owner), last) if owner and model.flows else ()
         if model.primitive == "declared_fields" and owner:
-            return _declared_fields(frame, owner, taints)
+            return declared_fields(frame, owner, taints or _sources(frame, behaviour))
+        if model.shared:
+            home = Home(Unit("", name), False)
+            frame.pristine.setdefault(home, Thing(ANYTHING, {}, is_open=True, home=home))
+            return Value((Ref(home),))
         for _, mask in behaviour.sanitizers:
             taints = restated(taints, encoded=mask)
     if behaviour.attribute_sources:
         atoms = atoms if model else UNKNOWN.atoms
         taints += _sources(frame, behaviour)
+        if any(row.routed for row, _ in behaviour.attribute_sources):
+            routes = entries.routes_of(frame.program, frame.unit)
+            if routes and None not in routes:
+                return join_all([parameters.routed(frame, route, taints, is_all=False) for route in routes])
     return Value(atoms, taints)
 
 
@@ -250,7 +278,9 @@ def _sources(frame: Frame, behaviour: Behaviour) -> Taints:
             taint
             for row, mask in behaviour.attribute_sources
             if not (row.fixed_by_route and entries.has_fixed_routes(frame.program, frame.unit))
-            for taint in frame.source(behaviour.name, row.trust, mask, behaviour.name)
+            for taint in frame.source(
+                behaviour.name, row.trust, mask, behaviour.name, row.assumes, Mark.STRUCTURED * row.structured
+            )
         ]
     )
 
@@ -280,7 +310,7 @@ def variable_sources(frame: Frame, owner: Unit, name: str, value: Value) -> Valu
     return value
 
 
-def _declared_fields(frame: Frame, form: Value, taints: Taints) -> Value:
+def declared_fields(frame: Frame, form: Value, taints: Taints) -> Value:
     """A form's validated data: a field declared as a number, a date or a choice holds no free text."""
     fields: dict[Hashable, Value] = {}
     for unit in [found for atom in form.atoms if (found := class_of(frame, atom))]:

@@ -9,6 +9,7 @@ from lsp_server.analysis.flow import (
     containers,
     effort,
     libraries,
+    registries,
     sinks,
     strings,
     summaries,
@@ -27,6 +28,8 @@ from lsp_server.analysis.rules.library import UNRESOLVED
 MAX_NAMESAKES = 3
 """A method on a receiver of unknown type is followed if no more families of classes define it."""
 MAX_OVERRIDES = 24
+_DECORATED = "decorated_function"
+"""In rows, the owner of the methods that a library's decorator adds to a function."""
 
 Outcome = Value | None
 
@@ -52,9 +55,12 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
             options.append(partial(_on_class, frame, atom.unit, name, arguments))
         elif isinstance(atom, Namespace) or any(name in thing.fields for thing in _objects(frame, alone)):
             options.append(partial(call, frame, attributes.load_from(frame, atom, name, ()), arguments))
+        elif isinstance(kind, Func) and frame.library.behaviour(f"{_DECORATED}.{name}"):
+            options.append(partial(libraries.call, frame, f"{_DECORATED}.{name}", arguments.on(alone)))
         elif containers.has_method(frame, atom, name):
             held.append(atom)
-        elif isinstance(kind, Lib):
+        # One option for each container would make new objects in each round of a loop, without end.
+        elif isinstance(kind, Lib) and not containers.is_container(kind):
             options.append(partial(_on_library, frame, kind, alone, name, arguments))
         elif atom != NULL:
             shapeless = True
@@ -91,6 +97,8 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
             return summaries.invoke(frame, atom.unit, arguments, None, doubt)
         case Class():
             return construction.construct(frame, atom.unit, arguments)
+        case Lib() if atom.name.startswith("str.") and atom.name[4:] in strings.METHODS:
+            return _on_library(frame, Lib("str"), UNKNOWN, atom.name[4:], arguments)
         case Lib():
             return libraries.call(frame, f"{atom.name}.__call__" if atom.instance else atom.name, arguments)
         case Ref() if isinstance(thing.kind, Func):
@@ -107,6 +115,12 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
         return _on_instance(frame, unit, Value((atom,)), "__call__", arguments)
     frame.outputs.calls[frame.index] = False
     frame.outputs.passes_input_on |= any(map(is_input, frame.all_taints(arguments.values())))
+    if _matters(frame, arguments) and (units := registries.callees(frame)):
+        doubt = "the function that is looked up is this one"
+        return (
+            frame.either([partial(summaries.invoke, frame, one, arguments, None, doubt) for one in units])
+            or UNKNOWN
+        )
     callee = frame.body.instructions[frame.index].args[:1]
     written = frame.body.instructions[callee[0]].name if callee else ""
     return libraries.unmodelled(frame, f"{UNRESOLVED}.{written or 'a function value'}", arguments)
@@ -128,6 +142,8 @@ def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments
         doubt = f"the receiver is of one of {len(found)} classes" if len(found) > MAX_NAMESAKES else ""
         for one in effort.likeliest(frame, found):
             options.append(partial(_member_call, frame, one, one.owner, receiver, arguments, doubt))
+    if not things and not heirs and "typing.Protocol" in classes.library_bases(program, unit):
+        return _on_unknown(frame, Value(UNKNOWN.atoms, receiver.taints), name, arguments)
     if options:
         # An abstract method raises, but the instance may be of a class that implements it.
         return frame.either(options) or (

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Sequence
 
 from msgspec.structs import replace
 
-from lsp_server.analysis.flow import attributes, binding, calls, objects, operators, sinks
+from lsp_server.analysis.flow import attributes, binding, calls, guards, objects, operators, sinks
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import ANY_KEY, DICT, LIST, SEQUENCES, TUPLE, Thing
-from lsp_server.analysis.flow.taint import Mark, Taints, Via, restated
+from lsp_server.analysis.flow.heap import ANY_KEY, DICT, LIST, SEQUENCES, TUPLE, Thing, join_things
+from lsp_server.analysis.flow.taint import Mark, Taints, Via, projected, restated
 from lsp_server.analysis.flow.values import (
     ANY_TEXT,
     ANYTHING,
@@ -23,16 +23,27 @@ from lsp_server.analysis.flow.values import (
     join_all,
     only_constant,
     pattern_of,
+    with_taints,
 )
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.symbols import Atom, Lib
 
+_KEYS = "<keys>"
+"""A mapping's keys are a part of their own, so that checking each of them clears none of its values."""
 _ADDERS = frozenset(("append", "appendleft", "add", "insert", "extend", "extendleft", "update", "setdefault"))
-_TAKERS = frozenset(("get", "getlist", "getall", "getone", "get_all", "pop", "popleft", "popitem"))
+_LISTERS = frozenset(("getlist", "getall", "get_all"))
+_TAKERS = _LISTERS | {"get", "getone", "pop", "popleft", "popitem"}
 _VIEWS = frozenset(("keys", "values", "items", "iterkeys", "itervalues", "iteritems", "lists", "multi_items"))
-_COPIERS = frozenset(("copy", "to_dict", "dict", "union", "difference", "intersection"))
+_COPIERS = frozenset(("copy", "to_dict", "dict", "union"))
 _SHUFFLERS = frozenset(("remove", "discard", "sort", "reverse", "rotate"))
-METHODS = _ADDERS | _TAKERS | _VIEWS | _COPIERS | _SHUFFLERS | {"clear", "index", "count"}
+METHODS = (
+    _ADDERS
+    | _TAKERS
+    | _VIEWS
+    | _COPIERS
+    | _SHUFFLERS
+    | {"clear", "index", "count", "issubset", "issuperset", "difference", "intersection"}
+)
 
 
 def is_container(kind: Atom) -> bool:
@@ -134,7 +145,8 @@ def cut(frame: Frame, base: Value, bounds: Sequence[Value]) -> Value:
 
 def element(frame: Frame, iterable: Value) -> Value:
     """Any one of what iterating gives."""
-    value = Value((), _cut(objects.part_taints(frame, iterable.taints, ANY_KEY)))
+    whole = projected(iterable.taints, _KEYS, None) if DICT in iterable.atoms else iterable.taints
+    value = Value((), _cut(objects.part_taints(frame, whole, ANY_KEY)))
     for atom in iterable.atoms:
         found = NOTHING if atom == NULL else UNKNOWN
         if defines(frame, atom, "__next__") or defines(frame, atom, "__anext__"):
@@ -193,6 +205,17 @@ def united(frame: Frame, first: Value, second: Value) -> Value:
     return build(frame, kind, [first, second], ("*", "*"))
 
 
+def common(frame: Frame, first: Value, second: Value) -> Value:
+    """`first & second` holds nothing that either lacks."""
+    return objects.collection(frame, element(frame, second if frame.deep_taints(first) else first))
+
+
+def without(frame: Frame, first: Value, second: Value) -> Value:
+    """`first - second`. Where that is empty, the one lies within the other."""
+    rest = objects.collection(frame, element(frame, first))
+    return Value(rest.atoms, (), (), guards.ordering(frame, "<=", first, second).if_true)
+
+
 def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value:
     given = arguments.positional or [arguments.more or UNKNOWN]
     if name in _ADDERS:
@@ -201,10 +224,20 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         return _take(frame, receiver, name, arguments)
     if name in _VIEWS:
         contents = as_mapping(frame, receiver)
+        if receiver.taints:
+            contents = replace(
+                contents, keys=with_taints(contents.keys, projected(contents.keys.taints, _KEYS, None))
+            )
         keys, values = objects.keys_of(frame, contents), objects.read(frame, contents, ANY_KEY)
         if name.endswith(("keys", "values")):
             return objects.collection(frame, keys if name.endswith("keys") else values)
         return objects.collection(frame, objects.sequence(frame, (keys, values)))
+    if name in ("issubset", "issuperset"):
+        return guards.ordering(frame, "<=" if name == "issubset" else ">=", receiver, given[0])
+    if name == "intersection":
+        return common(frame, receiver, given[0])
+    if name == "difference":
+        return without(frame, receiver, given[0])
     if name in _COPIERS:
         return (
             united(frame, receiver, given[0])
@@ -223,10 +256,12 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
 
 
 def copy(frame: Frame, value: Value) -> Value:
-    copies = []
+    by_kind: dict[Atom, Thing] = {}
     for thing in frame.things(value):
         hidden = Value((), frame.shared_taints(thing.home, below=True)) if thing.home else NOTHING
-        copies.append(frame.new(replace(thing, rest=join(thing.rest, hidden), many=False, home=None)))
+        thing = replace(thing, rest=join(thing.rest, hidden), many=False, home=None)
+        by_kind[thing.kind] = join_things(by_kind.get(thing.kind, thing), thing)
+    copies = [frame.new(thing) for thing in by_kind.values()]
     return join_all([Value(tuple(a for a in value.atoms if not isinstance(a, Ref)), value.taints), *copies])
 
 
@@ -285,6 +320,8 @@ def _take(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Val
     key = arguments.get([0, "key"]) or constant(0 if name == "popleft" else -1)
     value = item(frame, receiver, key)
     things, known = frame.things(receiver), only_constant(key)
+    if name in _LISTERS and not things and "type" not in arguments.keywords:
+        return Value((LIST,), value.taints)
     if name.startswith("pop"):
         delete(frame, receiver, key)
     elif (converter := arguments.keywords.get("type")) and value.taints:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from lsp_server.analysis import ir
-from lsp_server.analysis.flow import attributes, binding, expressions, pages, sinks, solver
+from lsp_server.analysis.flow import attributes, binding, expressions, pages, responses, sinks, solver
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import PARTIAL, SEQUENCES
@@ -42,7 +42,7 @@ def handlers_of(program: Program, unit: Unit) -> tuple[Handler, ...]:
     found += _registered(program, unit, None)
     if owner := classes.class_of_method(program, unit, head):
         registered = _registered(program, owner, unit.short_name)
-        routes = tuple(route for handler in registered for route in handler.routes)
+        routes = routes_of(program, owner)
         for base in classes.library_bases(program, owner):
             behaviour = program.library.behaviour(base)
             for entry, _ in behaviour.derives if behaviour else ():
@@ -50,6 +50,23 @@ def handlers_of(program: Program, unit: Unit) -> tuple[Handler, ...]:
                     found.append(Handler(entry, routes or (None,)))
         found = found or registered
     return tuple(found)
+
+
+def routes_of(program: Program, unit: Unit) -> tuple[str | None, ...]:
+    """Those of a class, or of a function and of its class."""
+    head = signature(program, unit)
+    if head is None or head.kind == "class":
+        routing = [
+            one for one in (head.decorators if head else ()) if classes.decorator_name(one).endswith(".route")
+        ]
+        written = [part.value for one in routing for part in one.parts[1:2] if isinstance(part.value, str)]
+        return (
+            *written,
+            *[route for handler in _registered(program, unit, None) for route in handler.routes],
+        )
+    owner = classes.class_of_method(program, unit, head)
+    own = tuple(route for handler in handlers_of(program, unit) for route in handler.routes)
+    return own or (routes_of(program, owner) if owner else ())
 
 
 @remembered(on_cycle=False)
@@ -83,9 +100,14 @@ def on_return(frame: Frame, value: Value) -> Value:
         if frame.context.arguments is not None:
             return Value(value.atoms, restated(value.taints, safe=html), value.if_true, value.if_false)
         taints = tuple(
-            taint for taint in sinks.response_body(frame, value) if not taint.status.marks & Mark.OPAQUE
+            taint for taint in responses.body(frame, value) if not taint.status.marks & Mark.OPAQUE
         )
-        sinks.reach(frame, taints, html, f"{handler.entry.name}.response", handler.doubt)
+        if taints and not responses.is_declared_as_data(frame):
+            sinks.reach(frame, taints, html, f"{handler.entry.name}.response", handler.doubt)
+    if any(handler.entry.returns == "common_variables" for handler in handlers):
+        frame.share(pages.COMMON, value)
+    if any(handler.entry.returns == "location" for handler in handlers):
+        sinks.reach(frame, value.taints, frame.library.kinds["open_redirect"].bit, "the view's redirect")
     return value
 
 

@@ -49,6 +49,13 @@ def joined(frame: Frame, name: str, arguments: Arguments) -> Value:
     return Value((Text("/".join([HOLE, *parts[1:], *[HOLE] * bool(arguments.more)])),), taints)
 
 
+def split(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """The second part is the base name, or its extension."""
+    taints = frame.derived(frame.all_taints(arguments.values()), "split here")
+    tail = restated(taints, encoded=frame.library.placed["path"])
+    return objects.sequence(frame, (Value(UNKNOWN.atoms, taints), Value(UNKNOWN.atoms, tail)))
+
+
 def _name_of(frame: Frame, path: Value) -> Hashable:
     """The same constant, or the same variable."""
     operands = zip(frame.body.instructions[frame.index].args, frame.operands, strict=False)

@@ -61,6 +61,8 @@ class Frame:
         self.computed: set[Atom] = set()
         """Constants that were worked out here, of which recursion could make any number."""
         self.invoked: set[Unit] = set()
+        self.followed: dict[tuple[int, Unit], list[Outputs]] = {}
+        """For each call and callee, what each time that it was followed put out."""
         self.costs: dict[tuple[Unit, Context], int] = {}
         self.escapes = context.escapes
 
@@ -97,12 +99,12 @@ class Frame:
         return stepped(taints, self.step(note, doubt), self.index) if taints else ()
 
     def source(
-        self, name: str, trust: Trust, mask: int, identity: Hashable = None, doubt: str = ""
+        self, name: str, trust: Trust, mask: int, identity: Hashable = None, doubt: str = "", marks: int = 0
     ) -> Taints:
         if self.program.options.mode is Mode.QUICK:
             return ()
         is_local = trust == "local" and not self.program.options.untrusted_local_input
-        status = Status(safe=self.library.everything & ~mask, marks=Mark.LOCAL if is_local else 0)
+        status = Status(safe=self.library.everything & ~mask, marks=Mark.LOCAL if is_local else marks)
         if trust == "stored":
             status = Status(safe=self.library.everything & ~self.library.placed["html"], marks=Mark.STORED)
             doubt = "an attacker can choose what is stored"

@@ -10,10 +10,22 @@ from lsp_server.analysis.flow import containers, objects
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.placement import fixes_host
-from lsp_server.analysis.flow.taint import Check, Mark, Part, Step, Taint, Taints, Via, restated, stepped
+from lsp_server.analysis.flow.taint import (
+    Check,
+    Mark,
+    Part,
+    Step,
+    Taint,
+    Taints,
+    Via,
+    restated,
+    stepped,
+)
 from lsp_server.analysis.flow.values import BOOLEAN, HOLE, Text, Value, only_string, pattern_of
 from lsp_server.analysis.rules.library import Behaviour, Library
 
+WITHOUT = "without "
+"""Starts the name of a text from which the characters that follow were taken."""
 _SAME_TEXT = frozenset(("str", "lower", "upper", "casefold", "strip", "lstrip", "rstrip", "encode", "decode"))
 
 
@@ -32,6 +44,8 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
             name = key.name if isinstance(key, Via) else key
             if deciding := _decided_by(frame.library, name, taint) & mask:
                 cleared, decided = deciding, True
+            elif isinstance(key, Via) and key.name.startswith(WITHOUT):
+                cleared &= safe_with(frame.library, key.name.removeprefix(WITHOUT))
             elif not (isinstance(key, Via) and key.index is None and (decided or name in _SAME_TEXT)):
                 break
             identity = identity.whole
@@ -92,8 +106,8 @@ def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
 def equality(frame: Frame, left: Value, right: Value) -> Value:
     checks = []
     for one, other in ((left, right), (right, left)):
-        if one.taints and _is_trusted(frame, other):
-            checks += clearing(frame, one.taints, frame.library.injections)
+        if one.taints:
+            checks += clearing(frame, one.taints, _trusted_for(frame, other))
     return outcome(checks)
 
 
@@ -199,11 +213,16 @@ def _decided_by(library: Library, part: object, taint: Taint) -> int:
 
 
 def _is_trusted(frame: Frame, value: Value) -> bool:
+    return _trusted_for(frame, value) == frame.library.injections
+
+
+def _trusted_for(frame: Frame, value: Value) -> int:
     """What is stored or configured may serve as an allow-list."""
-    return all(
-        taint.status.marks & (Mark.STORED | Mark.LOCAL) or not frame.library.injections & ~taint.status.safe
-        for taint in frame.deep_taints(value)
-    )
+    mask = frame.library.injections
+    for taint in frame.deep_taints(value):
+        if not taint.status.marks & (Mark.STORED | Mark.LOCAL):
+            mask &= taint.status.safe
+    return mask
 
 
 def _texts(value: Value) -> list[str]:

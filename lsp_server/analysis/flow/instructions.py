@@ -17,6 +17,7 @@ from lsp_server.analysis.flow import (
 )
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import CELL, GENERATOR, Thing
+from lsp_server.analysis.flow.taint import Mark, restated
 from lsp_server.analysis.flow.values import (
     BOOLEAN,
     FALSE,
@@ -31,7 +32,8 @@ from lsp_server.analysis.flow.values import (
 )
 from lsp_server.analysis.ir import Instruction, Op
 from lsp_server.analysis.program import names
-from lsp_server.analysis.program.symbols import Class, Lib, Unit, Variable
+from lsp_server.analysis.program.program import listed
+from lsp_server.analysis.program.symbols import Class, Func, Lib, Unit, Variable
 from lsp_server.workspace.snapshot import kind_of
 
 _Operands = list[Value]
@@ -57,6 +59,8 @@ def _import(frame: Frame, instruction: Instruction, operands: _Operands) -> Valu
         )
     if module.startswith("page:"):
         return pages.macro(frame, module.removeprefix("page:"), member)
+    if module == "template.filters" and (own := listed(frame.program, "filter", member)):
+        return Value(tuple(map(Func, own)))
     return attributes.library_value(frame, f"{module}.{member}", None)
 
 
@@ -119,7 +123,8 @@ def _caught(frame: Frame, instruction: Instruction, operands: _Operands) -> Valu
                 blocks[one] for one in block.predecessors if not any(blocks[one] is seen for seen in behind)
             ]
     first = min((block.body[-1] for block in behind), default=frame.index)
-    return Value(UNKNOWN.atoms, frame.derived(frame.raised_from(first), "caught here"))
+    caught = frame.derived(frame.raised_from(first), "caught here", "this handler catches that exception")
+    return Value(UNKNOWN.atoms, restated(caught, marks=Mark.IN_EXCEPTION, unmarks=Mark.OPAQUE))
 
 
 def _yield(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
@@ -143,7 +148,7 @@ def _inner(frame: Frame, instruction: Instruction) -> Unit:
 
 EFFECTS: dict[Op, _Effect] = {
     Op.CONSTANT: lambda f, i, o: constant(i.value),
-    Op.UNKNOWN: lambda f, i, o: UNKNOWN,
+    Op.UNKNOWN: lambda f, i, o: attributes.by_position(f, o[0], i.position) if i.name == "field" else UNKNOWN,
     Op.UNDEFINED: lambda f, i, o: NOTHING,
     Op.PARAMETER: lambda f, i, o: parameters.parameter(f, i.position),
     Op.BIND: _bind,

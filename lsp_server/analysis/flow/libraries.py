@@ -14,7 +14,7 @@ from lsp_server.analysis.flow import (
     sinks,
 )
 from lsp_server.analysis.flow.arguments import Arguments
-from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.frame import Frame, inside
 from lsp_server.analysis.flow.heap import ANY_KEY, PARTIAL, Thing
 from lsp_server.analysis.flow.taint import Mark, Taints, Via, exposed, restated, stepped
 from lsp_server.analysis.flow.values import (
@@ -27,11 +27,12 @@ from lsp_server.analysis.flow.values import (
     join,
     join_all,
     loosened,
+    may_be,
     only_constant,
 )
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.program import Program, signature
 from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
 from lsp_server.analysis.rules.loading import choices
@@ -43,6 +44,8 @@ _ENCODINGS = {"html": Mark.HTML_ESCAPED, "shell": Mark.SHELL_QUOTED, None: 0}
 def call(frame: Frame, name: str, arguments: Arguments) -> Value | None:
     frame.outputs.calls.setdefault(frame.index, not name.startswith(UNRESOLVED))
     behaviour = frame.library.behaviour(name)
+    if behaviour is None or behaviour.guessed or not behaviour.sinks:
+        sinks.check_shape(frame, name, arguments)
     if behaviour is None:
         return unmodelled(frame, name, arguments)
     sinks.check_call(frame, behaviour, arguments)
@@ -76,12 +79,21 @@ def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
             objects.write(frame, objects.as_object(frame, target), [ANY_KEY], moved)
     for sanitizer, mask in behaviour.sanitizers:
         if taints := frame.deep_taints(result):
-            taints = restated(taints, encoded=mask, marks=_ENCODINGS[sanitizer.encoding])
+            quote = arguments.get([1, "quote"]) if sanitizer.encoding == "html" else None
+            keeps_quotes = not may_be(quote, True) if quote else sanitizer.keeps_quotes
+            marks = _ENCODINGS[sanitizer.encoding] | Mark.KEEPS_QUOTES * keeps_quotes
+            taints = restated(taints, encoded=mask, marks=marks)
             result = Value(UNKNOWN.atoms if frame.things(result) else result.atoms, taints)
     for source, mask in behaviour.call_sources:
         doubt = f"{title} is what its name suggests" if behaviour.guessed else ""
-        taints = frame.source(behaviour.name, source.trust, mask, doubt=doubt)
-        result = Value(loosened(result).atoms, result.taints + taints)
+        marks = Mark.STRUCTURED * source.structured
+        taints = frame.source(behaviour.name, source.trust, mask, doubt=doubt or source.assumes, marks=marks)
+        if behaviour.call and behaviour.call.primitive == "parsed_arguments":
+            result = objects.mapping(
+                frame, frame.things(result)[0].fields, Value(UNKNOWN.atoms, taints), UNKNOWN
+            )
+        else:
+            result = Value(loosened(result).atoms, result.taints + taints)
     return guards.conditions(frame, behaviour, arguments, result)
 
 
@@ -146,8 +158,11 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
         return primitives.PRIMITIVES[model.primitive](frame, name, arguments)
     if model.sets_escaping:
         pages.configure(frame, arguments)
-    if model.renders:
-        pages.render(frame, model.renders, arguments)
+    if model.renders and (text := pages.render(frame, model.renders, arguments)):
+        return text
+    if model.tells_pages:
+        for message in arguments.pick(model.tells_pages[0]):
+            frame.share(inside(pages.COMMON, model.tells_pages[1]), Value((), frame.deep_taints(message)))
     if model.calls:
         return _called(frame, model.calls, arguments)
     if model.stores and arguments.receiver:
@@ -155,6 +170,7 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     taints = passed_through(frame, name, arguments.pick(model.flows))
     if model.decodes:
         taints = exposed(frame.derived(taints, "decoded here"), frame.library.everything)
+        taints = restated(taints, marks=Mark.STRUCTURED) if model.type == "dict" else taints
     is_part_of_path = name.rpartition(".")[2] in _deciding_parts(frame)
     if taints and not is_part_of_path:
         taints = restated(
@@ -162,6 +178,8 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
         )
     if model.type == "self" and arguments.receiver:
         return Value(arguments.receiver.atoms, taints)
+    if model.type == "instance" and arguments.receiver:
+        return Value(tuple(Instance(a.unit) if isinstance(a, Class) else a for a in arguments.receiver.atoms))
     result = Value(_result_atoms(name) if model.type == "result" else attributes.typed(model.type), taints)
     if model.loads and arguments.receiver:
         key = _key(model.loads, arguments)
@@ -184,7 +202,7 @@ def _called(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
     if function is None:
         return UNKNOWN
     if callback.spread is None:
-        position = next((one for one in choices(callback.function) if isinstance(one, int)), 0)
+        position = next((one for one in choices(callback.function) if isinstance(one, int)), -1)
         given = Arguments(
             arguments.positional[position + 1 :], arguments.keywords, arguments.more, arguments.more_keywords
         )
@@ -194,7 +212,14 @@ def _called(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
             binding.spread(frame, given, sequence)
         for mapping in arguments.pick(callback.keywords):
             binding.spread_keywords(frame, given, mapping)
+    if callback.function == "self" and _takes_its_task(frame, function):
+        given = given.after(UNKNOWN)
     return calls.call(frame, function, given) or UNKNOWN
+
+
+def _takes_its_task(frame: Frame, function: Value) -> bool:
+    heads = [signature(frame.program, atom.unit) for atom in function.atoms if isinstance(atom, Func)]
+    return any("bind" in decorator.labels for head in heads if head for decorator in head.decorators)
 
 
 def _store(frame: Frame, slot: Slot, arguments: Arguments) -> None:

@@ -9,6 +9,8 @@ from lsp_server.analysis.flow.heap import ANY_KEY, DICT, LIST, SEQUENCES, TUPLE,
 from lsp_server.analysis.flow.taint import (
     Home,
     Mark,
+    Source,
+    Taint,
     Taints,
     Via,
     identified,
@@ -111,6 +113,10 @@ def part_taints(frame: Frame, taints: Taints, key: Hashable) -> Taints:
         return taints
     if isinstance(key, str) and key.rpartition("_")[2] in frame.library.kinds["xss"].template.names:
         taints = tuple(taint for taint in taints if not taint.status.marks & Mark.STORED)
+    if key in frame.library.closed_parts:
+        taints = tuple(taint for taint in taints if not _is_closed(frame, taint, key))
+    if key in ("args", "message"):
+        taints = restated(taints, unmarks=Mark.IN_EXCEPTION)
     code, here = frame.body.instructions, frame.index
     is_lookup = code[here].op in (Op.ITEM, Op.ATTRIBUTE) or code[here].name.startswith("get")
     start = code[here].args[0] if is_lookup and code[here].args else here
@@ -125,6 +131,11 @@ def part_taints(frame: Frame, taints: Taints, key: Hashable) -> Taints:
         for taint in taints
     )
     return projected(widened, Via(ELEMENT, frame.index) if key == ANY_KEY else key, frame.index)
+
+
+def _is_closed(frame: Frame, taint: Taint, key: Hashable) -> bool:
+    rows = frame.library.behaviour(taint.origin.name) if isinstance(taint.origin, Source) else None
+    return rows is not None and any(key in row.closed_parts for row, _ in rows.attribute_sources)
 
 
 def write(

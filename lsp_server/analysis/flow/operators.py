@@ -94,7 +94,9 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
         return containers.united(frame, left, right)
     if symbol == "+" and has_text:
         return strings.concatenate(frame, [left, right])
-    if symbol in "*-&" and any(kind in SEQUENCES for kind in kinds):
+    if symbol in ("-", "&") and any(kind in SEQUENCES for kind in kinds):
+        return (containers.without if symbol == "-" else containers.common)(frame, left, right)
+    if symbol == "*" and any(kind in SEQUENCES for kind in kinds):
         return objects.collection(frame, containers.element(frame, left if frame.things(left) else right))
     paths = tuple(
         atom for atom in left.atoms + right.atoms if isinstance(atom, Lib) and atom.name == "pathlib.Path"

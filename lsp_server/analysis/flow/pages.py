@@ -1,9 +1,11 @@
 """Follows a render call into its page template."""
 
-from lsp_server.analysis.flow import containers, objects, sinks, summaries
+from collections.abc import Hashable
+
+from lsp_server.analysis.flow import containers, inline, objects, sinks, summaries
 from lsp_server.analysis.flow.arguments import Arguments
-from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.taint import Mark, Taints, exposed
+from lsp_server.analysis.flow.frame import Frame, inside
+from lsp_server.analysis.flow.taint import Home, Mark, Taints, exposed
 from lsp_server.analysis.flow.values import (
     NOTHING,
     UNKNOWN,
@@ -22,6 +24,8 @@ from lsp_server.analysis.rules.rows import Rendering
 
 UNESCAPED_PAGE = "template.page.write"
 """The sink's name where nothing on the page is escaped."""
+COMMON = Home(Unit("", "pages"), False)
+"""What every page is given, such as flashed messages."""
 _ESCAPED_EXTENSIONS = (".html", ".htm", ".xhtml", ".xml", ".svg")
 
 
@@ -30,7 +34,8 @@ def configure(frame: Frame, arguments: Arguments) -> None:
         frame.outputs.escaping.append(may_be(setting, True))
 
 
-def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> None:
+def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> Value | None:
+    """A file answers for what it writes. Of a template that is given as text, this is the result."""
     template = arguments.get(rendering.template) or UNKNOWN
     kept = frame.things(template) + frame.things(arguments.receiver or NOTHING)
     settings = [thing.fields["autoescape"] for thing in kept if "autoescape" in thing.fields]
@@ -41,8 +46,15 @@ def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> None:
     containers.call_method(
         frame, variables, "update", Arguments([], arguments.keywords, None, arguments.more_keywords)
     )
+    own = frame.things(variables)[0].fields
+    for shared in fact(frame.program, ("shared", COMMON.owner, False)) or ():
+        for key in [key for key in shared.home.path[:1] if key not in own]:
+            objects.write(frame, variables, [key], common(frame, key))
     if rendering.request:
         objects.write(frame, variables, ["request"], Value((Lib(rendering.request, instance=True),)))
+    if rendering.inline:
+        escapes = all(may_be(one, True) for one in settings) if settings else bool(rendering.escapes)
+        return inline.rendered(frame, names, variables, escapes=escapes)
     before = frame.escapes
     for name in [text for atom in names.atoms if isinstance(atom, Const) and (text := pattern_of(atom))]:
         if settings:
@@ -57,6 +69,11 @@ def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> None:
             )
         _run(frame, name, variables)
     frame.escapes = before
+    return None
+
+
+def common(frame: Frame, key: Hashable) -> Value:
+    return objects.with_shared(frame, UNKNOWN, inside(COMMON, key))
 
 
 def include(frame: Frame, names: Value, variables: Value, escaping: str) -> Value:

@@ -5,6 +5,8 @@ from collections.abc import Hashable
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow import (
+    attributes,
+    construction,
     containers,
     entries,
     exchange,
@@ -15,13 +17,15 @@ from lsp_server.analysis.flow import (
     sinks,
     solver,
 )
+from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, GENERATOR, Thing
 from lsp_server.analysis.flow.results import Route
 from lsp_server.analysis.flow.taint import Step, Taints, projected, restated, stepped
-from lsp_server.analysis.flow.values import ANY_TEXT, UNKNOWN, Value, join_all, with_taints
+from lsp_server.analysis.flow.values import ANY_TEXT, UNKNOWN, Instance, Value, join_all, with_taints
+from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program import classes, names
-from lsp_server.analysis.program.program import fact
+from lsp_server.analysis.program.program import fact, function, signature
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Unit, Variable
 from lsp_server.analysis.rules.alphabets import alphabet_of
 from lsp_server.analysis.rules.loading import spelled_out
@@ -83,9 +87,9 @@ def _from_framework(frame: Frame, declared: ir.Parameter, place: int) -> Value |
     for handler in handlers:
         entry = handler.entry
         if entry.request and place == 0 and declared.kind not in ("*", "**"):
-            values.append(Value((Lib(entry.request, instance=True),)))
+            values.append(_request(frame, entry))
         elif entry.inputs != "none" and (
-            place >= entry.skip + bool(entry.request) or declared.kind in ("*", "**")
+            place >= entry.skip + bool(entry.request) or declared.kind in ("*", "**", "keyword")
         ):
             values += [
                 found
@@ -93,6 +97,13 @@ def _from_framework(frame: Frame, declared: ir.Parameter, place: int) -> Value |
                 if (found := _input(frame, handler, route, declared, place))
             ]
     return join_all(values) if values else None
+
+
+def _request(frame: Frame, entry: Entry) -> Value:
+    owner = Value((Class(names.enclosing(frame.unit, frame.body)),))
+    named = attributes.load(frame, owner, entry.declared_by).atoms if entry.declared_by else ()
+    known = tuple(Instance(atom.unit) for atom in named if isinstance(atom, Class))
+    return Value(known or (Lib(entry.request, instance=True),))
 
 
 def _unrouted_view(frame: Frame, declared: ir.Parameter) -> "entries.Handler | None":
@@ -117,19 +128,9 @@ def _input(
     library, entry = frame.library, handler.entry
     taints = frame.source(f"{entry.name} parameter", "remote", library.web_input, doubt=handler.doubt)
     if declared.kind == "**":
-        data = Value(UNKNOWN.atoms, taints)
-        known = re.findall(r"<(?:\w+:)?(\w+)>|\{(\w+)", route or "")
-        fields: dict[Hashable, Value] = {
-            name: with_taints(
-                data,
-                restated(
-                    projected(taints, name, frame.index), safe=_safe_in(frame, route or "", name, -1) or 0
-                ),
-            )
-            for name in map("".join, known)
-        }
-        is_complete = route is not None and entry.inputs == "routed" and bool(fields)
-        return frame.new(Thing(DICT, fields, UNKNOWN if is_complete else data, UNKNOWN))
+        return routed(frame, route, taints, is_all=entry.inputs == "routed")
+    if entry.inputs == "declared":
+        return _declared(frame, declared.name, taints)
     safe = (
         _safe_in(frame, route, declared.name, place - entry.skip - bool(entry.request))
         if route is not None
@@ -142,6 +143,42 @@ def _input(
         within = names.enclosing(frame.unit, frame.body)
         return _dependency(frame, entry, within, declared) or _validated(frame, within, declared, value, 0)
     return value
+
+
+def routed(frame: Frame, route: str | None, taints: Taints, *, is_all: bool) -> Value:
+    """The parts of a route by name. With `is_all`, nothing else is input."""
+    known = map("".join, re.findall(r"<(?:\w+:)?(\w+)>|\{(\w+)", route or ""))
+    fields: dict[Hashable, Value] = {
+        name: Value(
+            UNKNOWN.atoms,
+            restated(projected(taints, name, frame.index), safe=_safe_in(frame, route or "", name, -1) or 0),
+        )
+        for name in known
+    }
+    return frame.new(
+        Thing(DICT, fields, UNKNOWN if is_all and fields else Value(UNKNOWN.atoms, taints), UNKNOWN)
+    )
+
+
+def _declared(frame: Frame, name: str, taints: Taints) -> Value:
+    """The class declares the fields of a form's data, and the arguments of a resolver."""
+    owner, method = names.enclosing(frame.unit, frame.body), frame.unit.short_name
+    if name in ("attrs", "data", "validated_data") and not method.startswith("resolve_"):
+        return attributes.declared_fields(frame, Value((Instance(owner),)), taints)
+    name = method.removeprefix("validate_") if method.startswith("validate_") else name
+    is_closed = []
+    for unit in (
+        owner,
+        owner._replace(name=f"{owner.name}.Arguments"),
+        owner._replace(name=f"{owner.name}.Input"),
+    ):
+        code = body.instructions if (body := function(frame.program, unit)) else []
+        for one in code:
+            given = [index for label, index in zip(one.labels, one.args[1:], strict=False) if label == name]
+            if one.op is Op.BIND and one.name == name and not method.startswith("resolve_"):
+                given = [one.args[0]]
+            is_closed += [expressions.makes_closed_type(frame.program, code, index) for index in given]
+    return UNKNOWN if is_closed and all(is_closed) else Value(UNKNOWN.atoms, taints)
 
 
 def _safe_in(frame: Frame, route: str, name: str, place: int) -> int | None:
@@ -173,7 +210,7 @@ def _markers(declared: ir.Parameter) -> list[ir.Expression]:
     return [one for one in (declared.default, *inner, annotation) if one and one.kind == "call"]
 
 
-def _dependency(frame: Frame, entry: Entry, within: Unit, declared: ir.Parameter) -> Value | None:
+def _provider(frame: Frame, entry: Entry, within: Unit, declared: ir.Parameter) -> Value | None:
     wanted = spelled_out(entry.dependency)
     provider = None
     for marker in _markers(declared):
@@ -185,13 +222,19 @@ def _dependency(frame: Frame, entry: Entry, within: Unit, declared: ir.Parameter
         for thing in [inner for one in alias for inner in frame.things(one.contents())]:
             if isinstance(thing.kind, Lib) and thing.kind.name.rpartition(".")[2] in wanted:
                 provider = thing.fields.get(0, UNKNOWN)
-    if provider is None:
+    return provider
+
+
+def _dependency(frame: Frame, entry: Entry, within: Unit, declared: ir.Parameter) -> Value | None:
+    if (provider := _provider(frame, entry, within, declared)) is None:
         return None
     value = UNKNOWN
     for atom in provider.atoms:
         if isinstance(atom, Func):
             frame.outputs.routes.append((atom.unit, Route(frame.library.entries.index(entry), None)))
             value = _provided(frame, atom.unit)
+        elif isinstance(atom, Class) and (made := _constructed(frame, entry, atom.unit)):
+            value = made
         elif isinstance(atom, Class):
             value = _validated(
                 frame,
@@ -203,6 +246,26 @@ def _dependency(frame: Frame, entry: Entry, within: Unit, declared: ir.Parameter
                 0,
             )
     return expressions.with_hint(frame.program, within, declared.annotation, value)
+
+
+def _constructed(frame: Frame, entry: Entry, unit: Unit) -> Value | None:
+    """A class as a dependency: the framework fills the parameters of its `__init__`."""
+    member = classes.member(frame.program, unit, "__init__", None)
+    first = member.meaning[0] if member else None
+    head = signature(frame.program, first.unit) if isinstance(first, Func) else None
+    if head is None or member is None:
+        return None
+    given = {}
+    for one in head.parameters[1:]:
+        taints = frame.source(
+            f"{entry.name} parameter", "remote", frame.library.web_input, (frame.index, one.name)
+        )
+        given[one.name] = (
+            expressions.with_hint(frame.program, member.owner, one.annotation, UNKNOWN)
+            if _provider(frame, entry, member.owner, one)
+            else _validated(frame, member.owner, one, Value(UNKNOWN.atoms, taints), 0)
+        )
+    return construction.construct(frame, unit, Arguments([], given))
 
 
 def _provided(frame: Frame, unit: Unit) -> Value:

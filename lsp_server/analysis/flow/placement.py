@@ -10,6 +10,7 @@ _AUTHORITY_START = re.compile(rf"[\w+.{HOLE}-]*:/*|//+")
 _MARKUP = re.compile(r"</?[a-zA-Z!]")
 _TAG = re.compile(r"""</?(?:\Z|[a-z](?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*+(>?))""")
 _VALUE = re.compile(r"""([\w:-]*+)\s*=\s*(?:"([^"]*+)(")?|'([^']*+)(')?)""")
+_SCRIPT = re.compile(r"\b(?:(?:ba|z|da|k)?sh -l?c|eval)\s+$")
 _LINKS = frozenset(("href", "xlink:href", "src", "action", "formaction", "data"))
 
 
@@ -22,6 +23,7 @@ def placed(library: Library, taints: Taints, before: list[str], own: str, whole:
     taints = restated(taints, marks=Mark.IN_MARKUP if _MARKUP.search(whole) else 0, unmarks=unmarks)
     for mark, language, fits in (
         (Mark.HTML_ESCAPED, "html", escaping_fits),
+        (Mark.KEEPS_QUOTES, "html", lambda start: _open_tag(start.lower()) is None),
         (Mark.SHELL_QUOTED, "shell", quoting_fits),
     ):
         if any(taint.status.marks & mark for taint in taints) and not all(
@@ -46,8 +48,7 @@ def escaping_fits(start: str) -> bool:
     start = start.lower()
     if start.rfind("<script") > start.rfind("</script"):
         return False
-    tag = next((one[0] for one in _TAG.finditer(start) if not one[1]), None)
-    if tag is None:
+    if (tag := _open_tag(start)) is None:
         return True
     value = next((one for one in _VALUE.finditer(tag) if not (one[3] or one[5])), None)
     if value is None or value[1].startswith("on") or value[1] == "srcdoc":
@@ -56,5 +57,11 @@ def escaping_fits(start: str) -> bool:
 
 
 def quoting_fits(start: str) -> bool:
-    """Quoting for a shell works only outside other quotes."""
-    return not re.search(r"""["']""", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "", start))
+    """Quoting for a shell works only outside other quotes, and not for the script of another shell."""
+    return not _SCRIPT.search(start) and not re.search(
+        r"""["']""", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "", start)
+    )
+
+
+def _open_tag(start: str) -> str | None:
+    return next((one[0] for one in _TAG.finditer(start) if not one[1]), None)

@@ -11,6 +11,7 @@ from lsp_server.analysis.flow import (
     libraries,
     objects,
     operators,
+    pages,
     regexes,
     strings,
     variables,
@@ -18,7 +19,7 @@ from lsp_server.analysis.flow import (
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import ANY_KEY, DICT, FUNCTION, LIST, PARTIAL, SET, SUPER, TUPLE, Thing
-from lsp_server.analysis.flow.taint import Mark, restated
+from lsp_server.analysis.flow.taint import Mark, all_checks, checked, restated
 from lsp_server.analysis.flow.values import (
     BOOLEAN,
     HOLE,
@@ -109,6 +110,10 @@ def _reordered(frame: Frame, name: str, arguments: Arguments) -> Value:
     )
     for function in [value for value in arguments.values() if libraries.is_function(frame, value)]:
         calls.call(frame, function, Arguments([element]))
+    if name == "filter" and len(arguments.positional) == 2:
+        test = calls.call(frame, arguments.positional[0], Arguments([element])) or UNKNOWN
+        passed = checked(element.taints, all_checks({}, test.if_true), frame.library.everything)
+        element = Value(element.atoms, passed)
     return objects.collection(frame, element)
 
 
@@ -326,6 +331,32 @@ def _substitute(frame: Frame, name: str, arguments: Arguments) -> Value:
     )
 
 
+def _join_url(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """The second decides the host where it names one, so a check on the result is a check on that."""
+    base, url = arguments.pick([0, "base"]), arguments.pick([1, "url"])
+    taints = libraries.passed_through(frame, name, url) + frame.derived(
+        frame.all_taints(base), "joined to a URL"
+    )
+    return Value(UNKNOWN.atoms, taints)
+
+
+def _declare_argument(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """A parser remembers the arguments that hold no free text."""
+    kinds = (arguments.keywords.get("type") or UNKNOWN).atoms
+    is_number = all(isinstance(kind, Lib) and kind.name in _NUMBERS for kind in kinds)
+    parser, key = arguments.receiver or UNKNOWN, only_string(arguments.get([0, "name"]))
+    if key and (is_number or "choices" in arguments.keywords):
+        objects.write(frame, parser, [key], UNKNOWN)
+    return parser
+
+
+def _parsed_arguments(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """Those that were declared so. Its source fills in the rest."""
+    return objects.mapping(
+        frame, {key: UNKNOWN for one in frame.things(arguments.receiver or UNKNOWN) for key in one.fields}
+    )
+
+
 PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "same": _same,
     "last": _last,
@@ -335,6 +366,19 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "open_file": lambda frame, name, arguments: files.opened(frame, name, arguments),
     "save_file": lambda frame, name, arguments: files.saved(frame, name, arguments),
     "join_path": lambda frame, name, arguments: files.joined(frame, name, arguments),
+    "split_path": lambda frame, name, arguments: files.split(frame, name, arguments),
+    "join_url": _join_url,
+    "words": lambda frame, name, arguments: strings.words(frame, strings.as_text(frame, _first(arguments))),
+    "declared_fields": lambda frame, name, arguments: attributes.declared_fields(
+        frame,
+        arguments.receiver or UNKNOWN,
+        frame.derived(frame.deep_taints(_first(arguments)), "validated here"),
+    ),
+    "listing": lambda frame, name, arguments: objects.collection(frame, UNKNOWN),
+    "told": lambda frame, name, arguments: pages.common(frame, name.rpartition(".")[2]),
+    "declare_argument": _declare_argument,
+    "parsed_arguments": _parsed_arguments,
+    "group": lambda frame, name, arguments: regexes.group(frame, arguments),
     "number": _number,
     "truth": _truth,
     "length": _length,

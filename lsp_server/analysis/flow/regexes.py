@@ -1,10 +1,12 @@
 """Regular expressions as guards and as filters."""
 
 import re
+from collections.abc import Hashable
 
-from lsp_server.analysis.flow import guards, objects
+from lsp_server.analysis.flow import containers, guards, objects
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.heap import Thing
 from lsp_server.analysis.flow.placement import fixes_host
 from lsp_server.analysis.flow.taint import restated
 from lsp_server.analysis.flow.values import (
@@ -59,7 +61,19 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
         if_false += guards.blocking(
             frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
         )
-    return Value((_MATCH, NULL), matched, tuple(if_true), tuple(if_false))
+    groups: dict[Hashable, Value] = {
+        key: Value(UNKNOWN.atoms, restated(matched, safe=guards.safe_with(library, characters)))
+        for key, characters in (alphabet.groups if matched else ())
+    }
+    if not groups:
+        return Value((_MATCH, NULL), matched, tuple(if_true), tuple(if_false))
+    found = frame.new(Thing(_MATCH, groups, Value(UNKNOWN.atoms, matched)))
+    return Value((*found.atoms, NULL), (), tuple(if_true), tuple(if_false))
+
+
+def group(frame: Frame, arguments: Arguments) -> Value:
+    key = arguments.positional[0] if len(arguments.positional) == 1 else UNKNOWN
+    return containers.item(frame, arguments.receiver or UNKNOWN, key)
 
 
 def safe_when_matched(library: Library, alphabet: Alphabet, method: str) -> int:

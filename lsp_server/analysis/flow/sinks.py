@@ -2,13 +2,13 @@
 
 from fnmatch import fnmatchcase
 
-from lsp_server.analysis.flow import attributes, containers, objects
+from lsp_server.analysis.flow import attributes, commands, objects, responses
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import DICT, LIST, SEQUENCES, TUPLE
+from lsp_server.analysis.flow.heap import DICT, LIST, SEQUENCES
 from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.flow.taint import Mark, Taints, restated
-from lsp_server.analysis.flow.values import Ref, Value, constant, only_string, pattern_of
+from lsp_server.analysis.flow.values import Ref, Text, Value, constant, only_string, pattern_of
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, imports
@@ -21,9 +21,27 @@ from lsp_server.analysis.rules.rows import Pattern, Sink, Test
 
 def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None:
     for sink, bit in behaviour.sinks:
-        _check_sink(frame, behaviour, sink, bit, arguments, arguments.pick(sink.argument))
+        values = arguments.pick(sink.argument)
+        if sink.part == "arguments":
+            given = [*arguments.positional, *filter(None, [arguments.more])]
+            values = [objects.sequence(frame, given[given.index(values[0]) :], LIST)] if values else []
+        elif sink.key:
+            held = [
+                item for value in values for thing in frame.things(value) for item in thing.fields.items()
+            ]
+            values = [value for key, value in held if str(key).lower() == sink.key]
+        _check_sink(frame, behaviour, sink, bit, arguments, values)
     for pattern, bit in behaviour.patterns:
         _check_pattern(frame, behaviour, pattern, bit, arguments)
+
+
+def check_shape(frame: Frame, name: str, arguments: Arguments) -> None:
+    """A call whose name says little is a sink where it is given text that was built in its language."""
+    for glob, sink, bit in frame.library.shaped_sinks.get(name.rpartition(".")[2], ()):
+        for value in arguments.pick(sink.argument) if fnmatchcase(name, glob) else ():
+            texts = [" ".join(atom.pattern.lower().split()) for atom in value.atoms if isinstance(atom, Text)]
+            if value.taints and any(fnmatchcase(text, shape) for text in texts for shape in sink.like):
+                _check_sink(frame, Behaviour(name), sink, bit, arguments, [value])
 
 
 def check_assignment(frame: Frame, base: Value, suffix: str, key: Value, value: Value) -> None:
@@ -112,6 +130,15 @@ def _check_sink(
     taints = tuple([taint for value in values for taint in _dangerous_part(frame, sink, bit, value)])
     if not taints:
         return
+    if (
+        bit & frame.library.placed["html"]
+        and sink.part != "markup"
+        and (
+            responses.has_data_header(frame, arguments.values())
+            or (not sink.when and responses.is_declared_as_data(frame))
+        )
+    ):
+        return
     last = behaviour.name.rpartition(".")[2]
     doubt = f"`{last}` is what its name suggests; the receiver's type is unknown" if behaviour.guessed else ""
     doubt = doubt or sink.assumes
@@ -134,8 +161,8 @@ def _check_pattern(
 ) -> None:
     if any(test.absent for test in pattern.when) and arguments.more_keywords:
         return
-    if all(holds(frame, test, arguments)[0] for test in pattern.when) and all(
-        holds(frame, test, arguments)[1] for test in pattern.unless
+    if all(_is_chosen(frame, test, arguments) for test in pattern.when) and all(
+        any(holds(frame, test, arguments)[1:]) for test in pattern.unless
     ):
         doubt = "the receiver, of unknown type, is what the name suggests" if behaviour.guessed else ""
         frame.outputs.patterns.append(
@@ -143,10 +170,16 @@ def _check_pattern(
         )
 
 
+def _is_chosen(frame: Frame, test: Test, arguments: Arguments) -> bool:
+    """A switch that may be on or off is a setting, as in `debug=mode == "dev"`."""
+    may_hold, may_fail, _ = holds(frame, test, arguments)
+    return may_hold and not (may_fail and any(isinstance(one, bool) for one in test.values))
+
+
 def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
     things = frame.things(value)
     if sink.part == "body":
-        return response_body(frame, value)
+        return responses.body(frame, value)
     if sink.part == "itself":
         operators = [
             thing.fields[name]
@@ -154,56 +187,12 @@ def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
             for name in frame.library.by_bit[bit].names
             if name in thing.fields
         ]
-        return value.taints + frame.all_taints([*operators, *[thing.keys for thing in things]])
-    if sink.part != "command" or not any(thing.kind in SEQUENCES for thing in things):
-        return frame.deep_taints(value)
-    # Without a shell only the program matters, unless the program is one that runs its argument.
-    names = frame.library.by_bit[bit].names
-    words = [
-        (pattern_of(a) or "").lower() for thing in things for one in thing.fields.values() for a in one.atoms
-    ]
-    flags = {word for word in words if word in names and word.startswith(("-", "/"))}
-    if flags and any(
-        word.replace("\\", "/").rpartition("/")[2] in names for word in words if word not in flags
-    ):
-        return _script(frame, value, names)
-    return frame.deep_taints(containers.item(frame, value, constant(0)))
-
-
-def response_body(frame: Frame, value: Value) -> Taints:
-    """Of `body, status, headers` the first, unless the headers say it is not HTML. A dict is JSON."""
-    taints = () if DICT in value.atoms and len(value.atoms) == 1 else value.taints
-    for thing in frame.things(value):
-        declared = [
-            one
-            for headers in frame.things(thing.contents())
-            for key, one in headers.fields.items()
-            if str(key).lower() == "content-type"
-        ]
-        if thing.kind == TUPLE and all("html" in (only_string(one) or "html") for one in declared):
-            first = objects.read(frame, thing, 0)
-            taints += () if DICT in first.atoms else first.taints
-        elif (
-            thing.kind not in (DICT, LIST, TUPLE)
-            and not isinstance(thing.kind, Class)
-            and not _is_response(thing.kind)
-        ):
-            taints += frame.deep_taints(thing.contents())
-    return taints
-
-
-def _is_response(kind: Atom) -> bool:
-    """Its body was looked at when it was made, and its headers are no part of that."""
-    return isinstance(kind, Lib) and kind.name.endswith("Response")
-
-
-def _script(frame: Frame, command: Value, flags: list[str]) -> Taints:
-    """What follows `-c`. Later arguments reach the script as data."""
-    elements = objects.known_elements(frame, command) or []
-    for position, element in enumerate(elements[:-1]):
-        if (word := only_string(element)) and word.startswith("-") and word.lower() in flags:
-            return frame.deep_taints(elements[position + 1])
-    return frame.deep_taints(command)
+        held = [taint for thing in things if thing.kind == DICT for taint in thing.contents().taints]
+        structured = tuple([taint for taint in held if taint.status.marks & Mark.STRUCTURED])
+        return value.taints + structured + frame.all_taints([*operators, *[thing.keys for thing in things]])
+    if sink.part in ("command", "arguments") and any(thing.kind in SEQUENCES for thing in things):
+        return commands.executed(frame, frame.library.by_bit[bit], value)
+    return frame.deep_taints(value)
 
 
 def _matches(frame: Frame, atom: Atom, wanted: list[bool | int | str]) -> bool | None:

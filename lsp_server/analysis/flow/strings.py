@@ -1,7 +1,7 @@
 """Every way to build a string, and the methods of one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from string import Formatter
 
 from lsp_server.analysis.flow import (
@@ -16,7 +16,7 @@ from lsp_server.analysis.flow import (
 )
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE
+from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE, Thing
 from lsp_server.analysis.flow.taint import Mark, Taints, Via, restated
 from lsp_server.analysis.flow.values import (
     ANY_TEXT,
@@ -31,6 +31,7 @@ from lsp_server.analysis.flow.values import (
     only_string,
     pattern_of,
 )
+from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.symbols import Atom, Const, const
 
 MAX_TEXT = 2000
@@ -113,6 +114,8 @@ def as_text(frame: Frame, value: Value) -> Value:
     """`str(value)`: only strings, with all the data that the value holds."""
     atoms: list[Atom] = []
     taints = value.taints
+    if any(taint.status.marks & (Mark.STRUCTURED | Mark.IN_EXCEPTION) for taint in taints):
+        taints = restated(taints, unmarks=Mark.STRUCTURED | Mark.IN_EXCEPTION)
     for atom in value.atoms:
         if pattern_of(atom) is not None:
             atoms.append(atom)
@@ -197,12 +200,23 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         return guards.string_test(frame, receiver, name, arguments)
     if name in _MEASURES:
         return UNKNOWN
-    taints = objects.part_taints(
-        frame, frame.deep_taints(receiver), Via(name, frame.index if given else None)
-    )
+    via = Via(name, frame.index if given else None)
+    if (
+        name == "replace"
+        and len(given) == 2
+        and only_string(given[1]) == ""
+        and (old := only_string(given[0]))
+    ):
+        via = Via(guards.WITHOUT + old)
+    taints = restated(objects.part_taints(frame, frame.deep_taints(receiver), via), unmarks=Mark.STRUCTURED)
     if name in _SPLITTERS:
-        piece = Value(UNKNOWN.atoms, restated(taints, unmarks=Mark.RESOLVED_PATH))
-        return objects.collection(frame, piece, LIST)
+        taints = restated(taints, unmarks=Mark.RESOLVED_PATH)
+        separator = only_string(given[0]) if given else None
+        if separator == "/" and _only_last_is_used(frame):
+            taints = guards.blocked(frame, taints, frame.library.placed["path"])
+        if name == "split" and not arguments.keywords and (not given or (len(given), separator) == (1, " ")):
+            return words(frame, Value(receiver.atoms, taints))
+        return objects.collection(frame, Value(UNKNOWN.atoms, taints), LIST)
     if name == "replace" and len(given) > 1:
         taints = guards.after_replacing(frame, taints, only_string(given[0]))
         taints += frame.derived(_inserted(frame, receiver, given[0], given[1]), "put into a string")
@@ -212,6 +226,23 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     kept = [_text(text) for atom in receiver.atoms if name in _TRIMMERS and (text := pattern_of(atom))]
     is_whole = len(kept) == len(receiver.atoms) and not (given and name.endswith("strip"))
     return Value(tuple(kept) if is_whole else _ANY.atoms, taints)
+
+
+def words(frame: Frame, text: Value) -> Value:
+    """The words before the first unknown part are known, such as the program of a command line."""
+    start = (pattern_of(text.atoms[0]) or "").partition(HOLE)[0] if len(text.atoms) == 1 else ""
+    known = re.sub(r"\S*$", "", re.split(r"""['"\\]""", start)[0]).split()
+    fields: dict[Hashable, Value] = dict(enumerate(map(constant, known)))
+    return frame.new(Thing(LIST, fields, Value(UNKNOWN.atoms, text.taints)))
+
+
+def _only_last_is_used(frame: Frame) -> bool:
+    code = frame.body.instructions
+    return all(
+        one.op is Op.ITEM and (code[one.args[1]].value == -1 or code[one.args[1]].name == "-")
+        for one in code
+        if frame.index in one.args
+    )
 
 
 def _inserted(frame: Frame, text: Value, old: Value, new: Value) -> Taints:

@@ -8,6 +8,7 @@ from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.rules.rows import Trust
 
 MAX_STEPS = 40
+MAX_TAINTS = 20
 MAX_PROJECTIONS = 6
 
 
@@ -24,8 +25,14 @@ class Mark:
     OPAQUE = 64
     """It came out of a call with no model, so it may not be text at all."""
     LOCAL = 128
+    IN_EXCEPTION = 2048
+    """The value is an exception that holds the data, and not yet text."""
     DOUBTED = 256
     """A caller had to assume a step."""
+    KEEPS_QUOTES = 512
+    """Its HTML escaping protects no attribute."""
+    STRUCTURED = 1024
+    """It may be a mapping where text is expected."""
 
 
 class Status(Struct, frozen=True, gc=False):
@@ -231,7 +238,23 @@ def distinct(taints: Iterable[Taint]) -> Taints:
             kept[key] = (
                 best if is_as_it_was else Taint(best.origin, best.status, identity, best.trace, best.doubted)
             )
-    return tuple(kept.values())
+    return tuple(kept.values()) if len(kept) <= MAX_TAINTS else _thinned(kept.values())
+
+
+def _thinned(taints: Iterable[Taint]) -> Taints:
+    """Of very many, the first, and any later one that can do harm or has grounds which no earlier one has."""
+    kept: list[Taint] = []
+    harmless: dict[Hashable, int] = {}
+    for taint in taints:
+        status = taint.status
+        grounds, safe = (
+            (taint.doubted, status.marks & (Mark.STORED | Mark.LOCAL)),
+            status.safe | status.encoded,
+        )
+        if len(kept) < MAX_TAINTS or harmless.get(grounds, -1) & ~safe:
+            kept.append(taint)
+            harmless[grounds] = harmless.get(grounds, -1) & safe
+    return tuple(kept)
 
 
 def identified(taints: Taints, identity: Identity) -> Taints:

@@ -16,10 +16,11 @@ from lsp_server.analysis.rules.library import Library
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.workspace.snapshot import kind_of
 
-Listing = Literal["path", "top_level", "page", "method", "subclass", "stored"]
+Listing = Literal["path", "top_level", "page", "method", "subclass", "stored", "filter", "decorated"]
 """path: what is at a path without its extension. top_level: the paths of that last name. page: the
 templates of that file name. method, subclass: the classes with a method, or a base, of that name.
-stored: the files that assign an attribute of that name."""
+stored: the files that assign an attribute of that name. filter: the functions that page templates know by it.
+decorated: the functions that have a decorator of that last name."""
 
 
 class Program:
@@ -145,6 +146,12 @@ def _listed(path: str, module: ir.Module | None) -> Iterator[tuple[Listing, str,
     for name in module.stored_attributes:
         yield "stored", name, path
     for key, body in module.functions.items():
+        for decorator in body.decorators:
+            callee, *given = decorator.parts if decorator.kind == "call" else (decorator,)
+            yield "decorated", callee.name.rpartition(".")[2], Unit(path, key)
+            if callee.name.endswith((".filter", "template_filter")):
+                known_as = next((one.value for one in given if isinstance(one.value, str)), None)
+                yield "filter", known_as or Unit(path, key).short_name, Unit(path, key)
         if body.kind == "class":
             for parent in body.bases:
                 named = parent.parts[0] if parent.kind == "subscript" else parent

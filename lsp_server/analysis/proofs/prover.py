@@ -211,7 +211,7 @@ class Prover:
         return False
 
     def _may_be_imported(self, module: Unit, name: str, atom: Func | Class | Variable) -> bool:
-        """An import that leads nowhere adds no meaning, so the other binding would seem to be the only one."""
+        """An import that leads nowhere adds no meaning, so another binding would seem the only one."""
         bindings = scope(self.program, module).bindings.get(name, ())
         is_followed = isinstance(atom, Variable) and atom.owner == module
         return len(bindings) > 1 and not is_followed and any(one.kind == "import" for one in bindings)

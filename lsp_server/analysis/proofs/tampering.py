@@ -133,7 +133,7 @@ class Tampering:
         return calls
 
     def is_used_unseen(self, path: str, name: str) -> bool:
-        """Whether another file may use the name, or a default or an annotation does, which is no instruction."""
+        """Whether another file may use the name, or a default or an annotation does."""
         heads = self._program.modules[path].functions.values()
         declared = [one for head in heads for one in (*head.parameters, *head.fields)]
         if any(_names(part, name) for one in declared for part in (one.default, one.annotation)):

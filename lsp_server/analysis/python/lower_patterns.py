@@ -62,11 +62,15 @@ def lower_pattern(code: ExpressionLowering, pattern: syntax.Node, subject: int, 
             matches_itself = isinstance(pattern.kind, syntax.Name) and pattern.kind.name in _SELF_MATCHING
             if pattern.patterns and not matches_itself:
                 may_fail()  # An attribute can be missing.
-            for attribute, inner in pattern.patterns:
+            for position, (attribute, inner) in enumerate(pattern.patterns):
                 if attribute:
                     part = code.emit(Op.ATTRIBUTE, inner, (subject,), attribute)
                 else:
-                    part = subject if matches_itself else code.emit(Op.UNKNOWN, inner, (subject,))
+                    part = (
+                        subject
+                        if matches_itself
+                        else code.emit(Op.UNKNOWN, inner, (subject,), "field", position)
+                    )
                 lower_pattern(code, inner, part, failed)
         case _:
             is_singleton = isinstance(pattern, syntax.Value) and isinstance(pattern.value, bool | None)

@@ -30,6 +30,8 @@ class Alphabet(NamedTuple):
     """The text that every match starts with."""
     single: frozenset[str] | None
     """Where the pattern is one class of characters, repeated or not: that class."""
+    groups: tuple[tuple[int | str, frozenset[str]], ...] = ()
+    """The characters of the outermost groups, by number and by name."""
 
 
 @lru_cache(maxsize=512)
@@ -43,7 +45,19 @@ def alphabet_of(pattern: str, multiline: bool = False) -> Alphabet | None:
         starts = _anchored(items, 0, ("AT_BEGINNING_STRING",) + ("AT_BEGINNING",) * (not by_line))
         strict = _anchored(items, -1, ("AT_END_STRING",))
         ends = _anchored(items, -1, ("AT_END_STRING",) + ("AT_END",) * (not by_line))
-        return Alphabet(_characters(items), starts, ends, ends and not strict, _prefix(items), _single(items))
+        groups = {one[0]: _characters(one[-1]) for code, one in items if code.name == "SUBPATTERN" and one[0]}
+        groups |= {
+            name: groups[number] for name, number in parsed.state.groupdict.items() if number in groups
+        }
+        return Alphabet(
+            _characters(items),
+            starts,
+            ends,
+            ends and not strict,
+            _prefix(items),
+            _single(items),
+            tuple(groups.items()),
+        )
     except (re.error, OverflowError, RecursionError):
         return None
 

@@ -98,6 +98,7 @@ class Library:
         self.request_parameters: dict[str, list[Entry]] = defaultdict(list)
         self.records: set[str] = set()
         self.closed_types: set[str] = set()
+        self.closed_parts: set[str] = set()
         self.packages: set[str] = set()
         """The top-level names of the libraries that have rows."""
         self.carriers: set[str] = set()
@@ -109,6 +110,8 @@ class Library:
         self.users_names = NameSet()
         """The last parts of the names of the user's sources and patterns."""
         self.users_parameters = NameSet()
+        self.shaped_sinks: dict[str, list[tuple[str, Sink, int]]] = defaultdict(list)
+        """Those that count only for text of a certain shape, by the last part of their name."""
         self._exact: dict[str, list[_Fact]] = defaultdict(list)
         self._globs: dict[str, list[tuple[re.Pattern[str], _Fact]]] = defaultdict(list)
         self._guesses: dict[str, list[_Fact]] = defaultdict(list)
@@ -186,6 +189,10 @@ class Library:
         for source in template.source:
             self._add_source(source, bit, is_users=is_users)
         for sink in template.sink:
+            if sink.like:
+                for name in spelled_out(sink.call):
+                    self.shaped_sinks[name.rpartition(".")[2]].append((name, sink, bit))
+                continue
             self._add("sinks", sink.call, sink, bit, is_users)
             self._add("assign_sinks", sink.assign, sink, bit, is_users)
         for pattern in template.pattern:
@@ -210,6 +217,7 @@ class Library:
         self._add("attribute_sources", source.attribute, source, mask, is_users)
         self._add("parameter_sources", source.parameter, source, mask, is_users)
         names = spelled_out(source.call) + spelled_out(source.attribute)
+        self.closed_parts.update(source.closed_parts)
         if source.trust == "remote":
             self.request_members.update(name.rpartition(".")[2] for name in names)
             owners = (name.rpartition(".")[0] for name in names)

@@ -19,7 +19,8 @@ MAX_ALTERNATIVES = 5000
 _File = TypeVar("_File", bound=Row)
 _FIX = "Correct the template; docs/templates.md describes the format."
 _ID = re.compile(r"[A-Za-z][\w.-]{0,63}", re.ASCII)
-_NAME = re.compile(r"[\w*?.\[\]]+")
+_PART = r"[\w*?\[\]]+(\(\))?"
+_NAME = re.compile(rf"{_PART}(\.{_PART})*")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -103,11 +104,21 @@ def _faults(template: Template) -> Iterator[tuple[str, str]]:
                     yield f".{table}[{index}].{key}", f"it spells more than {MAX_ALTERNATIVES} names"
                 for name in (name for name in names if not _NAME.fullmatch(name)):
                     yield f".{table}[{index}].{key}", f"{name!r} is not a dotted name"
-            if any(isinstance(one, int) and one < 0 for one in choices(getattr(row, "argument", None))):
-                yield f".{table}[{index}].argument", "a position counts from 0"
+            for cause in _argument_faults(choices(getattr(row, "argument", 0))):
+                yield f".{table}[{index}].argument", cause
     extends = any(template.id == built_in.id for built_in in shipped_templates())
     if not (extends or template.sink or template.pattern):
         yield ".id", "it has no [[sink]], so it could never report anything"
+
+
+def _argument_faults(arguments: list[int | str]) -> Iterator[str]:
+    if not arguments:
+        yield "it names no argument"
+    for one in arguments:
+        if isinstance(one, int) and one < 0:
+            yield "a position counts from 0"
+        elif isinstance(one, str) and one != "*" and not one.isidentifier():
+            yield f"{one!r} is no keyword; write a position without quotes"
 
 
 def _line_of(text: str, path: str) -> int:

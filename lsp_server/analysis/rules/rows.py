@@ -43,6 +43,14 @@ class Source(Row):
     """The templates for which it is no source."""
     fixed_by_route: bool = False
     """In a handler whose routes have no variable part, this is no input."""
+    routed: bool = False
+    """It maps the names in a handler's route to their text, which the route's converters narrow."""
+    closed_parts: list[str] = []
+    """The keys and attributes inside it that the server fills, or that hold a number."""
+    structured: bool = False
+    """It may be a mapping or a list where text is expected, as JSON may."""
+    assumes: str = ""
+    """What must hold for it to be input. It makes a claim `inferred` at best."""
 
 
 class Sink(Row):
@@ -50,9 +58,13 @@ class Sink(Row):
     assign: Names = []
     """An attribute that is assigned, or `name.[]` for an item of it."""
     argument: Argument = 0
-    part: Literal["whole", "command", "itself", "body", "markup"] = "whole"
-    """command: a program and its arguments. itself: a mapping or its keys. body: text, not data that is
-    sent as JSON. markup: stored values too."""
+    part: Literal["whole", "command", "arguments", "itself", "body", "markup"] = "whole"
+    """command: a program and its arguments. arguments: the same, given one by one. itself: a mapping or
+    its keys. body: text, not data that is sent as JSON. markup: stored values too."""
+    key: str = ""
+    """Of a mapping, only the item with this key, in any case."""
+    like: list[str] = []
+    """For a name that says little: globs, in lower case, of which the text that is built must fit one."""
     when: list[Test] = []
     unless: list[Test] = []
     assumes: str = ""
@@ -63,6 +75,7 @@ class Sanitizer(Row):
     call: Names
     encoding: Literal["html", "shell"] | None = None
     """Where it is set, the sanitizer counts only in the places that such an encoding fits."""
+    keeps_quotes: bool = False
 
 
 class Flow(Row):
@@ -123,6 +136,10 @@ class Template(Row):
     """The language of the text around the input, where that decides whether it is safe."""
     names: list[str] = []
     """Words that the template's own analysis looks for, such as the names of shells."""
+    launchers: list[str] = []
+    """Programs whose next argument is the program that they run."""
+    remote_shells: list[str] = []
+    """Programs that hand their arguments to a shell."""
     source: list[Source] = []
     sink: list[Sink] = []
     sanitizer: list[Sanitizer] = []
@@ -152,6 +169,8 @@ class Rendering(Row):
     variables: Argument | None = None
     """A mapping. Keyword arguments are variables too."""
     escapes: bool | Literal["by_extension", "by_setting"] = True
+    inline: bool = False
+    """`template` is the text itself."""
     request: str = ""
     """The type of the `request` that the framework adds."""
 
@@ -162,7 +181,8 @@ class Model(Row):
     call: Names = []
     attribute: Names = []
     type: str = ""
-    """Of the result: a library name, "str", "self", "result" for the call's own name, or "=text"."""
+    """Of the result: a library name, "str", "self", "instance" of self, "result" for the call's own name,
+    or "=text"."""
     flows: Argument = []
     """The arguments whose data is in the result."""
     primitive: str = ""
@@ -176,6 +196,10 @@ class Model(Row):
     resolves_path: bool = False
     keeps: bool = False
     """The result remembers its receiver's settings and its own arguments, by position and keyword."""
+    shared: bool = False
+    """It is one object, which every function that handles a request reads and writes."""
+    tells_pages: tuple[Argument, str] | None = None
+    """An argument that later pages can show, and the variable or function that gives it to them."""
     stores: Slot | None = None
     loads: Slot | None = None
     calls: Callback | None = None
@@ -203,13 +227,16 @@ class Entry(Row):
     """A guess by name counts only in a file that imports one of these."""
     request: str = ""
     """The type of the first parameter."""
+    declared_by: str = ""
+    """The class's attribute that names a better type for it, where there is one."""
     skip: int = 0
     """How many leading parameters, after self and the request, are not input."""
-    inputs: Literal["none", "all", "routed", "validated"] = "none"
-    """routed: those that the route names. validated: the framework enforces their annotations."""
+    inputs: Literal["none", "all", "routed", "validated", "declared"] = "none"
+    """routed: those that the route names. validated: the framework enforces their annotations.
+    declared: it enforces the fields that the class declares."""
     dependency: Names = []
     """A default or annotation with this call is filled from the function that it names."""
-    returns: Literal["data", "html", "html_on_request", "variables"] = "data"
+    returns: Literal["data", "html", "html_on_request", "variables", "common_variables", "location"] = "data"
     renders: Rendering | None = None
     """With "variables": `template` is an argument of the decorator, or else an attribute of the class."""
     fallback: bool = False

@@ -133,7 +133,7 @@ def _is_notable(library: Library, name: str) -> bool:
         or (
             rows.call and (rows.call.renders or rows.call.sets_escaping or rows.call.type in library.carriers)
         )
-        or (rows.attribute and rows.attribute.type in library.carriers)
+        or (rows.attribute and (rows.attribute.shared or rows.attribute.type in library.carriers))
     )
 
 

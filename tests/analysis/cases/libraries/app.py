@@ -56,3 +56,13 @@ def typed_afterwards():
     response = Response(json.dumps({"a": request.args["a"]}))
     response.mimetype = "application/json"
     return response
+
+
+@app.get("/refused")
+def refused():
+    try:
+        raise ValueError(request.args["a"])
+    except ValueError as error:
+        if request.method == "HEAD":
+            return error
+        return str(error)  # claim: xss

@@ -1,0 +1,48 @@
+"""Functions that a decorator puts into a module's table, to be looked up and called later."""
+
+from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program import classes, names
+from lsp_server.analysis.program.program import Program, functions_of, listed, signature
+from lsp_server.analysis.program.references import references
+from lsp_server.analysis.program.symbols import Func, Unit, Variable
+
+MAX_REGISTERED = 48
+
+
+def callees(frame: Frame) -> list[Unit]:
+    """What the current call may mean, where its callee was taken from such a table."""
+    code = frame.body.instructions
+    call = code[frame.index]
+    taken = code[call.args[0]] if call.op is Op.CALL else call
+    if not (
+        taken.op in (Op.ITEM, Op.ELEMENT)
+        or (taken is not call and (taken.op, taken.name) == (Op.METHOD, "get"))
+    ):
+        return []
+    tables = references(frame.program, frame.unit, frame.body).get(taken.args[0], ())
+    found = [unit for one in tables if isinstance(one, Variable) for unit in _registered(frame.program, one)]
+    return found[:MAX_REGISTERED]
+
+
+@remembered()
+def _registered(program: Program, table: Variable) -> tuple[Unit, ...]:
+    decorators = {
+        Unit(table.owner.path, key.partition(".")[0])
+        for key, body in functions_of(program, table.owner.path).items()
+        for one in body.instructions
+        if key and (one.op is Op.STORE_ITEM or (one.op, one.name) == (Op.METHOD, "append"))
+        if (body.instructions[one.args[0]].op, body.instructions[one.args[0]].name) == (Op.GLOBAL, table.name)
+    }
+    return tuple(
+        unit
+        for decorator in sorted(decorators)
+        for unit in listed(program, "decorated", decorator.name)
+        if (head := signature(program, unit))
+        and any(
+            Func(decorator)
+            in names.dotted_name(program, names.enclosing(unit, head), classes.decorator_name(one))
+            for one in head.decorators
+        )
+    )

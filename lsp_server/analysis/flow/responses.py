@@ -1,0 +1,72 @@
+"""What of a response a browser reads as a page."""
+
+from lsp_server.analysis.flow import objects
+from lsp_server.analysis.flow.frame import Frame
+from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE
+from lsp_server.analysis.flow.taint import Mark, Taints
+from lsp_server.analysis.flow.values import Value, only_string
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program.symbols import Atom, Class, Lib
+
+
+def is_declared_as_data(frame: Frame) -> bool:
+    """Whether every way here has just set a content type other than HTML on the current response."""
+    blocks, code = frame.body.blocks, frame.body.instructions
+    made = code[code[frame.index].args[0]] if code[frame.index].args else code[frame.index]
+    if code[frame.index].op is not Op.RETURN and "content_type" in made.labels:
+        kind = only_string(frame.values[made.args[1 + made.labels.index("content_type")]])
+        return "html" not in (kind or "html")
+    pending = [number for number, block in enumerate(blocks) if frame.index in block.body]
+    for number in pending:
+        body = blocks[number].body
+        before = body[: body.index(frame.index)] if frame.index in body else body
+        declared = next(filter(None, (_content_type(frame, index) for index in reversed(before))), None)
+        if any(kind in declared.lower() for kind in ("html", "xml")) if declared else number == 0:
+            return False
+        if not declared:
+            pending += [one for one in blocks[number].predecessors if one not in pending]
+    return True
+
+
+def _content_type(frame: Frame, index: int) -> str | None:
+    one, code = frame.body.instructions[index], frame.body.instructions
+    if one.op is Op.METHOD and len(one.args) == 3:
+        sets_it = one.name.endswith("header") and str(code[one.args[1]].value).lower() == "content-type"
+    else:
+        sets_it = (one.op, one.name) == (Op.STORE_ATTRIBUTE, "content_type")
+    # A response that this function made is another than the one that its framework keeps.
+    if not sets_it or code[one.args[0]].op in (Op.CALL, Op.METHOD):
+        return None
+    return only_string(frame.values[one.args[-1]]) or "html"
+
+
+def has_data_header(frame: Frame, values: list[Value]) -> bool:
+    """Whether one of these is a mapping of headers with a content type other than HTML."""
+    return any(
+        str(key).lower() == "content-type" and "html" not in (only_string(one) or "html")
+        for value in values
+        for headers in frame.things(value)
+        for key, one in headers.fields.items()
+    )
+
+
+def body(frame: Frame, value: Value) -> Taints:
+    """Of `body, status, headers` the first, unless the headers say it is not HTML. A dict is JSON."""
+    taints = () if value.atoms in ((DICT,), (LIST,)) else value.taints
+    taints = tuple(taint for taint in taints if not taint.status.marks & Mark.IN_EXCEPTION)
+    for thing in frame.things(value):
+        if thing.kind == TUPLE and not has_data_header(frame, [thing.contents()]):
+            first = objects.read(frame, thing, 0)
+            taints += () if DICT in first.atoms else first.taints
+        elif (
+            thing.kind not in (DICT, LIST, TUPLE)
+            and not isinstance(thing.kind, Class)
+            and not _is_response(thing.kind)
+        ):
+            taints += frame.deep_taints(thing.contents())
+    return taints
+
+
+def _is_response(kind: Atom) -> bool:
+    """Its body was looked at when it was made, and its headers are no part of that."""
+    return isinstance(kind, Lib) and kind.name.endswith("Response")
