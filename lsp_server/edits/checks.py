@@ -16,6 +16,20 @@ _TRANSPARENT_DECORATORS = frozenset({
     "staticmethod", "total_ordering", "wraps",
 })  # fmt: skip
 _EFFECTS = ast.Call | ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | ast.comprehension | ast.Starred
+_CONSUMERS = (
+    "all",
+    "any",
+    "dict",
+    "frozenset",
+    "join",
+    "list",
+    "max",
+    "min",
+    "set",
+    "sorted",
+    "sum",
+    "tuple",
+)
 _FRAME_READERS = ("_getframe", "currentframe", "extract_stack", "format_stack", "print_stack")
 
 
@@ -46,6 +60,20 @@ def has_effects(node: ast.AST) -> bool:
     if isinstance(node, ast.Lambda):
         return has_effects(node.args)
     return isinstance(node, _EFFECTS) or any(map(has_effects, ast.iter_child_nodes(node)))
+
+
+def is_deferred(source: Source, node: ast.AST, host: Scope) -> bool:
+    """Whether code may run later than where it stands in `host`."""
+    for scope in source.index.scope[node].outward():
+        if scope in host.outward():
+            break
+        parent = source.index.parent[scope.node]
+        is_consumed = isinstance(parent, ast.Call) and last_name(parent) in _CONSUMERS
+        if isinstance(scope.node, Function | ast.Lambda) or (
+            isinstance(scope.node, ast.GeneratorExp) and not is_consumed
+        ):
+            return True
+    return False
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

@@ -172,6 +172,15 @@ class Codebase:
                 symbol = Symbol(source, source.index.module, symbol.name)
         return symbol
 
+    def imported(self, source: Source, alias: ast.alias) -> Meaning:
+        """What an import binds."""
+        statement = source.index.parent[alias]
+        if isinstance(statement, ast.ImportFrom):
+            module = "." * statement.level + (statement.module or "")
+            return names.imported(self.program, source.path, module, alias.name)
+        module = alias.name if alias.asname else alias.name.partition(".")[0]
+        return names.imported(self.program, source.path, module, None)
+
     def import_source(self, source: Source, alias: ast.alias) -> str | None:
         """The file that a `from` import takes a name from."""
         statement = source.index.parent[alias]

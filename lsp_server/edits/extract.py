@@ -8,7 +8,7 @@ from lsp_server.edits import checks, layout
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.flow import Flow
-from lsp_server.edits.scopes import Comprehension, Function, Scope, bound_name, parameters_of
+from lsp_server.edits.scopes import Comprehension, Function, bound_name, parameters_of
 from lsp_server.edits.source import Source, first_line, is_docstring
 from lsp_server.edits.typing_names import has_lazy_annotations, is_ready
 from lsp_server.edits.uses import Carriers, is_global
@@ -231,9 +231,10 @@ def _refuse_closures(chosen: Range, inputs: list[str]) -> None:
             if not isinstance(node, ast.arg) and (in_loop or source.start(node) > start)
         ]
         for node in places:
-            is_deferred = _is_deferred(source.index.scope[node], chosen.scope)
+            is_deferred = checks.is_deferred(source, node, chosen.scope)
             if node in chosen.nodes:
-                is_split = is_deferred and (bool(late) or (not is_own and len(writes) > 1))
+                is_reassigned = bool(late) or (in_loop and name in chosen.stored)
+                is_split = is_deferred and (is_reassigned or (not is_own and len(writes) > 1))
             else:
                 is_earlier = in_loop or source.start(node) < start
                 is_split = isinstance(node, ast.Nonlocal) or (
@@ -244,12 +245,6 @@ def _refuse_closures(chosen: Range, inputs: list[str]) -> None:
                 raise source.refusal(node, reason, _ANOTHER_RANGE)
         if not is_own and late and isinstance(owner.node, Function):
             raise source.refusal(late[0], f"`{name}` may have no value when it is passed", _ANOTHER_RANGE)
-
-
-def _is_deferred(scope: Scope, host: Scope) -> bool:
-    """Whether code in a scope may run later than where it stands in `host`."""
-    between = [one for one in scope.outward() if one not in host.outward()]
-    return any(isinstance(one.node, Function | ast.Lambda | ast.GeneratorExp) for one in between)
 
 
 def _parameter(codebase: Codebase, chosen: Range, top: ast.stmt, name: str) -> str:

@@ -14,21 +14,6 @@ from lsp_server.edits.source import Source, is_docstring, is_dunder, last_name
 from lsp_server.edits.substitution import comes_first, fitted, is_constant, is_fixed, obstacle
 
 _BY_HAND = "Inline it by hand."
-_DEFERRED = ast.Lambda | ast.GeneratorExp
-_CONSUMERS = (
-    "all",
-    "any",
-    "dict",
-    "frozenset",
-    "join",
-    "list",
-    "max",
-    "min",
-    "set",
-    "sorted",
-    "sum",
-    "tuple",
-)
 
 
 def inline_function(codebase: Codebase, symbol: Symbol) -> Change:
@@ -142,23 +127,14 @@ class Inliner:
         if call.source.index.scope[call.node].is_class and self._inner_names:
             raise call.source.refusal(call.node, "the body could not see the class's variables", _BY_HAND)
         for name, nodes in self._locals.items():
-            if any(map(self._is_deferred, nodes)) and not (
-                name in arguments and is_constant(arguments[name])
-            ):
+            is_kept = any(checks.is_deferred(self._home, node, self._scope) for node in nodes)
+            if is_kept and not (name in arguments and is_constant(arguments[name])):
                 reason = f"a lambda or generator keeps `{name}`, which would change under it"
                 raise self._home.refusal(nodes[0], reason, _BY_HAND)
         if hindrance := self._why_no_expression(call, arguments):
             self._as_statements(call, arguments, free, hindrance)
         else:
             self._as_expression(call, arguments, free)
-
-    def _is_deferred(self, node: ast.AST) -> bool:
-        for scope in self._home.index.scope[node].outward():
-            parent = self._home.index.parent.get(scope.node)
-            is_consumed = isinstance(parent, ast.Call) and last_name(parent) in _CONSUMERS
-            if isinstance(scope.node, _DEFERRED) and self._scope in scope.outward() and not is_consumed:
-                return True
-        return False
 
     def _arguments(self, call: Call) -> dict[str, ast.expr]:
         """In the order of their evaluation."""

@@ -6,7 +6,7 @@ from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.symbols import Class, Lib, Unit
 from lsp_server.edits.change import Change
 from lsp_server.edits.codebase import Codebase, Symbol
-from lsp_server.edits.receivers import class_around, kinds_of, stores
+from lsp_server.edits.receivers import Kind, class_around, is_third_party, kinds_of, stores
 from lsp_server.edits.scopes import Scope
 from lsp_server.edits.source import Source, dotted
 from lsp_server.edits.standard import is_distinctive, is_plain, standard_class
@@ -70,7 +70,20 @@ class Family:
         units = [kind.atom.unit if isinstance(kind.atom, Class) else None for kind in kinds]
         if all(unit in self.units for unit in units):
             return True
-        return None if any(unit in self.relatives for unit in units) else False
+        return False if all(map(self._is_stranger, kinds)) else None
+
+    def _is_stranger(self, kind: Kind) -> bool:
+        """Whether it is sure to have an attribute of that name from somewhere else."""
+        atom, program = kind.atom, self._codebase.program
+        if isinstance(atom, Class):
+            line = classes.lineage(program, atom.unit)
+            has_own = any(isinstance(one, Lib) or self.defines(one.unit, self.name) for one in line)
+            return has_own and atom.unit not in self.relatives
+        if not isinstance(atom, Lib):
+            return True
+        # A library's variable, such as the current application, can hold one of ours.
+        is_variable = is_third_party(atom) and not kind.is_instance and "." in atom.name
+        return not is_variable and atom.name not in self.library_bases
 
     def outside_callers(self) -> list[str]:
         """Why code outside the workspace may call it."""

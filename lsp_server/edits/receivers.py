@@ -2,16 +2,19 @@
 
 import ast
 import builtins
+import re
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit
+from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit, Variable
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.scopes import Function, Scope, parameters_of
 from lsp_server.edits.source import Source, Unparsed, dotted, last_name, parse
 
 _MOST_STEPS = 6
+_STANDS_IN = re.compile("Mock|Proxy|Lazy")
 _LITERALS = (
     ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.DictComp
 )
@@ -65,6 +68,8 @@ def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> 
     parent = source.index.parent[binding]
     if isinstance(binding, ast.arg):
         return _parameter(codebase, source, binding)
+    if isinstance(binding, ast.alias):
+        return [Kind(atom) for atom in codebase.imported(source, binding) if not isinstance(atom, Variable)]
     if isinstance(parent, ast.AnnAssign):
         return _annotated(codebase, source, parent.annotation, parent.annotation)
     if isinstance(parent, ast.Assign | ast.NamedExpr):
@@ -158,7 +163,15 @@ def _field(codebase: Codebase, owner: Atom, name: str, steps: int) -> Kinds:
         members = [(source, node) for node in source.index.module.bindings.get(name, ())]
     else:
         return []
-    return _all(_bound(codebase, source, binding, steps) for source, binding in members)
+    kinds = _all(_bound(codebase, source, binding, steps) for source, binding in members)
+    # A library's field in a class body, such as a foreign key, yields some other object.
+    is_field = any(source.index.scope[binding].is_class for source, binding in members)
+    return [] if is_field and any(is_third_party(kind.atom) for kind in kinds) else kinds
+
+
+def is_third_party(atom: Atom) -> bool:
+    top = atom.name.partition(".")[0] if isinstance(atom, Lib) else "builtins"
+    return top not in sys.stdlib_module_names and not hasattr(builtins, top)
 
 
 def _returned(codebase: Codebase, source: Source, call: ast.Call, steps: int) -> Kinds:
@@ -192,6 +205,6 @@ def _result(codebase: Codebase, callee: Atom, steps: int) -> Kinds:
         is_type = callee.name.rpartition(".")[2][:1].isupper() or isinstance(
             vars(builtins).get(callee.name), type
         )
-        is_known = is_type and "Mock" not in callee.name
+        is_known = is_type and not _STANDS_IN.search(callee.name)
         return [Kind(callee, True)] if is_known or callee.name == "open" else []
     return [Kind(callee, True)] if isinstance(callee, Class) else []

@@ -42,6 +42,12 @@ def rename(codebase: Codebase, symbol: Symbol, new: str) -> Change:
         change.replace(source.path, source.start(alias), source.start(alias) + len(old), new)
     for mention in found.mentions:
         _follow(change, symbol, found.uses, mention, new)
+    if any(
+        old.startswith(prefix) and not new.startswith(prefix) for prefix in ("test", "Test")
+    ) or old.startswith("pytest_"):
+        change.unknowns.append(
+            symbol.source.remark(symbol.bindings[0], f"a test runner may find `{old}` by name")
+        )
     _note_readers_of_the_name(codebase, symbol, change)
     return change
 

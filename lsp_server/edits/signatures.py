@@ -37,7 +37,13 @@ def add_parameter(codebase: Codebase, symbol: Symbol, new: NewParameter) -> Chan
         _declare(codebase, source, function, new, change)
         _note_decorators(source, function, change, is_breaking=new.default is None)
     takes_any = any(function.args.kwarg for _, function in callers.definitions)
-    for source, call, _ in callers.calls:
+    most = max(len(positional_names(function)) for _, function in callers.definitions)
+    is_bounded = not any(function.args.vararg for _, function in callers.definitions)
+    for source, call, implicit in callers.calls:
+        if is_bounded and len(call.args) + implicit > most:
+            change.breaking.append(
+                source.remark(call, f"this call's extra argument would become `{new.name}`")
+            )
         keywords = {keyword.arg for keyword in call.keywords}
         if takes_any and new.name in keywords:
             reason = f"a name clash: this call passes `{new.name}` among the extra keywords"

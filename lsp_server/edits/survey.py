@@ -1,11 +1,13 @@
 """All that is known about who uses a symbol, whichever kind it is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lsp_server.edits.change import Change
+from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family, find_member_uses
 from lsp_server.edits.mentions import Holds, Mention, computed_lookups, find_mentions, note_other_files
+from lsp_server.edits.receivers import is_third_party
 from lsp_server.edits.uses import Carriers, Uses, find_uses, find_uses_by_any_name
 
 
@@ -29,9 +31,25 @@ def survey(codebase: Codebase, symbol: Symbol, change: Change, *, by_any_name: b
         holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
     if family or symbol.scope.parent is None:
         note_other_files(codebase, symbol, change)
+        change.breaking += _imports_from_above(codebase, symbol)
         for remark, is_likely in computed_lookups(codebase, symbol, homes):
             change.unknowns.append(remark)
             change.breaking += [remark] * is_likely
         if not symbol.name.startswith("_"):
             change.assumptions.append(f"No code outside the workspace uses `{symbol.name}`.")
     return Survey(uses, find_mentions(codebase, symbol, uses, holds), family)
+
+
+def _imports_from_above(codebase: Codebase, symbol: Symbol) -> Iterator[Remark]:
+    """Where the workspace is only a package's own folder, its absolute imports look like a library's."""
+    if "__init__.py" not in codebase.paths:
+        return
+    inside = {path.partition("/")[0].removesuffix(".py") for path in codebase.paths} | {symbol.name}
+    for source in codebase.mentioning(symbol.name, Change()):
+        for alias in source.index.imports:
+            module = getattr(source.index.parent[alias], "module", None)
+            second = f"{module}.{alias.name}".split(".")[1:2] if module else alias.name.split(".")[1:2]
+            if inside.intersection(second) and any(map(is_third_party, codebase.imported(source, alias))):
+                yield source.remark(
+                    alias, "this import may mean the workspace itself; use its parent as --root"
+                )

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.service.edits.recovery import undo_interrupted_edit
 
 if TYPE_CHECKING:
     from lsp_server.service.context import Context
@@ -61,4 +62,5 @@ class Operation:
                 "Ask the user to run it from the command line or the editor.",
                 code=ErrorCode.FORBIDDEN,
             )
+        undo_interrupted_edit(context)
         return self.function(context, self.request_type.parse(arguments))

@@ -121,9 +121,8 @@ def rename(options, scratch):
     use = re.compile(rf"^[^#\n]*(?:import\b.*\b{name}\b|\b{name}\()", re.MULTILINE)
     found = {path for path, file in context.workspace.snapshot().files.items() if use.search(file.text)}
     print(result.summary)
-    print(
-        f"Reached {len(reached)} files. A text search finds {len(found)}; not reached: {sorted(found - reached)}"
-    )
+    print(f"Reached {len(reached)} files. A text search finds {len(found)}.")
+    print("Not reached:", *sorted(found - reached) or ["none"])
     print(f"Cold {walls[0]:.2f} s. Warm, median of 5: {statistics.median(walls[1:]):.2f} s", end=" ")
     print(f"({statistics.median(cpus[1:]):.2f} s of CPU)")
     return int(bool(found - reached))

@@ -65,7 +65,8 @@ def test_variables_in_and_out(body, call):
 
 
 def test_awaiting():
-    code = "import asyncio\nasync def f():\n    x = await asyncio.sleep(0, 1)  #>\n    return x\nprint(asyncio.run(f()))"
+    code = "import asyncio\nasync def f():\n    x = await asyncio.sleep(0, 1)  #>\n"
+    code += "    return x\nprint(asyncio.run(f()))"
     assert "x = await part()" in extract(edited, code)
 
 
@@ -83,6 +84,7 @@ def test_awaiting():
         ("x = 0\nwith quiet():\n    x = 1  #>\n    g()  #>\nreturn x", "if the range raises"),
         ("g = lambda: a  #>\na = 2\nreturn g()", "inner function shares `a`"),
         ("g = lambda: a\na = 2  #>\nprint(g())  #>", "inner function shares `a`"),
+        ("for i in a:\n    n = i  #>\n    a.append(lambda: n)  #>", "inner function shares `n`"),
         ("global x\nx = 1  #>", "not local"),
         ("print(locals())  #>", "`locals()`"),
         ("super().f()  #>", "`super()`"),

@@ -72,7 +72,8 @@ def test_statements_go_before_a_line_whose_first_act_is_the_call():
 
 def test_other_files_get_the_names_that_the_body_reads():
     files = {
-        "lib.py": "import math\nRATE = 2\n\n\ndef f(a):\n    return math.floor(a * RATE)\n\n\ndef g(): pass\n",
+        "lib.py": "import math\nRATE = 2\n\n\ndef f(a):\n    return math.floor(a * RATE)\n"
+        "\n\ndef g(): pass\n",
         "one.py": "from lib import f, g\nx = f(1.2)\n",
         "two.py": "from lib import f as h\nx = h(2.2)\n",
         "main.py": "import lib, one, two\nprint(lib.f(3.3), one.x, two.x)\n",

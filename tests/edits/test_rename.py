@@ -3,6 +3,7 @@ import pytest
 from tests.edits.bench import breaking, edited, planned, refusal, tidy, unknowns
 
 RENAME = "rename_symbol"
+METHOD = "class A:\n    def f(self): pass\n"
 DEPOT = {
     "depot/__init__.py": 'from .db import *\nfrom .db import find as find\n__all__ = ["find"]\n',
     "depot/db.py": '''
@@ -50,17 +51,38 @@ def test_every_way_of_importing_is_followed_and_namesakes_are_left():
     [
         ("old", "old = 0\ndef bump():\n    global old\n    old += 1\nbump()\nprint(old)"),
         ("old", "def old(): return 1\nclass A:\n    old = staticmethod(old)\nprint(A.old())"),
-        ("old", "try:\n    from math import floor as old\nexcept ImportError:\n    old = int\nprint(old(1.5))"),
-        ("floor", "try:\n    from math import floor\nexcept ImportError:\n    floor = int\nprint(floor(1.5))"),
-        ("old", "def old(): return 1\nprint([old for old in [2]], [old() for _ in [old]], (lambda x=old: x())())"),
+        (
+            "old",
+            "try:\n    from math import floor as old\nexcept ImportError:\n    old = int\nprint(old(1.5))",
+        ),
+        (
+            "floor",
+            "try:\n    from math import floor\nexcept ImportError:\n    floor = int\nprint(floor(1.5))",
+        ),
+        (
+            "old",
+            "def old(): return 1\nprint([old for old in [2]], [old() for _ in [old]], (lambda x=old: x())())",
+        ),
         ("f.old", "def f():\n    def old(): return 1\n    return old()\nold = 2\nprint(f(), old)"),
         ("f.old", "def f(a, old=1):\n    return a + old\nprint(f(1, old=2), dict(old=3))"),
-        ("Old", "import typing\nclass Old: n = 1\ndef f(x: 'list[Old]'): pass\nprint(len(typing.get_type_hints(f)))"),
-        ("A.old", "class A:\n    old = 1\n    def f(self):\n        self.old += 1\n        return self.old\nprint(A().f(), A.old)"),
+        (
+            "Old",
+            "import typing\nclass Old: n = 1\ndef f(x: 'list[Old]'): pass\n"
+            "print(len(typing.get_type_hints(f)))",
+        ),
+        (
+            "A.old",
+            "class A:\n    old = 1\n    def f(self):\n        self.old += 1\n"
+            "        return self.old\nprint(A().f(), A.old)",
+        ),
         ("old", 'def old():\n    return 1\nprint(f"""\n{old()} and\n  {old()}""")'),
-        ("old", "def old():\n    '''\n    >>> old()\n    1\n    '''\n    return 1\nprint(eval(old.__doc__.split()[1]))"),
+        (
+            "old",
+            "def old():\n    '''\n    >>> old()\n    1\n    '''\n    return 1\n"
+            "print(eval(old.__doc__.split()[1]))",
+        ),
     ],
-)  # fmt: skip
+)
 def test_scopes(target, code):
     assert "new" in edited(code, RENAME, f"main.{target}", new_name="new")
 
@@ -150,25 +172,40 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
         """,
     }
     assert edited(files, RENAME, "lib.old", new_name="new")["main.py"].count("old") == 1
-    assert [line.split(":")[1] for line in sorted(unknowns(files, RENAME, "lib.old", new_name="new").split("\n"))] == [
-        "3", "4", "6", "6",
-    ]  # fmt: skip
+    named = planned(files, RENAME, "lib.old", new_name="new").change.unknowns
+    assert sorted(remark.line for remark in named) == [3, 4, 6, 6]
 
 
 @pytest.mark.parametrize(
     ("target", "files", "reason"),
     [
-        ("A.run", "import threading\nclass A(threading.Thread):\n    def run(self): pass", "defines or calls"),
+        (
+            "A.run",
+            "import threading\nclass A(threading.Thread):\n    def run(self): pass",
+            "defines or calls",
+        ),
         ("A.get", "from web import View\nclass A(View):\n    def get(self): pass", "web.View may define"),
-        ("A.on_x", "class A:\n    def on_x(self): pass\n    def go(self, n): getattr(self, 'on_' + n)()", "computed"),
+        (
+            "A.on_x",
+            "class A:\n    def on_x(self): pass\n    def go(self, n): getattr(self, 'on_' + n)()",
+            "computed",
+        ),
         ("Old", "class Old(Exception): pass\nassert repr(Old()) == 'Old()'", "depend on the name"),
         ("home", "@app.route('/')\ndef home(): return url_for('home')", "depend on the name"),
         ("old", {"main.py": "def old(): pass", "b.py": "import main\nold = wrap(main.old)"}, "b.py:2"),
+        ("A.f", f"{METHOD}from orm import Key\nclass B:\n    a = Key(A)\nB().a.f()", "is not known"),
+        ("A.f", f"{METHOD}from web import g\ng.a.f()", "is not known"),
+        ("A.f", f"{METHOD}class Wrapper:\n    def __getattr__(self, n): pass\nWrapper().f()", "is not known"),
+        ("f", {"__init__.py": "", "main.py": "def f(): pass", "b.py": "from app.main import f"}, "--root"),
         ("A.f", "class A:\n    def f(self): pass\nclass B(pick()):\n    def f(self): pass", "an override"),
         ("old", {"main.py": "def old(): pass", "broken.py": "old(("}, "broken.py:1"),
-        ("A.total", {"main.py": "class A:\n    def total(self): pass", "a.html": "{{ a.total }}"}, "a.html:1"),
+        (
+            "A.total",
+            {"main.py": "class A:\n    def total(self): pass", "a.html": "{{ a.total }}"},
+            "a.html:1",
+        ),
     ],
-)  # fmt: skip
+)
 def test_uses_that_cannot_be_updated_are_breaking(target, files, reason):
     assert reason in breaking(files, RENAME, f"main.{target}", new_name="new")
 

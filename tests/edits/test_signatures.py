@@ -35,7 +35,8 @@ def test_a_required_parameter_breaks_each_call():
 
 
 def test_overrides_gain_it_too_and_typing_is_imported():
-    code = '"""Doc."""\nclass A:\n    def f(self): return 1\nclass B(A):\n    def f(self): return 2\nprint(B().f())'
+    code = '"""Doc."""\nclass A:\n    def f(self): return 1\nclass B(A):\n'
+    code += "    def f(self): return 2\nprint(B().f())"
     after = edited(code, ADD, "main.A.f", name="z", default="None", annotation="Optional[B]")
     assert after.count('(self, z: "Optional[B]" = None)') == 2
     assert after.startswith('"""Doc."""\nfrom typing import Optional\n')
@@ -136,9 +137,13 @@ def test_calls_out_of_sight_are_breaking(use):
         ("def f(a=')') :  # c\n    return 1", "int", "def f(a=')') -> int :  # c\n    return 1"),
         ("def f() -> list[int]: return 1", "int | None", "def f() -> int | None: return 1"),
         ("def f(): return 1\nclass A: pass", "A", 'def f() -> "A": return 1\nclass A: pass'),
-        ("from typing import Any\ndef f(): return 1", "List[Any]", "from typing import Any, List\ndef f() -> List[Any]: return 1"),
+        (
+            "from typing import Any\ndef f(): return 1",
+            "List[Any]",
+            "from typing import Any, List\ndef f() -> List[Any]: return 1",
+        ),
     ],
-)  # fmt: skip
+)
 def test_return_types(before, wanted, after):
     assert edited(f"{before}\nprint(f())", RETURNS, "main.f", return_type=wanted) == f"{after}\nprint(f())"
 
