@@ -98,24 +98,36 @@ def refuse_variables_by_name(source: Source, function: ast.AST) -> None:
 def refuse_moving(source: Source, nodes: Iterable[ast.AST]) -> None:
     """Some code means something else in another function."""
     for node in walk(nodes):
-        name = last_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
+        name = last_name(node)
         if isinstance(node, ast.Global | ast.Nonlocal):
             what = f"`{type(node).__name__.lower()}`"
-        elif name.startswith("__") and not is_dunder(name):
-            what = f"the private name `{name}`"
-        elif name in _FRAME_READERS or dotted(node) in ("__class__", "inspect.stack"):
-            what = f"`{name}`"
+        elif name in _FRAME_READERS or dotted(node) == "inspect.stack" or reads_variables_by_name(node):
+            what = f"`{name}()`"
         elif isinstance(node, ast.keyword) and node.arg == "stacklevel":
             what = "`stacklevel`"
-        elif isinstance(node, ast.Call) and dotted(node.func) == "super" and not node.args:
-            what = "`super()`"
-        elif reads_variables_by_name(node):
-            what = f"`{last_name(node)}()`"
         else:
             continue
-        raise source.refusal(
-            node, f"{what} depends on the function that it is in", "Leave that code in place."
-        )
+        raise source.refusal(node, f"{what} depends on the function that it is in", "Leave it in place.")
+
+
+def tied_to_class(nodes: Iterable[ast.AST]) -> list[ast.AST]:
+    """Private names, `__class__` and `super()`, which mean something else outside their class."""
+    return [
+        node
+        for node in walk(nodes)
+        if is_bare_super(node)
+        or dotted(node) == "__class__"
+        or (last_name(node).startswith("__") and not is_dunder(last_name(node)))
+    ]
+
+
+def is_bare_super(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and dotted(node.func) == "super" and not node.args
+
+
+def tie_refusal(source: Source, node: ast.AST) -> Refusal:
+    what = "super()" if is_bare_super(node) else last_name(node)
+    return source.refusal(node, f"`{what}` depends on the method that it is in", "Leave it in place.")
 
 
 def clash(source: Source, scope: Scope, name: str) -> ast.AST | None:

@@ -1,6 +1,7 @@
 """extract_function: whole statements of a function become a function of its module."""
 
 import ast
+import itertools
 import re
 
 from lsp_server.contracts.specs import ExtractedLines
@@ -8,8 +9,12 @@ from lsp_server.edits import checks, layout
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.flow import Flow
+from lsp_server.edits.members import Family
+from lsp_server.edits.mentions import listings_of
+from lsp_server.edits.receivers import kinds_of_parameter
 from lsp_server.edits.scopes import Comprehension, Function, bound_name, parameters_of
-from lsp_server.edits.source import Source, first_line, is_docstring
+from lsp_server.edits.source import Source, first_line, is_docstring, last_name
+from lsp_server.edits.standard import standard_class
 from lsp_server.edits.typing_names import has_lazy_annotations, is_ready
 from lsp_server.edits.uses import Carriers, is_global
 
@@ -57,29 +62,56 @@ def extract_function(codebase: Codebase, target: Symbol | Source, wanted: Extrac
     _refuse_clash(codebase, chosen, name)
     inputs, outputs = _data_flow(chosen)
     _refuse_closures(chosen, inputs)
+    receiver = _receiver(codebase, chosen, name)
     top = next(one for one in (chosen.host, *source.ancestors(chosen.host)) if one in source.tree.body)
-    assert isinstance(top, ast.stmt)
+    below = chosen.host if receiver or not isinstance(top, ast.stmt) else top
     is_async = any(_awaits(chosen, node) for node in chosen.nodes)
-    lines = range(wanted.start_line, wanted.end_line + 1)
+    lines, margin = range(wanted.start_line, wanted.end_line + 1), layout.indent_of(source, below)
     step = layout.indent_of(source, chosen.host.body[0]).removeprefix(layout.indent_of(source, chosen.host))
-    parameters = ", ".join(_parameter(codebase, chosen, top, variable) for variable in inputs)
-    definition = f"{'async ' * is_async}def {name}({parameters}):\n"
-    definition += layout.reindented(source, chosen.statements, lines, step).strip("\n") + "\n"
-    call = f"{'await ' * is_async}{name}({', '.join(inputs)})"
+    inputs = [variable for variable in inputs if variable != receiver]
+    parameters = [receiver, *(_parameter(codebase, chosen, below, variable) for variable in inputs)]
+    definition = f"{margin}{'async ' * is_async}def {name}({', '.join(filter(None, parameters))}):\n"
+    definition += layout.reindented(source, chosen.statements, lines, margin + step).strip("\n") + "\n"
+    call = f"{'await ' * is_async}{receiver and f'{receiver}.'}{name}({', '.join(inputs)})"
     if outputs:
-        definition += f"{step}return {', '.join(outputs)}\n"
+        definition += f"{margin}{step}return {', '.join(outputs)}\n"
         call = f"{', '.join(outputs)} = {call}"
-    change = Change(
-        assumptions=["Nothing depends on the depth of the stack, or on when a variable is freed."]
-    )
-    change.insert(
-        source.path, source.line_start(layout.line_above_comments(source, top)), f"{definition}\n\n"
-    )
-    indent = layout.indent_of(source, chosen.statements[0])
-    change.replace(
-        source.path, source.line_start(lines.start), source.line_start(lines.stop), f"{indent}{call}\n"
-    )
+    change = Change(assumptions=["Nothing depends on the stack's depth, or on when a variable is freed."])
+    change.assumptions += [f"No library's class uses the name `{name}`."] * bool(receiver)
+    if not receiver:
+        (change.unknowns if name.startswith("_") else change.breaking).extend(
+            listings_of(codebase, source.path)
+        )
+    above = source.line_start(layout.line_above_comments(source, below))
+    change.insert(source.path, above, definition + ("\n" if receiver else "\n\n"))
+    start, end = source.line_start(lines.start), source.line_start(lines.stop)
+    change.replace(source.path, start, end, f"{layout.indent_of(source, chosen.statements[0])}{call}\n")
     return change
+
+
+def _receiver(codebase: Codebase, chosen: Range, name: str) -> str:
+    """The name of `self` where the lines need their class, and so must become a method. Else empty."""
+    source, host, owner = chosen.source, chosen.host, chosen.scope.parent
+    if not (ties := checks.tied_to_class(chosen.statements)):
+        return ""
+    first = next(iter(parameters_of(host.args)), None)
+    is_steady = (
+        first is not None and first is not host.args.vararg and chosen.scope.bindings[first.arg] == [first]
+    )
+    is_on_instance = first is not None and any(
+        kind.is_instance for kind in kinds_of_parameter(codebase, source, first)
+    )
+    is_static = "staticmethod" in map(last_name, host.decorator_list)
+    if not (owner and owner.is_class and first and is_steady and is_on_instance) or is_static:
+        raise checks.tie_refusal(source, ties[0])
+    for other in codebase.mentioning(name, Change()):
+        members = (scope.bindings.get(name, ()) for scope in other.index.inner.values() if scope.is_class)
+        for node in itertools.chain(other.index.attributes.get(name, ()), *members):
+            raise checks.clash_refusal(other, node, name)
+    for base in Family(codebase, Symbol(source, owner, name)).library_bases:
+        if hasattr(standard_class(base), name):
+            raise Refusal(f"A name clash: {base} has a `{name}` already.", "Choose another name.")
+    return first.arg
 
 
 def _chosen(source: Source, target: Symbol | Source, wanted: ExtractedLines) -> Range:

@@ -9,6 +9,7 @@ from lsp_server.edits.calls import Call, Callers, callers_of, is_spread, positio
 from lsp_server.edits.change import Change, Replacement, replaced
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.lists import import_list
+from lsp_server.edits.receivers import class_around
 from lsp_server.edits.scopes import Function, bound_name, defaults_of, parameters_of
 from lsp_server.edits.source import Source, is_docstring, is_dunder, last_name
 from lsp_server.edits.substitution import comes_first, fitted, is_constant, is_fixed, obstacle
@@ -79,6 +80,10 @@ def _refuse_other_targets(symbol: Symbol, callers: Callers) -> None:
             raise mention.source.refusal(
                 mention.node, f"`{name}` may be replaced through this string", _BY_HAND
             )
+    for node in checks.tied_to_class(function.body):
+        home = class_around(symbol.source, node)
+        if checks.is_bare_super(node) or any(class_around(*call[:2]) is not home for call in callers.calls):
+            raise checks.tie_refusal(symbol.source, node)
     for source, call, _ in callers.calls:
         if function in source.ancestors(call):
             raise source.refusal(call, f"`{name}` calls itself", _BY_HAND)

@@ -9,7 +9,7 @@ from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import Kind, class_around, is_third_party, kinds_of, stores
 from lsp_server.edits.scopes import Scope
 from lsp_server.edits.source import Source, dotted
-from lsp_server.edits.standard import is_distinctive, is_plain, standard_class
+from lsp_server.edits.standard import is_distinctive, is_plain, is_standard_hook, standard_class
 from lsp_server.edits.uses import Use, Uses
 
 # Libraries call these on any object that they are handed, or look them up by their prefix.
@@ -88,7 +88,9 @@ class Family:
     def outside_callers(self) -> list[str]:
         """Why code outside the workspace may call it."""
         name = self.name
-        reasons = [f"libraries call `{name}` on the objects that they are given"] * (name in _PROTOCOL_NAMES)
+        reasons = [f"libraries call `{name}` on the objects that they are given"] * (
+            name in _PROTOCOL_NAMES or is_standard_hook(name)
+        )
         for base in self.library_bases:
             known = standard_class(base)
             if base.endswith(".Protocol"):
@@ -136,6 +138,9 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
         uses.code += doubtful
         uses.guessed += doubtful
         change.assumptions.append(f"No library's object has an attribute `{name}` that the workspace uses.")
+    if not doubtful and not any(use.is_read for use in uses.code):
+        idle = f"nothing in the workspace uses `{name}`, so a library may be what calls it"
+        change.unknowns += [one.source.remark(one.bindings[0], idle) for one in uses.symbols[:1]]
     for source, node in doubtful:
         unknown = f"the class of {dotted(getattr(node, 'value', node)) or 'the object'} is not known"
         if uses.guessed:

@@ -152,3 +152,14 @@ def computed_lookups(codebase: Codebase, symbol: Symbol, homes: set[str]) -> Ite
             starts = re.findall(r"[\"'](\w+)(?:[\"']\s*\+|%s|\{)", found[0])
             remark = f"`{found[0].partition('(')[0]}` takes a computed name, which could be `{symbol.name}`"
             yield remark_at(path, text, found.start(), remark), symbol.name.startswith(tuple(starts))
+
+
+def listings_of(codebase: Codebase, path: str) -> Iterator[Remark]:
+    """Code that goes through all the names of a module."""
+    module = codebase.module_name(path).rpartition(".")[2]
+    name = re.escape(module)
+    listing = re.compile(rf"\b(?:vars|dir|getmembers)\((?:\w+\.)*{name}[,)]|\b{name}\.__dict__")
+    for other in codebase.paths:
+        text = codebase.snapshot.files[other].text
+        for found in listing.finditer(text) if module in text else ():
+            yield remark_at(other, text, found.start(), f"this goes through every name of {module}")

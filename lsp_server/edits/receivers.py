@@ -67,7 +67,7 @@ def _all(alternatives: Iterable[Kinds]) -> Kinds:
 def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> Kinds:
     parent = source.index.parent[binding]
     if isinstance(binding, ast.arg):
-        return _parameter(codebase, source, binding)
+        return kinds_of_parameter(codebase, source, binding)
     if isinstance(binding, ast.alias):
         return [Kind(atom) for atom in codebase.imported(source, binding) if not isinstance(atom, Variable)]
     if isinstance(parent, ast.AnnAssign):
@@ -93,7 +93,7 @@ def _enters_itself(codebase: Codebase, manager: Atom) -> bool:
     return bool(returns) and all(node.value and dotted(node.value) == "self" for node in returns)
 
 
-def _parameter(codebase: Codebase, source: Source, parameter: ast.arg) -> Kinds:
+def kinds_of_parameter(codebase: Codebase, source: Source, parameter: ast.arg) -> Kinds:
     scope = source.index.scope[parameter]
     function = scope.node
     if not isinstance(function, Function) or parameter in (function.args.vararg, function.args.kwarg):

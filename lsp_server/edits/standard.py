@@ -7,7 +7,8 @@ _PLAIN_MODULES = ("builtins", "abc", "typing", "collections")
 _STANDARD_MODULES = (
     "argparse", "ast", "asyncio", "builtins", "cmd", "codecs", "collections", "collections.abc",
     "concurrent.futures", "configparser", "contextlib", "datetime", "decimal", "enum", "html.parser",
-    "http.client", "http.cookiejar", "http.server", "io", "json", "logging", "pathlib", "queue", "re",
+    "http.client", "http.cookiejar", "http.server", "importlib.abc", "importlib.machinery",
+    "io", "json", "logging", "pathlib", "queue", "re",
     "socket", "socketserver", "sqlite3", "string", "subprocess", "textwrap", "threading", "typing", "abc",
     "unittest", "urllib.parse", "urllib.request",
 )  # fmt: skip
@@ -28,6 +29,11 @@ def is_plain(base: str) -> bool:
     """Whether a library class leaves the names in its subclasses' bodies alone."""
     module = base.partition(".")[0] if "." in base else "builtins"
     return module in _PLAIN_MODULES and standard_class(base) is not None
+
+
+def is_standard_hook(name: str) -> bool:
+    """Such as `find_spec`: the standard library calls it on any object that has it, whatever its bases."""
+    return "_" in name.strip("_") and not name.startswith("_") and name in _standard_attributes()
 
 
 def is_distinctive(name: str) -> bool:

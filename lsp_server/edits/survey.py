@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family, find_member_uses
-from lsp_server.edits.mentions import Holds, Mention, computed_lookups, find_mentions, note_other_files
+from lsp_server.edits.mentions import (
+    Holds,
+    Mention,
+    computed_lookups,
+    find_mentions,
+    listings_of,
+    note_other_files,
+)
 from lsp_server.edits.receivers import is_third_party
 from lsp_server.edits.uses import Carriers, Uses, find_uses, find_uses_by_any_name
 
@@ -31,6 +38,7 @@ def survey(codebase: Codebase, symbol: Symbol, change: Change, *, by_any_name: b
         holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
     if family or symbol.scope.parent is None:
         note_other_files(codebase, symbol, change)
+        change.unknowns += () if family else listings_of(codebase, symbol.source.path)
         change.breaking += _imports_from_above(codebase, symbol)
         for remark, is_likely in computed_lookups(codebase, symbol, homes):
             change.unknowns.append(remark)

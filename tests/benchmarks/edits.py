@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError
@@ -74,25 +75,30 @@ def attempt(context, operation, options):
     return ("broke", failure) if failure else ("accepted", "")
 
 
-def attempts(root, cases, options):
-    if not options.no_suites and (failure := suite_failure(options.python, root)):
-        sys.exit(f"The suite of {root.name} fails before any edit:\n{failure}")
-    context, outcomes = context_at(root), []
-    for operation in (operation for place, operation in cases if place == root):
-        outcome, reason = attempt(context, operation, options)
+def copy_of(checkout, folder):
+    return shutil.copytree(checkout, folder / checkout.name, ignore=shutil.ignore_patterns(".git"))
+
+
+def attempts(cases, folder, options):
+    """One worker's share, on copies of its own."""
+    contexts, outcomes = {root: context_at(copy_of(root, folder)) for root in dict(cases)}, []
+    for root, operation in cases:
+        outcome, reason = attempt(contexts[root], operation, options)
         outcomes.append((operation["type"], outcome))
-        print(f"{outcome} {' '.join(map(str, operation.values()))} {reason[:700]}", file=sys.stderr)
+        sys.stderr.write(f"{outcome} {' '.join(map(str, operation.values()))} {reason[:700]}\n")
     return outcomes
 
 
 def suites(options, scratch):
-    roots = [
-        shutil.copytree(one, scratch / one.name, ignore=shutil.ignore_patterns(".git"))
-        for one in options.checkouts
-    ]
+    roots, jobs = [copy_of(checkout, scratch) for checkout in options.checkouts], options.jobs
     cases, counts = seeded_operations(roots, options.count, options.seed), defaultdict(Counter)
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for outcomes in pool.map(lambda root: attempts(root, cases, options), roots):
+    with ThreadPoolExecutor(jobs) as pool:
+        failures = pool.map(partial(suite_failure, options.python), [] if options.no_suites else roots)
+        if failure := "".join(failures):
+            sys.exit(f"A suite fails before any edit:\n{failure}")
+        for outcomes in pool.map(
+            lambda job: attempts(cases[job::jobs], scratch / str(job), options), range(jobs)
+        ):
             for kind, outcome in outcomes:
                 counts[kind][outcome] += 1
                 counts["all"][outcome] += 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.edits.bench import edited, refusal, tidy
+from tests.edits.bench import breaking, edited, refusal, tidy
 
 
 def extract(run, code, target="main.f"):
@@ -62,6 +62,25 @@ def test_comments_annotations_and_strings_are_kept():
 )
 def test_variables_in_and_out(body, call):
     assert f"{call}\n" in extract(edited, function(body))
+
+
+def test_lines_that_need_their_class_become_a_method():
+    code = """
+        class A(dict):
+            __n = 1
+            def f(self, key):
+                super().__setitem__(key, self.__n)  #>
+                return self
+        print(A().f(2))
+    """
+    after = extract(edited, code, "main.A.f")
+    assert "    def part(self, key):\n        super()" in after
+    assert "        self.part(key)\n" in after
+
+
+def test_a_public_name_in_a_module_whose_names_are_listed_is_breaking():
+    files = {"main.py": "def f():\n    print(1)", "b.py": "import main\nvars(main)"}
+    assert "b.py:2" in breaking(files, "extract_function", "main.f", name="part", start_line=2, end_line=2)
 
 
 def test_awaiting():

@@ -103,6 +103,12 @@ def test_a_method():
     )
 
 
+def test_a_private_name_stays_within_its_class():
+    code = "class A:\n    __n = 2\n    def f(self): return self.__n\n    def g(self): return self.f()\n"
+    assert "g(self): return self.__n" in edited(f"{code}print(A().g())", INLINE, "main.A.f")
+    assert "`__n` depends on" in refusal(f"{code}A().f()", INLINE, "main.A.f")
+
+
 def test_the_definition_stays_while_something_else_names_it():
     code = "def f(a): return a + 1\nprint(f(1), list(map(f, [1])))"
     assert edited(code, INLINE, "main.f") == code.replace("f(1)", "1 + 1")

@@ -184,6 +184,7 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
             "import threading\nclass A(threading.Thread):\n    def run(self): pass",
             "defines or calls",
         ),
+        ("A.find_spec", "class A:\n    def find_spec(self): pass", "libraries call"),
         ("A.get", "from web import View\nclass A(View):\n    def get(self): pass", "web.View may define"),
         (
             "A.on_x",
