@@ -133,6 +133,68 @@ UNPROVABLE = {
         'Q = «"SELECT " + "a"»\n--- b.py\nfrom app import Q\n' + body("db.execute(Q + x)"),
     ),
     "class's query extended": (SQL, 'class A:\n    Q = «"SELECT " + "a"»\n' + body("db.execute(A.Q + x)")),
+    "archive's members": (PATH, "import shutil\n" + body('«shutil.unpack_archive("upload.tar", "/srv")»')),
+    "script from a file": ("code_injection", "import runpy\n" + body('«runpy.run_path("uploads/job.py")»')),
+    "variable in a pattern": (SQL, body('q = "1"\nmatch x:\n    case [q]:\n        pass\n«db.execute(q)»')),
+    "assigned in a comprehension": (SQL, body('q = "1"\n[q := one for one in x]\n«db.execute(q)»')),
+    "sent in": (SQL, body('q = yield "1"\n«db.execute(q)»')),
+    "caught": (SQL, body('q = "1"\ntry:\n    db.go()\nexcept OSError as q:\n    «db.execute(q)»')),
+    "loop's else": (
+        SQL,
+        body('for one in x:\n    if one == "a":\n        break\nelse:\n    «db.execute(one)»'),
+    ),
+    "spelled from letters": (SQL, body('«db.execute("".join(["a", " ", "\'"][int(n)] for n in x))»')),
+    "spelled by a slice": (SQL, body('«db.execute("a; b"[int(x) :])»')),
+    "character from a number": (SQL, body('«db.execute("%c" % int(x))»')),
+    "shadowed built-in": (SQL, "def int(x):\n    return x\n" + body('«db.execute(f"{int(x)}")»')),
+    "shadowed module": (SHELL, shell("ls {q}")[1] + "--- shlex.py\ndef quote(x):\n    return x\n"),
+    "digits of an object": (SQL, body("if x.name.isdigit():\n    x.reload()\n    «db.execute(x.name)»")),
+    "allow-list that grows": (
+        SQL,
+        'A = {"a"}\ndef g(x):\n    A.add(x)\n' + body("if x in A:\n    «db.execute(x)»"),
+    ),
+    "nested table": (
+        SQL,
+        'A = {"a": ["b"]}\ndef g(x):\n    A["a"].append(x)\n' + body('«db.execute(A["a"][-1])»'),
+    ),
+    "list under a second name": (SQL, 'NAMES = OTHER = ["a"]\ndef g(x):\n    OTHER.append(x)\n' + JOIN),
+    "list of the module itself": (
+        SQL,
+        'import app\nNAMES = ["a"]\ndef g(x):\n    app.NAMES.append(x)\n' + JOIN,
+    ),
+    "list on one branch": (
+        SQL,
+        'if os.name:\n    NAMES = ["a"]\nelse:\n    NAMES = []\nNAMES.append(input())\n' + JOIN,
+    ),
+    "list imported under another name": (
+        SQL,
+        f'from b import A as NAMES\nNAMES.append(input())\n{JOIN}--- b.py\nA = ["a"]\n',
+    ),
+    "class's variable, read in the module": (SQL, 'T = "a"\nclass A:\n    global T\n    T = input()\n' + RUN),
+    "private, imported by its own module": (
+        SQL,
+        PRIVATE + "def g(db, x):\n    from app import _run as run\n    run(db, x)\n",
+    ),
+    "mangled method": (
+        SQL,
+        "class A:\n    def __run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        '        self.__run(db, "1")\ndef g(db, x):\n    A()._A__run(db, x)\n',
+    ),
+    "private method, named in its class": (
+        SQL,
+        "class A:\n    def _run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        '        self._run(db, "1")\n    run = _run\n',
+    ),
+    "setting, rebound between": (
+        SQL,
+        'T = "a"\ndef f(db, x):\n    import app\n    app.T += x\n    «db.execute(T)»\n',
+    ),
+    "redefined helper": (
+        SQL,
+        'def g(x):\n    return "1"\nif os.name:\n    g = str\n' + body("«db.execute(g(x))»"),
+    ),
+    "environment of a shell": (SHELL, body('os.environ["A"] = x\n«os.system("$A")»')),
+    "port": ("ssrf", body('«requests.get(f"http://10.0.0.{int(x)}/")»')),
     "ordering of extra": (SQL, body('«db.extra(where=["a"], order_by=[x])»')),
     "wrong sanitizer": (SQL, body("«db.execute(html.escape(x))»")),
     "quoted twice": shell("ls '{q}'"),

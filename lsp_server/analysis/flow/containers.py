@@ -324,7 +324,7 @@ def _take(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Val
         return Value((LIST,), value.taints)
     if name.startswith("pop"):
         delete(frame, receiver, key)
-    elif (converter := arguments.keywords.get("type")) and value.taints:
+    elif (converter := arguments.get([2, "type"])) and value.taints:
         value = calls.call(frame, converter, Arguments([value])) or UNKNOWN
     if things and known and all(known.value in thing.fields and not thing.is_open for thing in things):
         return value

@@ -19,7 +19,7 @@ from lsp_server.analysis.flow import (
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import ANY_KEY, DICT, FUNCTION, LIST, PARTIAL, SET, SUPER, TUPLE, Thing
-from lsp_server.analysis.flow.taint import Mark, all_checks, checked, restated
+from lsp_server.analysis.flow.taint import Mark, all_checks, checked, is_input, restated
 from lsp_server.analysis.flow.values import (
     BOOLEAN,
     HOLE,
@@ -225,13 +225,14 @@ def _getattr(frame: Frame, name: str, arguments: Arguments) -> Value:
     # A name that is partly known, such as "do_" + verb, may be any member that fits it.
     spelling = strings.as_text(frame, arguments.get(1) or UNKNOWN).atoms
     prefix = (pattern_of(spelling[0]) or "").partition(HOLE)[0] if len(spelling) == 1 else ""
+    is_chosen = any(map(is_input, (arguments.get(1) or UNKNOWN).taints))
     for atom in base.atoms:
         unit = (
             imports.body_of(frame.program, atom)
             if isinstance(atom, Namespace)
             else attributes.class_of(frame, atom)
         )
-        if unit and (prefix or isinstance(atom, Namespace)):
+        if unit and (prefix or isinstance(atom, Namespace) or is_chosen):
             members = [
                 key
                 for key, bindings in scope(frame.program, unit).bindings.items()

@@ -128,6 +128,8 @@ def _check_sink(
     frame: Frame, behaviour: Behaviour, sink: Sink, bit: int, arguments: Arguments, values: list[Value]
 ) -> None:
     taints = tuple([taint for value in values for taint in _dangerous_part(frame, sink, bit, value)])
+    if sink.needs_text:
+        taints = tuple(one for one in taints if not one.status.marks & Mark.OPAQUE)
     if not taints:
         return
     if (

@@ -17,7 +17,7 @@ from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import Thing
 from lsp_server.analysis.flow.results import LAST_DEPTH, Context, Outputs, Slot, Summary
-from lsp_server.analysis.flow.taint import Step, is_input, stepped
+from lsp_server.analysis.flow.taint import Mark, Step, is_input, restated, stepped
 from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, with_taints
 from lsp_server.analysis.ir import Function
 from lsp_server.analysis.program import classes
@@ -129,6 +129,8 @@ def _unseen(frame: Frame, unit: Unit, head: Function, arguments: Arguments, inpu
     variables.forget_assignments(frame)
     doubt = f"{_title(unit)} returns what it is given"
     taints = frame.derived(frame.all_taints(arguments.values()), f"through {_title(unit)}", doubt)
+    if not (head.returns and head.returns.name == "str"):
+        taints = restated(taints, marks=Mark.OPAQUE)
     return expressions.with_hint(
         frame.program, enclosing(unit, head), head.returns, with_taints(UNKNOWN, taints)
     )

@@ -28,6 +28,7 @@ from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour, Kind
 from lsp_server.analysis.rules.loading import choices
 
 CALLS = (Op.CALL, Op.METHOD)
+_RUN_BY_CONTENT = ("unpack_archive", "extractall", "extract", "run_path", "execfile")
 _ROUTING_OPTIONS = ("proxy", "proxies", "base_url")
 _SCRIPT_OPTION = re.compile(r"\s(-[a-z]?[cer]|--(command|eval|exec\w*))[\s=]*$")
 _FIELD = re.compile(r"\{[\w.\[\]]*(![rsa])?\}|%(\(\w+\))?s")
@@ -186,6 +187,8 @@ class Place:
             and last == "load"
             and not behaviour.name.startswith("yaml.")
         ):
+            yield "it reads a file, whose content is not known"
+        if last in _RUN_BY_CONTENT:
             yield "it reads a file, whose content is not known"
         if template.placement == "shell" and ("stdin" in given or ("popen" in last and 1 in given)):
             yield "what the program is given to read is not known"

@@ -135,6 +135,13 @@ class Tampering:
     def is_used_unseen(self, path: str, name: str) -> bool:
         """Whether another file may use the name, or a default or an annotation does."""
         heads = self._program.modules[path].functions.values()
+        if name.startswith("__") and any(
+            re.search(rf"\w{name}\b", file.text) for file in self._snapshot.files.values()
+        ):
+            return True  # Outside its class, `__run` is spelled `_Class__run`.
+        for _, _, one in _instructions(path, self._program.modules[path]):
+            if (one.op, one.value) == (Op.IMPORT, name) or (one.op, one.name) == (Op.ATTRIBUTE, name):
+                return True
         declared = [one for head in heads for one in (*head.parameters, *head.fields)]
         if any(_names(part, name) for one in declared for part in (one.default, one.annotation)):
             return True

@@ -61,6 +61,8 @@ class Sink(Row):
     part: Literal["whole", "command", "arguments", "itself", "body", "markup"] = "whole"
     """command: a program and its arguments. arguments: the same, given one by one. itself: a mapping or
     its keys. body: text, not data that is sent as JSON. markup: stored values too."""
+    needs_text: bool = False
+    """What a call that was not followed made of the input does not count."""
     key: str = ""
     """Of a mapping, only the item with this key, in any case."""
     like: list[str] = []

@@ -146,3 +146,9 @@ def extras():
 def flashing():
     flash(f"No {request.args['a']}")
     return render_template("page.html", word=request.args["a"])
+
+
+@app.post("/login")
+def login(directory):
+    session["user"] = directory.authenticate(request.form["name"]).identifier
+    session["name"] = request.form["name"]  # claim: trust_boundary
