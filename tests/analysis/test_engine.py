@@ -155,7 +155,8 @@ def test_a_locked_cache_is_done_without(tmp_path):
 
 @pytest.mark.parametrize("program", [sys.executable, "false", "no-such-program"])
 def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
-    files = snapshot(**{f"app{number}": VIEW + "    return\n    view()\n" + "#" * number for number in range(60)})
+    text = VIEW + "    return\n    view()\n"
+    files = snapshot(**{f"app{number}": text + "#" * number for number in range(60)})
     alone = Engine(Options()).analyse(files)
     monkeypatch.setattr(frontend, "_in_use", {})
     monkeypatch.setattr(frontend, "_CHARACTERS_PER_WORKER", 1)
