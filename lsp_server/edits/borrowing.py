@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import sys
 
 from lsp_server.edits import layout
 from lsp_server.edits.calls import Call
@@ -14,7 +15,7 @@ from lsp_server.edits.uses import is_global
 class Borrowing:
     def __init__(self, codebase: Codebase, symbol: Symbol) -> None:
         self._codebase, self._symbol, self._home = codebase, symbol, symbol.source
-        self.imports: dict[tuple[Source, ast.ImportFrom], dict[str, str]] = {}
+        self.imports: dict[tuple[Source, ast.stmt], dict[str, str]] = {}
         """Beside each import of the function, the statement that imports each name that is needed too."""
 
     def spelling(self, call: Call, node: ast.Name) -> str:
@@ -32,7 +33,11 @@ class Borrowing:
             return name
         elif not self._symbol.scope.is_class and (module := self._module_at(call)):
             return f"{module}.{name}"
-        elif self._is_settled(name) and theirs.parent is None and self._import(call, name):
+        elif (
+            self._is_settled(name)
+            and theirs.parent is None
+            and (self._import(call, name) or self._import_standard(call, name))
+        ):
             return name
         reason = f"`{name}`, which the body reads, would mean something else here"
         raise source.refusal(call.node, reason, "Rename or import it here first.")
@@ -81,4 +86,24 @@ class Borrowing:
         else:
             return False
         self.imports.setdefault((source, statement), {})[name] = line
+        return True
+
+    def _import_standard(self, call: Call, name: str) -> bool:
+        """A standard module can be imported at the top of any file: it starts no cycle."""
+        home, source = self._home, call.source
+        bindings = home.index.module.bindings.get(name, ())
+        lines = {ast.unparse(home.statement_of(one)) for one in bindings}
+        if (
+            name not in sys.stdlib_module_names
+            or lines != {f"import {name}"}
+            or name in source.index.variables
+        ):
+            return False
+        imports = (one for one in source.tree.body if isinstance(one, ast.Import | ast.ImportFrom))
+        first = next((one for one in imports if getattr(one, "module", "") != "__future__"), None)
+        if not first or first.lineno >= call.node.lineno or not layout.has_own_lines(source, first, first):
+            return False
+        if is_global(self._codebase, source, name) or self._codebase.imported_file(source.path, name):
+            return False
+        self.imports.setdefault((source, first), {})[name] = f"import {name}"
         return True

@@ -21,10 +21,6 @@ def inline_function(codebase: Codebase, symbol: Symbol) -> Change:
     change = Change()
     _refuse_unsuitable(symbol)
     callers = callers_of(codebase, symbol, change)
-    callers.calls[:] = [
-        one for one in callers.calls if (one.source, one.node.func) not in callers.uses.guessed
-    ]
-    change.unknowns[:] = [one._replace(text=one.text.partition("; ")[0]) for one in change.unknowns]
     _refuse_other_targets(symbol, callers)
     inliner = Inliner(codebase, symbol, change)
     # The innermost call comes first, so that an argument holds its own inlined calls.
@@ -167,6 +163,8 @@ class Inliner:
         assigns = any(bound_name(node) for nodes in self._locals.values() for node in nodes)
         if self._statements or not self._result or assigns:
             return "the body is not one expression"
+        if not all(self._can_be_quoted(name, node) for name, node in arguments.items()):
+            return "an argument with quotes cannot go into the body's f-string"
         moving = {name: node for name, node in arguments.items() if not is_fixed(call.source, node)}
         uses = {name: [one for one in self._locals[name] if isinstance(one, ast.Name)] for name in moving}
         for name, node in moving.items():
@@ -177,6 +175,11 @@ class Inliner:
         if is_unsettled and any(map(checks.has_effects, moving.values())):
             return "an argument could change a global that the body reads"
         return obstacle(self._result, uses, moving, self._home)
+
+    def _can_be_quoted(self, name: str, argument: ast.expr) -> bool:
+        holders = (outer for node in self._locals[name] for outer in self._home.ancestors(node))
+        is_in_string = any(isinstance(outer, ast.FormattedValue) for outer in holders)
+        return not (is_in_string and set(ast.unparse(argument)) & set("\"'"))
 
     def _as_expression(self, call: Call, arguments: dict[str, ast.expr], free: dict[ast.Name, str]) -> None:
         assert self._result
@@ -200,7 +203,9 @@ class Inliner:
         values = {
             name: self._code(source, node)
             for name, node in arguments.items()
-            if is_fixed(source, node) and not any(map(bound_name, self._locals[name]))
+            if is_fixed(source, node)
+            and not any(map(bound_name, self._locals[name]))
+            and self._can_be_quoted(name, node)
         }
         names = self._fresh_names(call, [name for name in self._locals if name not in values])
         indent, edits = layout.indent_of(source, statement), self._edits(values, names, free)

@@ -20,6 +20,7 @@ Holds = Callable[[Source, ast.expr], bool | None]
 _LOOKUPS = ("getattr", "setattr", "hasattr", "delattr", "object", "spy")
 _PATH = re.compile(r"\w+(?:[.:]\w+)+")
 _EXAMPLE = re.compile(r"\s*(?:>>>|\.\.\.) ")
+_NAME_START = re.compile(r"[\"'](\w{3,})(?:[\"']\s*\+|%[s(]|\{|(?<=_)[\"'])")
 _TYPE_CALLS = ("cast", "TypeVar", "ForwardRef")
 
 
@@ -141,7 +142,7 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
 
 
 def computed_lookups(codebase: Codebase, symbol: Symbol, homes: set[str]) -> Iterator[tuple[Remark, bool]]:
-    """Lookups by a name that is made at run time, each with whether the name's start is spelled there."""
+    """Lookups by a name that is made at run time, each with whether its file spells the name's start."""
     module = re.escape(codebase.module_name(symbol.source.path).rpartition(".")[2])
     holder = "self|cls" if symbol.scope.is_class else rf"(?:\w+\.)*{module}|sys\.modules\[\w+\]"
     computed = rf"getattr\(\s*(?:{holder})\s*,(?!\s*[\"']\w+[\"']\s*[,)])[^\n]*"
@@ -149,7 +150,7 @@ def computed_lookups(codebase: Codebase, symbol: Symbol, homes: set[str]) -> Ite
     for path in sorted(homes) if symbol.scope.is_class else codebase.paths:
         text = codebase.snapshot.files[path].text
         for found in re.finditer(at_home if path in homes else computed, text):
-            starts = re.findall(r"[\"'](\w+)(?:[\"']\s*\+|%s|\{)", found[0])
+            starts = _NAME_START.findall(text)
             remark = f"`{found[0].partition('(')[0]}` takes a computed name, which could be `{symbol.name}`"
             yield remark_at(path, text, found.start(), remark), symbol.name.startswith(tuple(starts))
 
@@ -163,3 +164,15 @@ def listings_of(codebase: Codebase, path: str) -> Iterator[Remark]:
         text = codebase.snapshot.files[other].text
         for found in listing.finditer(text) if module in text else ():
             yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
+
+
+def handlers_named_after(codebase: Codebase, class_name: str) -> Iterator[Remark]:
+    """Such as `visit_Case`, where something turns a class's name into a method's."""
+    handler = re.compile(rf"\bdef (\w+_{re.escape(class_name)})\(", re.IGNORECASE)
+    files = {path: codebase.snapshot.files[path].text for path in codebase.paths}
+    dispatching = (text for text in files.values() if "getattr(" in text and "__name__" in text)
+    starts = tuple({start for text in dispatching for start in _NAME_START.findall(text)})
+    for path, text in files.items() if starts else ():
+        for found in handler.finditer(text):
+            if found[1][: -len(class_name)] in starts:
+                yield remark_at(path, text, found.start(), f"`{found[1]}` may be found by the class's name")

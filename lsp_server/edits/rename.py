@@ -9,7 +9,7 @@ from lsp_server.edits import checks
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family
-from lsp_server.edits.mentions import Mention, is_example_code
+from lsp_server.edits.mentions import Mention, handlers_named_after, is_example_code
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.signatures import rename_parameter
 from lsp_server.edits.source import Source, is_dunder, last_name
@@ -194,6 +194,7 @@ def _note_readers_of_the_name(codebase: Codebase, symbol: Symbol, change: Change
             is_known = last_name(decorator) in ("fixture", "command", "group", "task", "shared_task")
             (change.breaking if is_known else change.unknowns).append(remark)
         if isinstance(node, ast.ClassDef):
+            change.breaking += handlers_named_after(codebase, name)
             change.assumptions.append(
                 f"Nothing stored, such as a pickle or a table, is named after `{name}`."
             )

@@ -109,6 +109,15 @@ def test_a_private_name_stays_within_its_class():
     assert "`__n` depends on" in refusal(f"{code}A().f()", INLINE, "main.A.f")
 
 
+def test_a_standard_module_is_imported_and_quotes_stay_out_of_f_strings():
+    files = {
+        "lib.py": "import math\nclass A:\n    def f(self, a): return f'{a}{math.pi}'\n",
+        "main.py": "from lib import A\none = A()\nprint(one.f('x'))\n",
+    }
+    expected = "import math\nfrom lib import A\none = A()\n_a = 'x'\nprint(f'{_a}{math.pi}')\n"
+    assert edited(files, INLINE, "lib.A.f")["main.py"] == expected
+
+
 def test_the_definition_stays_while_something_else_names_it():
     code = "def f(a): return a + 1\nprint(f(1), list(map(f, [1])))"
     assert edited(code, INLINE, "main.f") == code.replace("f(1)", "1 + 1")

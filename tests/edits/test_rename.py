@@ -4,6 +4,8 @@ from tests.edits.bench import breaking, edited, planned, refusal, tidy, unknowns
 
 RENAME = "rename_symbol"
 METHOD = "class A:\n    def f(self): pass\n"
+DISPATCH = "class A:\n    def go(self, n):\n        name = f'on_{type(n).__name__}'\n"
+DISPATCH += "        getattr(self, name.lower())()\n"
 DEPOT = {
     "depot/__init__.py": 'from .db import *\nfrom .db import find as find\n__all__ = ["find"]\n',
     "depot/db.py": '''
@@ -185,6 +187,8 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
             "defines or calls",
         ),
         ("A.find_spec", "class A:\n    def find_spec(self): pass", "libraries call"),
+        ("A.on_x", f"{DISPATCH}    def on_x(self): pass", "computed"),
+        ("Case", f"{DISPATCH}    def on_case(self): pass\nclass Case: pass", "by the class's name"),
         ("A.get", "from web import View\nclass A(View):\n    def get(self): pass", "web.View may define"),
         (
             "A.on_x",
