@@ -14,6 +14,8 @@ from lsp_server.edits.scopes import Function, Scope, parameters_of
 from lsp_server.edits.source import Source, Unparsed, dotted, last_name, parse
 
 _MOST_STEPS = 6
+_SEQUENCES = ("list", "sequence", "deque")
+_MAPPINGS = ("dict", "mapping")
 _STANDS_IN = re.compile("Mock|Proxy|Lazy")
 _LITERALS = (
     ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.DictComp
@@ -46,6 +48,8 @@ def kinds_of(codebase: Codebase, source: Source, node: ast.AST, steps: int = _MO
         if node.attr == "__class__":
             return [Kind(owner.atom) for owner in owners]
         return _all(_field(codebase, owner.atom, node.attr, steps - 1) for owner in owners)
+    if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
+        return _elements(codebase, source, node.value, (*_SEQUENCES, *_MAPPINGS), steps - 1)
     if isinstance(node, ast.IfExp):
         return _all(kinds_of(codebase, source, side, steps - 1) for side in (node.body, node.orelse))
     return _returned(codebase, source, node, steps - 1) if isinstance(node, ast.Call) else []
@@ -74,9 +78,32 @@ def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> 
         return _annotated(codebase, source, parent.annotation, parent.annotation)
     if isinstance(parent, ast.Assign | ast.NamedExpr):
         return kinds_of(codebase, source, parent.value, steps)
+    if isinstance(parent, ast.For | ast.comprehension):
+        return _elements(codebase, source, parent.iter, (*_SEQUENCES, "set", "iterable"), steps)
     if isinstance(parent, ast.withitem):
         managers = kinds_of(codebase, source, parent.context_expr, steps)
         return managers if all(_enters_itself(codebase, manager.atom) for manager in managers) else []
+    return []
+
+
+def _elements(
+    codebase: Codebase, source: Source, node: ast.AST, containers: tuple[str, ...], steps: int
+) -> Kinds:
+    """What a variable or an attribute holds, where it is annotated as one of the containers."""
+    places: list[tuple[Source, ast.AST]] = []
+    if isinstance(node, ast.Name):
+        places = [(source, one) for one in source.owner(node, node.id).bindings.get(node.id, ())]
+    elif isinstance(node, ast.Attribute):
+        owners = [kind.atom for kind in kinds_of(codebase, source, node.value, steps)]
+        if len(owners) == 1 and isinstance(owners[0], Class):
+            places = _members(codebase, owners[0].unit, node.attr)
+    for home, binding in places:
+        annotation = getattr(binding, "annotation", getattr(home.index.parent[binding], "annotation", None))
+        if isinstance(annotation, ast.Subscript) and last_name(annotation.value).lower() in containers:
+            inner = annotation.slice
+            return _annotated(
+                codebase, home, inner.elts[-1] if isinstance(inner, ast.Tuple) else inner, annotation
+            )
     return []
 
 

@@ -109,10 +109,11 @@ def test_a_method_is_renamed_with_its_overrides_and_only_on_its_own_objects():
                 return "s"
         def make() -> "A | None":
             return A()
-        def use(one: A, other: Stranger):
+        def use(one: A, other: Stranger, many: list[A], named: dict[str, B]):
             mine = C()
+            print([each.step() for each in many], named["b"].step())
             return one.step(), other.step(), mine.step(), make().step()
-        print(B().run(), use(A(), Stranger()))
+        print(B().run(), use(A(), Stranger(), [A()], {"b": B()}))
     """
     after = edited(code, RENAME, "main.A.step", new_name="advance")
     assert after.count("step") == 2
