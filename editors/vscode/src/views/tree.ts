@@ -58,7 +58,7 @@ export class Tree implements TreeDataProvider<Row> {
   }
 
   getChildren(row?: Row): Row[] {
-    return row ? identified(row.children ?? [], row.id ?? "") : this.rows;
+    return row ? (row.children ?? []) : this.rows;
   }
 
   getTreeItem(row: Row): TreeItem {
@@ -67,12 +67,14 @@ export class Tree implements TreeDataProvider<Row> {
   }
 }
 
+/** Done once for a whole tree: VS Code may ask twice for the same children, and must get the same objects. */
 function identified(rows: Row[], parent: string): Row[] {
   const seen = new Map<string, number>();
   return rows.map((row) => {
     // A copied evidence file repeats a uid, and VS Code refuses a whole tree for one repeated id.
     const ordinal = seen.get(row.key) ?? 0;
     seen.set(row.key, ordinal + 1);
-    return { ...row, id: `${parent}/${row.key}#${ordinal}` };
+    const id = `${parent}/${row.key}#${ordinal}`;
+    return { ...row, id, children: identified(row.children ?? [], id) };
   });
 }
