@@ -80,7 +80,7 @@ def extract_function(codebase: Codebase, target: Symbol | Source, wanted: Extrac
     change.assumptions += [f"No library's class uses the name `{name}`."] * bool(receiver)
     if not receiver:
         (change.unknowns if name.startswith("_") else change.breaking).extend(
-            listings_of(codebase, source.path)
+            listings_of(codebase, [source.path])
         )
     above = source.line_start(layout.line_above_comments(source, below))
     change.insert(source.path, above, definition + ("\n" if receiver else "\n\n"))

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from lsp_server.analysis.program import names
@@ -21,6 +21,8 @@ _LOOKUPS = ("getattr", "setattr", "hasattr", "delattr", "object", "spy")
 _PATH = re.compile(r"\w+(?:[.:]\w+)+")
 _EXAMPLE = re.compile(r"\s*(?:>>>|\.\.\.) ")
 _NAME_START = re.compile(r"[\"'](\w{3,})(?:[\"']\s*\+|%[s(]|\{|(?<=_)[\"'])")
+_LISTERS = ("vars(", "dir(", "getmembers(", ".__dict__")
+_LISTING = re.compile(r"\b(?:(?:vars|dir|getmembers)\((?:\w+\.)*(\w+)[,)]|(\w++)\.__dict__)")
 _TYPE_CALLS = ("cast", "TypeVar", "ForwardRef")
 
 
@@ -155,15 +157,14 @@ def computed_lookups(codebase: Codebase, symbol: Symbol, homes: set[str]) -> Ite
             yield remark_at(path, text, found.start(), remark), symbol.name.startswith(tuple(starts))
 
 
-def listings_of(codebase: Codebase, path: str) -> Iterator[Remark]:
-    """Code that goes through all the names of a module."""
-    module = codebase.module_name(path).rpartition(".")[2]
-    name = re.escape(module)
-    listing = re.compile(rf"\b(?:vars|dir|getmembers)\((?:\w+\.)*{name}[,)]|\b{name}\.__dict__")
+def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Remark]:
+    """Code that goes through all the names of one of these modules."""
+    modules = {codebase.module_name(path).rpartition(".")[2] for path in paths}
     for other in codebase.paths:
         text = codebase.snapshot.files[other].text
-        for found in listing.finditer(text) if module in text else ():
-            yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
+        for found in _LISTING.finditer(text) if any(map(text.__contains__, _LISTERS)) else ():
+            if (module := found[1] or found[2]) in modules:
+                yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
 
 
 def handlers_named_after(codebase: Codebase, class_name: str) -> Iterator[Remark]:

@@ -38,8 +38,7 @@ def survey(codebase: Codebase, symbol: Symbol, change: Change, *, by_any_name: b
         holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
     if family or symbol.scope.parent is None:
         note_other_files(codebase, symbol, change)
-        for home in () if family else sorted(homes):
-            change.unknowns += listings_of(codebase, home)
+        change.unknowns += () if family else listings_of(codebase, homes)
         change.breaking += _imports_from_above(codebase, symbol)
         for remark, is_likely in computed_lookups(codebase, symbol, homes):
             change.unknowns.append(remark)
