@@ -132,7 +132,7 @@ class ToolRunner:
         if finished.status:
             cause = report.failure and report.failure.partition("that failed: ")[2]
             told = cause or (report.unread[0][1] if report.unread else finished.complaint)
-            raise replace(finished, complaint=" ".join(told.split())).crash(name)
+            raise replace(finished, errors=" ".join(told.split())).crash(name)
         if report.failure:
             raise ClaimantError(report.failure)
         return report
