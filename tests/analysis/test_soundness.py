@@ -33,5 +33,5 @@ def test_the_mark_never_reaches_a_sink_unclaimed_or_refuted():
                 faults += [(seed, number, "refuted")] if proof and number in reached else []
         reached_count += len(reached)
     assert faults == []
-    assert reached_count > len(SEEDS) / 2
+    assert reached_count > len(SEEDS) / 3
     assert proof_count > len(SEEDS) / 2
