@@ -33,8 +33,7 @@ from lsp_server.analysis.flow.values import (
 from lsp_server.analysis.program.symbols import Class, Const, Func, Lib
 
 _Operator = Callable[..., Any]
-_UNARY: dict[str, _Operator] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
-_ORDER: dict[str, _Operator] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERINGS = ("<", "<=", ">", ">=")
 _OPPOSITES = {"!=": "==", "not in": "in", "is not": "is"}
 
 
@@ -114,7 +113,7 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
 
 
 def unary(frame: Frame, symbol: str, operand: Value) -> Value:
-    return negated(operand) if symbol == "not" else fold(frame, _UNARY[symbol], operand) or UNKNOWN
+    return negated(operand) if symbol == "not" else fold(frame, folding.UNARY[symbol], operand) or UNKNOWN
 
 
 def compare(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
@@ -122,8 +121,10 @@ def compare(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
         return negated(compare(frame, opposite, left, right))
     if symbol == "in":
         return _contains(frame, right, left) or guards.membership(frame, left, right)
-    if symbol in _ORDER:
-        return fold(frame, _ORDER[symbol], left, right) or guards.ordering(frame, symbol, left, right)
+    if symbol in _ORDERINGS:
+        return fold(frame, folding.COMPARISONS[symbol], left, right) or guards.ordering(
+            frame, symbol, left, right
+        )
     for one, other in ((left, right), (right, left)):
         if (known := only_constant(other)) and known.kind in (bool, type(None)):
             return _against_singleton(one, known, symbol)

@@ -1,10 +1,8 @@
 """What is certain after each instruction. Any that is not understood gives an untrusted value."""
 
-import operator
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from lsp_server.analysis import ir
+from lsp_server.analysis import folding, ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program import names
 from lsp_server.analysis.program.symbols import Class, Func, Lib
@@ -30,22 +28,6 @@ from lsp_server.analysis.rules.alphabets import alphabet_of
 if TYPE_CHECKING:
     from lsp_server.analysis.proofs.run import Run
 
-_COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda one, many: one in many,
-    "not in": lambda one, many: one not in many,
-}
-_UNARY: dict[str, Callable[[Any], object]] = {
-    "not": operator.not_,
-    "-": operator.neg,
-    "+": operator.pos,
-    "~": operator.invert,
-}
 _DIGIT_TESTS = ("isdigit", "isdecimal", "isnumeric")
 _REACH_VARIABLES = ("exec", "eval", "execfile", "locals", "vars", "sys._getframe", "inspect.currentframe")
 _NOTHING = exact(None)
@@ -83,7 +65,7 @@ def step(run: "Run", index: int, instruction: ir.Instruction, operands: list[Kno
         case Op.FORMAT:
             return text.formatted(seen[0], seen[1], name)
         case Op.UNARY:
-            return text.folded(_UNARY[name], seen) or (
+            return text.folded(folding.UNARY[name], seen) or (
                 SOME_NUMBER if name == "not" or seen[0] == SOME_NUMBER else _opaque(seen)
             )
         case Op.COMPARE:
@@ -141,7 +123,7 @@ def _is_match(run: "Run", index: int) -> bool:
 
 
 def _compared(run: "Run", symbol: str, operands: list[Known], seen: list[Known]) -> Known:
-    if symbol in _COMPARISONS and (value := text.folded(_COMPARISONS[symbol], seen)):
+    if symbol in folding.COMPARISONS and (value := text.folded(folding.COMPARISONS[symbol], seen)):
         return value
     # An object may answer a comparison with anything, and may keep what it is compared with.
     is_plain = all(isinstance(one, Exact | Clean | Contents) for one in seen)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
+from lsp_server.analysis.folding import COMPARISONS, FAILURES, UNARY
 from lsp_server.analysis.ir import Op
 
 VARIES: Final = object()
@@ -21,20 +22,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "&": operator.and_,
     "|": operator.or_,
     "^": operator.xor,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda item, container: item in container,
-    "not in": lambda item, container: item not in container,
-}
-_UNARY: dict[str, Callable[[Any], Any]] = {
-    "not": operator.not_,
-    "-": operator.neg,
-    "+": operator.pos,
-    "~": operator.invert,
 }
 _METHODS = frozenset(
     ("lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "find", "count")
@@ -46,7 +33,7 @@ def fold(op: Op, name: str, operands: Sequence[Any]) -> Any:
     """The result, or `VARIES` where it is too large, would raise, or is not the same on every Python."""
     try:
         result = _apply(op, name, operands)
-    except (ArithmeticError, TypeError, ValueError, LookupError, AttributeError):
+    except FAILURES:
         return VARIES
     if isinstance(result, str | bytes | tuple):
         return result if len(result) <= _LONGEST else VARIES
@@ -59,14 +46,14 @@ def _apply(op: Op, name: str, operands: Sequence[Any]) -> Any:
     first, *rest = operands
     match op:
         case Op.UNARY:
-            return _UNARY[name](first)
+            return UNARY[name](first)
         case Op.COMPARE if name in ("is", "is not"):
             if not any(isinstance(operand, bool | None) for operand in operands):
                 return VARIES
             return (first is rest[0]) == (name == "is")
         case Op.COMPARE:
             # Python 2 takes b"a" and "a" for equal.
-            return VARIES if {bytes, str} <= set(map(type, operands)) else _OPERATORS[name](first, rest[0])
+            return VARIES if {bytes, str} <= set(map(type, operands)) else COMPARISONS[name](first, rest[0])
         case Op.BINARY:
             name = name.removesuffix("=")
             return VARIES if _may_be_huge(name, first, rest[0]) else _OPERATORS[name](first, rest[0])
