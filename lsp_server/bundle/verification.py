@@ -26,7 +26,8 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.signing.digests import digest_form
 from lsp_server.signing.sealed_files import read_signature
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, check_signature
-from lsp_server.signing.strict_json import JsonRefused, parse_json, read_bytes
+from lsp_server.signing.strict_json import parse_json
+from lsp_server.workspace.documents import Refused, read_bytes
 from lsp_server.workspace.wording import counted
 
 Status = Literal["passed", "failed", "skipped"]
@@ -86,7 +87,7 @@ class _Outcome:
 def verify_file(path: Path, trust: Trust) -> Verdict:
     try:
         data = read_bytes(path)
-    except JsonRefused as refusal:
+    except Refused as refusal:
         unread = _Outcome("skipped", "The file was not read.")
         return Verdict(_numbered([unread, _Outcome("failed", refusal.message)]))
     return verify_bytes(data, path, trust)
@@ -109,7 +110,7 @@ def _check_content(data: bytes, path: Path, record: Callable[[_Outcome], None]) 
     # 2.
     try:
         document = parse_json(data, path.name)
-    except JsonRefused as refusal:
+    except Refused as refusal:
         record(_Outcome("failed", refusal.message))
         return None
     record(_Outcome("passed", "No duplicate keys, and within the limits."))

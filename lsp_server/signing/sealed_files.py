@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.ssh import signature_path
-from lsp_server.signing.strict_json import JsonRefused, read_bytes
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.documents import Refused, read_bytes
 
 MAX_SIGNATURE_BYTES = 64 * 1024
 
@@ -52,5 +52,5 @@ def read_signature(path: Path) -> bytes | None:
         return None
     try:
         return read_bytes(signature_path(path), MAX_SIGNATURE_BYTES)
-    except JsonRefused:
+    except Refused:
         return b""

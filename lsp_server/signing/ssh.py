@@ -13,7 +13,7 @@ from typing import Literal
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.keys import SigningKey
-from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.programs import find_program
 from lsp_server.workspace.text import NotText, decode, with_newlines
 

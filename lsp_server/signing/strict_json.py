@@ -3,12 +3,13 @@
 import json
 import math
 import re
-from pathlib import Path
 from typing import Any, NoReturn
 
-from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.errors import ErrorCode
+from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, Refused, too_large
+from lsp_server.workspace.documents import read_bytes as read_bytes
 
-MAX_BYTES = 64 * 1024 * 1024
+MAX_BYTES = MAX_DOCUMENT_BYTES
 MAX_DEPTH = 64
 MAX_VALUES = 2_000_000
 
@@ -19,33 +20,16 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESTORE = "Get an intact copy, or correct it."
 
 
-class JsonRefused(ClaimantError):
-    """The bytes were read, and are not acceptable."""
-
-
-def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    try:
-        if not path.is_file():
-            problem = f"{path} is not a file." if path.exists() else f"There is no file {path}."
-            raise ClaimantError(problem, "Check the path.", code=ErrorCode.NOT_FOUND)
-        if path.stat().st_size > limit:
-            raise _too_large(path.name, limit)
-        return path.read_bytes()
-    except OSError as error:
-        cause = f"Could not read {path}: {error.strerror}."
-        raise ClaimantError(cause, "Check the path and its permissions.", code=ErrorCode.IO) from error
-
-
 def parse_json(data: bytes, name: str) -> Any:
     """The value in `data`, which may be UTF-8 or UTF-16 and start with a byte order mark."""
     if len(data) > MAX_BYTES:
-        raise _too_large(name, MAX_BYTES)
+        raise too_large(name, MAX_BYTES)
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeError:
-        raise JsonRefused(f"{name} is not valid UTF-8.", "Save it as UTF-8.") from None
+        raise Refused(f"{name} is not valid UTF-8.", "Save it as UTF-8.") from None
     if not text.strip():
-        raise JsonRefused(f"{name} is empty.", _RESTORE)
+        raise Refused(f"{name} is empty.", _RESTORE)
     _check_limits(text, name)
     try:
         value = json.loads(
@@ -57,29 +41,24 @@ def parse_json(data: bytes, name: str) -> Any:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "it is cut short" if is_cut else error.msg.removesuffix(" at").lower()
         place = f"line {error.lineno}, column {error.colno}"
-        raise JsonRefused(f"{name} is not valid JSON: {cause} ({place}).", _RESTORE) from None
+        raise Refused(f"{name} is not valid JSON: {cause} ({place}).", _RESTORE) from None
     except UnicodeError:
-        raise JsonRefused(f"{name} holds half of a surrogate pair, which is not text.", _RESTORE) from None
+        raise Refused(f"{name} holds half of a surrogate pair, which is not text.", _RESTORE) from None
     except ValueError as error:
-        raise JsonRefused(f"{name} {error}.", _RESTORE) from None
+        raise Refused(f"{name} {error}.", _RESTORE) from None
     return value
-
-
-def _too_large(name: str, limit: int) -> JsonRefused:
-    size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
-    return JsonRefused(f"{name} is larger than the limit of {size}.", _RESTORE, code=ErrorCode.LIMIT)
 
 
 def _check_limits(text: str, name: str) -> None:
     """Refuse before parsing, which would recurse and allocate as much as the text asks for."""
     structure, strings = _STRING.subn("", text, count=2 * MAX_VALUES)
     if strings == 2 * MAX_VALUES or sum(map(structure.count, ",[{")) > MAX_VALUES:
-        raise JsonRefused(f"{name} holds more than {MAX_VALUES:,} values.", _RESTORE, code=ErrorCode.LIMIT)
+        raise Refused(f"{name} holds more than {MAX_VALUES:,} values.", _RESTORE, code=ErrorCode.LIMIT)
     depth = 0
     for bracket in _BRACKET.finditer(structure):
         depth += 1 if bracket[0] in "[{" else -1
         if depth > MAX_DEPTH:
-            raise JsonRefused(f"{name} is nested more than {MAX_DEPTH} deep.", _RESTORE, code=ErrorCode.LIMIT)
+            raise Refused(f"{name} is nested more than {MAX_DEPTH} deep.", _RESTORE, code=ErrorCode.LIMIT)
         if depth < 0:
             return  # The parser stops here too, and names the place.
 

@@ -1,4 +1,4 @@
-"""Reading the files that people write by hand, however their tools saved them."""
+"""Reading the files that people give us, within limits, however their tools saved them."""
 
 import re
 import tomllib
@@ -17,22 +17,36 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", re.MULTILINE)
 
 
-def read_document(file: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    """The text of a file, with `\\n` line ends. A device or a pipe is refused, since it may never end."""
+class Refused(ClaimantError):
+    """The file is there, and what it holds is not acceptable."""
+
+
+def too_large(name: str, limit: int) -> Refused:
+    size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+    cause = f"{name} is larger than the limit of {size}."
+    return Refused(cause, "Check that it is the right file, or make it smaller.", code=ErrorCode.LIMIT)
+
+
+def read_bytes(file: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    """A device or a pipe is refused, since it may never end."""
     try:
         if not file.is_file():
             problem = f"{file} is not a file." if file.exists() else f"There is no file {file}."
             raise ClaimantError(problem, "Check the path.", code=ErrorCode.NOT_FOUND)
         if file.stat().st_size > limit:
-            raise ClaimantError(
-                f"{file} is over {limit >> 20} MiB.", "Make it smaller.", code=ErrorCode.LIMIT
-            )
-        return with_newlines(decode(file.read_bytes()))
-    except NotText as error:
-        raise ClaimantError(f"{file} is not text: {error}.", "Save it as UTF-8.") from error
+            raise too_large(file.name, limit)
+        return file.read_bytes()
     except OSError as error:
         cause = f"Could not read {file}: {error.strerror}."
         raise ClaimantError(cause, "Check the path and its permissions.", code=ErrorCode.IO) from error
+
+
+def read_document(file: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    """The text of a file, with `\\n` line ends."""
+    try:
+        return with_newlines(decode(read_bytes(file, limit)))
+    except NotText as error:
+        raise Refused(f"{file} is not text: {error}.", "Save it as UTF-8.") from error
 
 
 def read_toml(file: Path) -> dict[str, Any]:

@@ -1,7 +1,11 @@
-"""Finding a program without letting the current folder supply it."""
+"""Finding a program without letting the current folder supply it, and stopping one with its children."""
 
+import contextlib
 import os
 import shutil
+import signal
+import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -22,3 +26,14 @@ def find_program(name: str) -> str | None:
             if os.access(candidate, os.X_OK) and candidate.is_file():
                 return str(candidate)
     return None
+
+
+def stop_with_children(process: subprocess.Popen[bytes]) -> None:
+    """For a process that was started in a session of its own. On Windows its children are left."""
+    if process.poll() is None:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -6,7 +6,8 @@ import pytest
 
 from lsp_server.signing import strict_json
 from lsp_server.signing.digests import NotCanonical, canonical, digest, digest_form
-from lsp_server.signing.strict_json import JsonRefused, parse_json
+from lsp_server.signing.strict_json import parse_json
+from lsp_server.workspace.documents import Refused, read_bytes
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared/data/jcs"
 
@@ -65,7 +66,7 @@ def test_encodings_give_the_same_value(encoding):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals_name_their_cause(data, cause):
-    with pytest.raises(JsonRefused, match=cause):
+    with pytest.raises(Refused, match=cause):
         parse_json(data, "file.json")
 
 
@@ -77,5 +78,5 @@ def test_the_limits_themselves_are_allowed_and_strings_do_not_count():
 def test_a_file_past_the_size_limit_is_not_read(tmp_path):
     with (tmp_path / "huge.json").open("wb") as file:
         file.truncate(strict_json.MAX_BYTES + 1)
-    with pytest.raises(JsonRefused, match="64 MiB"):
-        strict_json.read_bytes(tmp_path / "huge.json")
+    with pytest.raises(Refused, match="64 MiB"):
+        read_bytes(tmp_path / "huge.json")

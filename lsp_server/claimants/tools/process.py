@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -17,6 +15,7 @@ from lsp_server.claimants.reports.report import Report
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.signing.strict_json import MAX_BYTES
+from lsp_server.workspace.programs import stop_with_children
 from lsp_server.workspace.wording import one_line
 
 _POLL_SECONDS = 0.05
@@ -80,7 +79,7 @@ def run_tool_process(
         try:
             _wait(name, process, (output, errors), seconds, reporter)
         finally:
-            _stop(process)
+            stop_with_children(process)
         output.seek(0)
         errors.seek(max(errors.seek(0, os.SEEK_END) - _COMPLAINT_BYTES, 0))
         return Finished(
@@ -109,16 +108,6 @@ def _wait(
             raise ClaimantError(
                 cause, "Run it with fewer rules, or exclude some files.", code=ErrorCode.LIMIT
             )
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    if process.returncode is None:
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def _environment() -> dict[str, str]:

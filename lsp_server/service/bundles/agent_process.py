@@ -4,9 +4,7 @@ import codecs
 import contextlib
 import os
 import queue
-import signal
 import subprocess
-import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ from typing import IO
 
 from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.programs import find_program, stop_with_children
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 
@@ -49,8 +47,7 @@ def ask_agent(command: list[str], prompt: str, folder: Path, timeout: float, rep
     except (Cancelled, KeyboardInterrupt) as interruption:
         return Reply("".join(pieces), None, "It was cancelled.", interruption)
     finally:
-        if process.poll() is None:
-            _stop(process)
+        stop_with_children(process)
     if problem:
         return Reply("".join(pieces), None, problem)
     if process.returncode:
@@ -129,12 +126,3 @@ def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
     with pipe:
         while chunk := os.read(pipe.fileno(), _CHUNK_BYTES):
             tail[:] = (tail + chunk)[-_COMPLAINT_BYTES:]
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

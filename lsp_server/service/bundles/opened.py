@@ -46,7 +46,7 @@ def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[Remar
 
 def _bytes_of(path: Path, text: str) -> bytes:
     """The file's own bytes if the buffer shows them, since editors add a last newline and convert others."""
-    from lsp_server.signing.strict_json import read_bytes
+    from lsp_server.workspace.documents import read_bytes
 
     try:
         saved = read_bytes(path)

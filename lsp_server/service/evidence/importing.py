@@ -23,8 +23,9 @@ from lsp_server.service.evidence.fields import MAX_PROSE_LENGTH, MAX_TITLE_LENGT
 from lsp_server.service.evidence.pinning import Pinner
 from lsp_server.service.evidence.results import Change
 from lsp_server.service.messages import Cli, Request
-from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace import git
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.wording import counted
 

@@ -17,8 +17,8 @@ from lsp_server.service.messages import Cli, Metavar, Request, Result
 from lsp_server.service.specs.messages import RawSpec
 from lsp_server.service.specs.parsing import DEFAULT_SCOPE, parse_spec
 from lsp_server.service.specs.scopes import folder_named
-from lsp_server.signing.strict_json import parse_json, read_bytes
-from lsp_server.workspace.documents import read_toml
+from lsp_server.signing.strict_json import parse_json
+from lsp_server.workspace.documents import read_bytes, read_toml
 
 
 class Campaign(Request):

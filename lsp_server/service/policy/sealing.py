@@ -16,8 +16,7 @@ from lsp_server.service.policy.naming import PolicyFile, located
 from lsp_server.signing import ssh
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.signing.sealed_files import read_signature, write_signed
-from lsp_server.signing.strict_json import JsonRefused, read_bytes
-from lsp_server.workspace.documents import read_document
+from lsp_server.workspace.documents import Refused, read_bytes, read_document
 
 
 class SignRequest(Request):
@@ -124,7 +123,7 @@ def verify(context: Context, request: VerifyRequest) -> Verified:
 def _digest_step(path: Path, name: str) -> Step:
     try:
         seal = check_seal(parse_object(read_document(path), name))
-    except JsonRefused as error:
+    except Refused as error:
         return Step(name="digest", status="failed", detail=error.message)
     status: Literal["passed", "failed"] = "passed" if seal.status == "intact" else "failed"
     return Step(name="digest", status=status, detail=f"{seal.detail[0].upper()}{seal.detail[1:]}.")
