@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _RUN = re.compile(r"[A-Za-z\d+/=_~-]{12,}", re.ASCII)
 _WORD_WITH_DIGITS = re.compile(r"(?i:base64|b64|sha\d{1,3}|md5|utf-?\d\d?|i18n|l10n|oauth2|pbkdf2|ipv[46])")
+_TO_BETWEEN_WORDS = re.compile(r"(?<![A-Za-z\d])([a-z]{3,9})2(?=[a-z]{3,9}(?![A-Za-z\d]))")
 _OUR_ID = re.compile(r"(?:c|e|req)_[\da-f]{16}")
 _LONG_NAME = re.compile(r"[A-Za-z\d]{18,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -38,7 +39,7 @@ def _has_telling_context(text: str) -> bool:
 def _looks_random(run: str) -> bool:
     if _OUR_ID.fullmatch(run):
         return False
-    run = _WORD_WITH_DIGITS.sub("_", run)
+    run = _TO_BETWEEN_WORDS.sub(r"\1_", _WORD_WITH_DIGITS.sub("_", run))
     if len(_DIGIT_BESIDE_LETTER.findall(run)) >= 2 or sum(map(str.isdigit, run)) >= 10:
         return True
     lengths = [len(piece) for piece in _PIECE.findall(run)]

@@ -152,7 +152,7 @@ def test_a_thorough_masker_also_finds_a_token_that_reads_like_words():
 def test_ordinary_code_does_not_load_the_scanner():
     program = (
         "import sys; from lsp_server.redaction.masker import Masker;"
-        f"Masker().lines('x = hashlib.sha256(base64.urlsafe_b64decode(name))\\n{GITHUB_TOKEN}', 1, 1);"
+        f"Masker().lines('sha256(urlsafe_b64decode(json2yaml_file))\\n{GITHUB_TOKEN}', 1, 1);"
         "Masker().text('Superseded by c_0a1b2c3d4e5f6a7b.');"
         "sys.exit('kingfisher_sdk' in sys.modules)"
     )
