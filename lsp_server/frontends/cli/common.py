@@ -9,6 +9,8 @@ import click
 
 @dataclass
 class Invocation:
+    owns_process: bool = False
+    """The process ends when the command does."""
     root: str | None = None
     store: str | None = None
     format: str | None = None

@@ -1,6 +1,7 @@
 """The `claimant` command: its streams, its failures and its exit status."""
 
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -28,12 +29,14 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     if os.environ.get("_CLAIMANT_COMPLETE"):
         root_command().main(prog_name="claimant")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:], owns_process=True)
+    gc.freeze()  # Or the interpreter would search a whole analysed program for garbage on its way out.
+    sys.exit(status)
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     """Run one command line, and give its exit status."""
-    invocation = Invocation()
+    invocation = Invocation(owns_process)
     try:
         # Not click's `main`, which takes any broken pipe, even a tool's, for exit status 1.
         with root_command().make_context("claimant", list(arguments), obj=invocation) as context:
