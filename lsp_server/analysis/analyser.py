@@ -1,6 +1,5 @@
 """Keeps the program in step with a snapshot, runs each analysis on it, and gathers the report."""
 
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from importlib.util import find_spec
@@ -11,7 +10,7 @@ from lsp_server.analysis.cache import Cache
 from lsp_server.analysis.catalogue import library_for, wanted_types
 from lsp_server.analysis.facts import Finding, Gap, GapKind, Options, Report
 from lsp_server.analysis.findings import Writer
-from lsp_server.analysis.frontend import lower_files
+from lsp_server.analysis.frontend import lower_files, usable_cores
 from lsp_server.analysis.local import NOT_PRODUCTION, in_another_process, local_findings
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
@@ -50,7 +49,7 @@ class Analyser:
             descriptions = {
                 path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
             }
-            is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and (os.cpu_count() or 1) > 1
+            is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and usable_cores() > 1
             shares_work = is_single_run and is_large and not auditor
             with in_another_process(program, snapshot) if shares_work else nullcontext() as elsewhere:
                 outcome = self._spread.run(described_routes(program, descriptions))
@@ -83,7 +82,7 @@ class Analyser:
         changes: dict[str, ir.Module | None] = {
             path: None for path in self._digests if path not in snapshot.files
         }
-        changes |= lower_files(files, self._cache, reporter, is_first=not self._digests)
+        changes |= lower_files(files, self.program.modules, self._cache, reporter)
         self.program.update(changes)
         self._digests = {path: snapshot.files[path].digest for path in self.program.modules}
         self._loaded = snapshot

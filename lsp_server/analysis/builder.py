@@ -6,7 +6,9 @@ value that reaches it, or a phi. So no instruction is ever renumbered, and nothi
 """
 
 from bisect import bisect_right
-from typing import Protocol
+from typing import Protocol, cast
+
+from msgspec import Struct
 
 from lsp_server.analysis.ir import Block, Constant, Instruction, Op
 
@@ -18,36 +20,22 @@ class Located(Protocol):
     end: int
 
 
-class Draft:
+class Draft(Struct, eq=False):
     """A block under construction."""
 
-    __slots__ = (
-        "body",
-        "caught",
-        "dominator",
-        "index",
-        "is_header",
-        "phis",
-        "predecessors",
-        "serial",
-        "successors",
-        "variables",
-    )
-
-    def __init__(self) -> None:
-        self.body: list[int] = []
-        self.phis: list[int] = []
-        self.predecessors: list[Draft] = []
-        self.successors: list[Draft] = []
-        self.variables: dict[str, int] = {}
-        self.dominator: Draft = self
-        """The nearest. If nothing leads here, the block before in the text, whose variables it borrows."""
-        self.serial = 0
-        """Counts blocks as they are started, which is after their predecessors, back edges aside."""
-        self.caught: tuple[str, ...] = ()
-        self.index = -1
-        self.is_header = False
-        """Whether it starts a loop, and so gains predecessors after it is filled."""
+    body: list[int] = []
+    phis: list[int] = []
+    predecessors: list["Draft"] = []
+    successors: list["Draft"] = []
+    variables: dict[str, int] = {}
+    dominator: "Draft" = cast("Draft", None)
+    """The nearest. If nothing leads here, the block before in the text, whose variables it borrows."""
+    serial: int = 0
+    """Counts blocks as they are started, which is after their predecessors, back edges aside."""
+    caught: tuple[str, ...] = ()
+    index: int = -1
+    is_header: bool = False
+    """Whether it starts a loop, and so gains predecessors after it is filled."""
 
 
 class Builder:
@@ -108,7 +96,7 @@ class Builder:
 
     def start(self, block: Draft) -> None:
         dominator = block.predecessors[0] if block.predecessors else self.block
-        for other in block.predecessors[1:]:
+        for other in block.predecessors:
             while other is not dominator:
                 if other.serial > dominator.serial:
                     other = other.dominator
@@ -161,12 +149,13 @@ class Builder:
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.
             draft.successors.clear()
             draft.predecessors.clear()
-            del draft.dominator
         return blocks, _places(self._located, line_starts)
 
     def _reverse_postorder(self) -> list[Draft]:
         order = []
         self.entry.index = 0
+        if not self.entry.successors:
+            return [self.entry]
         stack = [(self.entry, reversed(self.entry.successors))]
         while stack:
             for successor in stack[-1][1]:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from weakref import WeakValueDictionary
@@ -17,7 +16,8 @@ from lsp_server.workspace.snapshot import SourceFile, kind_of
 _CHARACTERS_PER_WORKER = 600_000
 """Below this, starting a process costs more than it saves."""
 _MAX_WORKERS = 7
-_BATCH = 24
+_LEAST_SHARE, _MOST_SHARE = 40_000, 600_000
+"""Characters. The larger is also how long a cancelled run waits for its workers."""
 _FEW = 8
 """So few files are lowered sooner than the cache is opened."""
 _DECODER = msgspec.msgpack.Decoder(ir.Module)
@@ -28,72 +28,100 @@ _in_use: "WeakValueDictionary[tuple[str | None, str], ir.Module]" = WeakValueDic
 
 
 def lower_files(
-    files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter, *, is_first: bool
+    files: Mapping[str, SourceFile], earlier: Mapping[str, ir.Module], cache: Cache, reporter: Reporter
 ) -> dict[str, ir.Module]:
+    """`earlier` is the program as it was, whose unchanged functions are taken over."""
     keys = {path: (kind_of(path), file.digest) for path, file in files.items()}
     modules = {path: module for path, key in keys.items() if (module := _in_use.get(key))}
     missing = {path: file for path, file in files.items() if path not in modules}
-    modules |= _lowered(missing, cache, reporter, is_first=is_first)
+    if earlier and len(missing) <= _FEW:
+        modules |= {path: _lowered(path, file, earlier.get(path)) for path, file in missing.items()}
+    else:
+        modules |= _with_cache(missing, cache, reporter)
     _in_use.update({keys[path]: module for path, module in modules.items()})
     return modules
 
 
-def _lowered(
-    files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter, *, is_first: bool
-) -> dict[str, ir.Module]:
-    if len(files) <= _FEW and not is_first:
-        return {path: worker.lower(kind_of(path) or "", file.text) for path, file in files.items()}
+def _lowered(path: str, file: SourceFile, earlier: ir.Module | None = None) -> ir.Module:
+    return worker.lower(kind_of(path) or "", file.text, earlier)
+
+
+def _with_cache(files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter) -> dict[str, ir.Module]:
     encoded = cache.read({path: file.digest for path, file in files.items()}, reporter)
-    missing = [path for path in files if path not in encoded]
+    missing = {path: file for path, file in files.items() if path not in encoded}
     modules = {path: _DECODER.decode(content) for path, content in encoded.items()}
-    pending = deque(missing)
-    size = sum(len(files[path].text) for path in missing)
-    count = min(size // _CHARACTERS_PER_WORKER, (os.cpu_count() or 1) - 1, _MAX_WORKERS)
+    queue = _Queue(missing)
     feeders = [
-        threading.Thread(target=_feed, args=(files, pending, encoded), daemon=True) for _ in range(count)
+        threading.Thread(target=_feed, args=(queue, encoded), daemon=True) for _ in range(queue.workers)
     ]
     try:
         for feeder in feeders:
             feeder.start()
-        while pending:
+        while batch := queue.take(1):
             reporter.checkpoint()
-            reporter.progress("Parsing", len(missing) - len(pending), len(missing) + 1)
-            for path in _take(pending, 4):
-                modules[path] = worker.lower(kind_of(path) or "", files[path].text)
+            reporter.progress("Parsing", len(missing) - len(queue), len(missing) + 1)
+            for path, file in batch.items():
+                modules[path] = _lowered(path, file)
                 encoded[path] = msgspec.msgpack.encode(modules[path])
     finally:
-        pending.clear()
+        queue.clear()
         for feeder in feeders:
             feeder.join()
         cache.write(
-            [(path, files[path].digest, encoded[path]) for path in missing if path in encoded], reporter
+            [(path, file.digest, encoded[path]) for path, file in missing.items() if path in encoded],
+            reporter,
         )
         if missing:
             reporter.progress("Parsing", len(missing) + 1, len(missing) + 1)
-    for path in missing:
+    for path, file in missing.items():
         if path not in modules:
             # A worker that died has left its files undone.
-            content = encoded.get(path)
-            modules[path] = (
-                _DECODER.decode(content) if content else worker.lower(kind_of(path) or "", files[path].text)
-            )
+            modules[path] = _DECODER.decode(encoded[path]) if path in encoded else _lowered(path, file)
     return modules
 
 
-def _feed(files: Mapping[str, SourceFile], pending: deque[str], encoded: dict[str, bytes]) -> None:
+class _Queue:
+    """The files that nobody has taken yet."""
+
+    def __init__(self, files: Mapping[str, SourceFile]) -> None:
+        self._files = list(files.items())[::-1]
+        self._characters = sum(len(file.text) for file in files.values())
+        self._lock = threading.Lock()
+        self.workers = min(self._characters // _CHARACTERS_PER_WORKER, usable_cores() - 1, _MAX_WORKERS)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._files.clear()
+
+    def take(self, characters: int) -> dict[str, SourceFile]:
+        """Files of at least so many characters, while there are any."""
+        batch = {}
+        with self._lock:
+            while self._files and characters > 0:
+                path, file = self._files.pop()
+                batch[path] = file
+                characters -= len(file.text)
+                self._characters -= len(file.text)
+        return batch
+
+    def take_share(self) -> dict[str, SourceFile]:
+        """Large at first, since a worker idles between two, and then smaller, so that all end together."""
+        return self.take(min(max(self._characters // (4 * (self.workers + 1)), _LEAST_SHARE), _MOST_SHARE))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _feed(queue: _Queue, encoded: dict[str, bytes]) -> None:
     with (
         suppress(OSError, UnicodeError, msgspec.DecodeError),
         worker.started(worker.__name__) as process,
     ):
         assert process.stdin and process.stdout
-        while batch := _take(pending, _BATCH):
-            worker.send(process.stdin, [(kind_of(path), files[path].text) for path in batch])
+        while batch := queue.take_share():
+            worker.send(process.stdin, [(kind_of(path), file.text) for path, file in batch.items()])
             encoded.update(zip(batch, msgspec.msgpack.decode(worker.receive(process.stdout)), strict=True))
-
-
-def _take(pending: deque[str], count: int) -> list[str]:
-    taken: list[str] = []
-    with suppress(IndexError):
-        while len(taken) < count:
-            taken.append(pending.popleft())
-    return taken

@@ -22,7 +22,7 @@ else:
 class Op(IntEnum):
     """Each comment gives `args`, then the other fields that the operation uses."""
 
-    CONSTANT = 0  # (); value
+    CONSTANT = 0  # (); value; name: see `type_mark`
     UNKNOWN = 1  # (*operands): some value made from these. A matched "field" has its position as value
     UNDEFINED = 2  # (): a variable that has no value on this path
     PARAMETER = 3  # (); value: its index
@@ -82,8 +82,12 @@ Setting = Literal["text", "attribute", "unquoted", "url", "script"]
 """Where in a page a value is written. "url" is the start of a link; "script" includes event handlers."""
 
 
+# From Python 3.14 an annotation is evaluated late, after the end of this file has replaced `Op`.
+_StoredOp = Op
+
+
 class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):
-    op: Op
+    op: _StoredOp
     args: tuple[int, ...] = ()
     name: str = ""
     value: _StoredConstant = None
@@ -94,6 +98,11 @@ class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):
         """The `value` of a PARAMETER, a FREE or an UNPACK."""
         assert isinstance(self.value, int)
         return self.value
+
+
+def type_mark(value: Constant) -> str:
+    """Python holds 1, 1.0 and True equal. With this name, an edit from one to another is a change."""
+    return type(value).__name__ if isinstance(value, bool | float) else ""
 
 
 class Block(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -151,6 +160,16 @@ class Function(Struct, array_like=True, gc=False):
     is_async: bool = False
 
 
+class Origin(Struct, array_like=True, omit_defaults=True, gc=False):
+    """The text that a function was lowered from, and what it adds to its module's lists."""
+
+    digest: bytes
+    line: int = 0
+    imported: tuple[str, ...] = ()
+    rebound: tuple[str, ...] = ()
+    stored_attributes: tuple[str, ...] = ()
+
+
 class Module(Struct, array_like=True, weakref=True):
     functions: dict[str, Function]
     places: dict[str, list[int]]
@@ -164,6 +183,8 @@ class Module(Struct, array_like=True, weakref=True):
     """Every `name` in `x.name = ...`, `del x.name` or `setattr(x, "name", ...)`, unless `x` is `self`."""
     errors: list[tuple[int, str]] = []
     """The line and description of each part that did not parse."""
+    origins: dict[str, Origin] = {}
+    """Of the functions that the file's next version may take over as they are. Only front ends read it."""
 
 
 if not TYPE_CHECKING:

@@ -88,6 +88,7 @@ def _serve() -> None:
     program.update(modules)
     texts.use({path: SourceFile(text, "") for path, text in files.items()})
     worker.send(sys.stdout.buffer, with_deep_stack(lambda: local_findings(program, texts)))
+    gc.freeze()
 
 
 if __name__ == "__main__":

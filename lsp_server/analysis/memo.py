@@ -9,64 +9,49 @@ questions or on earlier edits: the result always equals a cold run's.
 from collections.abc import Callable
 from typing import Any, Concatenate, Final, ParamSpec, Protocol, TypeVar, cast
 
+from msgspec import Struct
+
 CYCLE: Final = object()
 
-_Key = tuple[Any, ...]
-
+_Key = tuple[Callable[..., Any], tuple[Any, ...]]
+"""What computes the answer, and its arguments."""
 
 _FRESH, _SUSPECT, _STALE, _OPEN = "fresh", "suspect", "stale", "open"
 
 
-class _Node:
-    __slots__ = ("key", "low", "pinned", "readers", "reads", "state", "value")
-
-    def __init__(self, key: _Key) -> None:
-        self.key = key
-        self.value: Any = None
-        self.state = _STALE
-        self.reads: dict[_Node, Any] = {}
-        self.readers: set[_Node] = set()
-        self.low = 0
-        self.pinned = False
+class _Node(Struct, eq=False):
+    key: _Key
+    value: Any = None
+    state: str = _STALE
+    reads: "dict[_Node, Any]" = {}
+    readers: "set[_Node]" = set()
+    low: int = 0
+    pinned: bool = False
 
 
 class Memo:
+    __slots__ = ("_maybe_unused", "_open", "_owner", "current", "disturbances", "nodes")
+
     def __init__(self, owner: object) -> None:
         self._owner = owner
-        self._nodes: dict[_Key, _Node] = {}
+        self.nodes: dict[_Key, _Node] = {}
+        self.current: _Node | None = None
+        """The answer that is being worked out."""
         self._open: list[_Node] = []
-        self._current: _Node | None = None
         self._maybe_unused: list[_Node] = []
         self.disturbances = 0
         """Rises whenever an answer falls under suspicion."""
 
-    def get(self, key: _Key) -> Any:
-        """The answer of `key[0](owner, *key[1:])`, or `CYCLE`."""
-        node = self._nodes.get(key)
-        if node is None:
-            node = self._nodes[key] = _Node(key)
-        value = node.value if node.state == _FRESH else self._settle(node)
-        if (reader := self._current) is None:
-            node.pinned = True
-        else:
-            reader.reads[node] = value
-            node.readers.add(reader)
-        return value
-
-    def peek(self, key: _Key) -> Any:
-        """An answer that an up-to-date answer has read. Looking does not keep it from being forgotten."""
-        return self._nodes[key].value
-
     def touch(self, key: _Key) -> None:
         """Say that an input, which is an answer that asks nothing, may have changed."""
-        node = self._nodes.get(key)
-        if node is None or node.state != _FRESH:
+        node = self.nodes.get(key)
+        if node is None or node.state is not _FRESH:
             return
-        before, node.value = node.value, key[0](self._owner, *key[1:])
+        before, node.value = node.value, key[0](self._owner, *key[1])
         pending = [] if before == node.value else [node]
         while pending:
             for reader in pending.pop().readers:
-                if reader.state == _FRESH:
+                if reader.state is _FRESH:
                     reader.state = _SUSPECT
                     self.disturbances += 1
                     pending.append(reader)
@@ -76,29 +61,37 @@ class Memo:
         """Forget the answers that are outdated or that nothing reads any more."""
         while self._maybe_unused:
             node = self._maybe_unused.pop()
-            in_use = node.state == _FRESH and (node.pinned or node.readers)
-            if not in_use and self._nodes.get(node.key) is node:
-                del self._nodes[node.key]
+            in_use = node.state is _FRESH and (node.pinned or node.readers)
+            if not in_use and self.nodes.get(node.key) is node:
+                del self.nodes[node.key]
                 self._forget_reads(node)
 
-    def _settle(self, node: _Node) -> Any:
-        caller = self._current
-        if node.state != _OPEN:
-            position = node.low = len(self._open)
-            suspect, node.state = node.state == _SUSPECT, _OPEN
-            self._open.append(node)
-            self._current = node
+    def settle(self, node: _Node) -> Any:
+        """The answer of a node that is not fresh, or `CYCLE`."""
+        caller, state = self.current, node.state
+        if state is not _OPEN:
+            unfinished = self._open
+            position = node.low = len(unfinished)
+            unfinished.append(node)
+            node.state, self.current = _OPEN, node
             try:
-                if not (suspect and self._still_holds(node)):
-                    self._forget_reads(node)
-                    node.value = node.key[0](self._owner, *node.key[1:])
+                if not (state is _SUSPECT and self._still_holds(node)):
+                    if node.reads:
+                        self._forget_reads(node)
+                    compute, arguments = node.key
+                    node.value = compute(self._owner, *arguments)
             except BaseException:
-                self._close(position, _STALE)
+                for member in unfinished[position:]:
+                    member.state = _STALE
+                self._maybe_unused += unfinished[position:]
+                del unfinished[position:]
                 raise
             finally:
-                self._current = caller
+                self.current = caller
             if node.low == position:
-                self._close(position, _FRESH)
+                while (member := unfinished.pop()) is not node:
+                    member.state = _FRESH
+                node.state = _FRESH
                 return node.value
         # Still open, so by Tarjan's rule it shares a cycle with its caller.
         assert caller is not None
@@ -107,17 +100,10 @@ class Memo:
 
     def _still_holds(self, node: _Node) -> bool:
         for read, seen in node.reads.items():
-            value = read.value if read.state == _FRESH else self._settle(read)
+            value = read.value if read.state is _FRESH else self.settle(read)
             if value is not seen and value != seen:
                 return False
         return True
-
-    def _close(self, position: int, state: str) -> None:
-        for member in self._open[position:]:
-            member.state = state
-        if state == _STALE:
-            self._maybe_unused += self._open[position:]
-        del self._open[position:]
 
     def _forget_reads(self, node: _Node) -> None:
         for read in node.reads:
@@ -143,8 +129,18 @@ def remembered(
     """Make a function of hashable, positional arguments a query. It may read only other queries."""
 
     def wrap(compute: _Query[_Owner, _Arguments, _Answer]) -> _Query[_Owner, _Arguments, _Answer]:
+        # A large program asks half a million times, so a known answer costs no further call.
         def ask(owner: _Owner, /, *arguments: Any) -> Any:
-            value = owner.memo.get((compute, *arguments))
+            memo, key = owner.memo, (compute, arguments)
+            node = memo.nodes.get(key)
+            if node is None:
+                node = memo.nodes[key] = _Node(key)
+            value = node.value if node.state is _FRESH else memo.settle(node)
+            if (reader := memo.current) is None:
+                node.pinned = True
+            else:
+                reader.reads[node] = value
+                node.readers.add(reader)
             return on_cycle if value is CYCLE else value
 
         ask.__dict__["compute"] = compute
@@ -154,8 +150,10 @@ def remembered(
 
 
 def touch(owner: HasMemo, query: Callable[..., object], *arguments: object) -> None:
-    owner.memo.touch((query.__dict__["compute"], *arguments))
+    owner.memo.touch((query.__dict__["compute"], arguments))
 
 
 def peek(owner: HasMemo, query: Callable[..., _Answer], *arguments: object) -> _Answer:
-    return cast(_Answer, owner.memo.peek((query.__dict__["compute"], *arguments)))
+    """An answer that an up-to-date answer has read. Looking does not keep it from being forgotten."""
+    answer: _Answer = owner.memo.nodes[query.__dict__["compute"], arguments].value
+    return answer

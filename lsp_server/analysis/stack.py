@@ -28,7 +28,7 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
     def run() -> None:
         try:
             with _raised_limits():
-                result = work()
+                result = _in_one_block(work)
             future.set_result(result)
         except BaseException as error:
             future.set_exception(error)
@@ -40,6 +40,15 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
         finally:
             threading.stack_size(usual)
     return future.result()
+
+
+def _in_one_block(work: Callable[[], _Result]) -> _Result:
+    return work()
+
+
+# CPython keeps frames in blocks of 16 KiB, and maps and unmaps one whenever a recursion crosses an edge.
+# For a frame a little over 1 MiB it takes 2 MiB, and the calls below it use the rest.
+_in_one_block.__code__ = _in_one_block.__code__.replace(co_stacksize=(1 << 17) + 1)
 
 
 @contextmanager

@@ -13,14 +13,14 @@ Job = tuple[str, str]
 """A file's kind and its text."""
 
 
-def lower(kind: str, text: str) -> ir.Module:
+def lower(kind: str, text: str, earlier: ir.Module | None = None) -> ir.Module:
     if kind == "template":
         from lsp_server.analysis.pages import lowering as pages
 
         return pages.lower(text)
     from lsp_server.analysis.python import lowering as python
 
-    return python.lower(text)
+    return python.lower(text, earlier)
 
 
 def started(module: str) -> "subprocess.Popen[bytes]":
@@ -46,6 +46,7 @@ def serve() -> None:
         jobs = msgspec.msgpack.decode(request, type=list[Job])
         send(sys.stdout.buffer, [msgspec.msgpack.encode(lower(*job)) for job in jobs])
         gc.collect(0)
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -160,7 +160,8 @@ def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
     alone = Engine(Options()).analyse(files)
     monkeypatch.setattr(frontend, "_in_use", {})
     monkeypatch.setattr(frontend, "_CHARACTERS_PER_WORKER", 1)
-    monkeypatch.setattr(frontend.os, "cpu_count", lambda: 3)
+    monkeypatch.setattr(frontend, "usable_cores", lambda: 3)
+    monkeypatch.setattr(analyser, "usable_cores", lambda: 3)
     monkeypatch.setattr(sys, "executable", program)
     monkeypatch.setattr(analyser, "_FILES_FOR_TWO_PROCESSES", 1)
     assert Engine(Options()).analyse(files, recall=True) == alone

@@ -110,3 +110,13 @@ def test_the_report_does_not_depend_on_the_hash_seed():
     }
     assert len(outputs) == 1
     assert "codeFlows" in outputs.pop()
+
+
+def test_an_edit_between_constants_that_python_holds_equal_is_noticed():
+    options = Options(only=frozenset({"debug_enabled", "constant_propagation"}))
+    engine = Engine(options)
+    for value in ("1", "True", "1.0", "1"):
+        files = Snapshot(
+            {"settings.py": SourceFile.of(f"DEBUG = {value}\nINSTALLED_APPS = []\nz = {value} * 2\n")}
+        )
+        assert engine.analyse(files).findings == Engine(options).analyse(files).findings

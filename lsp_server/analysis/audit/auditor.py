@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 
+from msgspec import structs
+
 from lsp_server.analysis.audit.formula import Answer, Runs
 from lsp_server.analysis.audit.terms import Formula
 from lsp_server.analysis.facts import Finding, Span
@@ -124,7 +126,7 @@ class Auditor:
         return (
             solution
             if len(kept) == len(flows)
-            else replace(solution, outputs=replace(solution.outputs, flows=kept))
+            else replace(solution, outputs=structs.replace(solution.outputs, flows=kept))
         )
 
     def _leg(self, end: tuple[Unit, int], taint: Taint, target: Hit | Slot, solutions: Solutions) -> _Leg:

@@ -1,16 +1,15 @@
 """A call's arguments."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct
 
 from lsp_server.analysis.flow.values import Value, join_all
 from lsp_server.analysis.rules.loading import choices
 from lsp_server.analysis.rules.rows import Argument
 
 
-@dataclass(slots=True)
-class Arguments:
-    positional: list[Value] = field(default_factory=list)
-    keywords: dict[str, Value] = field(default_factory=dict)
+class Arguments(Struct, gc=False):
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
     more: Value | None = None
     """Any of the further positional arguments, where their number is unknown."""
     more_keywords: Value | None = None
@@ -18,10 +17,10 @@ class Arguments:
     """For a library's method. A function of the workspace gets it as its first argument."""
 
     def after(self, *first: Value) -> "Arguments":
-        return replace(self, positional=[*first, *self.positional], receiver=None)
+        return Arguments([*first, *self.positional], self.keywords, self.more, self.more_keywords)
 
     def on(self, receiver: Value) -> "Arguments":
-        return replace(self, receiver=receiver)
+        return Arguments(self.positional, self.keywords, self.more, self.more_keywords, receiver)
 
     def values(self) -> list[Value]:
         spread = [value for value in (self.more, self.more_keywords) if value is not None]

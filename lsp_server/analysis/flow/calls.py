@@ -36,10 +36,14 @@ Outcome = Value | None
 
 def call(frame: Frame, callee: Value, arguments: Arguments, doubt: str = "") -> Outcome:
     atoms = [atom for atom in callee.atoms if not isinstance(atom, Const)]
+    if len(atoms) == 1:
+        return _call_atom(frame, atoms[0], arguments, doubt)
     return frame.either([partial(_call_atom, frame, atom, arguments, doubt) for atom in atoms])
 
 
 def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Outcome:
+    if receiver.atoms == UNKNOWN.atoms:
+        return _on_unknown(frame, receiver, name, arguments)
     options: list[Callable[[], Outcome]] = []
     texts, held, shapeless = [], [], False
     for atom in receiver.atoms:

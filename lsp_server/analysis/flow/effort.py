@@ -32,7 +32,7 @@ def is_worth_following(frame: Frame, unit: Unit, taints: list[Taint], is_guess: 
     program, context = frame.program, frame.context
     if kind_of(unit.path) == "template":
         return True
-    has_input = any(is_input(taint) for taint in taints)
+    has_input = any(map(is_input, taints))
     overspent = frame.spent() // max(frame.budget.solves >> context.depth, _LEAST_SOLVES)
     if overspent and not has_input:
         return overspent < _OVERSPENT and bool(fact(program, ("loud", unit)))

@@ -22,7 +22,17 @@ from lsp_server.analysis.flow.taint import (
     part_of,
     stepped,
 )
-from lsp_server.analysis.flow.values import ANY_TEXT, ANYTHING, Instance, Ref, Text, Value, join, join_all
+from lsp_server.analysis.flow.values import (
+    ANY_TEXT,
+    ANYTHING,
+    UNKNOWN,
+    Instance,
+    Ref,
+    Text,
+    Value,
+    join,
+    join_all,
+)
 from lsp_server.analysis.program.symbols import Atom, Class, Const, Func
 
 MAX_FIELDS = 256
@@ -68,10 +78,10 @@ class Exporter:
         return tuple(self._things)
 
     def value(self, value: Value, depth: int = 0) -> Value:
-        if not (value.atoms or value.taints):
+        if value is UNKNOWN or not (value.atoms or value.taints):
             return value
         frame = self._frame
-        taints = frame.current(value).taints
+        taints = value.taints and frame.current(value).taints
         atoms: list[Atom] = []
         for atom in value.atoms:
             if isinstance(atom, Ref):
@@ -88,7 +98,9 @@ class Exporter:
                 atoms.append(atom)
         if self._as_arguments:
             return Value(tuple(atoms), self._slotted(taints) if taints else ())
-        return Value(tuple(atoms), taints, _outward(value.if_true), _outward(value.if_false))
+        if value.if_true or value.if_false:
+            return Value(tuple(atoms), taints, _outward(value.if_true), _outward(value.if_false))
+        return Value(tuple(atoms), taints)
 
     def thing(self, thing: Thing, depth: int) -> Thing:
         if len(thing.fields) > MAX_FIELDS and not isinstance(thing.kind, Class):
@@ -195,7 +207,11 @@ class Importer:
         frame.establish(self._checks(summary.checks))
 
     def value(self, value: Value) -> Value:
-        atoms = tuple([self._refs[a.address] if isinstance(a, Ref) else a for a in value.atoms])  # type: ignore[call-overload]
+        atoms = value.atoms
+        if Ref in map(type, atoms):
+            atoms = tuple([self._refs[a.address] if isinstance(a, Ref) else a for a in atoms])  # type: ignore[call-overload]
+        if not (value.taints or value.if_true or value.if_false):
+            return Value(atoms)
         return Value(
             atoms, self.taints(value.taints), self._checks(value.if_true), self._checks(value.if_false)
         )

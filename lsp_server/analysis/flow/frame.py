@@ -65,6 +65,7 @@ class Frame:
         """For each call and callee, what each time that it was followed put out."""
         self.costs: dict[tuple[Unit, Context], int] = {}
         self.escapes = context.escapes
+        self._shared: dict[Hashable, tuple[Shared, ...]] = {}
 
     def spent(self) -> int:
         return sum(self.costs.values())
@@ -136,34 +137,38 @@ class Frame:
 
     def deep_taints(self, value: Value, *, into_functions: bool = False) -> Taints:
         """Those of the value and of all that it holds."""
-        if not any(isinstance(atom, Ref) for atom in value.atoms):
-            return self.current(value).taints
+        if Ref not in map(type, value.atoms):
+            return value.taints and self.current(value).taints
         found: list[Taint] = []
-        seen: set[Atom] = set()
-        pending = [value]
+        seen: set[Hashable] = set()
+        pending, things = [value], self.state.things
         for inner in pending:
-            found += inner.taints
+            if inner.taints:
+                found += inner.taints
             for atom in inner.atoms:
-                if isinstance(atom, Ref) and atom not in seen:
-                    seen.add(atom)
-                    thing = self.thing(atom)
-                    if into_functions or not (isinstance(thing.kind, Func) or thing.kind == PARTIAL):
-                        pending += (*thing.fields.values(), thing.rest, thing.keys)
-                        found += self.shared_taints(thing.home, below=True) if thing.home else ()
-        return self.current(Value((), distinct(found))).taints
+                if type(atom) is Ref and atom.address not in seen:
+                    seen.add(atom.address)
+                    thing = things.get(atom.address) or self.thing(atom)
+                    if into_functions or not (type(thing.kind) is Func or thing.kind == PARTIAL):
+                        pending += thing.fields.values()
+                        pending += (thing.rest, thing.keys)
+                        if thing.home:
+                            found += self.shared_taints(thing.home, below=True)
+        return self.current(Value((), distinct(found))).taints if found else ()
 
     def all_taints(self, values: Iterable[Value]) -> Taints:
         return tuple([taint for value in values for taint in self.deep_taints(value)])
 
     def shared_taints(self, home: Home, *, below: bool = False) -> Taints:
         """What any function stores at this place, or (with `below`) anywhere inside it."""
-        found = []
-        for shared in fact(self.program, ("shared", home.owner, home.of_instances)) or ():
+        key, found = ("shared", home.owner, home.of_instances), []
+        if key not in self._shared:
+            self._shared[key] = fact(self.program, key) or ()
+        for shared in self._shared[key]:
             path = shared.home.path
             if (len(path) > len(home.path) if below else len(path) == len(home.path)) and all(
                 one == other or ANY_KEY in (one, other) for one, other in zip(path, home.path, strict=False)
             ):
-                assert isinstance(shared, Shared)
                 found.append(Taint(shared, shared.status, home, (self.step("read here", _SHARED),), True))
         return tuple(found)
 

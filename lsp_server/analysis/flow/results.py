@@ -123,16 +123,15 @@ class Route(NamedTuple):
     pattern: str | None
 
 
-@dataclass(slots=True)
-class Outputs:
+class Outputs(Struct, gc=False):
     """What the search for paths needs, and callers do not."""
 
-    flows: list[tuple[Taint, Hit | Slot | Home]] = field(default_factory=list)
-    patterns: list[Hit] = field(default_factory=list)
-    callees: list[tuple[Unit, Context]] = field(default_factory=list)
-    routes: list[tuple[Unit, Route]] = field(default_factory=list)
-    escaping: list[bool] = field(default_factory=list)
-    calls: dict[int, bool] = field(default_factory=dict)
+    flows: list[tuple[Taint, Hit | Slot | Home]] = []
+    patterns: list[Hit] = []
+    callees: list[tuple[Unit, Context]] = []
+    routes: list[tuple[Unit, Route]] = []
+    escaping: list[bool] = []
+    calls: dict[int, bool] = {}
     """By instruction, whether the callee was resolved."""
     passes_input_on: bool = False
     """It gives input to a function value that is not known, as a decorator's wrapper does."""

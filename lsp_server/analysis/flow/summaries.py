@@ -58,22 +58,20 @@ def _apply(
     program, own = frame.program, frame.context
     inputs = [*binding.bind(frame, unit, head, arguments, cells), *cells]
     taints = [taint for value in inputs for taint in frame.deep_taints(value, into_functions=True)]
-    has_input = any(is_input(taint) for taint in taints)
+    has_input = any(map(is_input, taints))
     depth = min(own.depth + 1, LAST_DEPTH)
-    exported = exchange.Exporter(
-        frame,
-        as_arguments=True,
-        depth=depth,
-        doubted=bool(doubt),
-        literals=has_input or effort.needs_literals(frame, unit),
-    )
     earlier = frame.followed.setdefault((frame.index, unit), [])
-    is_worth_it = (
+    exported = None
+    if (
         own.fuel != 0
         and len(earlier) < _MOST_SHAPES
         and effort.is_worth_following(frame, unit, taints, bool(doubt))
-    )
-    if not (is_worth_it and effort.is_affordable(frame, unit, picture := exported.picture(inputs))):
+    ):
+        literals = has_input or effort.needs_literals(frame, unit)
+        exported = exchange.Exporter(
+            frame, as_arguments=True, depth=depth, doubted=bool(doubt), literals=literals
+        )
+    if not (exported and effort.is_affordable(frame, unit, picture := exported.picture(inputs))):
         frame.outputs.calls[frame.index] = not has_input
         # What earlier rounds of a loop found there still holds.
         for outputs in earlier[-1:]:

@@ -35,7 +35,7 @@ class Mark:
     """It may be a mapping where text is expected."""
 
 
-class Status(Struct, frozen=True, gc=False):
+class Status(Struct, frozen=True, gc=False, cache_hash=True):
     """Masks of templates, and `Mark`s."""
 
     safe: int = 0
@@ -56,14 +56,14 @@ class Step(Struct, frozen=True, gc=False):
     """The step is counter-evidence."""
 
 
-class Source(Struct, frozen=True, gc=False):
+class Source(Struct, frozen=True, gc=False, cache_hash=True):
     unit: Unit
     index: int
     name: str
     trust: Trust
 
 
-class Home(Struct, frozen=True, gc=False):
+class Home(Struct, frozen=True, gc=False, cache_hash=True):
     """A place that outlives a call: in a module's or a class's variables, or in any instance of a class."""
 
     owner: Unit
@@ -71,7 +71,7 @@ class Home(Struct, frozen=True, gc=False):
     path: tuple[Hashable, ...] = ()
 
 
-class Shared(Struct, frozen=True, gc=False):
+class Shared(Struct, frozen=True, gc=False, cache_hash=True):
     home: Home
     status: Status
 
@@ -217,7 +217,7 @@ def checked(taints: Taints, checks: dict[Identity, Check], everything: int) -> T
             if not isinstance(identity, Part):
                 break
             identity = identity.whole
-        if status == taint.status:
+        if status is taint.status or status == taint.status:
             result.append(taint)
             continue
         changed = True
@@ -233,6 +233,8 @@ def distinct(taints: Iterable[Taint]) -> Taints:
         key = (taint.origin, taint.status)
         if (rival := kept.setdefault(key, taint)) is not taint:
             best = taint if rival.doubted and not taint.doubted else rival
+            if best is rival and rival.identity is None:
+                continue
             identity = rival.identity if rival.identity == taint.identity else None
             is_as_it_was = identity is best.identity
             kept[key] = (
@@ -259,7 +261,7 @@ def _thinned(taints: Iterable[Taint]) -> Taints:
 
 def identified(taints: Taints, identity: Identity) -> Taints:
     """Names the values that were mixed from several."""
-    if all(taint.identity is not None for taint in taints):
+    if None not in [taint.identity for taint in taints]:
         return taints
     return tuple(
         [Taint(t.origin, t.status, identity, t.trace, t.doubted) if t.identity is None else t for t in taints]

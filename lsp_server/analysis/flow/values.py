@@ -55,6 +55,7 @@ UNKNOWN = Value((ANYTHING,))
 NONE = Value((NULL,))
 TRUE = Value((const(True),))
 FALSE = Value((const(False),))
+_EMPTY = Value((FALSY,))
 BOOLEAN = Value(TRUE.atoms + FALSE.atoms)
 
 
@@ -88,11 +89,13 @@ def truth_of(atom: Atom) -> bool | None:
 
 
 def may_be(value: Value, truth: bool) -> bool:
-    return any(truth_of(atom) in (truth, None) for atom in value.atoms)
+    return ANYTHING in value.atoms or any(truth_of(atom) in (truth, None) for atom in value.atoms)
 
 
 def narrowed(value: Value, truth: bool) -> Value:
     """The value on the branch where it was found true, or false. What is empty holds no data."""
+    if value is UNKNOWN:
+        return UNKNOWN if truth else _EMPTY
     atoms = [atom for atom in value.atoms if truth_of(atom) in (truth, None)]
     if truth:
         return Value(tuple(atoms), value.taints, value.if_true)
@@ -123,7 +126,9 @@ def join(first: Value, second: Value) -> Value:
     if not (first.atoms or first.taints):
         return second
     atoms, taints = first.atoms, first.taints
-    if new := [atom for atom in second.atoms if atom not in atoms and not _is_covered(atom, atoms)]:
+    if second.atoms != atoms and (
+        new := [atom for atom in second.atoms if atom not in atoms and not _is_covered(atom, atoms)]
+    ):
         atoms = (*atoms, *new)
         if len(atoms) > MAX_SCALARS and sum(isinstance(atom, Lib) for atom in new) and _is_crowded(atoms):
             atoms = tuple(
@@ -135,12 +140,11 @@ def join(first: Value, second: Value) -> Value:
     if second.taints and second.taints is not taints:
         merged = distinct((*taints, *second.taints))
         taints = taints if merged == taints else merged
+    is_as_it_was = atoms is first.atoms and taints is first.taints
+    if not (first.if_true or first.if_false or second.if_true or second.if_false):
+        return first if is_as_it_was else Value(atoms, taints)
     if_true, if_false = _implied(first, second, True), _implied(first, second, False)
-    if (
-        atoms is first.atoms
-        and taints is first.taints
-        and (if_true, if_false) == (first.if_true, first.if_false)
-    ):
+    if is_as_it_was and (if_true, if_false) == (first.if_true, first.if_false):
         return first
     return Value(atoms, taints, if_true, if_false)
 

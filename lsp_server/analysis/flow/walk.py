@@ -1,6 +1,6 @@
 """Walks a function's blocks until its loops settle, following only the branches that can be taken."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow import entries, guards, instructions
@@ -30,7 +30,7 @@ class OutOfSteps(Exception):
     pass
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, gc=False):
     state: State
     values: list[Value]
     """For the block's phis; at an exit, the one that is returned."""
@@ -46,6 +46,8 @@ class Walk:
         """At the head of each loop, what has arrived in all rounds so far."""
         self._outputs: dict[int, Outputs] = {}
         self._exits: dict[int, Arrival] = {}
+        self._has_loops = False
+        """Only then can a block's outputs be withdrawn, and need a record of their own."""
         self.steps = 0
 
     def run(self) -> None:
@@ -55,15 +57,18 @@ class Walk:
                 closing.setdefault(last, []).insert(0, number)
         heads = {head for group in closing.values() for head in group}
         rounds: dict[int, int] = {}
-        number = 0
+        number, self._has_loops = 0, bool(heads)
         while number < len(self._blocks):
             arrival = self._arrival(number)
             if arrival and number in heads:
                 self._entered[number] = arrival
             self._visit(number, arrival)
+            if number not in closing:
+                number += 1
+                continue
             unsettled = (
                 head
-                for head in closing.get(number, ())
+                for head in closing[number]
                 if self._has_grown(head) or (head not in rounds and self._checks_of_every_round(head))
             )
             again = next(unsettled, None)
@@ -88,12 +93,13 @@ class Walk:
     def _arrival(self, number: int) -> Arrival | None:
         if number == 0:
             return Arrival(self._start, [])
-        arrivals = [
-            arrival
-            for source in self._blocks[number].predecessors
-            if (arrival := self._leaving.get(source, {}).get(number)) is not None
-        ]
+        arrivals = []
+        for source in self._blocks[number].predecessors:
+            if (leaving := self._leaving.get(source)) and number in leaving:
+                arrivals.append(leaving[number])
         earlier = self._entered.get(number)
+        if earlier is None and len(arrivals) == 1:
+            return arrivals[0]
         arrival = self._joined([earlier, *arrivals] if earlier and arrivals else arrivals)
         if earlier is None or arrival is None:
             return arrival
@@ -106,10 +112,10 @@ class Walk:
     def _joined(self, arrivals: list[Arrival]) -> Arrival | None:
         if len(arrivals) < 2:
             return arrivals[0] if arrivals else None
-        state, values = arrivals[0]
+        state, values = arrivals[0].state, arrivals[0].values
         for other in arrivals[1:]:
             state = self._frame.merged(state, other.state)
-            values = [join(one, two) for one, two in zip(values, other.values, strict=True)]
+            values = list(map(join, values, other.values))
         return Arrival(state, values)
 
     def _has_grown(self, head: int) -> bool:
@@ -119,8 +125,9 @@ class Walk:
         )
 
     def _visit(self, number: int, arrival: Arrival | None) -> None:
-        for record in (self._leaving, self._outputs, self._exits):
-            record.pop(number, None)
+        if self._has_loops:
+            for record in (self._leaving, self._outputs, self._exits):
+                record.pop(number, None)
         if arrival is None:
             return
         frame, block = self._frame, self._blocks[number]
@@ -128,16 +135,21 @@ class Walk:
         if self.steps > frame.budget.steps:
             raise OutOfSteps
         frame.state = arrival.state.copy()
-        frame.outputs = self._outputs[number] = Outputs()
-        values, code, read, effects = frame.values, frame.body.instructions, frame.read, instructions.EFFECTS
-        for index, value in zip(block.phis, arrival.values, strict=True):
-            values[index] = value
+        if self._has_loops or not number:
+            frame.outputs = self._outputs[number] = Outputs()
+        values, code, effects = frame.values, frame.body.instructions, instructions.EFFECTS
+        if block.phis:
+            for index, value in zip(block.phis, arrival.values, strict=True):
+                values[index] = value
         for index in block.body:
-            instruction = code[index]
+            instruction, state = code[index], frame.state
             frame.index, frame.allocated = index, 0
-            frame.operands = operands = [
-                value if (value := read(one)).atoms else UNKNOWN for one in instruction.args
-            ]
+            operands = frame.operands = []
+            for one in instruction.args:  # As `Frame.read`, whose call would cost more than its work.
+                value = state.narrowed.get(one) or values[one]
+                if value.taints and state.checks:
+                    value = frame.current(value)
+                operands.append(value if value.atoms else UNKNOWN)
             if instruction.op >= Op.JUMP:
                 self._leave(number, instruction, operands)
             elif (result := effects[instruction.op](frame, instruction, operands)) is None:

@@ -11,7 +11,7 @@ from lsp_server.analysis.ir import Op
 class Binding(Struct, frozen=True, gc=False):
     kind: Literal["function", "class", "import", "global", "constant", "computed"]
     name: str = ""
-    """The definition's key, the imported module, or the global that is copied."""
+    """The definition's key, the imported module, the global that is copied, or a constant's mark."""
     value: ir.Constant = None
     """The constant, or the imported member."""
     attributes: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ def binding_of(body: ir.Function, index: int) -> Binding:
         case Op.GLOBAL:
             return Binding("global", instruction.name, None, attributes)
         case Op.CONSTANT if not attributes:
-            return Binding("constant", "", instruction.value)
+            return Binding("constant", instruction.name, instruction.value)
     return COMPUTED
 
 

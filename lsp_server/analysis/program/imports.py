@@ -7,6 +7,7 @@ from lsp_server.analysis.program.program import Program, listed, path_kind
 from lsp_server.analysis.program.symbols import Lib, Namespace, Unit
 
 
+@remembered()
 def resolve_module(program: Program, importer: str, dotted: str) -> Namespace | Lib | None:
     """None where the import is ambiguous or names nothing."""
     folder = _parent(importer)
@@ -33,6 +34,7 @@ def submodule(program: Program, package: Namespace, name: str) -> Namespace | No
     return Namespace(base) if path_kind(program, base) else None
 
 
+@remembered()
 def body_of(program: Program, namespace: Namespace) -> Unit | None:
     match path_kind(program, namespace.base):
         case "package":

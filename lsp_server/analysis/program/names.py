@@ -8,7 +8,7 @@ import builtins
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
-from lsp_server.analysis.program.bindings import Binding, binding_of
+from lsp_server.analysis.program.bindings import COMPUTED, Binding, binding_of
 from lsp_server.analysis.program.imports import body_of, resolve_module, submodule
 from lsp_server.analysis.program.program import Program, function, scope, signature
 from lsp_server.analysis.program.symbols import (
@@ -48,13 +48,22 @@ def global_name(program: Program, path: str, name: str) -> Meaning:
     return (Lib(program.library.member("", name)),) if name in _BUILT_IN else ()
 
 
-@remembered(on_cycle=())
 def defined(program: Program, owner: Unit, name: str) -> Meaning:
     """A member of a module's or a class's own body."""
     own = scope(program, owner)
     bindings = own.bindings.get(name, ())
-    if name in own.rebound or any(binding.kind == "computed" for binding in bindings):
+    if name in own.rebound or COMPUTED in bindings:
         return (Variable(owner, name),)
+    if len(bindings) == 1 and bindings[0].kind == "function":
+        return (Func(Unit(owner.path, bindings[0].name)),)
+    return _followed(program, owner, name) if bindings or own.star_imports else ()
+
+
+@remembered(on_cycle=())
+def _followed(program: Program, owner: Unit, name: str) -> Meaning:
+    """Through imports and aliases, which can go round in a circle."""
+    own = scope(program, owner)
+    bindings = own.bindings.get(name, ())
     atoms: list[Atom] = []
     for binding in bindings:
         meaning = _bound(program, owner, binding, name)

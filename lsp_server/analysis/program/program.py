@@ -48,11 +48,14 @@ class Program:
             for listing, name, entry in before ^ after:
                 self.listings[listing, name] ^= {entry}
                 relisted.add((listing, name))
-            units.update(Unit(path, name) for one in (old, new) if one for name in one.functions)
+            was, now = old.functions if old else {}, new.functions if new else {}
+            units.update(
+                Unit(path, name) for name in was.keys() | now.keys() if was.get(name) is not now.get(name)
+            )
         for path in changes:
             touch(self, functions_of, path)
             touch(self, imports_of, path)
-        for unit in units:
+        for unit in units if self.memo.nodes else ():
             for query in (function, signature, scope):
                 touch(self, query, unit)
         for listing, name in relisted:

@@ -7,6 +7,8 @@ from lsp_server.analysis.program.names import Meaning
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Atom, Class, Func, Unit
 
+_NAMING = frozenset((Op.GLOBAL, Op.ATTRIBUTE, Op.METHOD, Op.IMPORT, Op.FUNCTION, Op.CLASS, Op.LOAD_CELL))
+
 
 def references(program: Program, unit: Unit, body: ir.Function) -> dict[int, Meaning]:
     """By instruction. For a METHOD it is what is called; a member of `self` is looked up in its class."""
@@ -15,7 +17,8 @@ def references(program: Program, unit: Unit, body: ir.Function) -> dict[int, Mea
     selves = {0} if own_class and classes.method_kind(body) != "static" else set()
     instructions = body.instructions
     for index, instruction in enumerate(instructions):
-        op = instruction.op
+        if (op := instruction.op) not in _NAMING:
+            continue
         meaning: Meaning = ()
         if op is Op.GLOBAL:
             meaning = names.global_name(program, unit.path, instruction.name)

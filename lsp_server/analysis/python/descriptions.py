@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from lsp_server.analysis.ir import Expression
+from lsp_server.analysis.ir import Expression, type_mark
 from lsp_server.analysis.python import syntax
 from lsp_server.analysis.python.parsing import parse_intact, parts
 from lsp_server.analysis.python.read_expressions import ExpressionReader
@@ -19,7 +19,7 @@ def describe(node: syntax.Node, is_type: bool = False) -> Expression:
     if isinstance(node, syntax.Value):
         if is_type and isinstance(node.value, str):
             return _quoted_type(node.value)
-        return Expression("literal", value=node.value)
+        return Expression("literal", type_mark(node.value), node.value)
     if isinstance(node, syntax.Display) and node.kind != "dict":
         return Expression("sequence", node.kind, parts=tuple(describe(e, is_type) for e in node.elements))
     if isinstance(node, syntax.Chain) and len(node.links) <= _MOST_LINKS:

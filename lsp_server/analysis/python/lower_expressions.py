@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lsp_server.analysis.builder import Builder, Draft
-from lsp_server.analysis.ir import Op
+from lsp_server.analysis.ir import Op, type_mark
 from lsp_server.analysis.python import syntax
 
 
@@ -112,7 +112,7 @@ class ExpressionLowering(Builder, ABC):
             self.emit(Op.STORE_ITEM, at, (*operands, value))
 
     def _constant(self, node: syntax.Value) -> int:
-        return self.emit(Op.CONSTANT, node, (), "", node.value)
+        return self.emit(Op.CONSTANT, node, (), type_mark(node.value), node.value)
 
     def _opaque(self, node: syntax.Opaque) -> int:
         return self.emit(Op.UNKNOWN, node, (), node.name)

@@ -3,26 +3,34 @@
 from bisect import bisect_right
 from itertools import accumulate
 
+from msgspec.structs import replace
+
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.python import syntax
 from lsp_server.analysis.python.descriptions import describe
 from lsp_server.analysis.python.lower_statements import StatementLowering
 from lsp_server.analysis.python.read_statements import Reader
+from lsp_server.analysis.python.reuse import Earlier, KeyChanged
 from lsp_server.analysis.python.scopes import Scope
 from lsp_server.workspace.text import with_newlines
 
 
-def lower(text: str) -> ir.Module:
-    """Never raises: what cannot be read is left out, and listed in `errors`."""
-    text = with_newlines(text)
-    reader = Reader(text)
+def lower(text: str, earlier: ir.Module | None = None) -> ir.Module:
+    """Never raises: what cannot be read is left out, and listed in `errors`.
+
+    `earlier`, the IR of any other text, only saves time.
+    """
+    text, reusable = with_newlines(text), Earlier(earlier)
+    reader = Reader(text, reusable)
     name = syntax.Name(0, 0, "")
-    file = _File(reader)
+    file = _File(reader, reusable)
     try:
         _Body(file, syntax.Definition(0, len(text), name, reader.scope, reader.body), "", None).lower()
+    except KeyChanged:
+        return lower(text)
     except RecursionError:
-        file = _File(reader)
+        file = _File(reader, reusable)
         file.errors = [(0, "the file is nested too deeply")]
         _Body(file, syntax.Definition(0, len(text), name, Scope("module"), []), "", None).lower()
     order = [key for key in file.keys if key in file.functions]
@@ -31,21 +39,24 @@ def lower(text: str) -> ir.Module:
         {key: file.places[key] for key in order},
         list(dict.fromkeys(reader.star_imports)),
         list(dict.fromkeys(reader.imported)),
-        sorted(reader.rebound),
+        sorted(file.rebound),
         sorted(file.stored_attributes),
         [(bisect_right(file.line_starts, offset), reason) for offset, reason in sorted(file.errors)],
+        {key: file.origins[key] for key in order if key in file.origins},
     )
 
 
 class _File:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, earlier: Earlier) -> None:
         self.line_starts = list(
             accumulate((len(line) + 1 for line in reader.text.split("\n")[:-1]), initial=0)
         )
-        self.rebound = reader.rebound
+        self.earlier = earlier
+        self.rebound = set(reader.rebound)
         self.errors = reader.errors
         self.functions: dict[str, ir.Function] = {}
         self.places: dict[str, list[int]] = {}
+        self.origins: dict[str, ir.Origin] = {}
         self.stored_attributes: set[str] = set()
         self.keys = [""]
         """Outer before inner, and otherwise as they are met."""
@@ -56,6 +67,28 @@ class _File:
         count = self._twins[key] = self._twins.get(key, 0) + 1
         self.keys.append(key if count == 1 else f"{key}#{count}")
         return self.keys[-1]
+
+    def lower_with_origin(self, node: syntax.Definition, key: str, parent: "_Body") -> ir.Function:
+        assert node.origin
+        line = bisect_right(self.line_starts, node.start)
+        if node.is_unchanged:
+            self.keys.pop()
+            for function, places in self.earlier.moved(node.origin, key, line):
+                self.keys.append(function.name)
+                self.functions[function.name], self.places[function.name] = function, places
+            self.stored_attributes.update(node.origin.stored_attributes)
+            self.origins[key] = replace(node.origin, line=line)
+            return self.functions[key]
+        others, errors = self.stored_attributes, len(self.errors)
+        own = self.stored_attributes = set()
+        try:
+            function = _Body(self, node, key, parent).lower()
+        finally:
+            self.stored_attributes = others
+            others |= own
+        if errors == len(self.errors):
+            self.origins[key] = replace(node.origin, line=line, stored_attributes=tuple(sorted(own)))
+        return function
 
 
 class _Body(StatementLowering):
@@ -195,6 +228,8 @@ class _Body(StatementLowering):
         for cell in cells.values():
             self._add_cell(cell)
         try:
+            if node.origin:
+                return self._file.lower_with_origin(node, key, self)
             return _Body(self._file, node, key, self).lower(cells)
         except RecursionError:
             if self._is_function:

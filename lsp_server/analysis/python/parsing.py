@@ -24,6 +24,8 @@ class Parsed(NamedTuple):
     root: Node
     damage: dict[int, Damage]
     """The statements that did not parse, by offset. A `0` stands in the tree for each."""
+    rewritten: bytes = b""
+    """What the parser was given, where it rejected the text as it stands."""
 
 
 def parse(text: str) -> Parsed:
@@ -35,12 +37,12 @@ def parse(text: str) -> Parsed:
     source = smooth(source)
     root = _root(source)
     if not root.has_error:
-        return Parsed(root, {})
+        return Parsed(root, {}, source)
     source, damage = excise(source, _first_error)
     root = _root(source)
     if root.has_error:
         return Parsed(_root(b"0"), {0: Damage(len(text), _first_error(source) or 0, [], "the file")})
-    return Parsed(root, damage)
+    return Parsed(root, damage, source)
 
 
 def parse_intact(text: str) -> Node | None:

@@ -191,7 +191,11 @@ class ExpressionReader:
             children = node.children
             spine.append((kind, node, children[-1]))
             node = children[0]
-        first = self._bitwise(node) if kind == "binary_operator" else self.expression(node)
+        first = (
+            self._bitwise(node)
+            if kind == "binary_operator"
+            else _READERS.get(kind, ExpressionReader._unknown)(self, node)
+        )
         links: list[syntax.Attribute | syntax.Call | syntax.Subscript | syntax.Binary] = []
         for kind, node, last in reversed(spine):
             if kind == "attribute":

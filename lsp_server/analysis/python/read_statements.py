@@ -4,23 +4,28 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from lsp_server.analysis.ir import Origin
 from lsp_server.analysis.python import syntax
 from lsp_server.analysis.python.parsing import field, parse, parts
 from lsp_server.analysis.python.read_expressions import ExpressionReader, by_node_type
 from lsp_server.analysis.python.read_patterns import read_case_pattern
+from lsp_server.analysis.python.reuse import Earlier, digest_of
 from lsp_server.analysis.python.scopes import Scope
 
 
 class Reader(ExpressionReader):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, earlier: Earlier | None = None) -> None:
         """The text's line ends must be `\\n`."""
         super().__init__(text)
         self.star_imports: list[str] = []
         self.imported: list[str] = []
-        self.rebound: set[str] = set()
+        self.rebound: list[str] = []
         self.errors: list[tuple[int, str]] = []
         """The offset and description of each part that was left out."""
-        root, self._damage = parse(text)
+        self._earlier = earlier
+        self._classes: str | None = ""
+        """The names of the classes that are being read. None inside a function."""
+        root, self._damage, self._rewritten = parse(text)
         self.body = self._block(root)
 
     def _block(self, node: Node | None) -> list[syntax.Node]:
@@ -29,12 +34,12 @@ class Reader(ExpressionReader):
             read = _READERS.get(child.type)
             if read is None:
                 continue
-            scope = self.scope
+            scope, classes = self.scope, self._classes
             try:
                 statement = read(self, child)
             except (RecursionError, SyntaxError, LookupError, ValueError) as error:
                 # The grammar accepts more than Python does, such as `a = b += c`.
-                self.scope, self.renamed = scope, {}
+                self.scope, self._classes, self.renamed = scope, classes, {}
                 if scope.kind == "function":
                     raise
                 statement = self._unreadable(child, error)
@@ -240,11 +245,11 @@ class Reader(ExpressionReader):
     def _decorated(self, node: Node) -> syntax.Node:
         *decorators, inner = parts(node)
         expressions = [self.expression(parts(decorator)[0]) for decorator in decorators]
-        definition = self._definition(inner)
+        definition = self._definition(inner, node.start_byte)
         definition.decorators = expressions
         return definition
 
-    def _definition(self, node: Node) -> syntax.Definition:
+    def _definition(self, node: Node, decorated_at: int | None = None) -> syntax.Definition:
         start = node.start_byte
         scope = Scope("class" if node.type == "class_definition" else "function")
         definition = syntax.Definition(start, node.end_byte, self.bound_name(field(node, "name")), scope, [])
@@ -254,15 +259,42 @@ class Reader(ExpressionReader):
             definition.is_async = self.text[start] == "a"
         elif bases := node.child_by_field_name("superclasses"):
             definition.bases = self.arguments(bases, start)
-        outer, comprehensions = self.scope, self.comprehensions
-        self.scope, self.comprehensions = scope, 0
+        if self._earlier and self._classes is not None and scope.kind == "function":
+            self._reusable_body(node, definition, start if decorated_at is None else decorated_at)
+        else:
+            self._body(node, definition)
+        return definition
+
+    def _body(self, node: Node, definition: syntax.Definition) -> None:
+        outer, comprehensions, classes = self.scope, self.comprehensions, self._classes
+        scope = self.scope = definition.scope
+        self.comprehensions = 0
+        is_outside_functions = classes is not None and scope.kind == "class"
+        self._classes = f"{classes}.{definition.name.name}" if is_outside_functions else None
         for parameter in definition.parameters:
             scope.bind(parameter.name)
         definition.body = self.unpacked_parameters(node) + self._block(field(node, "body"))
-        self.scope, self.comprehensions = outer, comprehensions
+        self.scope, self.comprehensions, self._classes = outer, comprehensions, classes
         outer.wanted_inside |= scope.wanted()
-        self.rebound |= scope.globals & scope.bound.keys()
-        return definition
+        if scope.globals:
+            self.rebound += sorted(scope.globals & scope.bound.keys())
+
+    def _reusable_body(self, node: Node, definition: syntax.Definition, start: int) -> None:
+        assert self._earlier and self._classes is not None
+        lines = slice(self.text.rfind("\n", 0, start) + 1, definition.end)
+        digest = digest_of(self._classes, self.text[lines], self._rewritten[lines])
+        if origin := self._earlier.origin(digest):
+            definition.origin, definition.is_unchanged = origin, True
+            self.imported += origin.imported
+            self.rebound += origin.rebound
+            return
+        imported, rebound = len(self.imported), len(self.rebound)
+        oddities = len(self.errors) + len(self.star_imports)
+        self._body(node, definition)
+        if oddities == len(self.errors) + len(self.star_imports):
+            definition.origin = Origin(
+                digest, 0, tuple(self.imported[imported:]), tuple(self.rebound[rebound:])
+            )
 
 
 _READERS: dict[str, Callable[[Reader, Node], syntax.Node | None]] = by_node_type(

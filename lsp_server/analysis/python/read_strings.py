@@ -1,5 +1,6 @@
 """Reads string literals of every kind, joining those that stand side by side."""
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -9,10 +10,13 @@ from lsp_server.analysis.python.parsing import field, parse_intact, parts
 
 Read = Callable[[Node], syntax.Node]
 _Piece = str | syntax.Node
+_PLAIN = re.compile(r"""["']([^"'\\]*)["']""")
 
 
 def read_string(node: Node, text: str, read: Read) -> syntax.Node:
     start, end = node.start_byte, node.end_byte
+    if plain := _PLAIN.fullmatch(text, start, end):
+        return literals.string(start, end, plain[1])
     pieces: list[_Piece] = []
     prefix = ""
     for literal in [node] if node.type == "string" else parts(node):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lsp_server.analysis.ir import Constant, Op
+from lsp_server.analysis.ir import Constant, Op, Origin
 from lsp_server.analysis.python.scopes import Scope
 
 
@@ -158,6 +158,10 @@ class Definition(Node):
     bases: Call | None = None
     returns: Node | None = None
     is_async: bool = False
+    origin: Origin | None = None
+    """Of a function that is in no other."""
+    is_unchanged: bool = False
+    """Its body was not read, since the file's earlier IR has it."""
 
 
 # Statements. An expression is one too.

@@ -37,11 +37,12 @@ def dead_code(program: Program, unit: Unit) -> DeadCode | None:
     if code is None:
         return None
     instructions, blocks = code.instructions, code.body.blocks
-    used = code.used
+    calls = [index for index, one in enumerate(instructions) if one.op in CALLS]
+    # Most calls are used by the very next instruction, which spares a look at all the others.
     stopping = {
         index
-        for index, one in enumerate(instructions)
-        if one.op in CALLS and index not in used and _cuts_off(code, index)
+        for index in calls
+        if index not in instructions[index + 1].args and index not in code.used and _cuts_off(code, index)
     }
     tests = (last.args[0] for block in blocks if (last := instructions[block.body[-1]]).op is Op.BRANCH)
     if not (

@@ -44,6 +44,10 @@ def dereferenced(code: Code, index: int) -> tuple[int, ...]:
     return args[1:] if op is Op.COMPARE and instruction.name in ("in", "not in") else ()
 
 
+def may_dereference(code: Code) -> bool:
+    return not _DEREFERENCING.isdisjoint([instruction.op for instruction in code.instructions])
+
+
 def all_dereferences(code: Code, values: Container[int]) -> list[tuple[int, int]]:
     """Each instruction that dereferences one of these, with the one."""
     return [

@@ -17,6 +17,7 @@ from lsp_server.analysis.reach.none_uses import (
     describe_use,
     is_expected_to_fail,
     is_known_to_return,
+    may_dereference,
 )
 from lsp_server.analysis.reach.remarks import Note, Remark
 from lsp_server.analysis.rules.loading import spelled_out
@@ -25,13 +26,14 @@ from lsp_server.contracts.grades import Basis
 _MOST_WAYS = 4
 _WITH_DEFAULT = {"get": 2, "getenv": 2, "pop": 2, "next": 2, "getattr": 3}
 """Functions that return the argument at this position, counted from 1, when they find nothing."""
+_NONE = ir.Expression("literal")
 _COMPUTED = frozenset((Op.PHI, *CALLS))
 
 
 @remembered()
 def null_dereferences(program: Program, unit: Unit) -> tuple[Remark, ...]:
     code = code_of(program, unit)
-    if code is None:
+    if code is None or not may_dereference(code):
         return ()
     defaults = _optional_parameters(code)
     suspects = code.compared_with_none | defaults
@@ -65,11 +67,7 @@ def _optional_parameters(code: Code) -> set[int]:
     """Those that default to None. A method often has such a default only to match its base class."""
     if code.body.parameters and code.body.parameters[0].name in ("self", "cls"):
         return set()
-    return {
-        position
-        for position, one in enumerate(code.body.parameters)
-        if one.default == ir.Expression("literal")
-    }
+    return {position for position, one in enumerate(code.body.parameters) if one.default == _NONE}
 
 
 def _failures(

@@ -7,7 +7,7 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
-from lsp_server.analysis.program.program import Program, functions_of
+from lsp_server.analysis.program.program import Program, function, functions_of
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Lib, Unit
 from lsp_server.analysis.rules.library import UNRESOLVED
@@ -23,6 +23,8 @@ _NOT_A_SECRET = re.compile(
 )
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|[-. ]")
 _MIN_SECRET = 4
+_TEXT = (str, bytes)
+_NAMING = frozenset((Op.BIND, Op.STORE_ATTRIBUTE, Op.STORE_ITEM, Op.CALL, Op.METHOD, Op.BUILD, Op.COMPARE))
 
 
 @remembered()
@@ -31,30 +33,38 @@ def settings(program: Program, path: str) -> tuple[Hit, ...]:
 
 
 def _secrets(program: Program, path: str) -> tuple[Hit, ...]:
+    return tuple(
+        [hit for key in functions_of(program, path) for hit in _secrets_in(program, Unit(path, key))]
+    )
+
+
+@remembered()
+def _secrets_in(program: Program, unit: Unit) -> tuple[Hit, ...]:
+    body = function(program, unit)
+    texts = {
+        index: value if isinstance(value, str) else value.decode("latin-1")
+        for index, one in enumerate(body.instructions if body else ())
+        if (value := one.value)
+        and one.op is Op.CONSTANT
+        and isinstance(value, _TEXT)
+        and len(value) >= _MIN_SECRET
+    }
+    if not (body and texts):
+        return ()
     template, bit = program.library.kinds["hardcoded_secret"]
-    endings = tuple(f"_{name}" for name in template.names)
-    hits: dict[tuple[str, int], Hit] = {}
-    for key, body in functions_of(program, path).items():
-        code = body.instructions
-        texts = {
-            index: one.value if isinstance(one.value, str) else one.value.decode("latin-1")
-            for index, one in enumerate(code)
-            if one.op is Op.CONSTANT and isinstance(one.value, str | bytes) and len(one.value) >= _MIN_SECRET
-        }
-        for name, index in _named_values(body, texts) if texts else ():
-            word, text = f"_{_WORD_BOUNDARY.sub('_', name).lower()}", texts[index]
-            is_label = f"_{text.lower().replace('-', '_')}".endswith((*endings, word)) or text.lower() in word
-            if word.endswith(endings) and not is_label and not _NOT_A_SECRET.search(text):
-                message, doubt = (
-                    f"`{name}` is a secret written in the source",
-                    f"`{name}` is what its name suggests",
-                )
-                hits[key, index] = Hit(bit, Unit(path, key), index, "", doubt, message)
-        for index, text in texts.items():
-            if len(text) > 12 and _ISSUED_KEY.search(text):
-                hits[key, index] = Hit(
-                    bit, Unit(path, key), index, "", "", "a credential is written in the source"
-                )
+    endings = tuple([f"_{name}" for name in template.names])
+    hits: dict[int, Hit] = {}
+    for name, index in _named_values(body, texts):
+        word, text = f"_{_WORD_BOUNDARY.sub('_', name).lower()}", texts[index]
+        if not word.endswith(endings):
+            continue
+        is_label = f"_{text.lower().replace('-', '_')}".endswith((*endings, word)) or text.lower() in word
+        if not is_label and not _NOT_A_SECRET.search(text):
+            doubt = f"`{name}` is what its name suggests"
+            hits[index] = Hit(bit, unit, index, "", doubt, f"`{name}` is a secret written in the source")
+    for index, text in texts.items():
+        if len(text) > 12 and _ISSUED_KEY.search(text):
+            hits[index] = Hit(bit, unit, index, "", "", "a credential is written in the source")
     return tuple(hits.values())
 
 
@@ -62,7 +72,7 @@ def _named_values(body: ir.Function, texts: dict[int, str]) -> Iterator[tuple[st
     """Each string literal that is assigned to, passed as or compared with something that has a name."""
     code = body.instructions
     for one in code:
-        if not one.args or texts.keys().isdisjoint(one.args):
+        if one.op not in _NAMING or texts.keys().isdisjoint(one.args):
             continue
         pairs: list[tuple[object, int]] = []
         if one.op in (Op.BIND, Op.STORE_ATTRIBUTE):
@@ -70,18 +80,18 @@ def _named_values(body: ir.Function, texts: dict[int, str]) -> Iterator[tuple[st
         elif one.op is Op.STORE_ITEM:
             pairs = [(code[one.args[1]].value, one.args[2])]
         elif one.op in (Op.CALL, Op.METHOD):
-            pairs = list(zip(one.labels, one.args[1:], strict=False))
+            pairs = list(zip(one.labels, one.args[1:], strict=False)) if any(one.labels) else []
         elif one.op is Op.BUILD and one.name == "dict" and not one.labels:
             pairs = [
                 (code[key].value, value) for key, value in zip(one.args[::2], one.args[1::2], strict=False)
             ]
         elif one.op is Op.COMPARE and one.name in ("==", "!="):
             other = code[one.args[0]]
-            name = body.parameters[other.position].name if other.op is Op.PARAMETER else other.name
-            pairs = [(name, one.args[1])] if str(name).lower().endswith(("password", "passwd")) else []
-        yield from (
-            (name, index) for name, index in pairs if name and isinstance(name, str) and index in texts
-        )
+            known_as = body.parameters[other.position].name if other.op is Op.PARAMETER else other.name
+            pairs = [(known_as, one.args[1])] if known_as.lower().endswith(("password", "passwd")) else []
+        for name, index in pairs:
+            if index in texts and name and isinstance(name, str):
+                yield name, index
 
 
 def _debug_settings(program: Program, path: str) -> tuple[Hit, ...]:

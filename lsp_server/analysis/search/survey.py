@@ -3,7 +3,9 @@
 Most code is far from any input. It is solved only when a function nearer to the input calls it.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_server.analysis import ir
@@ -11,12 +13,13 @@ from lsp_server.analysis.flow import expressions
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, names
-from lsp_server.analysis.program.program import Program, functions_of, signature
+from lsp_server.analysis.program.program import Program, function, functions_of, signature
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Unit, Variable
 from lsp_server.analysis.rules.library import Library
 
 _MEMBER_OPS = (Op.METHOD, Op.ATTRIBUTE, Op.STORE_ATTRIBUTE)
+_NAMING_OPS = frozenset((*_MEMBER_OPS, Op.STORE_ITEM))
 _DEFINING_OPS = (Op.FUNCTION, Op.CLASS, Op.IMPORT, Op.DECORATE)
 
 
@@ -31,16 +34,15 @@ class Survey(NamedTuple):
 @remembered()
 def survey(program: Program, path: str) -> Survey:
     notable: dict[str, Unit] = {}
-    mentions: dict[Hashable, list[Unit]] = {}
+    mentions: dict[Hashable, list[Unit]] = defaultdict(list)
     views = []
     for key, body in functions_of(program, path).items():
         unit = Unit(path, key)
-        mentioned: set[Hashable] = set()
-        is_notable = _scan(program, unit, body, mentioned) | _has_notable_head(program, unit, body)
+        is_notable, mentioned = _look(program, unit)
         if is_notable or (body.free and body.parent in notable):
             notable[key] = unit
         for one in mentioned:
-            mentions.setdefault(one, []).append(unit)
+            mentions[one].append(unit)
         if (
             body.parent == ""
             and body.parameters
@@ -50,28 +52,43 @@ def survey(program: Program, path: str) -> Survey:
     return Survey(tuple(notable.values()), mentions, tuple(views))
 
 
-def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: set[Hashable]) -> bool:
+@remembered()
+def _look(program: Program, unit: Unit) -> tuple[bool, tuple[Hashable, ...]]:
+    """Whether the function is notable, and what it mentions."""
+    body = function(program, unit)
+    if body is None:
+        return False, ()
+    mentioned: dict[Hashable, None] = {}
+    is_notable = _scan(program, unit, body, mentioned) or _has_notable_head(program, unit, body)
+    return is_notable, tuple(mentioned)
+
+
+def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: dict[Hashable, None]) -> bool:
     library, instructions = program.library, body.instructions
+    users_names = library.users_names if library.has_users_rows else ()
     found = references(program, unit, body)
     requests = {n for n, one in enumerate(body.parameters) if one.name in library.request_parameters}
     is_notable = bool(requests) and _uses_request(program, body, found, requests)
-    for index in _used(body, found):
+    for index in _used(body, found) if body.kind in ("module", "class") else found:
         for atom in found[index]:
-            if isinstance(atom, Lib):
+            if type(atom) is Lib:
                 is_notable = is_notable or _is_notable(library, atom.name)
-            elif isinstance(atom, Func | Class | Variable):
-                mentioned.add(atom if isinstance(atom, Variable) else atom.unit)
-                name = atom.name if isinstance(atom, Variable) else atom.unit.short_name
-                is_notable = is_notable or name in library.users_names
+            elif type(atom) is Variable:
+                mentioned[atom] = None
+                is_notable = is_notable or atom.name in users_names
+            elif type(atom) is Func or type(atom) is Class:
+                mentioned[atom.unit] = None
+                is_notable = is_notable or (library.has_users_rows and atom.unit.short_name in users_names)
     for index, instruction in enumerate(instructions):
-        if instruction.op in _MEMBER_OPS and index not in found:
-            mentioned.add(instruction.name)
-            is_notable = is_notable or instruction.name in library.users_names
+        if instruction.op not in _NAMING_OPS:
+            continue
+        if instruction.op is Op.STORE_ITEM:
+            key = instructions[instruction.args[1]].value
+            keywords = library.notable_members.get(key) if isinstance(key, str) else None
+        elif index not in found:
+            mentioned[instruction.name] = None
+            is_notable = is_notable or instruction.name in users_names
             keywords = library.notable_members.get(instruction.name)
-        elif instruction.op is Op.STORE_ITEM and isinstance(
-            key := instructions[instruction.args[1]].value, str
-        ):
-            keywords = library.notable_members.get(key)
         else:
             continue
         if keywords and ("" in keywords or not keywords.isdisjoint(instruction.labels)):
@@ -102,9 +119,6 @@ def _uses_request(
 
 def _used(body: ir.Function, found: dict[int, names.Meaning]) -> Iterator[int]:
     """A module or a class that only defines or imports something does not use it."""
-    if body.kind not in ("module", "class"):
-        yield from found
-        return
     instructions = body.instructions
     yield from (index for index in found if instructions[index].op not in _DEFINING_OPS)
     for instruction in instructions:
@@ -119,6 +133,7 @@ def _used(body: ir.Function, found: dict[int, names.Meaning]) -> Iterator[int]:
                 yield index
 
 
+@lru_cache(maxsize=4096)
 def _is_notable(library: Library, name: str) -> bool:
     if name in library.carriers:
         return True
@@ -139,15 +154,16 @@ def _is_notable(library: Library, name: str) -> bool:
 
 def _has_notable_head(program: Program, unit: Unit, body: ir.Function) -> bool:
     library = program.library
-    if any(
+    if body.decorators and any(
         classes.decorator_name(one).rpartition(".")[2] in library.entry_decorators for one in body.decorators
     ):
         return True
-    within = names.enclosing(unit, body)
     for parameter in body.parameters:
-        if parameter.name in library.users_parameters:
+        if library.has_users_rows and parameter.name in library.users_parameters:
             return True
-        hints = expressions.annotated_types(program, within, parameter.annotation)
+        if parameter.annotation is None:
+            continue
+        hints = expressions.annotated_types(program, names.enclosing(unit, body), parameter.annotation)
         if any(isinstance(hint, Lib) and hint.name in library.carriers for hint in hints):
             return True
     owner = classes.class_of_method(program, unit, body) if body.parent else None
