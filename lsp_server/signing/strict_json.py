@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, Refused, too_large
-from lsp_server.workspace.documents import read_bytes as read_bytes
 
 MAX_BYTES = MAX_DOCUMENT_BYTES
 MAX_DEPTH = 64

@@ -51,7 +51,7 @@ def test_the_users_store_has_a_folder_for_each_workspace(project, claimant_home,
         ("exclude = ['build\\']", "is not a .gitignore pattern"),
         ("forbidden_paths = ['[z-a]']", "is not a .gitignore pattern"),
         ("[[overrides]]\npaths = ['*a*a*a*a*a*a*b']", "wildcards"),
-        ("#" * 2**21, "over 1 MiB"),
+        ("#" * 2**21, "limit of 1 MiB"),
     ],
     ids=lambda value: str(value)[:20],
 )

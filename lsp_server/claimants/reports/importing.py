@@ -14,9 +14,9 @@ from lsp_server.claimants.reports.placing import Seen, claim_of
 from lsp_server.claimants.reports.report import Report
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.submissions import Submission
-from lsp_server.signing.strict_json import read_bytes
 from lsp_server.workspace import git
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES, SourceFile
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.wording import counted

@@ -11,8 +11,8 @@ from lsp_server.service.claims.inputs import proposals_folder
 from lsp_server.service.claims.shelf import VERDICTS, Shelf
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
-from lsp_server.signing.strict_json import read_bytes
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.resources import user_folder
 
 

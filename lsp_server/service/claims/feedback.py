@@ -27,8 +27,9 @@ from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result
 from lsp_server.service.operation import FrontEnd
 from lsp_server.service.runs.recording import Run
-from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.documents import read_bytes
 
 _MAX_CORRECTION = 100_000
 _Name = Annotated[str, Field(min_length=1, max_length=200)]

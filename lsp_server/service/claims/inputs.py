@@ -20,8 +20,7 @@ from lsp_server.contracts.settings.claims import Override
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
-from lsp_server.signing.strict_json import read_bytes
-from lsp_server.workspace.documents import parse_toml
+from lsp_server.workspace.documents import parse_toml, read_bytes
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.workspace import Workspace

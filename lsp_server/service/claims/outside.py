@@ -18,7 +18,7 @@ from lsp_server.contracts.submissions import Submission
 from lsp_server.service.claims.inputs import settings_for, submissions_folder
 from lsp_server.service.claims.shelf import parsed, write_model, writing
 from lsp_server.service.context import Context
-from lsp_server.signing.strict_json import read_bytes
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of, language_without_engine
 from lsp_server.workspace.workspace import Workspace
 

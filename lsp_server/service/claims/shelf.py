@@ -13,8 +13,9 @@ from lsp_server.contracts.base import Contract, field_problems
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.locking import locked
-from lsp_server.signing.strict_json import parse_json, read_bytes
+from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.text import NotText, decode, split_lines
 from lsp_server.workspace.workspace import Workspace
 
