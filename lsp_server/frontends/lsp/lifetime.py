@@ -15,6 +15,7 @@ from lsp_server.frontends.lsp.lane import wait_for_workers
 
 _GRACE_SECONDS = 0.5
 _POLL_SECONDS = 3
+_PIDFD_OPEN = 434
 
 
 class Lifetime:
@@ -79,7 +80,7 @@ else:
             return None
         try:
             if sys.platform == "linux":
-                descriptor = os.pidfd_open(process_id)
+                descriptor = _descriptor_of(process_id)
                 return lambda: select.select([descriptor], [], [])
             else:  # noqa: RET505 (the type checker skips only a branch that is spelled out)
                 queue = select.kqueue()
@@ -89,6 +90,17 @@ else:
                 return lambda: queue.control(None, 1)
         except (OSError, AttributeError):
             return lambda: _poll(process_id)
+
+    def _descriptor_of(process_id: int) -> int:
+        """Pythons that are built for old systems, such as conda's, lack `os.pidfd_open` on any kernel."""
+        if opener := getattr(os, "pidfd_open", None):
+            return int(opener(process_id))
+        import ctypes
+
+        words = map(ctypes.c_long, (_PIDFD_OPEN, process_id, 0))
+        if (descriptor := int(ctypes.CDLL(None).syscall(*words))) < 0:
+            raise OSError("The kernel has no pidfd_open.")
+        return descriptor
 
     def _poll(process_id: int) -> None:
         while _is_running(process_id):

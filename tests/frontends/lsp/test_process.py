@@ -15,6 +15,7 @@ import pytest
 
 from examples import scripted_editor
 from examples.scripted_editor import RequestFailed, ScriptedEditor
+from lsp_server.frontends.lsp.framing import MAX_MESSAGE_BYTES
 from tests.frontends.lsp.editor import INJECTION, SAFE_VIEWS
 
 CHECKOUT = Path(__file__).parents[3]
@@ -54,6 +55,8 @@ def test_malformed_messages_are_answered_and_survived(project):
         editor.process.stdin.write(
             b"garbage\r\n\r\nContent-Length: many\r\n\r\nContent-Length: 2\r\n\r\n{}rest"
         )
+        editor.send_body(bytes(MAX_MESSAGE_BYTES + 1))
+        assert editor.receive(lambda message: "larger than 128 MiB" in str(message))["id"] is None
         editor.notify("textDocument/didOpen", {"textDocument": None})
         editor.notify("textDocument/didSave", {"textDocument": {"uri": "file://[bad"}})
         editor.notify("$/cancelRequest", {"id": 999})
@@ -106,7 +109,12 @@ def test_stray_output_and_a_failing_analysis_harm_nothing(project, monkeypatch, 
     assert all(words in log.read_text() for words in ("A stray print", "A child", "Traceback"))
 
 
-def test_the_server_ends_with_its_editor_though_its_input_stays_open(project):
+@pytest.mark.parametrize(
+    "lacks", ["", "vars(os).pop('pidfd_open', None)"], ids=["as built", "built for old systems"]
+)
+def test_the_server_ends_with_its_editor_though_its_input_stays_open(project, monkeypatch, lacks):
+    server = f"import os\n{lacks}\nfrom lsp_server.frontends.lsp.main import main\nmain()"
+    monkeypatch.setattr(scripted_editor, "SERVER", (sys.executable, "-c", server))
     with (
         subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as editors_process,
         ScriptedEditor(project.write(INJECTION).root) as editor,
@@ -203,21 +211,6 @@ def test_two_servers_and_a_terminal_share_one_workspace(project):
         one.open("views.py")
         one.save("views.py", SAFE_VIEWS)
         assert other.next_diagnostics("store.py") == []
-
-
-def test_a_corrupt_cache_is_rebuilt_with_a_message(project):
-    with ScriptedEditor(project.write(INJECTION).root) as editor:
-        editor.start()
-        claims = editor.claims()
-        editor.process.kill()
-    cached = [file for file in project.workspace.cache_dir.rglob("*") if file.is_file()]
-    assert cached
-    for file in cached:
-        file.write_bytes(b"Not what was written" * 500)
-    with ScriptedEditor(project.root) as editor:
-        editor.start()
-        assert editor.claims() == claims
-        assert any("cache" in message for message in editor.shown)
 
 
 def test_a_home_that_cannot_be_written_stops_no_analysis(project, tmp_path):

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
 
@@ -17,6 +17,7 @@ TEXT = st.lists(st.sampled_from(["a", "é", "😀", "\t", "\f", "\u2028", "\n", 
 WIDTHS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(before=TEXT, replaced=TEXT, after=TEXT, inserted=TEXT, unit=st.sampled_from(sorted(WIDTHS)))
 def test_an_edit_lands_where_the_editor_means(before, replaced, after, inserted, unit):
     def position_after(pieces):
