@@ -65,6 +65,11 @@ def run_the_loop(programs: Path, scratch: Path) -> None:
     shown = run(shop, programs / "python", "-P", "-c", _OPEN_IN_AN_EDITOR, CHECKOUT / "examples")
     require(shown.split() == ["sql_injection"], f"the server showed {shown!r}")
 
+    # Now the run cannot be recalled whole, so the other files are read back from the cache.
+    (shop / "shop/new.py").write_text("LIMIT = 10\n")
+    again = json.loads(run(shop, claimant, "check", "--format", "json", status=1))["claims"]
+    require(again == claims, f"check from the cache gave {again}")
+
     line = claim["location"]["start_line"]
     run(
         shop,
@@ -81,6 +86,9 @@ def run_the_loop(programs: Path, scratch: Path) -> None:
         "no evidence in the prompt",
     )
     run(shop, claimant, "verify", "build/bundle.json", "--fresh")
+    run(shop, claimant, "evidence", "suggest", "100")
+    run(shop, claimant, "feedback", "reject", claim["id"], "--why", "Only staff reach it.")
+    run(shop, claimant, "check")
     run(shop, claimant, "report", "--format", "html")
     run(shop, programs / "python", "-P", "-c", "from lsp_server import api; api.run('evidence.list')")
     # What needs an extra must say so, and not crash.

@@ -21,6 +21,7 @@ def version_1(project, claimant_home):
             log.execute(f"UPDATE {table} SET workspace = ?", [state.name])
         log.execute("UPDATE claimant_snapshots SET repository = ?", [state.name])
         log.commit()
-    (claimant_home / "claimant.toml").write_text("audit_retention_days = 0")
+    with (claimant_home / "claimant.toml").open("a") as settings:
+        settings.write("audit_retention_days = 0\n")
     project.workspace.reload_settings()
     return project

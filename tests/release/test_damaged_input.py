@@ -8,10 +8,13 @@ import json
 import os
 import random
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 ROUNDS = int(os.environ.get("CLAIMANT_FUZZ_ROUNDS", "15"))
+INPUTS = Path(__file__).parent / "inputs"
 
 SCRAPS = [
     *"\"'[]{}(),:#|+=\\\n\r\t\0\x1b*`.-",
@@ -30,6 +33,11 @@ READERS = {
     "ctx/flows/*": ["flow list", "evidence list"],
     "envelope.json": ["check --import envelope.json --format sarif"],
     "build/bundle.json": ["verify --fresh"],
+    "report.sarif": ["check --import report.sarif"],
+    "spec.json": ["validate spec.json"],
+    "findings.json": ["claims submit findings.json"],
+    "me.weaudit": ["evidence import me.weaudit"],
+    "intro.tour": ["evidence import intro.tour"],
 }
 
 
@@ -59,12 +67,14 @@ def assert_no_crash(done, cause):
 
 @pytest.mark.parametrize("pattern", READERS)
 def test_a_damaged_file(cli, version_1, pattern):
+    shutil.copytree(INPUTS, version_1.root, dirs_exist_ok=True)
     (file,) = version_1.root.glob(pattern)
     # A wrong digest would stop the damage from reaching anything but the digest's check.
     whole = re.sub(r'"policy_signature": "\w+",', "", file.read_text("utf-8"))
+    assert all(cli(*command.split()).status != 2 for command in READERS[pattern])
     for seed in range(ROUNDS):
         chance = random.Random(f"{pattern}{seed}")
-        is_json = whole.startswith("{") and seed % 3
+        is_json = whole.startswith(("{", "[\n")) and seed % 3
         text = (
             json.dumps(damaged_value(json.loads(whole), chance)) if is_json else damaged_text(whole, chance)
         )
@@ -72,6 +82,15 @@ def test_a_damaged_file(cli, version_1, pattern):
         for command in READERS[pattern]:
             assert_no_crash(cli(*command.split()), text)
         assert file.read_bytes() == text.encode()
+
+
+def test_a_damaged_file_of_the_old_evidence_format(cli, version_1):
+    whole = (INPUTS / "old.evidence.md").read_text("utf-8")
+    for seed in range(ROUNDS):
+        text = damaged_text(whole, random.Random(seed))
+        version_1.write({f"ctx/evidence/{500 + seed}_old.evidence.md": text.encode()})
+        assert_no_crash(cli("evidence", "migrate"), text)
+    assert len(list(version_1.root.glob("ctx/evidence/*_old*"))) == ROUNDS
 
 
 @pytest.mark.parametrize(

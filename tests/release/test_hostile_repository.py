@@ -1,7 +1,11 @@
 """Opening a repository runs nothing from it, and reads and writes nothing outside it."""
 
+import json
 import os
+import select
+import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -9,10 +13,13 @@ import sysconfig
 import pytest
 
 from examples.scripted_editor import ScriptedEditor
+from lsp_server.service.operation import FrontEnd
+from lsp_server.service.table import offered_by
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and shell scripts")
 
 SECRET = "text_from_outside_the_workspace"
+LINKED = f"import os, flask, app\nos.system(flask.request.args[{SECRET!r}])\napp.view()\n"
 APP = """
     import os
     from flask import request
@@ -33,6 +40,64 @@ COMMANDS = [
     ["report"],
     ["review", "app.py"],
 ]
+# Each with its exit status, which shows that it got as far as it should. They run in this order.
+OTHER_COMMANDS = """
+    0 trust --dry-run
+    0 flow create "A \x1b[2J task"
+    0 flow list
+    0 flow switch --none
+    0 evidence add app.py::4,5 --why "It runs \x1b[2J a command." --auto-tag --accept-tags
+    2 evidence add linked.py --why Linked
+    2 evidence add folder/secret.py --why Linked
+    0 evidence add --claim {claim}
+    0 evidence draft app.py::1,1 --why Drafted
+    0 evidence template bug app.py::2,2 --why Wrong --relevance low --tags os --note Seen
+    0 evidence import hostile.tour
+    0 evidence migrate
+    0 evidence suggest 100 --add
+    0 evidence update 100 --relates 110
+    2 evidence update 100 --source linked.py
+    0 evidence list --tokens
+    0 evidence find command
+    0 evidence why 100
+    0 evidence related 100
+    0 evidence graph
+    0 evidence toggle 100
+    0 evidence activate 100
+    0 evidence archive 100
+    0 evidence delete 100
+    0 evidence restore 100
+    0 flow assemble
+    0 verify build/bundle.json --fresh
+    0 explain {claim}
+    0 replay {request}
+    0 feedback defer {claim}
+    0 feedback modify {claim} --severity high --why Less
+    0 feedback reject {claim} --why "Only \x1b[2J staff."
+    0 feedback accept {claim}
+    0 feedback export
+    0 claims add app.py::5,5 --why "It is \x1b[2J wrong." --type wrong
+    2 claims remove ../../../outside/secret
+    0 claims submit findings.json
+    0 policy check policy.json
+    0 policy sign policy.json
+    0 policy verify policy.json
+    0 policy match policy.json analyze.json
+    2 policy stats
+    0 plan "find command injection"
+    0 validate analyze.json
+    1 execute analyze.json
+    2 execute elsewhere.json
+    0 execute retrieve.json
+    2 execute retrieve_linked.json
+    2 execute tested_edit.json
+    0 execute edit.json
+    2 resume rt_0
+    0 jobs start --spec analyze.json
+    0 sessions open --snapshot-id git:HEAD~1
+    1 campaign campaign.toml
+    2 baseline
+"""
 
 
 @pytest.fixture
@@ -40,14 +105,22 @@ def outside(tmp_path):
     """Where a program that ran, or a write that escaped, would leave its mark."""
     folder = tmp_path / "outside"
     folder.mkdir()
-    (folder / "secret.py").write_text(f"import os, flask\nos.system(flask.request.args[{SECRET!r}])\n")
+    (folder / "secret.py").write_text(LINKED)
     yield folder
     assert [file.name for file in folder.iterdir()] == ["secret.py"]
-    assert SECRET in (folder / "secret.py").read_text()
+    assert (folder / "secret.py").read_text() == LINKED
 
 
 @pytest.fixture
-def hostile(project, outside):
+def address():
+    """Where a connection that the repository asked for would arrive."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+        assert select.select([listener], [], [], 0)[0] == []
+
+
+@pytest.fixture
+def hostile(project, outside, address):
     planted = project.root / "planted"
     marks = f"#!/bin/sh\necho \"$@\" >> '{outside}/ran'\n"
     shadowed = ("random", "pickle", "signal", "json", "click", "multiprocessing", "sitecustomize", "conftest")
@@ -59,6 +132,11 @@ def hostile(project, outside):
         store = '{outside}'
         signing_key = '{outside}/secret.py'
         source_roots = ["."]
+        repositories = {{theirs = '{outside}'}}
+        embedding_model = '{outside}'
+        model_url = "http://{address}/v1"
+        audit_url = "postgresql://{address}/log"
+        cluster_address = "tcp://{address}"
     """
     project.write({"README": ""}).commit()
     project.write(
@@ -94,8 +172,8 @@ def environment():
 
 def test_the_traps_are_armed(hostile, outside):
     subprocess.run([shutil.which("git"), "status"], cwd=hostile.root, capture_output=True, check=False)
-    subprocess.run([sys.executable, "-c", "import pickle"], cwd=hostile.root, check=True)
-    for mark in ("ran", "pickle"):
+    subprocess.run([sys.executable, "-c", "import conftest"], cwd=hostile.root, check=True)
+    for mark in ("ran", "conftest"):
         (outside / mark).unlink()
 
 
@@ -123,6 +201,63 @@ def test_no_command_runs_reads_or_prints_what_the_repository_wants(hostile):
     assert SECRET not in (hostile.root / "build/bundle.json").read_text("utf-8")
 
 
+def test_every_command_is_tried():
+    tried = [*COMMANDS, *(line.split()[1:] for line in OTHER_COMMANDS.strip().splitlines())]
+    names = {".".join(words[:length]) for words in tried for length in (1, 2)}
+    assert {operation.name for operation in offered_by(FrontEnd.CLI)} <= names
+
+
+def what_the_commands_read(outside):
+    scope = {"repo_id": ".", "snapshot_id": "worktree"}
+    renaming = {"type": "rename_symbol", "target": "app.view", "params": {"new_name": "page"}}
+    edit = {"intent": "edit", "scope": scope, "operations": [renaming], "dry_run": False}
+    retrieve = {"intent": "retrieve", "mode": "graph_guided", "scope": scope, "seed_symbols": ["app.view"]}
+    steps = [
+        {"file": name, "pattern": "import os", "commands": ["./planted"]} for name in ("app.py", "linked.py")
+    ]
+    finding = {
+        "type": "xss",
+        "file_path": "linked.py",
+        "start_line": 1,
+        "quote": "import os",
+        "reason": "\x1b[2J",
+    }
+    rule = {"id": "A", "when": {"intent": "edit"}, "advice": "Stop."}
+    documents = {
+        "analyze.json": {"intent": "analyze", "scope": scope | {"parent_snapshot_id": "git:HEAD~1"}},
+        "elsewhere.json": {"intent": "analyze", "scope": scope | {"repo_id": "theirs"}},
+        "retrieve.json": retrieve,
+        "retrieve_linked.json": retrieve | {"seed_symbols": ["linked.py"]},
+        "edit.json": edit,
+        "tested_edit.json": edit | {"constraints": {"require_tests": True}},
+        "hostile.tour": {"title": "\x1b[2J", "ref": f"--output={outside}/written", "steps": steps},
+        "findings.json": [finding],
+        "policy.json": {"policy_version": "v1", "advice_table": [rule], "output": {"fallback": "Ask."}},
+    }
+    return {name: json.dumps(document) for name, document in documents.items()} | {
+        "campaign.toml": 'repositories = ["."]\nspec = {intent = "analyze"}',
+        "ctx/evidence/010_old.md": "<!-- source_uri=file://linked.py; span=lines=1:2 -->",
+    }
+
+
+def test_nor_does_any_other_command(hostile, outside, cli, monkeypatch):
+    monkeypatch.setenv("PATH", environment()["PATH"])
+    hostile.write(what_the_commands_read(outside))
+    checked = cli("check", "--format", "json").json
+    names = {"claim": checked["claims"][0]["id"], "request": checked["request_id"]}
+    for line in OTHER_COMMANDS.format(**names).strip().split("\n"):
+        status, *words = shlex.split(line)
+        done = cli(*words)
+        printed = done.out + done.err
+        assert done.status == int(status), f"{line}\n{printed}"
+        assert not set(printed) & set("\x1b\x07\x9b\u202e"), line
+        assert SECRET not in printed, line
+        assert "fault of its own" not in printed, line
+    assert "def page" in (hostile.root / "app.py").read_text("utf-8")
+    kept = [file for folder in ("ctx", "build") for file in (hostile.root / folder).rglob("*.*")]
+    assert not [file for file in kept if SECRET.encode() in file.read_bytes()]
+
+
 def test_the_server_runs_nothing_either(hostile):
     with ScriptedEditor(hostile.root, cwd=hostile.root, env=environment()) as editor:
         editor.start()
@@ -138,16 +273,18 @@ def test_the_server_runs_nothing_either(hostile):
         ("ctx/flows", ["flow", "create", "A task"]),
         ("ctx/claims", ["claims", "add", "app.py::1,1", "--why", "It is wrong."]),
         ("ctx/baseline.jsonl", ["baseline"]),
+        ("ctx/verdicts", ["feedback", "accept", "{claim}"]),
         ("build", ["flow", "assemble"]),
     ],
 )
 def test_a_link_leads_no_write_out(cli, project, outside, link, words):
     project.write({"app.py": APP})
+    claim = project.run("check").claims[0].id
     if link == "build":
         cli("evidence", "add", "app.py::1,1", "--why", "It matters.")
     (project.root / link).parent.mkdir(exist_ok=True)
     (project.root / link).symlink_to(outside / "secret.py" if "." in link else outside)
-    done = cli(*words)
+    done = cli(*(word.format(claim=claim) for word in words))
     assert (done.status, "outside" in done.err) == (2, True)
 
 

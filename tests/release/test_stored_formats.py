@@ -1,12 +1,18 @@
 """What an earlier version wrote still means the same."""
 
 import json
+import re
 import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import jsonschema
 import pytest
 
+from lsp_server.service.claims.inputs import gather_inputs
 from lsp_server.workspace.resources import shipped
+from tests.audit.databases import audit_url  # noqa: F401
 
 
 def verdicts(envelope):
@@ -53,6 +59,49 @@ def test_envelopes_and_the_audit_log(cli, version_1):
     assert cli("replay", request_id).status in (0, 1)
     assert cli("explain", request_id).status == 0
     assert cli("check", "--import", "envelope.json", "--fail-on", "never").status == 0
+
+
+def test_an_agents_findings_and_proposals(cli, version_1):
+    events = cli("feedback", "export", "--format", "json").json["events"]
+    assert [event["reason"] for event in events if event["proposal"]] == ["The log is private."]
+    inputs = gather_inputs(version_1.context, personal=True)
+    said = [claim.message for submission in inputs.submissions for claim in submission.claims]
+    assert "Nothing records who calls it." in said
+
+
+def load_log(workspace, url):
+    """Puts the sample in place of the workspace's audit log."""
+    samples, key = Path(__file__).parent / "formats/v1/logs", workspace.state_dir.name
+    dump = (samples / ("postgres.sql" if url else "sqlite.sql")).read_text("utf-8")
+    script = re.sub(r"workspace-[0-9a-f]{16}", key, dump)
+    if url:
+        import psycopg
+
+        with psycopg.connect(url) as database:
+            database.execute(script)
+    else:
+        (workspace.state_dir / "audit.sqlite3").unlink()
+        with closing(sqlite3.connect(workspace.state_dir / "audit.sqlite3")) as database:
+            database.executescript(script)
+    return dump
+
+
+def test_jobs_sessions_and_resume_tokens_in_either_database(cli, audit_url, version_1):  # noqa: F811
+    dump = load_log(version_1.workspace, audit_url)
+    job_id, session_id, token = (re.search(rf"'({kind}_\w+)'", dump)[1] for kind in ("job", "ses", "rt"))
+
+    job = cli("jobs", "poll", job_id, "--format", "json").json["job"]
+    assert (job["state"], verdicts(job["result"])["password_leak"]) == ("succeeded", "stands")
+    assert cli("replay", job["result"]["request_id"]).status in (0, 1)
+    assert job["result"]["request_id"] in cli("sessions", "show", session_id).out
+    assert f"resume {token} --option lower" in cli("explain", token).out
+
+    # The session still has the code, and the old tables take a new run.
+    (version_1.root / "app.py").write_text("")
+    spec = json.dumps({"intent": "analyze", "template_id": "password_leak"})
+    now = cli("execute", "-", "--session-id", session_id, "--format", "json", stdin=spec).json
+    assert verdicts(now)["password_leak"] == "stands"
+    assert cli("replay", now["request_id"]).status == 0
 
 
 @pytest.mark.parametrize(
