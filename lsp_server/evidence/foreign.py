@@ -58,7 +58,7 @@ def _weaudit_locations(entry: dict[str, Any], state: State) -> Iterator[Annotati
         for key in ("difficulty", "exploit", "recommendation")
         if _text(facts, key)
     ]
-    is_note, severity = entry.get("entryType") == _WEAUDIT_NOTE, _text(facts, "severity").lower()
+    is_note, severity = _number(entry, "entryType") == _WEAUDIT_NOTE, _text(facts, "severity").lower()
     about = Description(
         justification="\n\n".join(filter(None, [label, _text(facts, "description")]))
         or "Imported from weAudit",

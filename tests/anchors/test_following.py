@@ -210,3 +210,35 @@ def test_the_locator_sees_the_disk_and_unsaved_buffers(project):
 def test_a_damaged_anchor_is_refused():
     with pytest.raises(ClaimantError, match="not valid"):
         Anchor.from_json({"file_path": "a.py", "start_line": "one", "end_line": 1, "text": ""})
+
+
+def table(rows):
+    return "".join(
+        f"price_{row} = rate({row * 7919 % 1000}, 'item {row}', zone_{row % 13})\n" for row in rows
+    )
+
+
+@pytest.mark.parametrize("rows", [150, 900], ids=["long", "too long to compare by word"])
+def test_a_long_span_is_followed_through_an_edit_and_a_move(rows):
+    before = f"{HEAD}«{table(range(rows)).rstrip()}»{TAIL}"
+    after = (
+        before.replace(table([40, 41]), "").replace("price_90 =", "cost =").replace("LIMIT", "A = 1\nLIMIT")
+    )
+    follows(before, after, "changed")
+
+
+def test_one_of_thousands_of_equal_lines_is_told_by_its_neighbours():
+    before = "".join(f"step({row})\n{'«commit()»' if row == 1700 else 'commit()'}\n" for row in range(3000))
+    follows(before, f"import os\n{before}", "moved")
+
+
+def test_lines_that_left_for_another_file_are_not_mistaken_for_what_replaced_them():
+    body = TOTAL.split("\n")[1:4]
+    stand_in = TOTAL.replace(
+        "\n".join(body), "    amount = sum(prices(orders))\n    if discount:\n        log(rate)"
+    )
+    after = {
+        "a.py": HEAD + stand_in + TAIL,
+        "b.py": "def net(orders, discount):\n«" + "\n".join(body) + "»\n",
+    }
+    follows(PART, after, "moved")

@@ -145,3 +145,29 @@ def test_what_is_neither_is_refused(shelf, data):
     with pytest.raises(ClaimantError, match=r"neither|Nothing"):
         imported(shelf, "a.tour", data)
     assert not shelf.folder.exists()
+
+
+def test_a_tour_says_which_steps_have_changed_or_gone_since_its_commit(shelf):
+    commit = shelf.project.write({"old.py": "def legacy(order):\n    return order.ship()\n"}).commit()
+    shelf.edit('"select * from users', '"select id from users')
+    shelf.project.write({"old.py": "TIMEOUT = 30\nRETRIES = 2\n", "new.py": "x = 1\n"})
+    steps = [{"file": file, "line": line} for file, line in (("app/db.py", 2), ("old.py", 2), ("new.py", 1))]
+    change = imported(shelf, "a.tour", {"ref": commit, "steps": [*steps, {"file": "old.py"}]})
+    assert places(change) == [(2, 2), (1, 1), (1, 2)]
+    said = " ".join(change.warnings)
+    assert all(words in said for words in ("Step 1: its code has changed", "is lost now", "Step 3"))
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [(f"{FIND}\n", "fresh"), (f"import os\n{FIND}\n\n\n{FIND}\n", "ambiguous"), ("x = 1\n", "lost")],
+)
+def test_an_item_with_a_digest_and_no_code_is_placed_only_where_that_is_certain(shelf, code, status):
+    digest = hashlib.sha256(f"{FIND}\n".encode()).hexdigest()
+    fields = (
+        f"source_uri: file://app/db.py\nspan: lines=1:3\ncontent_digest: sha256:{digest}\njustification: Old"
+    )
+    shelf.project.write(
+        {"app/db.py": code, "ctx/evidence/100_a.evidence.md": f"<!--evidence\n{fields}\n-->\n"}
+    )
+    assert shelf.item(100).anchor.status == status

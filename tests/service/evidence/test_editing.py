@@ -98,6 +98,7 @@ def test_validation(shelf):
     assert remarks(first, "tags: []", "depends_on: [110]") == [("depends_on", "error", 0)]
     assert remarks(path, "file://app", "file://../app") == [("source_uri", "error", 0)]
     assert remarks(path, "It matters", "") == [("justification", "information", 0)]
+    assert remarks(path, "tags: []", "supports: [110]") == [("supports", "warning", 1)]
     assert remarks(path, "<!--evidence", "") == [("## Evidence", "error", 1)]
     shelf.edit("evidence_id: 110", "evidence_id: 100", path)
     (shared,) = editing.validate(shelf.project.context, first, first.read_text("utf-8"))
@@ -105,7 +106,22 @@ def test_validation(shelf):
     assert shelf.item(100).depends_on == ["120"]
 
 
+def test_a_file_offers_to_record_where_its_code_has_moved(shelf):
+    path = Path(shelf.add().path)
+    shelf.edit("def find", "\ndef find")
+    (moved,) = editing.validate(shelf.project.context, path, path.read_text("utf-8"))
+    carry_out(shelf, moved.fixes, "Record the new place")
+    assert shelf.item(100).anchor.status == "fresh"
+
+
+def test_a_justified_draft_is_activated_from_its_code(shelf):
+    shelf("draft", source="app/db.py::find", why="Suggested")
+    carry_out(shelf, pins(shelf)[0].actions, "Activate E100")
+    assert shelf.states() == {"100": "active"}
+
+
 def test_completion(shelf):
+    shelf.project.run("flow.create", title="A task")
     shelf.add(tags=["sql", "auth"]), shelf.add(why="Second")
 
     def labels(line):
@@ -117,11 +133,15 @@ def test_completion(shelf):
     assert labels("tags: [sql, a$0")[0] == ("auth", 12)
     assert labels("depends_on: [100, $0]") == [("110", 18)]
     assert labels("supports:\n  - $0") == [("100", 4), ("110", 4)]
+    for field, value in (("relevance", "high"), ("state", "archived"), ("flow", "a-task")):
+        assert (value, len(field) + 2) in labels(f"{field}: $0")
+    assert labels("rel$0evance: high") == []
     assert ("relevance: ", 0) in labels("rel$0")
     assert labels("justification: $0") == labels("-->\ntags: $0") == []
 
 
 def test_definitions(shelf):
+    shelf.project.run("flow.create", title="A task")
     first = shelf.add()
     path = Path(shelf.add("app/db.py::remove", relates=[100], note="See E100").path)
     shelf.edit("def find", "\ndef find")
@@ -134,4 +154,5 @@ def test_definitions(shelf):
     assert targets("[100]", "[1$000]") == targets("E100", "E$0100") == [(Path(first.path), 1, 1)]
     assert targets("file://", "file:$0//") == [(code, 7, 9)]
     assert targets("audit.", "aud$0it.") == [(code, 8, 8)]
+    assert targets("a-task", "a-$0task") == [(shelf.project.root / "ctx/flows/a-task.md", 1, 1)]
     assert targets("medium", "me$0dium") == []

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -70,3 +71,46 @@ def test_doctor_on_a_machine_with_no_programs(cli, project, claimant_home, monke
     monkeypatch.setenv("PATH", "")
     checks = [(check["name"], check["status"]) for check in cli("doctor", "--format", "json").json["checks"]]
     assert {("git", "warning"), ("tools", "problem"), ("tools", "ok"), ("signing", "problem")} <= set(checks)
+
+
+def details(cli, status):
+    checks = cli("doctor", "--format", "json").json["checks"]
+    return " ".join(check["detail"] for check in checks if check["status"] == status)
+
+
+def test_doctor_on_a_shallow_clone_of_other_languages(cli, project):
+    commit = project.write({"main.go": "package main\n"}).commit()
+    project.write({".git/shallow": f"{commit}\n", **{f"m{number}.py": b"\xff\0" for number in range(30)}})
+    assert "1 Go file" in details(cli, "note")
+    assert all(words in details(cli, "warning") for words in ("--unshallow", "So are"))
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+def test_doctor_says_whether_the_signing_key_is_there(cli, claimant_home):
+    (claimant_home / "claimant.toml").write_text(f"signing_key = '{claimant_home / 'key'}'")
+    assert "There is no key" in details(cli, "problem")
+    (claimant_home / "key").touch()
+    assert "signed with the key" in details(cli, "ok")
+
+
+def test_doctor_names_a_home_that_cannot_be_made(cli, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("CLAIMANT_HOME", str(tmp_path / "a file/home"))
+    assert "cannot be written" in details(cli, "problem")
+
+
+def test_a_dry_run_cannot_revoke(cli, project):
+    project.write({"claimant.toml": SETTINGS})
+    cli("trust")
+    assert cli("trust", "--dry-run", "--revoke").status == 2
+    assert in_force(project) == ["./run-tests"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the XDG folders")
+def test_with_no_home_of_its_own_it_keeps_to_the_systems_folders(cli, project, tmp_path, monkeypatch):
+    monkeypatch.delenv("CLAIMANT_HOME")
+    for kind in ("config", "cache", "state"):
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(tmp_path / kind))
+    project.write({"a.py": "x = 1\n", "../config/claimant/claimant.toml": 'exclude = ["a.py"]'})
+    assert "0 files" in cli("check").out
+    assert list(tmp_path.glob("cache/claimant/*/*")) and list(tmp_path.glob("state/claimant/*/audit.sqlite3"))

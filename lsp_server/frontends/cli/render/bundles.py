@@ -86,8 +86,6 @@ def show_report(result: "ReportResult", request: "ReportRequest", out: Output) -
 def show_reply(result: "SubmitResult", request: "SubmitRequest", out: Output) -> None:
     if not out.streamed:
         out.document(result.reply)
-    elif not result.reply.endswith("\n"):
-        out.line()
     if result.findings and result.findings.outcomes:
         out.line()
         _show_findings(result.findings, out)
