@@ -11,10 +11,11 @@ from lsp_server.analysis.catalogue import library_for, wanted_types
 from lsp_server.analysis.facts import Finding, Gap, GapKind, Options, Report
 from lsp_server.analysis.findings import Writer
 from lsp_server.analysis.frontend import lower_files, usable_cores
-from lsp_server.analysis.local import NOT_PRODUCTION, in_another_process, local_findings
+from lsp_server.analysis.local import LocalAnalyses, in_another_process, is_production
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.search.descriptions import described_routes
+from lsp_server.analysis.search.resolution import CallCount
 from lsp_server.analysis.search.spread import Outcome, Spread
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -39,6 +40,8 @@ class Analyser:
         self._loaded: Snapshot | None = None
         self._examiner: Examiner | None = None
         self._spread = Spread(self.program)
+        self._local = LocalAnalyses(self.program, texts)
+        self._calls = CallCount()
         self._writer = Writer(self.program, texts)
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
@@ -54,7 +57,7 @@ class Analyser:
             with in_another_process(program, snapshot) if shares_work else nullcontext() as elsewhere:
                 outcome = self._spread.run(described_routes(program, descriptions))
                 local = elsewhere.result() if elsewhere and not outcome.is_out_of_time else None
-            local = local or local_findings(program, self._texts, auditor)
+            local = local or self._local.run(auditor)
             findings = [*self._findings(outcome, auditor), *local.findings]
         finally:
             program.reporter = SILENT
@@ -84,7 +87,11 @@ class Analyser:
         }
         changes |= lower_files(files, self.program.modules, self._cache, reporter)
         self.program.update(changes)
-        self._digests = {path: snapshot.files[path].digest for path in self.program.modules}
+        for path, module in changes.items():
+            if module:
+                self._digests[path] = snapshot.files[path].digest
+            else:
+                del self._digests[path]
         self._loaded = snapshot
 
     def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
@@ -95,9 +102,9 @@ class Analyser:
             paths = [path for path in auditor.sift(outcome.solutions, paths) if path.hit.bit & wanted]
         for finding, best in writer.of_paths(paths):
             yield auditor.review(finding, best) if auditor else finding
-        hits = [hit for solution in outcome.solutions.values() for hit in solution.outputs.patterns]
+        hits = [hit for solution in outcome.telling.values() for hit in solution.outputs.patterns]
         yield from writer.of_patterns(
-            [hit for hit in hits if program.options.only or not NOT_PRODUCTION.search(hit.unit.path)], wanted
+            [hit for hit in hits if program.options.only or is_production(hit.unit.path)], wanted
         )
 
     def _auditor(self) -> "Auditor | None":
@@ -118,16 +125,8 @@ class Analyser:
         for path, module in program.modules.items():
             for line, reason in module.errors:
                 gaps.add(Gap("syntax", path, line, reason))
-        calls: dict[Unit, dict[int, bool]] = {}
-        for (unit, _), solution in outcome.solutions.items():
-            # A call counts as resolved if it is for any of the function's callers.
-            known, own = calls.get(unit), solution.outputs.calls
-            if known != own:
-                calls[unit] = (
-                    {index: own.get(index) or known.get(index, False) for index in own | known}
-                    if known
-                    else own
-                )
+        self._calls.update(outcome.solutions)
+        for (unit, _), solution in outcome.telling.items():
             if solution.failure:
                 kind, reason = solution.failure
                 gaps.add(self._gap(kind, unit, reason))
@@ -144,7 +143,7 @@ class Analyser:
                 )
             )
         functions = sum(len(module.functions) for module in program.modules.values())
-        total, resolved = sum(map(len, calls.values())), sum(sum(own.values()) for own in calls.values())
+        total, resolved = self._calls.total, self._calls.resolved
         whole = (
             max(0.0, 1 - len(gaps) / (functions + len(snapshot.passed_over)))
             if functions

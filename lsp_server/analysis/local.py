@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -15,20 +16,21 @@ from lsp_server.analysis import ir, worker
 from lsp_server.analysis.catalogue import library_for, wanted_types
 from lsp_server.analysis.facts import Finding, Gap, Options
 from lsp_server.analysis.findings import Writer
+from lsp_server.analysis.memo import Answers
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.reach.findings import Reach
 from lsp_server.analysis.search import shapes
 from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.grades import Basis, Mode
-from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of
+from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from lsp_server.analysis.audit.auditor import Auditor
 
-NOT_PRODUCTION = re.compile(
+_NOT_PRODUCTION = re.compile(
     r"(^|/)(tests?|testing|migrations|alembic)/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$"
 )
 
@@ -38,24 +40,33 @@ class Local(NamedTuple):
     gaps: set[Gap]
 
 
-def local_findings(program: Program, texts: Texts, auditor: "Auditor | None" = None) -> Local:
-    options, writer, reach = program.options, Writer(program, texts), Reach(program, texts)
-    wanted = wanted_types(options)
-    bits = sum(program.library.kinds[name].bit for name in wanted)
-    python = [path for path in program.modules if kind_of(path) == "python"]
-    production = python if options.only else [path for path in python if not NOT_PRODUCTION.search(path)]
-    findings = writer.of_patterns(
-        [hit for path in production for hit in shapes.settings(program, path)], bits
-    )
-    if options.mode is Mode.QUICK:
-        hits = [hit for path in production for hit in shapes.built_strings(program, path)]
-        findings += writer.of_patterns(hits, bits, Basis.HEURISTIC)
-        wanted = wanted if options.only else frozenset()
-    for finding, remarks in reach.null_dereferences(python) if "null_deref" in wanted else ():
-        findings.append(auditor.review_null(finding, remarks) if auditor else finding)
-    findings += reach.dead_code(production) if "dead_code" in wanted else ()
-    findings += reach.constants(production) if "constant_propagation" in wanted else ()
-    return Local(findings, reach.gaps)
+@lru_cache(maxsize=1 << 16)
+def is_production(path: str) -> bool:
+    return not _NOT_PRODUCTION.search(path)
+
+
+class LocalAnalyses:
+    def __init__(self, program: Program, texts: Texts) -> None:
+        self._program = program
+        self._writer, self._reach = Writer(program, texts), Reach(program, texts)
+        self._settings = Answers(program, shapes.settings)
+
+    def run(self, auditor: "Auditor | None" = None) -> Local:
+        program, writer, reach = self._program, self._writer, self._reach
+        options, python = program.options, program.python_files
+        wanted, reach.gaps = wanted_types(options), set()
+        bits = sum(program.library.kinds[name].bit for name in wanted)
+        production = python if options.only else tuple(filter(is_production, python))
+        findings = writer.of_patterns([hit for path in production for hit in self._settings(path)], bits)
+        if options.mode is Mode.QUICK:
+            hits = [hit for path in production for hit in shapes.built_strings(program, path)]
+            findings += writer.of_patterns(hits, bits, Basis.HEURISTIC)
+            wanted = wanted if options.only else frozenset()
+        for finding, remarks in reach.null_dereferences(python) if "null_deref" in wanted else ():
+            findings.append(auditor.review_null(finding, remarks) if auditor else finding)
+        findings += reach.dead_code(production) if "dead_code" in wanted else ()
+        findings += reach.constants(production) if "constant_propagation" in wanted else ()
+        return Local(findings, reach.gaps)
 
 
 @contextmanager
@@ -87,7 +98,7 @@ def _serve() -> None:
     program, texts = Program(library_for(options), options), Texts()
     program.update(modules)
     texts.use({path: SourceFile(text, "") for path, text in files.items()})
-    worker.send(sys.stdout.buffer, with_deep_stack(lambda: local_findings(program, texts)))
+    worker.send(sys.stdout.buffer, with_deep_stack(LocalAnalyses(program, texts).run))
     gc.freeze()
 
 

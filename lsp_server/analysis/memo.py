@@ -6,8 +6,8 @@ old order, and is recomputed only if one comes out differently. Within a cycle e
 questions or on earlier edits: the result always equals a cold run's.
 """
 
-from collections.abc import Callable
-from typing import Any, Concatenate, Final, ParamSpec, Protocol, TypeVar, cast
+from collections.abc import Callable, Hashable
+from typing import Any, Concatenate, Final, Generic, ParamSpec, Protocol, TypeVar, cast
 
 from msgspec import Struct
 
@@ -65,6 +65,7 @@ class Memo:
             if not in_use and self.nodes.get(node.key) is node:
                 del self.nodes[node.key]
                 self._forget_reads(node)
+                node.value = None  # `Answers` may still hold the node.
 
     def settle(self, node: _Node) -> Any:
         """The answer of a node that is not fresh, or `CYCLE`."""
@@ -147,6 +148,24 @@ def remembered(
         return cast("_Query[_Owner, _Arguments, _Answer]", ask)
 
     return wrap
+
+
+class Answers(Generic[_Answer]):
+    """Asks one query about many things, run after run, at a third of the cost. Not for use in a query."""
+
+    def __init__(self, owner: HasMemo, query: Callable[..., _Answer], *other_arguments: object) -> None:
+        self._owner, self._query, self._others = owner, query, other_arguments
+        self._nodes: dict[Hashable, _Node] = {}
+
+    def __call__(self, first_argument: Hashable) -> _Answer:
+        node = self._nodes.get(first_argument)
+        if node is not None and node.state is _FRESH:
+            answer: _Answer = node.value
+            return answer
+        arguments = (first_argument, *self._others)
+        answer = self._query(self._owner, *arguments)
+        self._nodes[first_argument] = self._owner.memo.nodes[self._query.__dict__["compute"], arguments]
+        return answer
 
 
 def touch(owner: HasMemo, query: Callable[..., object], *arguments: object) -> None:

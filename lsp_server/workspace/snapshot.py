@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 from lsp_server.workspace.text import split_lines, with_newlines
@@ -26,6 +26,7 @@ _OTHER_LANGUAGES = {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=1 << 16)
 def kind_of(path: str) -> FileKind | None:
     """What the engine would read this file as."""
     return _KINDS.get(path.rpartition(".")[2].lower())

@@ -109,7 +109,7 @@ class Hit(Struct, frozen=True, gc=False):
     message: str = ""
 
 
-class Slot(Struct, frozen=True, gc=False):
+class Slot(Struct, frozen=True, gc=False, cache_hash=True):
     unit: Unit
     context: Context
     number: int
@@ -158,3 +158,9 @@ class Solution:
     outputs: Outputs = field(default_factory=Outputs, compare=False)
     failure: tuple[GapKind, str] | None = field(default=None, compare=False)
     """The kind and the reason of a gap."""
+    is_telling: bool = field(init=False, compare=False)
+    """Most solutions hold nothing for the report."""
+
+    def __post_init__(self) -> None:
+        own = self.outputs
+        self.is_telling = bool(own.flows or own.patterns or own.routes or own.escaping or self.failure)

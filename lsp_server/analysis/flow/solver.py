@@ -23,10 +23,6 @@ _STEPS_IN_A_SOLUTION = 200
 _NO_BODY = ir.Function("", "module", None, [], [ir.Instruction(Op.UNKNOWN)], [])
 
 
-class OutOfTime(Cancelled):
-    pass
-
-
 def generic(program: Program, fuel: int | None = None) -> Context:
     """Called by anyone, with anything."""
     return Context(None, budget_of(program).spare_calls, 0, fuel)
@@ -40,10 +36,9 @@ def scratch_frame(program: Program, unit: Unit) -> Frame:
 @remembered()
 def solve(program: Program, unit: Unit, context: Context) -> Solution | None:
     """None for a caller that is in a cycle with it."""
-    program.reporter.checkpoint()
-    if program.reporter.is_out_of_time():
-        raise OutOfTime
+    program.checkpoint()
     program.solved += 1
+    program.newly_solved.add((unit, context))
     body = function(program, unit)
     if body is None:
         return Solution(Summary(UNKNOWN))

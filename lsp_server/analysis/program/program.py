@@ -13,6 +13,7 @@ from lsp_server.analysis.memo import Memo, remembered, touch
 from lsp_server.analysis.program.bindings import Scope, scope_of
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.rules.library import Library
+from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.workspace.snapshot import kind_of
 
@@ -23,6 +24,10 @@ stored: the files that assign an attribute of that name. filter: the functions t
 decorated: the functions that have a decorator of that last name."""
 
 
+class OutOfTime(Cancelled):
+    pass
+
+
 class Program:
     def __init__(self, library: Library, options: Options) -> None:
         self.library = library
@@ -30,9 +35,13 @@ class Program:
         self.memo = Memo(self)
         self.reporter: Reporter = SILENT
         self.modules: dict[str, ir.Module] = {}
+        self.python_files: tuple[str, ...] = ()
+        """In order."""
         self.listings: dict[tuple[Listing, str], set[Any]] = defaultdict(set)
         self.facts: dict[Hashable, Any] = {}
         self.solved = 0
+        self.newly_solved: set[object] = set()
+        """The functions, each with its context, that were solved since the search last took note."""
         self.strict = bool(os.environ.get("CLAIMANT_STRICT"))
         """Whether an internal error is raised, and not reported as a gap. For tests."""
 
@@ -40,6 +49,7 @@ class Program:
         """Replace, add or (for None) remove files."""
         relisted: set[tuple[Listing, str]] = set()
         units: set[Unit] = set()
+        is_same_files = all(new and path in self.modules for path, new in changes.items())
         for path, new in changes.items():
             old = self.modules.pop(path, None)
             if new is not None:
@@ -52,6 +62,8 @@ class Program:
             units.update(
                 Unit(path, name) for name in was.keys() | now.keys() if was.get(name) is not now.get(name)
             )
+        if not is_same_files:
+            self.python_files = tuple(sorted(path for path in self.modules if kind_of(path) == "python"))
         for path in changes:
             touch(self, functions_of, path)
             touch(self, imports_of, path)
@@ -75,6 +87,11 @@ class Program:
             if value is None:
                 del self.facts[key]
             touch(self, fact, key)
+
+    def checkpoint(self) -> None:
+        self.reporter.checkpoint()
+        if self.reporter.is_out_of_time():
+            raise OutOfTime
 
     def span(self, unit: Unit, index: int) -> Span:
         """Where an instruction is now. No query may read this."""

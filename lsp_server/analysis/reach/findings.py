@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from lsp_server.analysis.facts import Finding, Gap, Span, Step
-from lsp_server.analysis.memo import remembered
-from lsp_server.analysis.program.program import Program, functions_of
+from lsp_server.analysis.memo import Answers, remembered
+from lsp_server.analysis.program.program import OutOfTime, Program, functions_of
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.reach.constants import constant_facts
 from lsp_server.analysis.reach.dead_code import DeadCode, dead_code
 from lsp_server.analysis.reach.nulls import null_dereferences
 from lsp_server.analysis.reach.remarks import Note, Remark
 from lsp_server.analysis.texts import Texts
+from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.grades import Basis, Severity
 
 _MOST_PATHS = 4
@@ -20,10 +21,12 @@ _Analysis = Callable[[Program, Unit], Any]
 
 
 class Reach:
-    """For one run of the analysis."""
-
     def __init__(self, program: Program, texts: Texts) -> None:
         self._program, self._texts = program, texts
+        self._in_file: dict[_Analysis, Answers[tuple[tuple[Unit, Any], ...]]] = {
+            analysis: Answers(program, _in_file, analysis)
+            for analysis in (null_dereferences, constant_facts, dead_code)
+        }
         self.gaps: set[Gap] = set()
 
     def null_dereferences(self, paths: Iterable[str]) -> Iterator[tuple[Finding, list[Remark]]]:
@@ -46,16 +49,16 @@ class Reach:
             yield from self._dead_statements(unit, dead)
 
     def _results(self, paths: Iterable[str], analysis: _Analysis) -> Iterator[tuple[Unit, Any]]:
-        program = self._program
-        for path in sorted(paths):
-            program.reporter.checkpoint()
-            if program.reporter.is_out_of_time():
-                self.gaps.add(
-                    Gap("deadline", "", 0, "the time limit came before every function's paths were seen")
-                )
-                return
+        program, in_file = self._program, self._in_file[analysis]
+        for path in paths:
             try:
-                yield from _in_file(program, path, analysis)
+                yield from in_file(path)
+            except OutOfTime:
+                reason = "the time limit came before every function's paths were seen"
+                self.gaps.add(Gap("deadline", "", 0, reason))
+                return
+            except Cancelled:
+                raise
             except Exception as error:
                 if program.strict:
                     raise
@@ -107,5 +110,6 @@ class Reach:
 
 @remembered()
 def _in_file(program: Program, path: str, analysis: _Analysis) -> tuple[tuple[Unit, Any], ...]:
+    program.checkpoint()
     units = (Unit(path, name) for name in functions_of(program, path))
     return tuple((unit, result) for unit in units if (result := analysis(program, unit)))

@@ -12,28 +12,28 @@ from typing import Any
 
 from lsp_server.analysis.flow import solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
-from lsp_server.analysis.flow.results import SIZES, Context, Route, Solution
+from lsp_server.analysis.flow.results import SIZES, Route, Solution
 from lsp_server.analysis.flow.taint import Shared
-from lsp_server.analysis.memo import peek
+from lsp_server.analysis.memo import Answers
 from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.program import Program, listed
+from lsp_server.analysis.program.program import OutOfTime, Program, listed
 from lsp_server.analysis.program.symbols import Unit, Variable
+from lsp_server.analysis.search.closures import Closures, Solutions
 from lsp_server.analysis.search.loudness import Gift, gifts
 from lsp_server.analysis.search.paths import Paths, find_paths
 from lsp_server.analysis.search.survey import Survey, survey
-from lsp_server.workspace.snapshot import kind_of
 
 MAX_ROUNDS = 24
 MAX_NAMESAKES = 6
 _FREE_ROUNDS = 3
 """After these, facts are only added. Where a budget runs out, more knowledge can hide what less had shown."""
 
-Solutions = dict[tuple[Unit, Context], Solution]
-
 
 @dataclass
 class Outcome:
     solutions: Solutions = field(default_factory=dict)
+    telling: Solutions = field(default_factory=dict)
+    """Those of them that have more to say than a summary."""
     paths: Paths = field(default_factory=Paths)
     is_settled: bool = False
     is_out_of_time: bool = False
@@ -48,6 +48,8 @@ class Spread:
         self._consulted: set[Hashable] = set()
         self._gifts: dict[Unit, tuple[Solution, dict[str, Gift]]] = {}
         self._searched: tuple[list[Solution], Paths] = ([], Paths())
+        self._closures = Closures(program)
+        self._survey_of = Answers(program, survey)
         self._surveys: dict[str, Survey] = {}
         self._mentioners: dict[Hashable, set[Unit]] = defaultdict(set)
 
@@ -69,9 +71,10 @@ class Spread:
             self._consulted = set()
             try:
                 self._solve_all(outcome.solutions, facts)
-            except solver.OutOfTime:
+            except OutOfTime:
                 outcome.is_out_of_time = True
-            outcome.paths = self._paths(outcome.solutions)
+            outcome.telling = {key: one for key, one in outcome.solutions.items() if one.is_telling}
+            outcome.paths = self._paths(outcome.telling)
             if outcome.is_out_of_time:
                 break
             found = _lasting_facts(outcome, given)
@@ -108,14 +111,9 @@ class Spread:
 
     def _refresh_surveys(self) -> None:
         program = self._program
-        paths = [
-            path
-            for path in sorted(program.modules.keys() | self._surveys.keys())
-            if kind_of(path) == "python"
-        ]
-        for done, path in enumerate(paths):
+        for done, path in enumerate([*self._surveys.keys() - program.modules.keys(), *program.python_files]):
             old = self._surveys.get(path)
-            new = survey(program, path) if path in program.modules else None
+            new = self._survey_of(path) if path in program.modules else None
             if new is old:
                 continue
             for key, units in old.mentions.items() if old else ():
@@ -143,12 +141,13 @@ class Spread:
                     program.reporter.progress("Following data", done, len(pending))
                 solution = solver.solve(program, unit, generic)
                 assert solution is not None
-                _collect(program, (unit, generic), solution, solutions)
+                solutions |= self._closures.of((unit, generic), solution)
                 for key in self._loud_keys(unit, solution, facts):
                     more = self._mentioners.get(key, set()) - roots
                     roots |= more
                     pending += sorted(more)
             self._gifts = {unit: known for unit, known in self._gifts.items() if unit in roots}
+            self._closures.end_round(roots)
         finally:
             program.reporter.progress("Following data", len(pending), len(pending))
 
@@ -180,7 +179,9 @@ class Spread:
         if body is None:
             return []
         is_body = body.kind in ("module", "class")
-        is_given_request = any(one.name in program.library.request_parameters for one in body.parameters)
+        is_given_request = not program.library.request_parameters.keys().isdisjoint(
+            [one.name for one in body.parameters]
+        )
         if self._gifts.get(unit, (None,))[0] is not solution:
             self._gifts[unit] = (
                 solution,
@@ -233,22 +234,11 @@ def _note(program: Program, facts: dict[Hashable, Any], key: Hashable) -> None:
     program.learn(key, True)
 
 
-def _collect(program: Program, key: tuple[Unit, Context], solution: Solution, solutions: Solutions) -> None:
-    """Adds a solution, and those of the calls that it made."""
-    solutions[key] = solution
-    pending = [solution]
-    while pending:
-        for callee in pending.pop().outputs.callees:
-            if callee not in solutions and (found := peek(program, solver.solve, *callee)) is not None:
-                solutions[callee] = found
-                pending.append(found)
-
-
 def _lasting_facts(outcome: Outcome, given: dict[Hashable, Any]) -> dict[Hashable, Any]:
     facts: dict[Hashable, Any] = {}
     routes: dict[Unit, set[Route]] = defaultdict(set)
     escaping: set[bool] = set()
-    for solution in outcome.solutions.values():
+    for solution in outcome.telling.values():
         for unit, route in solution.outputs.routes:
             routes[unit].add(route)
         escaping.update(solution.outputs.escaping)
