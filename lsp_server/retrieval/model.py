@@ -21,7 +21,7 @@ def require_extra() -> None:
     if not all(map(find_spec, _PACKAGES)):
         raise ClaimantError(
             "The `vector` extra is not installed.",
-            "Install it with `pip install 'claimant[vector]'`.",
+            "Install Claimant with its `vector` extra: in its clone, `uv tool install '.[vector]'`.",
             code=ErrorCode.UNAVAILABLE,
             field="mode",
         )

@@ -1,8 +1,9 @@
-"""One order from the graph, the words and the embeddings."""
+"""Orders from the graph, the words and the embeddings."""
 
 import heapq
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from math import exp
 
 from lsp_server.analysis.program.symbols import Unit
@@ -15,6 +16,7 @@ VECTOR_WEIGHT = 0.4
 POOL = 200
 """How many more than were asked for each measure puts forward."""
 
+_BEST_BUT_A_SEED = 0.9999
 _STARTS_FROM_WORDS = 5
 # Within one project all cosines are fairly high, so only the gap to the best one says much.
 _TEMPERATURE = 0.1
@@ -29,12 +31,16 @@ class Ranking:
     expansion: Expansion | None = None
     parts: Mapping[str, Scores] = field(default_factory=dict)
     """What each measure gave, where several were weighed."""
+    commits: Mapping[Unit, int] = field(default_factory=dict)
+    """In how many commits each changed with a seed."""
 
 
 def best(scores: Scores, count: int, is_wanted: Callable[[Unit], bool] = lambda _: True) -> dict[Unit, float]:
     # Rounded, so that the order of a sum cannot decide a tie.
-    ranked = ((-round(score, 9), unit) for unit, score in scores.items() if is_wanted(unit))
-    return {unit: -score for score, unit in heapq.nsmallest(count, ranked)}
+    heap = [(-round(score, 9), unit) for unit, score in scores.items()]
+    heapq.heapify(heap)
+    ranked = (heapq.heappop(heap) for _ in range(len(heap)))
+    return dict(islice(((unit, -score) for score, unit in ranked if is_wanted(unit)), count))
 
 
 def text_of(graph: Graph, seeds: Sequence[Unit]) -> str:
@@ -48,30 +54,26 @@ def by_graph(graph: Graph, seeds: Sequence[Unit], families: Collection[str], max
 
 
 def by_meaning(seeds: Sequence[Unit], cosines: Scores) -> Ranking:
-    scores = {unit: min(cosine, 1) for unit, cosine in cosines.items() if cosine > 0}
-    return Ranking(scores | dict.fromkeys(seeds, 1.0))
+    return Ranking(after_seeds(seeds, {unit: cosine for unit, cosine in cosines.items() if cosine > 0}))
 
 
-def by_all(
-    graph: Graph,
-    seeds: Sequence[Unit],
-    families: Collection[str],
-    max_hops: int,
-    matches: Scores,
-    cosines: Scores | None,
+def by_words(
+    graph: Graph, families: Collection[str], max_hops: int, matches: Scores, cosines: Scores | None
 ) -> Ranking:
-    """Words are a second way into the graph, beside the seeds. Without `cosines`, it has all the weight."""
-    text = _scaled(matches, seeds)
-    vector = _scaled({unit: exp(cosine / _TEMPERATURE) for unit, cosine in (cosines or {}).items()}, seeds)
-    starts = dict.fromkeys(seeds, 1.0) or best(_weighed(text, vector), _STARTS_FROM_WORDS)
-    expansion = expand(graph, starts, families, max_hops)
-    found = _scaled(_weighed(_scaled(expansion.centrality, seeds), text, 1, 1), seeds)
+    """With no seeds, the best matches stand in for them. Without `cosines`, the graph has all the weight."""
+    text = scaled(matches)
+    vector = scaled({unit: exp(cosine / _TEMPERATURE) for unit, cosine in (cosines or {}).items()})
+    expansion = expand(graph, best(weighed(text, vector), _STARTS_FROM_WORDS), families, max_hops)
+    found = scaled(weighed(scaled(expansion.centrality), text, 1, 1))
     parts = {"graph": found, "text": text} | ({} if cosines is None else {"vector": vector})
-    scores = found if cosines is None else _weighed(found, vector)
-    return Ranking(scores | dict.fromkeys(seeds, 1.0), expansion, parts)
+    return Ranking(found if cosines is None else weighed(found, vector), expansion, parts)
 
 
-def _weighed(
+def after_seeds(seeds: Sequence[Unit], scores: Scores) -> Scores:
+    return {unit: min(score, _BEST_BUT_A_SEED) for unit, score in scores.items()} | dict.fromkeys(seeds, 1.0)
+
+
+def weighed(
     first: Scores, second: Scores, first_weight: float = GRAPH_WEIGHT, second_weight: float = VECTOR_WEIGHT
 ) -> dict[Unit, float]:
     return {
@@ -80,7 +82,7 @@ def _weighed(
     }
 
 
-def _scaled(scores: Scores, seeds: Collection[Unit]) -> dict[Unit, float]:
+def scaled(scores: Scores, seeds: Collection[Unit] = ()) -> dict[Unit, float]:
     """As shares of the best, the seeds aside, so that measures on different scales can be weighed."""
     others = {unit: score for unit, score in scores.items() if unit not in seeds and score > 0}
     most = max(others.values(), default=1)

@@ -3,10 +3,13 @@
     python -m tests.benchmarks.retrieval recall CHECKOUT [--commits 60] [--cache FOLDER]
     python -m tests.benchmarks.retrieval speed CHECKOUT
 
-Recall takes the latest commits, merges aside, that changed from 2 to 20 existing functions. The index is of
-the commit's parent, so it has not seen the change. Each changed function is the seed in turn, and recall is
-the share of the others among the first 20 results, of whatever kind. Every commit counts equally.
-Full-text search is given all the words of the seed's code; a second row gives it only the seed's name.
+Recall takes the latest commits, merges aside, that changed from 2 to 20 existing functions. The index and
+the history are those of the commit's parent, so neither has seen the change. Each changed function is the
+seed in turn, and recall is the share of the others among the first 20 results, of whatever kind. Every commit
+counts equally.
+
+Full-text search is given all the words of the seed's code; other rows give it only the seed's name, or
+keep only functions among its results, since only functions can be hits and `hybrid` prefers them.
 """
 
 import argparse
@@ -33,11 +36,15 @@ CUT = 20
 SCOPE = {"repo_id": ".", "snapshot_id": "worktree"}
 BASELINE = "full-text alone"
 BY_NAME = "full-text, name only"
+FUNCTIONS = "full-text, functions"
+NO_MODEL = {"embedded": {"failure": "Left out."}}
+# Each with what stands in for the answers of the model or of git.
 MODES = {
-    "graph_guided": ("graph_guided", True),
-    "vector": ("vector", True),
-    "hybrid": ("hybrid", True),
-    "hybrid, no extra": ("hybrid", False),
+    "graph_guided": ("graph_guided", {}),
+    "vector": ("vector", {}),
+    "hybrid": ("hybrid", {}),
+    "hybrid, no extra": ("hybrid", NO_MODEL),
+    "hybrid, no git": ("hybrid", {"history": {}}),
 }
 
 
@@ -80,31 +87,38 @@ def changes(checkout, wanted):
     return found
 
 
-def rankings(context, index, seed):
-    def first(scores):
-        return set(best(scores, CUT, lambda unit: unit != seed))
+def ranked(context, index, spec, instead):
+    def recorded(name, produce):
+        return instead[name] if name in instead else produce()
 
-    def cosines(seeds, query):
-        return index.similarities(context.workspace.settings.embedding_model, seeds, query, context.reporter)
+    return Search(context, index, RetrieveSpec(**spec), recorded).ranking().scores
 
-    yield BASELINE, first(index.matches(text_of(index.graph, [seed]), context.reporter))
+
+def rankings(context, index, revision, seed):
+    def first(scores, is_wanted=lambda _: True):
+        return set(best(scores, CUT, lambda unit: unit != seed and is_wanted(unit)))
+
+    matches = index.matches(text_of(index.graph, [seed]), context.reporter)
+    yield BASELINE, first(matches)
+    yield FUNCTIONS, first(matches, lambda unit: index.graph.symbols[unit].kind == "function")
     yield BY_NAME, first(index.matches(seed.name, context.reporter))
-    for name, (mode, has_model) in MODES.items():
-        spec = RetrieveSpec(mode=mode, scope=SCOPE, seed_symbols=[f"{seed.path}::{seed.name}"], k=CUT + 1)
-        search = Search(index, spec, context.reporter)
-        yield name, first(search.ranking(search.pooled(cosines([seed], "")) if has_model else None).scores)
+    scope, seeds = SCOPE | {"snapshot_id": f"git:{revision}"}, [f"{seed.path}::{seed.name}"]
+    for name, (mode, instead) in MODES.items():
+        spec = {"mode": mode, "scope": scope, "seed_symbols": seeds, "k": CUT + 1}
+        yield name, first(ranked(context, index, spec, instead))
 
 
 def recall(context, wanted):
     workspace = context.workspace
-    recalls = {name: [] for name in (BASELINE, BY_NAME, *MODES)}
+    recalls = {name: [] for name in (BASELINE, FUNCTIONS, BY_NAME, *MODES)}
     cases = changes(workspace.root, wanted)
     for commit, changed in cases:
         with indexed(context, workspace.commit_snapshot(f"{commit}^")) as index:
             shares = {name: [0.0] * len(changed) for name in recalls}
             for turn, seed in enumerate(changed):
                 # A seed that the index lacks finds nothing.
-                for name, found in rankings(context, index, seed) if seed in index.graph.symbols else ():
+                is_known = seed in index.graph.symbols
+                for name, found in rankings(context, index, f"{commit}^", seed) if is_known else ():
                     shares[name][turn] = len(found.intersection(changed)) / (len(changed) - 1)
         for name in recalls:
             recalls[name].append(statistics.mean(shares[name]))
@@ -130,7 +144,7 @@ def timed(work, *arguments):
 def speed(context):
     def search(spec):
         with indexed(context, snapshot) as index:
-            return best(Search(index, RetrieveSpec(**spec), context.reporter).ranking(None).scores, 50)
+            return best(ranked(context, index, spec, {}), 50)
 
     def execute(spec):
         return context.run("execute", {"spec": spec})
@@ -143,7 +157,12 @@ def speed(context):
     seeds = random.Random(0).sample(functions, min(41, len(functions)))
     first, *specs = [{"intent": "retrieve", "scope": SCOPE, "seed_symbols": [seed]} for seed in seeds]
     execute(first)
-    for name, work in (("the query", search), ("`execute`, with masking and the audit log", execute)):
+    works = {
+        "the query": search,
+        "a fresh look at the working tree": lambda _: context.workspace.snapshot(),
+        "`execute`: both, masking and the audit log": execute,
+    }
+    for name, work in works.items():
         for clock, times in zip(
             ("wall", "CPU"), zip(*(timed(work, spec) for spec in specs), strict=True), strict=True
         ):

@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 from lsp_server.analysis.facts import Options
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
-from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import RetrieveSpec
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.retrieval.index import Index
@@ -41,12 +40,8 @@ def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
         return not is_withheld(unit.path)
 
     with indexed(context, snapshot, _OPTIONS.validate_python(stored)) as index:
-        search = Search(index, spec, context.reporter, is_allowed)
-        embedded: dict[str, Any] = {}
-        if spec.mode != "graph_guided":
-            embedded = tape.recorded("embedded", lambda: _embedded(context, index, search, spec))
-        cosines = {Unit(path, name): cosine for path, name, cosine in embedded.get("cosines", ())}
-        ranking = search.ranking(cosines if "cosines" in embedded else None)
+        search = Search(context, index, spec, tape.recorded, is_allowed)
+        ranking = search.ranking()
         graph, gaps = index.graph, _gaps(snapshot, index)
     chosen = best(ranking.scores, spec.k, is_allowed)
     results = Results(graph, snapshot, execution.parent, spec, search.seeds, ranking)
@@ -58,14 +53,13 @@ def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
     notes += [f"{seed.path} is a forbidden path." for seed in search.seeds if not is_allowed(seed)][:1]
     if spec.mode == "graph_guided" and spec.query.strip():
         notes.append("`query` is read only by the modes `vector` and `hybrid`.")
-    if failure := embedded.get("failure"):
-        notes.append(f"It ran on text alone, beside the graph, with no embeddings. {failure}")
+    notes += search.notes
     summary = f"{counted(len(chosen), 'result')} by {spec.mode} retrieval."
     is_cut = len(chosen) == spec.k < len(ranking.scores)
     files = sum(kind_of(path) == "python" for path in (*snapshot.files, *snapshot.passed_over))
     claims = [results.claim(unit, score) for unit, score in chosen.items()]
     metrics: dict[str, Any] = {"retrieval_mode": spec.mode, "symbols": len(graph.symbols)}
-    metrics |= {"embedding_model": embedded["model"]} if "model" in embedded else {}
+    metrics |= search.metrics
     metrics |= (
         {"weights": {"graph": GRAPH_WEIGHT, "vector": VECTOR_WEIGHT}} if "vector" in ranking.parts else {}
     )
@@ -83,17 +77,6 @@ def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
         metrics=metrics,
         legacy_result={"results": [results.row(unit) for unit in chosen]},
     )
-
-
-def _embedded(context: Context, index: Index, search: Search, spec: RetrieveSpec) -> dict[str, Any]:
-    model = context.workspace.settings.embedding_model
-    try:
-        cosines = search.pooled(index.similarities(model, search.seeds, spec.query, context.reporter))
-    except ClaimantError as error:
-        if spec.mode == "vector" or error.code is not ErrorCode.UNAVAILABLE:
-            raise
-        return {"failure": str(error)}
-    return {"model": model, "cosines": [[*unit, cosine] for unit, cosine in cosines.items()]}
 
 
 def _gaps(snapshot: Snapshot, index: Index) -> list[str]:

@@ -10,10 +10,12 @@ from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location,
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.specs import RetrieveSpec
 from lsp_server.retrieval.graph import Edge, Graph
+from lsp_server.retrieval.hybrid import WEIGHTS
 from lsp_server.retrieval.links import Tie
 from lsp_server.retrieval.ranking import Ranking
 from lsp_server.retrieval.symbols import symbols_in
 from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.wording import counted
 
 _CLAIMANT = "retrieval"
 _TYPE = "retrieval_result"
@@ -21,9 +23,15 @@ _BASES = {"graph_guided": Basis.INFERRED, "vector": Basis.UNKNOWN, "hybrid": Bas
 _METHODS = {
     "graph_guided": "Ranked by distance from the seeds in the symbol graph, and then by centrality.",
     "vector": "Ranked by the cosine between embeddings.",
-    "hybrid": "Ranked by the symbol graph, full-text search and any embeddings, weighed together.",
+    "hybrid": "Ranked by the symbol graph, words, and any git history and embeddings, weighed together.",
 }
-_LIKENESSES = {"text": "shares words", "vector": "is close in meaning"}
+_LIKENESSES = {
+    "file": "is in a seed's file",
+    "query": "has words of the query",
+    "text": "shares words",
+    "identifiers": "shares identifiers",
+    "file_changed_with": "is in a file that changed with a seed",
+}
 
 
 @dataclass(frozen=True)
@@ -98,14 +106,18 @@ class Results:
         (start, edges), name = self._route(unit), self.graph.name
         if unit in self.seeds:
             return f"{name(unit)} is a seed."
+        count = self.ranking.commits.get(unit)
+        together = [f"changed with a seed in {counted(count, 'commit')}"] if count else []
         if edges:
             steps = ", which ".join(f"{edge.phrase} {name(edge.to)}" for edge in edges)
-            return f"{name(start)} {steps}."
-        parts = self.ranking.parts or {"vector": self.ranking.scores}
-        how = " and ".join(
-            phrase for measure, phrase in _LIKENESSES.items() if unit in parts.get(measure, ())
-        )
-        return f"{name(unit)} {how}."
+            return " ".join([f"{name(start)} {steps}.", *(f"It {how}." for how in together)])
+        how = [*together, *self._likenesses(unit)] or ["is close in meaning"]
+        return f"{name(unit)} {' and '.join(how[:2])}."
+
+    def _likenesses(self, unit: Unit) -> list[str]:
+        """What counted the most comes first."""
+        signs = {name: self.ranking.parts.get(name, {}).get(unit, 0) * WEIGHTS[name] for name in _LIKENESSES}
+        return [_LIKENESSES[name] for name in sorted(signs, key=lambda name: -signs[name]) if signs[name]]
 
     def _is_new(self, unit: Unit) -> bool | None:
         """Whether its own text has changed since the parent snapshot."""

@@ -9,11 +9,6 @@ from tests.service.specs.shop import DATABASE, FILES, FIXED_DATABASE, restarted
 CHARGE = "store.billing.charge"
 
 
-@pytest.fixture
-def no_extra(monkeypatch):
-    monkeypatch.setattr("lsp_server.retrieval.model.find_spec", lambda _: None)
-
-
 @pytest.mark.parametrize(
     ("seed", "policy", "expected"),
     [
@@ -79,7 +74,7 @@ def test_an_unknown_seed_gets_the_nearest_names(store):
 
 def test_without_the_extra_vector_says_how_to_install_it(store, no_extra):
     for operation in ("validate", "execute"):
-        with pytest.raises(ClaimantError, match=r"pip install 'claimant\[vector\]'"):
+        with pytest.raises(ClaimantError, match=r"install '\.\[vector\]'"):
             store.run(operation, spec=spec(CHARGE, mode="vector"))
 
 
@@ -100,7 +95,7 @@ def test_words_that_match_nothing_find_nothing(store, no_extra, query):
 
 
 def test_a_forbidden_file_is_never_a_result_and_secrets_are_masked(store, no_extra):
-    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    token = "correct-horse-staple"
     store.write(
         {
             "claimant.toml": 'forbidden_paths = ["store/accounts.py"]',
@@ -140,6 +135,16 @@ def test_after_edits_a_warm_index_answers_as_a_cold_one(store, no_extra):
         (store.root / path).unlink() if text is None else store.write({path: text})
         answers.append(store.run("execute", spec=asked).claims)
         assert answers[-1] == restarted(store).run("execute", {"spec": asked}).claims != answers[-2]
+
+
+def test_the_next_process_links_nothing_until_the_code_changes(store, monkeypatch):
+    asked = {"spec": spec(CHARGE)}
+    first = restarted(store).run("execute", asked).claims
+    with monkeypatch.context() as patched:
+        patched.delattr("lsp_server.retrieval.index.links_from")
+        assert restarted(store).run("execute", asked).claims == first
+    store.write({"store/money.py": "def add_tax(amount):\n    return amount\n"})
+    assert "store.money.lookup_rate" not in rows(restarted(store).run("execute", asked))
 
 
 def test_sharing_the_engine_leaves_its_claims_as_a_cold_run_has_them(project):
