@@ -3,7 +3,8 @@
 import ast
 import keyword
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Symbol
@@ -16,20 +17,11 @@ _TRANSPARENT_DECORATORS = frozenset({
     "staticmethod", "total_ordering", "wraps",
 })  # fmt: skip
 _EFFECTS = ast.Call | ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | ast.comprehension | ast.Starred
-_CONSUMERS = (
-    "all",
-    "any",
-    "dict",
-    "frozenset",
-    "join",
-    "list",
-    "max",
-    "min",
-    "set",
-    "sorted",
-    "sum",
+_CONSUMERS = frozenset({
+    "all", "any", "dict", "extend", "frozenset", "join", "list", "max", "min", "next", "set", "sorted", "sum",
     "tuple",
-)
+})  # fmt: skip
+_SORTERS = ("max", "min", "sort", "sorted")
 _FRAME_READERS = ("_getframe", "currentframe", "extract_stack", "format_stack", "print_stack")
 
 
@@ -68,16 +60,26 @@ def is_deferred(source: Source, node: ast.AST, host: Scope) -> bool:
         if scope in host.outward():
             break
         parent = source.index.parent[scope.node]
-        is_consumed = isinstance(parent, ast.Call) and last_name(parent) in _CONSUMERS
-        if isinstance(scope.node, Function | ast.Lambda) or (
-            isinstance(scope.node, ast.GeneratorExp) and not is_consumed
-        ):
+        is_key = isinstance(parent, ast.keyword) and parent.arg == "key"
+        call = source.index.parent[parent] if is_key else parent
+        if isinstance(scope.node, ast.GeneratorExp):
+            if not (last_name(call) in _CONSUMERS and getattr(call, "args", [])[:1] == [scope.node]):
+                return True
+        elif isinstance(scope.node, Function | ast.Lambda) and not (is_key and last_name(call) in _SORTERS):
             return True
     return False
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     return (inner for node in nodes for inner in ast.walk(node))
+
+
+def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """As `walk`, but not into inner functions."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, Function | ast.Lambda):
+            yield from own_nodes(ast.iter_child_nodes(node))
 
 
 def reads_variables_by_name(node: ast.AST) -> bool:
@@ -95,13 +97,17 @@ def refuse_variables_by_name(source: Source, function: ast.AST) -> None:
         raise source.refusal(node, reason, "Name the variables that it needs.")
 
 
+def reads_frames(node: ast.AST) -> bool:
+    return last_name(node) in _FRAME_READERS or dotted(node) == "inspect.stack"
+
+
 def refuse_moving(source: Source, nodes: Iterable[ast.AST]) -> None:
     """Some code means something else in another function."""
     for node in walk(nodes):
         name = last_name(node)
         if isinstance(node, ast.Global | ast.Nonlocal):
             what = f"`{type(node).__name__.lower()}`"
-        elif name in _FRAME_READERS or dotted(node) == "inspect.stack" or reads_variables_by_name(node):
+        elif reads_frames(node) or reads_variables_by_name(node):
             what = f"`{name}()`"
         elif isinstance(node, ast.keyword) and node.arg == "stacklevel":
             what = "`stacklevel`"
@@ -137,6 +143,13 @@ def clash(source: Source, scope: Scope, name: str) -> ast.AST | None:
         if scope in source.index.scope[node].outward() and source.owner(node, name) in outer:
             return node
     return None
+
+
+def fresh_name(source: Source, scope: Scope, name: str, taken: Collection[str]) -> str:
+    # At the top of a module, a public name would leak through star imports.
+    base = name if scope.parent else f"_{name.lstrip('_')}"
+    options = (base if number == 1 else f"{base}_{number}" for number in count(1))
+    return next(one for one in options if one not in taken and not clash(source, scope, one))
 
 
 def clash_refusal(source: Source, node: ast.AST, name: str) -> Refusal:

@@ -1,7 +1,9 @@
 """The files that an operation works on, with the engine's knowledge of what their names mean."""
 
 import ast
+import contextlib
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,21 +42,46 @@ class Codebase:
         self.snapshot, self.program, self.unread = snapshot, program, unread
         self.paths = sorted(path for path in snapshot.files if kind_of(path) == "python")
         self._sources: dict[str, Source] = {}
+        self._stored: dict[str, list[Source]] = {}
+        self._mentioned: dict[str, dict[str, re.Match[str]]] = {}
+
+    def with_text(self, path: str, text: str) -> "Codebase":
+        """For a text with the same functions, classes and imports, so that the program still holds."""
+        other = Codebase(self.snapshot.with_texts({path: text}), self.program, self.unread)
+        other._sources = {name: source for name, source in self._sources.items() if name != path}
+        return other
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
             self._sources[path] = Source(path, self.snapshot.files[path].text)
         return self._sources[path]
 
-    def mentioning(self, name: str, change: Change) -> Iterator[Source]:
-        pattern = word(name)
-        for path in self.paths:
-            text = self.snapshot.files[path].text
-            if found := pattern.search(text):
-                try:
-                    yield self.source(path)
-                except Unparsed as error:
-                    change.breaking.append(remark_at(path, text, found.start(), error.message.rstrip(".")))
+    def mentioning(self, name: str, change: Change, *, within_strings: bool = False) -> Iterator[Source]:
+        """`within_strings` asks only for files where the word may end a string."""
+        if name not in self._mentioned:
+            texts, search = self.snapshot.files, word(name).search
+            self._mentioned[name] = {
+                path: found for path in self.paths if (found := search(texts[path].text))
+            }
+        for path, found in self._mentioned[name].items():
+            if within_strings and f'{name}"' not in found.string and f"{name}'" not in found.string:
+                continue
+            try:
+                yield self.source(path)
+            except Unparsed as error:
+                change.breaking.append(
+                    remark_at(path, found.string, found.start(), error.message.rstrip("."))
+                )
+
+    def storing(self, name: str) -> list[Source]:
+        """The files that seem to assign an attribute of that name on something other than `self`."""
+        if name not in self._stored:
+            search = re.compile(rf"\.{re.escape(name)}(?<!self\.{re.escape(name)}) *=(?!=)").search
+            self._stored[name] = []
+            for path in (path for path in self.paths if search(self.snapshot.files[path].text)):
+                with contextlib.suppress(Unparsed):
+                    self._stored[name].append(self.source(path))
+        return self._stored[name]
 
     def module_name(self, path: str) -> str:
         return imports.module_names(self.program, path)[0]

@@ -2,16 +2,16 @@
 
 import ast
 import itertools
-import re
 
 from lsp_server.contracts.specs import ExtractedLines
 from lsp_server.edits import checks, layout
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
-from lsp_server.edits.flow import Flow
+from lsp_server.edits.flow import Flow, may_swallow
+from lsp_server.edits.frames import refuse_calls_that_count_frames
 from lsp_server.edits.members import Family
-from lsp_server.edits.mentions import listings_of
 from lsp_server.edits.receivers import kinds_of_parameter
+from lsp_server.edits.reflection import listings_of
 from lsp_server.edits.scopes import Comprehension, Function, bound_name, parameters_of
 from lsp_server.edits.source import Source, first_line, is_docstring, last_name
 from lsp_server.edits.standard import standard_class
@@ -20,7 +20,6 @@ from lsp_server.edits.uses import Carriers, is_global
 
 _LEAVING = ast.Return | ast.Yield | ast.YieldFrom
 _LOOPS = ast.For | ast.AsyncFor | ast.While
-_NEVER_SWALLOWS = re.compile("open|lock|closing|connect|cursor|temporary", re.IGNORECASE)
 _ANOTHER_RANGE = "Choose other lines."
 
 
@@ -51,14 +50,23 @@ class Range:
     def places(self, name: str) -> list[ast.AST]:
         return [node for node in self.source.index.variables.get(name, ()) if self.is_shared(node, name)]
 
-    def flow(self) -> Flow:
-        return Flow(self.source, self.is_shared)
+    def flow(self, *, is_wary: bool = True) -> Flow:
+        return Flow(self.source, self.is_shared, is_wary=is_wary)
+
+    def may_be_bound_before(self, name: str) -> bool:
+        first = self.statements[0]
+        in_loop = any(isinstance(outer, _LOOPS) for outer in self.source.ancestors(first))
+        return in_loop or any(
+            self.source.start(node) < self.source.start(first)
+            for node in self.scope.owner(name).bindings.get(name, ())
+        )
 
 
 def extract_function(codebase: Codebase, target: Symbol | Source, wanted: ExtractedLines) -> Change:
     source, name = target if isinstance(target, Source) else target.source, wanted.name
     chosen = _chosen(source, target, wanted)
     _refuse_what_cannot_move(chosen)
+    refuse_calls_that_count_frames(codebase, source, chosen.statements, least_level=3)
     _refuse_clash(codebase, chosen, name)
     inputs, outputs = _data_flow(chosen)
     _refuse_closures(chosen, inputs)
@@ -139,7 +147,7 @@ def _chosen(source: Source, target: Symbol | Source, wanted: ExtractedLines) -> 
             *range(layout.last_line(statements[-1]) + 1, end + 1),
         ]
         is_whole = not any(source.line(number).partition("#")[0].strip() for number in around)
-        is_branch = source.text.startswith("elif", source.start(statements[0]))
+        is_branch = source.is_elif(statements[0])
         if is_whole and not is_branch and layout.has_own_lines(source, statements[0], statements[-1]):
             return Range(source, host, statements)
     raise Refusal(f"{where} are not whole statements of one block.", _ANOTHER_RANGE)
@@ -199,15 +207,19 @@ def _refuse_clash(codebase: Codebase, chosen: Range, name: str) -> None:
 def _data_flow(chosen: Range) -> tuple[list[str], list[str]]:
     """The variables to pass in, and those to return."""
     source, host, (first, *_), last = chosen.source, chosen.host, chosen.statements, chosen.statements[-1]
-    inside = chosen.flow()
+    inside, warily = chosen.flow(is_wary=False), chosen.flow()
     unset_at_end = inside.run(chosen.statements, chosen.variables)
+    # If a `with` swallows an error, a variable keeps the value that it had before the range.
+    if (kept := warily.run(chosen.statements, chosen.variables)) is not None:
+        unset_at_end = frozenset(filter(chosen.may_be_bound_before, kept)) | (unset_at_end or frozenset())
+    read = [*inside.reads, *filter(chosen.may_be_bound_before, warily.reads)]
     onward = chosen.flow()
     onward.marks_after[last] = frozenset(chosen.stored)
     onward.run(host.body, frozenset())
     outputs = [name for name in chosen.stored if name in onward.reads and unset_at_end is not None]
     _refuse_lost_assignments(chosen)
-    inputs = list(dict.fromkeys([*inside.reads, *(name for name in outputs if name in (unset_at_end or ()))]))
-    before = chosen.flow()
+    inputs = list(dict.fromkeys([*read, *(name for name in outputs if name in (unset_at_end or ()))]))
+    before = chosen.flow(is_wary=False)
     before.run(host.body, frozenset(chosen.scope.bindings) - {one.arg for one in parameters_of(host.args)})
     for name in inputs:
         if name in before.before.get(first, chosen.variables) and name in chosen.scope.bindings:
@@ -238,8 +250,7 @@ def _refuse_lost_assignments(chosen: Range) -> None:
     flow = chosen.flow()
     flow.marks_on_error[last] = early
     for outer in source.ancestors(last):
-        managers = outer.items if isinstance(outer, ast.With | ast.AsyncWith) else []
-        if not all(_NEVER_SWALLOWS.search(ast.unparse(item.context_expr)) for item in managers):
+        if isinstance(outer, ast.With | ast.AsyncWith) and may_swallow(outer):
             flow.marks_after[outer] = early
     flow.run(chosen.host.body, frozenset())
     for name, node in flow.reads.items():

@@ -9,17 +9,25 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from lsp_server.edits.scopes import Comprehension, Function, bound_name
-from lsp_server.edits.source import Source
+from lsp_server.edits.source import Source, last_name
 
 Marks = frozenset[str] | None
 """None where control cannot reach."""
 
 _SWALLOWS = re.compile("suppress|raises|ignore|catch|expect", re.IGNORECASE)
+_NEVER_SWALLOWS = re.compile(
+    r"(?:^|[._])(?:open|r?lock|closing|connect|cursor|(?:named)?temporary\w*)$", re.IGNORECASE
+)
+
+
+def may_swallow(node: ast.With | ast.AsyncWith) -> bool:
+    return not all(_NEVER_SWALLOWS.search(last_name(item.context_expr)) for item in node.items)
 
 
 class Flow:
-    def __init__(self, source: Source, is_tracked: Callable[[ast.AST, str], bool]) -> None:
-        self._source, self._is_tracked = source, is_tracked
+    def __init__(self, source: Source, is_tracked: Callable[[ast.AST, str], bool], *, is_wary: bool) -> None:
+        """`is_wary` takes any `with` to swallow errors, and not only one whose name says so."""
+        self._source, self._is_tracked, self._is_wary = source, is_tracked, is_wary
         self.reads: dict[str, ast.AST] = {}
         """The first read of each variable that its mark reaches."""
         self.before: dict[ast.stmt, frozenset[str]] = {}
@@ -51,8 +59,8 @@ class Flow:
             return self._try(node, marks)
         if isinstance(node, ast.With | ast.AsyncWith):
             after, on_error = self._guarded(node.body, self._evaluate(node.items, marks))
-            may_swallow = any(_SWALLOWS.search(ast.unparse(item.context_expr)) for item in node.items)
-            return _joined([after, on_error if may_swallow else None])
+            swallows = any(_SWALLOWS.search(ast.unparse(item.context_expr)) for item in node.items)
+            return _joined([after, on_error if swallows or (self._is_wary and may_swallow(node)) else None])
         if isinstance(node, ast.Match):
             marks = self._evaluate([node.subject], marks)
             cases = [
@@ -121,6 +129,7 @@ class Flow:
                 marks = self._evaluate([node.value, node.target], marks)
             elif isinstance(node, ast.BoolOp | ast.IfExp | ast.Compare | ast.Assert):
                 first, *rest = ast.iter_child_nodes(node)
+                # The first child of `and` or `or` is the operator.
                 sure = [first, rest.pop(0)] if isinstance(node, ast.BoolOp) else [first]
                 after = self._evaluate(sure, marks)
                 for branch in [[one] for one in rest] if isinstance(node, ast.IfExp) else [rest]:

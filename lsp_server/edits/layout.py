@@ -3,10 +3,23 @@
 import ast
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from lsp_server.edits.change import Replacement, replaced
 from lsp_server.edits.checks import walk
 from lsp_server.edits.source import Source, first_line
+
+
+class AddedLine(NamedTuple):
+    before: int
+    indented_as: int
+    text: str
+
+
+class Reshaping(NamedTuple):
+    deeper: dict[int, str]
+    """More indentation, by line."""
+    added: list[AddedLine]
 
 
 def indent_of(source: Source, statement: ast.stmt) -> str:
@@ -14,11 +27,23 @@ def indent_of(source: Source, statement: ast.stmt) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def step_of(source: Source) -> str:
+    """One level of indentation, as the file writes it."""
+    blocks = (getattr(one, "body", [one]) for one in source.tree.body)
+    return next(filter(None, (indent_of(source, block[0]) for block in blocks)), "    ")
+
+
+def starts_line(source: Source, statement: ast.stmt) -> bool:
+    start = source.line_start(statement.lineno)
+    return (
+        not source.text[start : source.start(statement)].strip() and source.text[start - 2 : start] != "\\\n"
+    )
+
+
 def has_own_lines(source: Source, first: ast.stmt, last: ast.stmt) -> bool:
     """False after `if x:` or beside a `;`."""
-    before = source.text[source.line_start(first.lineno) : source.start(first)]
     after = source.text[source.end(last) : source.line_start(last_line(last) + 1)]
-    return not before.strip() and bool(re.fullmatch(r"\s*(?:#.*)?\s*", after))
+    return starts_line(source, first) and bool(re.fullmatch(r"\s*(?:#.*)?\s*", after))
 
 
 def last_line(statement: ast.stmt) -> int:
@@ -43,6 +68,7 @@ def reindented(
     lines: range,
     indent: str,
     replacements: Iterable[Replacement] = (),
+    shape: Reshaping | None = None,
 ) -> str:
     """The lines that hold the statements, at another indentation. Lines within strings stay as they are."""
     old = indent_of(source, statements[0])
@@ -52,14 +78,22 @@ def reindented(
             text = source.text[source.start(node) : source.end(node)]
             if '"""' in text or "'''" in text or "\\\n" in text:
                 within_strings.update(range(node.lineno + 1, (node.end_lineno or 0) + 1))
-    every = list(replacements)
+    every, (deeper, added) = list(replacements), shape or ({}, [])
+    inserted: dict[int, str] = {}
+    for before, model, addition in sorted(added, key=lambda one: -one.indented_as):
+        own = source.line(model).removeprefix(old)
+        margin = indent + deeper.get(model, "") + own[: len(own) - len(own.lstrip(" \t"))]
+        inserted[before] = f"{inserted.get(before, '')}{margin}{addition}\n"
     for number in lines:
         line, start = source.line(number), source.line_start(number)
         is_replaced = any(one.start < start < one.end for one in every)
         if number not in within_strings and not is_replaced and line.strip() and line.startswith(old):
-            every.append(Replacement(start, start + len(old), indent))
+            margin = inserted.pop(number, "") + indent + deeper.get(number, "")
+            every.append(Replacement(start, start + len(old), margin))
+        elif number in inserted:
+            every.append(Replacement(start, start, inserted.pop(number)))
     text = replaced(source.text, every, source.line_start(lines.start), source.line_start(lines.stop))
-    return text if text.endswith("\n") else f"{text}\n"
+    return (text if text.endswith("\n") else f"{text}\n") + inserted.get(lines.stop, "")
 
 
 def removal(source: Source, statement: ast.stmt, start_line: int) -> Replacement:

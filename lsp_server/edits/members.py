@@ -1,19 +1,28 @@
 """A method or a class variable: the classes that share it, and the places that use it."""
 
 import ast
+from collections.abc import Sequence
 
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.symbols import Class, Lib, Unit
-from lsp_server.edits.change import Change
+from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
+from lsp_server.edits.loading import libraries_behind
 from lsp_server.edits.receivers import Kind, class_around, is_third_party, kinds_of, stores
-from lsp_server.edits.scopes import Scope
-from lsp_server.edits.source import Source, dotted
-from lsp_server.edits.standard import is_distinctive, is_plain, is_standard_hook, standard_class
+from lsp_server.edits.scopes import Function, Scope, defaults_of
+from lsp_server.edits.source import Source, dotted, last_name
+from lsp_server.edits.standard import (
+    is_distinctive,
+    is_plain,
+    is_standard_attribute,
+    is_standard_hook,
+    standard_class,
+)
 from lsp_server.edits.uses import Use, Uses
 
 # Libraries call these on any object that they are handed, or look them up by their prefix.
 _PROTOCOL_NAMES = ("read", "readline", "readinto", "write", "flush", "seek", "tell", "fileno", "keys")
+_ONLY_FOR_TESTS = {"pytest", "_pytest", "typing_extensions", "_typeshed"}
 _DISPATCHED = ("visit_", "do_", "help_", "complete_", "test", "http_", "https_", "_missing_")
 
 
@@ -22,11 +31,15 @@ class Family:
 
     def __init__(self, codebase: Codebase, symbol: Symbol) -> None:
         self._codebase, self.name = codebase, symbol.name
-        self.units = [codebase.unit(symbol.source, symbol.scope)]
+        self.units: list[Unit] = []
         """Those that have the attribute."""
         self.relatives: dict[Unit, None] = {}
         """They and all their ancestors."""
-        program = codebase.program
+        self.join(codebase.unit(symbol.source, symbol.scope))
+
+    def join(self, newcomer: Unit) -> None:
+        codebase, program = self._codebase, self._codebase.program
+        self.units += [newcomer] * (newcomer not in self.units)
         for unit in self.units:
             ancestors = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
             self.relatives.update(dict.fromkeys(ancestors))
@@ -66,7 +79,7 @@ class Family:
         """Whether an expression is one of these classes or an instance. None where that is not known."""
         kinds = [kind for kind in kinds_of(self._codebase, source, receiver) if kind.atom != Lib("object")]
         if not kinds:
-            return False if isinstance(receiver, ast.Constant | ast.JoinedStr) else None
+            return None
         units = [kind.atom.unit if isinstance(kind.atom, Class) else None for kind in kinds]
         if all(unit in self.units for unit in units):
             return True
@@ -77,13 +90,25 @@ class Family:
         atom, program = kind.atom, self._codebase.program
         if isinstance(atom, Class):
             line = classes.lineage(program, atom.unit)
-            has_own = any(isinstance(one, Lib) or self.defines(one.unit, self.name) for one in line)
+            has_own = any(
+                self._may_define(one) if isinstance(one, Lib) else self.defines(one.unit, self.name)
+                for one in line
+            )
             return has_own and atom.unit not in self.relatives
         if not isinstance(atom, Lib):
             return True
+        if known := standard_class(atom.name):
+            # One of ours may be given where the annotation says only `Exception`.
+            bases = filter(None, map(standard_class, self.library_bases))
+            return not any(issubclass(base, known) for base in bases)
         # A library's variable, such as the current application, can hold one of ours.
         is_variable = is_third_party(atom) and not kind.is_instance and "." in atom.name
-        return not is_variable and atom.name not in self.library_bases
+        packages = {base.partition(".")[0] for base in self.library_bases}
+        return not is_variable and not ("." in atom.name and atom.name.partition(".")[0] in packages)
+
+    def _may_define(self, base: Lib) -> bool:
+        known = standard_class(base.name)
+        return known is None or hasattr(known, self.name)
 
     def outside_callers(self) -> list[str]:
         """Why code outside the workspace may call it."""
@@ -92,7 +117,7 @@ class Family:
             name in _PROTOCOL_NAMES or is_standard_hook(name)
         )
         for base in self.library_bases:
-            known = standard_class(base)
+            known = tuple if base == "typing.NamedTuple" else standard_class(base)
             if base.endswith(".Protocol"):
                 continue
             if known is None:
@@ -100,6 +125,62 @@ class Family:
             elif hasattr(known, name) or (name.startswith(_DISPATCHED) and not is_plain(base)):
                 reasons.append(f"the library class {base} defines or calls `{name}`")
         return reasons
+
+
+def join_namesakes(codebase: Codebase, family: Family) -> list[Remark]:
+    """Where one call may reach the methods of unrelated classes, they can only change together."""
+    name, sources = family.name, list(codebase.mentioning(family.name, Change()))
+    doubtful = [
+        Use(source, node)
+        for source in sources
+        for node in source.index.attributes.get(name, ())
+        if family.holds(source, node.value) is None and _may_reach(Use(source, node), family.symbols)
+    ]
+    if not doubtful or not _is_ours_alone(codebase, name, sources, doubtful):
+        return []
+    joined = []
+    for source in sources:
+        for scope in (one for one in source.index.inner.values() if one.is_class and name in one.bindings):
+            unit, other = codebase.unit(source, scope), Symbol(source, scope, name)
+            if (
+                unit not in family.units
+                and other.functions
+                and any(_may_reach(use, [other]) for use in doubtful)
+            ):
+                family.join(unit)
+                remark = f"a call may reach this `{name}` as well, so it is changed too"
+                joined.append(source.remark(other.bindings[0], remark))
+    return joined
+
+
+def _may_reach(use: Use, methods: Sequence[Symbol]) -> bool:
+    """False for a call whose arguments none of the methods could take."""
+    bindings = [node for symbol in methods for node in symbol.bindings]
+    call = use.call
+    return not (call and bindings) or any(
+        not isinstance(node, Function) or _accepts(node, call) for node in bindings
+    )
+
+
+def _accepts(method: Function, call: ast.Call) -> bool:
+    signature, keywords = method.args, {keyword.arg for keyword in call.keywords}
+    if method.decorator_list or None in keywords or any(isinstance(one, ast.Starred) for one in call.args):
+        return True
+    positional = [one.arg for one in (*signature.posonlyargs, *signature.args)]
+    names = {*positional, *(one.arg for one in signature.kwonlyargs)}
+    required = names - defaults_of(signature).keys() - keywords
+    # An object that is not known may be the class, with `self` written out; so one more is allowed.
+    is_too_many = not signature.vararg and len(call.args) > len(positional)
+    is_too_few = bool(required - set(positional[: len(call.args) + 1]))
+    return not (is_too_many or is_too_few or (not signature.kwarg and keywords - names))
+
+
+def _is_ours_alone(codebase: Codebase, name: str, sources: Sequence[Source], doubtful: Sequence[Use]) -> bool:
+    """Whether no library's object is likely to have an attribute of that name in these files."""
+    # The attributes of the standard library's instances cannot be listed, as their methods can.
+    if "_" in name or is_standard_attribute(name) or not all(use.call for use in doubtful):
+        return is_distinctive(name)
+    return not libraries_behind(codebase, [source.path for source in sources]) - _ONLY_FOR_TESTS
 
 
 def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses:
@@ -110,31 +191,37 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
         uses.code += [
             Use(symbol.source, one) for one in nodes if symbol.source.owner(one, name) is symbol.scope
         ]
-    doubtful, has_namesake = [], False
+    doubtful, namesakes, has_namesake = [], [], False
     own_scopes = {symbol.scope for symbol in uses.symbols}
-    for source in codebase.mentioning(name, change):
+    sources = list(codebase.mentioning(name, change))
+    for source in sources:
+        _note_rivals(codebase, family, source, uses, change)
         scopes = [scope for scope in source.index.inner.values() if scope.is_class or not scope.parent]
-        for scope in filter(_is_protocol, scopes):
-            reason = f"`{name}` is part of a protocol, which classes meet without saying so"
-            change.breaking += [source.remark(node, reason) for node in scope.bindings.get(name, ())]
-        has_namesake |= any(name in scope.bindings and scope not in own_scopes for scope in scopes)
-        for scope in (
-            one for one in scopes if one.is_class and name in one.bindings and one not in own_scopes
-        ):
-            if any(
-                base[0] == "?"
-                for base in classes.library_bases(codebase.program, codebase.unit(source, scope))
-            ):
-                reason = f"this class's base is not known, so its `{name}` could be an override"
-                change.breaking.append(source.remark(scope.node, reason))
+        namesakes += [
+            Symbol(source, one, name) for one in scopes if name in one.bindings and one not in own_scopes
+        ]
         for attribute in source.index.attributes.get(name, ()):
             if (verdict := family.holds(source, attribute.value)) is None:
                 doubtful.append(Use(source, attribute))
             elif verdict:
                 uses.code.append(Use(source, attribute))
             else:
-                has_namesake = True
-    if doubtful and not has_namesake and is_distinctive(name):
+                has_namesake |= not _is_workspace_method(codebase, source, attribute)
+    for use in [use for use in doubtful if not _may_reach(use, uses.symbols)]:
+        doubtful.remove(use)
+        change.unknowns.append(
+            use.source.remark(use.node, f"this `{name}` takes other arguments, and is left alone")
+        )
+    has_namesake |= any(
+        not one.scope.is_class or not doubtful or any(_may_reach(use, [one]) for use in doubtful)
+        for one in namesakes
+    )
+    change.breaking += uses.rivals
+    uses.rivals += [
+        use.source.remark(use.node, f"this may replace `{name}`") for use in doubtful if not use.is_read
+    ]
+    uses.is_unique = not has_namesake and _is_ours_alone(codebase, name, sources, doubtful)
+    if doubtful and uses.is_unique:
         uses.code += doubtful
         uses.guessed += doubtful
         change.assumptions.append(f"No library's object has an attribute `{name}` that the workspace uses.")
@@ -148,6 +235,38 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
         else:
             change.breaking.append(source.remark(node, f"{unknown}, so its `{name}` is left alone"))
     return uses
+
+
+def _is_workspace_method(codebase: Codebase, source: Source, attribute: ast.Attribute) -> bool:
+    atoms = [kind.atom for kind in kinds_of(codebase, source, attribute.value) if kind.atom != Lib("object")]
+    found = [
+        isinstance(one, Class) and classes.member(codebase.program, one.unit, attribute.attr, None)
+        for one in atoms
+    ]
+    return all(found)
+
+
+def _note_rivals(codebase: Codebase, family: Family, source: Source, uses: Uses, change: Change) -> None:
+    name = family.name
+    for scope in (one for one in source.index.inner.values() if one.is_class and name in one.bindings):
+        unit = codebase.unit(source, scope)
+        if _is_protocol(scope):
+            reason = f"`{name}` is part of a protocol, which classes meet without saying so"
+            change.breaking += [source.remark(node, reason) for node in scope.bindings[name]]
+        if unit not in family.units and any(
+            one[0] == "?" for one in classes.library_bases(codebase.program, unit)
+        ):
+            reason = f"this class's base is not known, so its `{name}` could be an override"
+            uses.rivals.append(source.remark(scope.node, reason))
+    for node in source.index.keywords.get(name, ()):
+        if isinstance(node, ast.MatchClass) and family.holds(source, node.cls) is not False:
+            change.breaking.append(source.remark(node, f"this pattern reads `{name}`, and is left alone"))
+        elif isinstance(node, ast.Call) and _makes_a_stand_in(node):
+            uses.rivals.append(source.remark(node, f"this makes a stand-in for `{name}`"))
+
+
+def _makes_a_stand_in(call: ast.Call) -> bool:
+    return last_name(call).endswith(("Mock", "SimpleNamespace", "multiple", "configure_mock"))
 
 
 def _is_protocol(scope: Scope) -> bool:

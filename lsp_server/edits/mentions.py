@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from lsp_server.analysis.program import names
@@ -12,17 +12,18 @@ from lsp_server.edits.source import Source, is_docstring, last_name, word
 from lsp_server.edits.uses import Uses, is_in_all
 from lsp_server.workspace.snapshot import kind_of
 
-MentionKind = Literal["export", "annotation", "lookup", "example", "text"]
-"""lookup: `getattr` or a dotted path that is known to reach it. text: any other string with the word."""
+MentionKind = Literal["export", "annotation", "lookup", "blind_lookup", "example", "text"]
+"""lookup: `getattr` or a dotted path that is known to reach it. blind_lookup: the same on an object of an
+unknown class. text: any other string with the word."""
 
 Holds = Callable[[Source, ast.expr], bool | None]
 
 _LOOKUPS = ("getattr", "setattr", "hasattr", "delattr", "object", "spy")
+_PATCHERS = ("patch", "setattr", "delattr", "object", "spy")
+_GETTERS = ("attrgetter", "methodcaller")
 _PATH = re.compile(r"\w+(?:[.:]\w+)+")
 _EXAMPLE = re.compile(r"\s*(?:>>>|\.\.\.) ")
-_NAME_START = re.compile(r"[\"'](\w{3,})(?:[\"']\s*\+|%[s(]|\{|(?<=_)[\"'])")
-_LISTERS = ("vars(", "dir(", "getmembers(", ".__dict__")
-_LISTING = re.compile(r"\b(?:(?:vars|dir|getmembers)\((?:\w+\.)*(\w+)[,)]|(\w++)\.__dict__)")
+_TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType")
 _TYPE_CALLS = ("cast", "TypeVar", "ForwardRef")
 
 
@@ -61,6 +62,17 @@ def find_mentions(codebase: Codebase, symbol: Symbol, uses: Uses, holds: Holds) 
     return found
 
 
+def is_patch(source: Source, node: ast.Constant, name: str) -> bool:
+    """Whether a string tells a call to replace an attribute of that name."""
+    call = source.index.parent[node]
+    return (
+        isinstance(call, ast.Call)
+        and last_name(call) in _PATCHERS
+        and node in call.args[:2]
+        and str(node.value).rpartition(".")[2] == name
+    )
+
+
 def _is_in_example(source: Source, docstring: ast.Constant, offset: int) -> bool:
     """An example runs from its prompt to the next blank line."""
     paragraph = re.split(r"\n\s*\n", source.text[source.start(docstring) : offset])[-1]
@@ -78,9 +90,20 @@ def _kind(
     is_visible = Symbol(source, source.index.scope[node].owner(name), name) in uses.symbols
     if text == name and is_in_all(source, node):
         return "export" if is_visible else None
+    if (
+        text == name
+        and isinstance(parent, ast.Call)
+        and last_name(parent) in _TYPE_MAKERS
+        and node in parent.args[:1]
+    ):
+        return "export" if is_visible else None
     if text == name and isinstance(parent, ast.Call) and last_name(parent) in _LOOKUPS:
-        verdict = holds(source, parent.args[0]) if node in parent.args[1:2] else None
-        return "text" if verdict is None else "lookup" if verdict else None
+        if node not in parent.args[1:2]:
+            return "text"
+        verdict = holds(source, parent.args[0])
+        return "blind_lookup" if verdict is None else "lookup" if verdict else None
+    if name in text.split(".") and isinstance(parent, ast.Call) and last_name(parent) in _GETTERS:
+        return "blind_lookup"
     if _is_annotation(source, node):
         chains = re.findall(rf"(?<![\w.])(?:\w+\.)*{re.escape(name)}(?!\w)", text)
         own = codebase.meaning(symbol.source, symbol.bindings[0], name)
@@ -141,39 +164,3 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
             (change.breaking if symbol.scope.is_class == is_template else change.unknowns).append(remark)
     for other, reason in codebase.snapshot.passed_over.items():
         change.unknowns.append(Remark(other, 1, f"this file was not read: {reason}"))
-
-
-def computed_lookups(codebase: Codebase, symbol: Symbol, homes: set[str]) -> Iterator[tuple[Remark, bool]]:
-    """Lookups by a name that is made at run time, each with whether its file spells the name's start."""
-    module = re.escape(codebase.module_name(symbol.source.path).rpartition(".")[2])
-    holder = "self|cls" if symbol.scope.is_class else rf"(?:\w+\.)*{module}|sys\.modules\[\w+\]"
-    computed = rf"getattr\(\s*(?:{holder})\s*,(?!\s*[\"']\w+[\"']\s*[,)])[^\n]*"
-    at_home = computed if symbol.scope.is_class else rf"{computed}|\b(?:globals\(\)|eval\(|exec\()[^\n]*"
-    for path in sorted(homes) if symbol.scope.is_class else codebase.paths:
-        text = codebase.snapshot.files[path].text
-        for found in re.finditer(at_home if path in homes else computed, text):
-            starts = _NAME_START.findall(text)
-            remark = f"`{found[0].partition('(')[0]}` takes a computed name, which could be `{symbol.name}`"
-            yield remark_at(path, text, found.start(), remark), symbol.name.startswith(tuple(starts))
-
-
-def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Remark]:
-    """Code that goes through all the names of one of these modules."""
-    modules = {codebase.module_name(path).rpartition(".")[2] for path in paths}
-    for other in codebase.paths:
-        text = codebase.snapshot.files[other].text
-        for found in _LISTING.finditer(text) if any(map(text.__contains__, _LISTERS)) else ():
-            if (module := found[1] or found[2]) in modules:
-                yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
-
-
-def handlers_named_after(codebase: Codebase, class_name: str) -> Iterator[Remark]:
-    """Such as `visit_Case`, where something turns a class's name into a method's."""
-    handler = re.compile(rf"\bdef (\w+_{re.escape(class_name)})\(", re.IGNORECASE)
-    files = {path: codebase.snapshot.files[path].text for path in codebase.paths}
-    dispatching = (text for text in files.values() if "getattr(" in text and "__name__" in text)
-    starts = tuple({start for text in dispatching for start in _NAME_START.findall(text)})
-    for path, text in files.items() if starts else ():
-        for found in handler.finditer(text):
-            if found[1][: -len(class_name)] in starts:
-                yield remark_at(path, text, found.start(), f"`{found[1]}` may be found by the class's name")

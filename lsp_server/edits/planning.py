@@ -11,6 +11,7 @@ from lsp_server.edits.checks import check_identifier
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.extract import extract_function
 from lsp_server.edits.inline import inline_function
+from lsp_server.edits.removal import remove_parameter
 from lsp_server.edits.rename import rename
 from lsp_server.edits.source import Source
 from lsp_server.edits.typing_names import expression
@@ -49,7 +50,12 @@ def plan(codebase: Codebase, operation: specs.EditOperation) -> Plan:
     for path, replacements in sorted(change.replacements.items()):
         source, module = codebase.source(path), codebase.module_name(path)
         if (text := replaced(source.text, replacements)) != source.text:
-            _check_compiles(source, text)
+            # One name for another is parsed as it was, and compiling is a quarter of a wide rename's work.
+            if not all(
+                one.text.isidentifier() and source.text[one.start : one.end].isidentifier()
+                for one in replacements
+            ):
+                _check_compiles(source, text)
             texts[path] = text
             affected += [f"{module}.{source.symbol_at(one.start)}".strip(".") for one in sorted(replacements)]
     if isinstance(target, Source):
@@ -62,6 +68,11 @@ def plan(codebase: Codebase, operation: specs.EditOperation) -> Plan:
 def _change(codebase: Codebase, target: Symbol | Source, operation: specs.EditOperation) -> Change:
     if isinstance(operation, specs.ExtractFunction):
         return extract_function(codebase, target, operation.params)
+    if isinstance(target, Source) and isinstance(operation, specs.RenameSymbol):
+        raise Refusal(
+            f"{operation.target} is a module, and no edit moves a file.",
+            f"Move {target.path} with your editor or `git mv`, and correct its imports; pins follow it.",
+        )
     if isinstance(target, Source):
         raise Refusal(f"{operation.target} is a module.", "Name a function, a class or a variable in it.")
     match operation:
@@ -70,11 +81,11 @@ def _change(codebase: Codebase, target: Symbol | Source, operation: specs.EditOp
         case specs.AddParameter():
             return signatures.add_parameter(codebase, target, operation.params)
         case specs.RemoveParameter():
-            return signatures.remove_parameter(codebase, target, operation.params.name)
+            return remove_parameter(codebase, target, operation.params.name)
         case specs.ChangeReturnType():
             return signatures.change_return_type(codebase, target, operation.params.return_type)
         case specs.InlineFunction():
-            return inline_function(codebase, target)
+            return inline_function(codebase, target, operation.target)
 
 
 def _check_compiles(source: Source, text: str) -> None:

@@ -2,9 +2,10 @@
 
 import ast
 import builtins
+import contextlib
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lsp_server.analysis.program import classes
@@ -17,9 +18,15 @@ _MOST_STEPS = 6
 _SEQUENCES = ("list", "sequence", "deque")
 _MAPPINGS = ("dict", "mapping")
 _STANDS_IN = re.compile("Mock|Proxy|Lazy")
-_LITERALS = (
-    ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.DictComp
-)
+_LITERALS = {
+    ast.JoinedStr: "str", ast.List: "list", ast.ListComp: "list", ast.Tuple: "tuple", ast.Set: "set",
+    ast.SetComp: "set", ast.Dict: "dict", ast.DictComp: "dict",
+}  # fmt: skip
+_PROPERTIES = ("property", "cached_property")
+_KEEP_THE_RESULT = frozenset({
+    *_PROPERTIES, "abstractmethod", "cache", "classmethod", "final", "fixture", "lru_cache", "override",
+    "staticmethod",
+})  # fmt: skip
 _OPEN_TYPES = ("typing.", "typing_extensions.", "collections.abc.", "object", "type")
 
 
@@ -35,8 +42,10 @@ Kinds = list[Kind]
 def kinds_of(codebase: Codebase, source: Source, node: ast.AST, steps: int = _MOST_STEPS) -> Kinds:
     if not steps:
         return []
-    if isinstance(node, _LITERALS):
-        return [Kind(Lib("object"), True)]
+    if isinstance(node, ast.Constant):
+        return [Kind(Lib("object" if node.value is None else type(node.value).__name__), True)]
+    if type(node) in _LITERALS:
+        return [Kind(Lib(_LITERALS[type(node)]), True)]
     meaning = codebase.meaning(source, node)
     if meaning and all(isinstance(atom, Namespace | Class | Func | Lib) for atom in meaning):
         return [Kind(atom) for atom in meaning]
@@ -50,8 +59,9 @@ def kinds_of(codebase: Codebase, source: Source, node: ast.AST, steps: int = _MO
         return _all(_field(codebase, owner.atom, node.attr, steps - 1) for owner in owners)
     if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
         return _elements(codebase, source, node.value, (*_SEQUENCES, *_MAPPINGS), steps - 1)
-    if isinstance(node, ast.IfExp):
-        return _all(kinds_of(codebase, source, side, steps - 1) for side in (node.body, node.orelse))
+    if isinstance(node, ast.IfExp | ast.BoolOp):
+        sides = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
+        return _all(kinds_of(codebase, source, side, steps - 1) for side in sides)
     return _returned(codebase, source, node, steps - 1) if isinstance(node, ast.Call) else []
 
 
@@ -71,7 +81,12 @@ def _all(alternatives: Iterable[Kinds]) -> Kinds:
 def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> Kinds:
     parent = source.index.parent[binding]
     if isinstance(binding, ast.arg):
-        return kinds_of_parameter(codebase, source, binding)
+        return kinds_of_parameter(codebase, source, binding) or _fixture(codebase, source, binding, steps)
+    if isinstance(binding, ast.ExceptHandler) and binding.type:
+        caught = binding.type.elts if isinstance(binding.type, ast.Tuple) else [binding.type]
+        return _all(_annotated(codebase, source, one, binding) for one in caught)
+    if isinstance(binding, ast.FunctionDef) and set(map(last_name, binding.decorator_list)) & {*_PROPERTIES}:
+        return _results(codebase, source, binding, steps)
     if isinstance(binding, ast.alias):
         return [Kind(atom) for atom in codebase.imported(source, binding) if not isinstance(atom, Variable)]
     if isinstance(parent, ast.AnnAssign):
@@ -83,6 +98,27 @@ def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> 
     if isinstance(parent, ast.withitem):
         managers = kinds_of(codebase, source, parent.context_expr, steps)
         return managers if all(_enters_itself(codebase, manager.atom) for manager in managers) else []
+    return []
+
+
+def _fixture(codebase: Codebase, source: Source, parameter: ast.arg, steps: int) -> Kinds:
+    """What pytest gives a test for a parameter: the result of the nearest fixture of that name."""
+    scope = source.index.scope[parameter]
+    decorators = getattr(scope.node, "decorator_list", ())
+    is_test = getattr(scope.node, "name", "").startswith("test") or "fixture" in map(last_name, decorators)
+    if not is_test or any(re.search(rf"\b{parameter.arg}\b", ast.unparse(one)) for one in decorators):
+        return []
+    homes, folder = [(source, one) for one in scope.outward() if one is not scope], source.path
+    while folder:
+        folder = folder.rpartition("/")[0]
+        if (path := f"{folder}/conftest.py".lstrip("/")) in codebase.snapshot.files:
+            with contextlib.suppress(Unparsed):
+                homes.append((codebase.source(path), codebase.source(path).index.module))
+    for home, holder in homes:
+        for node in holder.bindings.get(parameter.arg, ()):
+            if node is not scope.node:
+                is_fixture = "fixture" in map(last_name, getattr(node, "decorator_list", ()))
+                return _results(codebase, home, node, steps) if is_fixture else []
     return []
 
 
@@ -146,7 +182,12 @@ def _annotated(codebase: Codebase, source: Source, annotation: ast.expr | None, 
         parts = [annotation.left, annotation.right]
     elif isinstance(annotation, ast.Subscript):
         inner = annotation.slice.elts if isinstance(annotation.slice, ast.Tuple) else [annotation.slice]
-        parts = inner if last_name(annotation.value) in ("Optional", "Union") else [annotation.value]
+        if last_name(annotation.value) in ("type", "Type"):
+            return [Kind(kind.atom) for kind in _annotated(codebase, source, inner[0], place)]
+        is_wrapper = last_name(annotation.value) in ("Optional", "Union", "ClassVar", "Final")
+        parts = inner if is_wrapper else [annotation.value]
+    elif annotation and last_name(annotation) == "Self" and (scope := class_around(source, place)):
+        return [Kind(Class(codebase.unit(source, scope)), True)]
     elif annotation and (name := dotted(annotation)):
         return _all([Kind(atom, True)] * _is_closed(atom) for atom in codebase.meaning(source, place, name))
     return _all(_annotated(codebase, source, part, place) for part in parts)
@@ -182,9 +223,28 @@ def stores(source: Source, scope: Scope, name: str) -> list[ast.Attribute]:
     ]
 
 
+def _other_stores(codebase: Codebase, name: str, unit: Unit) -> Iterator[tuple[Source, ast.AST]]:
+    """What subclasses bind to an attribute, and what is assigned to one of that name from outside."""
+    for heir in codebase.descendants(unit):
+        if name in codebase.snapshot.files[heir.path].text and (scope := codebase.scope(heir)):
+            source = codebase.source(heir.path)
+            yield from (
+                (source, one) for one in (*scope.bindings.get(name, ()), *stores(source, scope, name))
+            )
+    for source in codebase.storing(name):
+        for node in source.index.attributes.get(name, ()):
+            if isinstance(node.ctx, ast.Store) and dotted(node.value) not in ("self", "cls"):
+                yield source, node
+
+
 def _field(codebase: Codebase, owner: Atom, name: str, steps: int) -> Kinds:
     if isinstance(owner, Class):
         members = _members(codebase, owner.unit, name)
+        declared = [one for one in members if isinstance(one[0].index.parent[one[1]], ast.AnnAssign)]
+        members = declared or (members and [*members, *_other_stores(codebase, name, owner.unit)])
+        members = [
+            one for one in members if "setter" not in map(last_name, getattr(one[1], "decorator_list", ()))
+        ]
     elif path := codebase.file_of(owner):
         source = codebase.source(path)
         members = [(source, node) for node in source.index.module.bindings.get(name, ())]
@@ -206,28 +266,53 @@ def _returned(codebase: Codebase, source: Source, call: ast.Call, steps: int) ->
         return [Kind(Class(codebase.unit(source, scope)), True)]
     if dotted(call.func) == "type" and len(call.args) == 1:
         return [Kind(kind.atom) for kind in kinds_of(codebase, source, call.args[0], steps)]
-    callees = kinds_of(codebase, source, call.func, steps)
-    if not callees and isinstance(call.func, ast.Attribute):
-        owners = [kind.atom for kind in kinds_of(codebase, source, call.func.value, steps)]
-        found = [
-            classes.member(codebase.program, atom.unit, call.func.attr, None)
-            if isinstance(atom, Class)
-            else None
-            for atom in owners
-        ]
-        callees = _all([Kind(atom) for atom in member.meaning] if member else [] for member in found)
+    if last_name(call) == "cast" and len(call.args) == 2 and _is_from_typing(codebase, source, call.func):
+        return _annotated(codebase, source, call.args[0], call)
+    callees = callees_of(codebase, source, call, steps)
     return _all([] if kind.is_instance else _result(codebase, kind.atom, steps) for kind in callees)
+
+
+def _is_from_typing(codebase: Codebase, source: Source, node: ast.expr) -> bool:
+    return any(
+        isinstance(atom, Lib) and atom.name.startswith("typing") for atom in codebase.meaning(source, node)
+    )
+
+
+def callees_of(codebase: Codebase, source: Source, call: ast.Call, steps: int = _MOST_STEPS) -> Kinds:
+    callees = kinds_of(codebase, source, call.func, steps)
+    if callees or not isinstance(call.func, ast.Attribute):
+        return callees
+    owners = [kind.atom for kind in kinds_of(codebase, source, call.func.value, steps)]
+    found = [
+        classes.member(codebase.program, atom.unit, call.func.attr, None) if isinstance(atom, Class) else None
+        for atom in owners
+        if atom != Lib("object")
+    ]
+    return _all([Kind(atom) for atom in member.meaning] if member else [] for member in found)
+
+
+def _results(codebase: Codebase, source: Source, function: ast.AST, steps: int) -> Kinds:
+    if not isinstance(function, ast.FunctionDef):
+        return []
+    decorators = set(map(last_name, function.decorator_list))
+    own = [
+        node for node in ast.walk(function) if source.index.scope.get(node) is source.index.inner[function]
+    ]
+    yields = [node for node in own if isinstance(node, ast.Yield | ast.YieldFrom)]
+    if yields and "fixture" in decorators:
+        values = (node.value if isinstance(node, ast.Yield) else None for node in yields)
+        return _all(kinds_of(codebase, source, value, steps) if value else [] for value in values)
+    if function.returns and not yields:
+        return _annotated(codebase, source, function.returns, function)
+    if yields or not decorators <= _KEEP_THE_RESULT:
+        return []
+    returned = (node.value for node in own if isinstance(node, ast.Return))
+    return _all(kinds_of(codebase, source, value, steps) for value in returned if value)
 
 
 def _result(codebase: Codebase, callee: Atom, steps: int) -> Kinds:
     if isinstance(callee, Func) and (scope := codebase.scope(callee.unit)):
-        source, function = codebase.source(callee.unit.path), scope.node
-        if not isinstance(function, ast.FunctionDef):
-            return []
-        if function.returns:
-            return _annotated(codebase, source, function.returns, function)
-        returns = (node for node in ast.walk(function) if isinstance(node, ast.Return) and node.value)
-        return _all(kinds_of(codebase, source, node.value or node, steps) for node in returns)
+        return _results(codebase, codebase.source(callee.unit.path), scope.node, steps)
     if isinstance(callee, Lib):
         is_type = callee.name.rpartition(".")[2][:1].isupper() or isinstance(
             vars(builtins).get(callee.name), type

@@ -2,17 +2,19 @@
 
 import ast
 import re
+from pathlib import PurePosixPath
 
-from lsp_server.analysis.program import imports
+from lsp_server.analysis.program import classes, imports
 from lsp_server.analysis.program.symbols import Namespace
 from lsp_server.edits import checks
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family
-from lsp_server.edits.mentions import Mention, handlers_named_after, is_example_code
+from lsp_server.edits.mentions import Mention, is_example_code
+from lsp_server.edits.reflection import handlers_named_after, listings_of
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.signatures import rename_parameter
-from lsp_server.edits.source import Source, is_dunder, last_name
+from lsp_server.edits.source import Source, dotted, is_dunder, last_name
 from lsp_server.edits.standard import is_plain, standard_class
 from lsp_server.edits.survey import survey
 from lsp_server.edits.uses import Carriers, Use, Uses, is_global
@@ -21,12 +23,24 @@ _CHECKS = ("assert", "raises", "warns", "match")
 
 
 def rename(codebase: Codebase, symbol: Symbol, new: str) -> Change:
-    old, change = symbol.name, Change()
+    old = symbol.name
     if is_dunder(old) or old == new:
         reason = "it has that name already" if old == new else f"Python itself looks for `{old}`"
         raise symbol.source.refusal(symbol.bindings[0], reason, "Leave it as it is.")
     if isinstance(symbol.bindings[0], ast.arg):
         return rename_parameter(codebase, symbol, new)
+    change, symbols = Change(), [symbol]
+    for one in symbols:
+        symbols += [wrapper for wrapper in _rename(codebase, one, new, change) if wrapper not in symbols]
+    for wrapper in symbols[1:]:
+        remark = f"this module offers it under the same name, so its `{old}` is renamed too"
+        change.unknowns.append(wrapper.source.remark(wrapper.bindings[0], remark))
+    return change
+
+
+def _rename(codebase: Codebase, symbol: Symbol, new: str, change: Change) -> list[Symbol]:
+    """Gives the variables that offer the symbol under its own name, as `find = cached(db.find)` does."""
+    old = symbol.name
     found = survey(codebase, symbol, change, by_any_name=False)
     if found.family:
         _check_member(codebase, found.family, new)
@@ -37,19 +51,29 @@ def rename(codebase: Codebase, symbol: Symbol, new: str) -> Change:
     _check_scopes(found.uses, old, new)
     for use in found.uses.code:
         _respell(change, use, old, new, is_ours=use in found.uses.imports)
-        _note_wrapper(change, use, found.uses, old)
     for source, alias in found.uses.imports:
         change.replace(source.path, source.start(alias), source.start(alias) + len(old), new)
     for mention in found.mentions:
         _follow(change, symbol, found.uses, mention, new)
-    if any(
-        old.startswith(prefix) and not new.startswith(prefix) for prefix in ("test", "Test")
-    ) or old.startswith("pytest_"):
-        change.unknowns.append(
-            symbol.source.remark(symbol.bindings[0], f"a test runner may find `{old}` by name")
-        )
+    if any(old.startswith(prefix) and not new.startswith(prefix) for prefix in ("test", "Test")):
+        remark = symbol.source.remark(symbol.bindings[0], f"a test runner may find `{old}` by name")
+        is_called = any(use.is_read for use in found.uses.code)
+        (change.unknowns if is_called else change.breaking).append(remark)
+    offered = (
+        Symbol(use.source, use.source.index.module, old) for use in found.uses.code if _wraps(use, old)
+    )
+    wrappers = [one for one in offered if not found.family and one not in found.uses.symbols]
+    if symbol.functions and _has_global_namesake(codebase, symbol, found.uses.symbols):
+        # Two modules that are gone through by name, and share this one, may be meant to agree.
+        change.breaking += listings_of(codebase, {one.source.path for one in found.uses.symbols})
     _note_readers_of_the_name(codebase, symbol, change)
-    return change
+    return wrappers
+
+
+def _has_global_namesake(codebase: Codebase, symbol: Symbol, ours: list[Symbol]) -> bool:
+    sources = () if symbol.scope.parent else codebase.mentioning(symbol.name, Change())
+    others = (Symbol(source, source.index.module, symbol.name) for source in sources)
+    return any(one.functions and one not in ours for one in others)
 
 
 def _respell(change: Change, use: Use, old: str, new: str, *, is_ours: bool) -> None:
@@ -63,13 +87,10 @@ def _respell(change: Change, use: Use, old: str, new: str, *, is_ours: bool) -> 
         change.replace(source.path, start, start + len(old), new)
 
 
-def _note_wrapper(change: Change, use: Use, uses: Uses, old: str) -> None:
-    """`find = cached(db.find)` offers the symbol under the same name, and would no longer."""
-    source, statement = use.source, use.source.statement_of(use.node)
-    is_ours = Symbol(source, source.index.module, old) in uses.symbols
-    if isinstance(statement, ast.Assign) and source.index.scope[statement].parent is None and not is_ours:
-        reason = f"this module offers it as `{old}`, which is left alone"
-        change.breaking += [source.remark(one, reason) for one in statement.targets if last_name(one) == old]
+def _wraps(use: Use, name: str) -> bool:
+    statement = use.source.statement_of(use.node)
+    is_global_assignment = isinstance(statement, ast.Assign) and not use.source.index.scope[statement].parent
+    return is_global_assignment and name in map(dotted, getattr(statement, "targets", ()))
 
 
 def _check_scopes(uses: Uses, old: str, new: str) -> None:
@@ -90,8 +111,12 @@ def _check_scopes(uses: Uses, old: str, new: str) -> None:
 
 def _check_modules(codebase: Codebase, symbol: Symbol, uses: Uses, new: str) -> None:
     carriers = Carriers(codebase, symbol)
+    # A private name that becomes public starts to travel through star imports.
+    future = Carriers(codebase, Symbol(symbol.source, symbol.scope, new))
     for source in codebase.mentioning(new, Change()):
-        if source.path in carriers and (taken := checks.clash(source, source.index.module, new)):
+        if (source.path in carriers or future.stars(source.path)) and (
+            taken := checks.clash(source, source.index.module, new)
+        ):
             raise checks.clash_refusal(source, taken, new)
     for path in dict.fromkeys(one.source.path for one in uses.symbols if one.scope.parent is None):
         package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
@@ -133,6 +158,11 @@ def _check_member(codebase: Codebase, family: Family, new: str) -> None:
 
 def _follow(change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: str) -> None:
     old, source = symbol.name, mention.source
+    if mention.kind == "blind_lookup" and not (symbol.scope.is_class and uses.is_unique):
+        remark = mention.remark(f"`{old}` is looked up on an object that is not known, and is left alone")
+        change.unknowns.append(remark)
+        change.breaking += [remark] * (symbol.scope.is_class or uses.is_unique)
+        return
     if mention.kind == "text":
         remark = mention.remark(f"a string spells `{old}`, and is left alone; it may be used to look it up")
         change.unknowns.append(remark)
@@ -145,7 +175,7 @@ def _follow(change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: s
             change.breaking.append(mention.remark(f"a doctest spells `{old}`, and is left alone"))
         if not verdict:
             return
-    if mention.kind == "lookup":
+    if mention.kind in ("lookup", "blind_lookup"):
         change.unknowns.append(mention.remark(f"`{old}` is looked up by a string, which is renamed too"))
     change.replace(source.path, mention.offset, mention.offset + len(old), new)
 
@@ -159,6 +189,10 @@ def _is_in_example(symbol: Symbol, uses: Uses, mention: Mention) -> bool | None:
         return None if before.endswith(".") else False
     if not is_example_code(mention):
         return None if is_visible and isinstance(symbol.bindings[0], ast.ClassDef) else False
+    if before.endswith(f"{PurePosixPath(symbol.source.path).stem}."):
+        return True
+    if not is_visible and name in source.index.module.bindings and not before.endswith("."):
+        return False
     is_quoted = before.count('"') % 2 or before.count("'") % 2
     is_bound = re.search(rf"\b{name}\s*=(?!=)|\b(?:def|class|as|for) {name}\b", str(mention.node.value))
     return True if is_visible and not (before.endswith(".") or is_quoted or is_bound) else None
@@ -170,10 +204,15 @@ def _depends_on_the_name(symbol: Symbol, mention: Mention) -> bool:
     if is_exact and any(map(checks.opaque_decorators, symbol.bindings)):
         return True
     statement = source.statement_of(node)
-    if is_exact and symbol.scope.is_class and "__slots__" in source.line(statement.lineno):
+    if (
+        is_exact
+        and symbol.scope.is_class
+        and re.search("__slots__|__match_args__", source.line(statement.lineno))
+    ):
         return True
     if isinstance(symbol.bindings[0], ast.ClassDef):
-        return is_exact or _is_checked(source, node)
+        is_shown = re.search(rf"<(?:\w+\.)*{name}\b|\b{name}[(:]", str(node.value)) and "test" in source.path
+        return is_exact or bool(is_shown) or _is_checked(source, node)
     heading = source.text[source.start(statement) : source.end(node) + 40]
     return _is_checked(source, node) and bool(re.search(rf"__(?:qual)?name__|repr\(|{name}\(\)", heading))
 
@@ -195,6 +234,12 @@ def _note_readers_of_the_name(codebase: Codebase, symbol: Symbol, change: Change
             (change.breaking if is_known else change.unknowns).append(remark)
         if isinstance(node, ast.ClassDef):
             change.breaking += handlers_named_after(codebase, name)
+            bases = classes.library_bases(codebase.program, codebase.unit(source, source.index.inner[node]))
+            if any(
+                base.endswith((".Model", ".Document", ".SQLModel")) and "pydantic" not in base
+                for base in bases
+            ):
+                change.breaking.append(source.remark(node, f"a database's table may be named after `{name}`"))
             change.assumptions.append(
                 f"Nothing stored, such as a pickle or a table, is named after `{name}`."
             )

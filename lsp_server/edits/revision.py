@@ -1,12 +1,14 @@
 """The difference between two texts of a file, as a diff, as editor edits and as bytes."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.edits.change import Replacement
 from lsp_server.workspace.text import NotText, decode, encoding_of, with_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -70,6 +72,12 @@ class Revision:
                 tail = _shared_start(old[head:][::-1], new[head:][::-1])
                 first, last = _position(start, old[:head]), _position(start, old[: len(old) - tail])
                 yield Span(self.path, *first, *last), new[head : len(new) - tail]
+
+    def line_replacements(self) -> Iterator[Replacement]:
+        starts = [0, *itertools.accumulate(map(len, self._old))]
+        for tag, start, end, new_start, new_end in self._blocks:
+            if tag != "equal":
+                yield Replacement(starts[start], starts[end], "".join(self._new[new_start:new_end]))
 
     def line_after(self, line: int) -> int | None:
         """Where a line is afterwards, if it is kept or changed in place."""

@@ -45,6 +45,7 @@ class Index:
         self.inner: dict[ast.AST, Scope] = {tree: self.module}
         self.variables: dict[str, list[ast.AST]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
+        self.keywords: dict[str, list[ast.Call | ast.MatchClass]] = defaultdict(list)
         self.imports: list[ast.alias] = []
         self.strings: list[ast.Constant] = []
         self._visit(tree)
@@ -70,7 +71,7 @@ class Index:
                 self.attributes[node.attr].append(node)
                 children: list[ast.AST] = [node.value]
             else:
-                children = list(ast.iter_child_nodes(node))
+                children = _children(node)
                 if type(node) in _SPECIAL:
                     scope = self._enter(node, scope)
             for child in reversed(children):
@@ -99,6 +100,11 @@ class Index:
                 self._note(node, declared, binds=False)
         elif isinstance(node, ast.alias):
             self.imports.append(node)
+        elif isinstance(node, ast.MatchClass):
+            for attribute in node.kwd_attrs:
+                self.keywords[attribute].append(node)
+        elif isinstance(node, ast.keyword) and node.arg and isinstance(call := self.parent[node], ast.Call):
+            self.keywords[node.arg].append(call)
         if name := bound_name(node):
             self._note(node, name, binds=True)
         return (scope.parent or scope) if isinstance(node, ast.arg) else scope
@@ -112,8 +118,25 @@ class Index:
 _SPECIAL = frozenset({
     ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp,
     ast.GeneratorExp, ast.NamedExpr, ast.Global, ast.Nonlocal, ast.alias, ast.arg, ast.ExceptHandler,
-    ast.MatchAs, ast.MatchStar, ast.MatchMapping,
+    ast.MatchAs, ast.MatchStar, ast.MatchMapping, ast.MatchClass, ast.keyword,
 })  # fmt: skip
+
+
+_BRANCHES: dict[type, tuple[str, ...]] = {}
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    """Faster than `iter_child_nodes`, and without contexts and operators, which have no place."""
+    if (fields := _BRANCHES.get(type(node))) is None:
+        fields = _BRANCHES[type(node)] = tuple(one for one in node._fields if one not in ("ctx", "op", "ops"))
+    children: list[ast.AST] = []
+    for field in fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            children += [one for one in value if isinstance(one, ast.AST)]
+        elif isinstance(value, ast.AST):
+            children.append(value)
+    return children
 
 
 def bound_name(node: ast.AST) -> str | None:

@@ -1,14 +1,15 @@
-"""add_parameter, remove_parameter and change_return_type, and renaming a parameter."""
+"""add_parameter and change_return_type, and renaming a parameter."""
 
 import ast
 
 from lsp_server.contracts.specs import NewParameter
 from lsp_server.edits import checks
-from lsp_server.edits.calls import Call, Callers, callers_of, positional_names
+from lsp_server.edits.calls import Callers, callers_of, positional_names
 from lsp_server.edits.change import Change
 from lsp_server.edits.codebase import Codebase, Symbol
-from lsp_server.edits.lists import argument_list, parameter_list
-from lsp_server.edits.scopes import Function, defaults_of, parameters_of
+from lsp_server.edits.lists import parameter_list
+from lsp_server.edits.reflection import signature_readers
+from lsp_server.edits.scopes import Function, parameters_of
 from lsp_server.edits.source import Source, dotted, last_name
 from lsp_server.edits.typing_names import annotation_for, check_default
 
@@ -25,17 +26,17 @@ _PLAIN_TYPES = {
 def add_parameter(codebase: Codebase, symbol: Symbol, new: NewParameter) -> Change:
     """It goes last, where it moves no argument."""
     change = Change()
-    callers = callers_of(codebase, symbol, change)
+    callers = callers_of(codebase, symbol, change, joins_namesakes=False)
     if new.default is not None:
         # Calls that stay as they are need no finding.
         change.unknowns += change.breaking
-        change.breaking.clear()
+        change.breaking[:] = signature_readers(codebase, callers.uses)
     for source, function in callers.definitions:
         checks.refuse_variables_by_name(source, function)
         if taken := checks.clash(source, source.index.inner[function], new.name):
             raise checks.clash_refusal(source, taken, new.name)
         _declare(codebase, source, function, new, change)
-        _note_decorators(source, function, change, is_breaking=new.default is None)
+        note_decorators(source, function, change, is_breaking=new.default is None)
     takes_any = any(function.args.kwarg for _, function in callers.definitions)
     most = max(len(positional_names(function)) for _, function in callers.definitions)
     is_bounded = not any(function.args.vararg for _, function in callers.definitions)
@@ -52,7 +53,7 @@ def add_parameter(codebase: Codebase, symbol: Symbol, new: NewParameter) -> Chan
             change.unknowns.append(source.remark(call, f"`**` could pass `{new.name}` here"))
         if new.default is None and new.name not in keywords:
             change.breaking.append(source.remark(call, f"this call has no value for `{new.name}`"))
-    _note_hidden_calls(symbol, callers, change, is_breaking=new.default is None)
+    note_hidden_calls(symbol, callers, change, is_breaking=new.default is None)
     return change
 
 
@@ -73,43 +74,13 @@ def _declare(
         change.replace(source.path, *replacement)
 
 
-def remove_parameter(codebase: Codebase, symbol: Symbol, name: str) -> Change:
-    change = Change()
-    callers = callers_of(codebase, symbol, change)
-    position = _position(symbol, callers, name)
-    for source, function in callers.definitions:
-        parameter, *others = _variable(source, function, name)
-        if others:
-            raise source.refusal(
-                others[0], f"the parameter `{name}` is still in use", "Remove that use first."
-            )
-        if (default := defaults_of(function.args).get(name)) and checks.has_effects(default):
-            raise source.refusal(default, "its default may have side effects", "Make it a plain value first.")
-        listed = parameter_list(source, function)
-        first = last = listed.position(parameter)
-        last += function.args.posonlyargs == [parameter]
-        first -= function.args.kwonlyargs == [parameter] and not function.args.vararg
-        change.replace(source.path, *listed.without(first, last))
-        _note_decorators(source, function, change, is_breaking=True)
-    for call in callers.calls:
-        if argument := _argument(call, name, position, change):
-            if checks.has_effects(argument):
-                reason = f"the argument for `{name}` may have side effects, which would be lost"
-                raise call.source.refusal(argument, reason, "Move it to a statement of its own first.")
-            listed = argument_list(call.source, call.node)
-            change.replace(call.source.path, *listed.without(listed.position(argument)))
-    _note_hidden_calls(symbol, callers, change, is_breaking=True)
-    change.assumptions.append("Reading an attribute or an item in a removed argument has no side effect.")
-    return change
-
-
 def rename_parameter(codebase: Codebase, parameter: Symbol, new: str) -> Change:
     change, old, owner = Change(), parameter.name, parameter.scope
     assert isinstance(owner.node, Function) and owner.parent
     symbol = Symbol(parameter.source, owner.parent.owner(owner.node.name), owner.node.name)
     callers = callers_of(codebase, symbol, change)
     for source, function in callers.definitions:
-        nodes = _variable(source, function, old)
+        nodes = parameter_and_uses(source, function, old)
         hiding = (source.index.scope[node].owner(new) for node in nodes)
         inner = next((scope for scope in hiding if scope not in source.index.inner[function].outward()), None)
         if (
@@ -122,7 +93,7 @@ def rename_parameter(codebase: Codebase, parameter: Symbol, new: str) -> Change:
             raise source.refusal(function, f"the name `{old}` has a meaning here", "Rename it by hand.")
         for start in (source.name_start(node, old) for node in nodes):
             change.replace(source.path, start, start + len(old), new)
-        _note_decorators(source, function, change, is_breaking=True)
+        note_decorators(source, function, change, is_breaking=True)
     is_keyword = parameter.bindings[0] in (*owner.node.args.args, *owner.node.args.kwonlyargs)
     for source, call, _ in callers.calls if is_keyword else ():
         for keyword in call.keywords:
@@ -134,11 +105,11 @@ def rename_parameter(codebase: Codebase, parameter: Symbol, new: str) -> Change:
                 change.replace(source.path, start, start + len(old), new)
             elif keyword.arg is None:
                 change.breaking.append(source.remark(call, f"`**` could pass `{old}` here"))
-    _note_hidden_calls(symbol, callers, change, is_breaking=is_keyword)
+    note_hidden_calls(symbol, callers, change, is_breaking=is_keyword)
     return change
 
 
-def _variable(source: Source, function: Function, name: str) -> list[ast.AST]:
+def parameter_and_uses(source: Source, function: Function, name: str) -> list[ast.AST]:
     """A parameter, then its uses."""
     checks.refuse_variables_by_name(source, function)
     parameters = {parameter.arg: parameter for parameter in parameters_of(function.args)}
@@ -150,51 +121,21 @@ def _variable(source: Source, function: Function, name: str) -> list[ast.AST]:
     return [parameters[name], *uses]
 
 
-def _position(symbol: Symbol, callers: Callers, name: str) -> int | None:
-    """None for a keyword-only parameter."""
-    positions = set()
-    for source, function in callers.definitions:
-        parameter, names = _variable(source, function, name)[0], positional_names(function)
-        is_static = "staticmethod" in map(last_name, function.decorator_list)
-        is_receiver = symbol.scope.is_class and not is_static and names[:1] == [name]
-        if is_receiver or parameter in (function.args.vararg, function.args.kwarg):
-            raise source.refusal(parameter, f"`{name}` is not an ordinary parameter", "Remove it by hand.")
-        positions.add(names.index(name) if name in names else None)
-        if len(positions) > 1:
-            raise source.refusal(
-                parameter, f"`{name}` has another position here", "Make the signatures agree."
-            )
-    return positions.pop()
-
-
-def _argument(call: Call, name: str, position: int | None, change: Change) -> ast.AST | None:
-    source, node, implicit = call
-    if named := next((keyword.value for keyword in node.keywords if keyword.arg == name), None):
-        return named
-    leading = [] if position is None else node.args[: position - implicit + 1]
-    if any(isinstance(argument, ast.Starred) for argument in leading):
-        change.breaking.append(source.remark(node, f"`*` may pass `{name}` here, and cannot be updated"))
-    elif position is not None and len(leading) > position - implicit:
-        return leading[-1]
-    elif any(keyword.arg is None for keyword in node.keywords):
-        change.breaking.append(source.remark(node, f"`**` may pass `{name}` here, and cannot be updated"))
-    return None
-
-
-def _note_decorators(source: Source, function: Function, change: Change, *, is_breaking: bool) -> None:
+def note_decorators(source: Source, function: Function, change: Change, *, is_breaking: bool) -> None:
     for decorator in checks.opaque_decorators(function):
         remark = source.remark(decorator, f"`@{last_name(decorator)}` may rely on the signature")
         (change.breaking if is_breaking else change.unknowns).append(remark)
 
 
-def _note_hidden_calls(symbol: Symbol, callers: Callers, change: Change, *, is_breaking: bool) -> None:
+def note_hidden_calls(symbol: Symbol, callers: Callers, change: Change, *, is_breaking: bool) -> None:
     name, doubts = symbol.name, change.breaking if is_breaking else change.unknowns
     doubts += [source.remark(node, f"`{name}` is used as a value here") for source, node in callers.values]
     for mention in callers.mentions:
-        if mention.kind in ("lookup", "example"):
+        is_likely = mention.kind == "blind_lookup" and (symbol.scope.is_class or callers.uses.is_unique)
+        if is_likely or mention.kind in ("lookup", "example"):
             what = "a doctest" if mention.kind == "example" else "a lookup by name"
             doubts.append(mention.remark(f"{what} reaches `{name}`, and its calls are left alone"))
-        elif mention.kind == "text":
+        elif mention.kind in ("text", "blind_lookup"):
             change.unknowns.append(mention.remark(f"a string spells `{name}`; it may be used to look it up"))
 
 
@@ -209,7 +150,7 @@ def change_return_type(codebase: Codebase, symbol: Symbol, return_type: str) -> 
             change.replace(source.path, *source.span(function.returns), text)
         else:
             change.insert(source.path, parameter_list(source, function).end + 1, f" -> {text}")
-        _note_decorators(source, function, change, is_breaking=False)
+        note_decorators(source, function, change, is_breaking=False)
         _note_other_returns(source, function, return_type.strip(), change)
     change.assumptions.append("Nothing reads the annotation at run time.")
     return change

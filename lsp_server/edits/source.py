@@ -133,6 +133,17 @@ class Source:
                 return scope.module
         return owner
 
+    def is_elif(self, statement: ast.stmt) -> bool:
+        return isinstance(statement, ast.If) and self.text.startswith("elif", self.start(statement))
+
+    def is_for_type_checkers(self, node: ast.AST) -> bool:
+        """Whether a node is under `if TYPE_CHECKING:`."""
+        for outer in self.ancestors(node):
+            if isinstance(outer, ast.If) and node in outer.body and last_name(outer.test) == "TYPE_CHECKING":
+                return True
+            node = outer
+        return False
+
     def symbol_at(self, offset: int) -> str:
         """The innermost function or class there, dotted from the top of the file."""
         line = self.line_at(offset)

@@ -12,14 +12,7 @@ _ALWAYS_BRACKETED = ast.NamedExpr | ast.Yield | ast.YieldFrom
 _TAKE_ANY_EXPRESSION = (
     ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return | ast.Expr | ast.keyword | ast.List | ast.Tuple
 ) | (ast.Set | ast.If | ast.While | ast.Assert)
-_INERT = ast.expr_context | ast.operator | ast.unaryop | ast.keyword | ast.Lambda
-_FIRST_EVALUATED: dict[type, str] = {
-    **dict.fromkeys((ast.Expr, ast.Assign, ast.AnnAssign, ast.Return), "value"),
-    ast.If: "test",
-    ast.Assert: "test",
-    ast.For: "iter",
-    ast.Raise: "exc",
-}
+_INERT = ast.expr_context | ast.operator | ast.unaryop | ast.boolop | ast.cmpop
 
 
 class Step(NamedTuple):
@@ -80,14 +73,14 @@ def _acts(source: Source, node: ast.AST, *, is_strict: bool) -> bool:
     """An argument with effects must also not move past what reads the state that it changes."""
     if isinstance(node, ast.Call | ast.comprehension | ast.Starred):
         return True
-    if isinstance(node, ast.Attribute) and _finds_code(source, node):
+    if isinstance(node, ast.Attribute) and finds_code(source, node):
         return False
     return is_strict and isinstance(
         node, ast.Subscript | ast.BinOp | ast.Compare | ast.FormattedValue | ast.Attribute
     )
 
 
-def _finds_code(source: Source, node: ast.Attribute) -> bool:
+def finds_code(source: Source, node: ast.Attribute) -> bool:
     """A variable's method, or something of an imported module that is called. Neither is state."""
     outer: ast.AST = node
     while isinstance(source.index.parent[outer], ast.Attribute):
@@ -98,42 +91,36 @@ def _finds_code(source: Source, node: ast.Attribute) -> bool:
     return getattr(source.index.parent[outer], "func", None) is outer and (len(rest) == 1 or is_imported)
 
 
-def comes_first(source: Source, call: ast.Call) -> bool:
-    """Whether a call could be made just before its statement, with no difference."""
-    statement = source.statement_of(call)
-    head = getattr(statement, _FIRST_EVALUATED.get(type(statement), ""), None)
-    if head is None or source.text.startswith("elif", source.start(statement)):
-        return False
-    own = set(ast.walk(call))
-    for node, is_certain in _steps(head, is_certain=True):
-        if node is call:
-            return is_certain
-        is_fixed_value = isinstance(node, ast.expr) and is_fixed(source, node)
-        is_code = isinstance(node, ast.Attribute) and _finds_code(source, node)
-        if not (node in own or is_fixed_value or is_code or isinstance(node, _INERT)):
-            return False
-    return False
+def operands(node: ast.AST) -> tuple[list[ast.AST], int]:
+    """In the order of their evaluation, and how many of them are sure to be evaluated."""
+    children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, _INERT)]
+    if isinstance(node, ast.Dict):
+        children = [one for pair in zip(node.keys, node.values, strict=True) for one in pair if one]
+    if isinstance(node, ast.NamedExpr):
+        children.reverse()
+    if isinstance(node, ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda):
+        return children, 2 if isinstance(node, ast.Compare) else 0 if isinstance(node, ast.Lambda) else 1
+    return children, len(children)
 
 
 def _steps(node: ast.AST, *, is_certain: bool) -> Iterator[Step]:
     """Operands before their operation, as Python evaluates them."""
-    children = [
-        child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.boolop | ast.cmpop)
-    ]
-    certain = len(children)
-    if isinstance(node, ast.Dict):
-        children = [one for pair in zip(node.keys, node.values, strict=True) for one in pair if one]
-    elif isinstance(node, Comprehension):
+    children, certain = operands(node)
+    if isinstance(node, Comprehension):
         first = node.generators[0]
         yield from _steps(first.iter, is_certain=is_certain)
         yield Step(first, is_certain)
         children = [first.target, *first.ifs, *(child for child in children if child is not first)]
         certain = 0
-    elif isinstance(node, ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda):
-        certain = 2 if isinstance(node, ast.Compare) else 0 if isinstance(node, ast.Lambda) else 1
     for number, child in enumerate(children):
         yield from _steps(child, is_certain=is_certain and number < certain)
     yield Step(node, is_certain)
+
+
+def can_be_quoted(text: str, source: Source, place: ast.expr) -> bool:
+    """Before Python 3.12, an f-string's fields cannot hold every expression."""
+    is_in_string = any(isinstance(outer, ast.FormattedValue) for outer in source.ancestors(place))
+    return not (is_in_string and set(text) & set("\"'\\\n#"))
 
 
 def fitted(text: str, source: Source, place: ast.expr) -> str:
@@ -141,16 +128,28 @@ def fitted(text: str, source: Source, place: ast.expr) -> str:
     parent = source.index.parent[place]
     node = parse(source.path, f"({text})", "eval").body
     is_atom = _is_atom(text if isinstance(parent, ast.Attribute) else f"{text} ", node)
-    is_free = isinstance(parent, _TAKE_ANY_EXPRESSION) or place in getattr(parent, "args", ())
+    is_free = isinstance(parent, _TAKE_ANY_EXPRESSION) or (
+        isinstance(parent, ast.Call) and place in parent.args
+    )
     is_bare_tuple = isinstance(node, ast.Tuple) and not isinstance(parent, ast.Assign | ast.Return)
     is_plain = "\n" not in text and not is_bare_tuple and not isinstance(node, _ALWAYS_BRACKETED)
     is_in_string = any(isinstance(outer, ast.FormattedValue) for outer in source.ancestors(place))
-    if is_in_string and set(text) & set("\"'\\\n#"):
+    if not can_be_quoted(text, source, place):
         raise source.refusal(
             place, "quotes cannot go into this f-string", "Move the value to a variable first."
         )
+    # The brackets of a lone generator argument are the call's own.
+    is_atom &= not isinstance(place, ast.GeneratorExp)
+    is_free &= not isinstance(place, ast.GeneratorExp)
     is_fit = (is_atom or (is_plain and is_free)) and not (is_in_string and text.startswith("{"))
     return text if is_fit else f"({text})"
+
+
+def tight(code: str) -> str:
+    """Bracketed unless it can be any part of a conditional expression as it is."""
+    node = parse("", f"({code})", "eval").body
+    is_loose = "\n" in code or isinstance(node, _ALWAYS_BRACKETED | ast.IfExp | ast.Lambda | ast.Tuple)
+    return f"({code})" if is_loose and not _is_atom(f"{code} ", node) else code
 
 
 def _is_atom(text: str, node: ast.expr) -> bool:

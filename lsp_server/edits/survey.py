@@ -5,16 +5,10 @@ from dataclasses import dataclass
 
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
-from lsp_server.edits.members import Family, find_member_uses
-from lsp_server.edits.mentions import (
-    Holds,
-    Mention,
-    computed_lookups,
-    find_mentions,
-    listings_of,
-    note_other_files,
-)
+from lsp_server.edits.members import Family, find_member_uses, join_namesakes
+from lsp_server.edits.mentions import Holds, Mention, find_mentions, note_other_files
 from lsp_server.edits.receivers import is_third_party
+from lsp_server.edits.reflection import computed_lookups, found_by_convention, listings_of
 from lsp_server.edits.uses import Carriers, Uses, find_uses, find_uses_by_any_name
 
 
@@ -25,27 +19,32 @@ class Survey:
     family: Family | None
 
 
-def survey(codebase: Codebase, symbol: Symbol, change: Change, *, by_any_name: bool) -> Survey:
+def survey(
+    codebase: Codebase, symbol: Symbol, change: Change, *, by_any_name: bool, joins_namesakes: bool = True
+) -> Survey:
     """Notes in `change` the uses that no edit can follow."""
     family = Family(codebase, symbol) if symbol.scope.is_class else None
     holds: Holds
     if family:
+        change.unknowns += join_namesakes(codebase, family) if joins_namesakes else ()
         uses, holds = find_member_uses(codebase, family, change), family.holds
         homes = {unit.path for unit in family.relatives}
         change.breaking += [symbol.source.remark(symbol.bindings[0], why) for why in family.outside_callers()]
     else:
         uses = (find_uses_by_any_name if by_any_name else find_uses)(codebase, symbol, change)
         holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
+    mentions = find_mentions(codebase, symbol, uses, holds)
     if family or symbol.scope.parent is None:
+        change.breaking += found_by_convention(symbol, uses)
         note_other_files(codebase, symbol, change)
         change.unknowns += () if family else listings_of(codebase, homes)
         change.breaking += _imports_from_above(codebase, symbol)
-        for remark, is_likely in computed_lookups(codebase, symbol, homes):
+        for remark, is_likely in computed_lookups(codebase, symbol, uses, mentions, homes):
             change.unknowns.append(remark)
             change.breaking += [remark] * is_likely
         if not symbol.name.startswith("_"):
             change.assumptions.append(f"No code outside the workspace uses `{symbol.name}`.")
-    return Survey(uses, find_mentions(codebase, symbol, uses, holds), family)
+    return Survey(uses, mentions, family)
 
 
 def _imports_from_above(codebase: Codebase, symbol: Symbol) -> Iterator[Remark]:

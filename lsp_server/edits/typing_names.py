@@ -9,7 +9,7 @@ from lsp_server.edits.checks import has_effects
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.lists import import_list
 from lsp_server.edits.source import Source, Unparsed, first_line, is_docstring, parse
-from lsp_server.edits.uses import is_global
+from lsp_server.edits.uses import is_starred
 
 _NOT_IN_A_SIGNATURE = ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom | ast.Starred
 
@@ -73,11 +73,10 @@ def is_ready(codebase: Codebase, source: Source, statement: ast.stmt, name: str)
     runs_later = owner is not scope and any(not one.is_class for one in scope.outward() if one.parent)
     for binding in owner.bindings.get(name, ()):
         holder = source.statement_of(binding)
-        tests = (ast.unparse(one.test) for one in source.ancestors(binding) if isinstance(one, ast.If))
         is_above = isinstance(binding, ast.arg) or source.end(holder) <= source.start(statement)
-        if (is_above or runs_later) and not any("TYPE_CHECKING" in test for test in tests):
+        if (is_above or runs_later) and not source.is_for_type_checkers(binding):
             return True
-    return name not in owner.bindings and (hasattr(builtins, name) or is_global(codebase, source, name))
+    return name not in owner.bindings and (hasattr(builtins, name) or is_starred(codebase, source.path, name))
 
 
 def _names(node: ast.expr) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsp_server.analysis.program import names
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.edits.change import Change
+from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import kinds_of
 from lsp_server.edits.scopes import bound_name
@@ -37,6 +37,14 @@ class Uses:
     imports: list[Use] = field(default_factory=list)
     guessed: list[Use] = field(default_factory=list)
     """Those of `code` that are taken for uses by their name alone."""
+    is_unique: bool = False
+    """Whether nothing else is likely to have an attribute of that name."""
+    rivals: list[Remark] = field(default_factory=list)
+    """Where something out of sight may take its place."""
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.imports) or any(use.is_read for use in self.code)
 
 
 class Carriers:
@@ -59,17 +67,11 @@ class Carriers:
         modules = self._codebase.program.modules
         starred = modules[path].star_imports if path in modules else ()
         files = (self._codebase.imported_file(path, module) for module in starred)
-        return [file for file in files if file and file in self and self._is_exported(file)]
-
-    def _is_exported(self, path: str) -> bool:
-        source = self._codebase.source(path)
-        if not (lists := source.index.module.bindings.get("__all__")):
-            return not self._name.startswith("_")
-        if any(node.value == self._name and is_in_all(source, node) for node in source.index.strings):
-            return True
-        values = (getattr(source.statement_of(node), "value", None) for node in lists)
-        is_spelled_out = all(isinstance(value, ast.List | ast.Tuple) and value.elts for value in values)
-        return not is_spelled_out and not self._name.startswith("_")
+        return [
+            file
+            for file in files
+            if file and file in self and _is_exported(self._codebase.source(file), self._name)
+        ]
 
     def _imports_it(self, path: str) -> bool:
         if self._name not in self._codebase.snapshot.files[path].text:
@@ -117,8 +119,8 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
             elif verdict:
                 uses.code.append(Use(source, attribute))
     change.unknowns += doubts
-    if doubts and not has_namesake and is_distinctive(name):
-        change.breaking += doubts
+    uses.is_unique = not has_namesake and is_distinctive(name)
+    change.breaking += doubts if uses.is_unique else ()
     return uses
 
 
@@ -130,6 +132,7 @@ def find_uses_by_any_name(codebase: Codebase, symbol: Symbol, change: Change) ->
         uses.symbols += found.symbols
         uses.code += found.code
         uses.imports += found.imports
+        uses.is_unique |= found.is_unique
         for source, alias in found.imports:
             other = bound_name(alias) or one.name
             renamed = Symbol(source, source.index.scope[alias].owner(other), other)
@@ -157,6 +160,27 @@ def is_in_all(source: Source, node: ast.AST) -> bool:
     """Whether a node is in a statement that sets or extends `__all__`."""
     statement = source.statement_of(node)
     return any(source.statement_of(one) is statement for one in source.index.variables.get("__all__", ()))
+
+
+def is_starred(codebase: Codebase, path: str, name: str, within: tuple[str, ...] = ()) -> bool:
+    """Whether a star import is sure to bring a name. `is_global` also counts what `__all__` holds back."""
+    module = codebase.program.modules.get(path)
+    for starred in module.star_imports if module and path not in within else ():
+        if (file := codebase.imported_file(path, starred)) and _is_exported(codebase.source(file), name):
+            is_bound = name in codebase.source(file).index.module.bindings
+            if is_bound or is_starred(codebase, file, name, (*within, path)):
+                return True
+    return False
+
+
+def _is_exported(source: Source, name: str) -> bool:
+    if not (lists := source.index.module.bindings.get("__all__")):
+        return not name.startswith("_")
+    if any(node.value == name and is_in_all(source, node) for node in source.index.strings):
+        return True
+    values = (getattr(source.statement_of(node), "value", None) for node in lists)
+    is_spelled_out = all(isinstance(value, ast.List | ast.Tuple) and value.elts for value in values)
+    return not is_spelled_out and not name.startswith("_")
 
 
 def is_global(codebase: Codebase, source: Source, name: str) -> bool:

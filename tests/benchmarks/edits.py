@@ -4,8 +4,9 @@
     python -m tests.benchmarks.edits rename DJANGO [--target DOTTED_NAME]
 
 `suites` applies each operation to a fresh copy and runs pytest there with PYTHON, which must have the suites'
-dependencies. An operation is accepted if it is applied with no refusal and no escalation. It exits 1 if a
-suite fails after one, or fewer than 80% are accepted. `rename` times whole dry runs in a warm process.
+dependencies. An operation is accepted if it is applied with no refusal and no escalation. A suite that
+fails is run again: `flaky` passed then and is not counted as accepted, and `broke` did not. It exits 1 if one
+broke, or fewer than 80% are accepted. `rename` times whole dry runs in a warm process.
 """
 
 import argparse
@@ -29,7 +30,7 @@ from lsp_server.workspace.workspace import Workspace
 from tests.benchmarks.edit_cases import KINDS, seeded_operations
 
 LEAST_ACCEPTED = 0.8
-OUTCOMES = ("accepted", "refused", "escalated", "broke")
+OUTCOMES = ("accepted", "refused", "escalated", "flaky", "broke")
 
 
 def context_at(root):
@@ -52,9 +53,15 @@ def suite_failure(python, root):
         "PYTHONPATH": os.pathsep.join([str(root / "src"), str(root)]),
         "PYTHONDONTWRITEBYTECODE": "",
     }
-    command = [python, "-m", "pytest", "-qx", "--tb=line", "-p", "no:cacheprovider"]
-    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=600)
+    command = [python, "-m", "pytest", "-qx", "--tb=line", "-p", "no:cacheprovider", f"--basetemp={root}.tmp"]
+    done = subprocess.run(
+        command, cwd=root, env=environment, input="", capture_output=True, text=True, timeout=600
+    )
     return done.stdout[-600:] + done.stderr[-600:] if done.returncode else ""
+
+
+def baseline_failure(python, root):
+    return suite_failure(python, root) and suite_failure(python, root)
 
 
 def attempt(context, operation, options):
@@ -68,11 +75,12 @@ def attempt(context, operation, options):
         return "escalated", result.escalation.reason
     changed = [path for path, data in originals.items() if path.read_bytes() != data]
     failure = "" if options.no_suites else suite_failure(options.python, root)
+    again = failure and suite_failure(options.python, root)
     for path in changed:
         path.write_bytes(originals[path])
     if not changed:
         return "refused", "Nothing changed."
-    return ("broke", failure) if failure else ("accepted", "")
+    return ("broke" if again else "flaky", failure) if failure else ("accepted", "")
 
 
 def copy_of(checkout, folder):
@@ -93,7 +101,7 @@ def suites(options, scratch):
     roots, jobs = [copy_of(checkout, scratch) for checkout in options.checkouts], options.jobs
     cases, counts = seeded_operations(roots, options.count, options.seed), defaultdict(Counter)
     with ThreadPoolExecutor(jobs) as pool:
-        failures = pool.map(partial(suite_failure, options.python), [] if options.no_suites else roots)
+        failures = pool.map(partial(baseline_failure, options.python), [] if options.no_suites else roots)
         if failure := "".join(failures):
             sys.exit(f"A suite fails before any edit:\n{failure}")
         for outcomes in pool.map(

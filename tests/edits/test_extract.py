@@ -117,3 +117,21 @@ def test_refusals(body, reason):
 
 def function(body):
     return "def f(a):\n" + "".join(f"    {line}\n" for line in body.split("\n")) + "print(f(0), f(2))\n"
+
+
+def test_any_with_may_swallow_the_error_that_skips_an_assignment():
+    code = """
+        from contextlib import suppress as quietly
+        def f(a):
+            x = 1  #>
+            with quietly(ZeroDivisionError):
+                x = 1 // a
+            return x
+        print(f(0))
+    """
+    assert "x = part()" in extract(edited, code)
+
+
+def test_a_call_that_counts_frames_stays():
+    code = "def old(): warn('old', stacklevel=3)\ndef f():\n    old()  #>\n"
+    assert "looks at the function that calls it" in extract(refusal, code)

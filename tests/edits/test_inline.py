@@ -125,27 +125,132 @@ def test_the_definition_stays_while_something_else_names_it():
 
 
 @pytest.mark.parametrize(
+    ("code", "inlined"),
+    [
+        (
+            "def f(a):\n    if a: return 1\n    return 2\nprint([f(n) for n in (0, 1)])",
+            "[(1 if n else 2) for",
+        ),
+        (
+            "def f(a, b): return a and b\nprint(noisy(1), f(0, noisy(2)))",
+            "_value = noisy(1)\n_b = noisy(2)\n",
+        ),
+        ("def f(a): return a, a\none, two = f([])\nprint(one is two)", "_a = []\n"),
+        ("def f(a): return [a for x in (1, 2)]\nx = 3\nprint(f(x))", "_a = x\n"),
+        ("def f(a): return a is None\nprint(f('x'))", "_a is None"),
+        ("NONE = object()\ndef f(a=NONE): return a is NONE\nprint(f())", "print(NONE is NONE)"),
+        (
+            "def f(a):\n    # Why.\n    return a + 1  # And how.\nprint(f(1))",
+            "# Why.\n# And how.\nprint(1 + 1)",
+        ),
+        ("def f():\n    import math\n    return math.pi\nprint(f())", "import math as _math\n"),
+        ("def f(a): return lambda: a\nx = 1\ng = f(x)\nx = 2\nh = f(x)\nprint(g(), h())", "h = lambda: _a_2"),
+        ("def f(): return 'x'\nprint(f'{f()}')", "_result = 'x'\n"),
+        (
+            "def f(a):\n    b = noisy(a)\n    return b\nprint(0 and f(1), 1 and f(2))",
+            "if _value:\n    _b = noisy(1)",
+        ),
+        (
+            "def f(a):\n    b = noisy(a)\n    return b\nprint([f(n) for n in (1, 2) if n > 1])",
+            "for _n in (1, 2):",
+        ),
+    ],
+)
+def test_what_cannot_be_written_in_place_goes_above_the_line(code, inlined):
+    assert inlined in edited(NOISY + code, INLINE, "main.f")
+
+
+def test_an_early_return_becomes_an_else():
+    code = """
+        def f(items):
+            if not items:
+                return None
+            # Search.
+            for item in items:
+                if item > 1:
+                    return item
+            raise LookupError
+        def g(items):
+            found = f(items)
+            return found
+        print(g([]), g([1, 2, 3]))
+    """
+    expected = """
+        def g(items):
+            if not items:
+                result = None
+            else:
+                # Search.
+                for item in items:
+                    if item > 1:
+                        result = item
+                        break
+                else:
+                    raise LookupError
+            found = result
+    """
+    assert edited(code, INLINE, "main.f").startswith(tidy(expected)["main.py"])
+
+
+def test_a_patched_global_or_a_cycle_is_imported_at_the_call():
+    files = {
+        "lib.py": "import user\nRATE = 2\nclass A:\n    def get_rate(self): return RATE\n",
+        "user.py": "def use(one):\n    return one.get_rate()\n",
+        "main.py": "from unittest.mock import patch\nimport lib, user\n"
+        "with patch('lib.RATE', 3):\n    print(user.use(lib.A()))\n",
+    }
+    after = edited(files, INLINE, "lib.A.get_rate")
+    assert after["user.py"] == "def use(one):\n    from lib import RATE\n    return RATE\n"
+
+
+def test_a_star_import_brings_only_what_all_lists():
+    files = {
+        "lib.py": "from math import floor\n__all__ = ['f']\ndef f(a): return floor(a)\n",
+        "main.py": "from lib import *\nprint(f(1.5))\n",
+    }
+    assert "from math import floor" in edited(files, INLINE, "lib.f")["main.py"]
+
+
+def test_a_name_for_type_checkers_is_not_imported():
+    files = {
+        "lib.py": "if TYPE_CHECKING:\n    from x import T\ndef f():\n    a: T = 1\n    return a\n",
+        "main.py": "from lib import f\ndef g():\n    return f()\n",
+    }
+    assert "`T`, which the body reads" in refusal(files, INLINE, "lib.f")
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        "def swap(thing): thing.f = print",
+        "def swap(thing): patch.object(thing, 'f')",
+        "class B(pick()):\n    def f(self): return 2",
+        "Mock(f=print)",
+    ],
+)
+def test_a_method_that_something_may_replace_is_refused(rival):
+    code = f"class A:\n    def f(self): return 1\n    def g(self): return self.f()\n{rival}"
+    assert refusal(code, INLINE, "main.A.f").startswith("main.py:4: ")
+
+
+@pytest.mark.parametrize(
     ("code", "reason"),
     [
         ("def f(a): return a + a\nx = f(g())", "would be evaluated twice"),
-        ("def f(a, b): return a and b\nprint(h(), f(0, g()))", "not always be evaluated"),
-        ("def f(a): return 1\nprint(h(), f(g()))", "not always be evaluated"),
-        ("def f(a): return h() + a\nprint(h(), f(x.y))", "another order"),
-        ("def f(a): return a, a\nprint(h(), f([]))", "built twice"),
         ("def f(a=[]): return a\nf()", "evaluated once"),
-        ("def f(a): return [a for x in y]\nf(x)", "name clash"),
-        ("def f(a): return lambda: a\nf(x)", "keeps `a`"),
+        ("def f(a): return lambda: a\nfor x in y:\n    z.append(f(x))", "keeps `a`"),
         ("def f(): return N\ndef g(N): return f()", "mean something else"),
         ("def f(a): return a and f(a - 1)\nf(1)", "calls itself"),
-        ("def f(a):\n    if a: return 1\n    return 2\nf(1)", "`return` before its end"),
+        ("def f():\n    try: g()\n    finally: return 2\nx = f()", "skips code"),
         ("def f(): yield\nf()", "generator"),
         ("@cache\ndef f(): return 1\nf()", "decorated"),
         ("def f(a): return a\nf(*b)", "hides which argument"),
         ("def f(a): return a\nf(1, 2)", "does not match"),
         ("def f(): return 1\nf()\npatch('main.f')", "may be replaced"),
         ("def f(): return 1", "no call"),
-        ("def f(a):\n    b = a\n    return b\nprint(g(), f(1))", "not the first thing"),
-        ("def f(a):\n    b = a\n    return b\nprint(x and f(1))", "not the first thing"),
+        ("def f(a):\n    b = a\n    return b\nprint(lambda: f(1))", "cannot be made before its line"),
+        ("def f(a, /): return a\nf(a=1)", "does not match"),
+        ("def g(): return sys._getframe(1)\ndef f(): return g()\nf()", "looks at the function that calls it"),
     ],
 )
 def test_refusals(code, reason):

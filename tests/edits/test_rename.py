@@ -158,6 +158,8 @@ def test_refusals(target, new, code, reason):
 def test_a_clash_in_a_file_that_only_imports_a_star():
     files = {"lib.py": "def old(): pass", "main.py": "from lib import *\nlen([])"}
     assert "main.py:2: a name clash" in refusal(files, RENAME, "lib.old", new_name="len")
+    private = {"lib.py": "def _old(): pass", "main.py": files["main.py"]}
+    assert "main.py:2: a name clash" in refusal(private, RENAME, "lib._old", new_name="len")
     files["main.py"] = "from lib import *\nold()"
     assert "star import" in refusal(files, RENAME, "lib.old", new_name="_new")
 
@@ -169,7 +171,7 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
             import lib
             from unittest import mock
             with mock.patch("lib.old", lambda: 2):
-                print(getattr(lib, "old")())
+                print(getattr(lib, "old")(), lib.old())
             def pick(thing, name):
                 return getattr(lib, name), getattr(thing, "old")
         """,
@@ -198,10 +200,38 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
         ),
         ("Old", "class Old(Exception): pass\nassert repr(Old()) == 'Old()'", "depend on the name"),
         ("home", "@app.route('/')\ndef home(): return url_for('home')", "depend on the name"),
-        ("old", {"main.py": "def old(): pass", "b.py": "import main\nold = wrap(main.old)"}, "b.py:2"),
+        ("A.x", "class A:\n    x = 1\nmatch A():\n    case A(x=1): pass", "this pattern reads"),
+        ("A.f", f"{METHOD}def use(thing): getattr(thing, 'f')()\nimport x", "looked up on an object"),
+        ("A.f", f"{METHOD}methodcaller('f')\nimport x", "looked up on an object"),
+        ("A.f", f"{METHOD}for name in ('f', 'g'): getattr(A(), name)", "computed"),
+        (
+            "A.IF",
+            "class A:\n    def go(self, n): getattr(self, n.upper())()\n    def IF(self): pass",
+            "computed",
+        ),
+        (
+            "A.f",
+            "class A(KeyError):\n    def f(self): pass\ndef use(e: Exception): e.f()\nimport x",
+            "not known",
+        ),
+        (
+            "A.f",
+            f"{METHOD}class B:\n    def __init__(self): self.a = A()\nB().a = g()\nB().a.f()\nimport x",
+            "known",
+        ),
+        ("WORD", "WORD = 'a'\nprint(WORD, '{WORD}'.format(**globals()))", "computed"),
+        ("f", {"main.py": "def f(): pass", "b.py": "import main\ndef f(): pass\nvars(main)"}, "every name"),
+        ("DEBUG", "DEBUG = True", "there for other code"),
+        ("pytest_configure", "def pytest_configure(): pass", "by its name"),
+        ("test_it", "def test_it(): pass", "a test runner"),
+        ("Book", "from django.db import models\nclass Book(models.Model): pass", "table"),
         ("A.f", f"{METHOD}from orm import Key\nclass B:\n    a = Key(A)\nB().a.f()", "is not known"),
         ("A.f", f"{METHOD}from web import g\ng.a.f()", "is not known"),
-        ("A.f", f"{METHOD}class Wrapper:\n    def __getattr__(self, n): pass\nWrapper().f()", "is not known"),
+        (
+            "A.f",
+            f"{METHOD}class Wrapper:\n    def __getattr__(self, n): pass\nWrapper().f()\nimport x",
+            "is not known",
+        ),
         ("f", {"__init__.py": "", "main.py": "def f(): pass", "b.py": "from app.main import f"}, "--root"),
         ("A.f", "class A:\n    def f(self): pass\nclass B(pick()):\n    def f(self): pass", "an override"),
         ("old", {"main.py": "def old(): pass", "broken.py": "old(("}, "broken.py:1"),
@@ -214,6 +244,52 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
 )
 def test_uses_that_cannot_be_updated_are_breaking(target, files, reason):
     assert reason in breaking(files, RENAME, f"main.{target}", new_name="new")
+
+
+def test_a_wrapper_of_the_same_name_is_renamed_too():
+    files = {
+        "lib.py": "def old(): return 1",
+        "fast.py": "import functools, lib\nold = functools.cache(lib.old)",
+        "main.py": "from fast import old\nprint(old())",
+    }
+    assert "old" not in "".join(edited(files, RENAME, "lib.old", new_name="new").values())
+
+
+def test_methods_that_one_call_may_reach_change_together():
+    code = """
+        class A:
+            def run_step(self): return 1
+        class B:
+            def run_step(self): return 2
+        class Stranger:
+            def run_step(self, many, more): return 3
+        print([one.run_step() for one in (A(), B())], Stranger().run_step(1, 2))
+    """
+    assert edited(code, RENAME, "main.A.run_step", new_name="go").count("run_step") == 2
+    assert "main.py:4: a call may reach this" in unknowns(code, RENAME, "main.A.run_step", new_name="go")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "try: raise A()\nexcept A as error: error.send()",
+        "class B:\n    @property\n    def a(self): return A()\nB().a.send()",
+        "from typing import cast\ndef use(thing): cast('A', thing).send()",
+        "def use(maker: type[A]): maker().send()",
+        "def use(one: A | None): (one or A()).send()",
+        "@fixture\ndef one(): yield A()\ndef test_it(one): one.send()",
+    ],
+)
+def test_how_an_object_s_class_is_known(use):
+    made = planned(
+        f"class A(Exception):\n    def send(self): pass\n{use}", RENAME, "main.A.send", new_name="go"
+    )
+    assert "send" not in made.texts["main.py"]
+    assert not made.change.breaking
+
+
+def test_a_module_is_refused_with_what_to_do():
+    assert "Move depot/db.py with" in refusal(DEPOT, RENAME, "depot.db", new_name="store")
 
 
 def test_an_entry_point_is_breaking():

@@ -98,16 +98,15 @@ def test_methods_and_constructors():
                 self.a = a
             def f(self, z, b):
                 return self.a + b
-            @classmethod
-            def make(cls):
-                return cls(0, 1)
         class B(A):
             def __init__(self):
                 super().__init__(0, 2)
                 A.__init__(self, 0, 3)
         class C(A):
-            pass
-        print(A(0, 1).f(0, 2), A.f(B(), 0, 3), C(0, 4).a, A.make().a, isinstance(1, A))
+            @classmethod
+            def make(cls):
+                return cls(0, 1)
+        print(A(0, 1).f(0, 2), A.f(B(), 0, 3), C(0, 4).a, C.make().a, isinstance(1, A))
     """
     assert "A(0, 1).f(2), A.f(B(), 3)" in edited(code, REMOVE, "main.A.f", name="z")
     assert "C(4).a" in edited(code, REMOVE, "main.A.__init__", name="z")
@@ -117,13 +116,45 @@ def test_methods_and_constructors():
     ("code", "reason"),
     [
         ("def f(z): return lambda: z", "still in use"),
-        ("def f(z): pass\nf(input())", "side effects"),
+        ("def f(z): pass\nready and f(input())", "side effects"),
         ("def f(a): pass", "Its parameters are: a"),
         ("def f(*z): pass", "not an ordinary"),
     ],
 )
 def test_removing_is_refused(code, reason):
     assert reason in refusal(code, REMOVE, "main.f", name="z")
+
+
+def test_an_argument_with_side_effects_becomes_a_statement():
+    assert edited("def f(z): pass\nf(print(1))", REMOVE, "main.f", name="z") == "def f(): pass\nprint(1)\nf()"
+
+
+def test_an_override_may_call_it_something_else_and_hand_it_on():
+    code = "class A:\n    def f(self, z, a): return a\nclass B(A):\n"
+    code += "    def f(self, _z, a): return super().f(_z, a)\nprint(B().f(0, 1))"
+    assert "z" not in edited(code, REMOVE, "main.A.f", name="z")
+
+
+def test_a_metaclass_s_method_is_bound_to_the_class():
+    code = "class Meta(type):\n    def make_one(cls, z, a): return a\n"
+    code += "class A(metaclass=Meta): pass\nprint(A.make_one(0, 1))"
+    assert "A.make_one(1)" in edited(code, REMOVE, "main.Meta.make_one", name="z")
+
+
+def test_constructions_through_a_base_class():
+    base = "class Base:\n    @classmethod\n    def make(cls): return cls(0)\n"
+    code = f"{base}class A(Base):\n    def __init__(self, z): pass\n"
+    assert breaking(code, REMOVE, "main.A.__init__", name="z").startswith("main.py:3: for some subclasses")
+    code = "class A:\n    def __init__(self, z): pass\n    def __reduce__(self): return type(self), (0,)\n"
+    assert breaking(code, REMOVE, "main.A.__init__", name="z").startswith("main.py:3: ")
+    code = "class A:\n    def __init__(self, z): print(1)\ndef reset(one): A.__init__(one, 0)\nreset(A(0))"
+    assert "A.__init__(one)" in edited(code, REMOVE, "main.A.__init__", name="z")
+
+
+@pytest.mark.parametrize("reader", ["inspect.signature(lib.f)", "map(inspect.signature, vars(lib).values())"])
+def test_even_a_default_is_noticed_by_code_that_inspects_signatures(reader):
+    files = {"lib.py": "def f(): pass", "main.py": f"import inspect, lib\n{reader}"}
+    assert "signature" in breaking(files, ADD, "lib.f", name="z", default="0")
 
 
 @pytest.mark.parametrize("use", ["f(*pair)", "f(1, **named)", "map(f, [1], [2])", "alias = f"])

@@ -1,5 +1,6 @@
 """Pins on lines that an edit rewrites. The edit knows where those lines went, so nobody need accept them."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.text import line_starts, split_lines
 
 _INTACT = (Status.FRESH, Status.MOVED)
+_EDITOR_SECONDS = 5
+_PAUSE_SECONDS = 0.02
 
 
 class Move(NamedTuple):
@@ -68,8 +71,14 @@ def _copies(pinned: list[str], lines: list[str]) -> list[int]:
 def follow(context: Context, moves: Sequence[Move]) -> None:
     """Moving a pin with its code is no decision, so it does not matter who asked for the edit."""
     context = replace(context, caller=FrontEnd.PYTHON)
+    deadline = time.monotonic() + _EDITOR_SECONDS
     for uid, revision, first, last in moves:
         try:
+            # An editor says that it has made an edit before it sends the new text.
+            while (
+                context.workspace.read_text(revision.path) == revision.before and time.monotonic() < deadline
+            ):
+                time.sleep(_PAUSE_SECONDS)
             if context.workspace.read_text(revision.path) == revision.after:
                 context.run("evidence.update", {"id": uid, "source": f"{revision.path}::{first},{last}"})
         except ClaimantError as error:

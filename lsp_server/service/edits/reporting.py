@@ -62,7 +62,7 @@ def report(
         *refusals,
     ]
     conclusion = Conclusion(
-        reasoning_summary="The operations were made on an overlay, which was compiled and analysed again.",
+        reasoning_summary="The operations were made on an overlay, which was parsed and analysed again.",
         coverage=trial.after.report.coverage,
         recommendation=_NEXT_STEPS[status],
         unknowns=unknowns,

@@ -1,10 +1,11 @@
 """Trying a spec's operations on an overlay, and comparing the claims before and after."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
-from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.facts import Options
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import EditOperation, EditSpec
@@ -19,6 +20,8 @@ from lsp_server.service.claims.judging import judge
 from lsp_server.service.context import Context
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,15 @@ class _Standing:
 
     def __init__(self, _: Workspace) -> None:
         self._last: tuple[Snapshot, Inputs, list[Claim]] | None = None
+        self._modules: list[object] = []
+        """While these live, the engine need not lower their files again on its way back from a dry run."""
 
     def claims(self, context: Context, snapshot: Snapshot, inputs: Inputs) -> list[Claim]:
         last = self._last
         if last is None or last[:2] != (snapshot, inputs):
             last = self._last = snapshot, inputs, judge(context, snapshot, inputs).standing
+            seat = seat_for(context, inputs.options)
+            self._modules = seat.with_program(snapshot, lambda program: [*program.modules.values()])
         return last[2]
 
 
@@ -57,14 +64,12 @@ def try_out(
 ) -> Trial:
     """Each operation sees the code as those before it left it."""
     before = context.residence.kept(_Standing).claims(context, snapshot, inputs)
-    edited, options = snapshot, inputs.options
-    roots = seat_for(context, options).with_program(snapshot, hidden_roots)
-    seat = seat_for(context, replace(options, source_roots=(*options.source_roots, *roots)))
+    edited = snapshot
     outcomes: list[tuple[EditOperation, Plan | Refusal]] = []
     for operation in spec.operations:
         context.reporter.checkpoint()
         try:
-            made = seat.with_program(edited, partial(_plan, edited, unread, operation))
+            made = with_codebase(context, inputs.options, edited, unread, partial(plan, operation=operation))
         except Refusal as refusal:
             if spec.atomic:
                 raise refused(len(outcomes), operation, refusal) from refusal
@@ -84,8 +89,16 @@ def try_out(
     return Trial(outcomes, revisions, snapshot, after, gained, lost)
 
 
-def _plan(snapshot: Snapshot, unread: Mapping[str, str], operation: EditOperation, program: Program) -> Plan:
-    return plan(Codebase(snapshot, program, unread), operation)
+def with_codebase(
+    context: Context,
+    options: Options,
+    snapshot: Snapshot,
+    unread: Mapping[str, str],
+    work: Callable[[Codebase], _Result],
+) -> _Result:
+    roots = seat_for(context, options).with_program(snapshot, hidden_roots)
+    seat = seat_for(context, replace(options, source_roots=(*options.source_roots, *roots)))
+    return seat.with_program(snapshot, lambda program: work(Codebase(snapshot, program, unread)))
 
 
 def refused(number: int, operation: EditOperation, refusal: ClaimantError) -> ClaimantError:
