@@ -7,6 +7,7 @@ from lsprotocol import types
 
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Severity
+from lsp_server.frontends.lsp import refactorings
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
@@ -23,7 +24,7 @@ FIX = types.CodeActionKind.QuickFix.value
 PIN = "refactor.claimant.pin"
 REFACTOR = "refactor.claimant"
 SOURCE = "source.claimant"
-KINDS = (FIX, PIN, REFACTOR, SOURCE)
+KINDS = (FIX, PIN, REFACTOR, SOURCE, *refactorings.KINDS)
 
 _MOST_CLAIMS = 5
 _MOST_STRAYS = 5
@@ -78,6 +79,8 @@ class _Offer:
             if is_meant:
                 yield from self._on_selection()
             yield from self._on_pins(is_meant)
+            if is_meant and self._name.endswith(".py"):
+                yield from self._on_code()
         yield from self._on_workspace()
 
     def claims(self) -> list[Claim]:
@@ -149,6 +152,11 @@ class _Offer:
             for pin in list(troubled.values())[:_MOST_STRAYS]:
                 title = f"Re-pin E{pin.evidence_id} to the selection"
                 yield self._action(title, FIX, "evidence.update", self._selection | {"id": pin.uid})
+
+    def _on_code(self) -> Iterator[types.CodeAction]:
+        for title, kind, arguments, ask in refactorings.refactorings(self._document, self._params.range):
+            if self._site.client.prompts or not ask:
+                yield self._action(title, kind, "refactor", self._selection | arguments, ask)
 
     def _on_workspace(self) -> Iterator[types.CodeAction]:
         yield self._action("Assemble the bundle", SOURCE, "flow.assemble", {"reveal": True})
