@@ -88,6 +88,8 @@ class Masker:
         """Secrets that read like ordinary words, and so are masked only in prose and between quotes."""
         self._claimed: dict[str, list[Range]] = {}
         self._learned: set[tuple[str, bool]] = set()
+        self._in_prose: dict[str, list[Range]] = {}
+        """The same names and phrases recur hundreds of times in one result."""
 
     @classmethod
     def of(cls, settings: BundleSettings, *, personal: bool = False, thorough: bool = False) -> Self:
@@ -131,7 +133,9 @@ class Masker:
 
     def text(self, text: str) -> str:
         """Prose, which may quote a secret that was met in a file."""
-        found = self._secrets_in(text, is_config=False)
+        if text not in self._in_prose:
+            self._in_prose[text] = self._secrets_in(text, is_config=False)
+        found = list(self._in_prose[text])
         if self.secrets and self._words:
             found += [quoted.span(1) for quoted in _QUOTED.finditer(text) if quoted[1] in self._words]
         return self._masked(text, found).text

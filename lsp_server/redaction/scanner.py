@@ -36,6 +36,7 @@ def _has_telling_context(text: str) -> bool:
     return bool(_TELLING_CONTEXT.search(text))
 
 
+@lru_cache(maxsize=4096)
 def _looks_random(run: str) -> bool:
     if _OUR_ID.fullmatch(run):
         return False

@@ -4,7 +4,6 @@ import errno
 import os
 import stat
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.workspace import git
-from lsp_server.workspace.listing import Listing, list_commit, list_files
+from lsp_server.workspace.listing import Lister, Listing, list_commit
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import (
     MAX_FILE_BYTES,
@@ -23,13 +22,12 @@ from lsp_server.workspace.snapshot import (
     kind_of,
     language_without_engine,
 )
+from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
 from lsp_server.workspace.text import NotText, decode
 
 # A file, the reason that it was passed over, or None for one that is of no interest.
 _Reading = SourceFile | str | None
 
-# A second write within the file system's clock tick would leave the same stamp.
-_SETTLED_AFTER_NS = 2_000_000_000
 _TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
 _WITHHELD = "git tracks Python in it, but it is a virtual environment, a dependency's folder or a link"
 
@@ -40,13 +38,15 @@ class Scanner:
     def __init__(self, root: Path, *, shallow: bool = False) -> None:
         self._root = root
         self._shallow = shallow
+        self._lister = Lister(root)
         self._listing: Listing | None = None
-        self._readings: dict[str, tuple[tuple[int, ...] | None, _Reading]] = {}
+        self._readings: dict[str, tuple[Stamp | None, _Reading]] = {}
+        self._last = Snapshot({})
         self._lock = threading.Lock()
 
     def paths(self) -> list[str]:
         """Every file of the workspace as of now, in any language."""
-        return self._list().paths
+        return list(self._list().paths)
 
     def snapshot(
         self, buffers: Mapping[str, str], exclude: Sequence[str], changed: Iterable[str] | None = None
@@ -73,13 +73,16 @@ class Scanner:
 
             unsaved = [path for path in buffers if not os.path.lexists(self._root / path)]
             listing = listing._replace(paths=[*listing.paths, *unsaved])
-            return _assemble(listing, exclude, read, self._link_problem)
+            # The same object keeps its id, which takes a while to work out.
+            if (taken := _assemble(listing, exclude, read, self._link_problem)) != self._last:
+                self._last = taken
+            return self._last
 
     def _list(self) -> Listing:
         if self._shallow:
             listing = Listing(sorted(entry.name for entry in self._root.glob("*") if not entry.is_dir()), [])
         else:
-            listing = list_files(self._root)
+            listing = self._lister.listing()
         self._listing = listing
         return listing
 
@@ -99,7 +102,7 @@ class Scanner:
                 status = os.stat(file)  # noqa: PTH116
                 if not Path(file).resolve().is_relative_to(self._root):
                     return "it links outside the workspace"
-            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+            stamp = stamp_of(status)
             known = self._readings.get(path)
             if known and known[0] == stamp:
                 return known[1]
@@ -112,8 +115,7 @@ class Scanner:
             return None
         except OSError as error:
             return "it is a symbolic link loop" if error.errno == errno.ELOOP else str(error.strerror).lower()
-        settled = time.time_ns() - status.st_mtime_ns > _SETTLED_AFTER_NS
-        self._readings[path] = (stamp if settled else (0,), reading)
+        self._readings[path] = (stamp if is_settled(status) else (0,), reading)
         return reading
 
 
@@ -144,7 +146,7 @@ def _assemble(
     passed_over = {_as_text(folder): _WITHHELD for folder in listing.withheld if not is_excluded(folder)}
     others: Counter[str] = Counter()
     size = 0
-    for path in sorted(set(listing.paths)):
+    for path in sorted(dict.fromkeys(listing.paths)):
         kind = kind_of(path)
         if is_excluded(path):
             excluded += [path] * (kind == "python")
