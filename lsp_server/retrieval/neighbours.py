@@ -1,6 +1,6 @@
 """The callers, callees, types and tests around a symbol."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from lsp_server.analysis.program.symbols import Unit
@@ -11,7 +11,7 @@ from lsp_server.retrieval.ranking import best
 from lsp_server.retrieval.symbols import is_test
 from lsp_server.retrieval.words import title
 
-Role = Literal["caller", "callee", "type", "test", "override", "variable"]
+Role = Literal["caller", "callee", "type", "test", "override", "variable", "member"]
 
 _FAMILIES = ("calls", "inheritance")
 
@@ -21,35 +21,60 @@ class Neighbour(NamedTuple):
     role: Role
     reason: str
     is_guess: bool
+    is_dependent: bool
+    """Whether it refers to the centre, and so could break when that changes."""
 
 
 def neighbours(graph: Graph, centre: Unit) -> list[Neighbour]:
-    """The most central first. Tests are also found through one function between."""
+    """The most central first. Tests are also found through a caller, and callers through a base method."""
     expansion = expand(graph, {centre: 1}, _FAMILIES, 2)
     scores = expansion.scores()
-    routes = (expansion.route(unit)[1] for unit in best(scores, len(scores)) if unit != centre)
-    return [found for route in routes for found in _along(graph, centre, route)]
+    found = []
+    for unit in best(scores, len(scores), lambda unit: unit != centre):
+        route = expansion.route(unit)[1]
+        if role := _role(graph, centre, route):
+            is_guess = any(edge.tie is Tie.MAY_CALL for edge in route)
+            found.append(
+                Neighbour(unit, role, _reason(graph, centre, route), is_guess, _refers_back(route[-1]))
+            )
+    return found
 
 
-def _along(graph: Graph, centre: Unit, route: list[Edge]) -> Iterator[Neighbour]:
-    last, is_guess = route[-1], any(edge.tie is Tie.MAY_CALL for edge in route)
-    is_testing = is_test(last.to.path) and not is_test(centre.path)
-    steps = [*(edge.to for edge in route[-2::-1]), centre]
-    said = ", which ".join(
-        f"{edge.tie.backward if edge.is_forward else edge.tie.forward} {title(to)}"
-        for edge, to in zip(reversed(route), steps, strict=True)
-    )
-    role: Role
-    if is_testing and all(not edge.is_forward and edge.tie.family == "calls" for edge in route):
-        role = "test"
-    elif len(route) > 1:
-        return
-    elif last.tie is Tie.OVERRIDES:
-        role = "override"
-    elif graph.symbols[last.to].kind == "class":
-        role = "type"
-    elif graph.symbols[last.to].kind == "variable":
-        role = "variable"
-    else:
-        role = "callee" if last.is_forward else "caller"
-    yield Neighbour(last.to, role, f"{title(last.to)} {said}.", is_guess)
+def _role(graph: Graph, centre: Unit, route: Sequence[Edge]) -> Role | None:
+    first, last = route[0], route[-1]
+    kind, is_by_base = graph.symbols[last.to].kind, first.tie is Tie.OVERRIDES and first.is_forward
+    if _leads_to_user(last) and (is_by_base or _leads_to_user(first)):
+        if is_test(last.to.path) and not is_test(centre.path):
+            return "test"
+        return "caller" if is_by_base or len(route) == 1 else None
+    if len(route) > 1:
+        return None
+    if last.tie is Tie.OVERRIDES:
+        return "override"
+    if kind == "class":
+        return "type"
+    if last.tie is Tie.HAS_MEMBER:
+        return "member"
+    return "variable" if kind == "variable" else "callee"
+
+
+def _leads_to_user(edge: Edge) -> bool:
+    return edge.tie.family == "calls" and not edge.is_forward
+
+
+def _refers_back(edge: Edge) -> bool:
+    return not edge.is_forward and edge.tie is not Tie.HAS_MEMBER
+
+
+def _reason(graph: Graph, centre: Unit, route: Sequence[Edge]) -> str:
+    """Read from the far end, with names in full only where the short ones are alike."""
+    units = [*(edge.to for edge in reversed(route)), centre]
+    titles = list(map(title, units))
+    names = [graph.name(unit) if titles.count(title(unit)) > 1 else title(unit) for unit in units]
+    steps = []
+    for edge, far, near, name in zip(reversed(route), units, units[1:], names[1:], strict=False):
+        phrase = edge.tie.backward if edge.is_forward else edge.tie.forward
+        if edge.tie is Tie.CALLS and graph.symbols[far if edge.is_forward else near].kind == "class":
+            phrase = "is instantiated by" if edge.is_forward else "instantiates"
+        steps.append(f"{phrase} {name}")
+    return f"{names[0]} {', which '.join(steps)}."

@@ -9,7 +9,7 @@ from lsp_server.evidence.vocabulary import Relation
 from lsp_server.service.evidence.results import ItemView
 from lsp_server.service.messages import Result
 
-Role = Literal["match", "caller", "callee", "type", "test", "override", "variable"]
+Role = Literal["match", "caller", "callee", "type", "test", "override", "variable", "member"]
 
 
 class Related(Contract):

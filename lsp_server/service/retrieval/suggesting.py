@@ -17,7 +17,7 @@ from lsp_server.evidence.writing import Description
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.index import Index
-from lsp_server.retrieval.neighbours import neighbours
+from lsp_server.retrieval.neighbours import Neighbour, neighbours
 from lsp_server.retrieval.ranking import best
 from lsp_server.retrieval.symbols import is_test
 from lsp_server.retrieval.words import title, words
@@ -30,7 +30,6 @@ from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 
 _TASK_MATCHES = 3
-_RELATIONS: dict[Role, Relation] = {"caller": Relation.DEPENDS_ON, "test": Relation.SUPPORTS}
 
 
 class _Offer(NamedTuple):
@@ -39,6 +38,7 @@ class _Offer(NamedTuple):
     reason: str
     around: Item | Unit | None
     """The pin, or the match for the task, that it is to be related to."""
+    is_dependent: bool = False
 
 
 def suggest_related(desk: Desk, name: str | None, limit: int, *, add: bool) -> RelatedEvidence:
@@ -75,10 +75,8 @@ def _around_pin(desk: Desk, graph: Graph, pin: Item, *, insist: bool = False) ->
     named = set(re.findall(r"\w+", placement.text or ""))
     found = [one for symbol in graph.within(*placement.place) for one in neighbours(graph, symbol.unit)]
     # Of all that its function uses, what the pinned lines name comes first.
-    found.sort(
-        key=lambda one: (one.is_guess, one.role in ("callee", "type") and one.unit.short_name not in named)
-    )
-    yield from (_Offer(one.unit, one.role, one.reason, pin) for one in found)
+    found.sort(key=lambda one: (one.is_guess, not one.is_dependent and one.unit.short_name not in named))
+    yield from (_offer(one, pin) for one in found)
 
 
 def _around_task(desk: Desk, index: Index) -> Iterator[_Offer]:
@@ -99,8 +97,12 @@ def _around_task(desk: Desk, index: Index) -> Iterator[_Offer]:
         reason = f"{title(unit)} matches the task" + (f" on: {', '.join(shared)}." if shared else ".")
         yield _Offer(unit, "match", reason, None)
         around = next((item for item in desk.items if _covers(desk, item, _place(graph, unit))), unit)
-        groups.append([_Offer(one.unit, one.role, one.reason, around) for one in neighbours(graph, unit)])
+        groups.append([_offer(one, around) for one in neighbours(graph, unit)])
     yield from _in_turn(groups)
+
+
+def _offer(neighbour: Neighbour, around: Item | Unit) -> _Offer:
+    return _Offer(neighbour.unit, neighbour.role, neighbour.reason, around, neighbour.is_dependent)
 
 
 def _chosen(desk: Desk, graph: Graph, offers: Sequence[_Offer], limit: int) -> list[_Offer]:
@@ -180,7 +182,9 @@ def _target(offer: _Offer, names: dict[Unit, tuple[str, str]]) -> tuple[str, str
 
 
 def _relation(offer: _Offer) -> Relation:
-    return _RELATIONS.get(offer.role, Relation.RELATES_TO)
+    if offer.role == "test":
+        return Relation.SUPPORTS
+    return Relation.DEPENDS_ON if offer.is_dependent else Relation.RELATES_TO
 
 
 def _place(graph: Graph, unit: Unit) -> Place:

@@ -29,6 +29,44 @@ def test_callers_callees_types_and_tests_are_offered_and_nothing_is_written(stor
     assert len(listed(store)) == 1
 
 
+SHAPES = {
+    "shapes.py": """
+        class Shape:
+            def area(self): ...
+            def describe(self): return self.area()
+        class Square(Shape):
+            def area(self): return Unit()
+        class Tile(Square):
+            def area(self): ...
+        class Unit:
+            def convert(self): ...
+        def report(): ...
+    """,
+    "views.py": "import shapes\ndef report(): shapes.report()\nroutes = [shapes.report]\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Square.area", "override relates_to Shape.area is overridden by Square.area."),
+        ("Square.area", "override depends_on Tile.area overrides Square.area."),
+        ("Square.area", "type relates_to Unit is instantiated by Square.area."),
+        (
+            "Square.area",
+            "caller depends_on Shape.describe calls Shape.area, which is overridden by Square.area.",
+        ),
+        ("Square", "type depends_on Tile inherits from Square."),
+        ("8,8", "member relates_to Unit.convert is a member of Unit."),
+        ("report", "caller depends_on views.report calls shapes.report."),
+        ("report", "caller depends_on routes uses report."),
+    ],
+)
+def test_role_relation_and_reason_follow_the_direction_of_the_tie(project, source, expected):
+    related = project.write(SHAPES).run("evidence.suggest", id=pin(project, f"shapes.py::{source}")).related
+    assert expected in [f"{one.role} {one.relation} {one.reason}" for one in related]
+
+
 def test_drafts_have_their_reason_and_relation_and_can_be_activated(store):
     subject = pin(store)
     result = store.run("evidence.suggest", id=subject, add=True)
