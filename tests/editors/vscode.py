@@ -109,10 +109,14 @@ class VSCode:
         self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
         self.keyboard.press("ControlOrMeta+V")
 
-    def select_lines(self, first, last):
-        self.keyboard.press("ControlOrMeta+Home")
-        for key in ["ArrowDown"] * (first - 1) + ["Shift+ArrowDown"] * (last - first + 1):
+    def go_to_line(self, line):
+        for key in ["ControlOrMeta+Home"] + ["ArrowDown"] * (line - 1):
             self.keyboard.press(key)
+
+    def select_lines(self, first, last):
+        self.go_to_line(first)
+        for _ in range(first, last + 1):
+            self.keyboard.press("Shift+ArrowDown")
 
     def asked(self, question):
         expect(self.quick_input.locator(".quick-input-message", has_text=question)).to_be_visible()

@@ -59,7 +59,7 @@ export class Server {
   /** The names of the operations that the server offers. */
   operations(): string[] {
     const offered = this.client?.initializeResult?.capabilities.executeCommandProvider?.commands ?? [];
-    return offered.map((command) => command.replace(/^claimant\./, ""));
+    return offered.map((command) => command.replace(/^claimant\./, "")).sort();
   }
 
   /** For what the user asks: a server that was missing or stopped gets another chance, or an explanation. */

@@ -155,7 +155,7 @@ async function askForOptions(): Promise<Arguments> {
     );
   const list = async (prompt: string) => (await askFor(prompt)).split(/[,\s]+/).filter(Boolean);
   const options = [
-    { name: "smart", label: "Leave out the least relevant pins to fit the budget", ask: async () => true },
+    { name: "smart", label: "Put the most relevant pins first", ask: async () => true },
     {
       name: "budget",
       label: "Set the token budget",

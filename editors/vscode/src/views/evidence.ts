@@ -95,8 +95,8 @@ export class EvidenceView {
     const isCurrent = slug === current;
     const closed = !isCurrent && !this.query;
     return {
-      // A new key makes VS Code take the new state: a flow opens when it becomes current.
-      key: `flow ${slug} ${closed}`,
+      // A new key makes VS Code take the new state: a flow opens when it becomes current, or gets a pin.
+      key: `flow ${slug} ${closed} ${pins.length > 0}`,
       label: this.knowledge.flowTitle(root, slug),
       description: (isCurrent ? "current · " : "") + counted(pins.length, "pin"),
       iconPath: icon(isCurrent ? "target" : "circle-large-outline"),
