@@ -1,10 +1,12 @@
 """After any history of edits, the running server says what a cold run says."""
 
+import itertools
 import os
 import random
 
 import pytest
 
+from lsp_server.analysis.flow.results import SIZES
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.workspace import Workspace
@@ -12,6 +14,8 @@ from lsp_server.workspace.workspace import Workspace
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 STEPS = int(os.environ.get("CLAIMANT_EXACTNESS_STEPS", 25))
+SEEDS = os.environ.get("CLAIMANT_EXACTNESS_SEEDS", "1 2").split()
+MARGIN = 100
 MODULES = ["alpha", "beta", "gamma", "pkg.delta", "pkg.epsilon", "pkg.zeta"]
 FUNCTIONS = ["first", "second", "third"]
 STATEMENTS = [
@@ -27,6 +31,7 @@ STATEMENTS = [
     "{module}.SHARED = value",
     "value = {module}.Box(value).open()",
     "if {module}.FLAG:\n        return value",
+    "if {module}.enabled():\n        return value",
     'os.system("ls " + value)',
     'sqlite3.connect("db").execute("SELECT " + value)',
     "eval(value)",
@@ -47,6 +52,7 @@ def random_module(chance):
         "\n" * chance.randrange(3)
         + f"import os, shlex, sqlite3, {', '.join(MODULES)}\nfrom flask import request",
         f'SHARED = "shared"\nFLAG = {chance.random() < 0.3}',
+        "def flag(): return FLAG\ndef enabled(): return flag()",
         "class Box:\n    def __init__(self, held):\n        self.held = held\n"
         f"    def open(self):\n        return {chance.choice(['self.held', repr('empty')])}",
     ]
@@ -54,6 +60,10 @@ def random_module(chance):
         body = [statement() for _ in range(chance.randint(3, 6))]
         parts.append("\n    ".join([f"def {function}(value):", *body, "return value"]))
     return "\n\n".join(parts) + "\n"
+
+
+def ballast(count):
+    return "".join(f"def f{number}(): pass\n" for number in range(count))
 
 
 def mutated(chance, text):
@@ -112,6 +122,12 @@ class History:
             (self.project.root / old).replace(self.project.root / new)
             self.editor.report_changes(old, new)
 
+    def resize(self):
+        """Takes a program that is just under a size at which the budgets change to just over it, or back."""
+        file = self.project.root / "margin.py"
+        file.write_text("" if file.read_text() else ballast(MARGIN))
+        self.editor.report_changes(file.name)
+
     def switch_branch(self):
         self.project.commit()
         before = self.project.git("branch", "--show-current")
@@ -125,9 +141,10 @@ class History:
         return Context(Residence(workspace), FrontEnd.CLI).run("check", arguments)
 
 
-@pytest.mark.parametrize("seed", os.environ.get("CLAIMANT_EXACTNESS_SEEDS", "1 2").split())
-async def test_the_running_server_equals_a_cold_run(puller, project, seed):
+@pytest.mark.parametrize(("seed", "size"), list(zip(SEEDS, itertools.cycle(SIZES))))
+async def test_the_running_server_equals_a_cold_run(puller, project, seed, size):
     chance = random.Random(seed)
+    project.write({"ballast.py": ballast(size - MARGIN), "margin.py": ""})
     for branch in ("other", "main"):
         project.write(
             {"pkg/__init__.py": "", **{file_of(one): random_module(chance).encode() for one in MODULES}}
@@ -137,7 +154,7 @@ async def test_the_running_server_equals_a_cold_run(puller, project, seed):
             project.git("branch", branch)
     await puller.enter(project.root)
     history, outcomes = History(puller, project, chance), set()
-    moves = ["type", "save", "save", "save", "close", "write", "delete", "rename", "switch_branch"]
+    moves = ["type", "save", "save", "save", "close", "write", "delete", "rename", "resize", "switch_branch"]
 
     for step in range(STEPS):
         made = chance.choices(moves, k=chance.randint(1, 3))

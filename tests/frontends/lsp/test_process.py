@@ -15,6 +15,7 @@ import pytest
 
 from examples import scripted_editor
 from examples.scripted_editor import RequestFailed, ScriptedEditor
+from lsp_server.analysis.frontend import usable_cores
 from lsp_server.frontends.lsp.framing import MAX_MESSAGE_BYTES
 from tests.frontends.lsp.editor import INJECTION, SAFE_VIEWS
 
@@ -142,7 +143,7 @@ def test_a_tool_does_not_outlive_the_server(project, tmp_path):
 
 
 @on_linux
-@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core starts no worker")
+@pytest.mark.skipif(usable_cores() < 2, reason="one core starts no worker")
 def test_a_worker_that_dies_during_the_index_costs_no_claim(project):
     code = 'from flask import request\ndef f():\n    eval(request.args["x"])\n' + "#" * 4000
     with ScriptedEditor(project.write({f"m{number}.py": code for number in range(200)}).root) as editor:
