@@ -65,7 +65,7 @@ def by_words(
     vector = scaled({unit: exp(cosine / _TEMPERATURE) for unit, cosine in (cosines or {}).items()})
     expansion = expand(graph, best(weighed(text, vector), _STARTS_FROM_WORDS), families, max_hops)
     found = scaled(weighed(scaled(expansion.centrality), text, 1, 1))
-    parts = {"graph": found, "text": text} | ({} if cosines is None else {"vector": vector})
+    parts = {"graph": found, "query": text} | ({} if cosines is None else {"vector": vector})
     return Ranking(found if cosines is None else weighed(found, vector), expansion, parts)
 
 

@@ -135,10 +135,15 @@ def recall(context, wanted):
         )
 
 
+def processor_time():
+    """With that of git, which lists the files."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def timed(work, *arguments):
-    wall, processor = time.perf_counter(), time.process_time()
+    wall, processor = time.perf_counter(), processor_time()
     work(*arguments)
-    return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - processor)
+    return 1000 * (time.perf_counter() - wall), 1000 * (processor_time() - processor)
 
 
 def speed(context):
@@ -153,6 +158,9 @@ def speed(context):
     with indexed(context, snapshot) as index:
         graph = index.graph
     print(f"{len(graph.symbols):,} symbols, indexed in {time.process_time() - started:.1f} s of CPU")
+    started = time.process_time()
+    with indexed(Context(Residence(context.workspace), FrontEnd.CLI), snapshot):
+        print(f"the next command reads the graph in {time.process_time() - started:.1f} s of CPU")
     functions = [graph.name(unit) for unit, symbol in graph.symbols.items() if symbol.kind == "function"]
     seeds = random.Random(0).sample(functions, min(41, len(functions)))
     first, *specs = [{"intent": "retrieve", "scope": SCOPE, "seed_symbols": [seed]} for seed in seeds]

@@ -14,6 +14,7 @@ from lsp_server.retrieval.hybrid import WEIGHTS
 from lsp_server.retrieval.links import Tie
 from lsp_server.retrieval.ranking import Ranking
 from lsp_server.retrieval.symbols import symbols_in
+from lsp_server.retrieval.words import title
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 
@@ -110,7 +111,7 @@ class Results:
         together = [f"changed with a seed in {counted(count, 'commit')}"] if count else []
         if edges:
             steps = ", which ".join(f"{edge.phrase} {name(edge.to)}" for edge in edges)
-            return " ".join([f"{name(start)} {steps}.", *(f"It {how}." for how in together)])
+            return " ".join([f"{name(start)} {steps}.", *(f"{title(unit)} {how}." for how in together)])
         how = [*together, *self._likenesses(unit)] or ["is close in meaning"]
         return f"{name(unit)} {' and '.join(how[:2])}."
 
