@@ -28,7 +28,7 @@ class Borrowing:
         found: str | None = None
         if source is home:
             found = name if theirs is ours else None
-        elif is_dunder(name) or ours.parent:
+        elif (is_dunder(name) and name != "__import__") or ours.parent:
             pass
         elif name not in home.index.module.bindings and not is_starred(self._codebase, home.path, name):
             is_builtin = hasattr(builtins, name) and theirs.parent is None
@@ -44,14 +44,13 @@ class Borrowing:
             raise source.refusal(call.node, reason, "Rename or import it here first.")
         return found
 
-    def is_bound_once(self, default: ast.expr) -> bool:
+    def is_unchanged(self, default: ast.expr) -> bool:
         """Whether a default is a global that still has the value that it had at the `def`."""
         if not isinstance(default, ast.Name) or self._home.owner(default, default.id).parent:
             return False
-        bindings = self._home.index.module.bindings.get(default.id, ())
-        is_plain = all(self._home.statement_of(one) in self._home.tree.body for one in bindings)
-        is_looped = any(isinstance(self._home.statement_of(one), ast.For) for one in bindings)
-        return len(bindings) <= 1 and is_plain and not is_looped and self._is_settled(default.id)
+        is_above = self._line_of(default.id) < self._symbol.functions[0].lineno
+        is_looped = any(isinstance(one, ast.For | ast.While) for one in self._home.ancestors(default))
+        return is_above and not is_looped and self._is_settled(default.id)
 
     def _is_settled(self, name: str) -> bool:
         """A copy that an import makes stays true only if nothing assigns or patches the name."""

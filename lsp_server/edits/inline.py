@@ -10,6 +10,7 @@ from lsp_server.edits.frames import refuse_calls_that_count_frames
 from lsp_server.edits.inliner import BY_HAND, Inliner
 from lsp_server.edits.mentions import is_patch
 from lsp_server.edits.receivers import class_around
+from lsp_server.edits.reflection import listings_of
 from lsp_server.edits.revision import Revision
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.source import is_dunder, last_name
@@ -68,6 +69,7 @@ def _inline(codebase: Codebase, symbol: Symbol) -> Change:
     change.breaking.clear()
     change.unknowns += [doubt._replace(text=f"{doubt.text}, so the definition stays") for doubt in doubts]
     inliner.finish(callers, keeps_definition=bool(change.unknowns))
+    change.breaking += listings_of(codebase, inliner.files_with_new_globals)
     change.assumptions.append(
         "Nothing replaces the function at run time, or depends on the depth of the stack."
     )

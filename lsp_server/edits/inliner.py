@@ -34,6 +34,7 @@ class Inliner:
         self._introduced: dict[ast.AST, set[str]] = {}
         self._module_names = {PurePosixPath(path).stem for path in codebase.paths}
         """A global of a package would hide its module of that name."""
+        self.files_with_new_globals: set[str] = set()
         self._kept: set[ast.expr] = set()
         """The operands that a prelude has put in variables."""
 
@@ -78,7 +79,7 @@ class Inliner:
         arguments |= {keyword.arg or "": keyword.value for keyword in node.keywords}
         given = len(arguments)
         for name, default in self._defaults.items():
-            if name not in arguments and not (is_constant(default) or self._borrowing.is_bound_once(default)):
+            if name not in arguments and not (is_constant(default) or self._borrowing.is_unchanged(default)):
                 reason = f"the default of `{name}` is evaluated once, and would be at each call"
                 raise source.refusal(node, reason, "Pass it here first.")
             arguments.setdefault(name, default)
@@ -234,7 +235,9 @@ class Inliner:
         taken = (
             {spelling.partition(".")[0] for spelling in free.values()} | self._body.inner_names | introduced
         )
-        taken |= set() if scope.parent else self._module_names
+        if not scope.parent:
+            taken |= self._module_names
+            self.files_with_new_globals.add(source.path)
         introduced.add(fresh := checks.fresh_name(source, scope, name, taken))
         return fresh
 

@@ -5,14 +5,15 @@
 3. The receipt is written, and the journal is removed.
 """
 
-import base64
 import contextlib
 import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, TypeVar
+
+import msgspec
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.locking import locked
@@ -22,6 +23,26 @@ FOLDER = "edits"
 PENDING = "pending.json"
 
 _FORMAT_VERSION = 1
+_Record = TypeVar("_Record")
+
+
+class Receipt(TypedDict):
+    transaction_id: str
+    request_id: str
+    operations: list[dict[str, Any]]
+    files: list[str]
+
+
+class _Entry(msgspec.Struct):
+    before: bytes
+    after: str
+    """The digest of the new bytes."""
+
+
+class _Pending(msgspec.Struct):
+    format_version: int
+    files: dict[str, _Entry]
+    receipt: Receipt
 
 
 class Journal:
@@ -35,11 +56,11 @@ class Journal:
         with locked(self._folder):
             yield self._recover()
 
-    def receipt(self, transaction_id: str) -> dict[str, Any] | None:
+    def receipt(self, transaction_id: str) -> Receipt | None:
         file = self._receipt_file(transaction_id)
-        return _read(file) if transaction_id and file.exists() else None
+        return _read(file, Receipt) if transaction_id and file.exists() else None
 
-    def keep_receipt(self, receipt: Mapping[str, Any]) -> None:
+    def keep_receipt(self, receipt: Receipt) -> None:
         if receipt["transaction_id"]:
             record = json.dumps({"format_version": _FORMAT_VERSION, **receipt})
             write_atomically(self._receipt_file(receipt["transaction_id"]), record, private=True)
@@ -48,14 +69,11 @@ class Journal:
         digest = _digest(transaction_id.encode("utf-8", "replace"))
         return self._folder / "applied" / f"{digest}.json"
 
-    def write(self, files: Mapping[str, tuple[bytes, bytes]], receipt: Mapping[str, Any]) -> None:
+    def write(self, files: Mapping[str, tuple[bytes, bytes]], receipt: Receipt) -> None:
         """`files` holds the old and the new bytes. For use within `exclusive`."""
-        entries = {
-            path: {"before": base64.b64encode(old).decode(), "after": _digest(new)}
-            for path, (old, new) in files.items()
-        }
-        record = {"format_version": _FORMAT_VERSION, "files": entries, "receipt": receipt}
-        write_atomically(self._pending, json.dumps(record), private=True)
+        entries = {path: _Entry(old, _digest(new)) for path, (old, new) in files.items()}
+        record = _Pending(_FORMAT_VERSION, entries, receipt)
+        write_atomically(self._pending, json.dumps(msgspec.to_builtins(record)), private=True)
         try:
             for path, (_, new) in files.items():
                 write_atomically(self._staged(path), new)
@@ -76,26 +94,28 @@ class Journal:
     def _recover(self) -> list[str]:
         if not self._pending.exists():
             return []
-        record = _read(self._pending)
+        record = _read(self._pending, _Pending)
+        now = {path: self._bytes(path) for path in record.files}
+        # The files alone cannot tell: one that was never replaced may have been changed since.
         if any(
-            self._bytes(path) == base64.b64decode(entry["before"]) for path, entry in record["files"].items()
-        ):
+            self._staged(path).exists() or now[path] == entry.before for path, entry in record.files.items()
+        ) or not any(_digest(now[path] or b"") == entry.after for path, entry in record.files.items()):
             return ["An edit was interrupted, and has been undone.", *self._undo(record)]
-        self.keep_receipt(record["receipt"])
+        self.keep_receipt(record.receipt)
         self._pending.unlink()
         return []
 
-    def _undo(self, record: Mapping[str, Any]) -> list[str]:
+    def _undo(self, record: _Pending) -> list[str]:
         notes = []
-        for path, entry in record["files"].items():
-            before, now = base64.b64decode(entry["before"]), self._bytes(path)
+        for path, entry in record.files.items():
+            before, now = entry.before, self._bytes(path)
             for stray in (
                 self._staged(path),
                 *(self._root / path).parent.glob(f".{'[0-9a-f]' * 12}.partial"),
             ):
                 with contextlib.suppress(OSError):
                     stray.unlink()
-            if now is not None and _digest(now) == entry["after"]:
+            if now is not None and _digest(now) == entry.after:
                 write_atomically(self._root / path, before)
             elif now != before:
                 copy = self._folder / "interrupted" / _digest(before)[:16] / Path(path).name
@@ -120,12 +140,12 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read(file: Path, shape: type[_Record]) -> _Record:
     try:
         record = dict(json.loads(file.read_bytes()))
         if record["format_version"] == _FORMAT_VERSION:
-            return record
-    except (OSError, ValueError, TypeError, KeyError):
+            return msgspec.convert(record, shape)
+    except (OSError, ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
         pass
     raise ClaimantError(
         f"{file} records an edit, and is damaged or from a newer Claimant.",

@@ -24,6 +24,7 @@ _LISTINGS = [
     ),
     re.compile(r"\.__dict__"),
 ]
+_EXEC = re.compile(r"exec\((?<![\w.]exec\()")
 _LAST_WORD = re.compile(r"\w*$")
 _SIGNATURE_READERS = ("inspect.signature", "import signature", "getfullargspec(", ".co_argcount")
 _CONVENTIONAL = re.compile(
@@ -102,6 +103,32 @@ def _has_unused_siblings(codebase: Codebase, symbol: Symbol) -> bool:
     return used[False] > max(used[True], 1)
 
 
+def code_in_strings(
+    codebase: Codebase, symbol: Symbol, mentions: Sequence[Mention], homes: set[str]
+) -> Iterator[Remark]:
+    """Templates and format strings, lists of a module's names, and text that the workspace may `exec`."""
+    name, is_member = re.escape(symbol.name), symbol.scope.is_class
+    strings = [one for one in mentions if one.kind == "text"]
+    field = re.compile(rf"\{{[{{%][^{{}}]*\.{name}\b|\{{[\w.]*\.{name}[}}:!.]")
+    code = re.compile(rf"\.{name}\b" if is_member else rf"(?<![\w.]){name}\(|import .*\b{name}\b")
+    texts = (codebase.snapshot.files[path].text for path in codebase.paths if "test" not in path)
+    generates_code = bool(strings) and any(map(_EXEC.search, texts))
+    for mention in strings:
+        source, text = mention.source, str(mention.node.value)
+        is_listed = text == symbol.name and isinstance(
+            source.index.parent[mention.node], ast.List | ast.Tuple | ast.Set
+        )
+        is_generated = (
+            generates_code
+            and "test" not in source.path
+            and not isinstance(source.statement_of(mention.node), ast.Raise)
+        )
+        if (field.search(text) if is_member else is_listed and source.path in homes) or (
+            is_generated and code.search(text)
+        ):
+            yield mention.remark(f"this string seems to be code that uses `{symbol.name}`, and is left alone")
+
+
 def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Remark]:
     """Code that goes through all the names of one of these modules."""
     modules = {codebase.module_name(path).rpartition(".")[2] for path in paths}
@@ -111,7 +138,7 @@ def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Remark]:
             [module, *_] = found.groups() or _LAST_WORD.findall(
                 text[max(found.start() - 80, 0) : found.start()]
             )
-            if module in modules:
+            if module in modules and re.search(rf"import\b.*\b{module}\b|^ +{module},$", text, re.MULTILINE):
                 yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
 
 

@@ -9,7 +9,7 @@ from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.constructions import Call
 from lsp_server.edits.hoisting import earlier_operands
 from lsp_server.edits.lists import argument_list, parameter_list
-from lsp_server.edits.reflection import signature_readers
+from lsp_server.edits.reflection import found_by_convention, signature_readers
 from lsp_server.edits.scopes import Function, defaults_of, parameters_of
 from lsp_server.edits.signatures import note_decorators, note_hidden_calls, parameter_and_uses
 from lsp_server.edits.source import Source, last_name
@@ -38,7 +38,10 @@ def remove_parameter(codebase: Codebase, symbol: Symbol, name: str) -> Change:
         listed = argument_list(source, call)
         change.replace(source.path, *listed.without(listed.position(argument)))
     note_hidden_calls(symbol, callers, change, is_breaking=True)
-    change.breaking += signature_readers(codebase, callers.uses)
+    change.breaking += [
+        *signature_readers(codebase, callers.uses),
+        *found_by_convention(symbol, callers.uses),
+    ]
     change.assumptions.append("Reading an attribute or an item in a removed argument has no side effect.")
     return change
 

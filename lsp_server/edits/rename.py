@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import PurePosixPath
 
 from lsp_server.analysis.program import classes, imports
 from lsp_server.analysis.program.symbols import Namespace
@@ -11,7 +10,7 @@ from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family
 from lsp_server.edits.mentions import Mention, is_example_code
-from lsp_server.edits.reflection import handlers_named_after, listings_of
+from lsp_server.edits.reflection import found_by_convention, handlers_named_after, listings_of
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.signatures import rename_parameter
 from lsp_server.edits.source import Source, dotted, is_dunder, last_name
@@ -31,14 +30,17 @@ def rename(codebase: Codebase, symbol: Symbol, new: str) -> Change:
         return rename_parameter(codebase, symbol, new)
     change, symbols = Change(), [symbol]
     for one in symbols:
-        symbols += [wrapper for wrapper in _rename(codebase, one, new, change) if wrapper not in symbols]
+        wrappers = _rename(codebase, one, new, change, is_wrapper=one is not symbol)
+        symbols += [wrapper for wrapper in wrappers if wrapper not in symbols]
     for wrapper in symbols[1:]:
         remark = f"this module offers it under the same name, so its `{old}` is renamed too"
         change.unknowns.append(wrapper.source.remark(wrapper.bindings[0], remark))
     return change
 
 
-def _rename(codebase: Codebase, symbol: Symbol, new: str, change: Change) -> list[Symbol]:
+def _rename(
+    codebase: Codebase, symbol: Symbol, new: str, change: Change, *, is_wrapper: bool
+) -> list[Symbol]:
     """Gives the variables that offer the symbol under its own name, as `find = cached(db.find)` does."""
     old = symbol.name
     found = survey(codebase, symbol, change, by_any_name=False)
@@ -54,7 +56,7 @@ def _rename(codebase: Codebase, symbol: Symbol, new: str, change: Change) -> lis
     for source, alias in found.uses.imports:
         change.replace(source.path, source.start(alias), source.start(alias) + len(old), new)
     for mention in found.mentions:
-        _follow(change, symbol, found.uses, mention, new)
+        _follow(codebase, change, symbol, found.uses, mention, new)
     if any(old.startswith(prefix) and not new.startswith(prefix) for prefix in ("test", "Test")):
         remark = symbol.source.remark(symbol.bindings[0], f"a test runner may find `{old}` by name")
         is_called = any(use.is_read for use in found.uses.code)
@@ -66,6 +68,7 @@ def _rename(codebase: Codebase, symbol: Symbol, new: str, change: Change) -> lis
     if symbol.functions and _has_global_namesake(codebase, symbol, found.uses.symbols):
         # Two modules that are gone through by name, and share this one, may be meant to agree.
         change.breaking += listings_of(codebase, {one.source.path for one in found.uses.symbols})
+    change.breaking += () if is_wrapper else found_by_convention(symbol, found.uses)
     _note_readers_of_the_name(codebase, symbol, change)
     return wrappers
 
@@ -156,7 +159,9 @@ def _check_member(codebase: Codebase, family: Family, new: str) -> None:
             raise symbol.source.refusal(symbol.bindings[0], reason, "Rename them by hand.")
 
 
-def _follow(change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: str) -> None:
+def _follow(
+    codebase: Codebase, change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: str
+) -> None:
     old, source = symbol.name, mention.source
     if mention.kind == "blind_lookup" and not (symbol.scope.is_class and uses.is_unique):
         remark = mention.remark(f"`{old}` is looked up on an object that is not known, and is left alone")
@@ -170,7 +175,7 @@ def _follow(change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: s
             change.breaking.append(mention.remark(f"this string seems to depend on the name `{old}`"))
         return
     if mention.kind == "example":
-        verdict = _is_in_example(symbol, uses, mention)
+        verdict = _is_in_example(codebase, symbol, uses, mention)
         if verdict is None:
             change.breaking.append(mention.remark(f"a doctest spells `{old}`, and is left alone"))
         if not verdict:
@@ -180,22 +185,31 @@ def _follow(change: Change, symbol: Symbol, uses: Uses, mention: Mention, new: s
     change.replace(source.path, mention.offset, mention.offset + len(old), new)
 
 
-def _is_in_example(symbol: Symbol, uses: Uses, mention: Mention) -> bool | None:
+def _is_in_example(codebase: Codebase, symbol: Symbol, uses: Uses, mention: Mention) -> bool | None:
     """Whether a word in a doctest is the symbol. None where that is not known."""
     source, name = mention.source, symbol.name
     before = source.text[source.line_start(source.line_at(mention.offset)) : mention.offset]
     is_visible = Symbol(source, source.index.module, name) in uses.symbols
     if symbol.scope.is_class:
-        return None if before.endswith(".") else False
+        is_call = source.text.startswith("(", mention.offset + len(name)) and uses.is_unique
+        is_ours = is_call or before.endswith(f" {getattr(symbol.scope.node, 'name', '')}.")
+        if not before.endswith("."):
+            return False
+        return True if is_ours and is_example_code(mention) else None
     if not is_example_code(mention):
         return None if is_visible and isinstance(symbol.bindings[0], ast.ClassDef) else False
-    if before.endswith(f"{PurePosixPath(symbol.source.path).stem}."):
-        return True
-    if not is_visible and name in source.index.module.bindings and not before.endswith("."):
+    if before.endswith("."):
+        modules = {codebase.module_name(one.source.path).rpartition(".")[2] for one in uses.symbols}
+        holder = re.findall(r"(\w*)\.$", before)[0]
+        return True if holder in modules else None if holder and f" as {holder}" in source.text else False
+    if imported := re.search(rf">>> from (\S+) import .*\b{name}\b", str(mention.node.value)):
+        home = codebase.imported_file(source.path, imported[1])
+        is_visible = any(one.source.path == home and not one.scope.parent for one in uses.symbols)
+    if not is_visible and (imported or name in source.index.module.bindings):
         return False
     is_quoted = before.count('"') % 2 or before.count("'") % 2
     is_bound = re.search(rf"\b{name}\s*=(?!=)|\b(?:def|class|as|for) {name}\b", str(mention.node.value))
-    return True if is_visible and not (before.endswith(".") or is_quoted or is_bound) else None
+    return True if is_visible and not (is_quoted or is_bound) else None
 
 
 def _depends_on_the_name(symbol: Symbol, mention: Mention) -> bool:

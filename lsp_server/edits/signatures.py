@@ -11,7 +11,7 @@ from lsp_server.edits.lists import parameter_list
 from lsp_server.edits.reflection import signature_readers
 from lsp_server.edits.scopes import Function, parameters_of
 from lsp_server.edits.source import Source, dotted, last_name
-from lsp_server.edits.typing_names import annotation_for, check_default
+from lsp_server.edits.typing_names import annotation_for, check_default, expression
 
 _PLAIN_TYPES = {
     "None": type(None),
@@ -65,6 +65,11 @@ def _declare(
         text += f": {annotation_for(codebase, source, function, new.annotation, change)}"
     if new.default is not None:
         check_default(codebase, source, function, new.default)
+        # Otherwise an agent could have any code run, by asking for the tests.
+        if any(isinstance(node, ast.Call) for node in ast.walk(expression(new.default))):
+            change.breaking.append(
+                source.remark(function, "the default makes a call, which runs with the `def`")
+            )
         text += (" = " if new.annotation else "=") + new.default.strip()
     needs_star = (
         new.default is None and bool(arguments.defaults) and not (arguments.vararg or arguments.kwonlyargs)

@@ -8,7 +8,7 @@ from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family, find_member_uses, join_namesakes
 from lsp_server.edits.mentions import Holds, Mention, find_mentions, note_other_files
 from lsp_server.edits.receivers import is_third_party
-from lsp_server.edits.reflection import computed_lookups, found_by_convention, listings_of
+from lsp_server.edits.reflection import code_in_strings, computed_lookups, listings_of
 from lsp_server.edits.uses import Carriers, Uses, find_uses, find_uses_by_any_name
 
 
@@ -35,7 +35,7 @@ def survey(
         holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
     mentions = find_mentions(codebase, symbol, uses, holds)
     if family or symbol.scope.parent is None:
-        change.breaking += found_by_convention(symbol, uses)
+        change.breaking += code_in_strings(codebase, symbol, mentions, homes)
         note_other_files(codebase, symbol, change)
         change.unknowns += () if family else listings_of(codebase, homes)
         change.breaking += _imports_from_above(codebase, symbol)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.edits.bench import edited, refusal, tidy, unknowns
+from tests.edits.bench import breaking, edited, refusal, tidy, unknowns
 
 INLINE = "inline_function"
 NOISY = "def noisy(n):\n    print('noisy', n)\n    return n\n"
@@ -209,6 +209,11 @@ def test_a_star_import_brings_only_what_all_lists():
         "main.py": "from lib import *\nprint(f(1.5))\n",
     }
     assert "from math import floor" in edited(files, INLINE, "lib.f")["main.py"]
+
+
+def test_a_new_global_is_noticed_by_code_that_lists_the_module():
+    files = {"lib.py": "def f(a):\n    b = a\n    return b\nx = f(1)", "main.py": "import lib\nvars(lib)"}
+    assert "every name of lib" in breaking(files, INLINE, "lib.f")
 
 
 def test_a_name_for_type_checkers_is_not_imported():

@@ -221,6 +221,10 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
         ),
         ("WORD", "WORD = 'a'\nprint(WORD, '{WORD}'.format(**globals()))", "computed"),
         ("f", {"main.py": "def f(): pass", "b.py": "import main\ndef f(): pass\nvars(main)"}, "every name"),
+        ("f", "def f(): pass\nEXPORTED = ['f']", "seems to be code"),
+        ("f", "def f(): pass\nexec('x = f(' + y + ')', {})", "seems to be code"),
+        ("A.f", f"{METHOD}render('{{{{ a.f() }}}}')", "seems to be code"),
+        ("A.f", f"{METHOD}'{{0.f}}'.format(A())", "seems to be code"),
         ("DEBUG", "DEBUG = True", "there for other code"),
         ("pytest_configure", "def pytest_configure(): pass", "by its name"),
         ("test_it", "def test_it(): pass", "a test runner"),
@@ -286,6 +290,20 @@ def test_how_an_object_s_class_is_known(use):
     )
     assert "send" not in made.texts["main.py"]
     assert not made.change.breaking
+
+
+def test_a_doctest_that_imports_it():
+    example = ">>> from lib import join\n>>> join(), ''.join([])"
+    files = {"lib.py": "def join(): pass", "main.py": f'"""\n{example}\n"""\nprint(1)'}
+    assert (
+        "import glue\n>>> glue(), ''.join([])"
+        in edited(files, RENAME, "lib.join", new_name="glue")["main.py"]
+    )
+
+
+def test_a_method_in_a_doctest():
+    code = "class A:\n    def pop_last(self):\n        '''\n        >>> A().pop_last()\n        '''\nprint(1)"
+    assert ">>> A().take()" in edited(code, RENAME, "main.A.pop_last", new_name="take")
 
 
 def test_a_module_is_refused_with_what_to_do():

@@ -6,7 +6,7 @@ from typing import Any
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import EditSpec
-from lsp_server.edits.journal import Journal
+from lsp_server.edits.journal import Journal, Receipt
 from lsp_server.edits.revision import Revision, changed_since
 from lsp_server.edits.source import word
 from lsp_server.service.context import Context
@@ -16,7 +16,7 @@ from lsp_server.service.edits.trial import Trial
 from lsp_server.workspace.snapshot import Snapshot
 
 
-def earlier_receipt(context: Context, spec: EditSpec) -> dict[str, Any] | None:
+def earlier_receipt(context: Context, spec: EditSpec) -> Receipt | None:
     receipt = _journal(context).receipt(spec.transaction_id)
     if receipt and receipt["operations"] != _operations(spec):
         raise ClaimantError(
@@ -28,10 +28,10 @@ def earlier_receipt(context: Context, spec: EditSpec) -> dict[str, Any] | None:
     return receipt
 
 
-def apply(context: Context, spec: EditSpec, trial: Trial, request_id: str) -> dict[str, Any]:
+def apply(context: Context, spec: EditSpec, trial: Trial, request_id: str) -> Receipt:
     """The receipt, which is an earlier request's if that made the same transaction meanwhile."""
     journal, link, revisions = _journal(context), context.residence.kept(EditorLink), trial.revisions
-    receipt = {
+    receipt: Receipt = {
         "transaction_id": spec.transaction_id,
         "request_id": request_id,
         "operations": _operations(spec),

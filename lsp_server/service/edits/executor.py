@@ -2,12 +2,12 @@
 
 import contextlib
 from functools import partial
-from typing import Any
 
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import EditSpec
 from lsp_server.edits.change import Refusal
+from lsp_server.edits.journal import Receipt
 from lsp_server.edits.planning import check_params
 from lsp_server.service.claims.inputs import Inputs, gather_inputs
 from lsp_server.service.context import Context
@@ -63,7 +63,7 @@ def execute(execution: Execution, spec: EditSpec) -> ResultEnvelope:
     return report(execution.request_id, spec, trial, "applied", tests)
 
 
-def _receipt(context: Context, spec: EditSpec) -> dict[str, Any] | None:
+def _receipt(context: Context, spec: EditSpec) -> Receipt | None:
     undo_interrupted_edit(context)
     return applying.earlier_receipt(context, spec)
 

@@ -10,6 +10,7 @@ from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.specs import EditSpec
 from lsp_server.edits.change import Remark
+from lsp_server.edits.journal import Receipt
 from lsp_server.edits.planning import Plan
 from lsp_server.service.edits.testing import TestRun
 from lsp_server.service.edits.trial import Trial
@@ -81,7 +82,7 @@ def report(
     )
 
 
-def repeated(request_id: str, receipt: dict[str, Any]) -> ResultEnvelope:
+def repeated(request_id: str, receipt: Receipt) -> ResultEnvelope:
     summary = f"Already applied: {receipt['request_id']} made this transaction. Nothing was changed now."
     details = {
         "status": "already_applied",

@@ -25,7 +25,8 @@ def die_in_time(event, arguments):
 sys.addaudithook(die_in_time)
 journal = Journal(Path(sys.argv[1]), Path(sys.argv[2]))
 with journal.exclusive():
-    journal.write(dict.fromkeys(("a.py", "b.py"), (b"old = 1", b"new = 1")), {"transaction_id": sys.argv[3]})
+    receipt = {"transaction_id": sys.argv[3], "request_id": "r", "operations": [], "files": []}
+    journal.write(dict.fromkeys(("a.py", "b.py"), (b"old = 1", b"new = 1")), receipt)
 """
 OLD = dict.fromkeys(("a.py", "b.py"), b"old = 1")
 
@@ -62,6 +63,14 @@ def test_work_done_after_the_kill_is_not_undone(project):
     assert contents(project) == OLD | {"a.py": b"mine = 1"}
 
 
+def test_half_an_edit_is_undone_though_the_other_file_has_changed_since(project):
+    write_until_killed(project, 4)
+    project.write({"b.py": b"mine = 1"})
+    restarted(project).run("evidence.list", {})
+    assert contents(project) == OLD | {"b.py": b"mine = 1"}
+    assert not Journal(project.root, project.workspace.state_dir).receipt("4")
+
+
 def test_a_failed_write_leaves_every_file_as_it_was(project, monkeypatch):
     project.write(FILES)
     before, replace = {path: path.read_bytes() for path in project.root.rglob("*.*")}, Path.replace
@@ -76,7 +85,9 @@ def test_a_failed_write_leaves_every_file_as_it_was(project, monkeypatch):
     assert {path: path.read_bytes() for path in project.root.rglob("*.*")} == before
 
 
-@pytest.mark.parametrize("record", ["{", json.dumps({"format_version": 2})])
+@pytest.mark.parametrize(
+    "record", ["{", json.dumps({"format_version": 2}), json.dumps({"format_version": 1})]
+)
 def test_a_journal_that_cannot_be_read_is_reported(project, record):
     pending = project.workspace.state_dir / "edits" / "pending.json"
     pending.parent.mkdir(parents=True)
