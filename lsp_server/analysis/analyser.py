@@ -48,13 +48,15 @@ class Analyser:
         program, auditor = self.program, self._auditor()
         program.reporter, program.solved = reporter, 0
         try:
-            self.load(snapshot, reporter)
+            encoded = self.load(snapshot, reporter)
             descriptions = {
                 path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
             }
             is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and usable_cores() > 1
             shares_work = is_single_run and is_large and not auditor
-            with in_another_process(program, snapshot) if shares_work else nullcontext() as elsewhere:
+            with (
+                in_another_process(program, snapshot, encoded) if shares_work else nullcontext() as elsewhere
+            ):
                 outcome = self._spread.run(described_routes(program, descriptions))
                 local = elsewhere.result() if elsewhere and not outcome.is_out_of_time else None
             local = local or self._local.run(auditor)
@@ -73,10 +75,10 @@ class Analyser:
             self._examiner = Examiner(self.program, snapshot, self._texts)
         return self._examiner
 
-    def load(self, snapshot: Snapshot, reporter: Reporter) -> None:
-        """Brings the program up to date, without analysing it."""
+    def load(self, snapshot: Snapshot, reporter: Reporter) -> dict[str, bytes]:
+        """Brings the program up to date, without analysing it. Gives the IR that is at hand encoded."""
         if snapshot is self._loaded:
-            return
+            return {}
         files = {
             path: file
             for path, file in snapshot.files.items()
@@ -85,7 +87,8 @@ class Analyser:
         changes: dict[str, ir.Module | None] = {
             path: None for path in self._digests if path not in snapshot.files
         }
-        changes |= lower_files(files, self.program.modules, self._cache, reporter)
+        lowered = lower_files(files, self.program.modules, self._cache, reporter)
+        changes |= lowered.modules
         self.program.update(changes)
         for path, module in changes.items():
             if module:
@@ -93,6 +96,7 @@ class Analyser:
             else:
                 del self._digests[path]
         self._loaded = snapshot
+        return lowered.encoded
 
     def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
         program, writer = self.program, self._writer

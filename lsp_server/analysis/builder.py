@@ -6,11 +6,14 @@ value that reaches it, or a phi. So no instruction is ever renumbered, and nothi
 """
 
 from bisect import bisect_right
+from operator import attrgetter
 from typing import Protocol, cast
 
 from msgspec import Struct
 
 from lsp_server.analysis.ir import Block, Constant, Instruction, Op
+
+_INDEX = attrgetter("index")
 
 
 class Located(Protocol):
@@ -69,7 +72,7 @@ class Builder:
         self.instructions.append(instruction)
         self._located.append(at)
         self.block.body.append(index)
-        if self._placeholders:
+        if args and self._placeholders:
             for arg in args:
                 if arg < 0:
                     self._waiting.append(instruction)
@@ -141,9 +144,7 @@ class Builder:
             self._place_phis(reachable)
         self.entry.body[:0] = self._prologue
         blocks = [
-            Block(
-                d.phis, d.body, [p.index for p in d.predecessors], [s.index for s in d.successors], d.caught
-            )
+            Block(d.phis, d.body, [*map(_INDEX, d.predecessors)], [*map(_INDEX, d.successors)], d.caught)
             for d in order
         ]
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -27,27 +28,37 @@ _in_use: "WeakValueDictionary[tuple[str | None, str], ir.Module]" = WeakValueDic
 """Engines with different options share the IR, which is never changed and is most of their memory."""
 
 
+class Lowered(NamedTuple):
+    modules: dict[str, ir.Module]
+    encoded: dict[str, bytes]
+    """Those of them that passed through the cache, as msgpack."""
+
+
 def lower_files(
     files: Mapping[str, SourceFile], earlier: Mapping[str, ir.Module], cache: Cache, reporter: Reporter
-) -> dict[str, ir.Module]:
+) -> Lowered:
     """`earlier` is the program as it was, whose unchanged functions are taken over."""
+    encoded: dict[str, bytes] = {}
     keys = {path: (kind_of(path), file.digest) for path, file in files.items()}
     modules = {path: module for path, key in keys.items() if (module := _in_use.get(key))}
     missing = {path: file for path, file in files.items() if path not in modules}
     if earlier and len(missing) <= _FEW:
         modules |= {path: _lowered(path, file, earlier.get(path)) for path, file in missing.items()}
     else:
-        modules |= _with_cache(missing, cache, reporter)
+        encoded = cache.read({path: file.digest for path, file in missing.items()}, reporter)
+        modules |= _with_cache(missing, encoded, cache, reporter)
     _in_use.update({keys[path]: module for path, module in modules.items()})
-    return modules
+    return Lowered(modules, encoded)
 
 
 def _lowered(path: str, file: SourceFile, earlier: ir.Module | None = None) -> ir.Module:
     return worker.lower(kind_of(path) or "", file.text, earlier)
 
 
-def _with_cache(files: Mapping[str, SourceFile], cache: Cache, reporter: Reporter) -> dict[str, ir.Module]:
-    encoded = cache.read({path: file.digest for path, file in files.items()}, reporter)
+def _with_cache(
+    files: Mapping[str, SourceFile], encoded: dict[str, bytes], cache: Cache, reporter: Reporter
+) -> dict[str, ir.Module]:
+    """`encoded` is what the cache has, and gains the rest."""
     missing = {path: file for path, file in files.items() if path not in encoded}
     modules = {path: _DECODER.decode(content) for path, content in encoded.items()}
     queue = _Queue(missing)

@@ -4,7 +4,7 @@ import gc
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -70,7 +70,9 @@ class LocalAnalyses:
 
 
 @contextmanager
-def in_another_process(program: Program, snapshot: Snapshot) -> Iterator["Future[Local | None]"]:
+def in_another_process(
+    program: Program, snapshot: Snapshot, encoded: Mapping[str, bytes]
+) -> Iterator["Future[Local | None]"]:
     """The result is None if that process fails."""
 
     def ask() -> Local | None:
@@ -78,7 +80,8 @@ def in_another_process(program: Program, snapshot: Snapshot) -> Iterator["Future
             processes.append(process)
             assert process.stdin and process.stdout
             texts = {path: snapshot.files[path].text for path in program.modules}
-            worker.send(process.stdin, (program.options, program.modules, texts))
+            modules = program.modules | {path: msgspec.Raw(content) for path, content in encoded.items()}
+            worker.send(process.stdin, (program.options, modules, texts))
             return msgspec.msgpack.decode(worker.receive(process.stdout), type=Local)
         return None
 

@@ -31,7 +31,8 @@ def started(module: str) -> "subprocess.Popen[bytes]":
 
 def send(pipe: IO[bytes], message: object) -> None:
     content = msgspec.msgpack.encode(message)
-    pipe.write(len(content).to_bytes(8) + content)
+    pipe.write(len(content).to_bytes(8))
+    pipe.write(content)
     pipe.flush()
 
 

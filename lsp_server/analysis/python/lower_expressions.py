@@ -133,7 +133,7 @@ class ExpressionLowering(Builder, ABC):
                 self._stored_attributes.add(name)
 
     def _follow(self, first: syntax.Node, links: list[Any]) -> int:
-        value = self.value(first)
+        value = self.load(first) if type(first) is syntax.Name else self.value(first)
         method = ""
         for position, link in enumerate(links, 1):
             kind = type(link)
@@ -143,8 +143,12 @@ class ExpressionLowering(Builder, ABC):
                 else:
                     value = self.emit(Op.ATTRIBUTE, link, (value,), link.name)
             elif kind is syntax.Call:
-                args = value, *map(self.value, link.arguments)
-                value = self.emit(Op.METHOD if method else Op.CALL, link, args, method, None, link.labels)
+                args = [value]
+                for one in link.arguments:
+                    args.append(
+                        self.load(one) if type(one) is syntax.Name else _LOWERERS[type(one)](self, one)
+                    )
+                value = self.emit(Op.METHOD if method else Op.CALL, link, (*args,), method, None, link.labels)
                 method, self.has_called = "", True
             elif kind is syntax.Binary:
                 value = self.emit(Op.BINARY, link, (value, self.value(link.right)), link.operator)

@@ -49,7 +49,7 @@ def lower(text: str, earlier: ir.Module | None = None) -> ir.Module:
 class _File:
     def __init__(self, reader: Reader, earlier: Earlier) -> None:
         self.line_starts = list(
-            accumulate((len(line) + 1 for line in reader.text.split("\n")[:-1]), initial=0)
+            accumulate([len(line) + 1 for line in reader.text.split("\n")[:-1]], initial=0)
         )
         self.earlier = earlier
         self.rebound = set(reader.rebound)
@@ -142,7 +142,6 @@ class _Body(StatementLowering):
         if not self.is_void:
             self.end(Op.RETURN, node.name, (self.emit(Op.CONSTANT, node.name),), name="implicit")
         blocks, self._file.places[self._key] = self.finish(self._file.line_starts)
-        bases = zip(node.bases.arguments, node.bases.labels, strict=True) if node.bases else ()
         function = self._file.functions[self._key] = ir.Function(
             self._key,
             scope.kind,
@@ -151,12 +150,8 @@ class _Body(StatementLowering):
             self.instructions,
             blocks,
             self._free,
-            [describe(decorator) for decorator in node.decorators],
-            [
-                ir.Expression("other") if label else describe(base)
-                for base, label in bases
-                if label in ("", "*")
-            ],
+            [*map(describe, node.decorators)],
+            _bases(node.bases) if node.bases else [],
             _fields(node.body) if scope.kind == "class" else [],
             describe(node.returns, is_type=True) if node.returns else None,
             scope.is_generator,
@@ -194,7 +189,7 @@ class _Body(StatementLowering):
             self.emit(Op.STORE_GLOBAL, at, (value,), name)
 
     def define(self, node: syntax.Definition) -> int:
-        decorators = [self.value(decorator) for decorator in node.decorators]
+        decorators = [*map(self.value, node.decorators)]
         for base in node.bases.arguments if node.bases else ():
             self.value(base)
         defaults = {
@@ -212,14 +207,14 @@ class _Body(StatementLowering):
         if function.kind == "class":
             value = self.emit(Op.CLASS, at, (), function.name)
         else:
-            cells = tuple(self._cells[name] for _, name in function.free)
+            cells = tuple([self._cells[name] for _, name in function.free])
             for parameter in function.parameters:
                 if parameter.default_cell >= 0:
                     default, place = defaults[parameter.name]
                     self.emit(Op.STORE_CELL, place, (cells[parameter.default_cell], default))
             value = self.emit(Op.FUNCTION, at, cells, function.name)
-        for decorator, written in zip(reversed(decorators), reversed(node.decorators), strict=True):
-            value = self.emit(Op.DECORATE, written, (decorator, value))
+        for written in reversed(node.decorators):
+            value = self.emit(Op.DECORATE, written, (decorators.pop(), value))
         return value
 
     def _lower_inner(self, node: syntax.Definition, defaults: list[str]) -> ir.Function | None:
@@ -245,6 +240,13 @@ def _described(name: str, annotation: syntax.Node | None, default: syntax.Node |
         annotation=describe(annotation, is_type=True) if annotation else None,
         default=describe(default) if default else None,
     )
+
+
+def _bases(call: syntax.Call) -> list[ir.Expression]:
+    written = zip(call.arguments, call.labels, strict=True)
+    return [
+        ir.Expression("other") if label else describe(base) for base, label in written if label in ("", "*")
+    ]
 
 
 def _fields(body: list[syntax.Node]) -> list[ir.Parameter]:

@@ -134,6 +134,12 @@ class ExpressionReader:
         starred = False
         for child in parts(node) if node else ():
             kind = child.type
+            if kind == "identifier":
+                span = child.start_byte, child.end_byte
+                parameters.append(
+                    syntax.Parameter(*span, self.word(child), "keyword" if starred else "either")
+                )
+                continue
             if kind == "positional_separator":
                 for earlier in parameters:
                     earlier.kind = "positional"
@@ -199,7 +205,8 @@ class ExpressionReader:
         links: list[syntax.Attribute | syntax.Call | syntax.Subscript | syntax.Binary] = []
         for kind, node, last in reversed(spine):
             if kind == "attribute":
-                links.append(syntax.Attribute(start, last.end_byte, self.word(last)))
+                name = self.text[last.start_byte : (name_end := last.end_byte)]
+                links.append(syntax.Attribute(start, name_end, name if name.isascii() else self.word(last)))
             elif kind == "call":
                 links.append(self.arguments(last, start))
             elif kind == "subscript":

@@ -74,16 +74,20 @@ class Reader(ExpressionReader):
         if len(children) > 1:
             return self.sequence(parts(node), node)
         node = children[0]
-        if node.type == "assignment":
+        if (kind := node.type) == "assignment":
             return self._assignment(node)
-        if node.type == "augmented_assignment":
+        if kind == "augmented_assignment":
             target, value = self.target(field(node, "left")), self._assigned(field(node, "right"))
             return syntax.Update(start, node.end_byte, target, field(node, "operator").type, value)
-        if node.type == "string" and self.text[start] in "'\"":
+        if kind == "string" and self.text[start] in "'\"":
             return None
         return self.expression(node)
 
     def _assignment(self, node: Node) -> syntax.Node:
+        children = node.children
+        if len(children) == 3 and children[1].type == "=" and not children[2].type.endswith("assignment"):
+            targets = [self.target(children[0])]
+            return syntax.Assign(node.start_byte, node.end_byte, targets, self.expression(children[2]))
         annotation = self.annotation(node.child_by_field_name("type"))
         assign = syntax.Assign(node.start_byte, node.end_byte, [], None, annotation)
         right: Node | None = node

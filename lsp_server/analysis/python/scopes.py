@@ -23,10 +23,13 @@ class Scope:
         self.bound[name] = self.bound.get(name, 0) + 1
 
     def own(self) -> set[str]:
-        return self.bound.keys() - self.globals - self.nonlocals
+        own = set(self.bound)
+        return own - self.globals - self.nonlocals if self.globals or self.nonlocals else own
 
     def shared(self) -> set[str]:
         """Its own variables that live in cells. Of a class's or a module's, only comprehensions' can."""
+        if not self.wanted_inside:
+            return set()
         captured = self.wanted_inside & self.own()
         return captured if self.kind in ("function", "lambda") else {n for n in captured if "#" in n}
 
