@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lsp_server.analysis import ir
 from lsp_server.analysis.cache import Cache
 from lsp_server.analysis.catalogue import library_for, wanted_types
-from lsp_server.analysis.facts import Finding, Gap, GapKind, Options, Report
+from lsp_server.analysis.facts import Examination, Finding, Gap, GapKind, Options, Report, Span
 from lsp_server.analysis.findings import Writer
 from lsp_server.analysis.frontend import lower_files, usable_cores
 from lsp_server.analysis.local import LocalAnalyses, in_another_process, is_production
@@ -25,7 +25,6 @@ from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 if TYPE_CHECKING:
     from lsp_server.analysis.audit.auditor import Auditor
-    from lsp_server.analysis.proofs.examiner import Examiner
 
 _FILES_FOR_TWO_PROCESSES = 300
 
@@ -38,7 +37,8 @@ class Analyser:
         self._texts = texts
         self._digests: dict[str, str] = {}
         self._loaded: Snapshot | None = None
-        self._examiner: Examiner | None = None
+        self._worded: Snapshot | None = None
+        self._is_analysed = False
         self._spread = Spread(self.program)
         self._local = LocalAnalyses(self.program, texts)
         self._calls = CallCount()
@@ -63,22 +63,29 @@ class Analyser:
             findings = [*self._findings(outcome, auditor), *local.findings]
         finally:
             program.reporter = SILENT
-        program.memo.sweep()
+        self._is_analysed = True
         findings.sort(key=lambda finding: (finding.span, finding.type))
         return self._report(snapshot, outcome, findings, local.gaps)
 
-    def examiner(self, snapshot: Snapshot) -> "Examiner":
-        from lsp_server.analysis.proofs.examiner import Examiner
+    def examine(
+        self, snapshot: Snapshot, claim_type: str, span: Span, findings: list[Finding]
+    ) -> Examination:
+        from lsp_server.analysis.proofs.examiner import examine
 
         self.load(snapshot, SILENT)
-        if self._examiner is None or self._examiner.snapshot is not snapshot:
-            self._examiner = Examiner(self.program, snapshot, self._texts)
-        return self._examiner
+        if self._worded is not snapshot:
+            self.program.wording.use(snapshot)
+            self._worded = snapshot
+        return examine(self.program, self._texts, claim_type, span, findings)
 
     def load(self, snapshot: Snapshot, reporter: Reporter) -> dict[str, bytes]:
         """Brings the program up to date, without analysing it. Gives the IR that is at hand encoded."""
         if snapshot is self._loaded:
             return {}
+        if self._is_analysed:
+            # Not sooner, since the proofs that are asked for after an analysis may still hold.
+            self.program.memo.sweep()
+            self._is_analysed = False
         files = {
             path: file
             for path, file in snapshot.files.items()

@@ -71,7 +71,7 @@ class Engine:
                 }:
                     self._by_file[one.type, path].append(one)
         snapshot, findings = self._snapshot, self._by_file.get((claim_type, span.file_path), [])
-        return with_deep_stack(lambda: self._started().examiner(snapshot).examine(claim_type, span, findings))
+        return with_deep_stack(lambda: self._started().examine(snapshot, claim_type, span, findings))
 
     def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:
         """Lends the program of a snapshot, in which names, calls and classes can be resolved."""

@@ -19,8 +19,8 @@ _CHARACTERS_PER_WORKER = 600_000
 _MAX_WORKERS = 7
 _LEAST_SHARE, _MOST_SHARE = 40_000, 600_000
 """Characters. The larger is also how long a cancelled run waits for its workers."""
-_FEW = 8
-"""So few files are lowered sooner than the cache is opened."""
+_FEW_NEW, _FEW_CHANGED = 8, 100
+"""So few files are lowered sooner than the cache and the workers would give them."""
 _DECODER = msgspec.msgpack.Decoder(ir.Module)
 
 
@@ -42,7 +42,7 @@ def lower_files(
     keys = {path: (kind_of(path), file.digest) for path, file in files.items()}
     modules = {path: module for path, key in keys.items() if (module := _in_use.get(key))}
     missing = {path: file for path, file in files.items() if path not in modules}
-    if earlier and len(missing) <= _FEW:
+    if earlier and len(missing.keys() - earlier.keys()) <= _FEW_NEW and len(missing) <= _FEW_CHANGED:
         modules |= {path: _lowered(path, file, earlier.get(path)) for path, file in missing.items()}
     else:
         encoded = cache.read({path: file.digest for path, file in missing.items()}, reporter)

@@ -172,6 +172,10 @@ def touch(owner: HasMemo, query: Callable[..., object], *arguments: object) -> N
     owner.memo.touch((query.__dict__["compute"], arguments))
 
 
+def is_known(owner: HasMemo, query: Callable[..., object], *arguments: object) -> bool:
+    return (query.__dict__["compute"], arguments) in owner.memo.nodes
+
+
 def peek(owner: HasMemo, query: Callable[..., _Answer], *arguments: object) -> _Answer:
     """An answer that an up-to-date answer has read. Looking does not keep it from being forgotten."""
     answer: _Answer = owner.memo.nodes[query.__dict__["compute"], arguments].value

@@ -250,12 +250,12 @@ PROVABLE = {
 }
 
 
-def examine(claim_type, program, **more):
+def examine(claim_type, program, engine=None, **more):
     parts = re.split(r"^--- (\S+)\n", f"--- app.py\n{IMPORTS}{program}", flags=re.MULTILINE)[1:]
     texts = dict(zip(parts[::2], parts[1::2], strict=True))
     number, line = next((n, line) for n, line in enumerate(texts["app.py"].split("\n"), 1) if "«" in line)
     files = {path: SourceFile.of(re.sub("[«»]", "", text)) for path, text in texts.items()}
-    engine = Engine(Options())
+    engine = engine or Engine(Options())
     engine.analyse(Snapshot(files, **more))
     return engine.examine(claim_type, Span("app.py", number, line.index("«"), number, line.index("»") - 1))
 
@@ -276,3 +276,38 @@ def test_a_proof_for_the_sound_look_alike(name):
 @pytest.mark.parametrize("name", ["constant", "private"])
 def test_an_excluded_file_blocks_what_it_could_change(name):
     assert not examine(*PROVABLE[name], excluded=("vendor/patch.py",)).proof
+
+
+def variations(program):
+    """Without each other file, and with each other line turned into `pass`, so that nothing else moves."""
+    lines = program.split("\n")
+    for number, line in enumerate(lines):
+        if line.startswith("--- "):
+            yield "\n".join(lines[:number]) + "\n"
+        elif line.strip() and "«" not in line:
+            yield "\n".join([*lines[:number], re.sub(r"\S.*", "pass", line), *lines[number + 1 :]])
+
+
+def test_a_remembered_proof_falls_with_the_edit_that_undoes_it():
+    engine, undone = Engine(Options()), 0
+    for claim_type, program in (*UNPROVABLE.values(), *PROVABLE.values()):
+        cold = examine(claim_type, program)
+        for variation in variations(program):
+            if "«" in variation:
+                before = examine(claim_type, variation, engine)
+                assert before == examine(claim_type, variation), variation
+                assert examine(claim_type, program, engine) == cold, program
+                undone += bool(before.proof and not cold.proof)
+    assert undone > 50
+
+
+def test_a_remembered_proof_falls_when_a_file_is_left_out():
+    engine = Engine(Options())
+    assert examine(*PROVABLE["constant"], engine).proof
+    assert not examine(*PROVABLE["constant"], engine, excluded=("vendor/patch.py",)).proof
+    assert examine(*PROVABLE["constant"], engine).proof
+
+
+def test_a_page_template_can_call_a_private_function():
+    claim_type, program = PROVABLE["private"]
+    assert not examine(claim_type, program + "--- page.html\n{{ app._run(db, request.args.q) }}").proof

@@ -12,6 +12,7 @@ from lsp_server.analysis.facts import Options, Span
 from lsp_server.analysis.memo import Memo, remembered, touch
 from lsp_server.analysis.program.bindings import Scope, scope_of
 from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.program.wording import Wording
 from lsp_server.analysis.rules.library import Library
 from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.progress import SILENT, Reporter
@@ -38,6 +39,8 @@ class Program:
         self.python_files: tuple[str, ...] = ()
         """In order."""
         self.listings: dict[tuple[Listing, str], set[Any]] = defaultdict(set)
+        self.wording = Wording(self)
+        """Brought up to date only for proofs, which alone read it."""
         self.facts: dict[Hashable, Any] = {}
         self.solved = 0
         self.newly_solved: set[object] = set()
@@ -65,8 +68,8 @@ class Program:
         if not is_same_files:
             self.python_files = tuple(sorted(path for path in self.modules if kind_of(path) == "python"))
         for path in changes:
-            touch(self, functions_of, path)
-            touch(self, imports_of, path)
+            for of_file in (functions_of, imports_of, places_of, has_errors):
+                touch(self, of_file, path)
         for unit in units if self.memo.nodes else ():
             for query in (function, signature, scope):
                 touch(self, query, unit)
@@ -94,13 +97,34 @@ class Program:
             raise OutOfTime
 
     def span(self, unit: Unit, index: int) -> Span:
-        """Where an instruction is now. No query may read this."""
-        return Span(unit.path, *self.modules[unit.path].places[unit.name][4 * index : 4 * index + 4])
+        """Where an instruction is now. A query asks `places_of`."""
+        assert self.memo.current is None
+        return span_in(self.modules[unit.path].places, unit, index)
 
     def peek(self, unit: Unit) -> ir.Function | None:
         """For code outside any query, which needs no record of what it read."""
-        module = self.modules.get(unit.path)
-        return module.functions.get(unit.name) if module else None
+        assert self.memo.current is None
+        return _body(self, unit)
+
+
+def span_in(places: Mapping[str, list[int]], unit: Unit, index: int) -> Span:
+    return Span(unit.path, *places[unit.name][4 * index : 4 * index + 4])
+
+
+def _body(program: Program, unit: Unit) -> ir.Function | None:
+    module = program.modules.get(unit.path)
+    return module.functions.get(unit.name) if module else None
+
+
+@remembered()
+def places_of(program: Program, path: str) -> dict[str, list[int]]:
+    """Nearly every edit of the file changes these."""
+    return module.places if (module := program.modules.get(path)) else {}
+
+
+@remembered()
+def has_errors(program: Program, path: str) -> bool:
+    return bool(module.errors) if (module := program.modules.get(path)) else False
 
 
 @remembered()
@@ -110,13 +134,13 @@ def functions_of(program: Program, path: str) -> dict[str, ir.Function]:
 
 @remembered()
 def function(program: Program, unit: Unit) -> ir.Function | None:
-    return program.peek(unit)
+    return _body(program, unit)
 
 
 @remembered()
 def signature(program: Program, unit: Unit) -> ir.Function | None:
     """The function without its body, for readers that an edit inside it should not disturb."""
-    found = program.peek(unit)
+    found = _body(program, unit)
     return replace(found, instructions=[], blocks=[]) if found else None
 
 

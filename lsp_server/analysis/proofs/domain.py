@@ -178,7 +178,7 @@ def infirm(value: Known) -> Known:
             value.any_value and infirm(value.any_value),
             value.any_key and infirm(value.any_key),
         )
-    return replace(value, is_firm=False) if isinstance(value, Exact) else value
+    return Exact(value.value, value.kind, is_firm=False) if isinstance(value, Exact) else value
 
 
 def _bounded(value: Clean) -> Clean | Unsafe:

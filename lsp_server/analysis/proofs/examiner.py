@@ -1,19 +1,17 @@
 """Answers what can be proved about the place of another claimant's finding."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from lsp_server.analysis import ir
 from lsp_server.analysis.facts import Examination, Finding, Span, Subject
-from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program.program import Program, function, places_of, span_in
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.proofs.domain import (
-    Unsafe,
-)
-from lsp_server.analysis.proofs.place import CALLS, Place, overlap, within
+from lsp_server.analysis.proofs.domain import Unsafe
+from lsp_server.analysis.proofs.place import CALLS, Place, overlap
 from lsp_server.analysis.proofs.prover import Prover
-from lsp_server.analysis.proofs.tampering import Tampering
 from lsp_server.analysis.texts import Texts
-from lsp_server.workspace.snapshot import Snapshot, kind_of
+from lsp_server.workspace.snapshot import kind_of
 
 _ASSUMPTIONS = (
     "no code outside the workspace replaces the functions or the constants that the value is made from",
@@ -21,71 +19,85 @@ _ASSUMPTIONS = (
 )
 
 
-class Examiner:
-    def __init__(self, program: Program, snapshot: Snapshot, texts: Texts) -> None:
-        self.snapshot = snapshot
-        self._program = program
-        self._texts = texts
-        self._tampering = Tampering(program, snapshot)
+class _Attempt(NamedTuple):
+    sinks: tuple[Span, ...]
+    obstacle: str
+    """The first, if there is any."""
+    reached: tuple[bool, ...]
+    """For each sink and each text that is built there, whether a run can come to it."""
 
-    def examine(self, claim_type: str, span: Span, findings: Sequence[Finding]) -> Examination:
-        ours = [one for one in findings if one.type == claim_type and overlap(one.span, span)]
-        kind, module = self._program.library.kinds.get(claim_type), self._program.modules.get(span.file_path)
-        if kind is None or not kind.template.sink or module is None or kind_of(span.file_path) != "python":
-            return Examination(
-                self._subjects([one.span for one in ours]), obstacle="only a fact about input can refute"
-            )
-        prover = Prover(self._program, self.snapshot, self._tampering, kind)
-        spans: list[Span] = []
-        obstacles: list[str] = []
-        reached: list[bool] = []
-        for unit, body, near in self._code_at(span, module):
-            found = Place(self._program, unit, body, kind, span, near)
-            spans += [self._program.span(unit, index) for index in found.sinks]
-            if found.sinks or found.built:
-                run = prover.run(unit)
-                obstacles += [run.reason] if isinstance(run, Unsafe) else found.obstacles(run)
-                reached += [
-                    isinstance(run, Unsafe) or index in run.seen for index in (*found.sinks, *found.built)
-                ]
-            elif any(
-                body.instructions[index].op in CALLS and within(self._program.span(unit, index), span)
-                for index in near
-            ):
-                obstacles.append("the place holds a call that is not understood")
-        if not ours:
-            lines = range(span.start_line, span.end_line + 1)
-            ours = [
-                one
-                for one in findings
-                if one.type == claim_type
-                and any(
-                    step.span.file_path == span.file_path and step.span.start_line in lines
-                    for path in one.paths
-                    for step in path
-                )
-            ]
-        sinks = self._subjects([*spans, *[one.span for one in ours]])
-        if any(one.refutation is None for one in ours):
-            obstacles.append("input reaches it")
-        if obstacles or not reached:
-            return Examination(
-                sinks, obstacle=obstacles[0] if obstacles else "no sink of this type is known there"
-            )
-        proof = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
-        return Examination(sinks, proof if any(reached) else "no path leads to this code", _ASSUMPTIONS)
 
-    def _code_at(self, span: Span, module: ir.Module) -> Iterator[tuple[Unit, ir.Function, list[int]]]:
-        for key, places in module.places.items():
-            unit = Unit(span.file_path, key)
-            lines = zip(places[::4], places[2::4], strict=True)
+def examine(
+    program: Program, texts: Texts, claim_type: str, span: Span, findings: Sequence[Finding]
+) -> Examination:
+    """`findings` are our own of this type in this file. `Program.wording` must be up to date."""
+    ours = [one for one in findings if overlap(one.span, span)]
+    kind, path = program.library.kinds.get(claim_type), span.file_path
+    if kind is None or not kind.template.sink or path not in program.modules or kind_of(path) != "python":
+        return Examination(
+            _subjects(texts, [one.span for one in ours]), obstacle="only a fact about input can refute"
+        )
+    attempt = _attempt(program, claim_type, span)
+    ours = ours or [one for one in findings if _passes_through(one, span)]
+    sinks = _subjects(texts, [*attempt.sinks, *[one.span for one in ours]])
+    is_reached_by_input = any(one.refutation is None for one in ours)
+    if obstacle := attempt.obstacle or ("input reaches it" if is_reached_by_input else ""):
+        return Examination(sinks, obstacle=obstacle)
+    if not attempt.reached:
+        return Examination(sinks, obstacle="no sink of this type is known there")
+    proof = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
+    return Examination(sinks, proof if any(attempt.reached) else "no path leads to this code", _ASSUMPTIONS)
+
+
+@remembered()
+def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
+    prover, places = Prover(program, claim_type), places_of(program, span.file_path)
+    sinks: list[Span] = []
+    reached: list[bool] = []
+    obstacle = ""
+    for unit, near in _code_at(program, span):
+        body = function(program, unit)
+        assert body is not None
+        found = Place(program, unit, body, program.library.kinds[claim_type], span, near)
+        sinks += [span_in(places, unit, index) for index in found.sinks]
+        if obstacle:
+            continue
+        if found.sinks or found.built:
+            run = prover.run(unit)
+            reasons = [run.reason] if isinstance(run, Unsafe) else found.obstacles(run)
+            obstacle = next((reason or "a value is not known" for reason in reasons), "")
+            if not isinstance(run, Unsafe):
+                reached += [index in run.seen for index in (*found.sinks, *found.built)]
+        elif any(body.instructions[index].op in CALLS for index in found.inside):
+            obstacle = "the place holds a call that is not understood"
+    return _Attempt(tuple(sinks), obstacle, tuple(reached))
+
+
+def _code_at(program: Program, span: Span) -> Iterator[tuple[Unit, list[int]]]:
+    places = places_of(program, span.file_path)
+    for key, first, last in _extents(program, span.file_path):
+        if first <= span.end_line and span.start_line <= last:
+            unit, lines = Unit(span.file_path, key), zip(places[key][::4], places[key][2::4], strict=True)
             near = [
-                n
-                for n, (first, last) in enumerate(lines)
-                if first <= span.end_line and span.start_line <= last
+                n for n, (start, end) in enumerate(lines) if start <= span.end_line and span.start_line <= end
             ]
-            if near := [index for index in near if overlap(self._program.span(unit, index), span)]:
-                yield unit, module.functions[key], near
+            if near := [index for index in near if overlap(span_in(places, unit, index), span)]:
+                yield unit, near
 
-    def _subjects(self, spans: list[Span]) -> tuple[Subject, ...]:
-        return tuple(self._texts.subject(span) for span in sorted(set(spans)))
+
+@remembered()
+def _extents(program: Program, path: str) -> list[tuple[str, int, int]]:
+    """The first and the last line of each function's instructions."""
+    return [(key, min(own[::4]), max(own[2::4])) for key, own in places_of(program, path).items() if own]
+
+
+def _passes_through(finding: Finding, span: Span) -> bool:
+    return any(
+        step.span.file_path == span.file_path and span.start_line <= step.span.start_line <= span.end_line
+        for path in finding.paths
+        for step in path
+    )
+
+
+def _subjects(texts: Texts, spans: list[Span]) -> tuple[Subject, ...]:
+    return tuple([texts.subject(span) for span in sorted(set(spans))])

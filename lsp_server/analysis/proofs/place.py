@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.facts import Span
 from lsp_server.analysis.flow.placement import escaping_fits, fixes_host, quoting_fits
 from lsp_server.analysis.ir import Op
-from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.program import Program, function, listed, places_of, span_in
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Func, Lib, Unit
 from lsp_server.analysis.proofs.domain import (
@@ -48,22 +49,19 @@ class Place:
         self._kind = kind
         self._parsers: set[int] = set()
         self._meanings = references(program, unit, body)
-        inside = [index for index in near if within(program.span(unit, index), span)]
+        span_of = partial(span_in, places_of(program, unit.path), unit)
+        inside = self.inside = [index for index in near if within(span_of(index), span)]
         self.sinks = [index for index in near if self._sink_at(index)]
         self._others = [index for index in inside if code[index].op in CALLS and index not in self.sinks]
         is_whole_call = any(index in inside for index in self.sinks)
         self.built = [] if is_whole_call else [index for index in near if _builds_text(code[index])]
         self.built = [
-            index
-            for index in self.built
-            if index in inside or not self.sinks or within(span, program.span(unit, index))
+            index for index in self.built if index in inside or not self.sinks or within(span, span_of(index))
         ]
         if not self.sinks and not self.built:
             # A finding on a literal query, or on a parser, is about the sinks that it is given to.
             self.built = [
-                index
-                for index in inside
-                if code[index].op is Op.CONSTANT and program.span(unit, index) == span
+                index for index in inside if code[index].op is Op.CONSTANT and span_of(index) == span
             ]
             self._parsers = {index for index in near if self._makes_parser(index)}
         self._made = _made_from(code, self.built) | self._parsers
@@ -126,7 +124,7 @@ class Place:
 
     def _only_formats(self, unit: Unit) -> bool:
         """Whether the function gives its parameters to no call, and stores them nowhere."""
-        code = body.instructions if (body := self._program.peek(unit)) else []
+        code = body.instructions if (body := function(self._program, unit)) else []
         held = _made_from(code, [index for index, one in enumerate(code) if one.op is Op.PARAMETER])
         kept = (
             Op.CALL,
@@ -169,7 +167,7 @@ class Place:
             "open_redirect",
             "xxe",
         )
-        has_namesake = behaviour.guessed and self._program.listings.get(("method", last))
+        has_namesake = behaviour.guessed and listed(self._program, "method", last)
         values = [
             value
             for key, value in given.items()

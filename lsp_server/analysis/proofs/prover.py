@@ -3,10 +3,21 @@
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow.sinks import users_behaviour
 from lsp_server.analysis.ir import Op
+from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, imports, names
-from lsp_server.analysis.program.program import Program, scope
+from lsp_server.analysis.program.program import (
+    Program,
+    function,
+    functions_of,
+    has_errors,
+    listed,
+    scope,
+    signature,
+)
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit, Variable
+from lsp_server.analysis.program.wording import text_of
+from lsp_server.analysis.proofs import tampering
 from lsp_server.analysis.proofs.domain import (
     CHOSEN,
     NUMBER,
@@ -23,37 +34,34 @@ from lsp_server.analysis.proofs.domain import (
     infirm,
 )
 from lsp_server.analysis.proofs.run import ESCAPED, Run
-from lsp_server.analysis.proofs.tampering import Tampering
-from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour, Kind
-from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
 
 _MAX_NESTING = 6
 _MAX_RUNS = 400
-_CUSTOM_CLASS = ("__new__", "__getattribute__", "__init_subclass__")
+_CUSTOM_CLASS = ("metaclass", "__class__", "__new__", "__getattribute__", "__init_subclass__")
 
 
 class Prover:
-    """For one type of claim in one snapshot."""
+    """For one claim. Its proofs are remembered, so it may read the program only through queries."""
 
-    def __init__(self, program: Program, snapshot: Snapshot, tampering: Tampering, kind: Kind) -> None:
+    def __init__(self, program: Program, claim_type: str) -> None:
         self.program = program
-        self.template, self.bit = kind
-        self._snapshot = snapshot
-        self._tampering = tampering
+        self.template, self.bit = program.library.kinds[claim_type]
         self._runs: dict[tuple[Unit, tuple[Known, ...] | None], Run] = {}
         self._open: list[Unit] = []
 
     def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unsafe:
         """Without `parameters`, for every way in which it can be called."""
-        body, key = self.program.peek(unit), (unit, None if parameters is None else tuple(parameters))
-        if body is None or self.program.modules[unit.path].errors:
+        body, key = function(self.program, unit), (unit, None if parameters is None else tuple(parameters))
+        if body is None or has_errors(self.program, unit.path):
             return Unsafe(f"{unit.path} did not parse in full")
         if key not in self._runs:
             if unit in self._open or len(self._open) >= _MAX_NESTING or len(self._runs) >= _MAX_RUNS:
                 return Unsafe(f"the calls around {unit.short_name or unit.path} go round, or too far")
             self._open.append(unit)
             try:
-                self._runs[key] = Run(self, unit, body, parameters or self._parameters(unit, body))
+                shared = None if unit.name else _module_run(self.program, self.template.id, unit)
+                self._runs[key] = shared or Run(self, unit, body, parameters or self._parameters(unit, body))
             finally:
                 self._open.pop()
         run = self._runs[key]
@@ -65,13 +73,10 @@ class Prover:
             return Unsafe(f"`{name}` could not be resolved")
         atom = meaning[0]
         if isinstance(atom, Lib | Namespace):
-            module = self.program.modules[path] if path else None
-            is_hidden = module and (
-                name in module.rebound
-                or (module.star_imports and name not in scope(self.program, Unit(path or "", "")).bindings)
-            )
-            reason = self._tampering.of_library(name) or (
-                self._tampering.of_library(atom.name) if isinstance(atom, Lib) else ""
+            own = scope(self.program, Unit(path, "")) if path else None
+            is_hidden = own and (name in own.rebound or (own.star_imports and name not in own.bindings))
+            reason = tampering.of_library(self.program, name) or (
+                tampering.of_library(self.program, atom.name) if isinstance(atom, Lib) else ""
             )
             return Unsafe(reason or f"`{name}` may be replaced") if reason or is_hidden else Symbol(atom)
         if not isinstance(atom, Func | Class | Variable):
@@ -82,8 +87,8 @@ class Prover:
         files = {Unit(home.path, ""): own_name} | ({Unit(path, ""): name} if path else {})
         if any(self._may_be_imported(owner, one, atom) for owner, one in files.items()):
             return Unsafe(f"`{name}` may come from an import that could not be resolved")
-        reason = self._tampering.of_name(home.path, own_name) or (
-            self._tampering.of_name(path, name) if path else ""
+        reason = tampering.of_name(self.program, home.path, own_name) or (
+            tampering.of_name(self.program, path, name) if path else ""
         )
         if reason:
             return Unsafe(reason)
@@ -104,7 +109,7 @@ class Prover:
         )
 
     def result_of(self, unit: Unit, seen: list[Known], labels: tuple[str, ...], given: list[Known]) -> Known:
-        body = self.program.peek(unit)
+        body = function(self.program, unit)
         if body is None or body.decorators or body.is_generator or body.is_async or body.free:
             return Unsafe(f"what {unit.short_name}() gives is not followed")
         passed = [
@@ -124,28 +129,28 @@ class Prover:
     def module_obstacle(self, path: str) -> str:
         return (
             "a star import, which may replace its variables"
-            if self.program.modules[path].star_imports
+            if scope(self.program, Unit(path, "")).star_imports
             else ""
         )
 
     def stays_as_assigned(self, owner: Unit, name: str, value: Known) -> bool:
         if isinstance(value, Box):
-            return not owner.name and self._tampering.is_only_read(owner.path, name)
+            return not owner.name and tampering.is_only_read(self.program, owner.path, name)
         return (
             isinstance(value, Unsafe | Symbol)
             or bool(owner.name)
-            or not self._tampering.of_name(owner.path, name)
+            or not tampering.of_name(self.program, owner.path, name)
         )
 
     def is_only_given_to_sinks(self, owner: Unit, name: str) -> bool:
         """Whether a module's variable is, wherever it is read, the whole first argument of a sink."""
         if (
             owner.name
-            or self._tampering.is_used_unseen(owner.path, name)
-            or self._tampering.of_name(owner.path, name)
+            or tampering.is_used_unseen(self.program, owner.path, name)
+            or tampering.of_name(self.program, owner.path, name)
         ):
             return False
-        for key, body in self.program.modules[owner.path].functions.items():
+        for key, body in functions_of(self.program, owner.path).items():
             code = body.instructions
             reads = {n for n, one in enumerate(code) if (one.op, one.name) == (Op.GLOBAL, name)}
             meanings = references(self.program, Unit(owner.path, key), body) if reads else {}
@@ -153,18 +158,17 @@ class Prover:
                 if not reads.isdisjoint(one.args):
                     rows = self.program.library.behaviour(f"{UNRESOLVED}.{one.name}")
                     is_sink = rows and any(bit == self.bit for _, bit in rows.sinks)
-                    is_own = index in meanings or self.program.listings.get(("method", one.name))
+                    is_own = index in meanings or listed(self.program, "method", one.name)
                     if one.op is not Op.METHOD or one.args[0] in reads or is_own or not is_sink:
                         return False
         return True
 
     def is_plain_class(self, unit: Unit) -> bool:
         for ancestor in classes.lineage(self.program, unit):
-            head = self.program.peek(ancestor.unit) if isinstance(ancestor, Class) else None
+            head = signature(self.program, ancestor.unit) if isinstance(ancestor, Class) else None
             if head is None or head.decorators or not isinstance(ancestor, Class):
                 return False
-            text = self._snapshot.files[ancestor.unit.path].text
-            if "metaclass" in text or "__class__" in text or any(word in text for word in _CUSTOM_CLASS):
+            if _customises_classes(self.program, ancestor.unit.path):
                 return False
         return True
 
@@ -173,7 +177,9 @@ class Prover:
         if member is None or len(member.meaning) != 1 or not isinstance(found := member.meaning[0], Func):
             return None
         files = {owner.path, found.unit.path}
-        return None if any(self._tampering.of_name(path, name) for path in sorted(files)) else found.unit
+        return (
+            None if any(tampering.of_name(self.program, path, name) for path in sorted(files)) else found.unit
+        )
 
     def sanitized_by(self, unit: Unit) -> Known | None:
         return self._vouched(
@@ -233,13 +239,13 @@ class Prover:
             if one.op is Op.BIND and one.name == name and n in run.seen
         ]
         is_mutable = any(isinstance(one, Contents) and one.kind != "tuple" for one in values)
-        if is_mutable and not self._tampering.is_only_read(owner.path, name):
+        if is_mutable and not tampering.is_only_read(self.program, owner.path, name):
             return Unsafe(f"something may change `{name}`")
         return infirm(any_of([*values]) or Unsafe(f"`{name}` is never assigned"))
 
     def _parameters(self, unit: Unit, body: ir.Function) -> list[Known]:
         unknown: list[Known] = [Unsafe(f"anyone can pass `{one.name}`") for one in body.parameters]
-        parent = self.program.peek(names.enclosing(unit, body))
+        parent = signature(self.program, names.enclosing(unit, body))
         name = unit.short_name
         is_private = (name.startswith("_") and not name.endswith("__")) or (
             parent and parent.kind == "function"
@@ -249,7 +255,7 @@ class Prover:
         is_method = parent.kind == "class"
         if is_method and not self.is_plain_class(names.enclosing(unit, body)):
             return unknown
-        calls = self._tampering.direct_calls(unit, is_method=is_method)
+        calls = tampering.direct_calls(self.program, unit, is_method)
         passed: list[list[Known]] = []
         for caller, index in calls or ():
             run = self.run(caller)
@@ -266,6 +272,31 @@ class Prover:
                 return unknown
             passed.append(_bound(body, unknown[:is_method] + given, ("",) * is_method + call.labels))
         return [infirm(any_of([*values]) or one) for one, *values in zip(unknown, *passed, strict=True)]
+
+
+class _NeedsAnotherRun(Exception):
+    pass
+
+
+class _Alone(Prover):
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unsafe:
+        raise _NeedsAnotherRun
+
+
+@remembered()
+def _module_run(program: Program, claim_type: str, unit: Unit) -> Run | None:
+    """Every proof in a file needs it. None if it needs other runs, whose limits depend on who asks."""
+    body = function(program, unit)
+    try:
+        return Run(_Alone(program, claim_type), unit, body, []) if body else None
+    except _NeedsAnotherRun:
+        return None
+
+
+@remembered()
+def _customises_classes(program: Program, path: str) -> bool:
+    text = text_of(program, path)
+    return any(word in text for word in _CUSTOM_CLASS)
 
 
 def _bound(body: ir.Function, given: list[Known], labels: tuple[str, ...]) -> list[Known]:

@@ -186,5 +186,7 @@ def _called(
 
 
 def _opaque(operands: list[Known], reason: str = "") -> Unsafe:
-    known = next((one for one in operands if isinstance(one, Unsafe)), None)
-    return known or Unsafe(reason or "a value comes from an operation that is not followed")
+    for one in operands:
+        if isinstance(one, Unsafe):
+            return one
+    return Unsafe(reason or "a value comes from an operation that is not followed")

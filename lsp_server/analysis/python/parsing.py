@@ -6,6 +6,7 @@ overwritten. Names and literals are read from the real text.
 
 import re
 import threading
+from functools import lru_cache
 from typing import NamedTuple
 
 import tree_sitter_python
@@ -28,6 +29,7 @@ class Parsed(NamedTuple):
     """What the parser was given, where it rejected the text as it stands."""
 
 
+@lru_cache(maxsize=2)  # A saved file is parsed for its IR, and at once again for its claims' subjects.
 def parse(text: str) -> Parsed:
     """The text's line ends must be `\\n`."""
     source = _stand_in(text)
