@@ -96,6 +96,6 @@ def _run(
 
 def _result(outcomes: list[dict[str, Any]]) -> CampaignResult:
     counts = Counter(outcome["status"] for outcome in outcomes)
-    words = {0: "passed", 1: "need attention", 2: "could not be finished"}
+    words = {0: "passed", 1: "in need of attention", 2: "could not be finished"}
     tally = ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
     return CampaignResult.model_validate({"summary": f"Repositories: {tally}.", "repositories": outcomes})
