@@ -111,8 +111,16 @@ def code_in_strings(
     strings = [one for one in mentions if one.kind == "text"]
     field = re.compile(rf"\{{[{{%][^{{}}]*\.{name}\b|\{{[\w.]*\.{name}[}}:!.]")
     code = re.compile(rf"\.{name}\b" if is_member else rf"(?<![\w.]){name}\(|import .*\b{name}\b")
-    texts = (codebase.snapshot.files[path].text for path in codebase.paths if "test" not in path)
-    generates_code = bool(strings) and any(map(_EXEC.search, texts))
+    texts = {path: codebase.snapshot.files[path].text for path in codebase.paths if "test" not in path}
+    generates_code = any(map(_EXEC.search, texts.values()))
+    # Such a name may be put together, as in f"load_all{suffix}" where "_async" is a string too.
+    for cut in (found.start() for found in re.finditer("_", symbol.name) if generates_code):
+        start, end = symbol.name[:cut], symbol.name[cut:]
+        for path, text in texts.items() if "_" in start.strip("_") else ():
+            if f"{start}{{" in text and (f"'{end}'" in text or f'"{end}"' in text):
+                yield remark_at(
+                    path, text, text.index(f"{start}{{"), f"this string may spell `{symbol.name}`"
+                )
     for mention in strings:
         source, text = mention.source, str(mention.node.value)
         is_listed = text == symbol.name and isinstance(
@@ -124,7 +132,7 @@ def code_in_strings(
             and not isinstance(source.statement_of(mention.node), ast.Raise)
         )
         if (field.search(text) if is_member else is_listed and source.path in homes) or (
-            is_generated and code.search(text)
+            is_generated and (code.search(text) or is_distinctive(symbol.name))
         ):
             yield mention.remark(f"this string seems to be code that uses `{symbol.name}`, and is left alone")
 
@@ -147,7 +155,7 @@ def signature_readers(codebase: Codebase, uses: Uses) -> Iterator[Remark]:
     texts = (codebase.snapshot.files[path].text for path in codebase.paths)
     if not any(reader in text for text in texts for reader in _SIGNATURE_READERS):
         return
-    for remark in listings_of(codebase, {one.source.path for one in uses.symbols if not one.scope.parent}):
+    for remark in listings_of(codebase, uses.homes):
         yield remark._replace(text=f"{remark.text}, in a workspace that inspects signatures")
     for source, node in uses.code:
         parent = source.index.parent[node]

@@ -67,7 +67,7 @@ def _rename(
     wrappers = [one for one in offered if not found.family and one not in found.uses.symbols]
     if symbol.functions and _has_global_namesake(codebase, symbol, found.uses.symbols):
         # Two modules that are gone through by name, and share this one, may be meant to agree.
-        change.breaking += listings_of(codebase, {one.source.path for one in found.uses.symbols})
+        change.breaking += listings_of(codebase, found.uses.homes)
     change.breaking += () if is_wrapper else found_by_convention(symbol, found.uses)
     _note_readers_of_the_name(codebase, symbol, change)
     return wrappers

@@ -136,9 +136,7 @@ class Unreturned:
             )
 
     def _too_early(self, node: ast.stmt) -> Refusal:
-        remark = self._source.remark(
-            returns_in([node])[0], "this `return` skips code in a way that no `if` can"
-        )
+        remark = self._source.remark(node, "a `return` here skips code in a way that no `if` can")
         return TooEarly(f"{remark}.", "Give the function one exit first.")
 
 

@@ -32,7 +32,7 @@ def survey(
         change.breaking += [symbol.source.remark(symbol.bindings[0], why) for why in family.outside_callers()]
     else:
         uses = (find_uses_by_any_name if by_any_name else find_uses)(codebase, symbol, change)
-        holds, homes = Carriers(codebase, symbol).holds, {one.source.path for one in uses.symbols}
+        holds, homes = Carriers(codebase, symbol).holds, uses.homes
     mentions = find_mentions(codebase, symbol, uses, holds)
     if family or symbol.scope.parent is None:
         change.breaking += code_in_strings(codebase, symbol, mentions, homes)

@@ -1,11 +1,12 @@
 """Every place that uses a symbol of a module or of a function, through imports and re-exports."""
 
 import ast
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lsp_server.analysis.program import names
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.program.symbols import Namespace, Unit
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import kinds_of
@@ -37,6 +38,8 @@ class Uses:
     imports: list[Use] = field(default_factory=list)
     guessed: list[Use] = field(default_factory=list)
     """Those of `code` that are taken for uses by their name alone."""
+    homes: set[str] = field(default_factory=set)
+    """The modules that hold it, if only by a star import."""
     is_unique: bool = False
     """Whether nothing else is likely to have an attribute of that name."""
     rivals: list[Remark] = field(default_factory=list)
@@ -106,6 +109,9 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
                 change.breaking.append(
                     source.remark(alias, f"this import of `{name}` could mean several files")
                 )
+            elif alias.name == name:
+                holder = codebase.import_source(source, alias)
+                change.breaking += _forwarded(codebase, Use(source, alias), name, [holder])
         for scope in dict.fromkeys(scopes):
             _add_variable(uses, Symbol(source, scope, name))
         own = {one.scope for one in uses.symbols}
@@ -118,6 +124,12 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
                 doubts.append(source.remark(attribute, doubt))
             elif verdict:
                 uses.code.append(Use(source, attribute))
+            elif isinstance(attribute.ctx, ast.Load):
+                holders = (codebase.file_of(one.atom) for one in kinds_of(codebase, source, attribute.value))
+                change.breaking += _forwarded(codebase, Use(source, attribute), name, holders)
+    starring = (path for path, module in codebase.program.modules.items() if module.star_imports)
+    uses.homes = {one.source.path for one in uses.symbols if not one.scope.parent}
+    uses.homes |= {path for path in starring if path in carriers}
     change.unknowns += doubts
     uses.is_unique = not has_namesake and is_distinctive(name)
     change.breaking += doubts if uses.is_unique else ()
@@ -132,6 +144,7 @@ def find_uses_by_any_name(codebase: Codebase, symbol: Symbol, change: Change) ->
         uses.symbols += found.symbols
         uses.code += found.code
         uses.imports += found.imports
+        uses.homes |= found.homes
         uses.is_unique |= found.is_unique
         for source, alias in found.imports:
             other = bound_name(alias) or one.name
@@ -147,6 +160,16 @@ def _add_variable(uses: Uses, symbol: Symbol) -> None:
     uses.symbols.append(symbol)
     nodes = source.index.variables.get(name, ())
     uses.code += [Use(source, node) for node in nodes if source.owner(node, name) is symbol.scope]
+
+
+def _forwarded(codebase: Codebase, use: Use, name: str, holders: Iterable[str | None]) -> Iterator[Remark]:
+    """A module whose text does not bind a name gets it at run time, as from a lazy `__getattr__`."""
+    for path in filter(None, holders):
+        package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
+        if not names.attribute(codebase.program, package, name) and not names.defined(
+            codebase.program, Unit(path, ""), name
+        ):
+            yield use.source.remark(use.node, f"{path} does not define `{name}`, so it may hand on this one")
 
 
 def _is_ambiguous(codebase: Codebase, source: Source, alias: ast.alias) -> bool:

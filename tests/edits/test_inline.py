@@ -137,6 +137,10 @@ def test_the_definition_stays_while_something_else_names_it():
         ),
         ("def f(a): return a, a\none, two = f([])\nprint(one is two)", "_a = []\n"),
         ("def f(a): return [a for x in (1, 2)]\nx = 3\nprint(f(x))", "_a = x\n"),
+        (
+            "def f(a):\n    if a: return 1\n    elif a == 0: noisy(a)\n    return 2\nprint(f(0), f(1))",
+            "if not _is_done:",
+        ),
         ("def f(a): return a is None\nprint(f('x'))", "_a is None"),
         ("NONE = object()\ndef f(a=NONE): return a is NONE\nprint(f())", "print(NONE is NONE)"),
         (

@@ -225,6 +225,13 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
         ("f", "def f(): pass\nexec('x = f(' + y + ')', {})", "seems to be code"),
         ("A.f", f"{METHOD}render('{{{{ a.f() }}}}')", "seems to be code"),
         ("A.f", f"{METHOD}'{{0.f}}'.format(A())", "seems to be code"),
+        (
+            "load_all_async",
+            "def load_all_async(): pass\nexec(f'load_all{pick(\"_async\")}()', {})",
+            "may spell",
+        ),
+        ("f", {"main.py": "def f(): pass", "lazy.py": "", "b.py": "import lazy\nlazy.f()"}, "hand on"),
+        ("f", {"main.py": "def f(): pass", "lazy.py": "", "b.py": "from lazy import f"}, "hand on"),
         ("DEBUG", "DEBUG = True", "there for other code"),
         ("pytest_configure", "def pytest_configure(): pass", "by its name"),
         ("test_it", "def test_it(): pass", "a test runner"),

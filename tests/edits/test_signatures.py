@@ -141,6 +141,12 @@ def test_a_metaclass_s_method_is_bound_to_the_class():
     assert "A.make_one(1)" in edited(code, REMOVE, "main.Meta.make_one", name="z")
 
 
+def test_a_package_that_has_it_by_a_star_is_inspected_too():
+    files = {"lib.py": "def f(): pass", "api.py": "from lib import *"}
+    files["main.py"] = "import inspect, api\nmap(inspect.signature, vars(api).values())"
+    assert "every name of api" in breaking(files, ADD, "lib.f", name="z", default="0")
+
+
 def test_constructions_through_a_base_class():
     base = "class Base:\n    @classmethod\n    def make(cls): return cls(0)\n"
     code = f"{base}class A(Base):\n    def __init__(self, z): pass\n"
