@@ -68,6 +68,7 @@ class OutsideClaim(Contract):
 class Submission(Contract):
     """All that one tool run, one imported file or one agent said."""
 
+    format_version: Literal[1] = 1
     name: str
     claims: list[OutsideClaim] = []
     failure: str | None = None

@@ -10,6 +10,7 @@ import msgspec
 from lsp_server.analysis.facts import TemplateFile
 from lsp_server.analysis.rules.rows import Argument, LibraryFile, Names, Row, Template
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.grades import Severity
 from lsp_server.workspace.documents import parse_toml
 from lsp_server.workspace.resources import shipped
 
@@ -76,6 +77,8 @@ def _decode(file: TemplateFile, kind: type[_File]) -> _File:
             path += f".{unknown[1]}"
         cause = cause.replace("Object contains unknown field", "unknown key")
         cause = cause.replace("Object missing required field", "missing key").replace("enum value", "value")
+        if path == ".severity":
+            cause += f"; choose from {', '.join(Severity)}"
         cause = f"{path.lstrip('.')}: {cause}" if place else cause
         raise _refusal(file, _line_of(file.text, path), cause) from error
     except ClaimantError as error:

@@ -22,7 +22,7 @@ from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
 from lsp_server.workspace.documents import parse_toml, read_bytes
 from lsp_server.workspace.snapshot import kind_of
-from lsp_server.workspace.text import NotText, decode
+from lsp_server.workspace.text import NotText, decode, with_newlines
 from lsp_server.workspace.workspace import Workspace
 
 _Model = TypeVar("_Model", bound=Contract)
@@ -219,6 +219,6 @@ def readable_by_caller(context: Context, path: str) -> Path:
 
 def _template(file: Path, name: str) -> TemplateFile:
     try:
-        return TemplateFile(name, decode(read_bytes(file, _MAX_TEMPLATE_BYTES)))
+        return TemplateFile(name, with_newlines(decode(read_bytes(file, _MAX_TEMPLATE_BYTES))))
     except NotText as error:
         raise ClaimantError(f"{name} is not text: {error}.", "Save it as UTF-8.") from error
