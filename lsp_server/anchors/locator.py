@@ -2,7 +2,6 @@
 
 import os
 import stat
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from lsp_server.anchors.pattern import Pattern
 from lsp_server.anchors.search import locate
 from lsp_server.anchors.source import Source
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace import stamps
 from lsp_server.workspace.text import with_newlines
 from lsp_server.workspace.workspace import Workspace
 
@@ -20,15 +20,11 @@ from lsp_server.workspace.workspace import Workspace
 _OWN_FOLDERS = ("ctx/", "build/bundle.json")
 _OWN_SUFFIX = ".evidence.md"
 _MOST_REMEMBERED = 50_000
-# A second write within the file system's clock tick would leave the same stamp.
-_SETTLED_AFTER_NS = 2_000_000_000
 
 
-def stamp_of(status: os.stat_result) -> tuple[int, ...] | None:
+def stamp_of(status: os.stat_result) -> stamps.Stamp | None:
     """Differs whenever the file does. None while the file is too new for that to hold."""
-    if time.time_ns() - status.st_mtime_ns < _SETTLED_AFTER_NS:
-        return None
-    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+    return stamps.stamp_of(status) if stamps.is_settled(status) else None
 
 
 @dataclass(frozen=True)

@@ -45,16 +45,6 @@ def in_dependency_order(collection: Collection, items: Iterable[Item]) -> list[I
     return [chosen[item.uid] for group in ordered for item in members[group] if item.uid in chosen]
 
 
-def with_dependencies(collection: Collection, items: Iterable[Item]) -> list[Item]:
-    found = {item.uid: item for item in items}
-    waiting = list(found.values())
-    while waiting:
-        fresh = [other for other in collection.dependencies(waiting.pop()) if other.uid not in found]
-        found |= {other.uid: other for other in fresh}
-        waiting += fresh
-    return in_dependency_order(collection, found.values())
-
-
 def all_dependents(collection: Collection, item: Item) -> list[Item]:
     """Those that need it, directly or through others."""
     if not collection.dependents(item):

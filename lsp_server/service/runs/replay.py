@@ -98,7 +98,7 @@ def _causes(log: RequestAuditLog) -> list[str]:
     causes = [
         f"The version of `{part}` was {log.engine_versions.get(part)}, and is now {version}."
         for part, version in engine_versions().items()
-        if log.engine_versions.get(part) != version
+        if log.engine_versions.get(part, version) != version
     ]
     if "timeout_ms" in log.outputs.get("metrics", {}).get("limits_hit", ()):
         causes.insert(0, "The recorded run stopped at its time limit, and the replay ran to the end.")

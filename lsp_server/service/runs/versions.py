@@ -15,6 +15,8 @@ _PARTS = {
     "engine": ("analysis",),
     "arbitration": ("arbitration", "claimants", "advice"),
     "assembly": ("bundle", "redaction", "anchors"),
+    "retrieval": ("retrieval",),
+    "edits": ("edits",),
 }
 
 

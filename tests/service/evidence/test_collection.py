@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
-from lsp_server.evidence.graph import in_dependency_order, with_dependencies
+from lsp_server.evidence.graph import in_dependency_order
 from lsp_server.service.evidence.desk import Desk
 
 
@@ -171,7 +171,6 @@ def test_dependencies_come_first_and_form_no_cycle(shelf):
     first, *_, last = collection.items
     assert [item.rank for item in in_dependency_order(collection, collection.items)] == [110, 130, 120, 100]
     assert in_dependency_order(collection, [first, last]) == [last, first]
-    assert [item.rank for item in with_dependencies(collection, [first])] == [130, 120, 100]
 
 
 def test_graphs(shelf, cli):
