@@ -37,7 +37,7 @@ class Outline:
         return index if index >= 0 and line <= self.statements[index].last_line else None
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def outline_of(source: SourceFile) -> Outline:
     statements: list[Statement] = []
     comments: dict[int, str] = {}
