@@ -166,3 +166,14 @@ def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
     monkeypatch.setattr(analyser, "_FILES_FOR_TWO_PROCESSES", 1)
     assert Engine(Options()).analyse(files, recall=True) == alone
     assert len(alone.findings) == 120
+
+
+@pytest.mark.parametrize(("src_is_a_package", "claim"), [(False, "code_injection"), (True, "ssrf")])
+def test_a_library_in_its_own_src_folder_is_the_one_that_its_tests_import(src_is_a_package, claim):
+    texts = {
+        "src/requests/__init__.py": "def get(url):\n    eval(url)\n",
+        "tools/view.py": "import requests, flask\ndef view():\n    requests.get(flask.request.args['q'])\n",
+        **({"src/__init__.py": ""} if src_is_a_package else {}),
+    }
+    report = Engine(Options()).analyse(Snapshot({path: SourceFile.of(text) for path, text in texts.items()}))
+    assert [finding.type for finding in report.findings] == [claim]

@@ -54,6 +54,7 @@ class Rows:
     def warm(self):
         self._rig.check()
         yield Figure("Warm check", self._repeated(self._rig.check), "s", 0.1)
+        yield Figure("  after an edit of one file", self._rig.check_after_edit(), "s")
 
     def save(self):
         with self._rig.editor() as editor:
@@ -63,6 +64,14 @@ class Rows:
             ]
         lines = self._rig.edited_lines
         yield Figure(f"Save of {lines} lines to a diagnostic elsewhere, p95", p95(samples), "s", 1 / 150)
+        yield Figure("  median", median(samples), "s")
+
+    def tools(self):
+        with self._rig.judging_ruff(), self._rig.editor() as editor:
+            while not any("ruff" in str(claim["claimants"]) for claim in editor.claims()):
+                time.sleep(1)
+            samples = [self._rig.save(editor, number, rest=1) for number in range(20)]
+        yield Figure("The same save, with Ruff's findings to judge again, p95", p95(samples), "s")
         yield Figure("  median", median(samples), "s")
 
     def start(self):
@@ -149,7 +158,7 @@ class Rows:
             )
 
 
-ROWS = ["peers", "cold", "warm", "save", "start", "hover", "memory", "scale", "commands", "idle"]
+ROWS = ["peers", "cold", "warm", "save", "tools", "start", "hover", "memory", "scale", "commands", "idle"]
 
 
 def report(figure, bandit_seconds):

@@ -126,6 +126,21 @@ class Rig:
     def check(self, peaks=None):
         return self.run("claimant", "check", peaks=peaks)
 
+    def check_after_edit(self):
+        (self.root / self.edited_file).write_text(self._edited_text(1), "utf-8")
+        try:
+            return self.check()
+        finally:
+            (self.root / self.edited_file).write_text(self._edited_text(-1), "utf-8")
+
+    @contextlib.contextmanager
+    def judging_ruff(self):
+        (settings := self.root / "claimant.toml").write_text('tools = ["ruff"]\n')
+        try:
+            yield
+        finally:
+            settings.unlink()
+
     @contextlib.contextmanager
     def editor(self):
         """A new server with both files open."""
@@ -139,7 +154,11 @@ class Rig:
                 (self.root / self.edited_file).write_text(self._edited_text(-1), "utf-8")
 
     def has_the_claim(self, diagnostics):
-        return any(one["range"]["start"]["line"] == self.sink_line for one in diagnostics)
+        """Ours, with its path. A linter's stands there either way."""
+        return any(
+            one["range"]["start"]["line"] == self.sink_line and one.get("relatedInformation")
+            for one in diagnostics
+        )
 
     def save(self, editor, number, rest=0):
         """Seconds from sending the changed text to the diagnostic appearing or clearing."""

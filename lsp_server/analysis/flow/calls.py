@@ -8,6 +8,7 @@ from lsp_server.analysis.flow import (
     construction,
     containers,
     effort,
+    generators,
     libraries,
     registries,
     sinks,
@@ -17,7 +18,7 @@ from lsp_server.analysis.flow import (
 )
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import FUNCTION, PARTIAL, SUPER, Thing
+from lsp_server.analysis.flow.heap import FUNCTION, GENERATOR, PARTIAL, SUPER, Thing
 from lsp_server.analysis.flow.taint import is_input
 from lsp_server.analysis.flow.values import NULL, UNKNOWN, Instance, Ref, Value, pattern_of
 from lsp_server.analysis.program import classes
@@ -61,6 +62,8 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
             options.append(partial(call, frame, attributes.load_from(frame, atom, name, ()), arguments))
         elif isinstance(kind, Func) and frame.library.behaviour(f"{_DECORATED}.{name}"):
             options.append(partial(libraries.call, frame, f"{_DECORATED}.{name}", arguments.on(alone)))
+        elif kind == GENERATOR and name in ("send", "asend"):
+            options.append(partial(generators.send, frame, alone, arguments))
         elif containers.has_method(frame, atom, name):
             held.append(atom)
         # One option for each container would make new objects in each round of a loop, without end.
@@ -97,6 +100,14 @@ def method_of(
 def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Outcome:
     thing = frame.thing(atom) if isinstance(atom, Ref) else Thing(atom, {})
     match atom:
+        case Func() if others := registries.overloads(frame.program, atom.unit):
+            doubt = doubt or "the argument is of the type that selects this function"
+            return frame.either(
+                [
+                    partial(summaries.invoke, frame, one, arguments, None, doubt)
+                    for one in (atom.unit, *others)
+                ]
+            )
         case Func():
             return summaries.invoke(frame, atom.unit, arguments, None, doubt)
         case Class():

@@ -39,7 +39,7 @@ def handlers_of(program: Program, unit: Unit) -> tuple[Handler, ...]:
     found = [
         handler for decorator in head.decorators for handler in _decorated(program, unit, head, decorator)
     ]
-    found += _registered(program, unit, None)
+    found += _registered(program, unit, None) or _by_module(program, unit, head)
     if owner := classes.class_of_method(program, unit, head):
         registered = _registered(program, owner, unit.short_name)
         routes = routes_of(program, owner)
@@ -141,6 +141,13 @@ def _decorated(program: Program, unit: Unit, head: ir.Function, decorator: ir.Ex
 def _given(frame: Frame, within: Unit, call: ir.Expression) -> Arguments:
     values = [expressions.evaluate(frame, within, part) for part in call.parts[1:]]
     return binding.gather(frame, values, call.labels) if call.kind == "call" else Arguments()
+
+
+def _by_module(program: Program, unit: Unit, head: ir.Function) -> list[Handler]:
+    if head.parent or unit.name.startswith("_") or [one.name for one in head.parameters] != ["request"]:
+        return []
+    last = unit.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+    return [Handler(entry) for entry in program.library.entries if entry.module and _fits(entry.module, last)]
 
 
 def _registered(program: Program, unit: Unit, method: str | None) -> list[Handler]:

@@ -12,6 +12,7 @@ from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.placement import fixes_host
 from lsp_server.analysis.flow.taint import (
     Check,
+    Identity,
     Mark,
     Part,
     Step,
@@ -51,6 +52,26 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
             identity = identity.whole
             checks.append(Check(identity, cleared))
     return checks
+
+
+def emptiness(frame: Frame, taints: Taints) -> list[Check]:
+    """What is empty is safe, but not a URL with an empty host: a browser follows `///host`."""
+    everything, url = frame.library.everything, frame.library.placed["url"]
+    checks = clearing(frame, taints, everything & ~url)
+    for check in clearing(frame, taints, url):
+        is_whole = any(_is_above_a_host(frame, taint, check.identity) for taint in taints)
+        checks.append(Check(check.identity, 0, check.safe, _blocklist_step(frame)) if is_whole else check)
+    return checks
+
+
+def _is_above_a_host(frame: Frame, taint: Taint, whole: Identity) -> bool:
+    identity = taint.identity
+    while isinstance(identity, Part) and identity != whole:
+        name = identity.key.name if isinstance(identity.key, Via) else identity.key
+        if _decided_by(frame.library, name, taint) & frame.library.placed["url"]:
+            return True
+        identity = identity.whole
+    return False
 
 
 def blocking(frame: Frame, taints: Taints, mask: int) -> list[Check]:
@@ -106,7 +127,9 @@ def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
 def equality(frame: Frame, left: Value, right: Value) -> Value:
     checks = []
     for one, other in ((left, right), (right, left)):
-        if one.taints:
+        if one.taints and only_string(other) == "":
+            checks += emptiness(frame, one.taints)
+        elif one.taints:
             checks += clearing(frame, one.taints, _trusted_for(frame, other))
     return outcome(checks)
 

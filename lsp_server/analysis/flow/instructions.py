@@ -8,6 +8,7 @@ from lsp_server.analysis.flow import (
     calls,
     construction,
     containers,
+    generators,
     objects,
     operators,
     pages,
@@ -131,7 +132,7 @@ def _yield(frame: Frame, instruction: Instruction, operands: _Operands) -> Value
     frame.yielded = join(
         frame.yielded, Value(operands[0].atoms, frame.derived(operands[0].taints, "yielded here"))
     )
-    return UNKNOWN
+    return generators.sent(frame)
 
 
 def _done(effect: Callable[[Frame, Instruction, _Operands], None]) -> _Effect:

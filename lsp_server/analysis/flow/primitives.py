@@ -9,6 +9,7 @@ from lsp_server.analysis.flow import (
     files,
     guards,
     libraries,
+    named_tuples,
     objects,
     operators,
     pages,
@@ -278,33 +279,6 @@ def _import(frame: Frame, name: str, arguments: Arguments) -> Value:
     return variables.value_of(frame, names.imported(frame.program, frame.unit.path, wanted, None))
 
 
-def _tuple_type(frame: Frame, name: str, arguments: Arguments) -> Value:
-    """`namedtuple(name, fields)` gives a function that makes such tuples."""
-    fields = arguments.get([1, "field_names"]) or UNKNOWN
-    text = only_string(fields)
-    listed = objects.sequence(frame, map(constant, text.replace(",", " ").split())) if text else fields
-    return frame.new(
-        Thing(PARTIAL, {FUNCTION: Value((Lib("collections.namedtuple.make"),)), 0: listed}, length=1)
-    )
-
-
-def _named_tuple(frame: Frame, name: str, arguments: Arguments) -> Value:
-    known = (
-        [only_string(one) for one in frame.things(_first(arguments))[0].fields.values()]
-        if frame.things(_first(arguments))
-        else []
-    )
-    values = dict(zip(known, arguments.positional[1:], strict=False)) | arguments.keywords
-    fields: dict[Hashable, Value] = {key: value for key, value in values.items() if key}
-    fields |= {position: fields[key] for position, key in enumerate(known) if key in fields}
-    rest = (
-        join_all(arguments.values()[1:])
-        if arguments.more or arguments.more_keywords or not all(known) or not known
-        else NOTHING
-    )
-    return frame.new(Thing(Lib("collections.namedtuple.instance", True), fields, rest))
-
-
 def _validated(frame: Frame, name: str, arguments: Arguments) -> Value | None:
     """A record made from a mapping, or from its text."""
     data = containers.as_mapping(frame, _first(arguments))
@@ -401,8 +375,9 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "super": _super,
     "partial": _partial,
     "import": _import,
-    "tuple_type": _tuple_type,
-    "named_tuple": _named_tuple,
+    "tuple_type": lambda frame, name, arguments: named_tuples.kind(frame, arguments),
+    "named_tuple": lambda frame, name, arguments: named_tuples.make(frame, arguments),
+    "replaced_tuple": lambda frame, name, arguments: named_tuples.replaced(frame, arguments),
     "validated": _validated,
     "declare_safe": _declare_safe,
     "substitute": _substitute,

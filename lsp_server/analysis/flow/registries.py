@@ -1,4 +1,4 @@
-"""Functions that a decorator puts into a module's table, to be looked up and called later."""
+"""Functions that a decorator puts into a table or a generic function, to be looked up and called later."""
 
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.ir import Op
@@ -24,6 +24,29 @@ def callees(frame: Frame) -> list[Unit]:
     tables = references(frame.program, frame.unit, frame.body).get(taken.args[0], ())
     found = [unit for one in tables if isinstance(one, Variable) for unit in _registered(frame.program, one)]
     return found[:MAX_REGISTERED]
+
+
+def overloads(program: Program, unit: Unit) -> tuple[Unit, ...]:
+    """The functions that are registered with this one, if it is a `singledispatch` function."""
+    head = signature(program, unit)
+    is_generic = head and any("singledispatch" in one.name for one in head.decorators)
+    return _overloads(program, unit) if is_generic else ()
+
+
+@remembered()
+def _overloads(program: Program, generic: Unit) -> tuple[Unit, ...]:
+    found = [
+        unit
+        for unit in listed(program, "decorated", "register")
+        if (head := signature(program, unit))
+        and any(
+            Func(generic)
+            in names.dotted_name(program, names.enclosing(unit, head), name.removesuffix(".register"))
+            for name in map(classes.decorator_name, head.decorators)
+            if name.endswith(".register")
+        )
+    ]
+    return tuple(found[:MAX_REGISTERED])
 
 
 @remembered()

@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.facts import GapKind
-from lsp_server.analysis.flow import exchange, objects, walk
+from lsp_server.analysis.flow import exchange, generators, walk
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import GENERATOR
 from lsp_server.analysis.flow.results import Context, Outputs, Picture, Solution, Summary, budget_of
 from lsp_server.analysis.flow.taint import Home
 from lsp_server.analysis.flow.values import UNKNOWN, Ref, Value, join_all
@@ -75,7 +74,7 @@ def _conclude(frame: Frame, walked: "walk.Walk") -> Solution:
     )
     value = end.values[0] if end else None
     if frame.body.is_generator:
-        value = objects.collection(frame, frame.yielded, GENERATOR)
+        value = generators.made(frame)
     given = frame.context.arguments.things if frame.context.arguments else ()
     summary = (
         Summary(None, raised=frame.raised_from(0))

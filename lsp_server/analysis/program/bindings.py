@@ -24,6 +24,8 @@ class Scope(Struct, frozen=True):
     rebound: frozenset[str] = frozenset()
     assigners: dict[str, tuple[str, ...]] = {}
     """For a class: the keys of the methods that assign each attribute."""
+    exported: frozenset[object] | None = None
+    """A module's `__all__`, where that is a literal which nothing else touches."""
 
 
 COMPUTED = Binding("computed")
@@ -39,7 +41,12 @@ def scope_of(module: ir.Module | None, key: str) -> Scope:
             if (binding := binding_of(body, instruction.args[0])) not in known:
                 bindings[instruction.name] = (*known, binding)
     if body.kind == "module":
-        return Scope(bindings, tuple(module.star_imports), frozenset(module.rebound))
+        return Scope(
+            bindings,
+            tuple(module.star_imports),
+            frozenset(module.rebound),
+            exported=_exported(module) if "__all__" in bindings else None,
+        )
     return Scope(bindings, assigners=_assigners(module, bindings))
 
 
@@ -61,6 +68,20 @@ def binding_of(body: ir.Function, index: int) -> Binding:
         case Op.CONSTANT if not attributes:
             return Binding("constant", instruction.name, instruction.value)
     return COMPUTED
+
+
+def _exported(module: ir.Module) -> frozenset[object] | None:
+    code = module.functions[""].instructions
+    bound = [one for one in code if (one.op, one.name) == (Op.BIND, "__all__")]
+    index = bound[0].args[0]
+    if len(bound) > 1 or code[index].op is not Op.BUILD or sum(index in one.args for one in code) > 1:
+        return None
+    if any(
+        one.name == "__all__" for key, body in module.functions.items() if key for one in body.instructions
+    ):
+        return None
+    items = [code[item] for item in code[index].args]
+    return frozenset(item.value for item in items) if all(item.op is Op.CONSTANT for item in items) else None
 
 
 def _assigners(module: ir.Module, bindings: dict[str, tuple[Binding, ...]]) -> dict[str, tuple[str, ...]]:

@@ -61,7 +61,7 @@ def _top_level(program: Program, folder: str, name: str) -> Namespace | Lib | No
     own = _source_root(program, folder)
     # The folder of a script comes first, as it does for Python.
     roots = [own, *sorted(configured, key=lambda root: not folder.startswith(root))]
-    if is_known and name not in sys.stdlib_module_names:
+    if is_known and name not in sys.stdlib_module_names and path_kind(program, "src") == "folder":
         roots.append("src")  # A library's own repository, whose tests import it.
     if not is_known:
         above = [own]

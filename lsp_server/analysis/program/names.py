@@ -74,7 +74,7 @@ def _followed(program: Program, owner: Unit, name: str) -> Meaning:
         return tuple(dict.fromkeys(atoms))
     for dotted in reversed(own.star_imports):
         source = resolve_module(program, owner.path, dotted)
-        if source is None:
+        if source is None or _withholds(program, source, name):
             continue
         found = attribute(program, source, name)
         if found and (
@@ -172,6 +172,12 @@ def _attributes(program: Program, meaning: Meaning, names: list[str] | tuple[str
     for name in names:
         meaning = tuple([found for atom in meaning for found in attribute(program, atom, name)])
     return meaning
+
+
+def _withholds(program: Program, source: Namespace | Lib, name: str) -> bool:
+    body = body_of(program, source) if isinstance(source, Namespace) else None
+    exported = scope(program, body).exported if body else None
+    return exported is not None and name not in exported
 
 
 def _has_rows(program: Program, lib: Lib) -> bool:

@@ -55,6 +55,8 @@ class _State(NamedTuple):
     inputs: frozenset[Term] = frozenset()
     """Where a call gives the None, what it is given. A test of one of these may foretell its result."""
     is_raising: bool = False
+    tested: Term | None = None
+    """Where a test finds the None, the value. An earlier test of it may have kept None away."""
     way: Way = Way(())
 
 
@@ -148,7 +150,7 @@ class NonePaths:
             attempted = self._blocks[self._blocks[source].successors[0]].body
             if is_raising and any(holder in self._instructions[index].args for index in attempted):
                 continue  # Whether it raises may depend on the value.
-            moved = _State(source, holder, facts, guards, state.inputs, is_raising, state.way)
+            moved = _State(source, holder, facts, guards, state.inputs, is_raising, state.tested, state.way)
             for taken in (
                 self._over_branch(moved, state.block, use_block) if last.op is Op.BRANCH else [moved]
             ):
@@ -172,7 +174,9 @@ class NonePaths:
             return
         fact = stated(term_of(code, condition), truth)
         if state.holder == _FOUND:
-            if state.inputs.isdisjoint(subterms(fact[0])):
+            parts = set(subterms(fact[0]))
+            is_excluded = state.tested in parts and _may_exclude_none(fact, state.tested)
+            if state.inputs.isdisjoint(parts) and not is_excluded:
                 yield state._replace(facts=state.facts | {fact})
             return
         holder, is_literal = term_of(code, state.holder), self._instructions[state.holder].op is Op.CONSTANT
@@ -183,7 +187,7 @@ class NonePaths:
             return
         if fact == is_none(holder) and not is_literal and not self._instructions[branch].name:
             found = Note(code.unit, branch, "this test finds it to be None")
-            yield state._replace(holder=_FOUND, way=Way((found, *state.way.path)))
+            yield state._replace(holder=_FOUND, tested=holder, way=Way((found, *state.way.path)))
         state = state._replace(
             way=Way((Note(code.unit, branch, f"this is {str(truth).lower()}"), *state.way.path))
         )

@@ -223,6 +223,8 @@ class Entry(Row):
     base: Names = []
     methods: Names = []
     """Those of a class that derives from `base`."""
+    module: Names = []
+    """By convention, the public functions of a module with this last name that take a `request`."""
     first_parameter: Names = []
     """Any function with a parameter of this name gets a `request` there."""
     imports: Names = []

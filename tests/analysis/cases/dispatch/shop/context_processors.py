@@ -1,0 +1,2 @@
+def banner(request):
+    return {"banner": request.GET.get("banner"), "site": "Shop"}
