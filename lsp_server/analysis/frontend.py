@@ -17,8 +17,8 @@ from lsp_server.workspace.snapshot import SourceFile, kind_of
 _CHARACTERS_PER_WORKER = 600_000
 """Below this, starting a process costs more than it saves."""
 _MAX_WORKERS = 7
-_LEAST_SHARE, _MOST_SHARE = 40_000, 600_000
-"""Characters. The larger is also how long a cancelled run waits for its workers."""
+_SHARE = 80_000
+"""Characters that a worker is given at once. Small, so that all end together, or soon after a cancel."""
 _FEW_NEW, _FEW_CHANGED = 8, 100
 """So few files are lowered sooner than the cache and the workers would give them."""
 _DECODER = msgspec.msgpack.Decoder(ir.Module)
@@ -96,9 +96,9 @@ class _Queue:
 
     def __init__(self, files: Mapping[str, SourceFile]) -> None:
         self._files = list(files.items())[::-1]
-        self._characters = sum(len(file.text) for file in files.values())
         self._lock = threading.Lock()
-        self.workers = min(self._characters // _CHARACTERS_PER_WORKER, usable_cores() - 1, _MAX_WORKERS)
+        characters = sum(len(file.text) for file in files.values())
+        self.workers = min(characters // _CHARACTERS_PER_WORKER, usable_cores() - 1, _MAX_WORKERS)
 
     def __len__(self) -> int:
         return len(self._files)
@@ -115,12 +115,7 @@ class _Queue:
                 path, file = self._files.pop()
                 batch[path] = file
                 characters -= len(file.text)
-                self._characters -= len(file.text)
         return batch
-
-    def take_share(self) -> dict[str, SourceFile]:
-        """Large at first, since a worker idles between two, and then smaller, so that all end together."""
-        return self.take(min(max(self._characters // (4 * (self.workers + 1)), _LEAST_SHARE), _MOST_SHARE))
 
 
 def usable_cores() -> int:
@@ -133,6 +128,12 @@ def _feed(queue: _Queue, encoded: dict[str, bytes]) -> None:
         worker.started(worker.__name__) as process,
     ):
         assert process.stdin and process.stdout
-        while batch := queue.take_share():
-            worker.send(process.stdin, [(kind_of(path), file.text) for path, file in batch.items()])
-            encoded.update(zip(batch, msgspec.msgpack.decode(worker.receive(process.stdout)), strict=True))
+        under_way: dict[str, SourceFile] = {}
+        # The worker always has its next share at hand, since this thread waits long for the GIL.
+        while (batch := queue.take(_SHARE)) or under_way:
+            if batch:
+                worker.send(process.stdin, [(kind_of(path), file.text) for path, file in batch.items()])
+            if under_way:
+                reply = msgspec.msgpack.decode(worker.receive(process.stdout))
+                encoded.update(zip(under_way, reply, strict=True))
+            under_way = batch

@@ -3,6 +3,7 @@
 import gc
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
 import msgspec
@@ -43,10 +44,12 @@ def receive(pipe: IO[bytes]) -> bytes:
 
 def serve() -> None:
     gc.disable()
-    while request := receive(sys.stdin.buffer):
-        jobs = msgspec.msgpack.decode(request, type=list[Job])
-        send(sys.stdout.buffer, [msgspec.msgpack.encode(lower(*job)) for job in jobs])
-        gc.collect(0)
+    # A reply may wait to be read while the next request waits to be written.
+    with ThreadPoolExecutor(1) as replier:
+        while request := receive(sys.stdin.buffer):
+            jobs = msgspec.msgpack.decode(request, type=list[Job])
+            replier.submit(send, sys.stdout.buffer, [msgspec.msgpack.encode(lower(*job)) for job in jobs])
+            gc.collect(0)
     gc.freeze()
 
 
