@@ -1,28 +1,12 @@
 """Operations on constants, within limits that keep them cheap."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Final
 
-from lsp_server.analysis.folding import COMPARISONS, FAILURES, UNARY
+from lsp_server.analysis.folding import COMPARISONS, FAILURES, MAX_FOLDED, UNARY, operator_for
 from lsp_server.analysis.ir import Op
 
 VARIES: Final = object()
-_LONGEST = 4096
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-}
 _METHODS = frozenset(
     ("lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "find", "count")
 )
@@ -36,7 +20,7 @@ def fold(op: Op, name: str, operands: Sequence[Any]) -> Any:
     except FAILURES:
         return VARIES
     if isinstance(result, str | bytes | tuple):
-        return result if len(result) <= _LONGEST else VARIES
+        return result if len(result) <= MAX_FOLDED else VARIES
     if isinstance(result, int | float):
         return result if abs(result) < 2**63 else VARIES
     return result if result is None else VARIES
@@ -54,9 +38,11 @@ def _apply(op: Op, name: str, operands: Sequence[Any]) -> Any:
         case Op.COMPARE:
             # Python 2 takes b"a" and "a" for equal.
             return VARIES if {bytes, str} <= set(map(type, operands)) else COMPARISONS[name](first, rest[0])
+        case Op.BINARY if name in ("%", "%=") and isinstance(first, str | bytes):
+            has_width = any(character.isdigit() or character == "*" for character in str(first))
+            return VARIES if has_width else first % rest[0]
         case Op.BINARY:
-            name = name.removesuffix("=")
-            return VARIES if _may_be_huge(name, first, rest[0]) else _OPERATORS[name](first, rest[0])
+            return operator_for(name.removesuffix("="))(first, rest[0])
         case Op.CONCAT:
             return "".join(map(str, operands))
         case Op.ITEM:
@@ -66,11 +52,3 @@ def _apply(op: Op, name: str, operands: Sequence[Any]) -> Any:
         case Op.METHOD if name in _METHODS and isinstance(first, str):
             return getattr(first, name)(*rest)
     return VARIES
-
-
-def _may_be_huge(name: str, left: Any, right: Any) -> bool:
-    if name == "%" and isinstance(left, str | bytes):
-        return any(character.isdigit() or character == "*" for character in str(left))
-    if name == "*" and not (isinstance(left, int | float) and isinstance(right, int | float)):
-        return any(isinstance(side, int) and side > _LONGEST for side in (left, right))
-    return name in ("**", "<<") and abs(right) > 64
