@@ -24,7 +24,8 @@ def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None
         values = arguments.pick(sink.argument)
         if sink.part == "arguments":
             given = [*arguments.positional, *filter(None, [arguments.more])]
-            values = [objects.sequence(frame, given[given.index(values[0]) :], LIST)] if values else []
+            if values and values[0] in given:
+                values = [objects.sequence(frame, given[given.index(values[0]) :], LIST)]
         elif sink.key:
             held = [
                 item for value in values for thing in frame.things(value) for item in thing.fields.items()
