@@ -49,7 +49,7 @@ class Constructions:
             return
         is_ours = self._reaches(heir)
         if is_ours and (
-            getattr(scope.node, "keywords", ())
+            getattr(scope.node, "keywords", None)
             or opaque_decorators(scope.node)
             or classes.member(codebase.program, heir, "__new__", None)
             or not all(map(_only_stores, classes.library_bases(codebase.program, heir)))
