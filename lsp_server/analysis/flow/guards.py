@@ -54,10 +54,10 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
     return checks
 
 
-def emptiness(frame: Frame, taints: Taints) -> list[Check]:
+def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
     """What is empty is safe, but not a URL with an empty host: a browser follows `///host`."""
-    everything, url = frame.library.everything, frame.library.placed["url"]
-    checks = clearing(frame, taints, everything & ~url)
+    url = mask & frame.library.placed["url"]
+    checks = clearing(frame, taints, mask & ~url)
     for check in clearing(frame, taints, url):
         is_whole = any(_is_above_a_host(frame, taint, check.identity) for taint in taints)
         checks.append(Check(check.identity, 0, check.safe, _blocklist_step(frame)) if is_whole else check)
@@ -128,7 +128,7 @@ def equality(frame: Frame, left: Value, right: Value) -> Value:
     checks = []
     for one, other in ((left, right), (right, left)):
         if one.taints and only_string(other) == "":
-            checks += emptiness(frame, one.taints)
+            checks += emptiness(frame, one.taints, frame.library.everything)
         elif one.taints:
             checks += clearing(frame, one.taints, _trusted_for(frame, other))
     return outcome(checks)
@@ -153,10 +153,11 @@ def membership(frame: Frame, element: Value, container: Value) -> Value:
             )
         if not frame.things(container):
             return outcome(blocking(frame, element.taints, library.injections))
-        members = _texts(containers.element(frame, container))
+        members = containers.element(frame, container)
+        cleared = emptiness if "" in map(pattern_of, members.atoms) else clearing
         return outcome(
-            clearing(frame, element.taints, library.injections),
-            blocking(frame, element.taints, blocklisted_by(library, members)),
+            cleared(frame, element.taints, library.injections),
+            blocking(frame, element.taints, blocklisted_by(library, _texts(members))),
         )
     if not container.taints or not _is_trusted(frame, element):
         return BOOLEAN

@@ -186,7 +186,7 @@ class Walk:
         frame = self._frame
         frame.establish(condition.if_true if truth else condition.if_false)
         if not truth and condition.taints:
-            frame.establish(guards.emptiness(frame, condition.taints))
+            frame.establish(guards.emptiness(frame, condition.taints, frame.library.everything))
         known = {index: narrowed(condition, truth)}
         test = frame.body.instructions[index]
         if (

@@ -101,6 +101,18 @@ def with_empty_host():
     return redirect(target)  # heuristic: open_redirect
 
 
+@app.get("/listed")
+def with_listed_host():
+    target = request.args["next"]
+    if urlparse(target).netloc in ("example.org", "example.com"):
+        return redirect(target)
+    if target in ("", "/home"):
+        return redirect(target)
+    if urlparse(target).netloc in ("", "example.org"):
+        return redirect(target)  # heuristic: open_redirect
+    return redirect("/")
+
+
 @app.get("/empty")
 def empty_or_ours():
     target = request.args["next"]
