@@ -1,6 +1,9 @@
 """The calls that reach an `__init__`: through its class, the classes that inherit it, and `super()`."""
 
 import ast
+import contextlib
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsp_server.analysis.program import classes
@@ -10,9 +13,14 @@ from lsp_server.edits.checks import opaque_decorators
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.mentions import Mention, find_mentions
 from lsp_server.edits.receivers import class_around, kinds_of
-from lsp_server.edits.source import Source, dotted, last_name
+from lsp_server.edits.scopes import Function, parameters_of
+from lsp_server.edits.source import Source, Unparsed, dotted, last_name
 from lsp_server.edits.standard import is_plain
 from lsp_server.edits.uses import Carriers, Use, find_uses_by_any_name
+
+_THROUGH_AN_OBJECT = re.compile(
+    r"type\((?!self\))[^\n]*\)\(|\.__(?:class__(?<!self.__class__)|init__(?<!super\(\).__init__))\(|__subclasses__"
+)
 
 
 class Call(NamedTuple):
@@ -31,12 +39,15 @@ class Constructions:
         self.mentions: list[Mention] = []
         heirs = [unit, *codebase.descendants(unit)]
         lines = (classes.lineage(codebase.program, heir) for heir in heirs)
+        self._relatives = dict.fromkeys(one.unit for line in lines for one in line if isinstance(one, Class))
         for heir in heirs:
             self._through_its_name(heir)
-        for relative in dict.fromkeys(
-            atom.unit for line in lines for atom in line if isinstance(atom, Class)
-        ):
+        for relative in self._relatives:
             self._from_within(relative)
+        for path in codebase.paths:
+            if _THROUGH_AN_OBJECT.search(codebase.snapshot.files[path].text):
+                with contextlib.suppress(Unparsed):
+                    self._through_objects(codebase.source(path))
 
     def _reaches(self, start: Unit, after: Unit | None = None) -> bool:
         member = classes.member(self._codebase.program, start, "__init__", after)
@@ -49,7 +60,7 @@ class Constructions:
             return
         is_ours = self._reaches(heir)
         if is_ours and (
-            getattr(scope.node, "keywords", None)
+            _has_a_metaclass(codebase, heir)
             or opaque_decorators(scope.node)
             or classes.member(codebase.program, heir, "__new__", None)
             or not all(map(_only_stores, classes.library_bases(codebase.program, heir)))
@@ -94,16 +105,61 @@ class Constructions:
             is_super = is_init and last_name(receiver) == "super"
             if not (is_super or (is_init and dotted(receiver) == "self") or _is_own_class(codebase, use)):
                 continue
-            verdicts = {self._reaches(one, relative if is_super else None) for one in actual}
-            if class_around(source, node) is not scope or True not in verdicts:
+            if class_around(source, node) is scope:
+                self._note_for_any(actual, use, relative if is_super else None)
+
+    def _note_for_any(self, actual: Sequence[Unit], use: Use, after: Unit | None = None) -> None:
+        """`use` is one of the `actual` classes, or the `__init__` of an instance of one."""
+        verdicts = {self._reaches(one, after) for one in actual}
+        if True not in verdicts:
+            return
+        if False in verdicts and (use.call or not _only_names_the_class(use)):
+            reason = "for some subclasses this reaches another `__init__`, so it is left alone"
+            self._change.breaking.append(use.source.remark(use.node, reason))
+        elif getattr(use.node, "attr", "") == "__init__":
+            self._note_method(use, 1)
+        else:
+            self._note(use)
+
+    def _through_objects(self, source: Source) -> None:
+        """Such as `type(other)(...)`, `other.__init__(...)` and `Base.__subclasses__()`."""
+        codebase = self._codebase
+        for node in (call.func for call in ast.walk(source.tree) if isinstance(call, ast.Call)):
+            holder = _object_behind(node)
+            if holder is None or dotted(holder) == "self" or last_name(holder) == "super":
                 continue
-            if False in verdicts and (use.call or not _only_names_the_class(use)):
-                reason = "for some subclasses this reaches another `__init__`, so it is left alone"
-                self._change.breaking.append(source.remark(node, reason))
-            elif is_init:
-                self._note_method(use, 1)
-            else:
-                self._note(use)
+            kinds, is_listing = kinds_of(codebase, source, holder), last_name(node) == "__subclasses__"
+            ours = [
+                kind.atom.unit
+                for kind in kinds
+                if isinstance(kind.atom, Class)
+                and kind.atom.unit in self._relatives
+                and kind.is_instance != is_listing
+            ]
+            if not kinds:
+                self._change.unknowns.append(source.remark(node, "this could construct the class"))
+            elif ours and (is_listing or len(ours) < len(kinds)):
+                self._change.breaking.append(source.remark(node, "this may give the class, or another"))
+            elif ours:
+                actual = [one for unit in ours for one in (unit, *codebase.descendants(unit))]
+                self._note_for_any(actual, Use(source, node))
+
+
+def _object_behind(callee: ast.expr) -> ast.expr | None:
+    if isinstance(callee, ast.Attribute) and callee.attr in ("__class__", "__init__", "__subclasses__"):
+        return callee.value
+    if isinstance(callee, ast.Call) and dotted(callee.func) == "type" and len(callee.args) == 1:
+        return callee.args[0]
+    return None
+
+
+def _has_a_metaclass(codebase: Codebase, unit: Unit) -> bool:
+    """Or any other keyword of a class statement. `ABCMeta` leaves a constructor's arguments alone."""
+    line = (
+        codebase.scope(one.unit) for one in classes.lineage(codebase.program, unit) if isinstance(one, Class)
+    )
+    keywords = (keyword for scope in line if scope for keyword in getattr(scope.node, "keywords", ()))
+    return any(last_name(keyword.value) != "ABCMeta" for keyword in keywords)
 
 
 def _only_stores(base: str) -> bool:
@@ -114,13 +170,16 @@ def _only_stores(base: str) -> bool:
 def _is_own_class(codebase: Codebase, use: Use) -> bool:
     source, node = use
     if isinstance(node, ast.Name):
-        is_parameter = any(
-            isinstance(one, ast.arg) for one in source.owner(node, node.id).bindings.get(node.id, ())
-        )
-        return (
-            use.is_read
-            and is_parameter
-            and any(not kind.is_instance for kind in kinds_of(codebase, source, node))
+        owner = source.owner(node, node.id)
+        first = parameters_of(owner.node.args)[:1] if isinstance(owner.node, Function) else []
+        is_receiver = owner.parent is class_around(source, node) and [one.arg for one in first] == [node.id]
+        return use.is_read and (
+            node.id == "__class__"
+            or (
+                is_receiver
+                and "staticmethod" not in map(last_name, getattr(owner.node, "decorator_list", ()))
+                and any(not kind.is_instance for kind in kinds_of(codebase, source, node))
+            )
         )
     is_type = isinstance(node, ast.Call) and dotted(node.func) == "type" and len(node.args) == 1
     return dotted(node) == "self.__class__" or (is_type and ast.unparse(node) == "type(self)")

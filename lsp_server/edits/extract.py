@@ -9,6 +9,7 @@ from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.flow import Flow, may_swallow
 from lsp_server.edits.frames import refuse_calls_that_count_frames
+from lsp_server.edits.lifetimes import owners_of_resources
 from lsp_server.edits.members import Family
 from lsp_server.edits.receivers import kinds_of_parameter
 from lsp_server.edits.reflection import listings_of
@@ -68,7 +69,8 @@ def extract_function(codebase: Codebase, target: Symbol | Source, wanted: Extrac
     _refuse_what_cannot_move(chosen)
     refuse_calls_that_count_frames(codebase, source, chosen.statements, least_level=3)
     _refuse_clash(codebase, chosen, name)
-    inputs, outputs = _data_flow(chosen)
+    owners = {node.id for node in owners_of_resources(codebase, source, chosen.nodes)}
+    inputs, outputs = _data_flow(chosen, owners)
     _refuse_closures(chosen, inputs)
     receiver = _receiver(codebase, chosen, name)
     top = next(one for one in (chosen.host, *source.ancestors(chosen.host)) if one in source.tree.body)
@@ -85,6 +87,9 @@ def extract_function(codebase: Codebase, target: Symbol | Source, wanted: Extrac
         definition += f"{margin}{step}return {', '.join(outputs)}\n"
         call = f"{', '.join(outputs)} = {call}"
     change = Change(assumptions=["Nothing depends on the stack's depth, or on when a variable is freed."])
+    if freed := owners.intersection(chosen.stored).difference(outputs):
+        remark = f"`{min(freed)}` would be freed earlier, and cleans up then"
+        change.breaking.append(source.remark(chosen.statements[0], remark))
     change.assumptions += [f"No library's class uses the name `{name}`."] * bool(receiver)
     if not receiver:
         (change.unknowns if name.startswith("_") else change.breaking).extend(
@@ -204,7 +209,7 @@ def _refuse_clash(codebase: Codebase, chosen: Range, name: str) -> None:
             raise checks.clash_refusal(other, taken, name)
 
 
-def _data_flow(chosen: Range) -> tuple[list[str], list[str]]:
+def _data_flow(chosen: Range, kept_alive: set[str]) -> tuple[list[str], list[str]]:
     """The variables to pass in, and those to return."""
     source, host, (first, *_), last = chosen.source, chosen.host, chosen.statements, chosen.statements[-1]
     inside, warily = chosen.flow(is_wary=False), chosen.flow()
@@ -216,7 +221,8 @@ def _data_flow(chosen: Range) -> tuple[list[str], list[str]]:
     onward = chosen.flow()
     onward.marks_after[last] = frozenset(chosen.stored)
     onward.run(host.body, frozenset())
-    outputs = [name for name in chosen.stored if name in onward.reads and unset_at_end is not None]
+    needed = kept_alive.difference(unset_at_end or ()).union(onward.reads)
+    outputs = [name for name in chosen.stored if name in needed and unset_at_end is not None]
     _refuse_lost_assignments(chosen)
     inputs = list(dict.fromkeys([*read, *(name for name in outputs if name in (unset_at_end or ()))]))
     before = chosen.flow(is_wary=False)

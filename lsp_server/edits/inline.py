@@ -1,19 +1,21 @@
 """inline_function: each call becomes the function's body, and the function goes if nothing else names it."""
 
 import ast
+from collections.abc import Iterator
 
 from lsp_server.edits import checks
 from lsp_server.edits.calls import Callers, callers_of
-from lsp_server.edits.change import Change, Refusal, replaced
+from lsp_server.edits.change import Change, Refusal, Remark, replaced
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.frames import refuse_calls_that_count_frames
 from lsp_server.edits.inliner import BY_HAND, Inliner
+from lsp_server.edits.lifetimes import owners_of_resources
 from lsp_server.edits.mentions import is_patch
 from lsp_server.edits.receivers import class_around
 from lsp_server.edits.reflection import listings_of
 from lsp_server.edits.revision import Revision
 from lsp_server.edits.scopes import Function
-from lsp_server.edits.source import is_dunder, last_name
+from lsp_server.edits.source import dotted, is_dunder, last_name
 from lsp_server.edits.unfolding import Folded, unfolded
 
 _MOST_UNFOLDINGS = 60
@@ -70,13 +72,23 @@ def _inline(codebase: Codebase, symbol: Symbol) -> Change:
     change.unknowns += [doubt._replace(text=f"{doubt.text}, so the definition stays") for doubt in doubts]
     inliner.finish(callers, keeps_definition=bool(change.unknowns))
     change.breaking += listings_of(codebase, inliner.files_with_new_globals)
+    change.breaking += _freed_later(codebase, symbol)
     change.assumptions.append(
-        "Nothing replaces the function at run time, or depends on the depth of the stack."
+        "Nothing replaces the function, or depends on the stack's depth or on when a variable is freed."
     )
     if any(isinstance(node, Function) for node in checks.walk(symbol.functions[0].body)):
         change.assumptions.append("Nothing depends on the names of the functions that it defines.")
     change.assumptions.append("Reading an attribute or an item in an argument has no side effect.")
     return change
+
+
+def _freed_later(codebase: Codebase, symbol: Symbol) -> Iterator[Remark]:
+    source, body = symbol.source, list(checks.own_nodes(symbol.functions[0].body))
+    closed = {dotted(node.value) for node in body if isinstance(node, ast.Attribute) and node.attr == "close"}
+    returned = {dotted(node.value) for node in body if isinstance(node, ast.Return) and node.value}
+    for node in owners_of_resources(codebase, source, body):
+        if node.id not in closed | returned:
+            yield source.remark(node, f"`{node.id}` would be freed later, and cleans up only then")
 
 
 def _refuse_unsuitable(symbol: Symbol) -> None:

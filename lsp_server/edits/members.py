@@ -1,7 +1,7 @@
 """A method or a class variable: the classes that share it, and the places that use it."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.symbols import Class, Lib, Unit
@@ -110,21 +110,29 @@ class Family:
         known = standard_class(base.name)
         return known is None or hasattr(known, self.name)
 
-    def outside_callers(self) -> list[str]:
-        """Why code outside the workspace may call it."""
+    def outside_callers(self, uses: Uses) -> Iterator[tuple[str, bool]]:
+        """Why code outside the workspace may call it, and whether that is likely."""
         name = self.name
-        reasons = [f"libraries call `{name}` on the objects that they are given"] * (
-            name in _PROTOCOL_NAMES or is_standard_hook(name)
-        )
+        if name in _PROTOCOL_NAMES or is_standard_hook(name):
+            yield f"libraries call `{name}` on the objects that they are given", True
         for base in self.library_bases:
             known = tuple if base == "typing.NamedTuple" else standard_class(base)
             if base.endswith(".Protocol"):
                 continue
             if known is None:
-                reasons.append(f"the library class {base.lstrip('?.')} may define or call `{name}`")
+                is_likely = not _is_private_helper(name, uses)
+                yield f"the library class {base.lstrip('?.')} may define or call `{name}`", is_likely
             elif hasattr(known, name) or (name.startswith(_DISPATCHED) and not is_plain(base)):
-                reasons.append(f"the library class {base} defines or calls `{name}`")
-        return reasons
+                yield f"the library class {base} defines or calls `{name}`", True
+
+
+def _is_private_helper(name: str, uses: Uses) -> bool:
+    """A library's private hook is for the library to call, and its override often calls `super()`."""
+    receivers = [last_name(getattr(use.node, "value", use.node)) for use in uses.code if use.call]
+    functions = [function for symbol in uses.symbols for function in symbol.functions]
+    is_override = any(last_name(one) == "override" for each in functions for one in each.decorator_list)
+    is_only_ours = len(functions) == 1 and set(receivers) <= {"self", "cls"}
+    return name.startswith("_") and bool(receivers) and is_only_ours and not is_override
 
 
 def join_namesakes(codebase: Codebase, family: Family) -> list[Remark]:
@@ -216,6 +224,8 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
         not one.scope.is_class or not doubtful or any(_may_reach(use, [one]) for use in doubtful)
         for one in namesakes
     )
+    if not doubtful:
+        uses.rivals += _stand_ins(codebase, uses, namesakes, sources)
     change.breaking += uses.rivals
     uses.rivals += [
         use.source.remark(use.node, f"this may replace `{name}`") for use in doubtful if not use.is_read
@@ -235,6 +245,26 @@ def find_member_uses(codebase: Codebase, family: Family, change: Change) -> Uses
         else:
             change.breaking.append(source.remark(node, f"{unknown}, so its `{name}` is left alone"))
     return uses
+
+
+def _stand_ins(
+    codebase: Codebase, uses: Uses, namesakes: Sequence[Symbol], sources: Sequence[Source]
+) -> Iterator[Remark]:
+    """A method that nothing calls as its own class's is there to pass for another's, as a test's fake is."""
+    reads = [use for use in uses.code if use.call]
+    for other in (one for one in namesakes if reads and one.scope.is_class and one.functions):
+        unit = codebase.unit(other.source, other.scope)
+        heirs = {Class(one) for one in (unit, *codebase.descendants(unit))}
+        is_used = any(
+            kind.atom in heirs
+            for source in sources
+            for node in source.index.attributes.get(other.name, ())
+            for kind in kinds_of(codebase, source, node.value)
+        )
+        is_plain_class = not getattr(other.scope.node, "bases", None)
+        if is_plain_class and not is_used and any(_may_reach(use, [other]) for use in reads):
+            remark = f"nothing calls this `{other.name}` as its own, so its class may stand in for the other"
+            yield other.source.remark(other.bindings[0], remark)
 
 
 def _is_workspace_method(codebase: Codebase, source: Source, attribute: ast.Attribute) -> bool:

@@ -88,7 +88,10 @@ def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> 
     if isinstance(binding, ast.FunctionDef) and set(map(last_name, binding.decorator_list)) & {*_PROPERTIES}:
         return _results(codebase, source, binding, steps)
     if isinstance(binding, ast.alias):
-        return [Kind(atom) for atom in codebase.imported(source, binding) if not isinstance(atom, Variable)]
+        return _all(
+            _declared(codebase, atom) if isinstance(atom, Variable) else [Kind(atom)]
+            for atom in codebase.imported(source, binding)
+        )
     if isinstance(parent, ast.AnnAssign):
         return _annotated(codebase, source, parent.annotation, parent.annotation)
     if isinstance(parent, ast.Assign | ast.NamedExpr):
@@ -98,6 +101,16 @@ def _bound(codebase: Codebase, source: Source, binding: ast.AST, steps: int) -> 
     if isinstance(parent, ast.withitem):
         managers = kinds_of(codebase, source, parent.context_expr, steps)
         return managers if all(_enters_itself(codebase, manager.atom) for manager in managers) else []
+    return []
+
+
+def _declared(codebase: Codebase, variable: Variable) -> Kinds:
+    """By its annotation alone, since any module may assign it."""
+    with contextlib.suppress(Unparsed):
+        home = codebase.source(variable.owner.path)
+        for binding in home.index.module.bindings.get(variable.name, ()):
+            if isinstance(parent := home.index.parent[binding], ast.AnnAssign):
+                return _annotated(codebase, home, parent.annotation, parent.annotation)
     return []
 
 

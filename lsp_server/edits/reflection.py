@@ -176,6 +176,16 @@ def handlers_named_after(codebase: Codebase, class_name: str) -> Iterator[Remark
                 yield remark_at(path, text, found.start(), f"`{found[0]}` may be found by the class's name")
 
 
+def mangled_after(codebase: Codebase, class_name: str) -> Iterator[Remark]:
+    """Such as `_Cart__items`, which is how other code reaches a private name."""
+    mangled = re.compile(rf"_{re.escape(class_name.lstrip('_'))}__\w+")
+    for path in codebase.paths:
+        text = codebase.snapshot.files[path].text
+        for found in mangled.finditer(text):
+            if not text[found.start() - 1 : found.start()].isalnum():
+                yield remark_at(path, text, found.start(), f"`{found[0]}` is made from the class's name")
+
+
 def found_by_convention(symbol: Symbol, uses: Uses) -> Iterator[Remark]:
     """Test runners and frameworks look for some names, and read settings that no code of ours does."""
     source, name, first = symbol.source, symbol.name, symbol.bindings[0]

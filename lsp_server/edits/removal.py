@@ -19,10 +19,14 @@ def remove_parameter(codebase: Codebase, symbol: Symbol, name: str) -> Change:
     change = Change()
     callers = callers_of(codebase, symbol, change)
     position, spellings = _spellings(symbol, callers, name)
-    names = set(spellings.values())
-    removed = {
-        call: argument for call in callers.calls if (argument := _argument(call, names, position, change))
+    # The keyword of a positional-only parameter belongs to `**`.
+    keywords = {
+        spelling
+        for function, spelling in spellings.items()
+        if spelling not in (one.arg for one in function.args.posonlyargs)
     }
+    arguments = ((call, _argument(call, name, keywords, position, change)) for call in callers.calls)
+    removed = {call: argument for call, argument in arguments if argument}
     # A parameter that is only handed on to itself, as to `super()`, is not in use.
     handed_on = set(checks.walk(one for one in removed.values() if not checks.has_effects(one)))
     for source, function in callers.definitions:
@@ -42,7 +46,7 @@ def remove_parameter(codebase: Codebase, symbol: Symbol, name: str) -> Change:
         *signature_readers(codebase, callers.uses),
         *found_by_convention(symbol, callers.uses),
     ]
-    change.assumptions.append("Reading an attribute or an item in a removed argument has no side effect.")
+    change.assumptions.append("No attribute, item or operator in a removed argument has a side effect.")
     return change
 
 
@@ -81,21 +85,19 @@ def _undeclare(source: Source, function: Function, parameter: ast.AST, change: C
     change.replace(source.path, *listed.without(first, last))
 
 
-def _argument(call: Call, names: set[str], position: int | None, change: Change) -> ast.expr | None:
+def _argument(
+    call: Call, name: str, keywords: set[str], position: int | None, change: Change
+) -> ast.expr | None:
     source, node, implicit = call
-    if named := next((keyword.value for keyword in node.keywords if keyword.arg in names), None):
+    if named := next((keyword.value for keyword in node.keywords if keyword.arg in keywords), None):
         return named
     leading = [] if position is None else node.args[: position - implicit + 1]
     if any(isinstance(argument, ast.Starred) for argument in leading):
-        change.breaking.append(
-            source.remark(node, f"`*` may pass `{min(names)}` here, and cannot be updated")
-        )
+        change.breaking.append(source.remark(node, f"`*` may pass `{name}` here, and cannot be updated"))
     elif position is not None and len(leading) > position - implicit:
         return leading[-1]
-    elif any(keyword.arg is None for keyword in node.keywords):
-        change.breaking.append(
-            source.remark(node, f"`**` may pass `{min(names)}` here, and cannot be updated")
-        )
+    elif keywords and any(keyword.arg is None for keyword in node.keywords):
+        change.breaking.append(source.remark(node, f"`**` may pass `{name}` here, and cannot be updated"))
     return None
 
 

@@ -10,7 +10,7 @@ from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.members import Family
 from lsp_server.edits.mentions import Mention, is_example_code
-from lsp_server.edits.reflection import found_by_convention, handlers_named_after, listings_of
+from lsp_server.edits.reflection import found_by_convention, handlers_named_after, listings_of, mangled_after
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.signatures import rename_parameter
 from lsp_server.edits.source import Source, dotted, is_dunder, last_name
@@ -247,7 +247,7 @@ def _note_readers_of_the_name(codebase: Codebase, symbol: Symbol, change: Change
             is_known = last_name(decorator) in ("fixture", "command", "group", "task", "shared_task")
             (change.breaking if is_known else change.unknowns).append(remark)
         if isinstance(node, ast.ClassDef):
-            change.breaking += handlers_named_after(codebase, name)
+            change.breaking += [*handlers_named_after(codebase, name), *mangled_after(codebase, name)]
             bases = classes.library_bases(codebase.program, codebase.unit(source, source.index.inner[node]))
             if any(
                 base.endswith((".Model", ".Document", ".SQLModel")) and "pydantic" not in base

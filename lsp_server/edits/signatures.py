@@ -134,7 +134,9 @@ def note_decorators(source: Source, function: Function, change: Change, *, is_br
 
 def note_hidden_calls(symbol: Symbol, callers: Callers, change: Change, *, is_breaking: bool) -> None:
     name, doubts = symbol.name, change.breaking if is_breaking else change.unknowns
-    doubts += [source.remark(node, f"`{name}` is used as a value here") for source, node in callers.values]
+    for source, node in callers.values:
+        what = "its class" if name == "__init__" and last_name(node) != name else f"`{name}`"
+        doubts.append(source.remark(node, f"{what} is used as a value here"))
     for mention in callers.mentions:
         is_likely = mention.kind == "blind_lookup" and (symbol.scope.is_class or callers.uses.is_unique)
         if is_likely or mention.kind in ("lookup", "example"):

@@ -9,6 +9,7 @@ from lsp_server.edits.members import Family, find_member_uses, join_namesakes
 from lsp_server.edits.mentions import Holds, Mention, find_mentions, note_other_files
 from lsp_server.edits.receivers import is_third_party
 from lsp_server.edits.reflection import code_in_strings, computed_lookups, listings_of
+from lsp_server.edits.shadowing import other_meanings
 from lsp_server.edits.uses import Carriers, Uses, find_uses, find_uses_by_any_name
 
 
@@ -29,10 +30,15 @@ def survey(
         change.unknowns += join_namesakes(codebase, family) if joins_namesakes else ()
         uses, holds = find_member_uses(codebase, family, change), family.holds
         homes = {unit.path for unit in family.relatives}
-        change.breaking += [symbol.source.remark(symbol.bindings[0], why) for why in family.outside_callers()]
+        for reason, is_likely in family.outside_callers(uses):
+            (change.breaking if is_likely else change.unknowns).append(
+                symbol.source.remark(symbol.bindings[0], reason)
+            )
     else:
         uses = (find_uses_by_any_name if by_any_name else find_uses)(codebase, symbol, change)
         holds, homes = Carriers(codebase, symbol).holds, uses.homes
+        uses.rivals += () if symbol.scope.parent else other_meanings(codebase, symbol, uses)
+        change.breaking += uses.rivals
     mentions = find_mentions(codebase, symbol, uses, holds)
     if family or symbol.scope.parent is None:
         change.breaking += code_in_strings(codebase, symbol, mentions, homes)

@@ -135,3 +135,12 @@ def test_any_with_may_swallow_the_error_that_skips_an_assignment():
 def test_a_call_that_counts_frames_stays():
     code = "def old(): warn('old', stacklevel=3)\ndef f():\n    old()  #>\n"
     assert "looks at the function that calls it" in extract(refusal, code)
+
+
+def test_an_object_that_cleans_up_when_freed_is_kept_alive():
+    lease = "class Lease:\n    def __del__(self): print('ended')\n"
+    lines = {"name": "g", "start_line": 4, "end_line": 4}
+    code = f"{lease}def f():\n    held = Lease()\n    print('working')\nf()"
+    assert "held = g()" in edited(code, "extract_function", "main.f", **lines)
+    code = f"{lease}def f(ready):\n    if ready: held = Lease()\n    print('working')"
+    assert "`held` would be freed earlier" in breaking(code, "extract_function", "main.f", **lines)

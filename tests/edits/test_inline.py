@@ -264,3 +264,9 @@ def test_a_method_that_something_may_replace_is_refused(rival):
 )
 def test_refusals(code, reason):
     assert reason in refusal(code, INLINE, "main.f")
+
+
+@pytest.mark.parametrize(("ending", "is_held"), [("", True), ("\n    out.close()", False)])
+def test_a_file_that_only_the_return_closes(ending, is_held):
+    code = f"def f(path):\n    out = open(path, 'w')\n    out.write('x'){ending}\nf('a')"
+    assert ("`out` would be freed later" in breaking(code, INLINE, "main.f")) == is_held

@@ -322,3 +322,46 @@ def test_an_entry_point_is_breaking():
     assert "pyproject.toml:2" in breaking(
         tidy("def run(): pass"), RENAME, "main.run", unread=unread, new_name="go"
     )
+
+
+def test_a_private_name_that_is_spelled_with_its_class():
+    code = "class A:\n    __items = 1\nprint(A._A__items)"
+    assert "`_A__items` is made from the class's name" in breaking(code, RENAME, "main.A", new_name="B")
+
+
+def test_an_imported_variable_is_known_by_its_annotation():
+    lib = "class A:\n    def get(self): return 1\ncurrent: A = next(iter([A()]))"
+    files = {"lib.py": lib, "main.py": "from lib import current\nprint(current.get(), {}.get(1))"}
+    assert "current.fetch(), {}.get(1)" in edited(files, RENAME, "lib.A.get", new_name="fetch")["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "reason"),
+    [
+        ("main.max", "max = max(1, 2)", "not yet bound"),
+        ("main.f", "from lib import *\nf = print(f)", "not yet bound"),
+        ("lib.f", "from lib import f\nfrom other import *\nf()", "a star import brings another"),
+        ("lib.f", "from other import *\nfrom lib import f\nf()", None),
+        ("lib.f", "class A:\n    from lib import f\nA.f()", "an attribute of the class"),
+    ],
+)
+def test_a_name_with_two_meanings(target, code, reason):
+    files = {"lib.py": "def f(): pass", "other.py": "def f(): pass", "main.py": code}
+    found = breaking(files, RENAME, target, new_name="h")
+    assert reason in found if reason else not found
+
+
+def test_a_fake_that_passes_for_the_annotated_class():
+    code = f"{METHOD}class Fake:\n    def f(self): pass\ndef use(one: A): one.f()\nuse(Fake())\n"
+    assert "may stand in for the other" in breaking(code, RENAME, "main.A.f", new_name="g")
+    assert not breaking(code.replace("use(Fake())", "Fake().f()"), RENAME, "main.A.f", new_name="g")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_held"), [("self._load()", False), ("pass", True), ("self._load(), super()._load()", True)]
+)
+def test_a_private_method_under_a_librarys_class(body, is_held):
+    code = f"import views\nclass A(views.View):\n    def _load(self): pass\n    def get(self): {body}"
+    made = planned(code, RENAME, "main.A._load", new_name="_read").change
+    assert "views.View may define" in str(made.breaking if is_held else made.unknowns)
+    assert bool(made.breaking) == is_held

@@ -187,3 +187,41 @@ def test_return_types(before, wanted, after):
 
 def test_a_value_of_another_type_is_named():
     assert "no str" in unknowns("def f(): return 1", RETURNS, "main.f", return_type="str")
+
+
+BUILT = "class Base: pass\nclass A(Base):\n    def __init__(self, a, z): print(a)\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "after"),
+    [
+        ("def copy(one: A): return type(one)(1, 0)\ncopy(A(2, 0))", "type(one)(1)"),
+        ("one = A(1, 0)\none.__init__(2, 0)\none.__class__(3, 0)", "one.__init__(2)\none.__class__(3)"),
+        ("    def copy(this): return type(this)(1, 0), __class__(2, 0)\nA(3, 0).copy()", "__class__(2)"),
+        ("    def make(self, kind: type[range]): return kind(1, 0)\nA(2, 0).make(range)", "kind(1, 0)"),
+    ],
+)
+def test_constructions_through_an_object(use, after):
+    assert after in edited(BUILT + use, REMOVE, "main.A.__init__", name="z")
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (f"{BUILT}for kind in Base.__subclasses__(): kind(1, 0)", "may give the class"),
+        (f"{BUILT}def copy(one: Base): return type(one)(1, 0)", "for some subclasses"),
+        (f"{BUILT}kinds = [A]", "its class is used as a value"),
+        ("class M(type): pass\n" + BUILT.replace("Base:", "Base(metaclass=M):"), "has a say"),
+    ],
+)
+def test_constructions_out_of_sight_are_breaking(code, reason):
+    assert reason in breaking(code, REMOVE, "main.A.__init__", name="z")
+
+
+def test_the_class_of_an_unknown_object_is_named():
+    code = f"{BUILT}def copy(one): return one.__class__(1, 0)"
+    assert unknowns(code, REMOVE, "main.A.__init__", name="z") == "main.py:4: this could construct the class"
+
+
+def test_the_keyword_of_a_positional_only_parameter_is_another_argument():
+    assert "f(z=2)" in edited("def f(z, /, **rest): print(rest)\nf(1, z=2)", REMOVE, "main.f", name="z")
