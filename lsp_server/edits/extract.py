@@ -11,7 +11,7 @@ from lsp_server.edits.flow import Flow, may_swallow
 from lsp_server.edits.frames import refuse_calls_that_count_frames
 from lsp_server.edits.lifetimes import owners_of_resources
 from lsp_server.edits.members import Family
-from lsp_server.edits.receivers import kinds_of_parameter
+from lsp_server.edits.receivers import class_around, kinds_of_parameter
 from lsp_server.edits.reflection import listings_of
 from lsp_server.edits.scopes import Comprehension, Function, bound_name, parameters_of
 from lsp_server.edits.source import Source, first_line, is_docstring, last_name
@@ -105,7 +105,8 @@ def extract_function(codebase: Codebase, target: Symbol | Source, wanted: Extrac
 def _receiver(codebase: Codebase, chosen: Range, name: str) -> str:
     """The name of `self` where the lines need their class, and so must become a method. Else empty."""
     source, host, owner = chosen.source, chosen.host, chosen.scope.parent
-    if not (ties := checks.tied_to_class(chosen.statements)):
+    ties = checks.tied_to_class(chosen.statements)
+    if not (ties if class_around(source, chosen.statements[0]) else any(map(checks.is_bare_super, ties))):
         return ""
     first = next(iter(parameters_of(host.args)), None)
     is_steady = (

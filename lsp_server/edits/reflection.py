@@ -15,6 +15,8 @@ _NAME_START = re.compile(r"[\"'](\w{3,})(?:[\"']\s*\+|%[s(]|\{|(?<=_)[\"'])")
 _NAME_END = re.compile(r"(?:\+\s*[\"']|%s|\})(_\w{2,})[\"']")
 _COMPUTED_NAME = r"\s*,(?!\s*[\"']\w+[\"']\s*[,)])"
 _ANY_LOOKUP = re.compile(rf"getattr\(\s*[\w.()]+{_COMPUTED_NAME}")
+# With a second argument, the code has a namespace of its own.
+_EVAL_IN_PLACE = r"\b(?:eval|exec)\((?:[^,()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)"
 _NEAR_LINES = 40
 _LISTINGS = [
     # Each starts with a literal, to which the search can skip.
@@ -45,7 +47,7 @@ def computed_lookups(
         else rf"(?:\w+\.)*(?:{modules})|sys\.modules\[\w+\]"
     )
     direct = rf"getattr\(\s*(?:{holder}){_COMPUTED_NAME}"
-    at_home = re.compile(direct if is_member else rf"{direct}|\bglobals\(\)|\b(?:eval|exec)\([^,\n]*\)")
+    at_home = re.compile(direct if is_member else rf"{direct}|\bglobals\(\)|{_EVAL_IN_PLACE}")
     strings = [one for one in mentions if one.kind == "text" and _may_be_passed(one, name)]
     is_orphan = not uses.is_read or _has_unused_siblings(codebase, symbol)
     for path in codebase.paths:

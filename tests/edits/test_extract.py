@@ -144,3 +144,7 @@ def test_an_object_that_cleans_up_when_freed_is_kept_alive():
     assert "held = g()" in edited(code, "extract_function", "main.f", **lines)
     code = f"{lease}def f(ready):\n    if ready: held = Lease()\n    print('working')"
     assert "`held` would be freed earlier" in breaking(code, "extract_function", "main.f", **lines)
+
+
+def test_outside_a_class_no_name_is_private():
+    assert "part(__a)" in extract(edited, "def f(__a):\n    print(__a)  #>\nf(1)")

@@ -365,3 +365,9 @@ def test_a_private_method_under_a_librarys_class(body, is_held):
     made = planned(code, RENAME, "main.A._load", new_name="_read").change
     assert "views.View may define" in str(made.breaking if is_held else made.unknowns)
     assert bool(made.breaking) == is_held
+
+
+@pytest.mark.parametrize(("more", "is_held"), [("", True), (", {}", False)])
+def test_eval_sees_the_module_unless_it_is_given_a_namespace(more, is_held):
+    code = f"def f(): pass\neval(compile(source.read(), 'name', 'exec'){more})"
+    assert ("`eval` takes a computed name" in breaking(code, RENAME, "main.f", new_name="g")) == is_held
