@@ -11,6 +11,7 @@ _MARKUP = re.compile(r"</?[a-zA-Z!]")
 _TAG = re.compile(r"""</?(?:\Z|[a-z](?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*+(>?))""")
 _VALUE = re.compile(r"""([\w:-]*+)\s*=\s*(?:"([^"]*+)(")?|'([^']*+)(')?)""")
 _SCRIPT = re.compile(r"\b(?:(?:ba|z|da|k)?sh -l?c|eval)\s+$")
+_SCHEMES_THAT_RUN = ("javascript:", "vbscript:", "data:text/html")
 _LINKS = frozenset(("href", "xlink:href", "src", "action", "formaction", "data"))
 
 
@@ -53,14 +54,16 @@ def escaping_fits(start: str) -> bool:
     value = next((one for one in _VALUE.finditer(tag) if not (one[3] or one[5])), None)
     if value is None or value[1].startswith("on") or value[1] == "srcdoc":
         return False
-    return value[1] not in _LINKS or bool((value[2] or value[4] or "").strip())
+    link = (value[2] or value[4] or "").strip()
+    return value[1] not in _LINKS or not any(
+        scheme.startswith(link) or link.startswith(scheme) for scheme in _SCHEMES_THAT_RUN
+    )
 
 
 def quoting_fits(start: str) -> bool:
-    """Quoting for a shell works only outside other quotes, and not for the script of another shell."""
-    return not _SCRIPT.search(start) and not re.search(
-        r"""["']""", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "", start)
-    )
+    """Quoting for a shell fails inside other quotes, in a comment, and for the script of another shell."""
+    unquoted = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", start)
+    return not _SCRIPT.search(start) and not re.search(r"""["']|(?<!\S)#[^\n]*\Z""", unquoted)
 
 
 def _open_tag(start: str) -> str | None:

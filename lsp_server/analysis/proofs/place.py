@@ -32,6 +32,9 @@ CALLS = (Op.CALL, Op.METHOD)
 _RUN_BY_CONTENT = ("unpack_archive", "extractall", "extract", "run_path", "execfile")
 _ROUTING_OPTIONS = ("proxy", "proxies", "base_url")
 _SCRIPT_OPTION = re.compile(r"\s(-[a-z]?[cer]|--(command|eval|exec\w*))[\s=]*$")
+_DYNAMIC_SQL = re.compile(
+    r"\b(exec(ute)?\s*(immediate\b|[(?%:$])|sp_executesql|prepare\s+\w+\s+from|dblink|query_to_xml)", re.I
+)
 _FIELD = re.compile(r"\{[\w.\[\]]*(![rsa])?\}|%(\(\w+\))?s")
 _RUNS_ITS_ARGUMENTS = re.compile(
     r"\b(ssh|su|sudo|env|eval|exec|xargs|find|watch|awk|sed|nohup|timeout|nice|source)\b|[;&|\n<>(]"
@@ -167,6 +170,7 @@ class Place:
             "open_redirect",
             "xxe",
         )
+        takes_data &= not any(_runs_its_parameters(given[key]) for key in wanted & given.keys())
         has_namesake = behaviour.guessed and listed(self._program, "method", last)
         values = [
             value
@@ -253,6 +257,11 @@ class Place:
         return f"{UNRESOLVED}.{call.name}" if not meaning else ""
 
 
+def _runs_its_parameters(query: Known) -> bool:
+    text = as_clean(query)
+    return not isinstance(text, Unsafe) and any(map(_DYNAMIC_SQL.search, text.patterns))
+
+
 def _made_from(code: list[ir.Instruction], built: list[int]) -> set[int]:
     made = set(built)
     while more := {
@@ -287,7 +296,7 @@ def _fits(marker: str, before: str, runners: list[str]) -> bool:
         return (
             escaping_fits(before)
             and "<style" not in before.lower()
-            and not re.search(r"(style|srcdoc)\s*=[^>]*$", before)
+            and not re.search(r"(style|srcdoc|http-equiv)\s*=[^>]*$", before, re.I)
         )
     words = before.split()
     is_argument = len(words) > 1 or (bool(words) and before.endswith(" "))

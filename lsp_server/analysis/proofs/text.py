@@ -85,7 +85,10 @@ def binary(symbol: str, left: Known, right: Known) -> Known:
         return unsafe
     if _is_number(left) and _is_number(right):
         return SOME_NUMBER
-    return concatenated([left, right]) if symbol == "+" else reworked([left, right])
+    whole = concatenated([left, right]) if symbol == "+" else reworked([left, right])
+    if symbol == "*" and isinstance(whole, Clean) and {NUMBER, "."} <= whole.characters:
+        return Unsafe("a chosen number of dots can leave a folder")
+    return whole
 
 
 def formatted(value: Known, specification: Known, conversion: str) -> Known:
