@@ -23,7 +23,7 @@ demo: $(VENV)/.base ## Run the whole loop on the example application
 test: $(VENV)/.full ## Run the tests; ARGS="-k name" goes to pytest
 	$(ACTIVE) $(RUN) pytest $(ARGS)
 
-coverage: $(VENV)/.full ## Run the tests, and fail below 90% branch coverage
+coverage: $(VENV)/.full ## Run the tests, and fail below 90% of lines and branches
 	$(RUN) coverage erase
 	$(ACTIVE) $(RUN) coverage run -m pytest $(ARGS)
 	$(RUN) coverage combine --quiet
