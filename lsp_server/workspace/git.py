@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -78,13 +79,19 @@ def resolve_commit(folder: Path, revision: str) -> str:
 
 def tree_blobs(folder: Path, commit: str) -> dict[str, tuple[str, int]]:
     """The object id and size of each regular file of a commit that lies under `folder`."""
-    blobs = {}
-    for entry in run_git(folder, "ls-tree", "-rzl", commit).split(b"\0")[:-1]:
-        facts, _, path = entry.partition(b"\t")
-        mode, _, object_id, size = facts.split()
-        if mode.startswith(b"100"):
-            blobs[os.fsdecode(path)] = (object_id.decode("ascii"), int(size))
-    return blobs
+    return {path: (facts[2], int(facts[3])) for path, facts in _regular_files(folder, "-rzl", commit)}
+
+
+def blob_ids(folder: Path, commit: str) -> dict[str, str]:
+    """Without the sizes, for which git must open every object."""
+    return {path: facts[2] for path, facts in _regular_files(folder, "-rz", commit)}
+
+
+def _regular_files(folder: Path, options: str, commit: str) -> Iterator[tuple[str, list[str]]]:
+    for entry in os.fsdecode(run_git(folder, "ls-tree", options, commit)).split("\0")[:-1]:
+        facts, _, path = entry.partition("\t")
+        if facts.startswith("100"):
+            yield path, facts.split()
 
 
 def read_blobs(folder: Path, object_ids: list[str]) -> list[bytes]:

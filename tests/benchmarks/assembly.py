@@ -20,7 +20,7 @@ from statistics import median
 
 from examples.scripted_editor import ScriptedEditor
 from tests.benchmarks.random_collections import check_random_collection
-from tests.benchmarks.speed_rig import cpu_seconds
+from tests.benchmarks.speed_rig import cpu_seconds, resident_megabytes
 from tests.signing.keys import Key
 
 TARGET_ITEMS, TARGET_SECONDS = 100, 0.5
@@ -69,6 +69,8 @@ def time_assembly(root, key, sizes, repeats):
                 result = editor.command("claimant.flow.assemble", {"key": str(key.private), "smart": True})
                 seconds.append(time.perf_counter() - started)
                 cpu.append(cpu_seconds(editor.process.pid) if sys.platform == "linux" else math.nan)
+            if sys.platform == "linux" and size == sizes[0]:
+                print(f"The server now holds {resident_megabytes(editor.process.pid):.0f} MB.")
             assert result["signed"] and len(result["included"]) == size
             assert editor.command("claimant.verify", {"allowed_signers": str(key.allowed())})["ok"]
             yield size, seconds[0], median(seconds[1:]), (cpu[-1] - cpu[0]) / repeats, result

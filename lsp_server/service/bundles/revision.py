@@ -11,9 +11,9 @@ def revision_of(root: Path, texts: Mapping[str, str]) -> tuple[str | None, list[
     """The commit that is checked out, and which of `texts` differ from it in more than line ends."""
     try:
         commit = git.resolve_commit(root, "HEAD")
-        blobs = git.tree_blobs(root, commit)
+        blobs = git.blob_ids(root, commit)
         tracked = [path for path in texts if path in blobs]
-        contents = git.read_blobs(root, [blobs[path][0] for path in tracked])
+        contents = git.read_blobs(root, [blobs[path] for path in tracked])
     except git.GitError:
         return None, []
     same = {path for path, data in zip(tracked, contents, strict=True) if _text_of(data) == texts[path]}

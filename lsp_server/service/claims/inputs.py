@@ -20,6 +20,7 @@ from lsp_server.contracts.settings.claims import Override
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
+from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.documents import parse_toml, read_bytes
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.text import NotText, decode, with_newlines
@@ -55,6 +56,13 @@ def settings_for(workspace: Workspace, *, repo_suppressions: bool = True) -> Set
     return workspace.settings.model_copy(
         update={key: getattr(users_own, key) for key in SUPPRESSING_SETTINGS}
     )
+
+
+def resident_inputs(context: Context) -> Inputs:
+    """For the engine that this caller most likely has in memory, provided that it follows data."""
+    mode = context.workspace.settings.editor_mode
+    is_resident = context.caller is FrontEnd.LSP and mode is not Mode.QUICK
+    return gather_inputs(context, mode=mode if is_resident else Mode.DEEP)
 
 
 def gather_inputs(

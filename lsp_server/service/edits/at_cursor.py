@@ -9,7 +9,7 @@ from lsp_server.contracts.errors import ClaimantError, InputNeeded
 from lsp_server.edits.pointing import module_target, target_at
 from lsp_server.edits.source import Source, Unparsed
 from lsp_server.evidence.selectors import parse_selector
-from lsp_server.service.claims.inputs import gather_inputs
+from lsp_server.service.claims.inputs import resident_inputs
 from lsp_server.service.context import Context
 from lsp_server.service.edits.trial import with_codebase
 from lsp_server.service.messages import Request
@@ -66,7 +66,7 @@ def _operation(context: Context, request: RefactorRequest) -> dict[str, Any]:
         target = module_target(path)
         params |= {"start_line": line, "end_line": place.end_line or line}
     else:
-        options = gather_inputs(context).options
+        options = resident_inputs(context).options
         target = with_codebase(
             context,
             options,

@@ -9,7 +9,7 @@ from lsp_server.contracts.specs import EditSpec
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.journal import Receipt
 from lsp_server.edits.planning import check_params
-from lsp_server.service.claims.inputs import Inputs, gather_inputs
+from lsp_server.service.claims.inputs import Inputs, resident_inputs
 from lsp_server.service.context import Context
 from lsp_server.service.edits import applying
 from lsp_server.service.edits.recovery import undo_interrupted_edit
@@ -40,7 +40,7 @@ def execute(execution: Execution, spec: EditSpec) -> ResultEnvelope:
     if receipt := tape.recorded("receipt", partial(_receipt, context, spec)):
         return repeated(execution.request_id, receipt)
     inputs = Inputs.model_validate(
-        tape.recorded("inputs", lambda: gather_inputs(context).model_dump(mode="json"))
+        tape.recorded("inputs", lambda: resident_inputs(context).model_dump(mode="json"))
     )
     execution.other_texts.update(inputs.other_files)
     trial = try_out(

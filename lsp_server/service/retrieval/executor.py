@@ -13,8 +13,9 @@ from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.retrieval.index import Index
 from lsp_server.retrieval.model import require_extra
 from lsp_server.retrieval.ranking import GRAPH_WEIGHT, VECTOR_WEIGHT, best
+from lsp_server.service.claims.inputs import resident_inputs
 from lsp_server.service.context import Context
-from lsp_server.service.retrieval.indexes import indexed, resident_options
+from lsp_server.service.retrieval.indexes import indexed
 from lsp_server.service.retrieval.results import Results
 from lsp_server.service.retrieval.searching import Search
 from lsp_server.service.specs.executors import Execution
@@ -32,7 +33,9 @@ def validate(context: Context, spec: RetrieveSpec) -> None:
 
 def execute(execution: Execution, spec: RetrieveSpec) -> ResultEnvelope:
     context, tape, snapshot = execution.context, execution.tape, execution.snapshot
-    stored = tape.recorded("options", lambda: _OPTIONS.dump_python(resident_options(context), mode="json"))
+    stored = tape.recorded(
+        "options", lambda: _OPTIONS.dump_python(resident_inputs(context).options, mode="json")
+    )
     # A match on a forbidden file would tell what it holds, even with its text withheld.
     is_withheld = cache(lambda path: is_forbidden(path, execution.guards.masking.settings))
 

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from lsp_server.analysis.facts import Options
 from lsp_server.retrieval.index import Index
 from lsp_server.service.claims.engines import seat_for
-from lsp_server.service.claims.inputs import gather_inputs
+from lsp_server.service.claims.inputs import resident_inputs
 from lsp_server.service.context import Context
-from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
@@ -22,17 +21,10 @@ class _Resident:
         self.lock = threading.Lock()
 
 
-def resident_options(context: Context) -> Options:
-    """Those of the engine that this caller most likely has in memory already."""
-    if context.caller is FrontEnd.LSP:
-        return gather_inputs(context, mode=context.workspace.settings.editor_mode).options
-    return gather_inputs(context).options
-
-
 @contextlib.contextmanager
 def indexed(context: Context, snapshot: Snapshot, options: Options | None = None) -> Iterator[Index]:
     """The index of a snapshot, locked. The engine is held only while files are linked."""
-    options, resident = options or resident_options(context), context.residence.kept(_Resident)
+    options, resident = options or resident_inputs(context).options, context.residence.kept(_Resident)
     while not resident.lock.acquire(timeout=_WAIT_SECONDS):
         context.reporter.checkpoint()
     try:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -6,7 +7,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.hover import hover_text
-from lsp_server.service.claims.inputs import Inputs, gather_inputs, with_submissions
+from lsp_server.service.claims.inputs import Inputs, gather_inputs, resident_inputs, with_submissions
 from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.outside import keep_submission
 from lsp_server.service.context import Context
@@ -263,3 +264,12 @@ def test_hover_says_who_claimed_what_and_keeps_their_words_as_text(project):
     assert "---" not in text
     assert "**Verdict:** Refuted" in hover_text(judgement, "app.py", SAFE_LINE)
     assert hover_text(judgement, "app.py", 1) is None
+
+
+@pytest.mark.parametrize(
+    ("caller", "editor_mode", "mode"),
+    [("LSP", "realtime", Mode.REALTIME), ("LSP", "quick", Mode.DEEP), ("CLI", "realtime", Mode.DEEP)],
+)
+def test_edits_and_retrieval_share_the_editors_engine(project, caller, editor_mode, mode):
+    project.write({"claimant.toml": f'editor_mode = "{editor_mode}"'}).workspace.reload_settings()
+    assert resident_inputs(replace(project.context, caller=FrontEnd[caller])).options.mode is mode
