@@ -126,6 +126,14 @@ def test_tests_run_on_a_copy_that_has_the_edit(shop, claimant_home, name, status
     assert not (shop.root / "trace").exists()
 
 
+def test_the_terminal_shows_the_tests_output_and_each_unknown_once(shop, claimant_home, cli):
+    configure(shop, claimant_home, f"test_command = {json.dumps([sys.executable, '-c', 'print(6 * 7000)'])}")
+    spec = rename(constraints={"require_tests": True})
+    shop.write({"spec.json": json.dumps(spec), "names.py": "NAMES = {'find': 1}\n"})
+    shown = cli("execute", "spec.json").out
+    assert (shown.count("42000"), shown.count("names.py:1")) == (1, 1)
+
+
 def test_a_test_command_that_is_not_trusted_is_not_run(shop):
     shop.write({"claimant.toml": f"test_command = {json.dumps([sys.executable, '-V'])}"})
     assert "claimant trust" in str(

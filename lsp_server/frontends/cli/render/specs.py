@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.claims import show_envelope
+from lsp_server.frontends.cli.render.claims.text import NOT_CODE
 
 if TYPE_CHECKING:
     from lsp_server.contracts.claims import Claim
@@ -37,7 +38,7 @@ def show_execution(result: "ResultEnvelope", request: object, out: Output) -> No
         _show_retrieved(result, out)
         return
     for evidence in result.evidences:
-        if evidence.kind in ("diff", "test_result"):
+        if evidence.kind in NOT_CODE:
             for line in evidence.content.rstrip("\n").split("\n"):
                 out.line(styled(line, _DIFF_STYLES.get(line[:1], "") if evidence.kind == "diff" else "dim"))
             out.line()

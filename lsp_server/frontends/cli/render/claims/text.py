@@ -11,6 +11,7 @@ from lsp_server.frontends.cli.output import Output, styled
 from lsp_server.frontends.cli.render.claims.excerpts import show_steps
 from lsp_server.workspace.wording import counted, one_line
 
+NOT_CODE = ("diff", "test_result")
 _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
 _LABEL_WIDTH = 9
 _MOST_OTHER_PATHS = 3
@@ -64,7 +65,8 @@ def show_claim(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None
     for line in textwrap.wrap(one_line(claim.message), max(out.width - 2, 20), break_long_words=False):
         out.line("  ", line)
     paths = [] if claim.suppressed else paths_in(evidences)
-    if steps := paths[0] if paths else [each for each in evidences if each.location == location][:1]:
+    code = [each for each in evidences if each.location == location and each.kind not in NOT_CODE]
+    if steps := paths[0] if paths else code[:1]:
         out.line()
         show_steps(steps, out, colour, home=location.file_path)
         out.line()
@@ -114,8 +116,10 @@ def _show_added_suppressions(added: Sequence[Mapping[str, Any]], out: Output) ->
 
 
 def _show_unknowns(envelope: ResultEnvelope, out: Output) -> None:
-    """Those that the summary only counts. Failures have been said on standard error."""
-    said = envelope.metrics.get("failures", [])
+    """Those that the summary only counts. Failures were said on standard error, and a claim shows its own."""
+    standing = (claim for claim in envelope.claims if not claim.suppressed)
+    said = {text for claim in standing for text in claim.proof_obligation.unknowns}
+    said.update(envelope.metrics.get("failures", []))
     unknowns = envelope.conclusion.unknowns if envelope.conclusion else []
     details = [text for text in unknowns if text not in said and text not in envelope.summary and ":" in text]
     for text in details[:_MOST_UNKNOWNS]:
