@@ -19,6 +19,7 @@ from lsp_server.analysis.findings import Writer
 from lsp_server.analysis.memo import Answers
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.reach.findings import Reach
+from lsp_server.analysis.reach.remarks import Remark
 from lsp_server.analysis.search import shapes
 from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.analysis.texts import Texts
@@ -45,6 +46,12 @@ def is_production(path: str) -> bool:
     return not _NOT_PRODUCTION.search(path)
 
 
+def _is_a_tests_expectation(finding: Finding, remarks: list[Remark]) -> bool:
+    """A test that uses a result of the code under test means to fail if that is None."""
+    origins = (remark.path[0].unit.path for remark in remarks)
+    return not is_production(finding.span.file_path) and all(map(is_production, origins))
+
+
 class LocalAnalyses:
     def __init__(self, program: Program, texts: Texts) -> None:
         self._program = program
@@ -63,7 +70,8 @@ class LocalAnalyses:
             findings += writer.of_patterns(hits, bits, Basis.HEURISTIC)
             wanted = wanted if options.only else frozenset()
         for finding, remarks in reach.null_dereferences(python) if "null_deref" in wanted else ():
-            findings.append(auditor.review_null(finding, remarks) if auditor else finding)
+            if options.only or not _is_a_tests_expectation(finding, remarks):
+                findings.append(auditor.review_null(finding, remarks) if auditor else finding)
         findings += reach.dead_code(production) if "dead_code" in wanted else ()
         findings += reach.constants(production) if "constant_propagation" in wanted else ()
         return Local(findings, reach.gaps)

@@ -2,11 +2,13 @@
 
 from lsp_server.analysis.flow import objects
 from lsp_server.analysis.flow.frame import Frame
-from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE
+from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE, Thing
 from lsp_server.analysis.flow.taint import Mark, Taints
 from lsp_server.analysis.flow.values import Value, only_string
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.symbols import Atom, Class, Lib
+
+_BODY_FIELDS = ("body", "content", "data", "text")
 
 
 def is_declared_as_data(frame: Frame) -> bool:
@@ -63,8 +65,15 @@ def body(frame: Frame, value: Value) -> Taints:
             and not isinstance(thing.kind, Class)
             and not _is_response(thing.kind)
         ):
-            taints += frame.deep_taints(thing.contents())
+            taints += tuple(taint for part in _shown_parts(thing) for taint in frame.deep_taints(part))
     return taints
+
+
+def _shown_parts(thing: Thing) -> list[Value]:
+    """An object that is filled by key or by attribute is no text, though it may be a response."""
+    parts = [part for key, part in thing.fields.items() if not isinstance(key, str) or key in _BODY_FIELDS]
+    is_unknown = not isinstance(thing.kind, Lib) or thing.kind.name.endswith("()")
+    return parts if is_unknown and thing.keys.atoms else [*parts, thing.rest]
 
 
 def _is_response(kind: Atom) -> bool:

@@ -172,6 +172,8 @@ class NonePaths:
             if test.op is Op.UNKNOWN or expects_error or not truth:
                 yield state
             return
+        if truth and "TYPE_CHECKING" in (test.name, test.value):
+            return
         fact = stated(term_of(code, condition), truth)
         if state.holder == _FOUND:
             parts = set(subterms(fact[0]))

@@ -1,5 +1,6 @@
 """Where None comes from, what functions do with it, and the claims that follow."""
 
+import re
 from collections.abc import Container, Iterator
 from itertools import islice
 
@@ -26,6 +27,7 @@ from lsp_server.contracts.grades import Basis
 _MOST_WAYS = 4
 _WITH_DEFAULT = {"get": 2, "getenv": 2, "pop": 2, "next": 2, "getattr": 3}
 """Functions that return the argument at this position, counted from 1, when they find nothing."""
+_PARSER = re.compile(r"(int|float|len)$|(re|json|base64)\.")
 _NONE = ir.Expression("literal")
 _COMPUTED = frozenset((Op.PHI, *CALLS))
 
@@ -196,12 +198,35 @@ class _Origins:
         # What a method without arguments returns can depend on a state that its caller knows.
         is_getter = callee.takes_receiver and len(code.instructions[index].args) == 1
         note = Note(code.unit, index, f"`{callee.unit.short_name}` returns None")
+        doubt = f"whether `{callee.unit.short_name}` returns None for these literals"
+        doubt *= _is_given_literals(code, index) and _parses_arguments(code.program, callee.unit)
         return [
-            way._replace(path=(*way.path, note), conditions=conditions, parameter=None)
+            way._replace(
+                path=(*way.path, note), conditions=conditions, parameter=None, unknown=way.unknown or doubt
+            )
             for way in _none_returns(code.program, callee.unit, self._depth - 1)
             if not (is_getter and any(0 in leaves(term) for term, _ in way.conditions))
             and (conditions := _at_call(code, index, callee, way, None)) is not None
         ]
+
+
+def _is_given_literals(code: Code, index: int) -> bool:
+    given = code.instructions[index].args[1:]
+    return bool(given) and all(code.instructions[one].op is Op.CONSTANT for one in given)
+
+
+@remembered()
+def _parses_arguments(program: Program, unit: Unit) -> bool:
+    """Whether it branches, and hands its arguments to methods or conversions that we do not evaluate."""
+    code = code_of(program, unit)
+    if code is None or not any(one.op in (Op.BRANCH, Op.MAY_RAISE) for one in code.instructions):
+        return False
+    given = {number for number, one in enumerate(code.body.parameters) if one.name not in ("self", "cls")}
+    return any(
+        (one.op is Op.METHOD and not given.isdisjoint(code.through_phis({one.args[0]})))
+        or (one.op in CALLS and not given.isdisjoint(one.args) and _PARSER.match(code.library_name(index)))
+        for index, one in enumerate(code.instructions)
+    )
 
 
 def _may_end_in_failure(code: Code, implicit_none: int) -> bool:

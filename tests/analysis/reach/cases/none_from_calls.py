@@ -103,3 +103,15 @@ def libraries_used_with_care(text, table: dict, session):
     if re.match("a", text):
         re.match("a", text).group()
     {"a": make()}.get("a").run()
+
+
+def unit_of(header):
+    unit, equals, _ = header.partition("=")
+    if not equals:
+        return None
+    return unit
+
+
+def parsed(header):
+    unit_of(header).upper()  # proven: null_deref
+    unit_of("bytes=1").upper()  # inferred: null_deref

@@ -2,6 +2,7 @@
 """None is reported where a path brings it to a use, and not where conditions keep the two apart."""
 
 import sys
+import typing
 from contextlib import suppress
 
 
@@ -171,3 +172,9 @@ def defaulted(items=None):
     if items is None:
         items = []
     items.append(1)
+
+
+def only_for_the_type_checker(flag):
+    item = None if flag else make()
+    if typing.TYPE_CHECKING:
+        item.name
