@@ -5,6 +5,7 @@ same in place, in a variable and in a helper function.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from lsp_server.analysis.flow import containers, objects
 from lsp_server.analysis.flow.arguments import Arguments
@@ -27,6 +28,8 @@ from lsp_server.analysis.rules.library import Behaviour, Library
 
 WITHOUT = "without "
 """Starts the name of a text from which the characters that follow were taken."""
+_APPROVALS = ("safe", "allowed", "trusted", "permitted")
+_PLACES = ("url", "uri", "host", "domain", "redirect")
 _SAME_TEXT = frozenset(("str", "lower", "upper", "casefold", "strip", "lstrip", "rstrip", "encode", "decode"))
 
 
@@ -208,6 +211,21 @@ def conditions(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
         else:
             result = Value(BOOLEAN.atoms, (), result.if_true, (*result.if_false, *checks))
     return result
+
+
+def vetting(frame: Frame, name: str, given: Iterable[Value], result: Value) -> Value:
+    """Where a test such as `is_safe_url` is too involved to follow, passing it leaves no certain fault."""
+    if not _vets_urls(name):
+        return result
+    taints = tuple(taint for value in given for taint in value.taints)
+    doubts = blocking(frame, taints, frame.library.placed["url"])
+    return Value(result.atoms, result.taints, (*result.if_true, *doubts), result.if_false)
+
+
+@lru_cache(maxsize=4096)
+def _vets_urls(name: str) -> bool:
+    words = set(name.lower().split("_"))
+    return not (words.isdisjoint(_APPROVALS) or words.isdisjoint(_PLACES))
 
 
 def after_replacing(frame: Frame, taints: Taints, old: str | None) -> Taints:

@@ -9,6 +9,7 @@ from lsp_server.analysis.flow import (
     construction,
     containers,
     generators,
+    guards,
     objects,
     operators,
     pages,
@@ -43,13 +44,15 @@ _Effect = Callable[[Frame, Instruction, _Operands], Value | None]
 
 def _call(frame: Frame, instruction: Instruction, operands: _Operands) -> Value | None:
     given = binding.gather(frame, operands[1:], instruction.labels)
-    if instruction.op is Op.METHOD:
-        return calls.call_method(frame, operands[0], instruction.name, given)
     callee = frame.body.instructions[instruction.args[0]]
-    if callee.op is Op.ATTRIBUTE and not frame.things(operands[0]):
+    if instruction.op is Op.METHOD:
+        name, result = instruction.name, calls.call_method(frame, operands[0], instruction.name, given)
+    elif callee.op is Op.ATTRIBUTE and not frame.things(operands[0]):
         # `run = cursor.execute`, then `run(query)`: the method needs its receiver.
-        return calls.call_method(frame, frame.read(callee.args[0]), callee.name, given)
-    return calls.call(frame, operands[0], given)
+        name, result = callee.name, calls.call_method(frame, frame.read(callee.args[0]), callee.name, given)
+    else:
+        name, result = callee.name, calls.call(frame, operands[0], given)
+    return None if result is None else guards.vetting(frame, name, operands[1:], result)
 
 
 def _import(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:

@@ -78,7 +78,7 @@ def group(frame: Frame, arguments: Arguments) -> Value:
 
 def safe_when_matched(library: Library, alphabet: Alphabet, method: str) -> int:
     starts = method != "search" or alphabet.starts
-    mask = library.placed["url"] if starts and fixes_host(alphabet.prefix) else 0
+    mask = library.placed["url"] if starts and _fixes_host(alphabet) else 0
     if starts and (method == "fullmatch" or alphabet.ends):
         mask |= guards.safe_with(library, alphabet.characters)
         if method != "fullmatch" and alphabet.allows_final_newline:
@@ -87,6 +87,14 @@ def safe_when_matched(library: Library, alphabet: Alphabet, method: str) -> int:
                 bit for template, bit in library.kinds.values() if not template.dangerous.strip("\r\n")
             )
     return mask
+
+
+def _fixes_host(alphabet: Alphabet) -> bool:
+    """`/[a-z]` does, but not `/[^/]`: a browser reads a backslash as a slash, and skips a tab."""
+    return fixes_host(alphabet.prefix) or (
+        bool(alphabet.after_prefix)
+        and all(one.isprintable() and fixes_host(alphabet.prefix + one) for one in alphabet.after_prefix)
+    )
 
 
 def _substituted(frame: Frame, alphabet: Alphabet | None, subject: Value, arguments: Arguments) -> Value:

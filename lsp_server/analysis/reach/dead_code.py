@@ -71,7 +71,10 @@ def dead_code(program: Program, unit: Unit) -> DeadCode | None:
         if dead and not _is_deliberate(code, number, dead, block.body[0] in values):
             regions.append(Region(tuple(dead), cause))
     reported = {index for region in regions for index in region.instructions}
-    live = (index for index in values if instructions[index].op not in _GLUE and index not in reported)
+    # `del name` leaves nothing but glue, so its other copies are known by that name.
+    deleted = [instructions[index] for index in reported if instructions[index].op is Op.UNDEFINED]
+    written = (n for n in values if instructions[n].op not in _GLUE or instructions[n] in deleted)
+    live = (index for index in written if index not in reported)
     return DeadCode(tuple(regions), tuple(sorted(live))) if regions else None
 
 

@@ -198,8 +198,7 @@ class _Origins:
         # What a method without arguments returns can depend on a state that its caller knows.
         is_getter = callee.takes_receiver and len(code.instructions[index].args) == 1
         note = Note(code.unit, index, f"`{callee.unit.short_name}` returns None")
-        doubt = f"whether `{callee.unit.short_name}` returns None for these literals"
-        doubt *= _is_given_literals(code, index) and _parses_arguments(code.program, callee.unit)
+        doubt = _doubt_about(code, index, callee)
         return [
             way._replace(
                 path=(*way.path, note), conditions=conditions, parameter=None, unknown=way.unknown or doubt
@@ -210,16 +209,29 @@ class _Origins:
         ]
 
 
-def _is_given_literals(code: Code, index: int) -> bool:
-    given = code.instructions[index].args[1:]
-    return bool(given) and all(code.instructions[one].op is Op.CONSTANT for one in given)
+def _doubt_about(code: Code, index: int, callee: Callee) -> str:
+    """Why a None that the callee can return may never come to this call. Empty if there is no such doubt."""
+    given, name = code.instructions[index].args[1:], callee.unit.short_name
+    if not given and _branches(code.program, callee.unit):
+        # As with `current_user()` behind a login: a decorator or a caller has seen to that state.
+        return f"whether the state that `{name}` reads can be such here"
+    is_fixed = all(code.instructions[one].op is Op.CONSTANT for one in given)
+    if is_fixed and _branches(code.program, callee.unit) and _parses_arguments(code.program, callee.unit):
+        return f"whether `{name}` returns None for these literals"
+    return ""
+
+
+@remembered()
+def _branches(program: Program, unit: Unit) -> bool:
+    code = code_of(program, unit)
+    return code is not None and any(one.op in (Op.BRANCH, Op.MAY_RAISE) for one in code.instructions)
 
 
 @remembered()
 def _parses_arguments(program: Program, unit: Unit) -> bool:
-    """Whether it branches, and hands its arguments to methods or conversions that we do not evaluate."""
+    """Whether it hands its arguments to methods or conversions that we do not evaluate."""
     code = code_of(program, unit)
-    if code is None or not any(one.op in (Op.BRANCH, Op.MAY_RAISE) for one in code.instructions):
+    if code is None:
         return False
     given = {number for number, one in enumerate(code.body.parameters) if one.name not in ("self", "cls")}
     return any(

@@ -32,6 +32,8 @@ class Alphabet(NamedTuple):
     """Where the pattern is one class of characters, repeated or not: that class."""
     groups: tuple[tuple[int | str, frozenset[str]], ...] = ()
     """The characters of the outermost groups, by number and by name."""
+    after_prefix: frozenset[str] = frozenset()
+    """One of these follows the prefix. Empty where that is not known."""
 
 
 @lru_cache(maxsize=512)
@@ -57,6 +59,7 @@ def alphabet_of(pattern: str, multiline: bool = False) -> Alphabet | None:
             _prefix(items),
             _single(items),
             tuple(groups.items()),
+            _after_prefix(items),
         )
     except (re.error, OverflowError, RecursionError):
         return None
@@ -109,6 +112,16 @@ def _prefix(items: list[Any]) -> str:
         elif code.name != "AT":
             break
     return prefix
+
+
+def _after_prefix(items: list[Any]) -> frozenset[str]:
+    for code, operand in items:
+        if code.name == "MAX_REPEAT" and operand[0]:
+            inner = list(operand[-1])
+            return _characters(inner) if [one.name for one, _ in inner] == ["IN"] else frozenset()
+        if code.name not in ("LITERAL", "AT"):
+            return _characters([(code, operand)]) if code.name == "IN" else frozenset()
+    return frozenset()
 
 
 def _single(items: list[Any]) -> frozenset[str] | None:

@@ -1,4 +1,6 @@
 import os
+import re
+import vetting
 from collections import namedtuple
 from functools import singledispatch, singledispatchmethod
 from typing import NamedTuple
@@ -110,6 +112,28 @@ def with_listed_host():
         return redirect(target)
     if urlparse(target).netloc in ("", "example.org"):
         return redirect(target)  # heuristic: open_redirect
+    return redirect("/")
+
+
+@app.get("/matched")
+def with_matched_start():
+    target = request.args["next"]
+    if re.match(r"^/[a-z]+", target):
+        return redirect(target)
+    if re.match(r"^/[a-z]*", target):
+        return redirect(target)  # claim: open_redirect
+    if re.match(r"^/[^/]", target):
+        return redirect(target)  # claim: open_redirect
+    return redirect("/")
+
+
+@app.get("/vetted")
+def with_vetted_target():
+    target = request.args["next"]
+    if vetting.is_safe_url(target):
+        return redirect(target)  # heuristic: open_redirect
+    if vetting.is_valid_url(target):
+        return redirect(target)  # claim: open_redirect
     return redirect("/")
 
 

@@ -114,3 +114,16 @@ class Base:
 class Allowed(Base):
     def refuse(self):
         pass
+
+
+def deleted_on_the_way_out(queue):
+    try:
+        while True:
+            queue.get()
+    finally:
+        del queue
+
+
+def deleted_too_late(queue):
+    return queue
+    del queue  # proven: dead_code

@@ -115,3 +115,13 @@ def unit_of(header):
 def parsed(header):
     unit_of(header).upper()  # proven: null_deref
     unit_of("bytes=1").upper()  # inferred: null_deref
+
+
+def signed_in():
+    if "id" in request.cookies:
+        return make()
+    return None
+
+
+def profile():
+    return signed_in().name  # inferred: null_deref
