@@ -69,7 +69,10 @@ def pin_claim(context: Context, claim_id: str, request: DraftRequest) -> Change:
                 note = request.note or (claim.message if request.why else step if len(stops) > 1 else "")
                 why = pinner.prose(request.why or claim.message)
                 own = replace(
-                    about, justification=why, context_note=pinner.prose(note), title=request.title or ""
+                    about,
+                    justification=why,
+                    context_note=pinner.prose(note),
+                    title=pinner.prose(request.title or ""),
                 )
                 links += asked
             transaction.create(*names[turn], anchor, own, links)

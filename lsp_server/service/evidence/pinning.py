@@ -12,11 +12,13 @@ from lsp_server.evidence.item import Item, is_evidence_name
 from lsp_server.evidence.selectors import Selector, parse_selector, selected_lines
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
+from lsp_server.redaction.scanner import find_tokens, may_hold_token
 from lsp_server.service.evidence.desk import Desk
 
 MAX_PIN_BYTES = 1024 * 1024
 
 _NAME_AND_VALUE = re.compile(r"((?:export )?[A-Za-z_][\w.-]{0,60} ?=(?=.*[^=\s]))?(.*)")
+_TOKEN_IN_PROSE = "What you wrote holds a secret. It is stored masked, because evidence files get committed."
 
 
 class Pinner:
@@ -69,8 +71,12 @@ class Pinner:
         return "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
 
     def prose(self, text: str) -> str:
-        """A justification that may quote a secret of the code that it is about."""
-        return self.masker.text(text) if self.masker.count else text
+        """A justification, note or title, which may quote a secret of the code or a provider's token."""
+        # Beside harmless code only a token counts: the rules that go by a name would maim ordinary words.
+        has_token = may_hold_token(text, text) and bool(find_tokens(text))
+        if has_token and _TOKEN_IN_PROSE not in self.warnings:
+            self.warnings.append(_TOKEN_IN_PROSE)
+        return self.masker.text(text) if has_token or self.masker.count else text
 
     def _captured(
         self, source: Source, start_line: int, end_line: int, previous: Anchor | None, is_whole_file: bool

@@ -83,7 +83,7 @@ def update(context: Context, request: UpdateRequest) -> Change:
             if (links := _links(collection, item, relation, request)) is not None:
                 fields |= link_fields(relation, links)
                 gained += [link for link in links if link not in old]
-        transaction.edit(item, fields, title=request.title or "", anchor=anchor)
+        transaction.edit(item, fields, title=pinner.prose(request.title or ""), anchor=anchor)
         archived = [] if item.state is State.DRAFT else archive_superseded(transaction, gained)
     message = f"Pinned {item.label} to {anchor.place}." if anchor else f"Updated {item.label}."
     message += f" Archived {labels(archived)}." if archived else ""
@@ -97,7 +97,7 @@ def _fields(
     desk: Desk, pinner: Pinner, item: Item, request: UpdateRequest, more_tags: tuple[str, ...]
 ) -> Fields:
     fields: Fields = {}
-    if item.anchor.masked and (request.why or request.note):
+    if item.anchor.masked and (request.why or request.note or request.title):
         pinner.shown(item, desk.place(item))  # The masker meets the secrets that these may quote.
     if request.why is not None:
         fields["justification"] = write_text(pinner.prose(request.why))

@@ -9,6 +9,7 @@ import pytest
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
 from lsp_server.evidence.graph import in_dependency_order
 from lsp_server.service.evidence.desk import Desk
+from tests.redaction.samples import GITHUB_TOKEN
 
 
 def test_the_example_workflow(project, cli):
@@ -322,6 +323,18 @@ def test_secrets_are_stored_masked_and_the_pin_still_follows(shelf):
     stored = str(shelf.files())
     assert "link(password, 1)" in stored
     assert not re.search("(?i)tr0ub4dor|plainword", stored + shown)
+
+
+def test_a_secret_in_what_the_user_writes_is_stored_masked(shelf):
+    shelf.project.write({"app/link.py": 'password = "Tr0ub4dor&3x"\n'})
+    plain = 'Sets password = "whatever" since 9f3c2a71d0be'
+    assert shelf("add", source="app/db.py", why=plain).evidence[0].justification == plain
+    added = shelf("add", source="app/db.py:1", why=f"Try {GITHUB_TOKEN}", note=GITHUB_TOKEN)
+    assert sum("holds a secret" in warning for warning in added.warnings) == 1
+    assert "holds a secret" in shelf("update", id=100, title=GITHUB_TOKEN).warnings[0]
+    shelf("add", source="app/link.py", why="Has a password")
+    shelf("update", id=120, title="Tr0ub4dor&3x is in the code")
+    assert not re.search(f"(?i)tr0ub4dor|{GITHUB_TOKEN[4:]}", str(shelf.files()))
 
 
 def test_a_store_keeps_everything_out_of_the_repository(shelf, cli, tmp_path):
