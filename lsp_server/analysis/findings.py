@@ -12,6 +12,7 @@ from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.search.gates import with_unread_test
 from lsp_server.analysis.search.paths import Path
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.grades import Basis, Severity
@@ -31,7 +32,10 @@ class Writer:
         for path in self._one_for_each_record(list(paths)):
             depth = self._program.library.by_bit[path.hit.bit].context.depth
             if depth is None or path.calls <= depth:
-                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
+                is_proven = self._basis(path) is Basis.PROVEN
+                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(
+                    with_unread_test(self._program, path) if is_proven else path
+                )
         earlier, self._written = self._written, {}
         findings = []
         for (_, span), group in by_sink.items():

@@ -16,7 +16,7 @@ from lsp_server.analysis.flow import (
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame, inside
 from lsp_server.analysis.flow.heap import ANY_KEY, PARTIAL, Thing
-from lsp_server.analysis.flow.taint import Mark, Taints, Via, exposed, restated, stepped
+from lsp_server.analysis.flow.taint import Mark, Taints, Via, exposed, qualified, restated, stepped
 from lsp_server.analysis.flow.values import (
     ANYTHING,
     NONE,
@@ -168,6 +168,8 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     if model.stores and arguments.receiver:
         _store(frame, model.stores, arguments)
     taints = passed_through(frame, name, arguments.pick(model.flows))
+    if model.assumes:
+        taints = qualified(taints, frame.step(f"through {_title(name)}", model.assumes))
     if model.decodes:
         taints = exposed(frame.derived(taints, "decoded here"), frame.library.everything)
         taints = restated(taints, marks=Mark.STRUCTURED) if model.type == "dict" else taints

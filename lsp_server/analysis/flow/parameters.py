@@ -16,12 +16,13 @@ from lsp_server.analysis.flow import (
     regexes,
     sinks,
     solver,
+    validators,
 )
 from lsp_server.analysis.flow.arguments import Arguments
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, GENERATOR, Thing
 from lsp_server.analysis.flow.results import Route
-from lsp_server.analysis.flow.taint import Step, Taints, projected, restated, stepped
+from lsp_server.analysis.flow.taint import Step, Taints, projected, qualified, restated, stepped
 from lsp_server.analysis.flow.values import ANY_TEXT, UNKNOWN, Instance, Value, join_all, with_taints
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program import classes, names
@@ -32,6 +33,7 @@ from lsp_server.analysis.rules.loading import spelled_out
 from lsp_server.analysis.rules.rows import Entry
 
 _MAX_RECORD_DEPTH = 3
+_TEXT_CONVERTERS = ("str", "string", "default", "path", "slug")
 _UNROUTED = "this function is a view, though no route to it was found"
 
 
@@ -138,7 +140,7 @@ def _input(
     )
     if safe is None and entry.inputs == "routed":
         return None
-    value = Value(UNKNOWN.atoms, restated(taints, safe=safe or 0))
+    value = Value(UNKNOWN.atoms, restated(_converted(frame, route, declared.name, taints), safe=safe or 0))
     if entry.inputs == "validated":
         within = names.enclosing(frame.unit, frame.body)
         return _dependency(frame, entry, within, declared) or _validated(frame, within, declared, value, 0)
@@ -151,7 +153,10 @@ def routed(frame: Frame, route: str | None, taints: Taints, *, is_all: bool) -> 
     fields: dict[Hashable, Value] = {
         name: Value(
             UNKNOWN.atoms,
-            restated(projected(taints, name, frame.index), safe=_safe_in(frame, route or "", name, -1) or 0),
+            restated(
+                _converted(frame, route, name, projected(taints, name, frame.index)),
+                safe=_safe_in(frame, route or "", name, -1) or 0,
+            ),
         )
         for name in known
     }
@@ -181,14 +186,27 @@ def _declared(frame: Frame, name: str, taints: Taints) -> Value:
     return UNKNOWN if is_closed and all(is_closed) else Value(UNKNOWN.atoms, taints)
 
 
+def _converter_of(route: str, name: str) -> str | None:
+    """As in `<int:name>`, `<name:int>` or `{name:int}`. None if the route has no such part."""
+    word = re.escape(name)
+    found = re.search(
+        rf"(?<!\?P)<(?:(\w+)(?:\([^)]*\))?:)?{word}(?::(\w+)[^>]*)?>|\{{{word}(?::(\w+))?\}}", route
+    )
+    return found and (found[1] or found[2] or found[3] or "")
+
+
+def _converted(frame: Frame, route: str | None, name: str, taints: Taints) -> Taints:
+    converter = _converter_of(route or "", name)
+    if not converter or converter in _TEXT_CONVERTERS:
+        return taints
+    return qualified(taints, frame.step("converted here", f"the route's `{converter}` admits free text"))
+
+
 def _safe_in(frame: Frame, route: str, name: str, place: int) -> int | None:
     """The templates for which the route's pattern makes this part safe. None if it has no such part."""
     library, word = frame.library, re.escape(name)
-    if found := re.search(
-        rf"(?<!\?P)<(?:(\w+)(?:\([^)]*\))?:)?{word}(?::(\w+)[^>]*)?>|\{{{word}(?::(\w+))?\}}", route
-    ):
-        converter = found[1] or found[2] or found[3]
-        if converter in library.closed_types:
+    if (converter := _converter_of(route, name)) is not None:
+        if converter in library.closed_types or converter == "any":
             return library.injections
         return guards.safe_with(library, "-_") if converter == "slug" else 0
     groups = re.findall(r"\((?!\?[:=!])(?:\?P<(\w+)>)?((?:\[[^\]]*\]|\\.|[^()])*)\)", route)
@@ -284,10 +302,23 @@ def _provided(frame: Frame, unit: Unit) -> Value:
     )
 
 
+def _field_of(frame: Frame, record: Class, data: Value, field: ir.Parameter) -> Value:
+    value = objects.part(frame, data, field.name)
+    is_vetted = not validators.vetted_fields(frame.program, record.unit).isdisjoint((field.name, "*"))
+    return _after_validator(frame, value, field.name) if is_vetted else value
+
+
+def _after_validator(frame: Frame, value: Value, name: str) -> Value:
+    step = frame.step("validated here", f"the validator of `{name}` admits harmful input")
+    return with_taints(value, qualified(value.taints, step))
+
+
 def _validated(frame: Frame, within: Unit, declared: ir.Parameter, data: Value, depth: int) -> Value:
     """The framework has checked the input against the annotation."""
     program, annotation = frame.program, declared.annotation
     for marker in _markers(declared):
+        if expressions.last_name(marker).endswith("Validator"):
+            data = _after_validator(frame, data, declared.name)
         for label, part in zip(marker.labels, marker.parts[1:], strict=False):
             if (
                 label in ("pattern", "regex")
@@ -312,7 +343,7 @@ def _validated(frame: Frame, within: Unit, declared: ir.Parameter, data: Value, 
             and (declared_fields := classes.record_fields(program, kind.unit))
         ):
             fields: dict[Hashable, Value] = {
-                field.name: _validated(frame, owner, field, objects.part(frame, data, field.name), depth + 1)
+                field.name: _validated(frame, owner, field, _field_of(frame, kind, data, field), depth + 1)
                 for owner, field in declared_fields
             }
             values.append(frame.new(Thing(kind, fields)))

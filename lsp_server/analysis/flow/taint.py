@@ -159,6 +159,11 @@ def stepped(taints: Iterable[Taint], step: Step, identity: Identity = None) -> T
     )
 
 
+def qualified(taints: Taints, step: Step) -> Taints:
+    """After a step that weakens the claim but is no guess at the flow, so they are followed just as far."""
+    return tuple(Taint(t.origin, t.status, t.identity, extended(t.trace, (step,)), t.doubted) for t in taints)
+
+
 def renamed(taints: Iterable[Taint], identity: Identity) -> Taints:
     return distinct(Taint(t.origin, t.status, identity, t.trace, t.doubted) for t in taints)
 

@@ -4,6 +4,7 @@ Expressions that are written alike are taken to be equal, even calls. That can o
 so it suits a search for a path that surely exists, and is no ground for a refutation.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -50,7 +51,10 @@ def is_none(term: Term) -> Fact:
     return Applied(Op.COMPARE, "is", (term, NONE)), True
 
 
-def term_of(code: Code, index: int, depth: int = _DEEPEST) -> Term:
+def term_of(code: Code, index: int, depth: int = _DEEPEST, *, whole: int | None = None) -> Term:
+    """The value `whole` is not taken apart."""
+    if index == whole:
+        return index
     instruction = code.instructions[index]
     op, args = instruction.op, instruction.args
     if op is Op.CONSTANT:
@@ -59,11 +63,11 @@ def term_of(code: Code, index: int, depth: int = _DEEPEST) -> Term:
     if op not in _STRUCTURAL or not depth or is_filled_later or len(args) > 8:
         return index
     if op is Op.CALL and len(args) == 2 and code.instructions[args[0]].name in _AS_FULL_AS_THEIR_ARGUMENT:
-        return term_of(code, args[1], depth - 1)
+        return term_of(code, args[1], depth - 1, whole=whole)
     if op is Op.METHOD and len(args) == 1 and instruction.name in ("items", "keys", "values"):
-        return term_of(code, args[0], depth - 1)
+        return term_of(code, args[0], depth - 1, whole=whole)
     name = f"{instruction.name}:{instruction.value!r}" if op is Op.IMPORT else instruction.name
-    term = Applied(op, name, tuple(term_of(code, arg, depth - 1) for arg in args))
+    term = Applied(op, name, tuple(term_of(code, arg, depth - 1, whole=whole) for arg in args))
     return term if len(subterms(term)) <= _LARGEST // 2 else index
 
 
@@ -163,6 +167,27 @@ def _subject(term: Term) -> Term:
             break
         term = varying[0]
     return term
+
+
+def passes_every_case(facts: Iterable[Fact]) -> bool:
+    """Whether it fails several tests of one value, as at the end of a chain of `elif`."""
+    failed = Counter(_case_of(term) for term, truth in facts if not truth and truth_of(term) is None)
+    return any(subject is not None and count > 1 for subject, count in failed.items())
+
+
+def type_tested_by(term: Term) -> Term | None:
+    """The `value` in `isinstance(value, ...)`."""
+    if isinstance(term, Applied) and term.op is Op.CALL and len(term.operands) == 3:
+        return term.operands[1] if getattr(term.operands[0], "name", "") == "isinstance" else None
+    return None
+
+
+def _case_of(term: Term) -> Term | None:
+    if not isinstance(term, Applied) or term.op is not Op.COMPARE:
+        return type_tested_by(term)
+    if term.name not in ("==", "is", "in") or NONE in term.operands:
+        return None
+    return term.operands[isinstance(term.operands[0], Const)]
 
 
 def _candidates(facts: list[Fact]) -> Iterator[Any]:

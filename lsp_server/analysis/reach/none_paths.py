@@ -22,10 +22,11 @@ from lsp_server.analysis.reach.conditions import (
     subterms,
     term_of,
     truth_of,
+    type_tested_by,
 )
 from lsp_server.analysis.reach.exits import stops
 from lsp_server.analysis.reach.maybe_none import MaybeNone
-from lsp_server.analysis.reach.none_uses import is_known_to_return, may_vet
+from lsp_server.analysis.reach.none_uses import is_known_to_return, is_selective, may_vet
 from lsp_server.analysis.reach.remarks import Note
 
 _STEPS_PER_USE = 150
@@ -123,7 +124,7 @@ class NonePaths:
             facts, guards = facts | guards, frozenset()
         if not can_hold(facts | guards):
             return None
-        merged = way._replace(path=way.path + state.way.path)
+        merged = way._replace(path=way.path + state.way.path, unknown=way.unknown or state.way.unknown)
         return state._replace(holder=_FOUND, facts=facts, guards=guards, inputs=inputs, way=merged)
 
     def _into_predecessors(self, state: _State, use_block: int) -> Iterator[_State]:
@@ -147,10 +148,12 @@ class NonePaths:
                 facts = _before_first_round(facts)
             last = self._instructions[self._blocks[source].body[-1]]
             is_raising = last.op is Op.MAY_RAISE and self._blocks[source].successors[1] == state.block
-            attempted = self._blocks[self._blocks[source].successors[0]].body
-            if is_raising and any(holder in self._instructions[index].args for index in attempted):
+            attempted = self._blocks[self._blocks[source].successors[0]]
+            if is_raising and any(holder in self._instructions[index].args for index in attempted.body):
                 continue  # Whether it raises may depend on the value.
             moved = _State(source, holder, facts, guards, state.inputs, is_raising, state.tested, state.way)
+            if is_raising and is_selective(attempted):
+                moved = self._needing_one_exception(moved)
             for taken in (
                 self._over_branch(moved, state.block, use_block) if last.op is Op.BRANCH else [moved]
             ):
@@ -169,7 +172,10 @@ class NonePaths:
             return
         if test.op in (Op.SWALLOWS, Op.UNKNOWN):
             expects_error = any(self._blocks[source].caught != block.caught for source in block.predecessors)
-            if test.op is Op.UNKNOWN or expects_error or not truth:
+            otherwise = self._instructions[self._blocks[block.successors[1]].body[0]]
+            if truth and test.name == "catches" and otherwise.op is not Op.RAISE:
+                yield self._needing_one_exception(state)  # Only the last handler can be a catch-all.
+            elif test.op is Op.UNKNOWN or expects_error or not truth:
                 yield state
             return
         if truth and "TYPE_CHECKING" in (test.name, test.value):
@@ -185,13 +191,18 @@ class NonePaths:
         is_about_holder = not is_literal and holder in subterms(fact[0])
         if is_about_holder and _may_exclude_none(fact, holder):
             return
+        if not (is_literal or is_about_holder or holder == state.holder):
+            # A deep term is cut short inside the condition, and then not recognised there.
+            whole = stated(term_of(code, condition, whole=state.holder), truth)
+            if state.holder in leaves(whole[0]) and _may_exclude_none(whole, state.holder):
+                return
         if (is_about_holder or is_literal) and self._may_stop_in(target):
             return
         if fact == is_none(holder) and not is_literal and not self._instructions[branch].name:
             found = Note(code.unit, branch, "this test finds it to be None")
-            yield state._replace(holder=_FOUND, tested=holder, way=Way((found, *state.way.path)))
+            yield state._replace(holder=_FOUND, tested=holder, way=_after(found, state.way))
         state = state._replace(
-            way=Way((Note(code.unit, branch, f"this is {str(truth).lower()}"), *state.way.path))
+            way=_after(Note(code.unit, branch, f"this is {str(truth).lower()}"), state.way)
         )
         if (
             is_literal
@@ -201,6 +212,12 @@ class NonePaths:
             yield state._replace(facts=state.facts | {fact})
         else:
             yield state._replace(guards=state.guards | {fact})
+
+    def _needing_one_exception(self, state: _State) -> _State:
+        if state.holder == _FOUND or self._instructions[state.holder].op not in (Op.PHI, Op.CONSTANT):
+            return state
+        unknown = "whether that exception can be raised before the value is set"
+        return state._replace(way=state.way._replace(unknown=unknown))
 
     def _over_loop_test(self, state: _State, branch: int, iterable: Term, truth: bool) -> _State:
         """Only the earliest round's outcome is kept, for `_before_first_round`."""
@@ -237,6 +254,10 @@ class NonePaths:
             pending += [successor for successor in successors if successor not in seen]
             seen.update(successors)
         return False
+
+
+def _after(note: Note, way: Way) -> Way:
+    return way._replace(path=(note, *way.path))
 
 
 def _is_input(instruction: Instruction) -> bool:
@@ -279,10 +300,4 @@ def _before_first_round(facts: frozenset[Fact]) -> frozenset[Fact]:
 def _may_exclude_none(fact: Fact, value: Term) -> bool:
     """Whether it tests the value in a way that None may not pass, as `is_valid(value)` does."""
     term, truth = fact
-    if (
-        isinstance(term, Applied)
-        and term.op is Op.CALL
-        and getattr(term.operands[0], "name", "") == "isinstance"
-    ):
-        return truth
-    return truth_of(term, value, None) != truth
+    return truth if type_tested_by(term) is not None else truth_of(term, value, None) != truth

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from lsp_server.analysis.ir import Op
+from lsp_server.analysis.ir import Block, Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
@@ -71,6 +71,11 @@ def is_expected_to_fail(code: Code, index: int) -> bool:
     caught = code.body.blocks[code.block_of[index]].caught
     by_attribute = code.instructions[index].op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE)
     return ("AttributeError" if by_attribute else "TypeError") in caught or not _CATCH_ALL.isdisjoint(caught)
+
+
+def is_selective(block: Block) -> bool:
+    """Whether the handlers around it are for named exceptions only."""
+    return bool(block.caught) and _CATCH_ALL.isdisjoint(block.caught)
 
 
 def may_vet(code: Code, index: int, value: int) -> bool:

@@ -7,10 +7,20 @@ from itertools import islice
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Const, Unit, const
 from lsp_server.analysis.reach.code import CALLS, Callee, Code, code_of
-from lsp_server.analysis.reach.conditions import Fact, Term, is_none, leaves, substituted, term_of
+from lsp_server.analysis.reach.conditions import (
+    Fact,
+    Term,
+    is_none,
+    leaves,
+    passes_every_case,
+    substituted,
+    term_of,
+    type_tested_by,
+)
 from lsp_server.analysis.reach.exits import DEPTH
 from lsp_server.analysis.reach.none_paths import NonePaths, Way
 from lsp_server.analysis.reach.none_uses import (
@@ -28,6 +38,7 @@ _MOST_WAYS = 4
 _WITH_DEFAULT = {"get": 2, "getenv": 2, "pop": 2, "next": 2, "getattr": 3}
 """Functions that return the argument at this position, counted from 1, when they find nothing."""
 _PARSER = re.compile(r"(int|float|len)$|(re|json|base64)\.")
+_GATE = re.compile(r"(auth|login|require|permission|_only)\w*$")
 _NONE = ir.Expression("literal")
 _COMPUTED = frozenset((Op.PHI, *CALLS))
 
@@ -46,13 +57,14 @@ def null_dereferences(program: Program, unit: Unit) -> tuple[Remark, ...]:
     )
     return tuple(
         Remark(
-            Basis.INFERRED if way.unknown else Basis.PROVEN,
+            Basis.INFERRED if unknown else Basis.PROVEN,
             f"{f'`{name}`' if name else 'This value'} can be None when {way.path[-1].text}",
             way.path,
             ("the branches on the path can all be taken in one run",),
-            (way.unknown,) if way.unknown else (),
+            (unknown,) if unknown else (),
         )
         for way, name in _failures(code, suspects, _Origins(code, DEPTH, defaults=defaults), DEPTH)
+        for unknown in [way.unknown or _doubt_about_cases(way.conditions)]
     )
 
 
@@ -199,9 +211,14 @@ class _Origins:
         is_getter = callee.takes_receiver and len(code.instructions[index].args) == 1
         note = Note(code.unit, index, f"`{callee.unit.short_name}` returns None")
         doubt = _doubt_about(code, index, callee)
+        if doubt and len(code.instructions[index].args) == 1 and _is_behind_a_gate(code):
+            return []
         return [
             way._replace(
-                path=(*way.path, note), conditions=conditions, parameter=None, unknown=way.unknown or doubt
+                path=(*way.path, note),
+                conditions=conditions,
+                parameter=None,
+                unknown=way.unknown or doubt or _doubt_about_arguments(conditions),
             )
             for way in _none_returns(code.program, callee.unit, self._depth - 1)
             if not (is_getter and any(0 in leaves(term) for term, _ in way.conditions))
@@ -219,6 +236,21 @@ def _doubt_about(code: Code, index: int, callee: Callee) -> str:
     if is_fixed and _branches(code.program, callee.unit) and _parses_arguments(code.program, callee.unit):
         return f"whether `{name}` returns None for these literals"
     return ""
+
+
+def _doubt_about_cases(conditions: frozenset[Fact]) -> str:
+    return "whether a value comes that fits none of the cases" if passes_every_case(conditions) else ""
+
+
+def _doubt_about_arguments(conditions: frozenset[Fact]) -> str:
+    if any(truth and type_tested_by(term) is not None for term, truth in conditions):
+        return "whether the argument can be of the type that gives None"
+    return _doubt_about_cases(conditions)
+
+
+def _is_behind_a_gate(code: Code) -> bool:
+    """Whether a decorator such as `@login_required` sees to some state before the function runs."""
+    return any(_GATE.search(classes.decorator_name(one)) for one in code.body.decorators)
 
 
 @remembered()

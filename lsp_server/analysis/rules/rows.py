@@ -187,6 +187,8 @@ class Model(Row):
     or "=text"."""
     flows: Argument = []
     """The arguments whose data is in the result."""
+    assumes: str = ""
+    """What must be so for that data to be the attacker's still."""
     primitive: str = ""
     """A behaviour that the solver has built in."""
     never_returns: bool = False

@@ -125,3 +125,58 @@ def signed_in():
 
 def profile():
     return signed_in().name  # inferred: null_deref
+
+
+@login_required
+def private_profile():
+    return signed_in().name
+
+
+def tested_after_a_long_expression():
+    user = unit_of(request.args["account"].strip().lower().split("@")[0].title())
+    if hasattr(user, "blocks"):
+        user.blocks.all()
+
+
+def handler_for(kind):
+    if kind == "tag":
+        return make()
+    if kind == "note":
+        return make()
+    return None
+
+
+def after_every_case(kind):
+    handler_for(kind).run()  # inferred: null_deref
+    handler_for("other").run()  # proven: null_deref
+    handler_for("tag").run()
+
+
+def after_every_type(key):
+    sheet = None
+    if isinstance(key, int):
+        sheet = make()
+    elif isinstance(key, str):
+        sheet = make()
+    sheet.read()  # inferred: null_deref
+
+
+def title_of(document):
+    if isinstance(document, Draft):
+        return None
+    return document.title
+
+
+def of_an_unknown_type(job):
+    title_of(job.document).upper()  # inferred: null_deref
+
+
+def in_a_handler(session):
+    response = None
+    try:
+        response = session.fetch()
+        response.raise_for_status()
+    except HTTPError:
+        response.close()  # inferred: null_deref
+    except Exception:
+        response.close()  # proven: null_deref

@@ -1,0 +1,185 @@
+"""Tests that input must pass on its way to a sink, and that the solver could draw nothing from.
+
+Such a test may be a guard in a form that we do not know, so a path through it is not `proven`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from lsp_server.analysis.flow.taint import Step
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.symbols import Const, Unit
+from lsp_server.analysis.reach.code import CALLS, Code, code_of
+from lsp_server.analysis.reach.exits import stops
+from lsp_server.analysis.reach.none_uses import is_known_to_return
+from lsp_server.analysis.search.paths import Path
+
+_FARTHEST = 4
+"""How many operations may lie between the input and a test of it."""
+_VALIDATES = re.compile(r"valid|check|verif|ensure|assert|require", re.IGNORECASE)
+_OBJECTS_TO = re.compile(r"invalid|unsafe|bad|blocked|banned|forbidden|dangerous|malicious|private")
+_READ_BY_THE_SOLVER = frozenset(
+    ("match", "fullmatch", "search", "get", "exists", "is_file", "is_dir", *dir(str))
+)
+_NEGATIONS = frozenset(("not", "!=", "not in", "is not"))
+
+_Edge = tuple[int, int]
+
+
+def with_unread_test(program: Program, path: Path) -> Path:
+    """With a doubtful step at the first such test, if it has one."""
+    places: dict[Unit, list[int]] = defaultdict(list)
+    for step in path.steps:
+        places[step.unit].append(step.index)
+    places[path.hit.unit].append(path.hit.index)
+    for unit, indices in places.items():
+        if (test := _unread_test(program, unit, tuple(indices))) is not None:
+            earlier = [n for n, step in enumerate(path.steps) if step.unit == unit and step.index < test]
+            at = max(earlier, default=0) + 1
+            gate = Step(unit, test, "passes this test", "harmful input can pass this test")
+            return path._replace(steps=(*path.steps[:at], gate, *path.steps[at:]))
+    return path
+
+
+@remembered()
+def _unread_test(program: Program, unit: Unit, steps: tuple[int, ...]) -> int | None:
+    code = code_of(program, unit)
+    return next(_Passage(code, steps).unread_tests(), None) if code else None
+
+
+class _Passage:
+    """The part of a path that lies in one function."""
+
+    def __init__(self, code: Code, steps: tuple[int, ...]) -> None:
+        self._code, self._instructions, self._blocks = code, code.instructions, code.body.blocks
+        self._end = steps[-1]
+        self._chain = self._between(steps)
+        # A test of one field says nothing of another.
+        self._carriers = self._chain - {
+            self._instructions[one].args[0] for one in self._chain if self._takes_a_field(one)
+        }
+
+    def unread_tests(self) -> Iterator[int]:
+        for number, block in enumerate(self._blocks if self._carriers else ()):
+            yield from (one for one in block.body if self._validates(one) and self._precedes_end(one, number))
+            if (last := self._instructions[block.body[-1]]).op is Op.BRANCH:
+                for truth, arm in zip((True, False), block.successors, strict=True):
+                    if self._is_unread(last.args[0], truth) and self._must_take((number, arm)):
+                        yield last.args[0]
+
+    def _between(self, steps: tuple[int, ...]) -> set[int]:
+        """The values that are made from a step and that the last step is made from."""
+        users: dict[int, list[int]] = defaultdict(list)
+        pending = [self._end]
+        for index in pending:
+            for operand in self._instructions[index].args:
+                if operand not in users:
+                    pending.append(operand)
+                users[operand].append(index)
+        chain = list(users.keys() & steps)
+        for index in chain:
+            chain += [user for user in dict.fromkeys(users.get(index, ())) if user not in chain]
+        return set(chain) - {self._end}
+
+    def _takes_a_field(self, index: int) -> bool:
+        one = self._instructions[index]
+        return one.op in (Op.ITEM, Op.ATTRIBUTE) or (one.op is Op.METHOD and one.name in ("get", "getlist"))
+
+    def _is_about_input(self, index: int, distance: int = _FARTHEST) -> bool:
+        if index in self._carriers:
+            return True
+        one = self._instructions[index]
+        if not distance or one.op is Op.PHI or index == self._end:
+            return False
+        return any(self._is_about_input(operand, distance - 1) for operand in one.args)
+
+    def _is_unread(self, index: int, truth: bool) -> bool:
+        """Whether this outcome of the condition may mean that the input was found acceptable."""
+        code, test = self._code, self._instructions[index]
+        if index in self._chain or not self._is_about_input(index):
+            return False
+        truth ^= test.op in (Op.UNARY, Op.COMPARE) and test.name in _NEGATIONS
+        if test.op is Op.UNARY:
+            return self._is_unread(test.args[0], truth)
+        if code.is_comparison_with_none(test):
+            return self._is_unread(test.args[0], not truth)
+        if test.op in (Op.COMPARE, Op.BINARY):
+            is_likeness = test.name in ("==", "!=", "in", "not in", "&")
+            return truth and is_likeness and self._has_unknown(test.args)
+        if test.op not in CALLS:
+            return False
+        name = self._called_name(index)
+        if name in ("len", "bool") and len(test.args) == 2:
+            return self._is_unread(test.args[1], truth)
+        if name in ("startswith", "endswith"):
+            return truth and self._has_unknown(test.args)
+        return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
+
+    def _has_unknown(self, operands: tuple[int, ...]) -> bool:
+        return not all(self._is_about_input(one) or self._is_literal(one) for one in operands)
+
+    def _is_literal(self, index: int) -> bool:
+        one = self._instructions[index]
+        if one.op is Op.BUILD:
+            return all(map(self._is_literal, one.args))
+        return isinstance(self._code.meaning(index), Const)
+
+    def _is_understood(self, call: int) -> bool:
+        if name := self._code.library_name(call):
+            behaviour = self._code.program.library.behaviour(name)
+            if "." not in name or (behaviour and not behaviour.guessed):
+                return True
+        one = self._instructions[call]
+        return one.op is Op.METHOD and one.name in _READ_BY_THE_SOLVER
+
+    def _validates(self, index: int) -> bool:
+        """A statement such as `validate(name)`, which objects by raising."""
+        return (
+            self._instructions[index].op in CALLS
+            and index not in self._code.used
+            and bool(_VALIDATES.search(self._called_name(index)))
+            and self._is_about_input(index)
+            and not is_known_to_return(self._code, index)
+        )
+
+    def _called_name(self, call: int) -> str:
+        one = self._instructions[call]
+        called = one if one.op is Op.METHOD else self._instructions[one.args[0]]
+        return called.value if called.op is Op.IMPORT and isinstance(called.value, str) else called.name
+
+    def _precedes_end(self, index: int, block: int) -> bool:
+        if block == self._code.block_of.get(self._end):
+            return index < self._end
+        return any(self._must_take((block, onward)) for onward in self._blocks[block].successors[:1])
+
+    def _must_take(self, edge: _Edge) -> bool:
+        """Whether the input needs this edge to get to the last step, or into a variable on the way."""
+        reached, pending = {0}, [0]
+        for number in pending:
+            for onward in () if number in self._dead_ends else self._blocks[number].successors:
+                if onward not in reached and (number, onward) != edge:
+                    reached.add(onward)
+                    pending.append(onward)
+        if self._code.block_of.get(self._end, 0) not in reached:
+            return True
+        return any(
+            edges and all(one == edge or one[0] not in reached or one[0] in self._dead_ends for one in edges)
+            for edges in map(self._edges_into, self._chain)
+        )
+
+    @cached_property
+    def _dead_ends(self) -> set[int]:
+        """The blocks with a call such as `abort(400)`."""
+        calls = (index for index, one in enumerate(self._instructions) if one.op in CALLS)
+        return {self._code.block_of[index] for index in calls if stops(self._code, index)}
+
+    def _edges_into(self, value: int) -> list[_Edge]:
+        if (phi := self._instructions[value]).op is not Op.PHI:
+            return []
+        number = self._code.block_of[value]
+        sources = zip(self._blocks[number].predecessors, phi.args, strict=True)
+        return [(source, number) for source, operand in sources if operand in self._chain]

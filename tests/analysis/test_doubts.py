@@ -1,0 +1,44 @@
+"""Input that meets something which may stop it keeps its claim, but the claim is not `proven`."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from lsp_server.analysis.engine import Engine
+from lsp_server.analysis.facts import Options
+from lsp_server.workspace.snapshot import Snapshot, SourceFile
+
+CASES = Path(__file__).with_name("doubts")
+MARK = re.compile(r"# (proven|inferred): (\w+) ?(.*)")
+
+
+def findings_in(engine, **texts):
+    report = engine.analyse(Snapshot({f"{name}.py": SourceFile.of(text) for name, text in texts.items()}))
+    assert not report.gaps
+    return report.findings
+
+
+@pytest.mark.parametrize("case", sorted(CASES.glob("*.py")), ids=lambda path: path.stem)
+def test_the_basis_and_the_doubt_are_as_marked(case):
+    text = case.read_text(encoding="utf-8")
+    marks = {n: mark.groups() for n, line in enumerate(text.split("\n"), 1) if (mark := MARK.search(line))}
+    findings = findings_in(Engine(Options()), app=text)
+    assert [(f.span.start_line, f.basis.value, f.type) for f in findings] == [
+        (line, basis, kind) for line, (basis, kind, _) in marks.items()
+    ]
+    assert all(marks[f.span.start_line][2] in " ".join(f.unknowns) for f in findings)
+
+
+def test_the_path_shows_the_test_and_follows_an_edit_of_another_file():
+    app = (
+        "from flask import redirect, request\nfrom site_settings import BASE\n\n"
+        "def back():\n    url = request.args['next']\n"
+        "    if url.startswith(BASE):\n        return redirect(url)\n"
+    )
+    engine = Engine(Options())
+    (finding,) = findings_in(engine, app=app, site_settings="BASE = load()\n")
+    assert finding.basis == "inferred"
+    assert [(step.span.start_line, step.note) for step in finding.paths[0]][1] == (6, "passes this test")
+    (finding,) = findings_in(engine, app=app, site_settings="BASE = 'http'\n")
+    assert finding.basis == "proven"
