@@ -170,7 +170,7 @@ class Auditor:
 
     def _illustrated(self, finding: Finding, answers: list[tuple[Unit, Answer]]) -> Finding:
         if any(answer.is_possible is None for _, answer in answers):
-            gave_up = "whether the path's conditions can all hold: Z3 reached its limit"
+            gave_up = "whether the path can be taken: Z3 reached its limit, or cannot do their arithmetic"
             return replace(finding, unknowns=(*finding.unknowns, gave_up))
         examples = []
         for unit, group in groupby(answers, key=lambda pair: pair[0]):

@@ -36,7 +36,7 @@ _MADE_OF_OPERANDS = frozenset((Op.CONCAT, Op.FORMAT, Op.BINARY, Op.UNARY, Op.SLI
 
 class Answer(NamedTuple):
     is_possible: bool | None
-    """None where Z3 gave up."""
+    """None where Z3 gave up, or has only an example that rests on arithmetic which it is not told about."""
     inputs: tuple[tuple[int, str], ...] = ()
     """Instructions, each with a value for it, that together take the function there."""
 
@@ -52,6 +52,8 @@ class Runs:
         self._descents: dict[tuple[int, frozenset[int]], Formula] = {}
         self._well_typed: list[Formula] = []
         """What an example should satisfy, though a proof may not rely on it."""
+        self._exact: list[Formula] = []
+        """What an example must satisfy: arithmetic on floats is not worked out, so it would be made up."""
         self._users: dict[int, list[Instruction]] = defaultdict(list)
         for instruction in self._instructions:
             for arg in instruction.args:
@@ -132,6 +134,9 @@ class Runs:
         solver = self._solver(goals)
         if (outcome := solver.check()) != z3.sat:
             return Answer(None if outcome == z3.unknown else False)
+        solver.add(*self._exact)
+        if solver.check() != z3.sat:
+            return Answer(None)
         model = solver.model()
         wished: set[int] = set()
         wishes = [z3.And(self._terms.true, *self._well_typed)]
@@ -268,11 +273,11 @@ class Runs:
             case Op.UNARY if name == "not":
                 return terms.boolean(z3.Not(self._truth(args[0])))
             case Op.UNARY if name == "-":
-                return terms.arithmetic("-", terms.constant(0), self._value(args[0]))
+                return self._arithmetic(index, "-", terms.constant(0), self._value(args[0]))
             case Op.COMPARE:
                 return terms.boolean(self._compared(name, *args))
             case Op.BINARY:
-                return terms.arithmetic(name.removesuffix("="), self._value(args[0]), self._value(args[1]))
+                return self._arithmetic(index, name.removesuffix("="), *map(self._value, args))
             case Op.BUILD | Op.FUNCTION | Op.CLASS:
                 return terms.of_kind(OTHER)
             case Op.CONCAT | Op.FORMAT:
@@ -284,6 +289,11 @@ class Runs:
             case Op.CALL if len(args) == 2 and self._called(index) == "bool":
                 return terms.boolean(self._truth(args[1]))
         return None
+
+    def _arithmetic(self, index: int, operator: str, left: Symbolic, right: Symbolic) -> Symbolic:
+        is_computed = z3.And(self.reaches(index), z3.Or(is_number(left), is_number(right)), left.kind != STR)
+        self._exact.append(z3.Implies(is_computed, self._terms.is_exact(operator, left, right)))
+        return self._terms.arithmetic(operator, left, right)
 
     def _compared(self, operator: str, first: int, second: int) -> Formula:
         terms, left, right = self._terms, self._value(first), self._value(second)

@@ -139,15 +139,19 @@ class Terms:
     def arithmetic(self, operator: str, left: Symbolic, right: Symbolic) -> Symbolic:
         """Floats round, so only integers are worked out."""
         result, a, b = self.anything(), left.whole, right.whole
-        is_exact = both(INT, left, right)
         if operator == "+":
             result = self.choose(
                 both(STR, left, right), self.string(z3.Concat(left.text, right.text)), result
             )
-        elif operator in ("//", "%"):
-            is_exact = z3.And(is_exact, b > 0)  # Z3 rounds as Python does only then.
         whole = {"+": a + b, "-": a - b, "*": a * b, "//": a / b, "%": a % b}.get(operator)
-        return result if whole is None else self.choose(is_exact, self.integer(whole), result)
+        if whole is None:
+            return result
+        return self.choose(self.is_exact(operator, left, right), self.integer(whole), result)
+
+    def is_exact(self, operator: str, left: Symbolic, right: Symbolic) -> Formula:
+        if operator in ("//", "%"):
+            return z3.And(both(INT, left, right), right.whole > 0)  # Z3 rounds as Python does only then.
+        return both(INT, left, right) if operator in ("+", "-", "*") else self.false
 
 
 def is_number(value: Symbolic) -> Formula:

@@ -93,6 +93,14 @@ def test_a_feasible_path_gets_a_satisfying_input(body, example):
     assert f"a satisfying input, from Z3: {example}" in audited(body).assumptions
 
 
+@pytest.mark.parametrize("test", ["size > 5 and size + 1 < 3", "n * 0.5 > 3", "n ** 2 == 9"])
+def test_no_input_is_made_up_for_arithmetic_that_is_not_worked_out(test):
+    finding = audited(f"size = load()\nif {test}: os.system(q)")
+    assert finding.refutation is None
+    assert not any("satisfying input" in one for one in finding.assumptions)
+    assert any("cannot do their arithmetic" in one for one in finding.unknowns)
+
+
 def random_statements(chance, depth=2):
     def test():
         number = chance.choice(["n", "n % 3", "n // 2", "n * -2 + 1", "len(mode)"])
