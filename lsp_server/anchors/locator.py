@@ -20,6 +20,7 @@ from lsp_server.workspace.workspace import Workspace
 _OWN_FOLDERS = ("ctx/", "build/bundle.json")
 _OWN_SUFFIX = ".evidence.md"
 _MOST_REMEMBERED = 50_000
+_MOST_INDEXED_CHARACTERS = 600_000
 
 
 def stamp_of(status: os.stat_result) -> stamps.Stamp | None:
@@ -141,6 +142,10 @@ class Locator:
 
     def view(self) -> View:
         buffers = self._workspace.buffers
+        indexed = [source for _, source in self._readings.copy().values() if source and source.is_indexed]
+        if sum(len(source.text) for source in indexed) > _MOST_INDEXED_CHARACTERS:
+            for source in indexed:
+                source.drop_indexes()
         return View(
             lambda path: self._read(path, buffers),
             lambda: sorted({*self._workspace.paths(), *buffers}),

@@ -75,6 +75,15 @@ class Source:
     def digest(self) -> str:
         return hashlib.sha256(self.text.encode("utf-8", "replace")).hexdigest()[:6]
 
+    @property
+    def is_indexed(self) -> bool:
+        return "lines" in self.__dict__
+
+    def drop_indexes(self) -> None:
+        """They take some forty times the text's memory, and are made again when they are needed."""
+        for name in ("lines", "line_numbers", "keys", "positions", "marks", "marked", "words"):
+            self.__dict__.pop(name, None)
+
     def range_of(self, start_line: int, end_line: int) -> tuple[int, int]:
         return bisect_left(self.line_numbers, start_line), bisect_left(self.line_numbers, end_line + 1)
 

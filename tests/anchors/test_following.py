@@ -7,6 +7,7 @@ import pytest
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.anchors.locator import Locator
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.workspace.workspace import Workspace
 
 
 def unmarked(files):
@@ -242,3 +243,14 @@ def test_lines_that_left_for_another_file_are_not_mistaken_for_what_replaced_the
         "b.py": "def net(orders, discount):\n«" + "\n".join(body) + "»\n",
     }
     follows(PART, after, "moved")
+
+
+def test_a_long_lived_locator_drops_its_indexes_and_still_finds_pins(tmp_path, monkeypatch):
+    monkeypatch.setattr("lsp_server.anchors.locator._MOST_INDEXED_CHARACTERS", 10)
+    (tmp_path / "a.py").write_text(HEAD + TOTAL)
+    locator = Locator(Workspace(tmp_path))
+    anchor = locator.view().capture("a.py", 7, 9)
+    view = locator.view()
+    assert not view.source("a.py").is_indexed
+    assert view.locate(anchor).place == ("a.py", 7, 9)
+    assert view.source("a.py").is_indexed
