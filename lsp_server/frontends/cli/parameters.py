@@ -107,7 +107,7 @@ class Parameter:
         if (self.is_list or self.is_mapping) and not self.has(Cli.POSITIONAL):
             remarks.append("Repeat it, or use commas." if self.has(Cli.COMMA_SEPARATED) else "Repeatable.")
         if self.default:
-            remarks.append(f"Default: {self.default}.")
+            remarks.append(f"Default: {self.default}." if self.default != "." else 'Default: ".".')
         return " ".join(filter(None, remarks))
 
     @property
