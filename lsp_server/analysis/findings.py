@@ -12,7 +12,7 @@ from lsp_server.analysis.flow.results import Hit
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.search.gates import with_unread_test
+from lsp_server.analysis.search.doubts import with_late_doubt
 from lsp_server.analysis.search.paths import Path
 from lsp_server.analysis.texts import Texts
 from lsp_server.contracts.grades import Basis, Severity
@@ -34,7 +34,7 @@ class Writer:
             if depth is None or path.calls <= depth:
                 is_proven = self._basis(path) is Basis.PROVEN
                 by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(
-                    with_unread_test(self._program, path) if is_proven else path
+                    with_late_doubt(self._program, path) if is_proven else path
                 )
         earlier, self._written = self._written, {}
         findings = []

@@ -1,14 +1,21 @@
 """What of a response a browser reads as a page."""
 
+from itertools import product
+
 from lsp_server.analysis.flow import objects
 from lsp_server.analysis.flow.frame import Frame
 from lsp_server.analysis.flow.heap import DICT, LIST, TUPLE, Thing
 from lsp_server.analysis.flow.taint import Mark, Taints
 from lsp_server.analysis.flow.values import Value, only_string
-from lsp_server.analysis.ir import Op
-from lsp_server.analysis.program.symbols import Atom, Class, Lib
+from lsp_server.analysis.ir import Instruction, Op
+from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.program import classes
+from lsp_server.analysis.program.program import Program, function
+from lsp_server.analysis.program.symbols import Atom, Class, Lib, Unit
 
 _BODY_FIELDS = ("body", "content", "data", "text")
+_RUN_BEFORE_HANDLERS = ("set_default_headers", "initialize", "prepare")
+"""Tornado's hooks, in the order in which it calls them."""
 
 
 def is_declared_as_data(frame: Frame) -> bool:
@@ -23,23 +30,52 @@ def is_declared_as_data(frame: Frame) -> bool:
         body = blocks[number].body
         before = body[: body.index(frame.index)] if frame.index in body else body
         declared = next(filter(None, (_content_type(frame, index) for index in reversed(before))), None)
-        if any(kind in declared.lower() for kind in ("html", "xml")) if declared else number == 0:
+        if not declared and number == 0:
+            declared = default_type(frame) or "html"
+        if declared and any(kind in declared.lower() for kind in ("html", "xml")):
             return False
         if not declared:
             pending += [one for one in blocks[number].predecessors if one not in pending]
     return True
 
 
+def default_type(frame: Frame) -> str | None:
+    """What the handler's class sets before each request. Empty where that is not one literal."""
+    owner = classes.class_of_method(frame.program, frame.unit, frame.body)
+    return _default_type_of(frame.program, owner) if owner else None
+
+
+@remembered()
+def _default_type_of(program: Program, handler: Unit) -> str | None:
+    if not any(base.startswith("tornado.") for base in classes.library_bases(program, handler)):
+        return None
+    owners = [atom.unit for atom in classes.lineage(program, handler) if isinstance(atom, Class)]
+    for name, owner in product(reversed(_RUN_BEFORE_HANDLERS), owners):
+        hook = function(program, Unit(owner.path, f"{owner.name}.{name}"))
+        code = hook.instructions if hook else []
+        setters = [index for index in range(len(code)) if _sets_content_type(code, index)]
+        if hook and setters:
+            given = code[code[setters[-1]].args[-1]]
+            is_certain = given.op is Op.CONSTANT and setters[-1] in hook.blocks[0].body
+            return str(given.value) if is_certain else ""
+    return None
+
+
 def _content_type(frame: Frame, index: int) -> str | None:
-    one, code = frame.body.instructions[index], frame.body.instructions
+    code = frame.body.instructions
+    if not _sets_content_type(code, index):
+        return None
+    return only_string(frame.values[code[index].args[-1]]) or "html"
+
+
+def _sets_content_type(code: list[Instruction], index: int) -> bool:
+    one = code[index]
     if one.op is Op.METHOD and len(one.args) == 3:
         sets_it = one.name.endswith("header") and str(code[one.args[1]].value).lower() == "content-type"
     else:
         sets_it = (one.op, one.name) == (Op.STORE_ATTRIBUTE, "content_type")
     # A response that this function made is another than the one that its framework keeps.
-    if not sets_it or code[one.args[0]].op in (Op.CALL, Op.METHOD):
-        return None
-    return only_string(frame.values[one.args[-1]]) or "html"
+    return sets_it and code[one.args[0]].op not in (Op.CALL, Op.METHOD)
 
 
 def has_data_header(frame: Frame, values: list[Value]) -> bool:

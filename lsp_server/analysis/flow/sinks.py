@@ -145,6 +145,8 @@ def _check_sink(
     last = behaviour.name.rpartition(".")[2]
     doubt = f"`{last}` is what its name suggests; the receiver's type is unknown" if behaviour.guessed else ""
     doubt = doubt or sink.assumes
+    if sink.part == "body" and responses.default_type(frame) == "":
+        doubt = doubt or "the content type that the handler's class sets is HTML"
     for test in sink.when:
         may_hold, _, is_unknown = holds(frame, test, arguments)
         if not may_hold and (not is_unknown or test.setting):

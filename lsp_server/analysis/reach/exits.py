@@ -13,8 +13,12 @@ DEPTH = 3
 
 def stops(code: Code, index: int, depth: int = DEPTH) -> bool:
     """Whether this is a call, made as a statement, that certainly does not return."""
-    if code.instructions[index].op not in CALLS or index in code.used:
-        return False
+    return (
+        code.instructions[index].op in CALLS and index not in code.used and _never_yields(code, index, depth)
+    )
+
+
+def _never_yields(code: Code, index: int, depth: int) -> bool:
     if model := code.model(code.library_name(index)):
         return model.never_returns
     callee = code.callee(index) if depth else None
@@ -33,7 +37,8 @@ def never_returns(program: Program, unit: Unit, depth: int) -> bool:
         block = code.body.blocks[pending.pop()]
         last = code.instructions[block.body[-1]]
         calls = [index for index in block.body if code.instructions[index].op in CALLS]
-        if calls and stops(code, calls[-1], depth):
+        is_returned = calls and last.op is Op.RETURN and last.args == (calls[-1],)
+        if calls and (_never_yields if is_returned else stops)(code, calls[-1], depth):
             continue
         if last.op is Op.RETURN or (last.op is Op.RAISE and _is_placeholder(code, last)):
             return False

@@ -32,6 +32,7 @@ from lsp_server.analysis.reach.remarks import Note
 _STEPS_PER_USE = 150
 _STEPS_PER_FUNCTION = 600
 _FOUND = -1
+_COMBINATION = "whether a caller gives this combination of arguments"
 
 
 class Way(NamedTuple):
@@ -200,7 +201,10 @@ class NonePaths:
             return
         if fact == is_none(holder) and not is_literal and not self._instructions[branch].name:
             found = Note(code.unit, branch, "this test finds it to be None")
-            yield state._replace(holder=_FOUND, tested=holder, way=_after(found, state.way))
+            way = _after(found, state.way)
+            if self._is_parameter(holder) and any(leaves(term) - {holder} for term, _ in state.facts):
+                way = way._replace(unknown=_COMBINATION)
+            yield state._replace(holder=_FOUND, tested=holder, way=way)
         state = state._replace(
             way=_after(Note(code.unit, branch, f"this is {str(truth).lower()}"), state.way)
         )
@@ -212,6 +216,9 @@ class NonePaths:
             yield state._replace(facts=state.facts | {fact})
         else:
             yield state._replace(guards=state.guards | {fact})
+
+    def _is_parameter(self, term: Term) -> bool:
+        return isinstance(term, int) and term < len(self._code.body.parameters)
 
     def _needing_one_exception(self, state: _State) -> _State:
         if state.holder == _FOUND or self._instructions[state.holder].op not in (Op.PHI, Op.CONSTANT):
@@ -276,7 +283,7 @@ def _finish(state: _State) -> Way | None:
     ):
         return None
     if state.guards and not way.unknown:
-        return way._replace(unknown="whether a caller gives this combination of arguments")
+        return way._replace(unknown=_COMBINATION)
     return way
 
 

@@ -5,10 +5,8 @@ Such a test may be a guard in a form that we do not know, so a path through it i
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
-from lsp_server.analysis.flow.taint import Step
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.program import Program
@@ -16,7 +14,6 @@ from lsp_server.analysis.program.symbols import Const, Unit
 from lsp_server.analysis.reach.code import CALLS, Code, code_of
 from lsp_server.analysis.reach.exits import stops
 from lsp_server.analysis.reach.none_uses import is_known_to_return
-from lsp_server.analysis.search.paths import Path
 
 _FARTHEST = 4
 """How many operations may lie between the input and a test of it."""
@@ -30,25 +27,11 @@ _NEGATIONS = frozenset(("not", "!=", "not in", "is not"))
 _Edge = tuple[int, int]
 
 
-def with_unread_test(program: Program, path: Path) -> Path:
-    """With a doubtful step at the first such test, if it has one."""
-    places: dict[Unit, list[int]] = defaultdict(list)
-    for step in path.steps:
-        places[step.unit].append(step.index)
-    places[path.hit.unit].append(path.hit.index)
-    for unit, indices in places.items():
-        if (test := _unread_test(program, unit, tuple(indices))) is not None:
-            earlier = [n for n, step in enumerate(path.steps) if step.unit == unit and step.index < test]
-            at = max(earlier, default=0) + 1
-            gate = Step(unit, test, "passes this test", "harmful input can pass this test")
-            return path._replace(steps=(*path.steps[:at], gate, *path.steps[at:]))
-    return path
-
-
 @remembered()
-def _unread_test(program: Program, unit: Unit, steps: tuple[int, ...]) -> int | None:
+def unread_test(program: Program, unit: Unit, steps: tuple[int, ...]) -> int | None:
+    """`steps` are the instructions of this function that are on the path, in its order."""
     code = code_of(program, unit)
-    return next(_Passage(code, steps).unread_tests(), None) if code else None
+    return _Passage(code, steps).unread_test() if code else None
 
 
 class _Passage:
@@ -63,13 +46,25 @@ class _Passage:
             self._instructions[one].args[0] for one in self._chain if self._takes_a_field(one)
         }
 
-    def unread_tests(self) -> Iterator[int]:
+    def unread_test(self) -> int | None:
+        """The first of those that, between them, bar every way."""
+        tests: dict[_Edge, int] = {}
+        harmless: set[_Edge] = set()
         for number, block in enumerate(self._blocks if self._carriers else ()):
-            yield from (one for one in block.body if self._validates(one) and self._precedes_end(one, number))
+            for call in filter(self._validates, block.body):
+                if number == self._code.block_of[self._end] and call < self._end:
+                    return call
+                tests.update({(number, onward): call for onward in block.successors})
             if (last := self._instructions[block.body[-1]]).op is Op.BRANCH:
                 for truth, arm in zip((True, False), block.successors, strict=True):
-                    if self._is_unread(last.args[0], truth) and self._must_take((number, arm)):
-                        yield last.args[0]
+                    if self._is_unread(last.args[0], truth):
+                        tests[number, arm] = last.args[0]
+                    elif self._is_empty(last.args[0], truth):
+                        harmless.add((number, arm))
+        if not tests or self._must_take(harmless):
+            return None
+        alone = (test for edge, test in tests.items() if self._must_take(harmless | {edge}))
+        return next(alone, min(tests.values()) if self._must_take({*harmless, *tests}) else None)
 
     def _between(self, steps: tuple[int, ...]) -> set[int]:
         """The values that are made from a step and that the last step is made from."""
@@ -93,7 +88,7 @@ class _Passage:
         if index in self._carriers:
             return True
         one = self._instructions[index]
-        if not distance or one.op is Op.PHI or index == self._end:
+        if not distance or index == self._end:
             return False
         return any(self._is_about_input(operand, distance - 1) for operand in one.args)
 
@@ -111,13 +106,22 @@ class _Passage:
             is_likeness = test.name in ("==", "!=", "in", "not in", "&")
             return truth and is_likeness and self._has_unknown(test.args)
         if test.op not in CALLS:
-            return False
+            # The solver forgets which value a variable is a part of where two assignments meet.
+            return test.op is Op.ATTRIBUTE and self._instructions[test.args[0]].op is Op.PHI
         name = self._called_name(index)
         if name in ("len", "bool") and len(test.args) == 2:
             return self._is_unread(test.args[1], truth)
         if name in ("startswith", "endswith"):
             return truth and self._has_unknown(test.args)
         return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
+
+    def _is_empty(self, index: int, truth: bool) -> bool:
+        test = self._instructions[index]
+        if self._code.is_comparison_with_none(test):
+            return test.args[0] in self._carriers and truth != (test.name in _NEGATIONS)
+        if (test.op, test.name) == (Op.UNARY, "not"):
+            return self._is_empty(test.args[0], not truth)
+        return index in self._carriers and not truth
 
     def _has_unknown(self, operands: tuple[int, ...]) -> bool:
         return not all(self._is_about_input(one) or self._is_literal(one) for one in operands)
@@ -151,25 +155,18 @@ class _Passage:
         called = one if one.op is Op.METHOD else self._instructions[one.args[0]]
         return called.value if called.op is Op.IMPORT and isinstance(called.value, str) else called.name
 
-    def _precedes_end(self, index: int, block: int) -> bool:
-        if block == self._code.block_of.get(self._end):
-            return index < self._end
-        return any(self._must_take((block, onward)) for onward in self._blocks[block].successors[:1])
-
-    def _must_take(self, edge: _Edge) -> bool:
-        """Whether the input needs this edge to get to the last step, or into a variable on the way."""
-        reached, pending = {0}, [0]
+    def _must_take(self, edges: set[_Edge]) -> bool:
+        """Whether the input needs one of these to get to the last step, or into a variable on the way."""
+        reached, pending, taken = {0}, [0], set()
         for number in pending:
             for onward in () if number in self._dead_ends else self._blocks[number].successors:
-                if onward not in reached and (number, onward) != edge:
+                if (number, onward) not in edges:
+                    taken.add((number, onward))
+                    pending += [onward] * (onward not in reached)
                     reached.add(onward)
-                    pending.append(onward)
         if self._code.block_of.get(self._end, 0) not in reached:
             return True
-        return any(
-            edges and all(one == edge or one[0] not in reached or one[0] in self._dead_ends for one in edges)
-            for edges in map(self._edges_into, self._chain)
-        )
+        return any(ways and taken.isdisjoint(ways) for ways in map(self._edges_into, self._chain))
 
     @cached_property
     def _dead_ends(self) -> set[int]:

@@ -4,6 +4,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlparse
 
 import vetting
 from flask import abort, redirect, request
@@ -82,3 +83,38 @@ def that_plainly_admit_an_attack():
         abort(400)
     if name.startswith("report") and re.match("[a-z]+", name):
         os.system(name)  # proven: command_injection
+
+
+def unless_it_is_empty():
+    name = request.args.get("name")
+    if name and not vetting.is_plain(name):
+        abort(400)
+    os.system(name)  # inferred: command_injection can pass this test
+
+
+def by_either_of_two(trusted):
+    name = request.args["name"]
+    if vetting.is_word(name) or vetting.is_number(name):
+        os.system(name)  # inferred: command_injection can pass this test
+    if vetting.is_word(name) or trusted:
+        os.system(name)  # proven: command_injection
+
+
+def of_a_part_that_is_parsed_twice(shorten):
+    target = request.args["next"]
+    parts = urlparse(target)
+    if shorten:
+        target = target[:80]
+        parts = urlparse(target)
+    if parts.netloc:
+        abort(400)
+    return redirect(target)  # inferred: open_redirect can pass this test
+
+
+def joined(*parts):
+    return "/".join(part.strip("/") for part in parts)
+
+
+def somewhere_in_a_url():
+    redirect("/".join([request.args["host"], "users"]))  # proven: open_redirect
+    redirect(joined(settings.BASE, "users", request.args["name"]))  # inferred: open_redirect comes first

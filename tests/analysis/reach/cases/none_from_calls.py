@@ -180,3 +180,24 @@ def in_a_handler(session):
         response.close()  # inferred: null_deref
     except Exception:
         response.close()  # proven: null_deref
+
+
+def fail(reason):
+    raise RuntimeError(reason)
+
+
+def fail_login():
+    return fail("login")
+
+
+def after_a_call_that_hands_on_its_failure(page):
+    found = make(page)
+    if found is None:
+        fail_login()
+    found.group(1)
+
+
+def given_one_or_the_other(path, source):
+    if path is None and source:
+        path = source.path
+    return path.upper()  # inferred: null_deref
