@@ -78,6 +78,8 @@ def _inline(codebase: Codebase, symbol: Symbol) -> Change:
     )
     if any(isinstance(node, Function) for node in checks.walk(symbol.functions[0].body)):
         change.assumptions.append("Nothing depends on the names of the functions that it defines.")
+    if symbol.scope.is_class:
+        change.assumptions.append("No code counts on the error from calling the method on None.")
     change.assumptions.append("Reading an attribute or an item in an argument has no side effect.")
     return change
 

@@ -154,7 +154,11 @@ class Inliner:
         if not can_be_quoted(text, source, call.node):
             self._as_statements(call, arguments, free, "quotes cannot go into this f-string")
             return
-        self._put(source, Replacement(*source.span(call.node), fitted(text, source, call.node)))
+        is_alone = isinstance(source.index.parent[call.node], ast.Expr)
+        # A string on its own could become a docstring.
+        is_literal = is_alone and isinstance(ast.parse(f"({text}\n)", mode="eval").body, ast.Constant)
+        code = "pass" if is_literal else fitted(text, source, call.node)
+        self._put(source, Replacement(*source.span(call.node), code))
         statement = source.statement_of(call.node)
         comments = body.comments(layout.indent_of(source, statement))
         if layout.starts_line(source, statement) and comments not in self._prelude(source, statement):

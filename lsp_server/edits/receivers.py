@@ -332,4 +332,18 @@ def _result(codebase: Codebase, callee: Atom, steps: int) -> Kinds:
         )
         is_known = is_type and not _STANDS_IN.search(callee.name)
         return [Kind(callee, True)] if is_known or callee.name == "open" else []
-    return [Kind(callee, True)] if isinstance(callee, Class) else []
+    return [Kind(callee, True)] if isinstance(callee, Class) and _makes_itself(codebase, callee.unit) else []
+
+
+def _makes_itself(codebase: Codebase, unit: Unit) -> bool:
+    """Whether calling the class is sure to give one of its own, which `__new__` need not."""
+    for source, method in _members(codebase, unit, "__new__"):
+        for node in ast.walk(method):
+            if isinstance(node, ast.Return) and node.value:
+                values = [node.value]
+                if isinstance(node.value, ast.Name):
+                    bindings = source.owner(node.value, node.value.id).bindings.get(node.value.id, ())
+                    values = [getattr(source.index.parent[one], "value", node.value) for one in bindings]
+                if any(isinstance(one, ast.Call) and last_name(one) != "__new__" for one in values):
+                    return False
+    return True

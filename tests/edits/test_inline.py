@@ -270,3 +270,8 @@ def test_refusals(code, reason):
 def test_a_file_that_only_the_return_closes(ending, is_held):
     code = f"def f(path):\n    out = open(path, 'w')\n    out.write('x'){ending}\nf('a')"
     assert ("`out` would be freed later" in breaking(code, INLINE, "main.f")) == is_held
+
+
+def test_a_string_does_not_become_the_callers_docstring():
+    code = "def f(a): return a\ndef g():\n    f('text')\nprint(g.__doc__)\n"
+    assert edited(code, INLINE, "main.f") == "def g():\n    pass\nprint(g.__doc__)\n"

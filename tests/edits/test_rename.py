@@ -371,3 +371,16 @@ def test_a_private_method_under_a_librarys_class(body, is_held):
 def test_eval_sees_the_module_unless_it_is_given_a_namespace(more, is_held):
     code = f"def f(): pass\neval(compile(source.read(), 'name', 'exec'){more})"
     assert ("`eval` takes a computed name" in breaking(code, RENAME, "main.f", new_name="g")) == is_held
+
+
+@pytest.mark.parametrize("made", ["return B()", "one = B(); return one"])
+def test_a_class_whose_new_makes_another(made):
+    code = f"""
+        class B:
+            def settle(self): print("B")
+        class A:
+            def __new__(cls): {made}
+            def settle(self): print("A")
+        A().settle()
+    """
+    assert ".settle" not in edited(code, RENAME, "main.A.settle", new_name="finish")
