@@ -56,5 +56,6 @@ def test_by_default_there_are_no_constant_facts_and_no_dead_code_in_tests():
 def test_a_test_may_count_on_the_code_under_test_but_not_on_its_own_none():
     store = "def find(key):\n    if key < 0:\n        return None\n    return load(key)\n"
     test = "from store import find\ndef test(key):\n    find(key).name\n    mine = None\n    mine.name\n"
+    test += "import re\ndef test_page(page):\n    re.search('a', page).group()\n"
     findings = Engine(Options()).analyse(snapshot(store=store, test_store=test)).findings
     assert [finding.span.start_line for finding in findings] == [5]
