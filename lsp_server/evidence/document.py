@@ -16,7 +16,7 @@ PROSE_FIELDS = frozenset({"justification", "context_note"})
 
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1[ \t]*:(?:[ \t]+|$|(?<=justification:))(.*)""")
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`\s]*+)[^`]*+")
-_HEADING = re.compile(r"#{1,6}[ \t]+(?:Evidence:[ \t]*)?(.*)")
+_HEADING = re.compile(r"#{1,6}[ \t\xa0]+(?:Evidence:[ \t]*)?(.*)")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _WIDE_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
