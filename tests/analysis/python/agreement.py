@@ -266,13 +266,14 @@ def _scope_disagreements(table, module):
     while pending:
         scope = pending.pop()
         pending += scope.get_children()
-        if scope.get_type() == "function" and scope.get_name() not in (
+        owner = scope.get_name().strip("<>")  # Python 3.15 writes `<lambda>`.
+        if scope.get_type() == "function" and owner not in (
             "genexpr",
             "listcomp",
             "setcomp",
             "dictcomp",
         ):
-            expected |= {(scope.get_name(), name) for name in scope.get_frees()}
+            expected |= {(owner, name) for name in scope.get_frees()}
     found = {
         (key.rpartition(".")[2].partition("#")[0].strip("<>"), name.partition("#")[0])
         for key, function in module.functions.items()
