@@ -18,6 +18,7 @@ from lsp_server.analysis.memo import Answers
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import OutOfTime, Program, listed
 from lsp_server.analysis.program.symbols import Unit, Variable
+from lsp_server.analysis.search.assumptions import Assumptions, Facts
 from lsp_server.analysis.search.closures import Closures, Solutions
 from lsp_server.analysis.search.loudness import Gift, gifts
 from lsp_server.analysis.search.paths import Paths, find_paths
@@ -25,8 +26,6 @@ from lsp_server.analysis.search.survey import Survey, survey
 
 MAX_ROUNDS = 24
 MAX_NAMESAKES = 6
-_FREE_ROUNDS = 3
-"""After these, facts are only added. Where a budget runs out, more knowledge can hide what less had shown."""
 
 
 @dataclass
@@ -42,9 +41,7 @@ class Outcome:
 class Spread:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._found: dict[Hashable, Any] = {}
-        self._lasting: dict[Hashable, Any] = {}
-        """The routes and shared places that the last round found, and those that the next assumes."""
+        self._assumptions = Assumptions()
         self._consulted: set[Hashable] = set()
         self._gifts: dict[Unit, tuple[Solution, dict[str, Gift]]] = {}
         self._searched: tuple[list[Solution], Paths] = ([], Paths())
@@ -56,16 +53,24 @@ class Spread:
     def run(self, described_routes: Mapping[Unit, tuple[Route, ...]]) -> Outcome:
         program = self._program
         self._refresh_surveys()
-        given: dict[Hashable, Any] = {("routes", unit): routes for unit, routes in described_routes.items()}
+        given: Facts = {("routes", unit): routes for unit, routes in described_routes.items()}
         for view in (view for found in self._surveys.values() for view in found.views):
             if not self._mentioners.get(view):
                 given["unused", view] = True
         functions = sum(len(module.functions) for module in program.modules.values())
         given["size", None] = sum(functions > size for size in SIZES)
         for key, value in given.items():
-            program.learn(key, self._lasting.get(key, value))
-        outcome = Outcome()
-        for number in range(MAX_ROUNDS):
+            program.learn(key, program.facts.get(key, value) if isinstance(value, tuple) else value)
+        while (outcome := self._rounds(given)) is None:
+            self._assumptions = Assumptions()
+            program.assume(given)
+        return outcome
+
+    def _rounds(self, given: Facts) -> Outcome | None:
+        """None where only a run from no facts is sure to end as a cold one does."""
+        program, outcome = self._program, Outcome()
+        self._assumptions.begin_run()
+        for _ in range(MAX_ROUNDS):
             outcome, facts = Outcome(), dict(given)
             assumed, disturbances = dict(program.facts), program.memo.disturbances
             self._consulted = set()
@@ -77,13 +82,9 @@ class Spread:
             outcome.paths = self._paths(outcome.telling)
             if outcome.is_out_of_time:
                 break
-            found = _lasting_facts(outcome, given)
-            if found != self._found:
-                self._found, self._lasting = (
-                    found,
-                    _united(self._lasting, found) if number >= _FREE_ROUNDS else found,
-                )
-            program.assume(facts | self._lasting)
+            if not self._assumptions.follow(facts | _lasting_facts(outcome, given)):
+                return None
+            program.assume(self._assumptions.facts)
             changed = {
                 key
                 for key in assumed.keys() | program.facts.keys()
@@ -129,7 +130,7 @@ class Spread:
             if done % 64 == 0:
                 program.reporter.checkpoint()
 
-    def _solve_all(self, solutions: Solutions, facts: dict[Hashable, Any]) -> None:
+    def _solve_all(self, solutions: Solutions, facts: Facts) -> None:
         program, generic = self._program, solver.generic(self._program)
         roots = {unit for found in self._surveys.values() for unit in found.notable}
         for key, value in program.facts.items():
@@ -172,7 +173,7 @@ class Spread:
             return [unit]
         return [Unit(unit.path, key) for key, inner in module.functions.items() if inner.parent == unit.name]
 
-    def _loud_keys(self, unit: Unit, solution: Solution, facts: dict[Hashable, Any]) -> list[Hashable]:
+    def _loud_keys(self, unit: Unit, solution: Solution, facts: Facts) -> list[Hashable]:
         """What to follow up, now that `unit` is solved. Notes in `facts` what the solver should know."""
         program = self._program
         body = program.peek(unit)
@@ -220,22 +221,13 @@ class Spread:
 _COMMON_METHODS = CONTAINER_METHODS | strings.METHODS | {"__init__", "__call__"}
 
 
-def _united(first: dict[Hashable, Any], second: dict[Hashable, Any]) -> dict[Hashable, Any]:
-    both = {
-        key: tuple(sorted({*first[key], *value}, key=repr))
-        for key, value in second.items()
-        if isinstance(first.get(key), tuple)
-    }
-    return first | second | both
-
-
-def _note(program: Program, facts: dict[Hashable, Any], key: Hashable) -> None:
+def _note(program: Program, facts: Facts, key: Hashable) -> None:
     facts[key] = True
     program.learn(key, True)
 
 
-def _lasting_facts(outcome: Outcome, given: dict[Hashable, Any]) -> dict[Hashable, Any]:
-    facts: dict[Hashable, Any] = {}
+def _lasting_facts(outcome: Outcome, given: Facts) -> Facts:
+    facts: Facts = {}
     routes: dict[Unit, set[Route]] = defaultdict(set)
     escaping: set[bool] = set()
     for solution in outcome.telling.values():

@@ -1,0 +1,44 @@
+"""Which facts about the whole program the next round of solving assumes.
+
+Mostly those that the last round found. But where a budget runs out, more knowledge can hide what less had
+shown, and the rounds go in a circle. From then on facts are only added, so the end depends on the start.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+Facts = dict[Hashable, Any]
+
+_FREE_ROUNDS = 8
+
+
+class Assumptions:
+    def __init__(self) -> None:
+        self.facts: Facts = {}
+        self._found: Facts = {}
+        self._this_run: list[Facts] = []
+        self._is_from_nothing = True
+        self._only_adds = False
+
+    def begin_run(self) -> None:
+        self._this_run, self._is_from_nothing, self._only_adds = [], not self._found, False
+
+    def follow(self, found: Facts) -> bool:
+        """Takes in a round. False if the run must start again from nothing, to end where a cold one does."""
+        if found == self._found:
+            return True
+        self._only_adds |= found in self._this_run or len(self._this_run) >= _FREE_ROUNDS
+        if not self._is_from_nothing and (self._only_adds or self.facts != self._found):
+            return False
+        self._this_run.append(found)
+        self._found, self.facts = found, _united(self.facts, found) if self._only_adds else found
+        return True
+
+
+def _united(first: Facts, second: Facts) -> Facts:
+    both = {
+        key: tuple(sorted({*first[key], *value}, key=repr))
+        for key, value in second.items()
+        if isinstance(first.get(key), tuple)
+    }
+    return first | second | both
