@@ -8,12 +8,12 @@ CIRCLING = {"": "a", "a": "ab", "ab": "ac", "ac": "ab", "abc": "ac"}
 
 def settled(assumptions, finds):
     """The facts that a run ends with. None if it has to start again."""
-    assumptions.begin_run()
     for _ in range(20):
         before = "".join(sorted(assumptions.facts))
         if not assumptions.follow(dict.fromkeys(finds[before], True)):
             return None
         if "".join(sorted(assumptions.facts)) == before:
+            assumptions.end_run()
             return before
     raise AssertionError("The rounds do not end.")
 
@@ -36,3 +36,9 @@ def test_a_warm_run_starts_again_when_it_enters_or_leaves_a_circle():
     assert settled(entering, CIRCLING) is None
     settled(leaving, CIRCLING)
     assert settled(leaving, GROWING | {"abc": "ab"}) is None
+
+
+def test_a_first_run_that_was_cancelled_goes_on_where_it_was():
+    assumptions = Assumptions()
+    assumptions.follow({"a": True})
+    assert settled(assumptions, CIRCLING) == "abc"

@@ -42,3 +42,22 @@ def test_the_path_shows_the_test_and_follows_an_edit_of_another_file():
     assert [(step.span.start_line, step.note) for step in finding.paths[0]][1] == (6, "passes this test")
     (finding,) = findings_in(engine, app=app, site_settings="BASE = 'http'\n")
     assert finding.basis == "proven"
+
+
+def test_a_variable_keeps_inputs_that_are_harmful_in_different_ways():
+    app = """
+import html, os, shlex
+from flask import make_response, request
+STATE = {}
+def escaped(): STATE["text"] = html.escape(request.args["a"])
+def quoted(): STATE["text"] = shlex.quote(request.args["b"])
+def blocklisted(): STATE["text"] = html.escape(request.args["c"]).replace(";", "")
+def use():
+    os.system(STATE["text"])
+    return make_response(STATE["text"])
+"""
+    found = {
+        finding.type: (finding.basis, [path[0].span.start_line for path in finding.paths])
+        for finding in findings_in(Engine(Options()), app=app)
+    }
+    assert found == {"command_injection": ("inferred", [5]), "xss": ("inferred", [6])}

@@ -24,6 +24,7 @@ from lsp_server.analysis.flow.taint import (
     stepped,
 )
 from lsp_server.analysis.flow.values import NOTHING, UNKNOWN, Ref, Value, join, with_taints
+from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.program import Program, fact
 from lsp_server.analysis.program.symbols import Atom, Func, Unit
 from lsp_server.analysis.rules.rows import Trust
@@ -161,16 +162,10 @@ class Frame:
 
     def shared_taints(self, home: Home, *, below: bool = False) -> Taints:
         """What any function stores at this place, or (with `below`) anywhere inside it."""
-        key, found = ("shared", home.owner, home.of_instances), []
-        if key not in self._shared:
-            self._shared[key] = fact(self.program, key) or ()
-        for shared in self._shared[key]:
-            path = shared.home.path
-            if (len(path) > len(home.path) if below else len(path) == len(home.path)) and all(
-                one == other or ANY_KEY in (one, other) for one, other in zip(path, home.path, strict=False)
-            ):
-                found.append(Taint(shared, shared.status, home, (self.step("read here", _SHARED),), True))
-        return tuple(found)
+        if (stored := self._shared.get((home, below))) is None:
+            stored = self._shared[home, below] = _stored_at(self.program, home, below)
+        trace = (self.step("read here", _SHARED),) if stored else ()
+        return tuple([Taint(shared, shared.status, home, trace, True) for shared in stored])
 
     def share(self, home: Home, value: Value) -> None:
         """Record a store to a place that other functions read."""
@@ -199,6 +194,18 @@ class Frame:
                 end = self.merged(end, self.state) if end else self.state
         self.state = end or start
         return result if end else None if alternatives else UNKNOWN
+
+
+@remembered()
+def _stored_at(program: Program, home: Home, below: bool) -> tuple[Shared, ...]:
+    """A query of its own, so that a store elsewhere in the same module or class solves no reader again."""
+    return tuple(
+        shared
+        for shared in fact(program, ("shared", home.owner, home.of_instances)) or ()
+        for path in [shared.home.path]
+        if (len(path) > len(home.path) if below else len(path) == len(home.path))
+        and all(one == other or ANY_KEY in (one, other) for one, other in zip(path, home.path, strict=False))
+    )
 
 
 def inside(home: Home, key: Hashable) -> Home:

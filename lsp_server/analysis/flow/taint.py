@@ -118,6 +118,18 @@ def is_input(taint: Taint) -> bool:
     return not (marks & Mark.STORED or (marks & Mark.LOCAL and (taint.doubted or marks & Mark.DOUBTED)))
 
 
+def is_as_harmful(one: Status, other: Status) -> bool:
+    """Whether it gives every claim that the other does, on grounds as good."""
+    # Data can do more for being known as text, and for being a mapping perhaps.
+    may_differ = (other.marks & Mark.OPAQUE) | (one.marks & Mark.STRUCTURED)
+    return not (
+        one.safe & ~other.safe
+        or one.encoded & ~other.encoded
+        or one.blocked & ~other.blocked
+        or (one.marks ^ other.marks) & ~may_differ
+    )
+
+
 class Check(Struct, frozen=True, gc=False):
     """What a guard has established about one value."""
 

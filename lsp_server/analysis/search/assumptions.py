@@ -20,8 +20,9 @@ class Assumptions:
         self._is_from_nothing = True
         self._only_adds = False
 
-    def begin_run(self) -> None:
-        self._this_run, self._is_from_nothing, self._only_adds = [], not self._found, False
+    def end_run(self) -> None:
+        """A run that is cancelled goes on in the next, or frequent saves could keep it from ever ending."""
+        self._this_run, self._is_from_nothing, self._only_adds = [], False, False
 
     def follow(self, found: Facts) -> bool:
         """Takes in a round. False if the run must start again from nothing, to end where a cold one does."""

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lsp_server.analysis.flow.results import Context, Hit, Slot, Solution, budget_of
 from lsp_server.analysis.flow.taint import Home, Mark, Shared, Source, Status, Step, Taint, extended
 from lsp_server.analysis.program import classes
@@ -101,6 +103,8 @@ def _follow(
 
 
 def _places(program: Program, home: Home, status: Status, paths: Paths) -> list[Shared]:
+    # Every read of a lasting place is an assumed step, so how certain the store was tells no two apart.
+    status = replace(status, marks=status.marks | Mark.DOUBTED)
     if not home.of_instances:
         return [Shared(home, status)]
     related = paths.relatives[home.owner] = _relatives(program, home.owner)

@@ -13,7 +13,7 @@ from typing import Any
 from lsp_server.analysis.flow import solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
 from lsp_server.analysis.flow.results import SIZES, Route, Solution
-from lsp_server.analysis.flow.taint import Shared
+from lsp_server.analysis.flow.taint import Home, Shared, Status, is_as_harmful
 from lsp_server.analysis.memo import Answers
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import OutOfTime, Program, listed
@@ -64,12 +64,13 @@ class Spread:
         while (outcome := self._rounds(given)) is None:
             self._assumptions = Assumptions()
             program.assume(given)
+        if not outcome.is_out_of_time:
+            self._assumptions.end_run()
         return outcome
 
     def _rounds(self, given: Facts) -> Outcome | None:
         """None where only a run from no facts is sure to end as a cold one does."""
         program, outcome = self._program, Outcome()
-        self._assumptions.begin_run()
         for _ in range(MAX_ROUNDS):
             outcome, facts = Outcome(), dict(given)
             assumed, disturbances = dict(program.facts), program.memo.disturbances
@@ -226,6 +227,19 @@ def _note(program: Program, facts: Facts, key: Hashable) -> None:
     program.learn(key, True)
 
 
+def _most_harmful(places: Iterable[Shared]) -> list[Shared]:
+    """What is safer than something else in the same place adds no claim, and would crowd out what does."""
+    held: dict[Home, list[Status]] = defaultdict(list)
+    for place in places:
+        held[place.home].append(place.status)
+    return [
+        Shared(home, status)
+        for home, statuses in held.items()
+        for status in statuses
+        if not any(other != status and is_as_harmful(other, status) for other in statuses)
+    ]
+
+
 def _lasting_facts(outcome: Outcome, given: Facts) -> Facts:
     facts: Facts = {}
     routes: dict[Unit, set[Route]] = defaultdict(set)
@@ -239,7 +253,7 @@ def _lasting_facts(outcome: Outcome, given: Facts) -> Facts:
     if False in escaping:
         facts["unescaped"] = True
     shared: dict[Hashable, list[Shared]] = defaultdict(list)
-    for place in outcome.paths.shared:
+    for place in _most_harmful(outcome.paths.shared):
         shared["shared", place.home.owner, place.home.of_instances].append(place)
     facts.update({key: tuple(sorted(places, key=repr)) for key, places in shared.items()})
     return facts
