@@ -49,9 +49,8 @@ def is_production(path: str) -> bool:
 def _is_a_tests_expectation(finding: Finding, remarks: list[Remark]) -> bool:
     """A test that uses what a function gives it means to fail if that is None."""
     is_from_elsewhere = all(remark.path[0].unit != remark.path[-1].unit for remark in remarks)
-    return (is_from_elsewhere or finding.basis is Basis.INFERRED) and not is_production(
-        finding.span.file_path
-    )
+    is_counted_on = is_from_elsewhere or finding.basis is Basis.INFERRED
+    return is_counted_on and not is_production(finding.span.file_path)
 
 
 class LocalAnalyses:

@@ -80,7 +80,7 @@ class Source:
         return "lines" in self.__dict__
 
     def drop_indexes(self) -> None:
-        """They take some forty times the text's memory, and are made again when they are needed."""
+        """They take many times the text's memory, and are made again when they are needed."""
         for name in ("lines", "line_numbers", "keys", "positions", "marks", "marked", "words"):
             self.__dict__.pop(name, None)
 

@@ -135,7 +135,7 @@ class Runs:
         if (outcome := solver.check()) != z3.sat:
             return Answer(None if outcome == z3.unknown else False)
         solver.add(*self._exact)
-        if solver.check() != z3.sat:
+        if self._exact and solver.check() != z3.sat:
             return Answer(None)
         model = solver.model()
         wished: set[int] = set()

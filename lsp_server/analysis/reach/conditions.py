@@ -169,7 +169,7 @@ def _subject(term: Term) -> Term:
     return term
 
 
-def passes_every_case(facts: Iterable[Fact]) -> bool:
+def fails_several_cases(facts: Iterable[Fact]) -> bool:
     """Whether it fails several tests of one value, as at the end of a chain of `elif`."""
     failed = Counter(_case_of(term) for term, truth in facts if not truth and truth_of(term) is None)
     return any(subject is not None and count > 1 for subject, count in failed.items())

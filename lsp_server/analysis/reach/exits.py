@@ -37,9 +37,10 @@ def never_returns(program: Program, unit: Unit, depth: int) -> bool:
         block = code.body.blocks[pending.pop()]
         last = code.instructions[block.body[-1]]
         calls = [index for index in block.body if code.instructions[index].op in CALLS]
-        is_returned = calls and last.op is Op.RETURN and last.args == (calls[-1],)
-        if calls and (_never_yields if is_returned else stops)(code, calls[-1], depth):
-            continue
+        if calls:
+            is_returned = last.op is Op.RETURN and last.args == (calls[-1],)
+            if (is_returned or calls[-1] not in code.used) and _never_yields(code, calls[-1], depth):
+                continue
         if last.op is Op.RETURN or (last.op is Op.RAISE and _is_placeholder(code, last)):
             return False
         successors = block.successors

@@ -14,9 +14,9 @@ from lsp_server.analysis.reach.code import CALLS, Callee, Code, code_of
 from lsp_server.analysis.reach.conditions import (
     Fact,
     Term,
+    fails_several_cases,
     is_none,
     leaves,
-    passes_every_case,
     substituted,
     term_of,
     type_tested_by,
@@ -239,7 +239,7 @@ def _doubt_about(code: Code, index: int, callee: Callee) -> str:
 
 
 def _doubt_about_cases(conditions: frozenset[Fact]) -> str:
-    return "whether a value comes that fits none of the cases" if passes_every_case(conditions) else ""
+    return "whether a value comes that fits none of the cases" if fails_several_cases(conditions) else ""
 
 
 def _doubt_about_arguments(conditions: frozenset[Fact]) -> str:

@@ -61,10 +61,10 @@ class _Passage:
                         tests[number, arm] = last.args[0]
                     elif self._is_empty(last.args[0], truth):
                         harmless.add((number, arm))
-        if not tests or self._must_take(harmless):
+        if not tests or not self._must_take({*harmless, *tests}) or self._must_take(harmless):
             return None
         alone = (test for edge, test in tests.items() if self._must_take(harmless | {edge}))
-        return next(alone, min(tests.values()) if self._must_take({*harmless, *tests}) else None)
+        return next(alone, min(tests.values()))
 
     def _between(self, steps: tuple[int, ...]) -> set[int]:
         """The values that are made from a step and that the last step is made from."""
@@ -160,10 +160,12 @@ class _Passage:
         reached, pending, taken = {0}, [0], set()
         for number in pending:
             for onward in () if number in self._dead_ends else self._blocks[number].successors:
-                if (number, onward) not in edges:
-                    taken.add((number, onward))
-                    pending += [onward] * (onward not in reached)
+                if (number, onward) in edges:
+                    continue
+                taken.add((number, onward))
+                if onward not in reached:
                     reached.add(onward)
+                    pending.append(onward)
         if self._code.block_of.get(self._end, 0) not in reached:
             return True
         return any(ways and taken.isdisjoint(ways) for ways in map(self._edges_into, self._chain))
