@@ -17,30 +17,70 @@ _Key = tuple[Callable[..., Any], tuple[Any, ...]]
 """What computes the answer, and its arguments."""
 
 _FRESH, _SUSPECT, _STALE, _OPEN = "fresh", "suspect", "stale", "open"
+_FEW_READERS = 16
 
 
 class _Node(Struct, eq=False):
+    """There are about as many as lines of code, so tuples stand in for a dict and a set."""
+
     key: _Key
     value: Any = None
     state: str = _STALE
-    reads: "dict[_Node, Any]" = {}
-    readers: "set[_Node]" = set()
+    reads: "tuple[_Node, ...]" = ()
+    seen: tuple[Any, ...] = ()
+    """What each of `reads` gave."""
+    readers: "tuple[_Node, ...] | set[_Node]" = ()
     low: int = 0
     pinned: bool = False
 
 
+class _Version(Struct, eq=False):
+    value: Any
+    reads: tuple[_Node, ...]
+    seen: tuple[Any, ...]
+
+
+class History:
+    """The former answers of one query, for when its inputs go through much the same changes again."""
+
+    def __init__(self, query: Callable[..., object], on_reuse: Callable[[tuple[Any, ...]], None]) -> None:
+        self.compute = query.__dict__["compute"]
+        self.on_reuse = on_reuse
+        self._older: dict[_Key, list[_Version]] = {}
+        self._newer: dict[_Key, list[_Version]] = {}
+
+    def age(self) -> None:
+        """Forget what has not been of use since the last call."""
+        self._older, self._newer = self._newer, {}
+
+    def clear(self) -> None:
+        self._older, self._newer = {}, {}
+
+    def note(self, node: _Node) -> None:
+        versions = self._newer.setdefault(node.key, [])
+        if not any(version.value is node.value for version in versions):
+            versions.append(_Version(node.value, node.reads, node.seen))
+
+    def others(self, node: _Node) -> list[_Version]:
+        versions = (*self._older.get(node.key, ()), *self._newer.get(node.key, ()))
+        return [version for version in versions if version.value is not node.value]
+
+
 class Memo:
-    __slots__ = ("_maybe_unused", "_open", "_owner", "current", "disturbances", "nodes")
+    __slots__ = ("_maybe_unused", "_open", "_owner", "current", "disturbances", "history", "nodes", "reading")
 
     def __init__(self, owner: object) -> None:
         self._owner = owner
         self.nodes: dict[_Key, _Node] = {}
         self.current: _Node | None = None
         """The answer that is being worked out."""
+        self.reading: dict[_Node, Any] | None = None
+        """What it has read so far."""
         self._open: list[_Node] = []
         self._maybe_unused: list[_Node] = []
         self.disturbances = 0
         """Rises whenever an answer falls under suspicion."""
+        self.history: History | None = None
 
     def touch(self, key: _Key) -> None:
         """Say that an input, which is an answer that asks nothing, may have changed."""
@@ -65,7 +105,7 @@ class Memo:
             if not in_use and self.nodes.get(node.key) is node:
                 del self.nodes[node.key]
                 self._forget_reads(node)
-                node.value = None  # `Answers` may still hold the node.
+                node.value, node.state = None, _STALE  # `Answers` or a history may still hold the node.
 
     def settle(self, node: _Node) -> Any:
         """The answer of a node that is not fresh, or `CYCLE`."""
@@ -77,10 +117,7 @@ class Memo:
             node.state, self.current = _OPEN, node
             try:
                 if not (state is _SUSPECT and self._still_holds(node)):
-                    if node.reads:
-                        self._forget_reads(node)
-                    compute, arguments = node.key
-                    node.value = compute(self._owner, *arguments)
+                    self._renew(node, state)
             except BaseException:
                 for member in unfinished[position:]:
                     member.state = _STALE
@@ -100,18 +137,63 @@ class Memo:
         return CYCLE
 
     def _still_holds(self, node: _Node) -> bool:
-        for read, seen in node.reads.items():
+        """It stops at the first difference, so it asks nothing that computing the answer would not."""
+        for read, before in zip(node.reads, node.seen, strict=True):
             value = read.value if read.state is _FRESH else self.settle(read)
-            if value is not seen and value != seen:
+            if value is not before and value != before:
                 return False
         return True
 
+    def _renew(self, node: _Node, state: str) -> None:
+        compute, arguments = node.key
+        history = self.history if self.history and self.history.compute is compute else None
+        if history and state is _SUSPECT:
+            history.note(node)
+        if node.reads:
+            self._forget_reads(node)
+        outer = self.reading
+        reading = self.reading = {}
+        try:
+            if not (history and self._reuses(node, history, reading)):
+                node.value = compute(self._owner, *arguments)
+        finally:
+            self.reading = outer
+            if reading:
+                node.reads, node.seen = tuple(reading), tuple(reading.values())
+                for read in reading:
+                    readers = read.readers
+                    if isinstance(readers, set):
+                        readers.add(node)
+                    else:
+                        read.readers = (*readers, node) if len(readers) < _FEW_READERS else {*readers, node}
+        if history:
+            history.note(node)
+
+    def _reuses(self, node: _Node, history: History, reading: dict[_Node, Any]) -> bool:
+        for version in history.others(node):
+            for read, before in zip(version.reads, version.seen, strict=True):
+                if read.state is not _FRESH:
+                    # It may have been swept since, and another have taken its place.
+                    read = self.nodes.get(read.key) or self.nodes.setdefault(read.key, _Node(read.key))
+                value = reading[read] = read.value if read.state is _FRESH else self.settle(read)
+                if value is not before and value != before:
+                    break
+            else:
+                node.value = version.value
+                history.on_reuse(node.key[1])
+                return True
+        return False
+
     def _forget_reads(self, node: _Node) -> None:
         for read in node.reads:
-            read.readers.discard(node)
+            readers = read.readers
+            if isinstance(readers, set):
+                readers.discard(node)
+            else:
+                read.readers = tuple([reader for reader in readers if reader is not node])
             if not read.readers:
                 self._maybe_unused.append(read)
-        node.reads = {}
+        node.reads = node.seen = ()
 
 
 class HasMemo(Protocol):
@@ -137,11 +219,10 @@ def remembered(
             if node is None:
                 node = memo.nodes[key] = _Node(key)
             value = node.value if node.state is _FRESH else memo.settle(node)
-            if (reader := memo.current) is None:
+            if (reading := memo.reading) is None:
                 node.pinned = True
             else:
-                reader.reads[node] = value
-                node.readers.add(reader)
+                reading[node] = value
             return on_cycle if value is CYCLE else value
 
         ask.__dict__["compute"] = compute

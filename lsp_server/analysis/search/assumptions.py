@@ -17,22 +17,22 @@ class Assumptions:
         self.facts: Facts = {}
         self._found: Facts = {}
         self._this_run: list[Facts] = []
-        self._is_from_nothing = True
-        self._only_adds = False
+        self.is_from_nothing = True
+        self.only_adds = False
 
     def end_run(self) -> None:
         """A run that is cancelled goes on in the next, or frequent saves could keep it from ever ending."""
-        self._this_run, self._is_from_nothing, self._only_adds = [], False, False
+        self._this_run, self.is_from_nothing, self.only_adds = [], False, False
 
     def follow(self, found: Facts) -> bool:
         """Takes in a round. False if the run must start again from nothing, to end where a cold one does."""
         if found == self._found:
             return True
-        self._only_adds |= found in self._this_run or len(self._this_run) >= _FREE_ROUNDS
-        if not self._is_from_nothing and (self._only_adds or self.facts != self._found):
+        self.only_adds |= found in self._this_run or len(self._this_run) >= _FREE_ROUNDS
+        if not self.is_from_nothing and (self.only_adds or self.facts != self._found):
             return False
         self._this_run.append(found)
-        self._found, self.facts = found, _united(self.facts, found) if self._only_adds else found
+        self._found, self.facts = found, _united(self.facts, found) if self.only_adds else found
         return True
 
 

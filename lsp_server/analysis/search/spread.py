@@ -14,7 +14,7 @@ from lsp_server.analysis.flow import solver, strings
 from lsp_server.analysis.flow.containers import METHODS as CONTAINER_METHODS
 from lsp_server.analysis.flow.results import SIZES, Route, Solution
 from lsp_server.analysis.flow.taint import Home, Shared, Status, is_as_harmful
-from lsp_server.analysis.memo import Answers
+from lsp_server.analysis.memo import Answers, History
 from lsp_server.analysis.program import classes
 from lsp_server.analysis.program.program import OutOfTime, Program, listed
 from lsp_server.analysis.program.symbols import Unit, Variable
@@ -42,6 +42,7 @@ class Spread:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._assumptions = Assumptions()
+        self._history = History(solver.solve, on_reuse=lambda key: program.newly_solved.add(key))
         self._consulted: set[Hashable] = set()
         self._gifts: dict[Unit, tuple[Solution, dict[str, Gift]]] = {}
         self._searched: tuple[list[Solution], Paths] = ([], Paths())
@@ -65,12 +66,22 @@ class Spread:
             self._assumptions = Assumptions()
             program.assume(given)
         if not outcome.is_out_of_time:
-            self._assumptions.end_run()
+            self._end_run()
         return outcome
+
+    def _end_run(self) -> None:
+        """A program whose rounds went in a circle will start from nothing again, and repeat most of them."""
+        if self._assumptions.only_adds:
+            self._history.age()
+        elif self._assumptions.is_from_nothing:
+            self._history.clear()
+        self._program.memo.history = None
+        self._assumptions.end_run()
 
     def _rounds(self, given: Facts) -> Outcome | None:
         """None where only a run from no facts is sure to end as a cold one does."""
         program, outcome = self._program, Outcome()
+        program.memo.history = self._history if self._assumptions.is_from_nothing else None
         for _ in range(MAX_ROUNDS):
             outcome, facts = Outcome(), dict(given)
             assumed, disturbances = dict(program.facts), program.memo.disturbances
