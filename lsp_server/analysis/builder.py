@@ -6,14 +6,12 @@ value that reaches it, or a phi. So no instruction is ever renumbered, and nothi
 """
 
 from bisect import bisect_right
-from operator import attrgetter
 from typing import Protocol, cast
 
 from msgspec import Struct
 
 from lsp_server.analysis.ir import Block, Constant, Instruction, Op
-
-_INDEX = attrgetter("index")
+from lsp_server.analysis.places import Places, packed
 
 
 class Located(Protocol):
@@ -133,7 +131,7 @@ class Builder:
         self.start(header)
         return header
 
-    def finish(self, line_starts: list[int]) -> tuple[list[Block], list[int]]:
+    def finish(self, line_starts: list[int]) -> tuple[list[Block], Places]:
         """The blocks, and the places of the instructions."""
         order = self._reverse_postorder()
         reachable = len(order)
@@ -144,7 +142,7 @@ class Builder:
             self._place_phis(reachable)
         self.entry.body[:0] = self._prologue
         blocks = [
-            Block(d.phis, d.body, [*map(_INDEX, d.predecessors)], [*map(_INDEX, d.successors)], d.caught)
+            Block(tuple(d.phis), tuple(d.body), _indices(d.predecessors), _indices(d.successors), d.caught)
             for d in order
         ]
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.
@@ -225,7 +223,11 @@ class Builder:
         return block.phis[-1]
 
 
-def _places(located: list[Located], line_starts: list[int]) -> list[int]:
+def _indices(drafts: list[Draft]) -> tuple[int, ...]:
+    return tuple([draft.index for draft in drafts])
+
+
+def _places(located: list[Located], line_starts: list[int]) -> Places:
     places: list[int] = []
     line = first = after = 0
     for at in located:
@@ -239,7 +241,7 @@ def _places(located: list[Located], line_starts: list[int]) -> list[int]:
         else:
             last = bisect_right(line_starts, end)
             places += (line, start - first, last, end - line_starts[last - 1])
-    return places
+    return packed(places)
 
 
 class _Equivalence:

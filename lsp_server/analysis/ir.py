@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from lsp_server.analysis.places import Places
+
 Constant = None | bool | int | float | str | bytes
 
 # msgspec decodes no union that holds both `str` and `bytes`, though msgpack tells them apart.
@@ -106,10 +108,10 @@ def type_mark(value: Constant) -> str:
 
 
 class Block(Struct, array_like=True, omit_defaults=True, gc=False):
-    phis: list[int]
-    body: list[int]
-    predecessors: list[int]
-    successors: list[int]
+    phis: tuple[int, ...]
+    body: tuple[int, ...]
+    predecessors: tuple[int, ...]
+    successors: tuple[int, ...]
     caught: tuple[str, ...] = ()
     """The exceptions that this function expects here, by their last names; "" stands for a bare `except`."""
 
@@ -172,8 +174,7 @@ class Origin(Struct, array_like=True, omit_defaults=True, gc=False):
 
 class Module(Struct, array_like=True, weakref=True):
     functions: dict[str, Function]
-    places: dict[str, list[int]]
-    """For each function, four numbers for each instruction: line, column, end line, end column."""
+    places: dict[str, Places]
     star_imports: list[str] = []
     imported: list[str] = []
     """Every module that an import anywhere in the file names, with its leading dots."""

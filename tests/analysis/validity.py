@@ -3,6 +3,7 @@
 import msgspec
 
 from lsp_server.analysis.ir import Module, Op
+from lsp_server.analysis.places import lines_of
 
 SUCCESSORS = {Op.JUMP: {1}, Op.BRANCH: {2}, Op.MAY_RAISE: {2}, Op.RETURN: {0}, Op.RAISE: {0, 1}}
 
@@ -10,7 +11,7 @@ SUCCESSORS = {Op.JUMP: {1}, Op.BRANCH: {2}, Op.MAY_RAISE: {2}, Op.RETURN: {0}, O
 def assert_valid(module):
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(module), type=Module) == module
     for key, function in module.functions.items():
-        assert len(module.places[key]) == 4 * len(function.instructions), key
+        assert len(lines_of(module.places[key])[0]) == len(function.instructions), key
         _assert_well_formed(function)
         _assert_ssa(function)
         _assert_cells_exist(module, function)

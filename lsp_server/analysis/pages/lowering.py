@@ -6,6 +6,7 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.pages.reader import Reader
 from lsp_server.analysis.pages.variables import GIVEN
+from lsp_server.analysis.places import Places
 from lsp_server.analysis.python import syntax
 from lsp_server.analysis.python.descriptions import describe
 from lsp_server.analysis.python.lower_statements import StatementLowering
@@ -37,7 +38,7 @@ class _Body(StatementLowering):
 
     def lower(
         self, key: str, parameters: list[syntax.Parameter], body: list[syntax.Node], starts: list[int]
-    ) -> tuple[ir.Function, list[int]]:
+    ) -> tuple[ir.Function, Places]:
         for position, parameter in enumerate(parameters):
             self.write(parameter.name, self.emit_on_entry(Op.PARAMETER, parameter, value=position))
         self.suite(body)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lsp_server.analysis import ir
 from lsp_server.analysis.facts import Options, Span
 from lsp_server.analysis.memo import Memo, remembered, touch
+from lsp_server.analysis.places import Places, place_of
 from lsp_server.analysis.program.bindings import Scope, scope_of
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.program.wording import Wording
@@ -107,8 +108,8 @@ class Program:
         return _body(self, unit)
 
 
-def span_in(places: Mapping[str, list[int]], unit: Unit, index: int) -> Span:
-    return Span(unit.path, *places[unit.name][4 * index : 4 * index + 4])
+def span_in(places: Mapping[str, Places], unit: Unit, index: int) -> Span:
+    return Span(unit.path, *place_of(places[unit.name], index))
 
 
 def _body(program: Program, unit: Unit) -> ir.Function | None:
@@ -117,7 +118,7 @@ def _body(program: Program, unit: Unit) -> ir.Function | None:
 
 
 @remembered()
-def places_of(program: Program, path: str) -> dict[str, list[int]]:
+def places_of(program: Program, path: str) -> dict[str, Places]:
     """Nearly every edit of the file changes these."""
     return module.places if (module := program.modules.get(path)) else {}
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lsp_server.analysis.facts import Examination, Finding, Span, Subject
 from lsp_server.analysis.memo import remembered
+from lsp_server.analysis.places import lines_of
 from lsp_server.analysis.program.program import Program, function, places_of, span_in
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.proofs.domain import Unsafe
@@ -77,7 +78,7 @@ def _code_at(program: Program, span: Span) -> Iterator[tuple[Unit, list[int]]]:
     places = places_of(program, span.file_path)
     for key, first, last in _extents(program, span.file_path):
         if first <= span.end_line and span.start_line <= last:
-            unit, lines = Unit(span.file_path, key), zip(places[key][::4], places[key][2::4], strict=True)
+            unit, lines = Unit(span.file_path, key), zip(*lines_of(places[key]), strict=True)
             near = [
                 n for n, (start, end) in enumerate(lines) if start <= span.end_line and span.start_line <= end
             ]
@@ -88,7 +89,8 @@ def _code_at(program: Program, span: Span) -> Iterator[tuple[Unit, list[int]]]:
 @remembered()
 def _extents(program: Program, path: str) -> list[tuple[str, int, int]]:
     """The first and the last line of each function's instructions."""
-    return [(key, min(own[::4]), max(own[2::4])) for key, own in places_of(program, path).items() if own]
+    lines = {key: lines_of(own) for key, own in places_of(program, path).items() if own}
+    return [(key, min(firsts), max(lasts)) for key, (firsts, lasts) in lines.items()]
 
 
 def _passes_through(finding: Finding, span: Span) -> bool:

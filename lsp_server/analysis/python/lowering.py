@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
+from lsp_server.analysis.places import Places
 from lsp_server.analysis.python import syntax
 from lsp_server.analysis.python.descriptions import describe
 from lsp_server.analysis.python.lower_statements import StatementLowering
@@ -55,7 +56,7 @@ class _File:
         self.rebound = set(reader.rebound)
         self.errors = reader.errors
         self.functions: dict[str, ir.Function] = {}
-        self.places: dict[str, list[int]] = {}
+        self.places: dict[str, Places] = {}
         self.origins: dict[str, ir.Origin] = {}
         self.stored_attributes: set[str] = set()
         self.keys = [""]

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator
 
 from lsp_server.analysis import ir
+from lsp_server.analysis.places import Places, shifted
 
 
 class KeyChanged(Exception):
@@ -29,16 +30,12 @@ class Earlier:
     def origin(self, digest: bytes) -> ir.Origin | None:
         return self._module.origins[self._keys[digest]] if digest in self._keys else None
 
-    def moved(self, origin: ir.Origin, key: str, line: int) -> Iterator[tuple[ir.Function, list[int]]]:
+    def moved(self, origin: ir.Origin, key: str, line: int) -> Iterator[tuple[ir.Function, Places]]:
         """The function and those inside it, with their places now that it starts at `line`."""
         if self._keys[origin.digest] != key:
             raise KeyChanged
         for inner in self._inner[key]:
-            places = self._module.places[inner]
-            if shift := line - origin.line:
-                places = places.copy()
-                places[::2] = [number + shift for number in places[::2]]
-            yield self._module.functions[inner], places
+            yield self._module.functions[inner], shifted(self._module.places[inner], line - origin.line)
 
 
 def digest_of(classes: str, text: str, parsed_as: bytes) -> bytes:

@@ -44,7 +44,7 @@ class Propagation:
         last, successors = instructions[block.body[-1]], block.successors
         # An assertion can be switched off.
         if last.op is Op.BRANCH and not last.name and (test := self.values[last.args[0]]) is not VARIES:
-            successors = [successors[0 if test else 1]]
+            successors = (successors[0 if test else 1],)
         for successor in successors:
             self._changed |= successor <= number and (number, successor) not in self._edges
             self._edges.add((number, successor))

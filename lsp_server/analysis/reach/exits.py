@@ -49,7 +49,7 @@ def never_returns(program: Program, unit: Unit, depth: int) -> bool:
             and (test := code.instructions[last.args[0]]).op is Op.CONSTANT
             and not last.name
         ):
-            successors = [successors[0 if test.value else 1]]
+            successors = (successors[0 if test.value else 1],)
         pending += [successor for successor in successors if successor not in seen]
         seen.update(successors)
     return True

@@ -78,7 +78,7 @@ class MaybeNone:
                 maybe.update(phi for phi in block.phis if self._instructions[phi].args[position] in values)
         return maybe
 
-    def _after(self, maybe: set[int], body: list[int]) -> set[int]:
+    def _after(self, maybe: set[int], body: tuple[int, ...]) -> set[int]:
         for index in body:
             if maybe:
                 maybe.discard(index)

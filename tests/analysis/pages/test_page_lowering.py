@@ -6,6 +6,7 @@ from lsp_server.analysis.facts import Span
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.pages.lowering import lower
 from lsp_server.analysis.pages.subjects import Subjects
+from lsp_server.analysis.places import place_of
 from tests.analysis.validity import assert_valid
 
 
@@ -112,7 +113,7 @@ def test_an_output_has_its_own_place_and_subject():
     text = "{{ a|safe }}\r\n😀 {{a | safe}}"
     module = lower(text)
     index = max(i for i, step in enumerate(module.functions[""].instructions) if step.op is Op.EMIT)
-    place = module.places[""][4 * index : 4 * index + 4]
+    place = place_of(module.places[""], index)
     assert place == [2, 2, 2, 14]
     subject = Subjects(text).at(Span("a.html", *place))
     assert (subject.sink_text, subject.ordinal) == ("{{a|safe}}", 1)

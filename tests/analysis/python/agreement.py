@@ -9,6 +9,7 @@ import symtable
 import warnings
 
 from lsp_server.analysis.ir import Op
+from lsp_server.analysis.places import place_of
 from lsp_server.workspace.positions import to_code_points
 from lsp_server.workspace.text import split_lines
 
@@ -42,7 +43,7 @@ def disagreements(text, module):
 def _events(module, key):
     function, places = module.functions[key], module.places[key]
     for index, step in enumerate(function.instructions):
-        span = tuple(places[4 * index : 4 * index + 4])
+        span = tuple(place_of(places, index))
         if step.op in (Op.CALL, Op.METHOD):
             yield span, "call", step.name, step.labels
         elif step.op in (Op.ATTRIBUTE, Op.BINARY, Op.COMPARE) or (step.op is Op.UNARY and step.name != "not"):

@@ -5,6 +5,7 @@ import pytest
 
 from lsp_server.analysis.ir import Expression, Op
 from lsp_server.analysis.listing import listing
+from lsp_server.analysis.places import place_of
 from lsp_server.analysis.python import lowering
 from tests.analysis.validity import assert_valid
 
@@ -56,7 +57,7 @@ def test_moving_a_function_changes_only_its_places():
 def test_columns_count_code_points(line_end):
     module = lower(f"\f{line_end}x = '😀é', f(é){line_end}")
     index = [step.op for step in module.functions[""].instructions].index(Op.CALL)
-    assert module.places[""][4 * index : 4 * index + 4] == [2, 10, 2, 14]
+    assert place_of(module.places[""], index) == [2, 10, 2, 14]
 
 
 def test_keys():
