@@ -45,6 +45,11 @@ def functions_in(root):
     return found
 
 
+def report_memory(editor, when):
+    if sys.platform == "linux":
+        print(f"{when}, the server holds {resident_megabytes(editor.process.pid):.0f} MB.")
+
+
 def time_assembly(root, key, sizes, repeats):
     """For each size: seconds for the first assembly, the later ones' median and CPU time, and a result."""
     selectors, rng, pinned = functions_in(root), random.Random(0), []
@@ -63,14 +68,18 @@ def time_assembly(root, key, sizes, repeats):
                 }
                 pinned.append(editor.command("claimant.evidence.add", arguments)["evidence"][0]["uid"])
             editor.claims()
+            # Both editors ask this, for their status bars.
+            editor.command("claimant.evidence.list", {"tokens": True})
+            if size == sizes[0]:
+                report_memory(editor, f"With {size} pins")
             seconds, cpu = [], []
             for _ in range(1 + repeats):
                 started = time.perf_counter()
                 result = editor.command("claimant.flow.assemble", {"key": str(key.private), "smart": True})
                 seconds.append(time.perf_counter() - started)
                 cpu.append(cpu_seconds(editor.process.pid) if sys.platform == "linux" else math.nan)
-            if sys.platform == "linux" and size == sizes[0]:
-                print(f"The server now holds {resident_megabytes(editor.process.pid):.0f} MB.")
+            if size == sizes[0]:
+                report_memory(editor, "After assembling them")
             assert result["signed"] and len(result["included"]) == size
             assert editor.command("claimant.verify", {"allowed_signers": str(key.allowed())})["ok"]
             yield size, seconds[0], median(seconds[1:]), (cpu[-1] - cpu[0]) / repeats, result

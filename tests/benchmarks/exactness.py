@@ -9,7 +9,9 @@ import argparse
 import ast
 import random
 import sys
+import time
 from pathlib import Path
+from statistics import median
 
 from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options
@@ -44,7 +46,7 @@ def edited(chance, text):
 
 def differences(root, options, chance, steps):
     original = snapshot = Workspace(root).snapshot()
-    engine, wrong = Engine(options), 0
+    engine, wrong, seconds = Engine(options), 0, {"warm": [], "cold": []}
     report = engine.analyse(snapshot)
     python = [path for path in sorted(original.files) if path.endswith(".py") and _parses(original, path)]
     on_paths = {step.span.file_path for one in report.findings for path in one.paths for step in path}
@@ -56,13 +58,25 @@ def differences(root, options, chance, steps):
             texts[path] = None if chance.random() < 0.08 else edited(chance, before)
         # Going back to the start is a branch switch.
         snapshot = original if chance.random() < 0.2 else snapshot.with_texts(texts)
-        warm, cold = engine.analyse(snapshot), Engine(options).analyse(snapshot)
+        warm, cold = (
+            _timed(engine, snapshot, seconds["warm"]),
+            _timed(Engine(options), snapshot, seconds["cold"]),
+        )
         if (warm.findings, warm.gaps) != (cold.findings, cold.gaps):
             wrong += 1
             for side, own, other in (("warm", warm, cold), ("cold", cold, warm)):
                 for one in {*own.findings, *own.gaps} - {*other.findings, *other.gaps}:
                     print(f"  step {step}, only {side}: {str(one)[:220]}")
+    for side, taken in seconds.items():
+        print(f"  CPU of a {side} run: median {median(taken):.1f} s, at most {max(taken):.1f} s")
     return wrong
+
+
+def _timed(engine, snapshot, seconds):
+    started = time.process_time()
+    report = engine.analyse(snapshot)
+    seconds.append(time.process_time() - started)
+    return report
 
 
 def _parses(snapshot, path):
