@@ -45,7 +45,7 @@ class _Finding(NamedTuple):
 
 def diagnose(text: str, *, for_claims: bool = True) -> list[Problem]:
     """`for_claims` says that the policy's contexts are claims, so that it is known what they hold."""
-    text = with_newlines(text.removeprefix("\ufeff"))
+    text = with_newlines(text)
     if len(text) > MAX_POLICY_BYTES:
         message = f"The policy is over {MAX_POLICY_BYTES >> 20} MiB, and is not used. Split it."
         return [Problem(level="error", code="syntax", message=message)]

@@ -6,6 +6,7 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.sealed_files import write_signed
 from lsp_server.signing.ssh import signature_path
 from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.text import decode_lossily
 
 BUNDLE_FILE = "bundle.json"
 PROMPT_FILE = "prompt.mdctx"
@@ -35,8 +36,8 @@ def _refuse_to_replace_a_stranger(file: Path) -> None:
     """Other tools write a `build/bundle.json` too."""
     if file.is_symlink() or not file.is_file():
         return
-    existing = read_bytes(file).replace(b"\0", b"")
-    if b'"evidence_' not in existing and not b'{"evidence_'.startswith(existing):
+    existing = decode_lossily(read_bytes(file))
+    if '"evidence_' not in existing and not '{"evidence_'.startswith(existing):
         raise ClaimantError(
             f"{file} is not a Claimant bundle, so it was not replaced.",
             "Move it away, or choose another folder with --out.",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.edits.change import Replacement
-from lsp_server.workspace.text import NotText, decode, encoding_of, with_newlines
+from lsp_server.workspace.text import NotText, decoded, with_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CONTEXT_LINES = 3
@@ -89,12 +89,12 @@ class Revision:
     def applied_to(self, data: bytes) -> bytes:
         """In the file's own encoding, with each line's own end. Refuses bytes that are not `before`."""
         try:
-            text, encoding = decode(data), encoding_of(data)
+            saved = decoded(data, self.path)
         except NotText:
             raise changed_since(self.path) from None
-        if with_newlines(text) != self.before:
+        if with_newlines(saved.text) != self.before:
             raise changed_since(self.path)
-        old = _LINE.findall(text)
+        old = _LINE.findall(saved.text)
         lines: list[str] = []
         for tag, start, end, new_start, new_end in self._blocks:
             nearby = (line[len(line.rstrip("\r\n")) :] for line in (*old[start : start + 1], *old[:1]))
@@ -102,12 +102,12 @@ class Revision:
             new = [line.replace("\n", ending) for line in self._new[new_start:new_end]]
             lines += old[start:end] if tag == "equal" else new
         try:
-            if text.encode(encoding) == data:
-                return "".join(lines).encode(encoding)
+            if saved.encode(saved.text) == data:
+                return saved.encode("".join(lines))
         except UnicodeError:
             pass
         raise ClaimantError(
-            f"The edit cannot be written in {encoding} to {self.path}.", "Save it as UTF-8 first."
+            f"The edit cannot be written in {saved.codec} to {self.path}.", "Save it as UTF-8 first."
         )
 
 

@@ -1,13 +1,12 @@
 """A Markdown file with a metadata block. Edits touch only the lines that they are about."""
 
-import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from lsp_server.evidence import values
-from lsp_server.workspace.text import NotText, decode, with_newlines
+from lsp_server.workspace.text import Decoded, NotText, decode_lossily, decoded, with_newlines
 from lsp_server.workspace.wording import one_line
 
 FORMAT_VERSION = 1
@@ -18,13 +17,7 @@ _KEY = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1[ \t]*:(?:[ \t]+|$|(?<=justific
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`\s]*+)[^`]*+")
 _HEADING = re.compile(r"#{1,6}[ \t\xa0]+(?:Evidence:[ \t]*)?(.*)")
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-_WIDE_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+_AS_WE_SAVE = Decoded("")
 
 
 class Malformed(ValueError):
@@ -46,30 +39,28 @@ class Entry(NamedTuple):
 class Encoding:
     """How a file was saved, so that it is written back the same way."""
 
-    mark: bytes = b""
+    saved: Decoded = _AS_WE_SAVE
     newline: str = "\n"
 
     @classmethod
     def read(cls, data: bytes) -> tuple[Self, str]:
-        mark = next((mark for mark in _WIDE_MARKS if data.startswith(mark)), b"")
         try:
-            # With a mark in front, a title such as "## Evidence: coding: x" is not taken for a coding line.
-            text = decode(data if mark else codecs.BOM_UTF8 + data)
+            saved = decoded(data)
         except NotText as error:
-            good = data.decode("utf-8", "replace").replace("\0", "\ufffd").partition("\ufffd")[0]
-            cause = str(error).removesuffix("-sig")
-            raise Malformed(good.count("\n") + 1, f"It is not text: {cause}.", "Save it as UTF-8.") from error
-        return cls(mark, "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"), text
+            good = decode_lossily(data).replace("\0", "\ufffd").partition("\ufffd")[0]
+            raise Malformed(good.count("\n") + 1, f"It is not text: {error}.", "Save it as UTF-8.") from error
+        text = saved.text
+        return cls(saved, "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"), text
 
     def write(self, text: str) -> bytes:
-        return self.mark + text.replace("\n", self.newline).encode(_WIDE_MARKS.get(self.mark, "utf-8"))
+        return self.saved.encode(text.replace("\n", self.newline))
 
 
 class Document:
     """`kind` names its block: `<!--evidence` or `<!--flow`. YAML front matter serves as one too."""
 
     def __init__(self, text: str, kind: str) -> None:
-        self.lines = with_newlines(text.removeprefix("\ufeff")).split("\n")
+        self.lines = with_newlines(text).split("\n")
         self._kind = kind
         self._margin = ""
         self._parse()

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, Refused, too_large
+from lsp_server.workspace.text import NotText, decode
 
 MAX_BYTES = MAX_DOCUMENT_BYTES
 MAX_DEPTH = 64
@@ -20,13 +21,13 @@ _RESTORE = "Get an intact copy, or correct it."
 
 
 def parse_json(data: bytes, name: str) -> Any:
-    """The value in `data`, which may be UTF-8 or UTF-16 and start with a byte order mark."""
+    """The value in `data`, which is UTF-8, or UTF-16 with a byte order mark."""
     if len(data) > MAX_BYTES:
         raise too_large(name, MAX_BYTES)
     try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeError:
-        raise Refused(f"{name} is not valid UTF-8.", "Save it as UTF-8.") from None
+        text = decode(data)
+    except NotText as error:
+        raise Refused(f"{name} is not text: {error}.", "Save it as UTF-8.") from None
     if not text.strip():
         raise Refused(f"{name} is empty.", _RESTORE)
     _check_limits(text, name)

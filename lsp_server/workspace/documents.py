@@ -58,7 +58,7 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
     if _LONG_KEY.search(text):
         raise too_deep
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
+        return tomllib.loads(text)
     except ValueError as error:
         raise ClaimantError(f"{name} is not valid TOML: {error}.", "Correct that line.") from error
     except RecursionError:

@@ -14,6 +14,7 @@ from lsp_server.workspace.git import GitError, run_git, try_git
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
+from lsp_server.workspace.text import decode_lossily, split_lines
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -216,8 +217,8 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
 
 def _read_ignores(file: Path) -> "GitIgnoreSpec":
     try:
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            return usable_patterns(opened.read(_MAX_IGNORE_BYTES).split("\n"))
+        with file.open("rb") as opened:
+            return usable_patterns(split_lines(decode_lossily(opened.read(_MAX_IGNORE_BYTES))))
     except OSError:
         return usable_patterns([])
 

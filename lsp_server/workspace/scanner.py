@@ -189,7 +189,7 @@ def _is_utf8(path: str) -> bool:
 
 def _from_bytes(path: str, data: bytes) -> _Reading:
     try:
-        text = decode(data)
+        text = decode(data, path)
     except NotText as error:
         return str(error)
     return SourceFile.of(text) if is_read_by_engine(path, text) else None

@@ -14,6 +14,7 @@ from lsp_server.contracts.settings.scope import Scope
 from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, read_toml
 from lsp_server.workspace.patterns import pattern_problem
 from lsp_server.workspace.resources import user_folder
+from lsp_server.workspace.text import decode_lossily
 from lsp_server.workspace.trust import trusted_values
 
 SETTINGS_FILE = "claimant.toml"
@@ -75,7 +76,7 @@ def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
 def _mentions_us(file: Path) -> bool:
     try:
         with file.open("rb") as opened:
-            return b"claimant" in opened.read(MAX_DOCUMENT_BYTES).replace(b"\0", b"")
+            return "claimant" in decode_lossily(opened.read(MAX_DOCUMENT_BYTES))
     except OSError:
         return True
 

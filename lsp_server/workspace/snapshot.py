@@ -50,7 +50,7 @@ class SourceFile:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        text = with_newlines(text.removeprefix("\ufeff"))
+        text = with_newlines(text)
         return cls(text, hashlib.sha256(text.encode("utf-8", "replace")).hexdigest())
 
     @cached_property

@@ -2,50 +2,72 @@
 
 import codecs
 import re
+import tokenize
+from typing import NamedTuple
+
+import webencodings
+
+BYTE_ORDER_MARK = "\ufeff"
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_CODING_LINE = re.compile(
-    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
-)
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_PYTHON_SUFFIXES = (".py", ".pyw", ".wsgi", ".pyi", ".pyx")
 
 
 class NotText(ValueError):
     """The bytes are binary, or not in the encoding that they declare."""
 
 
-def encoding_of(data: bytes) -> str:
-    """What a byte order mark or a PEP 263 coding line declares, else UTF-8."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    declared = _CODING_LINE.match(data[:1024])
-    return declared[1].decode("ascii") if declared else "utf-8"
+class Decoded(NamedTuple):
+    text: str
+    """Without a byte order mark, and with its line ends as they are."""
+    codec: str = "utf-8"
+    mark: str = ""
+
+    def encode(self, text: str) -> bytes:
+        """Another text, as this one was saved."""
+        return (self.mark + text).encode(self.codec)
 
 
-def decode(data: bytes) -> str:
-    """The text without its byte order mark, with its line ends as they are."""
-    encoding = encoding_of(data)
+def decode(data: bytes, path: str = "") -> str:
+    return decoded(data, path).text
+
+
+def decoded(data: bytes, path: str = "") -> Decoded:
+    """Python source, known by `path`, as Python reads it; the rest as UTF-8, or UTF-16 with its mark."""
     try:
-        # These are for host names, and take hours over a large file.
-        if codecs.lookup(encoding).name in ("idna", "punycode"):
-            raise LookupError(encoding)
-        text = data.decode(encoding)
-        text.encode("utf-8")  # Some codecs yield lone surrogates, which nothing downstream can store.
-    except LookupError:
-        raise NotText(f"it declares the unknown encoding {encoding}") from None
-    except UnicodeError:
-        raise NotText("it is binary" if b"\0" in data else f"it is not valid {encoding}") from None
-    if "\0" in text:
+        result = _python_source(data) if path.lower().endswith(_PYTHON_SUFFIXES) else _other_text(data)
+    except UnicodeError as error:
+        codec = getattr(error, "encoding", "text")
+        raise NotText("it is binary" if b"\0" in data else f"it is not valid {codec}") from None
+    if "\0" in result.text:
         raise NotText("it is binary")
-    return text
+    return result
+
+
+def decode_lossily(data: bytes) -> str:
+    """With U+FFFD for what is not text. For searching a file, never for keeping it."""
+    return str(webencodings.decode(data, webencodings.UTF8, errors="replace")[0])
+
+
+def _other_text(data: bytes) -> Decoded:
+    text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
+    has_mark = data.startswith(BYTE_ORDER_MARK.encode(encoding.name))
+    return Decoded(text, encoding.name, BYTE_ORDER_MARK if has_mark else "")
+
+
+def _python_source(data: bytes) -> Decoded:
+    # Unlike `tokenize`, the interpreter ends a line at a lone CR, and allows any bytes beside a coding line.
+    lines = (line.decode("utf-8", "replace").encode() for line in data.splitlines(keepends=True))
+    try:
+        codec, _ = tokenize.detect_encoding(lines.__next__)
+        # These are for host names, and take hours over a large file.
+        if codecs.lookup(codec).name in ("idna", "punycode"):
+            raise LookupError(f"{codec} is not an encoding for files")
+        text = data.decode(codec)
+    except (SyntaxError, LookupError) as error:
+        raise NotText(f"Python cannot read it ({str(error).partition(';')[0]})") from None
+    text.encode()  # Some codecs yield lone surrogates, which nothing downstream can store.
+    return Decoded(text, codec)
 
 
 def with_newlines(text: str) -> str:

@@ -113,7 +113,7 @@ class Workspace:
         """A file of any language as the user sees it, unsaved changes included, with `\\n` line ends."""
         relative = self.relative(path)
         if (unsaved := self.buffers.get(relative)) is not None:
-            return with_newlines(unsaved.removeprefix("\ufeff"))
+            return with_newlines(unsaved)
         file = self.root / relative
         try:
             if not file.is_file():
@@ -125,7 +125,7 @@ class Workspace:
                 raise ClaimantError(
                     f"{relative} is over {limit}.", "Name a smaller file.", code=ErrorCode.LIMIT
                 )
-            return with_newlines(decode(file.read_bytes()))
+            return with_newlines(decode(file.read_bytes(), relative))
         except NotText as error:
             raise ClaimantError(f"{relative} is not text: {error}.", "Save it as UTF-8.") from error
         except OSError as error:

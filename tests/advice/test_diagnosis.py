@@ -94,7 +94,7 @@ def test_conditions_that_no_claim_can_meet(when, level, words):
 
 def test_a_problem_points_at_its_value():
     text = policy(rule("봄😀", {}), rule("LATE", SPRING)).replace("\n", "\r\n")
-    problem = diagnose("\ufeff" + text, for_claims=False)[-1]
+    problem = diagnose(text, for_claims=False)[-1]
     assert text.splitlines()[problem.line - 1][problem.start_col : problem.end_col] == '"LATE"'
     assert diagnose('{\n  "a": oops\n}')[0].line == 2
 

@@ -35,7 +35,7 @@ def main(root):
         if "site-packages" in path.relative_to(root).parts:
             continue
         try:
-            text = decode(path.read_bytes())
+            text = decode(path.read_bytes(), path.name)
             parsed(text)
         except (NotText, SyntaxError, ValueError):
             skipped += 1

@@ -71,7 +71,6 @@ def test_a_file_with_no_version_and_no_anchor():
     ("old", "new"),
     [
         ("\n", "\r\n"),
-        ("## Ev", "\ufeff## Ev"),
         ("high", "High"),
         ("high", "'HIGH'"),
         ("id: 100", 'id: "100"'),

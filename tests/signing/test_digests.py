@@ -40,7 +40,7 @@ def test_large_numbers_survive_being_read_again(number):
     assert canonical(parse_json(canonical([number]), "n")) == canonical([number])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_encodings_give_the_same_value(encoding):
     assert parse_json('{"é": "[\\"😀"}\r\n'.encode(encoding), "n") == {"é": '["😀'}
 

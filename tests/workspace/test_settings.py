@@ -6,7 +6,7 @@ from lsp_server.workspace.workspace import Workspace
 TEXT = '# Café\r\nexclude = ["vieux-é/"]\r\n'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(("name", "head"), [("claimant.toml", ""), ("pyproject.toml", "[tool.claimant]\r\n")])
 def test_settings_as_editors_and_powershell_save_them(project, name, head, encoding):
     project.write({name: (head + TEXT).encode(encoding)})

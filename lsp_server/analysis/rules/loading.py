@@ -69,7 +69,7 @@ def _decode(file: TemplateFile, kind: type[_File]) -> _File:
     if len(file.text) > MAX_TEMPLATE_CHARACTERS:
         raise _refusal(file, 1, f"it is longer than {MAX_TEMPLATE_CHARACTERS} characters")
     try:
-        return msgspec.convert(parse_toml(file.text.removeprefix("\ufeff"), file.name), kind)
+        return msgspec.convert(parse_toml(file.text, file.name), kind)
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         path = place.rstrip("`")

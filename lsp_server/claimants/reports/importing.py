@@ -97,14 +97,14 @@ def unread_notes(name: str, unread: Iterable[tuple[str, str]]) -> list[str]:
 def disk_source(workspace: Workspace, path: str) -> SourceFile | None:
     """What a tool that reads the disk sees, whatever is in the editor."""
     try:
-        return _source(read_bytes(workspace.root / workspace.relative(path), MAX_FILE_BYTES))
+        return _source(path, read_bytes(workspace.root / workspace.relative(path), MAX_FILE_BYTES))
     except ClaimantError:
         return None
 
 
-def _source(data: bytes) -> SourceFile | None:
+def _source(path: str, data: bytes) -> SourceFile | None:
     try:
-        return SourceFile.of(decode(data))
+        return SourceFile.of(decode(data, path))
     except NotText:
         return None
 
@@ -122,7 +122,7 @@ def _commit_texts(workspace: Workspace, find: Callable[[], str | None]) -> Calla
         object_id, size = blobs().get(path, ("", 0))
         with contextlib.suppress(ClaimantError):
             if object_id and size <= MAX_FILE_BYTES:
-                return _source(git.read_blobs(workspace.root, [object_id])[0])
+                return _source(path, git.read_blobs(workspace.root, [object_id])[0])
         return None
 
     return text

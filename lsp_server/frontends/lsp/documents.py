@@ -10,8 +10,8 @@ from typing import Self
 from lsprotocol import types
 
 from lsp_server.frontends.lsp.mapper import Mapper
-from lsp_server.workspace.positions import ColumnUnit, to_code_points
-from lsp_server.workspace.text import line_starts, split_lines
+from lsp_server.workspace.positions import ColumnUnit, to_code_points, to_units
+from lsp_server.workspace.text import BYTE_ORDER_MARK, line_starts, split_lines
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -23,15 +23,21 @@ class Document:
     uri: str
     path: Path
     version: int
-    text: str
+    as_sent: str
+    """With the byte order mark that some editors leave in the text, and count in their positions."""
     unit: ColumnUnit
 
     @cached_property
+    def text(self) -> str:
+        return self.as_sent.removeprefix(BYTE_ORDER_MARK)
+
+    @cached_property
     def mapper(self) -> Mapper:
-        return Mapper(split_lines(self.text), self.unit)
+        mark_width = to_units(self.as_sent[:1], len(self.as_sent) - len(self.text), self.unit)
+        return Mapper(split_lines(self.text), self.unit, mark_width)
 
     def edited(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> Self:
-        text = self.text
+        text = self.as_sent
         for change in changes:
             inserted = storable(change.text)
             if isinstance(change, types.TextDocumentContentChangePartial):
@@ -41,7 +47,7 @@ class Document:
                 text = text[:start] + inserted + text[end:]
             else:
                 text = inserted
-        return replace(self, version=version, text=text)
+        return replace(self, version=version, as_sent=text)
 
     def _offset(self, text: str, starts: list[int], position: types.Position) -> int:
         if position.line >= len(starts):

@@ -85,7 +85,7 @@ class Folders:
             self.disk_changed(uri)
             return
         folder, document = found
-        if text is not None and text != document.text:
+        if text is not None and text != document.as_sent:
             self.edit(uri, document.version, [types.TextDocumentContentChangeWholeDocument(text)])
         folder.saved(document.path)
 

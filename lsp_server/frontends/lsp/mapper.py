@@ -12,7 +12,9 @@ from lsp_server.workspace.positions import ColumnUnit, to_code_points, to_units
 class Mapper:
     """Converts within one text."""
 
-    def __init__(self, lines: Sequence[str], unit: ColumnUnit) -> None:
+    def __init__(self, lines: Sequence[str], unit: ColumnUnit, mark_width: int = 0) -> None:
+        """`mark_width` is how many units the editor counts before the first line's text."""
+        self._mark_width = mark_width
         self._lines = lines
         self._unit: ColumnUnit = unit
 
@@ -20,15 +22,13 @@ class Mapper:
         index = max(line - 1, 0)
         if index >= len(self._lines):
             return types.Position(index, 0)
-        text = self._lines[index]
-        # Our columns do not count a byte order mark, which some editors leave in the text.
-        marks = index == 0 and text.startswith("\ufeff")
-        return types.Position(index, to_units(text, column + marks, self._unit))
+        return types.Position(index, self._margin(index) + to_units(self._lines[index], column, self._unit))
 
     def column(self, position: types.Position) -> int:
         if position.line >= len(self._lines):
             return 0
-        return to_code_points(self._lines[position.line], position.character, self._unit)
+        units = max(position.character - self._margin(position.line), 0)
+        return to_code_points(self._lines[position.line], units, self._unit)
 
     def exactly(self, place: Location | Span) -> types.Range:
         return types.Range(
@@ -46,6 +46,9 @@ class Mapper:
         opening, closing = self._line(first), self._line(last)
         indentation = len(opening) - len(opening.lstrip())
         return types.Range(self.position(first, indentation), self.position(last, len(closing)))
+
+    def _margin(self, index: int) -> int:
+        return self._mark_width if index == 0 else 0
 
     def _line(self, line: int) -> str:
         return self._lines[max(line - 1, 0)] if max(line, 1) <= len(self._lines) else ""

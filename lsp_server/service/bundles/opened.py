@@ -9,7 +9,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.workspace.text import NotText, decode, with_newlines
 from lsp_server.workspace.workspace import Workspace
 
-_BUNDLE_START = re.compile(r'\ufeff?\s*\{\s*"evidence_(?:signature|version)"\s*:')
+_BUNDLE_START = re.compile(r'\s*\{\s*"evidence_(?:signature|version)"\s*:')
 _MARKED_WIDTH = 80
 
 

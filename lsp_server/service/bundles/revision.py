@@ -16,12 +16,12 @@ def revision_of(root: Path, texts: Mapping[str, str]) -> tuple[str | None, list[
         contents = git.read_blobs(root, [blobs[path] for path in tracked])
     except git.GitError:
         return None, []
-    same = {path for path, data in zip(tracked, contents, strict=True) if _text_of(data) == texts[path]}
+    same = {path for path, data in zip(tracked, contents, strict=True) if _text_of(path, data) == texts[path]}
     return commit, sorted(texts.keys() - same)
 
 
-def _text_of(data: bytes) -> str | None:
+def _text_of(path: str, data: bytes) -> str | None:
     try:
-        return with_newlines(decode(data))
+        return with_newlines(decode(data, path))
     except NotText:
         return None

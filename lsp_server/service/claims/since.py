@@ -99,7 +99,7 @@ class Change:
         texts = {}
         for path, content in zip(wanted, contents, strict=True):
             try:
-                texts[path] = decode(content)
+                texts[path] = decode(content, path)
             except NotText:
                 continue
         return texts

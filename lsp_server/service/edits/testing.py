@@ -82,7 +82,7 @@ def _copy(context: Context, edited: Snapshot, copy: Path) -> None:
             target.chmod(original.stat().st_mode | 0o200)
         if file := edited.files.get(path):
             data = target.read_bytes() if target.exists() else b""
-            if (text := with_newlines(decode(data))) != file.text or not data:
+            if (text := with_newlines(decode(data, path))) != file.text or not data:
                 target.write_bytes(Revision(path, text, file.text).applied_to(data))
 
 

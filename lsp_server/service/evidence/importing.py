@@ -146,9 +146,8 @@ def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str
         return selector
     root = desk.context.workspace.root
     try:
-        old = decode(
-            git.run_git(root, "cat-file", "blob", f"{git.resolve_commit(root, revision)}:./{selector.path}")
-        )
+        blob = f"{git.resolve_commit(root, revision)}:./{selector.path}"
+        old = decode(git.run_git(root, "cat-file", "blob", blob), selector.path)
     except (git.GitError, NotText):
         pinner.warnings.append(
             f"{name} is for {revision[:40]}, which is not here: check that its lines are right."

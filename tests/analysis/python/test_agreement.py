@@ -30,7 +30,7 @@ MISREAD = [
 
 @pytest.mark.parametrize("name", SAMPLE)
 def test_standard_library_agrees_with_ast(name):
-    text = decode((Path(sysconfig.get_path("stdlib")) / name).read_bytes())
+    text = decode((Path(sysconfig.get_path("stdlib")) / name).read_bytes(), name)
     module = lower(text)
     assert disagreements(text, module) == []
     assert_valid(module)

@@ -40,7 +40,7 @@ def app(project):
     return project.write({"app.py": APP})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_report_is_judged_however_it_was_saved(app, encoding):
     report = sarif(result("app.py", SINK_LINE), result("app.py", SAFE_LINE)).decode() + "\r\n"
     assert fates(imported(app, report.encode(encoding)), "scan") == [

@@ -89,7 +89,7 @@ def test_encoding_line_ends_and_mode_are_kept(project):
     assert (project.root / "a.py").stat().st_mode == mode
     operation = {"type": "rename_symbol", "target": "a.g", "params": {"new_name": "名"}}
     assert (
-        "latin-1"
+        "iso-8859-1"
         in refusal(project.context, "execute", spec=rename(dry_run=False, operations=[operation])).message
     )
 
