@@ -1,10 +1,12 @@
 """Files whose text never leaves the workspace."""
 
+import unicodedata
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.workspace.patterns import separate_lists
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -18,25 +20,33 @@ DEFAULT_FORBIDDEN = (
 
 
 def is_forbidden(relative_path: str, settings: BundleSettings) -> bool:
-    # Case is ignored because `.ENV` opens `.env` on Windows and macOS.
-    return _patterns(tuple(settings.forbidden_paths)).match_file(relative_path.lower())
+    """A negation lets in what the defaults or its own list forbid, and never what another list does."""
+    path, lists = _folded(relative_path), separate_lists(settings.forbidden_paths)
+    return any(_patterns(own).match_file(path) for own in lists) or all(
+        _patterns((*DEFAULT_FORBIDDEN, *own)).match_file(path) for own in lists or [()]
+    )
 
 
 def refuse_forbidden(relative_path: str, settings: BundleSettings) -> None:
     if is_forbidden(relative_path, settings):
         raise ClaimantError(
             f"{relative_path} is a forbidden path: its text never enters evidence or a bundle.",
-            f'If it holds no secret, add "!{relative_path}" to the setting `forbidden_paths`.',
+            f'If it holds no secret, add "!{relative_path}" to each `forbidden_paths` that covers it.',
             code=ErrorCode.FORBIDDEN,
         )
 
 
-@lru_cache(maxsize=8)
+def _folded(path: str) -> str:
+    """`.ENV` opens `.env` on Windows and macOS, which also has two spellings of `é`."""
+    return unicodedata.normalize("NFC", path).lower()
+
+
+@lru_cache(maxsize=32)
 def _patterns(configured: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines([*DEFAULT_FORBIDDEN, *map(str.lower, configured)])
+        return GitIgnoreSpec.from_lines(map(_folded, configured))
     except ValueError as error:
         raise ClaimantError(
             f"The setting `forbidden_paths` is not valid: {error}.",

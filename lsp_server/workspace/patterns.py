@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
 # Matching backtracks: its time grows as the length of a path to the power of these.
 MAX_STARS_IN_A_NAME = 4
 MAX_STARS = 6
+
+# A comment, which no setting may hold.
+_NEXT_LIST = "#"
 
 
 def pattern_problem(pattern: str) -> str | None:
@@ -28,6 +32,16 @@ def pattern_problem(pattern: str) -> str | None:
 def usable_patterns(patterns: Iterable[str]) -> "GitIgnoreSpec":
     """As git does, this passes over the lines that it cannot use."""
     return _compiled([pattern for pattern in patterns if not pattern_problem(pattern)])
+
+
+def added_up(*lists: Sequence[str]) -> list[str]:
+    """Several owners' patterns as one value, from which `separate_lists` gives each owner's back."""
+    owners = dict.fromkeys(own for patterns in lists for own in separate_lists(patterns))
+    return [pattern for own in owners for pattern in (_NEXT_LIST, *own)][1:]
+
+
+def separate_lists(patterns: Sequence[str]) -> list[tuple[str, ...]]:
+    return [tuple(own) for is_break, own in groupby(patterns, _NEXT_LIST.__eq__) if not is_break]
 
 
 def _compiled(patterns: list[str]) -> "GitIgnoreSpec":

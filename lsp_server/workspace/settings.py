@@ -1,6 +1,7 @@
 """Reading settings: the workspace's over the user's, less what a repository may not choose."""
 
 import difflib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,21 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.scope import Scope
 from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, read_toml
-from lsp_server.workspace.patterns import pattern_problem
+from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.text import decode_lossily
 from lsp_server.workspace.trust import trusted_values
+from lsp_server.workspace.typed_paths import as_folder, as_pattern, with_both_readings
 
 SETTINGS_FILE = "claimant.toml"
+
+# What protects the user, and which a repository may therefore tighten and not loosen.
+_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
+    "evidence_mode": lambda one, other: "ref_only" if "ref_only" in (one, other) else one,
+    "mask_personal_data": max,
+    "untrusted_local_input": max,
+    "resume_minutes": min,
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +46,9 @@ class LoadedSettings:
 def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
     users_file = user_folder("config") / SETTINGS_FILE
     users = read_toml(users_file) if users_file.is_file() else {}
-    users_own = _validated(users, users_file)
+    users_own = _with_patterns(_validated(users, users_file), users_file, root, may_be_absolute=True)
     file, shared = _workspace_table(root)
-    _validated(shared, file)
+    theirs = _with_patterns(_validated(shared, file), file, root, may_be_absolute=False)
     trusted = trusted_values(state_dir)
     accepted, needing_trust, notes = {}, {}, []
     for key, value in shared.items():
@@ -51,9 +61,17 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
             if trusted.get(key) != value:
                 notes.append(f"`{key}` in {file.name} is ignored until you run `claimant trust`.")
                 continue
-        accepted[key] = value
+        wanted = getattr(theirs, key)
+        if key in users and key in _STRICTER and _STRICTER[key](getattr(users_own, key), wanted) != wanted:
+            notes.append(f"`{key}` in {file.name} is ignored, since {users_file} is stricter.")
+            continue
+        accepted[key] = wanted
+    users_forbidden = with_both_readings(users_own.forbidden_paths, root)
+    accepted["forbidden_paths"] = added_up(users_forbidden, theirs.forbidden_paths)
     files = tuple(source for source, table in ((file, shared), (users_file, users)) if table)
-    return LoadedSettings(_validated(users | accepted, file), users_own, needing_trust, tuple(notes), files)
+    return LoadedSettings(
+        users_own.model_copy(update=accepted), users_own, needing_trust, tuple(notes), files
+    )
 
 
 def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
@@ -88,15 +106,28 @@ def _validated(table: dict[str, Any], file: Path) -> Settings:
             fix = f"Did you mean `{near[0]}`?" if near else "Remove it; docs/settings.md lists them all."
             raise ClaimantError(f"{file} has the unknown setting `{key}`.", fix, field=key)
     try:
-        settings = Settings.model_validate(table)
+        return Settings.model_validate(table)
     except ValidationError as error:
         key, problem = field_problems(error)[0]
         raise ClaimantError(f"{file} has a wrong value for `{key}`.", f"{problem}.", field=key) from error
-    patterns = {"exclude": settings.exclude, "forbidden_paths": settings.forbidden_paths}
-    patterns["overrides"] = [pattern for override in settings.overrides for pattern in override.paths]
-    for key, values in patterns.items():
-        for pattern in values:
-            if fault := pattern_problem(pattern):
-                cause = f"{file} has a wrong value for `{key}`: {pattern[:80]!r} {fault}."
-                raise ClaimantError(cause, "Write a simpler pattern, with `/` between folders.", field=key)
-    return settings
+
+
+def _with_patterns(settings: Settings, file: Path, root: Path, *, may_be_absolute: bool) -> Settings:
+    def patterns(key: str, typed: list[str]) -> list[str]:
+        try:
+            return [as_pattern(one, root, may_be_absolute=may_be_absolute) for one in typed]
+        except ClaimantError as error:
+            cause = f"{file} has a wrong value for `{key}`: {error.message}"
+            raise ClaimantError(cause, error.fixes[0][1], field=key) from error
+
+    return settings.model_copy(
+        update={
+            "exclude": patterns("exclude", settings.exclude),
+            "forbidden_paths": patterns("forbidden_paths", settings.forbidden_paths),
+            "overrides": [
+                override.model_copy(update={"paths": patterns("overrides", override.paths)})
+                for override in settings.overrides
+            ],
+            "source_roots": [as_folder(folder, root) for folder in settings.source_roots],
+        }
+    )

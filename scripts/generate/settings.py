@@ -30,7 +30,22 @@ disable = ["hardcoded_secret"]
 A repository cannot choose a program, an endpoint or a place outside itself. In the workspace's file, a key
 marked **trust** is ignored, with a message, until `claimant trust` has recorded that exact value. A key
 marked **yours** is read from your own file alone.
-"""
+
+A repository cannot loosen what protects you. Its `forbidden_paths` add to yours, and its `!pattern` does not undo
+one of yours. Where both files set `evidence_mode`, `mask_personal_data`, `untrusted_local_input` or `resume_minutes`,
+the stricter value holds.
+
+## Path patterns
+
+`exclude`, `forbidden_paths` and `overrides.paths` take .gitignore patterns, from the workspace's root.
+
+| Typed | Means |
+| --- | --- |
+| `data/` | Each folder named `data`, at any depth. |
+| `/data/`, `./data/`, `'.\\data\\'` | The folder `data` in the root. |
+| `/home/ann/shop/data/`, `~/shop/data/` | That folder, in your own file. The workspace's file is refused, since the path is wrong in any other clone. |
+| `../data/`, `*.{csv,xls}`, `#data` | Nothing to .gitignore, so the file is refused. |
+"""  # noqa: E501
 _ENVIRONMENT = """
 ## Environment
 

@@ -10,9 +10,8 @@ _USUAL_PLACES = (".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml",
 _MAX_RULE_BYTES = 16 * 1024 * 1024
 
 
-def semgrep_rules(workspace: Workspace) -> tuple[bytes, ...]:
+def semgrep_rules(workspace: Workspace, named: list[str]) -> tuple[bytes, ...]:
     """The content of each rule file. Only the user's own settings may name one outside the workspace."""
-    named = workspace.settings.semgrep_rules
     users_own = workspace.loaded_settings.users_own.semgrep_rules
     contents = []
     for name in named or [name for name in _USUAL_PLACES if (workspace.root / name).exists()]:

@@ -17,8 +17,8 @@ class BundleSettings(Contract):
     )
     forbidden_paths: list[str] = Field(
         default=[],
-        description="Files whose text never leaves, as .gitignore patterns. They add to `.env` files and "
-        "key files; `!pattern` lets one in.",
+        description="Files whose text never leaves, as .gitignore patterns. Yours and the workspace's both "
+        "hold, and add to `.env` files and key files. `!pattern` lets one of those defaults in.",
     )
     mask_secrets: Annotated[bool, Scope.NEEDS_TRUST] = Field(
         default=True, description="Mask keys, tokens and passwords in everything that is exported."

@@ -77,7 +77,7 @@ def hear_everyone(
     use_cache: bool = True,
 ) -> Inputs:
     """The inputs with the tools' findings, which are gathered while the engine works."""
-    settings = context.workspace.settings
+    settings = settings_for(context.workspace, repo_suppressions=inputs.repo_suppressions)
     if not (tools or imports or settings.tools or settings.imports):
         return inputs
     from lsp_server.service.claims.outside import outside_submissions

@@ -33,6 +33,8 @@ _MAX_TEMPLATE_BYTES = 1024 * 1024
 _MAX_PROBLEMS_SHOWN = 10
 # The settings with which a repository could hide its own faults.
 SUPPRESSING_SETTINGS = ("exclude", "source_roots", "min_basis", "disable", "severity", "overrides")
+# Those with which it could switch off a claimant that the user relies on.
+_CLAIMANTS = ("tools", "imports", "semgrep_rules")
 
 
 class Inputs(Decisions):
@@ -53,9 +55,10 @@ def settings_for(workspace: Workspace, *, repo_suppressions: bool = True) -> Set
     if repo_suppressions:
         return workspace.settings
     users_own = workspace.loaded_settings.users_own
-    return workspace.settings.model_copy(
-        update={key: getattr(users_own, key) for key in SUPPRESSING_SETTINGS}
-    )
+    settings = workspace.settings
+    own = {key: getattr(users_own, key) for key in SUPPRESSING_SETTINGS}
+    both = {key: list(dict.fromkeys(getattr(users_own, key) + getattr(settings, key))) for key in _CLAIMANTS}
+    return settings.model_copy(update=own | both)
 
 
 def resident_inputs(context: Context) -> Inputs:

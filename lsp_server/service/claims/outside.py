@@ -61,11 +61,10 @@ def outside_submissions(
 ) -> list[Submission]:
     """What the settings name, and these as well."""
     workspace = context.workspace
-    files, notes = _configured_imports(workspace)
+    settings = settings_for(workspace, repo_suppressions=repo_suppressions)
+    files, notes = _configured_imports(workspace, settings.imports)
     return [
-        *run_tools(
-            context, snapshot, [*workspace.settings.tools, *tools], repo_suppressions=repo_suppressions
-        ),
+        *run_tools(context, snapshot, [*settings.tools, *tools], repo_suppressions=repo_suppressions),
         *read_imports(context, snapshot, [*files, *imports], repo_suppressions=repo_suppressions),
         *([Submission(name="imports", notes=notes)] if notes else []),
     ]
@@ -99,7 +98,7 @@ def _run_tool(context: Context, snapshot: Snapshot, name: str, repo_suppressions
         return run_command(name, settings.tool_commands[name], workspace, context.reporter)
     if name not in BUILT_IN_TOOLS:
         raise _unknown_tool(name, workspace)
-    rules = semgrep_rules(workspace) if name == "semgrep" else ()
+    rules = semgrep_rules(workspace, settings.semgrep_rules) if name == "semgrep" else ()
     files = {path: source for path, source in snapshot.files.items() if rules or kind_of(path) == "python"}
     if rules:
         files = _other_code(workspace, settings.exclude) | files
@@ -158,12 +157,12 @@ def read_imports(
 
 def import_files(workspace: Workspace) -> list[Path]:
     """The files that the `imports` setting names now."""
-    return _configured_imports(workspace)[0]
+    return _configured_imports(workspace, workspace.settings.imports)[0]
 
 
-def _configured_imports(workspace: Workspace) -> tuple[list[Path], list[str]]:
+def _configured_imports(workspace: Workspace, patterns: Sequence[str]) -> tuple[list[Path], list[str]]:
     files, notes = [], []
-    for pattern in workspace.settings.imports:
+    for pattern in patterns:
         is_users = pattern in workspace.loaded_settings.users_own.imports
         leaves = Path(pattern).anchor or ".." in Path(pattern).parts or "\0" in pattern
         names = [] if leaves and not is_users else glob.glob(pattern, root_dir=workspace.root, recursive=True)  # noqa: PTH207

@@ -86,7 +86,8 @@ def _pass_guards(execution: Execution, spec: EditSpec, trial: Trial) -> None:
     real = execution.tape.recorded(
         "real_paths", lambda: list(map(execution.context.workspace.relative, paths))
     )
-    execution.guards.check_changed_files({*paths, *real}, spec.constraints, preview)
+    root = execution.context.workspace.root
+    execution.guards.check_changed_files(root, {*paths, *real}, spec.constraints, preview)
     if breaking := trial.breaking:
         listed = "; ".join(breaking[:_MOST_QUOTED]) + "; and more" * (len(breaking) > _MOST_QUOTED)
         reason = f"The edit has {counted(len(breaking), 'breaking change')}: {listed}."

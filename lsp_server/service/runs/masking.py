@@ -9,6 +9,7 @@ from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
 from lsp_server.redaction.envelopes import mask_envelope
 from lsp_server.redaction.masker import Masker
+from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.snapshot import Snapshot
 
 _Envelope = TypeVar("_Envelope", bound=ResultEnvelope)
@@ -25,7 +26,7 @@ class Masking(Contract):
         """The strictest of these settings."""
         return cls(
             evidence_mode="ref_only" if any(one.evidence_mode == "ref_only" for one in every) else "full",
-            forbidden_paths=[pattern for one in reversed(every) for pattern in one.forbidden_paths],
+            forbidden_paths=added_up(*(one.forbidden_paths for one in every)),
             mask_secrets=any(one.mask_secrets for one in every),
             mask_personal_data=any(one.mask_personal_data for one in every),
         )

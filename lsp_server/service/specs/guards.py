@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Literal, Self
 
 from pathspec import GitIgnoreSpec
@@ -13,6 +14,8 @@ from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.specs import AnalyzeSpec, EditConstraints, RetrieveSpec, Spec
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.service.runs.masking import Masking
+from lsp_server.workspace.patterns import usable_patterns
+from lsp_server.workspace.typed_paths import as_pattern
 
 Option = Literal["approve", "lower", "decline"]
 
@@ -76,10 +79,14 @@ class Guards(Contract):
         return spec.model_copy(update=lowered)
 
     def check_changed_files(
-        self, paths: Collection[str], constraints: EditConstraints, preview: ResultEnvelope | None = None
+        self,
+        root: Path,
+        paths: Collection[str],
+        constraints: EditConstraints,
+        preview: ResultEnvelope | None = None,
     ) -> None:
         """For an edit, before anything is written."""
-        patterns = forbidden_by(constraints)
+        patterns = forbidden_by(constraints, root)
         forbidden = [
             path
             for path in sorted(paths)
@@ -111,13 +118,14 @@ class Guards(Contract):
         return []
 
 
-def forbidden_by(constraints: EditConstraints) -> GitIgnoreSpec:
+def forbidden_by(constraints: EditConstraints, root: Path) -> GitIgnoreSpec:
     """Matches lower-case paths, since case does not protect a file on Windows or macOS."""
     try:
-        return GitIgnoreSpec.from_lines(map(str.lower, constraints.forbidden_paths))
-    except ValueError as error:
+        patterns = [as_pattern(typed, root, may_be_absolute=True) for typed in constraints.forbidden_paths]
+    except ClaimantError as error:
         raise ClaimantError(
-            f"constraints.forbidden_paths is not valid: {error}.",
+            f"constraints.forbidden_paths is not valid: {error}",
             'Write each entry as a .gitignore pattern, such as "migrations/".',
             field="constraints.forbidden_paths",
         ) from error
+    return usable_patterns(map(str.lower, patterns))

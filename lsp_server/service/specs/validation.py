@@ -70,7 +70,7 @@ def prepare(
     spec = parse_spec(scoped_to_session(context, raw, session_id) if session_id else raw)
     repository = context_in(context, folder or folder_named(context.workspace, spec.scope.repo_id))
     if isinstance(spec, EditSpec):
-        forbidden_by(spec.constraints)
+        forbidden_by(spec.constraints, repository.workspace.root)
     executor_for(spec.intent).validate(repository, spec)
     workspace, parent_id = repository.workspace, spec.scope.parent_snapshot_id
     snapshot = snapshot_named(context, workspace, spec.scope.snapshot_id, "scope.snapshot_id")

@@ -89,7 +89,10 @@ def applied(plug):
     times = []
 
     def execute(execution, spec):
-        execution.guards.check_changed_files(["a.py", "b.py", "Secret/c.py"], spec.constraints, envelope())
+        paths = ["a.py", "b.py", "Secret/c.py"]
+        execution.guards.check_changed_files(
+            execution.context.workspace.root, paths, spec.constraints, envelope()
+        )
         execution.guards.escalate(Guard.BREAKING_CHANGE, "It breaks a use.", "Break it?")
         execution.tape.recorded("applied", lambda: times.append(spec.transaction_id))
         return envelope()

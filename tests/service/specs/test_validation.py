@@ -36,7 +36,7 @@ def operation(**fields):
         (operation(target="a.b"), "operations.0.type", "inline_function"),
         (operation(type="rename_symbol", target="a.b"), "operations.0.params", "with new_name"),
         (operation(type="remove_parameter", target="a", params={}), "operations.0.params.name", "Give"),
-        (rename(constraints={"forbidden_paths": ["a\\"]}), "constraints.forbidden_paths", ".gitignore"),
+        (rename(constraints={"forbidden_paths": ["../a"]}), "constraints.forbidden_paths", ".gitignore"),
     ],
 )
 def test_an_error_says_how_to_repair_the_spec(shop, spec, field, suggestion):
