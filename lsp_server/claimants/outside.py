@@ -34,9 +34,13 @@ def outside_candidate(
 ) -> Candidate:
     origin, basis, assumption = _GRADES[said.kind]
     span, void, doubt = _place(said, sources(said.location.file_path))
-    is_placed = void is None and span.start_line > 0
+    is_placed = void is None and span.start_line > 0 and not said.is_unread
     # What has no code to be named by is named by its words.
-    subject = subject_at(span) if is_placed else Subject(span, "", said.quote or said.message, 0)
+    subject = (
+        subject_at(span)
+        if is_placed
+        else Subject(span, "", said.quote or said.message, span.start_line * said.is_unread)
+    )
     if said.kind != "tool" and not cwe_of(said.type):
         # A free-form type does not say what is wrong, so two such claims on one span are two matters.
         subject = replace(subject, sink_text=f"{subject.sink_text} {said.message}")
@@ -85,7 +89,7 @@ def _place(said: OutsideClaim, source: SourceFile | None) -> _Place:
         return _Place(span, f"Outdated: {said.outdated}")
     if said.kind == "model":
         return _quoted_place(said.quote, span, source)
-    if not span.start_line:
+    if not span.start_line or said.is_unread:
         return _Place(span)
     if source is None:
         return _Place(span, f"Outdated: the workspace has no text file {span.file_path}")

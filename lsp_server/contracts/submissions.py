@@ -59,6 +59,8 @@ class OutsideClaim(Contract):
     """Why the location may be wrong. A doubted claim is never refuted."""
     outdated: str = ""
     """Why the code that it was about is known to be gone."""
+    is_unread: bool = False
+    """Whether its file is here and cannot be read as text, so that it stands where it was reported."""
     silenced: str = ""
     """How its own tool was told to keep quiet about it."""
     id: str | None = None

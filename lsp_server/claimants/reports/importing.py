@@ -4,11 +4,11 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from lsp_server.claimants.identity import short_digest
-from lsp_server.claimants.reports.files import paths_in, workspace_paths
+from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.formats import read_report
 from lsp_server.claimants.reports.placing import Seen, claim_of
 from lsp_server.claimants.reports.report import Report
@@ -36,7 +36,7 @@ def import_report(file: Path, workspace: Workspace, files: Collection[str], snap
         report = read_report(data, name)
     except (ClaimantError, OSError) as error:
         return Submission(name=name, failure=str(error))
-    paths = workspace_paths(paths_in(report), workspace.root, files, name.rpartition("/")[0])
+    paths = workspace_paths(report, workspace.root, files, name.rpartition("/")[0])
     memory = _Memory(workspace, file, f"{hashlib.sha256(data).hexdigest()}:{written_ns}")
     named = _commit_texts(
         workspace, lambda: report.revision and git.resolve_commit(workspace.root, report.revision)
@@ -66,17 +66,29 @@ def import_report(file: Path, workspace: Workspace, files: Collection[str], snap
             return [Seen(now, is_certain=committed is not None)]
         return [Seen(committed, is_certain=False), Seen(now, is_certain=False)]
 
-    submission = submission_of(name, report, paths, versions)
+    submission = submission_of(name, report, paths, versions, partial(is_listed_file, workspace, files))
     memory.save()
     return submission
 
 
 def submission_of(
-    name: str, report: Report, paths: dict[str, str], versions: Callable[[str], Sequence[Seen]]
+    name: str,
+    report: Report,
+    paths: dict[str, str],
+    versions: Callable[[str], Sequence[Seen]],
+    is_here: Callable[[str], bool] = lambda _: False,
 ) -> Submission:
+    """A file that `is_here` may still have no `versions`: it is binary, too large or in another encoding."""
     versions = cache(versions)
     by_file = sorted(report.entries, key=lambda entry: entry.region.path if entry.region else "")
-    claims = [claim_of(entry, lambda path: (paths[path], versions(paths[path]))) for entry in by_file]
+    claims = []
+    for entry in by_file:
+        claim = claim_of(entry, lambda path: (paths[path], versions(paths[path])))
+        path = claim.location.file_path
+        if claim.outdated and not entry.outdated and not versions(path) and is_here(path):
+            doubt = f"{path} cannot be read as text, so the place is as the report gives it."
+            claim = claim.model_copy(update={"outdated": "", "is_unread": True, "doubt": doubt})
+        claims.append(claim)
     notes = unread_notes(name, ((paths.get(path, path), cause) for path, cause in report.unread))
     if outdated := sum(bool(claim.outdated) for claim in claims):
         notes.append(f"{name}: {counted(outdated, 'finding')} on code that is not here, or has changed")
@@ -92,6 +104,11 @@ def unread_notes(name: str, unread: Iterable[tuple[str, str]]) -> list[str]:
     notes = sorted(" ".join(note.split()) for note in causes.values())
     rest = len(notes) - _NOTES_SHOWN
     return notes if rest <= 1 else [*notes[:_NOTES_SHOWN], f"{name} did not read {rest:,} more files"]
+
+
+def is_listed_file(workspace: Workspace, files: Collection[str], path: str) -> bool:
+    file = workspace.root / path
+    return path in files and file.is_file() and not file.is_symlink()
 
 
 def disk_source(workspace: Workspace, path: str) -> SourceFile | None:

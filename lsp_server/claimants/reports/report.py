@@ -47,6 +47,8 @@ class Entry:
     silenced: str = ""
     outdated: str = ""
     is_a_models: bool = False
+    run: int = 0
+    """Which of the report's runs gave it. Each may have had a checkout of its own."""
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Report:
     entries: list[Entry] = field(default_factory=list)
     failure: str | None = None
     unread: list[tuple[str, str]] = field(default_factory=list)
-    """What the tool could not read: a path, which may be empty, and the cause."""
+    """What the tool could not read, or we could not: a path, which may be empty, and the cause."""
     texts: dict[str, str] = field(default_factory=dict)
     """The files that the report carries, as the tool saw them."""
     tools: list[str] = field(default_factory=list)

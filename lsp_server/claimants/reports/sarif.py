@@ -17,6 +17,7 @@ from lsp_server.claimants.reports.report import (
     clipped,
     shaped,
 )
+from lsp_server.claimants.reports.sarif_levels import severity_of_level, stated_severity
 from lsp_server.claimants.rules import habits_of
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Basis, Severity
@@ -28,9 +29,8 @@ _CWE_TAG = re.compile(r"(?:external/cwe/)?cwe[-_: ]?0*(\d{1,5})\b", re.IGNORECAS
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
 _LINK_TO_LOCATION = re.compile(r"\[([^\[\]]*)\]\(\d+\)")
 _IS_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|/")
-_LEVELS = {"error": Severity.HIGH, "warning": Severity.MEDIUM, "note": Severity.LOW, "none": Severity.INFO}
-_SCORES = ((9.0, Severity.CRITICAL), (7.0, Severity.HIGH), (4.0, Severity.MEDIUM), (0.1, Severity.LOW))
 _COLUMN_KINDS: dict[str | None, ColumnUnit] = {"unicodeCodePoints": "utf-32", "utf16CodeUnits": "utf-16"}
+_NOT_FAILURES = ("open", "review", "informational")
 _MAX_BASE_CHAIN = 16
 
 
@@ -46,14 +46,14 @@ def read_sarif(document: Mapping[str, Any], name: str) -> Report:
         )
     check_count(sum(len(run.results or ()) for run in runs), name)
     report = Report()
-    for run in runs:
-        _RunReader(run).add_to(report, name)
+    for number, run in enumerate(runs):
+        _RunReader(run, number).add_to(report, name)
     return report
 
 
 class _RunReader:
-    def __init__(self, run: sarif.Run) -> None:
-        self._run = run
+    def __init__(self, run: sarif.Run, number: int) -> None:
+        self._run, self._number = run, number
         words = re.findall(r"[\w.+-]+", run.tool.driver.name.lower()[:60])
         self._tool = "semgrep" if "semgrep" in words else "-".join(words) or "sarif"
         self._habits = habits_of(self._tool)
@@ -61,19 +61,23 @@ class _RunReader:
         self._components = [run.tool.driver, *(run.tool.extensions or ())]
         self._rules = {rule.id: rule for part in reversed(self._components) for rule in part.rules or ()}
         self._rule_cwes: dict[int, tuple[int, ...]] = {}
+        self._configured_levels = dict(self._overrides())
+        self._unknown_levels: set[str] = set()
 
     def add_to(self, report: Report, name: str) -> None:
         run = self._run
         report.tools.append(self._tool)
         self._add_troubles(report, name)
         for result in run.results or ():
-            if result.kind in ("pass", "notApplicable") or result.baseline_state == "absent":
+            if result.kind.lower() in ("pass", "notapplicable") or result.baseline_state == "absent":
                 continue
             entry = self._entry(result)
             if entry.claimant.partition(":")[2] in self._habits.not_findings:
                 report.unread.append((entry.region.path if entry.region else "", entry.message))
             else:
                 report.entries.append(entry)
+        for level in sorted(self._unknown_levels):
+            report.unread.append(("", f"SARIF has no level {level!r}, so those findings are taken as high"))
         for artifact in run.artifacts or ():
             if artifact.contents and artifact.contents.text and (path := self._path(artifact.location)):
                 report.texts[path] = artifact.contents.text
@@ -91,7 +95,8 @@ class _RunReader:
             for notice in (notice for group in notifications for notice in group or ()):
                 region = self._region(_at(notice.locations, 0))
                 text = self._text(notice.message, None) or str(notice.descriptor and notice.descriptor.id)
-                if notice.level == "error" or (notice.level == "warning" and self._tool == "semgrep"):
+                level = notice.level.lower()
+                if level == "error" or (level == "warning" and self._tool == "semgrep"):
                     troubles.append((region.path if region else "", clipped(text, 200)))
         if self._run.results is None or not all(each.execution_successful for each in invocations):
             cause = troubles[0][1].rstrip(".") if troubles else "it gives no results and no cause"
@@ -105,26 +110,30 @@ class _RunReader:
             str(result.rule_id or (result.rule and result.rule.id) or rule.id or "finding"), 200
         )
         properties = result.properties or {}
-        region = self._region(_at(result.locations, 0))
+        region = next(filter(None, map(self._region, result.locations or ())), None)
         if region is None and (target := self._path(result.analysis_target)):
             region = Region(target)
         if id(rule) not in self._rule_cwes:
             related = [relationship.target for relationship in rule.relationships or ()]
             self._rule_cwes[id(rule)] = self._cwes(rule.properties, related)
         is_ours = self._tool == "claimant"
+        if is_ours and region and properties.get("scope") in ("file", "workspace"):
+            # Its place was made up for code scanning, which shows no result without a line.
+            region = Region(region.path) if properties["scope"] == "file" else None
         first = _at(properties["claimants"], 0) if isinstance(properties.get("claimants"), list) else None
         return Entry(
             claimant=clipped(str(first), 200) if is_ours and first else f"{self._tool}:{rule_id}",
             message=self._text(result.message, rule) or self._text(rule.short_description, rule) or rule_id,
             region=region,
             columns=self._columns,
-            severity=self._severity(result, rule) if self._habits.graded else None,
+            severity=self._severity(result, rule, rule_id) if self._habits.graded else None,
             cwes=self._cwes(properties, result.taxa or ()) or self._rule_cwes[id(rule)],
-            type=rule_id if is_ours else None,
+            type=clipped(str(properties.get("type") or rule_id), 200) if is_ours else None,
             basis=Basis(properties["basis"]) if properties.get("basis") in list(Basis) else None,
             paths=tuple(self._paths(result)),
             # What we suppressed ourselves is judged again.
             silenced="" if is_ours else self._silence(result),
+            run=self._number,
         )
 
     def _rule(self, result: sarif.Result) -> sarif.Rule:
@@ -156,16 +165,25 @@ class _RunReader:
             text = _PLACEHOLDER.sub(filled, text)
         return clipped(_LINK_TO_LOCATION.sub(r"\1", text))
 
-    def _severity(self, result: sarif.Result, rule: sarif.Rule) -> Severity:
-        for properties in (result.properties or {}, rule.properties or {}):
-            stated = str(properties.get("severity") or properties.get("security-severity")).lower()
-            if stated in list(Severity):
-                return Severity(stated)
-            if re.fullmatch(r"[0-9]{1,2}(\.[0-9]+)?", stated):
-                return next((grade for floor, grade in _SCORES if float(stated) >= floor), Severity.INFO)
-        default = rule.default_configuration and rule.default_configuration.level
-        level = result.level or (default if result.kind == "fail" else "none")
-        return _LEVELS.get(level or "", Severity.MEDIUM)
+    def _severity(self, result: sarif.Result, rule: sarif.Rule, rule_id: str) -> Severity:
+        if stated := stated_severity(result.properties) or stated_severity(rule.properties):
+            return stated
+        # Section 3.27.10.
+        default = self._configured_levels.get(rule_id) or (
+            rule.default_configuration and rule.default_configuration.level
+        )
+        level = result.level or ("none" if result.kind.lower() in _NOT_FAILURES else default or "warning")
+        if severity := severity_of_level(level):
+            return severity
+        self._unknown_levels.add(clipped(level, 40))
+        return Severity.HIGH
+
+    def _overrides(self) -> Iterator[tuple[str, str]]:
+        for invocation in self._run.invocations or ():
+            for override in invocation.rule_configuration_overrides or ():
+                if level := override.configuration.level:
+                    rule = self._rule(sarif.Result(rule=override.descriptor))
+                    yield str(override.descriptor.id or rule.id), level
 
     def _cwes(self, properties: Mapping[str, Any] | None, taxa: Sequence[sarif.Reference]) -> tuple[int, ...]:
         names: list[object] = []
@@ -182,7 +200,9 @@ class _RunReader:
 
     def _silence(self, result: sarif.Result) -> str:
         suppressions = result.suppressions or []
-        if not suppressions or any(each.status in ("rejected", "underReview") for each in suppressions):
+        if not suppressions or any(
+            (each.status or "accepted").lower() != "accepted" for each in suppressions
+        ):
             return ""
         why = suppressions[0].justification
         return f"{self._tool} was told to suppress it" + (f": {clipped(why, 200)}" if why else "")
@@ -223,8 +243,11 @@ class _RunReader:
         )
 
     def _path(self, location: sarif.ArtifactLocation | None) -> str:
-        if location and location.uri is None and (artifact := _at(self._run.artifacts, location.index)):
-            location = artifact.location
+        artifact = location and _at(self._run.artifacts, location.index)
+        indexed = artifact and artifact.location
+        # A result may repeat its artifact's URI, and leave the base to the artifact.
+        if location and indexed and location.uri in (None, indexed.uri):
+            location = sarif.ArtifactLocation(indexed.uri, location.uri_base_id or indexed.uri_base_id)
         if location is None or not location.uri:
             return ""
         uri = location.uri

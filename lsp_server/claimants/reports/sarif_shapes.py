@@ -132,8 +132,14 @@ class Notification(_Object, frozen=True):
     locations: list[Location] | None = None
 
 
+class ConfigurationOverride(_Object, frozen=True):
+    descriptor: Reference = Reference()
+    configuration: Configuration = Configuration()
+
+
 class Invocation(_Object, frozen=True):
     execution_successful: bool = True
+    rule_configuration_overrides: list[ConfigurationOverride] | None = None
     tool_execution_notifications: list[Notification] | None = None
     tool_configuration_notifications: list[Notification] | None = None
 

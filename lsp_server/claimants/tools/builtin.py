@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsp_server.claimants.reports.files import paths_in, workspace_paths
+from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.importing import submission_of, unread_notes
 from lsp_server.claimants.reports.placing import Seen
 from lsp_server.claimants.reports.report import Report
@@ -102,7 +102,7 @@ class ToolRunner:
                     _CODING_LINE.sub(r"\1_", files[path].text).encode("utf-8", "replace")
                 )
             report = self._report(program, scratch, seconds, reporter)
-        found = workspace_paths(paths_in(report), code, copies)
+        found = workspace_paths(report, code, copies)
         paths = {reported: copies.get(copy, copy) for reported, copy in found.items()}
         submission = submission_of(
             name, report, paths, lambda path: [Seen(files[path])] if path in files else []

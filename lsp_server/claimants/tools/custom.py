@@ -6,10 +6,11 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from lsp_server.claimants.reports.files import paths_in, workspace_paths
-from lsp_server.claimants.reports.importing import disk_source, submission_of
+from lsp_server.claimants.reports.files import workspace_paths
+from lsp_server.claimants.reports.importing import disk_source, is_listed_file, submission_of
 from lsp_server.claimants.reports.placing import Seen
 from lsp_server.claimants.tools.process import run_tool_process
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -41,7 +42,8 @@ def run_command(name: str, command: Sequence[str], workspace: Workspace, reporte
         source = disk_source(workspace, path) if path in files else None
         return [Seen(source, (workspace.root / path).stat().st_mtime_ns <= started_ns)] if source else []
 
-    return submission_of(name, report, workspace_paths(paths_in(report), folder, files), versions)
+    paths = workspace_paths(report, folder, files)
+    return submission_of(name, report, paths, versions, partial(is_listed_file, workspace, files))
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import pytest
 
 from lsp_server.claimants.outside import outside_candidate, plain_subject
 from lsp_server.claimants.reports import report as limits
-from lsp_server.claimants.reports.files import paths_in, workspace_paths
+from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.formats import read_report
 from lsp_server.claimants.reports.importing import submission_of
 from lsp_server.claimants.reports.placing import Seen
@@ -94,7 +94,7 @@ BANDIT = {
 
 def candidates(data, root):
     report = read_report(data, "scan.sarif")
-    paths = workspace_paths(paths_in(report), root, {"src/a.py"})
+    paths = workspace_paths(report, root, {"src/a.py"})
     submission = submission_of("scan", report, paths, lambda path: [Seen(SOURCE)] * (path == "src/a.py"))
     submission.model_dump_json()
     sources = {"src/a.py": SOURCE}.get

@@ -181,3 +181,90 @@ def test_each_published_sample_imports_or_is_refused_with_its_cause(project, sam
     else:
         assert envelope.metrics["failures"] == []
         assert bool(envelope.claims) == any(run["results"] for run in runs)
+
+
+def based(path, base, rule="sqli", **location):
+    found = result(path, 1, rule)
+    place = found["locations"][0]["physicalLocation"]["artifactLocation"]
+    place |= ({"uriBaseId": base} if base else {}) | location
+    return found
+
+
+def standing_in(envelope):
+    return sorted(claim.location.file_path for claim in envelope.claims if not claim.suppressed)
+
+
+@pytest.fixture
+def twins(project):
+    return project.write(dict.fromkeys(("src/io/a.c", "lib/io/a.c", "util.h"), "run(q);\n"))
+
+
+@pytest.mark.parametrize("foreign", [based("src/io/a.c", "CI"), result("file:///ci/job/src/io/a.c", 1)])
+def test_paths_of_another_checkout_are_matched_beside_relative_ones(twins, foreign):
+    results = [foreign, result("lib/io/a.c", 1), result("/usr/include/util.h", 1)]
+    report = sarif(*results, originalUriBaseIds={"CI": {"uri": "file:///ci/job/"}})
+    assert standing_in(imported(twins, report)) == ["lib/io/a.c", "src/io/a.c"]
+
+
+def test_each_run_has_a_checkout_of_its_own(twins):
+    logs = [sarif(result(uri, 1)) for uri in ("/ci/job/src/io/a.c", "file:///D:/a/shop/lib/io/a.c")]
+    merged = {"runs": [json.loads(log)["runs"][0] for log in logs]}
+    assert standing_in(imported(twins, json.dumps(merged).encode())) == ["lib/io/a.c", "src/io/a.c"]
+
+
+def test_a_neighbouring_projects_file_is_not_taken_for_ours(twins):
+    uris = ("/ci/ours/src/io/a.c", "/ci/ours/lib/io/a.c", "/ci/theirs/util.h")
+    report = sarif(*(result(uri, 1) for uri in uris))
+    assert standing_in(imported(twins, report)) == ["lib/io/a.c", "src/io/a.c"]
+
+
+def test_a_base_that_only_the_artifact_names_is_used(twins):
+    report = sarif(
+        based("io/a.c", None, index=0),
+        originalUriBaseIds={"LIB": {"uri": f"{twins.root.as_uri()}/lib/"}},
+        artifacts=[{"location": {"uri": "io/a.c", "uriBaseId": "LIB"}}],
+    )
+    assert standing_in(imported(twins, report)) == ["lib/io/a.c"]
+
+
+def test_the_first_location_that_is_in_a_file_counts(twins):
+    found = result("util.h", 1)
+    found["locations"].insert(0, {"logicalLocations": [{"name": "run"}]})
+    assert standing_in(imported(twins, sarif(found))) == ["util.h"]
+
+
+def test_findings_in_a_file_that_is_not_text_stand(project):
+    project.write({"lib.jar": b"PK\x03\x04\0\0\xff", "old.c": b"/* caf\xe9 */\nrun(q);\nrun(q);\n"})
+    envelope = imported(project, sarif(result("lib.jar", 1), result("old.c", 2), result("old.c", 3)))
+    assert fates(envelope) == [(1, "Stands"), (2, "Stands"), (3, "Stands")]
+    assert "cannot be read as text" in envelope.claims[0].proof_obligation.unknowns[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "severity"),
+    [
+        ({"level": "Error"}, "high"),
+        ({"level": " NOTE"}, "low"),
+        ({"level": "critical"}, "critical"),
+        ({"kind": "Fail"}, "medium"),
+        ({"kind": "review"}, "info"),
+        ({"level": "error", "properties": {"security-severity": "0.0"}}, "high"),
+        ({"properties": {"severity": "BLOCKER", "security-severity": 9.8}}, "critical"),
+        ({"level": "error", "suppressions": [{"kind": "external", "status": "Rejected"}]}, "high"),
+    ],
+)
+def test_a_severity_is_read_as_tools_spell_it(twins, fields, severity):
+    (claim,) = imported(twins, sarif(result("util.h", 1) | fields)).claims
+    assert (claim.severity, claim.suppressed) == (severity, False)
+
+
+def test_an_unknown_level_is_named_and_not_lowered(twins, cli):
+    envelope = imported(twins, sarif(result("util.h", 1) | {"level": "P0"}))
+    assert envelope.claims[0].severity == "high"
+    assert "no level 'P0'" in "".join(cli("check", "--import", "scan.sarif")[1:])
+
+
+def test_a_level_that_the_run_configured_counts(twins):
+    override = {"descriptor": {"index": 0}, "configuration": {"level": "error"}}
+    report = sarif(result("util.h", 1), invocations=[{"ruleConfigurationOverrides": [override]}])
+    assert imported(twins, report).claims[0].severity == "high"

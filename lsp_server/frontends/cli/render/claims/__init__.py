@@ -16,8 +16,10 @@ __all__ = ["RENDERERS", "show_envelope"]
 def show_check(result: "CheckResult", request: "CheckRequest", out: Output) -> None:
     if request.format == "sarif":
         from lsp_server.frontends.cli.render.claims.sarif import as_sarif
+        from lsp_server.workspace.git import try_git
 
-        out.json(as_sarif(result, show_suppressed=request.show_suppressed))
+        folder = try_git(out.workspace.root, "rev-parse", "--show-prefix") or ""
+        out.json(as_sarif(result, show_suppressed=request.show_suppressed, folder=folder))
         out.note(result.summary)
     else:
         show_envelope(result, out, show_suppressed=request.show_suppressed)

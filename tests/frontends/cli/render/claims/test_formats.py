@@ -75,3 +75,53 @@ def test_sarif_validates_against_the_standards_schema(project, cli):
     jsonschema.validate(log, json.loads((SHARED_SARIF / "sarif-schema-2.1.0.json").read_bytes()))
     assert len(log["runs"][0]["results"]) == 5
     assert log["runs"][0]["invocations"][0]["executionSuccessful"] is False
+
+
+def alerts(log):
+    """What GitHub makes of each result: its rule, its level and its rule's score."""
+    (run,) = log["runs"]
+    rules = run["tool"]["driver"]["rules"]
+    assert all(rules[each["ruleIndex"]]["id"] == each["ruleId"] for each in run["results"])
+    return sorted(
+        (each["ruleId"], each["level"], rules[each["ruleIndex"]]["properties"].get("security-severity"))
+        for each in run["results"]
+    )
+
+
+def test_only_a_grounded_claim_is_uploaded_as_grave(project, cli):
+    guesses = [result("a.go", 1, rule) | {"level": "error"} for rule in ("sqli", "own")]
+    files = {"app.py": APP, "mild/app.py": APP, "a.go": "run(q)\n", "scan.sarif": sarif(*guesses)}
+    settings = '[[overrides]]\npaths = ["mild/"]\nseverity = { sql_injection = "medium" }'
+    project.write(files | {"claimant.toml": settings, "none.py": "def f():\n    x = None\n    return x.y\n"})
+    assert alerts(cli("check", "--import", "scan.sarif", "--format", "sarif").json) == [
+        ("null_deref", "warning", None),
+        ("scan:own", "note", None),
+        ("sql_injection", "error", "9.5"),
+        ("sql_injection/heuristic", "note", "2.0"),
+        ("sql_injection/medium", "warning", "5.5"),
+    ]
+
+
+def test_sarif_of_a_folder_in_a_repository_starts_at_the_repository_and_reads_back(project, cli):
+    found = [result("a.go", 0), {"ruleId": "image", "message": {"text": "Runs as root"}}]
+    files = {"claimant.toml": "", "app.py": APP, "a.go": "run(q)\n", "scan.sarif": sarif(*found)}
+    project.write({f"services/api/{name}": text for name, text in files.items()}).commit()
+    check = ["check", "--root", "services/api", "--import"]
+    log = cli(*check, "services/api/scan.sarif", "--format", "sarif").json
+    results = log["runs"][0]["results"]
+    places = [each["locations"][0]["physicalLocation"] for each in results]
+    assert [(place["artifactLocation"]["uri"], place["region"]["startLine"]) for place in places] == [
+        ("services/api/", 1),
+        ("services/api/a.go", 1),
+        ("services/api/app.py", SINK_LINE),
+    ]
+    step = results[-1]["codeFlows"][0]["threadFlows"][0]["locations"][0]["location"]
+    assert step["physicalLocation"]["artifactLocation"]["uri"] == "services/api/app.py"
+
+    project.write({"ours.sarif": json.dumps(log).encode()})
+    claims = cli(*check, "ours.sarif", "--format", "json").json["claims"]
+    assert {(c["type"], c["location"]["file_path"], c["location"]["start_line"]) for c in claims} == {
+        ("scan:image", "", 0),
+        ("sql_injection", "a.go", 0),
+        ("sql_injection", "app.py", SINK_LINE),
+    }
