@@ -1,14 +1,18 @@
 """Which SSH key signs."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsp_server.workspace.git import try_git
+from lsp_server.workspace.trust import trusted_values
 from lsp_server.workspace.workspace import Workspace
 
 HOW_TO_SIGN = "To sign, pass --key ~/.ssh/id_ed25519, set `signing_key`, or give git an SSH signing key."
 
+_PROGRAM = "gpg.ssh.program"
+_KEY_COMMAND = "gpg.ssh.defaultKeyCommand"
+_USERS_SCOPES = ("system", "global", "command")
 _PUBLIC_KEY_STARTS = ("ssh-", "ecdsa-sha2-", "sk-ssh-", "sk-ecdsa-")
 
 
@@ -20,6 +24,12 @@ class SigningKey:
     """A private key, or the public half of one that an agent holds."""
     public_key: str | None = None
     """The public half itself, in place of a file."""
+    key_command: str | None = None
+    """A command that prints the public half, in place of either."""
+    program: str | None = None
+    """What signs in place of ssh-keygen, such as a password manager's signer."""
+    has_untrusted_program: bool = False
+    """Whether the repository's git configuration names a program that was passed over."""
 
 
 def choose_key(workspace: Workspace, requested: str | None) -> SigningKey | None:
@@ -28,15 +38,50 @@ def choose_key(workspace: Workspace, requested: str | None) -> SigningKey | None
         return _key(requested, "--key", workspace.root)
     if configured := workspace.settings.signing_key:
         return _key(configured, "the setting `signing_key`", Path.home())
-    # Only the key is taken from git: `gpg.ssh.program` and `gpg.ssh.defaultKeyCommand` name programs.
     if try_git(workspace.root, "config", "--get", "gpg.format") != "ssh":
         return None
-    gits = try_git(workspace.root, "config", "--get", "user.signingkey")
-    return _key(gits, "git's user.signingkey", workspace.root) if gits else None
+    programs, untrusted = _git_programs(workspace)
+    if name := try_git(workspace.root, "config", "--get", "user.signingkey"):
+        key = _key(name, "git's user.signingkey", workspace.root)
+    elif command := programs.get(_KEY_COMMAND):
+        key = SigningKey(f"git's {_KEY_COMMAND}", key_command=command)
+    else:
+        return None
+    return replace(key, program=programs.get(_PROGRAM), has_untrusted_program=untrusted)
+
+
+def repositorys_signers(root: Path) -> dict[str, str]:
+    """The signing programs that the repository's own git configuration names. They need trust."""
+    found = {name: _values(root, name) for name in (_PROGRAM, _KEY_COMMAND)}
+    return {name: values[-1][1] for name, values in found.items() if values and not values[-1][0]}
+
+
+def _git_programs(workspace: Workspace) -> tuple[dict[str, str], bool]:
+    """The programs that may run, by their settings' names, and whether one that may not was left out."""
+    trusted, programs, untrusted = trusted_values(workspace.state_dir), {}, False
+    for name in (_PROGRAM, _KEY_COMMAND):
+        for is_users, value in _values(workspace.root, name):
+            if is_users or trusted.get(name) == value:
+                programs[name] = value
+            else:
+                untrusted = True
+    return programs, untrusted
+
+
+def _values(root: Path, name: str) -> list[tuple[bool, str]]:
+    """Each value of a git setting, the one that wins last, with whether it is the user's own."""
+    fields = (try_git(root, "config", "--null", "--show-scope", "--get-all", name) or "").split("\0")
+    return [(scope in _USERS_SCOPES, value) for scope, value in zip(fields[::2], fields[1::2], strict=False)]
+
+
+def public_key_in(text: str) -> str | None:
+    """The key, if the text is one in either form that git takes."""
+    is_key = text.startswith("key::") or (text.startswith(_PUBLIC_KEY_STARTS) and " AAAA" in text)
+    return text.removeprefix("key::") if is_key else None
 
 
 def _key(name: str, origin: str, base: Path) -> SigningKey:
-    if name.startswith("key::") or (name.startswith(_PUBLIC_KEY_STARTS) and " AAAA" in name):
-        return SigningKey(origin, public_key=name.removeprefix("key::"))
+    if public_key := public_key_in(name):
+        return SigningKey(origin, public_key=public_key)
     # Unlike Path.expanduser, this leaves an unknown `~user` for the missing-file message to name.
     return SigningKey(origin, file=base / os.path.expanduser(name))  # noqa: PTH111

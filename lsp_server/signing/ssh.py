@@ -2,17 +2,18 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.signing.keys import SigningKey
+from lsp_server.signing.keys import SigningKey, public_key_in
 from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.programs import find_program
 from lsp_server.workspace.text import NotText, decode, with_newlines
@@ -69,21 +70,57 @@ def sign(data: bytes, key: SigningKey, namespace: str, *, may_prompt: bool = Fal
             field="key",
         )
     on_terminal = may_prompt and bool(sys.stdin) and sys.stdin.isatty()
-    with _scratch_files(key=f"{key.public_key}\n".encode() if key.public_key else b"") as files:
-        key_file = str(key.file or files["key"])
-        answer = _ssh_keygen(data, "sign", "-q", "-n", namespace, "-f", key_file, on_terminal=on_terminal)
+    public_key = _printed_key(key.key_command, key.origin) if key.key_command else key.public_key
+    with _scratch_files(key=f"{public_key}\n".encode() if public_key else b"") as files:
+        options = ("-n", namespace, "-f", str(key.file or files["key"]))
+        if key.program:
+            answer = _sign_through(key.program, data, options, on_terminal=on_terminal)
+        else:
+            answer = _ssh_keygen(data, "sign", "-q", *options, on_terminal=on_terminal)
     armored = with_newlines(answer.output).encode()
     # ssh-keygen can exit with 0 and no signature, so only one that checks out is returned.
     made = check_signature(data, armored, namespace, None) if answer.succeeded else None
     if made is None or made.fingerprint is None:
-        needs_agent = re.search(r"passphrase|agent", answer.complaint)
-        raise ClaimantError(
-            f"Could not sign with the key that {key.origin} names: {answer.complaint or 'no signature'}.",
-            "Load the key with `ssh-add`, then try again." if needs_agent else "Name a usable SSH key.",
-            code=ErrorCode.UNAVAILABLE,
-            field="key",
-        )
+        raise _cannot_sign(key, answer.complaint or "no signature")
     return Signature(armored, made.fingerprint)
+
+
+def _cannot_sign(key: SigningKey, complaint: str) -> ClaimantError:
+    if key.has_untrusted_program:
+        fix = (
+            "The repository's git configuration names a signing program. Read it, then run `claimant trust`."
+        )
+    elif key.program:
+        fix = f"Check that {key.program}, git's gpg.ssh.program, can sign, or pass --key."
+    elif re.search(r"passphrase|agent", complaint):
+        fix = "Load the key with `ssh-add`, then try again."
+    else:
+        fix = "Name a usable SSH key."
+    cause = f"Could not sign with the key that {key.origin} names: {complaint}."
+    return ClaimantError(cause, fix, code=ErrorCode.UNAVAILABLE, field="key")
+
+
+def _sign_through(program: str, data: bytes, options: Sequence[str], *, on_terminal: bool) -> _Answer:
+    """As git calls it, since other signers know only that form: the data in a file, the signature beside it."""
+    with _scratch_files(data=data) as files:
+        answer = _run([program, "-Y", "sign", *options, files["data"]], b"", on_terminal=on_terminal)
+        written = signature_path(Path(files["data"]))
+        return replace(answer, output=written.read_text("utf-8", "replace") if written.is_file() else "")
+
+
+def _printed_key(command: str, origin: str) -> str:
+    try:
+        answer = _run(shlex.split(command) or [command], b"")
+    except (ValueError, OSError) as error:
+        answer = _Answer(False, "", str(error))
+    if answer.succeeded and (key := public_key_in(answer.output.partition("\n")[0].strip())):
+        return key
+    raise ClaimantError(
+        f"Could not sign, because {origin} gave no key: {answer.complaint or 'it printed none'}.",
+        "Load a key with `ssh-add`, or pass --key.",
+        code=ErrorCode.UNAVAILABLE,
+        field="key",
+    )
 
 
 def check_signature(
@@ -177,20 +214,27 @@ def _scratch_files(**contents: bytes) -> Iterator[dict[str, str]]:
                 Path(folder, name).write_bytes(content)
             yield {name: str(Path(folder, name)) for name in contents}
     except OSError as error:
-        cause = f"Could not run ssh-keygen: {error.strerror or error}."
+        cause = f"Could not run the signing program: {error.strerror or error}."
         raise ClaimantError(cause, "Check the temporary folder's free space.", code=ErrorCode.IO) from error
 
 
 def _ssh_keygen(message: bytes, verb: str, *arguments: str, on_terminal: bool = False) -> _Answer:
-    program = find_program("ssh-keygen")
-    if program is None:
+    if find_program("ssh-keygen") is None:
         raise ClaimantError(
             "ssh-keygen is not installed.", "Install OpenSSH 8.7 or later.", code=ErrorCode.UNAVAILABLE
         )
+    return _run(["ssh-keygen", "-Y", verb, *arguments], message, on_terminal=on_terminal)
+
+
+def _run(command: Sequence[str], message: bytes, *, on_terminal: bool = False) -> _Answer:
+    name = command[0]
+    program = find_program(os.path.expanduser(name))  # noqa: PTH111
+    if program is None:
+        return _Answer(False, "", f"there is no program {name}")
     try:
         # Its own session keeps a passphrase prompt off the terminal that an editor is drawing on.
         finished = subprocess.run(
-            [program, "-Y", verb, *arguments],
+            [program, *command[1:]],
             input=message,
             capture_output=True,
             start_new_session=not on_terminal,
@@ -199,7 +243,7 @@ def _ssh_keygen(message: bytes, verb: str, *arguments: str, on_terminal: bool = 
             check=False,
         )
     except subprocess.TimeoutExpired:
-        return _Answer(False, "", f"ssh-keygen or its agent gave no answer in {_TIMEOUT_SECONDS} seconds")
+        return _Answer(False, "", f"{name} or its agent gave no answer in {_TIMEOUT_SECONDS} seconds")
     lines = finished.stderr.decode("utf-8", "replace").splitlines()
     complaint = "; ".join(filter(None, (line.strip("@. \t") for line in lines)))
     return _Answer(finished.returncode == 0, finished.stdout.decode("utf-8", "replace"), complaint)

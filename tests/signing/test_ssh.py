@@ -115,3 +115,64 @@ def test_the_option_comes_before_the_setting_and_the_setting_before_git(project,
     project.workspace.reload_settings()
     assert choose_key(project.workspace, None).file == Path.home() / "users"
     assert choose_key(project.workspace, "options").file.name == "options"
+
+
+@pytest.fixture
+def signer(project, key, tmp_path):
+    """A program that alone has the private key, and git set up with the public one."""
+    program = tmp_path / "signer"
+    program.write_text(
+        f'#!/bin/sh\ntouch "$0.ran"\nexec ssh-keygen -Y sign -n "$4" -f "{key.private}" "$7"\n'
+    )
+    program.chmod(0o755)
+    project.commit()
+    project.git("config", "--global", "gpg.format", "ssh")
+    project.git("config", "--global", "user.signingkey", key.public)
+    return program
+
+
+def gits_signer(project, key):
+    made = sign(DATA, choose_key(project.workspace, None), BUNDLE_NAMESPACE)
+    return check_signature(DATA, made.armored, BUNDLE_NAMESPACE, key.allowed()).signer
+
+
+needs_sh = pytest.mark.skipif(os.name == "nt", reason="the signer is a shell script")
+
+
+@needs_sh
+def test_the_users_signing_program_and_key_command_are_used(project, key, signer):
+    project.git("config", "--global", "gpg.ssh.program", str(signer))
+    assert gits_signer(project, key) == key.principal
+
+    project.git("config", "--global", "--unset", "user.signingkey")
+    project.git("config", "--global", "gpg.ssh.defaultKeyCommand", f"cat '{key.public_file}'")
+    assert gits_signer(project, key) == key.principal
+
+
+@needs_sh
+@pytest.mark.parametrize("is_included", [False, True])
+def test_the_repositorys_signing_program_runs_only_once_trusted(project, key, signer, is_included):
+    project.git("config", "include.path", "../shared.gitconfig")
+    project.git("config", *["--file", "shared.gitconfig"] * is_included, "gpg.ssh.program", str(signer))
+    with pytest.raises(ClaimantError, match="claimant trust"):
+        gits_signer(project, key)
+    assert not signer.with_suffix(".ran").exists()
+
+    assert [setting.key for setting in project.run("trust").settings] == ["gpg.ssh.program"]
+    assert gits_signer(project, key) == key.principal
+
+
+@needs_sh
+def test_the_repositorys_key_command_is_not_run(project, signer):
+    project.git("config", "--global", "--unset", "user.signingkey")
+    project.git("config", "gpg.ssh.defaultKeyCommand", str(signer))
+    assert choose_key(project.workspace, None) is None
+
+
+@needs_sh
+@pytest.mark.parametrize(("program", "cause"), [("true", "no signature"), ("./signer", "no program")])
+def test_a_signing_program_that_does_not_sign_is_an_error(project, key, signer, program, cause):
+    shutil.copy(signer, project.root)
+    project.git("config", "--global", "gpg.ssh.program", program)
+    with pytest.raises(ClaimantError, match=f"{cause}.*gpg.ssh.program"):
+        gits_signer(project, key)

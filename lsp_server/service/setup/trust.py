@@ -7,6 +7,7 @@ from pydantic import Field
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
+from lsp_server.signing.keys import repositorys_signers
 from lsp_server.workspace.trust import record_trust, trusted_values
 from lsp_server.workspace.wording import counted
 
@@ -42,7 +43,7 @@ def trust(context: Context, request: TrustRequest) -> Trust:
         # Before the settings are read, so that a broken file cannot keep its trust.
         record_trust(workspace.state_dir, {})
     workspace.reload_settings()
-    asked = workspace.loaded_settings.needing_trust
+    asked = workspace.loaded_settings.needing_trust | repositorys_signers(workspace.root)
     after = {} if request.revoke else before if request.dry_run else asked
     if after != before:
         record_trust(workspace.state_dir, after)
