@@ -8,6 +8,7 @@ from typing import Any
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.evidence.vocabulary import EvidenceType, Relevance, State
 from lsp_server.evidence.writing import Description
+from lsp_server.workspace.text import with_newlines
 
 _WEAUDIT_NOTE = 1
 _WEAUDIT_RELEVANCE = {"high": Relevance.HIGH, "low": Relevance.LOW, "informational": Relevance.LOW}
@@ -24,6 +25,8 @@ class Annotation:
     start_line: int | None = None
     end_line: int | None = None
     pattern: str = ""
+    contents: str = ""
+    """The file that the lines are counted in, where an exported tour carries it."""
 
 
 @dataclass(frozen=True)
@@ -83,12 +86,7 @@ def _weaudit_locations(entry: dict[str, Any], state: State) -> Iterator[Annotati
 def _tour_steps(tour: dict[str, Any]) -> Iterator[Annotation]:
     title = _text(tour, "title") or "Tour"
     for number, step in enumerate(_objects(tour, "steps"), 1):
-        start = end = _number(step, "line")
-        selection = step.get("selection")
-        if isinstance(selection, dict) and (first := _number(selection.get("start"), "line")):
-            start, end = first, _number(selection.get("end"), "line") or first
-            # A selection that ends at the start of a line does not hold that line.
-            end -= end > start and _number(selection.get("end"), "character") == 1
+        start, end = _step_lines(step)
         heading = _text(step, "title") or f"{title}, step {number}"
         about = Description(
             justification=_text(step, "description") or heading,
@@ -97,7 +95,26 @@ def _tour_steps(tour: dict[str, Any]) -> Iterator[Annotation]:
             tags=["codetour"],
         )
         path = _text(step, "file").replace("\\", "/")
-        yield Annotation(f"Step {number}", about, path, start, end, _text(step, "pattern"))
+        yield Annotation(f"Step {number}", about, path, start, end, _text(step, "pattern"), _contents(step))
+
+
+def _step_lines(step: dict[str, Any]) -> tuple[int | None, int | None]:
+    """CodeTour shows a step at its `line`. A selection that lacks that line was left over from recording."""
+    line, selection = _number(step, "line") or None, step.get("selection")
+    if not isinstance(selection, dict) or not (anchor := _number(selection.get("start"), "line")):
+        return line, line
+    other = _number(selection.get("end"), "line") or anchor
+    first, last = sorted((anchor, other))
+    if line is not None and not first <= line <= last:
+        return line, line
+    # A selection that ends at the start of a line does not hold that line.
+    ending = selection.get("end" if other == last else "start")
+    return first, last - (last > first and _number(ending, "character") == 1)
+
+
+def _contents(step: dict[str, Any]) -> str:
+    contents = step.get("contents")
+    return with_newlines(contents.encode("utf-8", "replace").decode()) if isinstance(contents, str) else ""
 
 
 def _objects(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:

@@ -108,6 +108,10 @@ def _pinned(desk: Desk, pinner: Pinner, annotation: Annotation, revision: str) -
     if annotation.pattern and annotation.start_line is None:
         line = _line_matching(annotation.pattern, pinner.source(selector.path).text)
         selector = Selector(selector.path, line, line)
+    elif annotation.contents:
+        selector = _followed(
+            desk, pinner, selector, annotation.contents, "the tour's export", annotation.name
+        )
     elif revision:
         selector = _followed_from(desk, pinner, selector, revision, annotation.name)
     anchor = pinner.pin(_past_blank_lines(pinner, selector))
@@ -142,7 +146,7 @@ def _line_matching(pattern: str, text: str) -> int:
 
 def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str, name: str) -> Selector:
     """A tour that names a commit counts its lines in that commit."""
-    if selector.start_line is None or selector.end_line is None:
+    if selector.start_line is None:
         return selector
     root = desk.context.workspace.root
     try:
@@ -153,14 +157,21 @@ def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str
             f"{name} is for {revision[:40]}, which is not here: check that its lines are right."
         )
         return selector
+    return _followed(desk, pinner, selector, old, revision[:40], name)
+
+
+def _followed(desk: Desk, pinner: Pinner, selector: Selector, old: str, version: str, name: str) -> Selector:
+    """Where the lines that `selector` names in the text `old` are now."""
+    if selector.start_line is None or selector.end_line is None:
+        return selector
     then = Locator.of_texts({selector.path: old}).capture(
         selector.path, selector.start_line, selector.end_line
     )
     now = desk.code.locate(then)
     if now.place is None:
-        raise ClaimantError(f"Its code at {revision[:40]} is {now.status} now.")
+        raise ClaimantError(f"Its code at {version} is {now.status} now.")
     if now.status is Status.CHANGED:
-        pinner.warnings.append(f"{name}: its code has changed since {revision[:40]}.")
+        pinner.warnings.append(f"{name}: its code has changed since {version}.")
     return Selector(*now.place)
 
 

@@ -171,3 +171,20 @@ def test_an_item_with_a_digest_and_no_code_is_placed_only_where_that_is_certain(
         {"app/db.py": code, "ctx/evidence/100_a.evidence.md": f"<!--evidence\n{fields}\n-->\n"}
     )
     assert shelf.item(100).anchor.status == status
+
+
+@pytest.mark.parametrize(
+    ("line", "start", "end", "place"),
+    [(2, (1, 5), (1, 9), (2, 2)), (1, (2, 1), (3, 9), (1, 1)), (None, (3, 1), (1, 2), (1, 2))],
+    ids=["stray selection above", "stray selection below", "selected upwards"],
+)
+def test_a_tours_step_is_pinned_where_the_tour_shows_it(shelf, line, start, end, place):
+    selection = {name: {"line": at[0], "character": at[1]} for name, at in (("start", start), ("end", end))}
+    step = {"file": "app/db.py", "line": line, "selection": selection}
+    assert places(imported(shelf, "a.tour", {"steps": [step]})) == [place]
+
+
+def test_an_exported_tour_counts_its_lines_in_the_file_that_it_carries(shelf):
+    step = {"file": "app/db.py", "line": 2, "contents": (shelf.project.root / "app/db.py").read_text()}
+    shelf.edit("def find", "import os\n\n\ndef find")
+    assert places(imported(shelf, "a.tour", {"steps": [step]})) == [(5, 5)]
