@@ -101,7 +101,7 @@ def _cannot_sign(key: SigningKey, complaint: str) -> ClaimantError:
 
 
 def _sign_through(program: str, data: bytes, options: Sequence[str], *, on_terminal: bool) -> _Answer:
-    """As git calls it, since other signers know only that form: the data in a file, the signature beside it."""
+    """Other signers know only git's form of the call: the data in a file, and the signature beside it."""
     with _scratch_files(data=data) as files:
         answer = _run([program, "-Y", "sign", *options, files["data"]], b"", on_terminal=on_terminal)
         written = signature_path(Path(files["data"]))

@@ -1,16 +1,19 @@
 """The collection, as assembly sees it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lsp_server.bundle.material import Pin, Task
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.filters import Filter
-from lsp_server.evidence.item import Item
-from lsp_server.evidence.vocabulary import State
+from lsp_server.evidence.flows import FOLDER as FLOWS
+from lsp_server.evidence.item import SKIP, Item
+from lsp_server.evidence.vocabulary import Relation, State
 from lsp_server.service.bundles.messages import AssembleRequest
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.desk import Desk
+from lsp_server.workspace.wording import counted
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Pinned:
 
 def pinned(context: Context, request: AssembleRequest) -> Pinned:
     desk = Desk(context, request.flow)
-    notes = [f"{problem.path}:{problem.line}: {problem.message} {problem.fix}" for problem in desk.problems]
+    notes = [str(problem) for problem in desk.problems]
+    _refuse_broken_files(desk)
     if not desk.active:
         raise _nothing_active(desk, notes)
     passed_over = {
@@ -58,11 +62,47 @@ def pinned(context: Context, request: AssembleRequest) -> Pinned:
         if item.uid in needed:
             pin, found_texts[pin.evidence_id] = _placed(desk, item, pin)
         pins.append(pin)
+    pins += _absent_dependencies(desk, needed.values(), ids)
     flow = desk.flow
     task = (
         Task(title=flow.title, request=flow.request, flow=flow.slug, tags=list(flow.tags)) if flow else Task()
     )
     return Pinned(desk, task, pins, {ids[item.uid]: item for item in items}, found_texts, notes)
+
+
+def _refuse_broken_files(desk: Desk) -> None:
+    """An item that cannot be read may be the one that matters most, and a flow's file holds the task."""
+    broken = [each for each in desk.collection.problems if each.is_fatal and not each.path.endswith(SKIP)]
+    broken += [each for each in desk.flows.problems if each.path == f"{FLOWS}/{desk.flow_slug}.md"]
+    if not broken:
+        return
+    first, others = broken[0], len({each.path for each in broken}) - 1
+    more = f" {counted(others, 'other file')} cannot be read either." if others else ""
+    set_aside = "" if first.path.startswith(FLOWS) else f" To do without it, add {SKIP} to its name."
+    raise ClaimantError(
+        f"The bundle would lack {first.path}, so nothing was assembled. "
+        f"Line {first.line}: {first.message}{more}",
+        first.fix + set_aside,
+        code=ErrorCode.CONFLICT,
+    )
+
+
+def _absent_dependencies(desk: Desk, needed: Iterable[Item], ids: dict[str, str]) -> list[Pin]:
+    """Stand-ins that are never quoted, so that `left_out` names what an item needs and does not get."""
+    absent = {
+        link.evidence_id: f"E{ids[item.uid]} depends on it, but the collection has no such item"
+        for item in needed
+        for link in item.links
+        if link.relation is Relation.DEPENDS_ON and desk.collection.target(link) is None
+    }
+    nowhere = {"file_path": "", "start_line": 0, "end_line": 0, "justification": "", "status": None}
+    return [
+        # Another item may have taken its id.
+        Pin.model_validate(
+            {"evidence_id": f"{name}.0" if name in ids.values() else name, "passed_over": why, **nowhere}
+        )
+        for name, why in absent.items()
+    ]
 
 
 def _distinct_ids(items: list[Item]) -> dict[str, str]:

@@ -122,3 +122,28 @@ def test_another_engines_bundle_verifies_but_has_nothing_to_submit(shop, cli, cl
 def test_the_builder_refuses_what_is_no_object(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def conflicted(file):
+    file.write_text(f"<<<<<<< HEAD\n{file.read_text()}=======\n{file.read_text()}>>>>>>> other\n")
+    return file
+
+
+@pytest.mark.parametrize("pattern", ["ctx/evidence/100_*", "ctx/flows/*.md"])
+def test_nothing_is_assembled_without_a_file_that_has_a_conflict(shop, cli, pattern):
+    file = conflicted(next(shop.root.glob(pattern)))
+    done = cli("flow", "assemble")
+    assert (done.status, file.name in done.err, "conflict" in done.err) == (2, True, True)
+    assert not (shop.root / "build/bundle.json").exists()
+
+
+def test_a_broken_item_that_is_turned_off_is_named_where_another_needs_it(shop):
+    file = conflicted(next(shop.root.glob("ctx/evidence/110_*")))
+    file.rename(f"{file}.skip")
+    shop.run("flow.assemble")
+    sections = json.loads((shop.root / "build/bundle.json").read_bytes())["sections"]
+    (evidence,) = [section["payload"] for section in sections if section["type"] == "evidence"]
+    assert [item["evidence_id"] for item in evidence["items"]] == ["100", "120"]
+    assert evidence["left_out"] == [
+        {"evidence_id": "110", "reason": "E100 depends on it, but the collection has no such item"}
+    ]
