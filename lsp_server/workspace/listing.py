@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 MAX_FILES = 1_000_000
 FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"})
 
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_MARK_IN_PATH = re.compile(rf"(.+/)(?:{'|'.join(map(re.escape, _ENVIRONMENT_MARKS))})(?:/|$)")
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MARK_IN_PATH = re.compile(rf"(.+/)(?:{'|'.join(map(re.escape, ENVIRONMENT_MARKS))})(?:/|$)")
 _MAX_IGNORE_BYTES = 1024 * 1024
 
 _Ignores = list[tuple[str, "GitIgnoreSpec"]]
@@ -160,7 +160,7 @@ def _is_foreign_on_disk(root: Path, looks: _Looks, folder: str, name: str) -> bo
         return True
     if (status := looks.stamp(path)) and stat.S_ISLNK(status.st_mode):
         return True
-    return any(os.path.lexists(f"{path}/{mark}") for mark in _ENVIRONMENT_MARKS)
+    return any(os.path.lexists(f"{path}/{mark}") for mark in ENVIRONMENT_MARKS)
 
 
 def _ask_git(root: Path) -> bytes | None:
@@ -199,15 +199,15 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError:
             continue
-        if prefix and not entries.keys().isdisjoint(_ENVIRONMENT_MARKS):
+        if prefix and not entries.keys().isdisjoint(ENVIRONMENT_MARKS):
             continue
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
             looks.stamp(f"{folder}.gitignore")
-            ignores = [(prefix, _read_ignores(root / prefix / ".gitignore")), *ignores]
+            ignores = [(prefix, read_ignores(root / prefix / ".gitignore")), *ignores]
         for entry in entries.values():
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + ("/" if is_folder else "")
-            if _is_ignored(path, ignores):
+            if is_ignored(path, ignores):
                 continue
             if not is_folder:
                 yield path
@@ -215,7 +215,7 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
                 pending.append((path, ignores))
 
 
-def _read_ignores(file: Path) -> "GitIgnoreSpec":
+def read_ignores(file: Path) -> "GitIgnoreSpec":
     try:
         with file.open("rb") as opened:
             return usable_patterns(split_lines(decode_lossily(opened.read(_MAX_IGNORE_BYTES))))
@@ -223,7 +223,7 @@ def _read_ignores(file: Path) -> "GitIgnoreSpec":
         return usable_patterns([])
 
 
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
+def is_ignored(path: str, ignores: _Ignores) -> bool:
     for prefix, patterns in ignores:
         verdict = patterns.check_file(path.removeprefix(prefix)).include
         if verdict is not None:

@@ -12,10 +12,17 @@ from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.mapper import selected_lines
-from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX, PROMPT_COMMAND, Question, prompt_argument
+from lsp_server.frontends.lsp.prompts import (
+    COMMAND_PREFIX,
+    PROMPT_COMMAND,
+    STOCK_REASONS,
+    Question,
+    prompt_argument,
+)
 from lsp_server.frontends.lsp.quick_fixes import quick_fixes
 from lsp_server.frontends.lsp.reading import catch_up
 from lsp_server.frontends.lsp.remark_feed import may_be_evidence
+from lsp_server.workspace.wording import one_line
 
 if TYPE_CHECKING:
     from lsp_server.service.evidence.editing import Action
@@ -50,6 +57,17 @@ async def code_actions(
     return [action for action in actions if is_wanted(action.kind)]
 
 
+def _which(claim: Claim, offered: Sequence[Claim]) -> str:
+    """As much as tells its actions from those of the others."""
+
+    def names(one: Claim) -> list[str]:
+        placed = f"{one.type} at {one.location.start_line}:{one.location.start_col + 1}"
+        return ["", f" ({one.type})", f" ({placed})", f" ({placed}: {one_line(one.message)})"]
+
+    taken = {name for other in offered if other is not claim for name in names(other)}
+    return next((name for name in names(claim) if name not in taken), f" ({claim.id})")
+
+
 class _Offer:
     def __init__(self, folder: Folder, document: Document, params: types.CodeActionParams) -> None:
         self._folder = folder
@@ -66,13 +84,17 @@ class _Offer:
         return self._folder.remarks.lane.idle and (self._folder.claims.judging.idle or not self.claims())
 
     def actions(self) -> Iterator[types.CodeAction]:
+        if choice := self._site.session.open_choice:
+            for label, arguments in choice.arguments.items():
+                command = types.Command(label, COMMAND_PREFIX + choice.operation, arguments=[arguments])
+                yield types.CodeAction(label, FIX, command=command)
         for remark in self._folder.remarks.remarks_on(self._document):
             if self._touches(remark.diagnostic.range.start.line + 1, remark.diagnostic.range.end.line + 1):
                 yield from self._translated(remark.fixes, FIX, [remark.diagnostic])
         if view := self._folder.claims.view:
             claims = self.claims()
             for claim in claims:
-                yield from self._on_claim(view, claim, f" ({claim.type})" if len(claims) > 1 else "")
+                yield from self._on_claim(view, claim, _which(claim, claims))
         if self._name and not may_be_evidence(self._document.path):
             # Without this, the light bulb would follow the cursor over every line of every file.
             is_meant = not self.is_automatic or self._params.range.start != self._params.range.end
@@ -114,7 +136,12 @@ class _Offer:
             return
         yield action("Add claim as evidence", "evidence.add", {"claim": claim.id})
         yield action("Accept claim", "feedback.accept", about)
-        yield action("Reject claim…", "feedback.reject", about, Question("why", "Why is this claim wrong?"))
+        if self._site.client.prompts:
+            wrong = Question("why", "Why is this claim wrong?")
+            yield action("Reject claim…", "feedback.reject", about, wrong)
+        else:
+            for reason in STOCK_REASONS:
+                yield action(f"Reject claim: {reason}", "feedback.reject", about | {"why": reason})
         yield action("Defer claim", "feedback.defer", about)
         if self._site.client.prompts:
             yield action("Modify claim…", "feedback.modify", about, _SEVERITY, Question("why", "Why?"))

@@ -12,6 +12,7 @@ from lsp_server.frontends.lsp.reporting import EditorReporter
 from lsp_server.frontends.lsp.site import Site
 from lsp_server.service.claims.inputs import gather_inputs, with_submissions
 from lsp_server.service.claims.judging import judge
+from lsp_server.service.claims.summary import describe_gap
 from lsp_server.service.context import Context
 from lsp_server.service.editor.neighbourhood import is_worth_a_preview, neighbourhood
 from lsp_server.workspace.snapshot import Snapshot, kind_of
@@ -95,7 +96,8 @@ class ClaimFeed:
         answered, self._awaiting_answer = self._awaiting_answer, set()
         site.session.board.post(self, view.postings, always=answered)
         if has_news:
-            site.client.announce("claimsChanged", site.label())
+            not_analysed = sorted({gap.file_path for gap in view.judgement.gaps})
+            site.client.announce("claimsChanged", {**site.label(), "not_analysed": not_analysed})
         self._tell_what_was_left_out(view)
         self._on_judged()
 
@@ -165,15 +167,10 @@ class ClaimFeed:
             reporter.end()
 
     def _tell_what_was_left_out(self, view: ClaimView) -> None:
-        site, judgement = self._site, view.judgement
-        site.warn("failures", [*site.workspace.loaded_settings.notes, *judgement.failures])
-        passed_over = judgement.snapshot.passed_over.items()
-        site.note("passed over", (f"{name} was passed over: {reason}." for name, reason in passed_over))
-        gaps = judgement.report.gaps
-        site.note(
-            "gaps", (f"{gap.file_path}:{gap.line} was not analysed in full: {gap.reason}" for gap in gaps)
-        )
-        site.note("notes", judgement.notes)
+        site = self._site
+        site.warn("problems", [*site.workspace.loaded_settings.notes, *view.problems])
+        # A file fails to parse at most keystrokes, which is no cause to interrupt.
+        site.note("gaps", (f"Not analysed: {describe_gap(gap)}" for gap in view.judgement.gaps))
 
     def _withdraw(self) -> None:
         self.view, self.indexing, self._changed_on_disk = None, False, None

@@ -67,14 +67,20 @@ class ClaimView:
             if file.document or site.shows(file.path)
         }
         self.files = judgement.claims_by_file.keys() - {""}
+        self.problems = [*judgement.failures, *judgement.notes]
+        """Tools that did not run, and verdicts and other stored files that could not be read."""
 
     def diagnostic(self, claim_id: str) -> types.Diagnostic | None:
         return self._made[claim_id][1] if claim_id in self._made else None
 
     def says_the_same_as(self, other: "ClaimView | None") -> bool:
-        if other is None or self.judgement.claims != other.judgement.claims:
+        if other is None or self._statement() != other._statement():
             return False
         return all(self.diagnostic(claim_id) == other.diagnostic(claim_id) for claim_id in self._made)
+
+    def _statement(self) -> object:
+        judgement = self.judgement
+        return judgement.claims, judgement.summary, judgement.gaps, self.problems
 
 
 def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from lsprotocol import types
 
@@ -23,7 +23,6 @@ class Client:
         self.unit: ColumnUnit = next((unit for unit in offered if unit in get_args(ColumnUnit)), "utf-16")
         self.prompts = self.option("prompts") is True
         self.hears_notifications = self.option("notifications") is True
-        self.watches_files = bool(self.capability("workspace.didChangeWatchedFiles.dynamicRegistration"))
         self.pulls = self._chooses_pull()
         self.pushes = not self.pulls or self.capability("textDocument.publishDiagnostics") is not None
 
@@ -67,10 +66,13 @@ class Client:
         if self.capability(f"workspace.{capability}.refreshSupport"):
             self.request(method)
 
-    async def choose(self, question: str, labels: Sequence[str]) -> str | None:
+    async def choose(self, question: str, labels: Sequence[str]) -> str | Literal[False] | None:
+        """None if the user dismissed the question, and False if the editor cannot show it."""
         actions = [types.MessageActionItem(label) for label in labels]
         params = types.ShowMessageRequestParams(types.MessageType.Warning, _inert(question), actions)
         answer = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        if answer is False:
+            return False
         label = answer.get("title") if isinstance(answer, dict) else None
         return label if label in labels else None
 

@@ -12,7 +12,7 @@ from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
 from lsp_server.frontends.lsp.lane import Worker
 from lsp_server.frontends.lsp.outcomes import present
-from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX, STOCK_ANSWERS, Question, prompt_argument
+from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX, OpenChoice, Question, prompt_argument
 from lsp_server.frontends.lsp.protocol import Refusal
 from lsp_server.frontends.lsp.reporting import EditorReporter
 from lsp_server.service.operation import FrontEnd, Operation
@@ -35,6 +35,7 @@ class Commands:
         operation = operation_named(params.command.removeprefix(COMMAND_PREFIX))
         given = the_one_object(params)
         delivery = Delivery.among(given)
+        self._folders.session.open_choice = None
         try:
             return await self._carry_out(operation, given, delivery, params.work_done_token)
         except Exception as error:
@@ -58,23 +59,23 @@ class Commands:
             try:
                 result = await self._run(folder, operation, arguments, delivery, token)
             except InputNeeded as question:
-                choices = question.choices or self._stock_answers(operation, question, delivery)
-                if not choices:
+                if not question.choices:
                     raise
-                label = await self._client.choose(question.message, list(choices))
-                if label is None:
+                label = await self._client.choose(question.message, list(question.choices))
+                if label is False:
+                    self._leave_open(question, operation, given | arguments)
+                if not label:
                     return None
-                arguments[question.field], token = choices[label], None
+                arguments[question.field], token = question.choices[label], None
             else:
                 present(folder.site, result, delivery)
                 return result
 
-    def _stock_answers(
-        self, operation: Operation, question: InputNeeded, delivery: Delivery
-    ) -> dict[str, str]:
-        can_type = self._client.prompts or not delivery.announce
-        answers = () if can_type else STOCK_ANSWERS.get((operation.name, question.field), ())
-        return {answer: answer for answer in answers}
+    def _leave_open(self, question: InputNeeded, operation: Operation, given: Mapping[str, Any]) -> None:
+        answers = {label: {**given, question.field: value} for label, value in question.choices.items()}
+        self._folders.session.open_choice = OpenChoice(operation.name, answers)
+        advice = f"Nothing was done yet. Answer with a code action: {'; '.join(answers)}."
+        self._client.show(f"{question.message} {advice}", types.MessageType.Warning)
 
     async def _run(
         self,

@@ -1,12 +1,17 @@
 """What a changed path means to a workspace, and which folders must be watched to hear of it."""
 
 import contextlib
+import os
+import sys
+from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.lsp.site import Site
 from lsp_server.service.claims.inputs import proposals_folder, submissions_folder
+from lsp_server.workspace.folder_tree import FolderTree, folder_tree
+from lsp_server.workspace.git import try_git
 from lsp_server.workspace.listing import FOREIGN_FOLDERS
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.settings import SETTINGS_FILE
@@ -41,7 +46,7 @@ def role_of(site: Site, path: Path) -> Role:
         return Role.JUDGEMENT
     if path.is_relative_to(state):
         return Role.COLLECTION if path.suffix == ".json" else Role.NONE
-    if path in (site.root, context, site.root / ".git/HEAD"):
+    if path in (site.root, context) or (path.name in ("HEAD", "exclude") and ".git" in path.parts):
         return Role.LISTING
     if path.is_relative_to(context) and kind_of(path.name) != "python":
         is_collected = path.relative_to(context).parts[0] in ("evidence", "flows")
@@ -53,23 +58,57 @@ def role_of(site: Site, path: Path) -> Role:
     return Role.LISTING if path.name == ".gitignore" else Role.CONTENT
 
 
-def folders_to_watch(site: Site) -> dict[Path, bool]:
-    """Each with whether its subfolders count. Those outside the workspace are ours, and are created."""
-    workspace = site.workspace
-    folders = {user_folder("config"): False, workspace.state_dir: True}
-    if not site.store.is_relative_to(site.root):
-        folders[site.store] = True
-    for folder in folders:
+def folders_to_watch(site: Site, files: Iterable[Path]) -> dict[Path, bool]:
+    """Each with whether its subfolders count. `files` matter even where git ignores them."""
+    workspace, root = site.workspace, site.root
+    ours = {user_folder("config"): False, workspace.state_dir: True}
+    if not site.store.is_relative_to(root):
+        ours[site.store] = True
+    for folder in ours:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
+    files = [*files, *_report_files(site)]
+    elsewhere = [*_git_files(root), *(file for file in files if not file.is_relative_to(root))]
+    folders = {file.parent: False for file in elsewhere}
+    if workspace.shallow:
+        folders |= {root: False, site.store / "ctx": True}
+    elif sys.platform == "linux":
+        # inotify spends a watch on each subfolder. Elsewhere, a whole tree costs as much as one folder.
+        wanted = [file.parent for file in files]
+        folders |= _covering(folder_tree(root, workspace.paths(), wanted, whole=site.store / "ctx"))
+    else:
+        folders[root] = True
+    return {folder: deep for folder, deep in (folders | ours).items() if os.path.isdir(folder)}  # noqa: PTH112
+
+
+def _covering(tree: FolderTree) -> dict[Path, bool]:
+    """The fewest watches that reach the folders, and none that is left out: each watch is a thread."""
+    # Nearly every package has a `__pycache__`, so avoiding those would take a thread for each.
+    above = {parent for folder in tree.left_out if folder.name != "__pycache__" for parent in folder.parents}
+    return {
+        folder: folder not in above
+        for folder in tree.folders
+        if folder == tree.root or folder.parent in above
+    }
+
+
+def _report_files(site: Site) -> list[Path]:
     if site.imports_reports:
         from lsp_server.service.claims.outside import import_files
 
         with contextlib.suppress(ClaimantError):
-            elsewhere = [file for file in import_files(workspace) if not file.is_relative_to(site.root)]
-            folders = {file.parent: False for file in elsewhere} | folders
-    if site.client.watches_files and site.root in site.opened_folders:
-        folders[site.root / ".git"] = False
-    else:
-        folders[site.root] = not workspace.shallow
-    return {folder: deep for folder, deep in folders.items() if folder.is_dir()}
+            # A report that is yet to be written is known only by its pattern.
+            expected = (
+                site.root / pattern for pattern in site.workspace.settings.imports if ".." not in pattern
+            )
+            return [
+                *import_files(site.workspace),
+                *(file for file in expected if file.is_relative_to(site.root)),
+            ]
+    return []
+
+
+def _git_files(root: Path) -> list[Path]:
+    """A linked worktree, and a workspace in a subfolder of its repository, have them outside the root."""
+    named = try_git(root, "rev-parse", "--git-path", "HEAD", "--git-path", "info/exclude") or ""
+    return [Path(os.path.realpath(root / name)) for name in named.splitlines()]

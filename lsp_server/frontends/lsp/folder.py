@@ -21,20 +21,19 @@ from lsp_server.workspace.workspace import Workspace
 _TYPING_PAUSE_SECONDS = 0.3
 # A branch switch is thousands of events, and should be one run.
 _DISK_PAUSE_SECONDS = 0.05
+_WATCH_PAUSE_SECONDS = 0.3
 
 
 class Folder:
     def __init__(self, session: Session, workspace: Workspace) -> None:
         self.site = site = Site(session, workspace)
         self.claims = ClaimFeed(site, on_judged=self._start_the_rest)
-        self.pins = PinFeed(site)
+        self.pins = PinFeed(site, on_located=self._watch_files_in_use)
         self.remarks = RemarkFeed(site)
         self.listing = Worker("listing")
         self._watching = site.lane("watcher", self._watch)
         self._watcher = DiskWatcher(self.disk_changed)
-        self._watched: dict[Path, bool] = {}
-        self._is_blind = False
-        """Whether nobody reports changes on disk, so that each save must look at every file."""
+        self._watched_files: set[Path] = set()
         self._started = False
         self._not_on_disk: set[Path] = set()
         link_editor(site)
@@ -66,6 +65,7 @@ class Folder:
         self._reread(document.path)
         self._text_changed(document.path, document, 0)
         self._answer(document.path)
+        self._watch_files_in_use()
 
     def edited(self, document: Document) -> None:
         self._text_changed(document.path, document, _TYPING_PAUSE_SECONDS)
@@ -73,7 +73,8 @@ class Folder:
     def saved(self, path: Path) -> None:
         self._track_existence(path)
         role = role_of(self.site, path)
-        if self._is_blind:
+        if self._watcher.refusals:
+            # Nobody reports changes there, so each save must look at every file.
             self.settings_changed()
         elif role is Role.CONTENT:
             self._content_saved()
@@ -99,8 +100,7 @@ class Folder:
     def settings_changed(self, pause: float = 0) -> None:
         self.site.reload_settings()
         self.look_again(pause)
-        if self._started:
-            self._watching.request()
+        self._watch_again()
 
     def store_changed(self) -> None:
         """A command has written something, and the editor should not wait to hear of it from the disk."""
@@ -110,6 +110,8 @@ class Folder:
 
     def disk_changed(self, path: Path, is_folder: bool) -> None:
         role, pause = role_of(self.site, path), _DISK_PAUSE_SECONDS
+        if role is Role.LISTING or (is_folder and path.name != "__pycache__"):
+            self._watch_again()
         if role is Role.SETTINGS:
             self.settings_changed(pause)
         elif role is Role.LISTING:
@@ -206,15 +208,32 @@ class Folder:
             self.claims.consulting.request()
             self.pins.lane.request()
 
+    def _files_in_use(self) -> set[Path]:
+        """Those that may lie in an ignored folder, as `build/bundle.json` does."""
+        pinned = {self.site.root / name for name in self.pins.view.by_file}
+        return pinned | {document.path for document in self.remarks.documents()}
+
+    def _watch_files_in_use(self) -> None:
+        if not self._files_in_use() <= self._watched_files:
+            self._watch_again()
+
+    def _watch_again(self) -> None:
+        # Not put off by further events, or an installation would be watched until it ended.
+        if self._started and not self._watching.is_requested:
+            self._watching.request(_WATCH_PAUSE_SECONDS)
+
     async def _watch(self) -> None:
-        site, lane = self.site, self._watching
-        wanted = await lane.in_thread(lambda: folders_to_watch(site))
-        if wanted == self._watched:
-            return
-        refusals = await lane.in_thread(lambda: self._watcher.watch(wanted))
-        self._watched, self._is_blind = wanted, bool(refusals)
-        notes = [f"{folder} cannot be watched: {why}." for folder, why in refusals.items()]
-        site.note("watcher", (f"{note} Changes there are noticed when you save." for note in notes))
-        # What changed before the watch began was not reported.
-        site.reload_settings()
-        self.look_again()
+        site, watcher = self.site, self._watcher
+        files = self._watched_files = self._files_in_use()
+        has_new = await self._watching.in_thread(lambda: watcher.watch(folders_to_watch(site, files)))
+        site.warn("watcher", map(_unwatched, sorted(set(watcher.refusals.values()))))
+        if has_new:
+            # What changed before the watch began was not reported, and that may be a new folder.
+            site.reload_settings()
+            self.look_again()
+            self._watching.request()
+
+
+def _unwatched(cause: str) -> str:
+    fix = " To watch them, raise fs.inotify.max_user_watches." if "watch limit" in cause else ""
+    return f"Some folders cannot be watched: {cause}. Changes there are noticed when you save.{fix}"

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from lsp_server.analysis.facts import Span
+from lsp_server.analysis.facts import Gap, Span
 from lsp_server.contracts.claims import Claim
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.folder import Folder
@@ -40,6 +40,8 @@ async def _claims(folder: Folder) -> _Json:
         "indexing": folder.claims.indexing,
         "summary": "",
         "unknowns": [],
+        "gaps": [],
+        "problems": [],
         "claims": [],
     }
     if view is None or folder.claims.indexing:
@@ -48,9 +50,25 @@ async def _claims(folder: Folder) -> _Json:
         lambda: {
             "summary": view.judgement.summary,
             "unknowns": view.judgement.conclusion.unknowns,
+            "gaps": [_gap(site, gap) for gap in view.judgement.gaps],
+            "problems": view.problems,
             "claims": [_claim(site, view, claim) for claim in view.judgement.claims],
         }
     )
+
+
+def _gap(site: Site, gap: Gap) -> _Json:
+    return {
+        **_line_of(site, site.root / gap.file_path, gap.line),
+        "file_path": gap.file_path,
+        "line": gap.line,
+        "reason": gap.reason,
+    }
+
+
+def _line_of(site: Site, path: Path, line: int) -> _Json:
+    start = {"line": max(line - 1, 0), "character": 0}
+    return {"uri": site.uri_of(path), "range": {"start": start, "end": start}}
 
 
 def _claim(site: Site, view: ClaimView, claim: Claim) -> _Json:
@@ -85,7 +103,9 @@ async def _evidence(folder: Folder) -> _Json:
             "flow": listing["flow"],
             "budget": site.workspace.settings.token_budget,
             "evidence": listing["evidence"],
-            "problems": listing["problems"],
+            "problems": [
+                one | _line_of(site, site.store / one["path"], one["line"]) for one in listing["problems"]
+            ],
         }
 
     return await folder.listing.in_thread(gather)

@@ -1,6 +1,6 @@
 """Keeps the pins of a workspace on their code in the editor."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from lsp_server.frontends.lsp.site import Site
 if TYPE_CHECKING:
     from lsp_server.service.evidence.editing import Pin
 
+_MOST_WARNINGS = 5
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
@@ -24,14 +25,17 @@ class PinView:
     by_file: Mapping[str, list["Pin"]] = field(default_factory=dict)
     strays: list["Pin"] = field(default_factory=list)
     postings: Mapping[Path, Posting] = field(default_factory=dict)
+    problems: Mapping[Path, str] = field(default_factory=dict)
+    """The evidence and flow files that could not be read."""
 
 
 class PinFeed:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, on_located: Callable[[], None]) -> None:
         self.view = PinView()
         self.lane = site.lane("pins", self._locate, lambda: self._show(PinView()))
         self.is_unread = True
         self._site = site
+        self._on_located = on_located
         self._collection_changed = False
 
     def depends_on(self, name: str) -> bool:
@@ -54,12 +58,14 @@ class PinFeed:
         self._show(await self.lane.in_thread(lambda: self._located(documents)))
         if not (self.lane.is_requested or all(map(self.are_current_in, self.view.by_file))):
             self.lane.request()
+        self._on_located()
         site.session.pulse.beat()
 
     def _located(self, documents: Mapping[str, Document]) -> PinView:
         site, context = self._site, self._site.context()
         if not site.workspace.stored("ctx/evidence").is_dir():
             return PinView(documents)
+        from lsp_server.service.evidence.desk import Desk
         from lsp_server.service.evidence.editing import pins_by_file, stray_pins
 
         by_file = pins_by_file(context)
@@ -79,12 +85,20 @@ class PinFeed:
             path = Path(pin.path)
             if pin.uid not in placed and path not in site.session.documents and site.shows(path):
                 postings[path] = Posting(site.uri_of(path), [_diagnostic(pin, _TOP)], None)
-        return PinView(documents, by_file, strays, postings)
+        problems = {
+            site.store / one.path: f"{one.path}:{one.line}: {one.message} {one.fix}"
+            for one in Desk(context).problems
+            if one.is_fatal
+        }
+        return PinView(documents, by_file, strays, postings, problems)
 
     def _show(self, view: PinView) -> None:
         site, before, self.view = self._site, self.view, view
         self.is_unread = False
         site.session.board.post(self, view.postings)
+        # An open file has its faults as diagnostics.
+        unseen = [text for path, text in view.problems.items() if path not in site.session.documents]
+        site.warn("pins", unseen[:_MOST_WARNINGS])
         if view.by_file != before.by_file:
             site.client.refresh(types.WORKSPACE_CODE_LENS_REFRESH, "codeLens")
         if view.by_file != before.by_file or self._collection_changed:

@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 COMMAND_PREFIX = "claimant."
 PROMPT_COMMAND = "claimant.prompt"
 
-STOCK_ANSWERS: Mapping[tuple[str, str], Sequence[str]] = {
-    ("feedback.reject", "why"): (
-        "The input is trusted",
-        "The value is checked elsewhere",
-        "This is test or example code",
-    )
-}
-"""By operation and field: what an editor with no text prompt may choose from."""
+STOCK_REASONS = ("The input is trusted", "The value is checked elsewhere", "This is test or example code")
+"""Why a claim is wrong, for an editor with no text prompt."""
+
+
+class OpenChoice(NamedTuple):
+    """A question that the editor could not show, and whose answers are code actions instead."""
+
+    operation: str
+    arguments: Mapping[str, Mapping[str, Any]]
+    """The whole command's, by the label of each answer."""
 
 
 class Question(NamedTuple):

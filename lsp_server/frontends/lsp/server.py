@@ -92,15 +92,6 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
 
 
 def _serve_notifications(protocol: Protocol, folders: Folders) -> None:
-    client = folders.session.client
-
-    def ask_for_file_events(_: object) -> None:
-        if client.watches_files:
-            # Not `*.py`: a deleted folder is reported by its own name, and a pin can be in any file.
-            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
-            registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
-            client.request(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams([registration]))
-
     def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
         event = params.event
         folders.change_folders([one.uri for one in event.added], [one.uri for one in event.removed])
@@ -112,7 +103,7 @@ def _serve_notifications(protocol: Protocol, folders: Folders) -> None:
     def edit(params: types.DidChangeTextDocumentParams) -> None:
         folders.edit(params.text_document.uri, params.text_document.version, params.content_changes)
 
-    protocol.serve(types.INITIALIZED, ask_for_file_events)
+    protocol.serve(types.INITIALIZED, lambda _: None)
     protocol.serve(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, change_folders)
     protocol.serve(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, files_changed)
     protocol.serve(types.TEXT_DOCUMENT_DID_OPEN, lambda params: folders.open(params.text_document))

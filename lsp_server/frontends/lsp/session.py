@@ -6,6 +6,7 @@ from lsp_server.frontends.lsp.board import Board
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.lane import Pulse
+from lsp_server.frontends.lsp.prompts import OpenChoice
 
 
 class Session:
@@ -16,3 +17,5 @@ class Session:
         self.board = Board(client, self.documents)
         self.pulse = Pulse()
         """Beats whenever background work has posted something or come to rest."""
+        self.open_choice: OpenChoice | None = None
+        """Until the next command."""

@@ -1,8 +1,9 @@
-"""Hearing of changes on disk from the operating system, for the places that no editor reports on."""
+"""Hearing of changes on disk from the operating system. Editors that promise to report them miss some."""
 
 import asyncio
 import contextlib
 import os
+from collections import deque
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,13 +17,17 @@ class DiskWatcher:
     """`on_change(path, is_folder)` is called on the event loop. Nothing is polled."""
 
     def __init__(self, on_change: Callable[[Path, bool], None]) -> None:
+        self.refusals: dict[Path, str] = {}
+        """Why a folder is not watched, such as the system's limit on watches."""
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._observer: BaseObserver | None = None
         self._watches: dict[tuple[Path, bool], ObservedWatch] = {}
+        self._replaced: deque[Path] = deque()
+        """Folders that came or went. A watch stays with the old folder, whatever now has its name."""
 
-    def watch(self, folders: Mapping[Path, bool]) -> dict[Path, str]:
-        """Watch just these, each with its subfolders or not. Blocks, and returns why any was refused."""
+    def watch(self, folders: Mapping[Path, bool]) -> bool:
+        """Watch just these, each with its subfolders or not. Blocks, and tells whether any watch is new."""
         from watchdog import events
         from watchdog.observers import Observer
 
@@ -35,23 +40,33 @@ class DiskWatcher:
         writes: list[type[FileSystemEvent]] = [
             *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent),
             *(events.FileDeletedEvent, events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
+            events.EventsLostEvent,
         ]
-        for key in self._watches.keys() - folders.items():
-            with contextlib.suppress(KeyError, OSError):
-                self._observer.unschedule(self._watches.pop(key))
-        refusals = {}
+        replaced = {self._replaced.popleft() for _ in range(len(self._replaced))}
+        for folder, deep in list(self._watches):
+            if folders.get(folder) != deep or not replaced.isdisjoint((folder, *folder.parents)):
+                with contextlib.suppress(KeyError, OSError):
+                    self._observer.unschedule(self._watches.pop((folder, deep)))
+        before, refusals = len(self._watches), {}
         for folder, deep in folders.items() - self._watches.keys():
             try:
                 watch = self._observer.schedule(handler, str(folder), recursive=deep, event_filter=writes)
                 self._watches[folder, deep] = watch
-            except OSError as error:
-                refusals[folder] = str(error.strerror or error)
-        return refusals
+            except FileNotFoundError:
+                continue
+            except (OSError, RuntimeError) as error:
+                refusals[folder] = getattr(error, "strerror", None) or str(error)
+        self.refusals = refusals
+        return len(self._watches) > before
 
     def stop(self) -> None:
         if self._observer:
             self._observer.stop()
 
     def _forward(self, event: "FileSystemEvent") -> None:
-        for path in filter(None, (event.src_path, event.dest_path)):
-            self._loop.call_soon_threadsafe(self._on_change, Path(os.fsdecode(path)), event.is_directory)
+        """Lost events arrive as a change to the watched folder itself."""
+        for name in filter(None, (event.src_path, event.dest_path)):
+            path = Path(os.fsdecode(name))
+            if event.is_directory and path.name != "__pycache__":
+                self._replaced.append(path)
+            self._loop.call_soon_threadsafe(self._on_change, path, event.is_directory)

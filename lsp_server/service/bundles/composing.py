@@ -102,7 +102,7 @@ def findings_of(context: Context, gathered: Gathered) -> Findings:
         coverage=judgement.conclusion.coverage,
         not_covered=judgement.conclusion.unknowns,
         advice_section=Adviser.of(gathered.inputs.policies).section,
-        notes=judgement.notes,
+        notes=[*judgement.notes, *[judgement.not_analysed] * bool(judgement.gaps)],
     )
 
 

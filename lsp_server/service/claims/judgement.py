@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from lsp_server.analysis.facts import Report, Span, Step
+from lsp_server.analysis.facts import Gap, Report, Span, Step
 from lsp_server.arbitration.arbiter import Earlier, Ruling
 from lsp_server.arbitration.decisions import baseline_entry
 from lsp_server.arbitration.entrant import Entrant
@@ -131,6 +131,15 @@ class Judgement:
     @cached_property
     def summary(self) -> str:
         return summary.summary(self.claims, self.snapshot, self.report, self.inputs)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return summary.gaps_in(self.snapshot, self.report)
+
+    @cached_property
+    def not_analysed(self) -> str:
+        """The summary's last sentence, or nothing where all was analysed."""
+        return summary.not_analysed(self.snapshot, self.report, self.inputs)
 
     @cached_property
     def conclusion(self) -> Conclusion:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from lsp_server.analysis.facts import Report
+from lsp_server.analysis.facts import Gap, Report
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.workspace.snapshot import Snapshot
-from lsp_server.workspace.wording import counted
+from lsp_server.workspace.wording import counted, one_line
 
 _GAPS = {
     "syntax": "did not parse",
@@ -18,6 +18,7 @@ _GAPS = {
     "deadline": "ran out of time",
     "internal": "met an internal error",
 }
+_MOST_NAMED = 5
 
 
 def fate(claim: Claim) -> str:
@@ -46,34 +47,53 @@ def summary(claims: Sequence[Claim], snapshot: Snapshot, report: Report, inputs:
 
 def not_analysed(snapshot: Snapshot, report: Report, inputs: Inputs) -> str:
     parts = [f"{each.name} did not run" for each in inputs.submissions if each.failure]
+    gaps = gaps_in(snapshot, report)
     for kind, what in _GAPS.items():
-        files = {gap.file_path for gap in report.gaps if gap.kind == kind}
-        files |= snapshot.passed_over.keys() if kind == "unreadable" else set()
-        if files:
-            parts.append(f"{counted(len(files), 'file')} {what}")
+        if files := {gap.file_path for gap in gaps if gap.kind == kind}:
+            parts.append(f"{counted(len(files), 'file')} {what} ({_named(files)})")
     parts += [f"{each.name}: incomplete" for each in inputs.submissions if each.notes]
-    parts += _beyond_the_engine(snapshot)
+    parts += [f"{part} ({_named(snapshot.excluded)})" for part in _excluded(snapshot)]
+    parts += _without_engine(snapshot)
     return f"Not analysed: {'; '.join(parts)}." if parts else ""
 
 
-def _beyond_the_engine(snapshot: Snapshot) -> list[str]:
-    parts = [f"{counted(len(snapshot.excluded), 'Python file')}: excluded"] if snapshot.excluded else []
+def gaps_in(snapshot: Snapshot, report: Report) -> list[Gap]:
+    """The engine's gaps, and one for each file that never reached it."""
+    known = {gap.file_path for gap in report.gaps}
+    passed_over = sorted(snapshot.passed_over.items())
+    return [
+        *report.gaps,
+        *(Gap("unreadable", path, 0, why) for path, why in passed_over if path not in known),
+    ]
+
+
+def describe_gap(gap: Gap) -> str:
+    return f"{gap.file_path}{f':{gap.line}' if gap.line else ''}: {gap.reason}"
+
+
+def _named(files: Collection[str]) -> str:
+    names = ", ".join(map(one_line, sorted(files)[:_MOST_NAMED]))
+    return names + (f" and {len(files) - _MOST_NAMED:,} more" if len(files) > _MOST_NAMED else "")
+
+
+def _excluded(snapshot: Snapshot) -> list[str]:
+    return [f"{counted(len(snapshot.excluded), 'Python file')}: excluded"] if snapshot.excluded else []
+
+
+def _without_engine(snapshot: Snapshot) -> list[str]:
     languages = sorted(snapshot.other_languages.items(), key=lambda pair: (-pair[1], pair[0]))
-    if languages:
-        parts.append(", ".join(counted(count, f"{name} file") for name, count in languages) + ": no engine")
-    return parts
+    counts = ", ".join(counted(count, f"{name} file") for name, count in languages)
+    return [f"{counts}: no engine"] if languages else []
 
 
 def unknowns(snapshot: Snapshot, report: Report, inputs: Inputs) -> list[str]:
-    gaps = [f"{gap.file_path}{f':{gap.line}' if gap.line else ''}: {gap.reason}" for gap in report.gaps]
-    in_gaps = {gap.file_path for gap in report.gaps}
     unresolved = f"{report.unresolved_calls:,} of {counted(report.calls, 'call')} could not be resolved"
     return [
         *(each.failure for each in inputs.submissions if each.failure),
-        *gaps,
-        *(f"{path}: {why}" for path, why in sorted(snapshot.passed_over.items()) if path not in in_gaps),
+        *map(describe_gap, gaps_in(snapshot, report)),
         *(note for each in inputs.submissions for note in each.notes),
-        *_beyond_the_engine(snapshot),
+        *_excluded(snapshot),
+        *_without_engine(snapshot),
         *([unresolved] if report.unresolved_calls else []),
     ]
 

@@ -54,7 +54,7 @@ class Editor:
     def __init__(self):
         self.client = client = LanguageClient(converter_factory=converter)
         self.root = None
-        self.published, self.heard, self.questions, self.registrations = [], [], [], []
+        self.published, self.heard, self.questions = [], [], []
         self.choose = lambda labels: None
         self._versions = itertools.count(1)
         self._open = set()
@@ -71,7 +71,6 @@ class Editor:
         features = {
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: publish,
             types.WINDOW_SHOW_MESSAGE_REQUEST: ask,
-            types.CLIENT_REGISTER_CAPABILITY: lambda params: self.registrations.extend(params.registrations),
             types.WORKSPACE_CODE_LENS_REFRESH: lambda params: None,
         }
         for event in NOTIFICATIONS:

@@ -118,10 +118,22 @@ async def test_deferring_and_modifying_leave_a_claim_standing(plugin, project):
 async def test_an_editor_without_prompts_rejects_by_choosing_a_reason(stranger, project):
     await stranger.enter(project.write(INJECTION).root)
     stranger.open("store.py")
-    stranger.choose = lambda labels: labels[0]
-    await stranger.run((await stranger.actions("store.py", SINK))["Reject claim…"])
+    await stranger.run((await stranger.actions("store.py", SINK))["Reject claim: The input is trusted"])
     (claim,) = await stranger.settle()
-    assert stranger.questions[0].actions[0].title in claim["suppression_reason"]
+    assert "The input is trusted" in claim["suppression_reason"]
+    assert not stranger.questions
+
+
+async def test_two_claims_of_one_type_on_a_line_have_actions_of_their_own(plugin, project):
+    twins = (
+        'from flask import request\ndef f():\n    return eval(request.args["a"]), eval(request.args["b"])\n'
+    )
+    await plugin.enter(project.write({"twins.py": twins}).root)
+    plugin.open("twins.py")
+    actions = await plugin.actions("twins.py", lines(3))
+    await plugin.run(actions["Reject claim… (code_injection at 3:37)"], "Only staff set b")
+    evals = [claim for claim in await plugin.settle() if claim["type"] == "code_injection"]
+    assert [claim["suppressed"] for claim in evals] == [False, True]
 
 
 async def test_a_verdict_refers_to_a_run_that_can_be_replayed(plugin, project):
@@ -155,7 +167,7 @@ async def test_the_quick_fix_is_a_versioned_edit_that_clears_the_claim(puller, p
     for edit in reversed(change.edits):
         puller.edit("store.py", edit.new_text, at=edit.range)
     assert [claim for claim in await puller.settle() if not claim["suppressed"]] == []
-    assert "not analysed in full" not in puller.log
+    assert "Not analysed" not in puller.log
 
 
 async def test_a_policy_with_a_wrong_digest_is_marked(plugin, project):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from lsprotocol import types
 
@@ -130,8 +128,8 @@ async def test_what_cannot_be_read_is_passed_over_with_a_note(plugin, project):
     plugin.open("env/views.py")
     claims = await plugin.settle()
     assert [claim["location"]["file_path"] for claim in claims] == ["store.py"]
-    for name in ("blob.py", "loop.py", "untitled:Untitled-1"):
-        assert f"{name} was passed over" in plugin.log
+    for note in ("Not analysed: blob.py", "Not analysed: loop.py", "untitled:Untitled-1 was passed over"):
+        assert note in plugin.log
     assert await plugin.hover("untitled:Untitled-1", 1) is None
 
 
@@ -210,26 +208,6 @@ async def test_a_file_is_seen_where_a_discarded_buffer_once_was(puller, project)
     puller.report_changes("views.py")
     await puller.settle()
     assert puller.codes("store.py") == SQL
-
-
-async def test_a_branch_switch_is_noticed_without_the_editors_help(plugin, project):
-    project.write(INJECTION).commit()
-    project.git("switch", "-c", "fixed")
-    project.write({"views.py": SAFE_VIEWS}).commit()
-    await plugin.enter(project.root)
-    for branch, expected in (("main", SQL), ("fixed", [])):
-        project.git("switch", branch)
-        await plugin.until(lambda expected=expected: plugin.codes("store.py") == expected)
-
-
-async def test_an_editor_that_watches_is_asked_to_and_believed(puller, project):
-    await puller.enter(project.write({f"app/{name}": text for name, text in INJECTION.items()}).root)
-    assert [one.method for one in puller.registrations] == ["workspace/didChangeWatchedFiles"]
-    assert puller.codes("app/store.py") == SQL
-    shutil.rmtree(project.root / "app")
-    puller.report_changes("app")
-    await puller.settle()
-    assert puller.codes("app/store.py") == []
 
 
 async def test_open_files_are_pulled_and_closed_ones_pushed(puller, project):

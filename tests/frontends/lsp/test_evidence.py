@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
 from lsp_server.frontends.lsp.uris import real_path
 from lsp_server.service.operation import FrontEnd
@@ -192,6 +192,25 @@ async def test_toggling_off_a_dependency_offers_three_choices(plugin, project):
     plugin.choose = lambda labels: labels[0]
     await plugin.command("evidence.toggle", id="100")
     assert [item["state"] for item in items(project)] == ["inactive", "inactive"]
+
+
+async def test_a_question_that_the_editor_cannot_show_is_answered_by_a_code_action(
+    stranger, project, monkeypatch
+):
+    def refuse(_labels):
+        raise JsonRpcMethodNotFound
+
+    project.write({"run.sh": SCRIPT}).run("evidence.add", source="run.sh::3,4", why="First")
+    project.run("evidence.add", source="run.sh::7,7", why="Runs after it", depends_on=["100"])
+    await stranger.enter(project.root)
+    stranger.open("run.sh")
+    monkeypatch.setattr(stranger, "choose", refuse)
+    await stranger.command("evidence.toggle", id="100")
+    assert "Answer with a code action" in stranger.messages[-1]
+    assert [item["state"] for item in items(project)] == ["active", "active"]
+    await stranger.run((await stranger.actions("run.sh", lines(1)))["Toggle E110 and E100 off"])
+    assert [item["state"] for item in items(project)] == ["inactive", "inactive"]
+    assert "Cancel" not in await stranger.actions("run.sh", lines(1))
 
 
 async def test_an_evidence_file_has_validation_completion_and_definitions(plugin, project):

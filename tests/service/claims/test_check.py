@@ -95,9 +95,23 @@ def test_paths_narrow_the_report(project):
 def test_the_summary_names_what_was_not_analysed(project):
     project.write({"broken.py": "def (:\n", "binary.py": b"\0\1", "main.go": "package main\n"})
     envelope = project.run("check")
-    for words in ("1 file did not parse", "1 file could not be read", "1 Go file: no engine"):
+    for words in ("did not parse (broken.py)", "could not be read (binary.py)", "1 Go file: no engine"):
         assert words in envelope.summary
     assert any(unknown.startswith("broken.py") for unknown in envelope.conclusion.unknowns)
+
+
+def test_every_summary_names_the_first_files_that_were_not_analysed(project):
+    project.write({f"{letter}.py": "def (:\n" for letter in "abcdefg"})
+    project.write({"old/x.py": "", "notes.txt": "Pinned\n", "claimant.toml": 'exclude = ["old"]'})
+    project.run("evidence.add", source="notes.txt::1,1", why="Context")
+    expected = (
+        "Not analysed: 7 files did not parse (a.py, b.py, c.py, d.py, e.py and 2 more); "
+        "1 Python file: excluded (old/x.py)."
+    )
+    for operation in ("check", "index", "baseline"):
+        assert project.run(operation).summary.endswith(expected)
+    assert expected in project.run("flow.assemble").notes
+    assert "g.py" in project.run("report").text
 
 
 def test_the_workspaces_templates_are_used_and_one_can_be_chosen(project):
