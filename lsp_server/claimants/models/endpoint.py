@@ -6,13 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
 import httpx
 
-from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.claimants.models.refusals import adapted, is_about_length
+from lsp_server.claimants.models.truncation import Message, prompt_tokens_in, truncation
+from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.settings import Settings
 
@@ -22,8 +24,18 @@ FIRST_BACKOFF_SECONDS = 0.5
 
 _PASSING_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
 _TICK_SECONDS = 0.05
-
-Message = Mapping[str, str]
+_PROBE_REPLY_TOKENS = 16
+_UNFINISHED = frozenset(
+    {
+        "length",
+        "content_filter",
+        "max_tokens",
+        "model_length",
+        "abort",
+        "error",
+        "insufficient_system_resource",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,9 @@ class Reply:
     is_cut_off: bool
     attempts: list[str]
     """How each request for it ended."""
+    prompt_tokens: int | None = None
+    truncation: str = ""
+    """How the server cut the prompt, if it did."""
 
 
 @dataclass(frozen=True)
@@ -66,37 +81,72 @@ class Endpoint:
         return cls(url, settings.model, key, settings.model_key_variable, *limits)
 
     def ask(self, messages: Sequence[Message], schema: Mapping[str, Any], reporter: Reporter) -> Reply:
-        """One reply that should follow `schema`. Passing faults are retried within the time limit."""
-        deadline = time.monotonic() + self.timeout
-        request: dict[str, Any] = {"model": self.model, "messages": list(messages)}
+        """One reply that should follow `schema`, with whether the model saw all that it was sent."""
+        request: dict[str, Any] = {
+            "model": self.model,
+            "messages": list(messages),
+            "temperature": 0,
+            "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
+        }
         if self.max_tokens:
             request["max_tokens"] = self.max_tokens
-        answer_format = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-        extras = {"temperature": 0, "response_format": answer_format}
+        reply = self._complete(request, reporter)
+        cut = truncation(messages, reply.prompt_tokens, lambda other: self._count(request, other, reporter))
+        return replace(reply, truncation=cut)
+
+    def _count(
+        self, request: Mapping[str, Any], messages: Sequence[Message], reporter: Reporter
+    ) -> int | None:
+        """The server's count of these messages, for the price of a few tokens of reply."""
+        try:
+            probe = {**request, "messages": list(messages), "max_tokens": _PROBE_REPLY_TOKENS}
+            return self._complete(probe, reporter).prompt_tokens
+        except Cancelled:
+            raise
+        except ClaimantError:
+            return None
+
+    def _complete(self, request: Mapping[str, Any], reporter: Reporter) -> Reply:
+        """Within the time limit, passing faults are retried and refused parameters are changed."""
+        deadline = time.monotonic() + self.timeout
         attempts: list[str] = []
+        faults = 0
         # A proxy from the environment is for other machines, and must not see code bound for this one.
         is_local = self.url.host in ("localhost", "::1") or self.url.host.startswith("127.")
         with httpx.Client(timeout=self.timeout + 1, trust_env=not is_local) as client:
             while True:
-                pause = FIRST_BACKOFF_SECONDS * 2 ** len(attempts)
+                pause = FIRST_BACKOFF_SECONDS * 2**faults
                 try:
-                    response = self._exchange(client, request | extras, deadline, reporter)
+                    response = self._exchange(client, request, deadline, reporter)
                 except httpx.HTTPError as error:
                     cause = self._without_key(f"the connection failed ({error or type(error).__name__})")
                 else:
                     if response.status == 200 and (reply := self._reply(response, attempts)):
                         return reply
                     cause = self._cause(response)
-                    if response.status in (400, 422) and extras:
-                        extras, pause = {}, 0  # Not every endpoint takes a schema or a temperature.
-                    elif response.status not in (200, *_PASSING_STATUSES):
-                        raise self._failure(cause, response.status)
-                    elif (asked := _seconds(response.retry_after)) is not None:
+                    if changed := self._changed(request, response):
+                        request = changed
+                        attempts.append(cause)
+                        continue
+                    if (asked := _seconds(response.retry_after)) is not None:
                         cause, pause = f"{cause}, and asks for a pause of {asked:.0f} s", asked
                 attempts.append(cause)
-                if len(attempts) == MAX_ATTEMPTS or time.monotonic() + pause >= deadline:
+                faults += 1
+                if faults == MAX_ATTEMPTS or time.monotonic() + pause >= deadline:
                     raise self._failure(cause)
                 _wait(Future(), time.monotonic() + pause, reporter)
+
+    def _changed(self, request: Mapping[str, Any], response: _Response) -> dict[str, Any] | None:
+        """The request to send in place of a refused one. None for a passing fault; a lasting one raises."""
+        complaint = response.body.decode("utf-8", "replace")
+        # Some versions of llama.cpp answer 500 to a prompt that is too long.
+        is_too_long = response.status in (400, 422, 500) and is_about_length(complaint)
+        if not is_too_long:
+            if response.status in (200, *_PASSING_STATUSES):
+                return None
+            if response.status in (400, 422) and (changed := adapted(request, complaint)):
+                return changed
+        raise self._failure(self._cause(response), response.status)
 
     def _exchange(
         self, client: httpx.Client, request: Mapping[str, Any], deadline: float, reporter: Reporter
@@ -119,13 +169,16 @@ class Endpoint:
 
     def _reply(self, response: _Response, attempts: list[str]) -> Reply | None:
         try:
-            choice = json.loads(response.body)["choices"][0]
+            completion = json.loads(response.body)
+            choice = completion["choices"][0]
             content = choice["message"]["content"] or ""
             text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return None
-        is_cut_off = choice.get("finish_reason") in ("length", "content_filter")
-        return Reply(self._without_key(text), is_cut_off, [*attempts, "answered"])
+        is_cut_off = str(choice.get("finish_reason")).lower() in _UNFINISHED
+        return Reply(
+            self._without_key(text), is_cut_off, [*attempts, "answered"], prompt_tokens_in(completion)
+        )
 
     def _cause(self, response: _Response) -> str:
         if response.status == 200:

@@ -108,6 +108,11 @@ class Reading:
     """What of the reply could not be used."""
 
 
+def asks_for_findings(prompt: str) -> bool:
+    """The instructions come last, in either layout."""
+    return FINDINGS_INSTRUCTIONS.partition("{")[0] in prompt[-2 * len(FINDINGS_INSTRUCTIONS) :]
+
+
 def read_findings(reply: str) -> Reading | None:
     """None where the reply has no list of findings at all."""
     if (listed := list_under("findings", reply)) is None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from lsp_server.claimants.models.findings import asks_for_findings
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.agent_process import Reply, ask_agent
@@ -40,7 +41,7 @@ class SubmitResult(Result):
     problems: list[str]
 
     def exit_status(self) -> int:
-        return 2 if self.problems else 0
+        return 2 if self.problems or (self.findings and self.findings.problems) else 0
 
 
 def submit(context: Context, request: SubmitRequest) -> SubmitResult:
@@ -67,6 +68,10 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
         kept = _keep(folder, bundle.evidence_signature, agent, reply, text) if text else None
         if not reply.problem:
             findings = arbitrate_reply(context, reply.text, agent)
+            if findings is None and asks_for_findings(prompt["text"]):
+                problems.append(
+                    f"The prompt asks for findings, and the reply of {agent} has no list of them."
+                )
     except ClaimantError as error:
         problems.append(str(error))
     if reply.interruption:

@@ -45,12 +45,13 @@ class Hearing:
         outcomes = [outcome_of(judgement, claim) for claim in self._claims]
         met = {each.id: each for claim in self._claims for each in (claim, *judgement.rivals(claim.id))}
         claims = [*met.values(), *(each.claim for each in adapted)]
-        sentences = [tally(outcomes)] if outcomes or not adapted else []
+        counted = tally(outcomes) if outcomes or not problems else "The review is incomplete."
+        sentences = [counted] if outcomes or not adapted else []
         sentences += [f"{each.claim.type} is {each.claim.confidence_basis}." for each in adapted]
         sentences += [*problems, not_analysed(self.snapshot, judgement.report, self.inputs)]
         advice = [recommendation([claim for claim in met.values() if not claim.suppressed], ())]
         conclusion = Conclusion(
-            reasoning_summary=" ".join(each.summary for each in adapted) or tally(outcomes),
+            reasoning_summary=" ".join(each.summary for each in adapted) or counted,
             coverage=judgement.conclusion.coverage,
             counterevidence=[
                 f"{each.claim_id}: {each.detail}" for each in outcomes if each.status == "refuted"

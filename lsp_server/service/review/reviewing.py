@@ -50,12 +50,7 @@ def review(context: Context, request: ReviewRequest) -> Judged:
     if request.paths:
         reviewer.read_files(FileBundles(context, request.paths, request.budget))
     else:
-        bundle = flow_bundle(context, request.budget)
-        context.reporter.progress(f"Asking {settings.model}", 0, 1)
-        reviewer.read(bundle)
-        context.reporter.progress(f"Asking {settings.model}", 1, 1)
-        if bundle.left_out:
-            context.reporter.say(f"The bundle leaves out {counted(len(bundle.left_out), 'item')}.")
+        reviewer.read_flow(flow_bundle(context, request.budget))
     return judge_replies(context, run, reviewer.replies, reviewer.problems)
 
 
@@ -63,27 +58,42 @@ class _Reviewer:
     def __init__(self, context: Context, run: Run) -> None:
         self._context = context
         self._run = run
+        self._title = f"Asking {context.workspace.settings.model}"
         self.replies: list[str] = []
         self.problems: list[str] = []
 
+    def read_flow(self, bundle: Composition) -> None:
+        reporter = self._context.reporter
+        reporter.progress(self._title, 0, 1)
+        try:
+            self.read(bundle)
+        except ClaimantError as error:
+            self.problems.append(self._cause_of(error))
+        reporter.progress(self._title, 1, 1)
+        if bundle.left_out:
+            reporter.say(f"The bundle leaves out {counted(len(bundle.left_out), 'item')}.")
+
     def read_files(self, bundles: FileBundles) -> None:
-        title, reporter = f"Asking {self._context.workspace.settings.model}", self._context.reporter
+        title, reporter = self._title, self._context.reporter
         cause = f"A review sends at most {MOST_BUNDLES} bundles; name fewer paths."
         try:
             for bundle in bundles:
                 reporter.progress(title, bundles.total - len(bundles.waiting), bundles.total)
                 self.read(bundle)
         except ClaimantError as error:
-            # What the model has said so far was paid for, and is kept.
-            if not self.replies or isinstance(error, Cancelled):
-                raise
-            cause = str(error)
+            cause = self._cause_of(error)
         reporter.progress(title, bundles.total, bundles.total)
         self.problems += bundles.problems
         if unread := list(dict.fromkeys(pin.file_path for pin in bundles.waiting)):
             self.problems.append(
                 f"Not reviewed in full: {counted(len(unread), 'file')}, from {unread[0]}. {cause}"
             )
+
+    def _cause_of(self, error: ClaimantError) -> str:
+        """What the model has said so far was paid for, and is kept. If that is nothing, the review fails."""
+        if not self.replies or isinstance(error, Cancelled):
+            raise error
+        return str(error)
 
     def read(self, bundle: Composition) -> None:
         messages = [
@@ -95,6 +105,15 @@ class _Reviewer:
             name = f"reply {len(self.replies) + 1}.{attempt}"
             reply = ask_model(self._context, self._run, name, messages, FINDINGS_SCHEMA)
             reading = read_findings(reply.text)
+            if reply.truncation:
+                # What it found is kept. More bundles of this size would be cut too.
+                self.replies += [reply.text] if reading and reading.findings else []
+                raise ClaimantError(
+                    f"{reply.truncation} The model has not read all of the code.",
+                    "Give it a larger context window (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower --budget.",
+                    code=ErrorCode.LIMIT,
+                    field="budget",
+                )
             if reading and (reading.findings or not reading.problems):
                 self.replies.append(reply.text)
                 if reply.is_cut_off:

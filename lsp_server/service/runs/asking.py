@@ -14,6 +14,8 @@ from lsp_server.service.runs.recording import Tape
 class ModelReply:
     text: str
     is_cut_off: bool
+    truncation: str
+    """How the server cut the prompt, if it did."""
 
 
 def ask_model(
@@ -33,10 +35,11 @@ def ask_model(
         except ClaimantError as error:
             tape.trace_model(facts | {"failure": error.message})
             return {"failure": error.message, "fixes": error.fixes}
-        tape.trace_model(facts | {"attempts": reply.attempts, "cut_off": reply.is_cut_off})
-        return {"text": reply.text, "is_cut_off": reply.is_cut_off, "messages": list(messages)}
+        cut = {"truncation": reply.truncation} if reply.truncation else {}
+        tape.trace_model(facts | {"attempts": reply.attempts, "cut_off": reply.is_cut_off} | cut)
+        return {"text": reply.text, "is_cut_off": reply.is_cut_off, "messages": list(messages)} | cut
 
     answer = tape.recorded(name, ask)
     if "failure" in answer:
         raise ClaimantError(answer["failure"], code=ErrorCode.UNAVAILABLE, more_fixes=answer["fixes"])
-    return ModelReply(answer["text"], answer["is_cut_off"])
+    return ModelReply(answer["text"], answer["is_cut_off"], answer.get("truncation", ""))

@@ -112,6 +112,8 @@ class _Planner:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
         for attempt in (1, 2):
             reply = ask_model(self._context, self._tape, f"reply {attempt}", messages, _ANSWER_SCHEMA)
+            if reply.truncation:
+                raise ClaimantError(reply.truncation, "Give the model a larger context window.")
             offered, asked = list_under("specs", reply.text), list_under("questions", reply.text)
             specs, complaints = self._validated(offered.items if offered else [])
             questions = [question for question in (asked.items if asked else []) if isinstance(question, str)]

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lsp_server.claimants.models import endpoint
+from lsp_server.workspace.tokens import count_tokens
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -21,14 +22,24 @@ class Answer:
     seconds_per_byte: float = 0
 
 
-def says(content, finish_reason="stop"):
+def says(content, finish_reason="stop", **fields):
     text = content if isinstance(content, str) else json.dumps(content)
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-    return Answer(json.dumps({"choices": [choice]}).encode())
+    return Answer(json.dumps({"choices": [choice], **fields}).encode())
+
+
+def counts(content, *, window=10**9, scale=1.0):
+    """A server that reports its count of the prompt, and cuts one that is over its window."""
+
+    def answer(request):
+        tokens = int(scale * sum(count_tokens(message["content"]) for message in request["messages"]))
+        return says(content, usage={"prompt_tokens": min(tokens, window)})
+
+    return answer
 
 
 class StandIn(ThreadingHTTPServer):
-    """Gives `answers` in turn, and the last one from then on."""
+    """Gives `answers` in turn, and the last one from then on. A function answers by the request."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -46,6 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         answers = self.server.answers
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        answer = answer(body) if callable(answer) else answer
         self.send_response(answer.status)
         for name, value in {"Content-Length": len(answer.body), **answer.headers}.items():
             self.send_header(name, value)

@@ -1,3 +1,4 @@
+import json
 import logging
 import socket
 import time
@@ -10,15 +11,17 @@ from lsp_server.claimants.models.endpoint import MAX_ATTEMPTS, MAX_REPLY_BYTES, 
 from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.settings import Settings
-from tests.claimants.models.stand_in import KEY, Answer, says
+from tests.claimants.models.stand_in import KEY, Answer, counts, says
 
 SCHEMA = {"type": "object"}
+LONG = " word" * 5300
 
 
-def ask(model, *answers, reporter=SILENT, **settings):
+def ask(model, *answers, reporter=SILENT, prompt="Hello", **settings):
     model.answers = list(answers)
     endpoint = Endpoint.of(Settings(**{"model_url": model.url, "model": "small"} | settings))
-    return endpoint.ask([{"role": "user", "content": "Hello"}], SCHEMA, reporter)
+    messages = [{"role": "system", "content": "Review."}, {"role": "user", "content": prompt}]
+    return endpoint.ask(messages, SCHEMA, reporter)
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
@@ -140,3 +143,94 @@ def test_a_key_that_is_no_header_is_refused_unseen(model, monkeypatch):
 def test_a_missing_or_wrong_address_is_named(url, message):
     with pytest.raises(ClaimantError, match=message):
         Endpoint.of(Settings(model_url=url))
+
+
+def refused(message, status=400, **fields):
+    return Answer(json.dumps({"error": {"message": message, **fields}}).encode(), status)
+
+
+def reasoning_model(request):
+    if "max_tokens" in request:
+        return refused("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    if "temperature" in request:
+        return refused("Unsupported value: 'temperature' does not support 0 with this model.")
+    if request["messages"][0]["role"] == "system":
+        return refused("Unsupported value: 'messages[0].role' does not support 'system' with this model.")
+    return says("Hi")
+
+
+def test_refused_parameters_are_changed_and_the_schema_and_the_limit_stay(model):
+    busy = [Answer(status=503)] * (MAX_ATTEMPTS - 1)
+    assert ask(model, *busy, reasoning_model, model_max_tokens=9).text == "Hi"
+    last = model.requests[-1]
+    assert (last["max_completion_tokens"], last["response_format"]["json_schema"]["schema"]) == (9, SCHEMA)
+    assert last["messages"] == [{"role": "user", "content": "Review.\n\nHello"}]
+
+
+def test_a_refusal_that_names_nothing_costs_the_schema_last(model):
+    with pytest.raises(ClaimantError, match="400"):
+        ask(model, Answer(b"Bad request", 400))
+    sent = [("temperature" in request, "response_format" in request) for request in model.requests]
+    assert sent == [(True, True), (False, True), (False, False)]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        refused("This model's maximum context length is 4096 tokens.", code="context_length_exceeded"),
+        refused("the request exceeds the available context size", 500, type="exceed_context_size_error"),
+    ],
+)
+def test_a_prompt_that_is_refused_as_too_long_is_not_sent_again(model, answer):
+    with pytest.raises(ClaimantError, match="lower the budget"):
+        ask(model, answer)
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("window", "scale"),
+    [(2050, 1), (4096, 1), (4321, 1), (6144, 1.3)],
+    ids=["to half a window", "to the window", "to an odd size", "above our own count"],
+)
+def test_a_prompt_that_the_server_cut_is_noticed(model, window, scale):
+    reply = ask(model, counts("Hi", window=window, scale=scale), prompt=LONG)
+    assert f"cut the prompt to {window:,} tokens" in reply.truncation
+
+
+@pytest.mark.parametrize(
+    ("answers", "requests"),
+    [
+        ([counts("Hi")], 1),
+        ([counts("Hi", scale=1.4)], 1),
+        ([counts("Hi", scale=0.7)], 2),
+        ([says("Hi", usage={"prompt_tokens": 6144}), counts("Hi", scale=1.16)], 2),
+        ([says("Hi", usage={"prompt_tokens": 5310, "prompt_tokens_details": {"cached_tokens": 5248}})], 1),
+        ([says("Hi", usage={"prompt_tokens": 9, "cache_read_input_tokens": 5300})], 1),
+        ([says("Hi", usage={"prompt_tokens": 1}, timings={"cache_n": 5309})], 1),
+        ([says("Hi", usage={"prompt_tokens": 9}), counts("Hi")], 2),
+        ([says("Hi", usage={"prompt_tokens": 6144}), refused("maximum context length")], 2),
+        ([says("Hi", usage={"prompt_tokens": 0})], 1),
+        ([says("Hi", usage=None)], 1),
+    ],
+    ids=[
+        "our tokenizer",
+        "a wordier one",
+        "a terser one",
+        "a round count by chance",
+        "cached tokens included",
+        "cached tokens apart",
+        "cached tokens in the timings",
+        "cached tokens unreported",
+        "a server that refuses more",
+        "no count",
+        "no usage",
+    ],
+)
+def test_a_whole_prompt_is_not_taken_for_a_cut_one(model, answers, requests):
+    assert ask(model, *answers, prompt=LONG).truncation == ""
+    assert len(model.requests) == requests
+
+
+def test_a_cached_prompt_that_was_cut_is_noticed(model):
+    usage = {"prompt_tokens": 4096, "prompt_tokens_details": {"cached_tokens": 4095}}
+    assert ask(model, says("Hi", usage=usage), counts("Hi", window=4096), prompt=LONG).truncation

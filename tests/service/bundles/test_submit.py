@@ -111,3 +111,21 @@ def test_a_command_that_is_unset_untrusted_or_missing_says_what_to_do(shop):
     shop.workspace.reload_settings()
     with pytest.raises(ClaimantError, match="no such program"):
         shop.run("flow.submit")
+
+
+@pytest.mark.parametrize("layout", ["markdown", "xml"])
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [('{"findings": []}', 0), ('{"findings": [{"ty', 2), ("<think>The query", 2), ("", 2)],
+)
+def test_a_reply_without_the_whole_list_that_was_asked_for_is_not_clean(shop, agent, layout, reply, status):
+    agent("print(sys.argv[1], end='')", reply)
+    shop.run("flow.assemble", ask_findings=True, prompt_format=layout)
+    result = shop.run("flow.submit")
+    assert (result.exit_status(), "No findings" in result.summary) == (status, status == 0)
+
+
+def test_prose_is_a_fine_reply_where_no_findings_were_asked_for(shop, agent):
+    agent("print('Bind the name.')")
+    shop.run("flow.assemble")
+    assert shop.run("flow.submit").exit_status() == 0

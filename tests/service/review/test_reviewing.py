@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from lsp_server.service.review import portions
-from tests.claimants.models.stand_in import KEY, Answer, says
+from tests.claimants.models.stand_in import KEY, Answer, counts, says
 from tests.service.specs.shop import FIXED_DATABASE, SAFE_CALL, UNSAFE_CALL, as_agent, configure, refusal
 
 FINDINGS = {
@@ -118,3 +118,34 @@ def test_findings_in_the_reply_to_flow_submit_go_the_same_way(shop, claimant_hom
 
     assert findings.summary == "2 findings: 1 confirmed, 1 refuted."
     assert shop.run("replay", request_id=findings.request_id).identical
+
+
+def test_a_prompt_that_the_server_cut_is_no_clean_review(model, shop, cli):
+    model.answers = [counts({"findings": []}, window=2048)]
+    shop.write(LONG_FILE)
+    done = cli("review", "long.py")
+    assert (done.status, "No findings" in done.out) == (2, False)
+    assert "cut the prompt to 2,048 tokens" in done.err
+    assert cli("review", "long.py", "--budget", 1900).status == 0
+
+
+@pytest.mark.parametrize("paths", [[], ["long.py"]])
+def test_what_was_found_in_a_cut_prompt_is_kept(model, shop, paths):
+    model.answers = [counts(FINDINGS, window=2048)]
+    shop.write(LONG_FILE).run("evidence.add", source="long.py", why="All of it.")
+    result = shop.run("review", paths=paths)
+    assert (statuses(result), result.exit_status()) == (["confirmed", "refuted"], 2)
+    assert "cut the prompt" in result.summary
+    assert shop.run("replay", request_id=result.request_id).identical
+
+
+def test_a_reply_that_was_stopped_does_not_read_as_no_findings(model, shop):
+    model.answers = [says({"findings": []}, "MAX_TOKENS")]
+    result = shop.run("review", paths=["shop"])
+    assert (result.exit_status(), result.summary.startswith("The review is incomplete.")) == (2, True)
+
+
+def test_a_plan_is_not_made_from_a_cut_prompt(model, shop):
+    model.answers = [counts({"specs": [], "questions": ["What?"]}, window=100)]
+    plan = shop.run("plan", text="find sql injection")
+    assert (plan.planner, "cut the prompt" in plan.notes[0]) == ("rules", True)
