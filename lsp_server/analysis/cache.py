@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from functools import cache
@@ -38,12 +39,27 @@ class Cache:
         return self._using(select, reporter) or {}
 
     def write(self, entries: Iterable[tuple[str, str, bytes]], reporter: Reporter) -> None:
-        rows = [(_key(name), digest, content, crc32(content)) for name, digest, content in entries]
+        rows = [
+            (_key(name), digest, time.time(), content, crc32(content)) for name, digest, content in entries
+        ]
         if rows:
             self._using(
-                lambda database: database.executemany("REPLACE INTO entry VALUES (?, ?, ?, ?)", rows),
+                lambda database: database.executemany("REPLACE INTO entry VALUES (?, ?, ?, ?, ?)", rows),
                 reporter,
             )
+
+    def forget(self, before: float) -> None:
+        """Drops older entries, or those of deleted files would stay for ever."""
+        if self._file is None or not self._file.is_file():
+            return
+        # Not through `_using`: the cache may be another version's, and is not ours to rebuild.
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(self._file, timeout=_LOCK_WAIT_SECONDS)) as database,
+            database,
+        ):
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("DELETE FROM entry WHERE written_at < ?", (before,))
 
     def _using(self, work: Callable[[sqlite3.Connection], _Result], reporter: Reporter) -> _Result | None:
         if self._file is None:
@@ -52,12 +68,14 @@ class Cache:
             self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with closing(sqlite3.connect(self._file, timeout=_LOCK_WAIT_SECONDS)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")
+                database.execute("PRAGMA secure_delete = ON")
                 if (version := database.execute("PRAGMA user_version").fetchone()[0]) != _code_version():
                     if version:
                         reporter.say("The cache is from another version of Claimant, and is being rebuilt.")
                     database.execute("DROP TABLE IF EXISTS entry")
                     database.execute(
-                        "CREATE TABLE IF NOT EXISTS entry (name BLOB PRIMARY KEY, digest, content, checksum)"
+                        "CREATE TABLE IF NOT EXISTS entry"
+                        " (name BLOB PRIMARY KEY, digest, written_at, content, checksum)"
                     )
                     database.execute(f"PRAGMA user_version = {_code_version()}")
                 return work(database)

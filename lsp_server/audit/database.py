@@ -82,6 +82,9 @@ class Database(ABC):
     @abstractmethod
     def explain(self, error: Exception) -> ClaimantError: ...
 
+    def erase_deleted(self) -> None:  # noqa: B027
+        """Removes what is left on disk of deleted rows. A server does that by itself."""
+
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Transaction]:
         with self._lock:

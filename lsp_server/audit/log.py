@@ -13,7 +13,16 @@ from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
+SQLITE_FILE = "audit.sqlite3"
+
 _DAY = 86_400
+# Each workspace, the days for which it keeps runs, and the time of its oldest. The first is the asker's.
+_RETENTIONS = """
+    SELECT CAST(? AS TEXT), CAST(? AS TEXT), min(stored_at) FROM claimant_runs WHERE workspace = ?
+    UNION ALL
+    SELECT workspace, state,
+        coalesce((SELECT min(stored_at) FROM claimant_runs WHERE workspace = noted.workspace), changed_at)
+    FROM claimant_records AS noted WHERE kind = 'retention' AND workspace <> ?"""
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ class AuditLog:
         else:
             from lsp_server.audit.sqlite import SqliteDatabase
 
-            database = SqliteDatabase(workspace.state_dir / "audit.sqlite3")
+            database = SqliteDatabase(workspace.state_dir / SQLITE_FILE)
         return cls(database, workspace.state_dir.name, settings.audit_retention_days)
 
     def records(self, kind: str) -> Records:
@@ -63,6 +72,7 @@ class AuditLog:
             inputs.store_inputs(transaction, entry.contents, entry.snapshots)
             moment = time.time()  # One moment for both, so that a run never outlives its snapshot.
             self._mark_used(transaction, entry.repository, entry.snapshots, moment)
+            self._note_retention(transaction, moment)
             transaction.change(
                 "INSERT INTO claimant_runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 *(log.request_id, self._workspace, log.kind, entry.session_id, moment),
@@ -74,7 +84,9 @@ class AuditLog:
         snapshots = {inputs.manifest_of(snapshot): snapshot}
         with self.database.transaction("write") as transaction:
             inputs.store_inputs(transaction, (), snapshots)
-            self._mark_used(transaction, repository, snapshots, time.time())
+            moment = time.time()
+            self._mark_used(transaction, repository, snapshots, moment)
+            self._note_retention(transaction, moment)
 
     def find(self, request_id: str) -> RequestAuditLog | None:
         found = self._logs("workspace = ? AND request_id = ?", self._workspace, request_id)
@@ -106,24 +118,38 @@ class AuditLog:
             )
             return inputs.load_snapshot(transaction, rows[0][0]) if rows else None
 
-    def prune(self, before: float) -> None:
-        """Forget what was last used before that moment, and the inputs that nothing else needs."""
+    def prune(self, before: float) -> bool:
+        """Forget what was last used before that moment, with its inputs. Says whether there was any."""
         with self.database.transaction("alone") as transaction:
+            deleted = 0
             for table, column in (("runs", "stored_at"), ("snapshots", "used_at"), ("records", "changed_at")):
                 statement = f"DELETE FROM claimant_{table} WHERE workspace = ? AND {column} < ?"
-                transaction.change(statement, self._workspace, before)
-            inputs.sweep_inputs(transaction)
+                deleted += transaction.change(statement, self._workspace, before)
+            if deleted:
+                inputs.sweep_inputs(transaction)
+        if deleted:
+            self.database.erase_deleted()
+        return bool(deleted)
 
     def _prune_when_due(self) -> None:
-        if not self._retention_days:
-            return
-        before = time.time() - self._retention_days * _DAY
+        """Also for the other workspaces of a shared database, whose machines may never come back."""
         with self.database.transaction("read") as transaction:
+            own = self._workspace
+            rows = transaction.rows(_RETENTIONS, own, str(self._retention_days), own, own)
+        for workspace, days, oldest in rows:
+            before = time.time() - int(days) * _DAY
             # A day's grace makes this a daily sweep, not one for every run that ages out.
-            statement = "SELECT 1 FROM claimant_runs WHERE workspace = ? AND stored_at < ? LIMIT 1"
-            is_due = transaction.rows(statement, self._workspace, before - _DAY)
-        if is_due:
-            self.prune(before)
+            if int(days) and oldest is not None and oldest < before - _DAY:
+                AuditLog(self.database, workspace).prune(before)
+
+    def _note_retention(self, transaction: Transaction, moment: float) -> None:
+        """As young as the workspace's last run or snapshot, so that it is pruned with that."""
+        transaction.change(
+            "INSERT INTO claimant_records VALUES (?, 'retention', 'days', ?, ?, ?)"
+            " ON CONFLICT (workspace, kind, id)"
+            " DO UPDATE SET state = excluded.state, changed_at = excluded.changed_at",
+            *(self._workspace, str(self._retention_days), moment, inputs.pack(b"{}")),
+        )
 
     def _mark_used(
         self, transaction: Transaction, repository: str, snapshots: Mapping[bytes, Snapshot], moment: float

@@ -1,6 +1,7 @@
 """The audit log in one SQLite file that only its user can read."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from lsp_server.audit.database import Access, Connection, Database, Transaction
@@ -35,6 +36,8 @@ class SqliteDatabase(Database):
                 with FileLock(f"{self.file}.lock", timeout=WAIT_SECONDS):
                     connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
+            # Otherwise deleted code stays in the file's free pages.
+            connection.execute("PRAGMA secure_delete = ON")
         except BaseException:
             connection.close()
             raise
@@ -42,6 +45,21 @@ class SqliteDatabase(Database):
 
     def begin(self, connection: Connection, access: Access) -> None:
         connection.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+
+    def erase_deleted(self) -> None:
+        """The write-ahead log holds the earlier content of pages."""
+        self._maintain("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def compact(self) -> None:
+        self._maintain("VACUUM")
+        self.erase_deleted()
+
+    def _maintain(self, statement: str) -> None:
+        try:
+            with closing(self.connect()) as connection:
+                connection.execute(statement)
+        except self.driver_errors as error:
+            raise self.explain(error) from None
 
     def has_schema(self, transaction: Transaction) -> bool:
         return bool(transaction.rows("SELECT 1 FROM sqlite_master WHERE name = 'claimant_schema'"))

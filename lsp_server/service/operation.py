@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.service.edits.recovery import undo_interrupted_edit
+from lsp_server.service.setup.upkeep import keep_up
 
 if TYPE_CHECKING:
     from lsp_server.service.context import Context
@@ -63,4 +64,7 @@ class Operation:
                 code=ErrorCode.FORBIDDEN,
             )
         undo_interrupted_edit(context)
-        return self.function(context, self.request_type.parse(arguments))
+        try:
+            return self.function(context, self.request_type.parse(arguments))
+        finally:
+            keep_up(context.workspace)

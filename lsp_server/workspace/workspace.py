@@ -18,6 +18,10 @@ from lsp_server.workspace.text import NotText, decode, with_newlines
 if TYPE_CHECKING:
     from lsp_server.workspace.scanner import Scanner
 
+WORKSPACE_KEY = re.compile(r"[A-Za-z0-9_-]{0,24}-[0-9a-f]{16}")
+"""The name of a workspace's state folder and cache folder."""
+LAST_CHECK_FILE = "last_check.json"
+
 _ROOT_MARKS = (SETTINGS_FILE, "ctx/evidence", ".git")
 
 

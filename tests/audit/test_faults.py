@@ -30,6 +30,9 @@ class Doomed:
     def cursor(self):
         return self
 
+    def close(self):
+        self._connection.close()
+
     def executemany(self, statement, rows):
         for row in rows:
             self.execute(statement, row)

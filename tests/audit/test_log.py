@@ -89,6 +89,17 @@ def test_pruning_spares_other_workspaces(log):
     assert other.snapshot(theirs.log.index_digests["snapshot"]).files
 
 
+def test_a_shared_log_expires_the_runs_of_workspaces_that_never_come_back(log, monkeypatch):
+    others = {days: AuditLog(log.database, f"keeps {days}", days) for days in (0, 7, 90)}
+    for days, other in others.items():
+        other.append(entry(f"req_{days}", snapshot_of(app=f"x = {days}\n")))
+    later = time.time() + 40 * DAY
+    monkeypatch.setattr("lsp_server.audit.log.time.time", lambda: later)
+    log.append(entry("req_ours"))
+    assert [days for days, other in others.items() if other.find(f"req_{days}")] == [0, 90]
+    assert count(log, "snapshots") == 3
+
+
 def test_no_retention_keeps_everything(log, monkeypatch):
     for_ever = AuditLog(log.database, "workspace", retention_days=0)
     for_ever.append(entry("req_old"))

@@ -97,6 +97,7 @@ OTHER_COMMANDS = """
     0 sessions open --snapshot-id git:HEAD~1
     1 campaign campaign.toml
     2 baseline
+    0 purge --all
 """
 
 

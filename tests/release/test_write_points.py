@@ -50,6 +50,7 @@ COMMANDS = {
     "flow.submit": "",
     "flow.switch": "--none",
     "policy.sign": "ctx/policy/team.json --no-sign",
+    "purge": "--all",
     "report": "-o report.md",
     "trust": "--revoke",
 }
@@ -114,6 +115,8 @@ def test_a_kill_at_each_change_loses_nothing(operation, cli, version_1, claimant
             "ctx/policy/team.json": json.dumps(policy),
         }
     )
+    if operation == "purge":
+        cli("check")
     for folder in folders:
         shutil.copytree(folder, tmp_path / "before" / folder.name)
 

@@ -33,7 +33,7 @@ _SECTIONS = {
         "mcp",
         "serve",
     ),
-    "Set-up": ("lsp", "index", "policy", "trust", "doctor"),
+    "Set-up": ("lsp", "index", "policy", "trust", "doctor", "purge"),
 }
 _ABOUT = """Show each finding with its grounds, and keep code as evidence.
 

@@ -15,6 +15,7 @@ from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_be_evidence, ma
 from lsp_server.frontends.lsp.session import Session
 from lsp_server.frontends.lsp.site import Site
 from lsp_server.frontends.lsp.watching import DiskWatcher
+from lsp_server.service.setup.upkeep import keep_up
 from lsp_server.workspace.snapshot import kind_of, language_without_engine
 from lsp_server.workspace.workspace import Workspace
 
@@ -207,6 +208,7 @@ class Folder:
             self._watching.request()
             self.claims.consulting.request()
             self.pins.lane.request()
+            threading.Thread(target=keep_up, args=(self.site.workspace,), daemon=True).start()
 
     def _files_in_use(self) -> set[Path]:
         """Those that may lie in an ignored folder, as `build/bundle.json` does."""

@@ -19,7 +19,7 @@ from lsp_server.service.claims.judging import Recent, judge
 from lsp_server.service.claims.shelf import CLAIMS
 from lsp_server.service.context import Context
 from lsp_server.workspace.atomic import write_atomically
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.workspace import LAST_CHECK_FILE, Workspace
 
 
 class _Hearing(Contract):
@@ -86,4 +86,4 @@ def _likely_inputs(context: Context) -> Iterator[Inputs]:
 
 
 def _last_check(workspace: Workspace) -> Path:
-    return workspace.state_dir / "last_check.json"
+    return workspace.state_dir / LAST_CHECK_FILE

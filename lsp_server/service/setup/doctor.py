@@ -36,7 +36,7 @@ _MOST_LISTED = 5
 
 
 class DoctorRequest(Request):
-    """Changes nothing, and runs nothing that the workspace names. The exit status is 1 for a problem."""
+    """Mends nothing, and runs nothing that the workspace names. The exit status is 1 for a problem."""
 
 
 class Check(Result):

@@ -1,4 +1,4 @@
-"""`trust` and `doctor` as text."""
+"""`trust`, `doctor` and `purge` as text."""
 
 import json
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from lsp_server.frontends.cli.output import Output, Renderer, styled
 
 if TYPE_CHECKING:
     from lsp_server.service.setup.doctor import Diagnosis
+    from lsp_server.service.setup.purge import Purge
     from lsp_server.service.setup.trust import Trust
 
 _STATUS_STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "problem": "bold red"}
@@ -28,4 +29,12 @@ def show_diagnosis(result: "Diagnosis", _request: object, out: Output) -> None:
     out.line(styled(result.summary, "bold"))
 
 
-RENDERERS: dict[str, Renderer] = {"trust": show_trust, "doctor": show_diagnosis}
+def show_purge(result: "Purge", _request: object, out: Output) -> None:
+    out.table(
+        [f"{one.size_bytes / 2**20:,.1f} MiB", (one.root or one.name) + " (gone)" * one.gone]
+        for one in result.workspaces
+    )
+    out.line(result.summary)
+
+
+RENDERERS: dict[str, Renderer] = {"trust": show_trust, "doctor": show_diagnosis, "purge": show_purge}
