@@ -10,6 +10,7 @@ from lsp_server.arbitration.following import Files
 from lsp_server.arbitration.preferences import apply_overrides
 from lsp_server.arbitration.refutation import Examine, join_and_refute
 from lsp_server.arbitration.rivalry import precedence, settle_rivalry
+from lsp_server.arbitration.variants import separate_variants
 from lsp_server.claimants.candidate import Candidate
 from lsp_server.claimants.identity import short_digest
 from lsp_server.contracts.base import Contract
@@ -59,6 +60,7 @@ class Ruling:
 
 def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decisions) -> Ruling:
     entrant_of = _enter(candidates)
+    separate_variants(entrant_of, facts.files.text_of)
     entrants = list(dict.fromkeys(entrant_of.values()))
     if facts.wanted_types is not None:
         for entrant in entrants:

@@ -8,6 +8,7 @@ from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.fingerprints import code_digests, sink_digest, source_digests
 from lsp_server.arbitration.following import Files, Key, follow_records
 from lsp_server.arbitration.ignores import Ignore, ignores_at
+from lsp_server.arbitration.variants import Variants, mark_of
 from lsp_server.claimants.outside import Sources
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import FeedbackType, Verdict
@@ -56,7 +57,13 @@ def apply_verdicts(entrants: Sequence[Entrant], verdicts: Sequence[Verdict], fil
     newest_first = sorted(
         verdicts, key=lambda v: (v.event.timestamp, len(v.events), v.event.event_id), reverse=True
     )
-    records = [(Key.marked(verdict.subject), verdict) for verdict in newest_first if verdict.subject]
+    variants = Variants(subjects, files.text_of)
+    records = [
+        (key, verdict)
+        for verdict in newest_first
+        if verdict.subject
+        for key in variants.keys_of_verdict(verdict, verdict.subject)
+    ]
     followed = follow_records(records, subjects, lambda v, key: holds_for(v, subjects[key][0]), files)
     for key, verdict in followed.items():
         for entrant in subjects[key]:
@@ -103,7 +110,8 @@ def known_already(
         now = source_digests(entrant.paths, files.text_of)
         return now == entry.sources or Counter(now) <= Counter(entry.sources)
 
-    records = [(Key.marked(entry.subject), entry) for entry in entries]
+    variants = Variants(subjects, files.text_of)
+    records = [(key, entry) for entry in entries for key in variants.keys_of_entry(entry)]
     followed = follow_records(records, subjects, lambda entry, key: covers(entry, subjects[key][0]), files)
     return {
         entrant: entry
@@ -119,7 +127,7 @@ def baseline_entry(entrant: Entrant, sources: Sources) -> BaselineEntry:
         id=candidate.claim.id,
         claimant=candidate.claimant,
         basis=candidate.claim.confidence_basis,
-        subject=entrant.key.mark(),
+        subject=mark_of(entrant, sources),
         code_digest=sink_digest(entrant.subject.span, sources),
         sources=source_digests(entrant.paths, sources),
     )

@@ -28,6 +28,8 @@ class Entrant:
     assumptions: tuple[str, ...] | None = None
     """Those of the proof that refutes it."""
     unknowns: tuple[str, ...] = ()
+    plain_id: str | None = None
+    """For a variant, the id that it has without its wording."""
     sinks: tuple[Subject, ...] = field(init=False)
     """What it competes for."""
     sink_keys: tuple[Key, ...] = field(init=False)
@@ -36,13 +38,15 @@ class Entrant:
     key: Key = field(init=False)
 
     def __post_init__(self) -> None:
-        self.join((self.candidate.subject,))
+        self.subject = self.candidate.subject
+        self.key = Key.of(self.candidate.claim.type, self.subject)
+        self.sinks, self.sink_keys = (self.subject,), (self.key,)
 
     def join(self, sinks: tuple[Subject, ...]) -> None:
         claim_type = self.candidate.claim.type
         self.sinks, self.sink_keys = sinks, tuple(Key.of(claim_type, sink) for sink in sinks)
         if len(sinks) == 1:
-            self.subject, self.key = sinks[0], self.sink_keys[0]
+            self.subject, self.key = sinks[0], self.sink_keys[0]._replace(variant=self.key.variant)
 
     @property
     def claimants(self) -> list[str]:

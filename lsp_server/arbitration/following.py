@@ -22,6 +22,7 @@ class Key(NamedTuple):
     symbol: str
     text_digest: str
     ordinal: int
+    variant: str = ""
 
     @classmethod
     def of(cls, claim_type: str, subject: Subject) -> "Key":
@@ -30,10 +31,7 @@ class Key(NamedTuple):
 
     @classmethod
     def marked(cls, mark: SubjectMark) -> "Key":
-        return cls(mark.type, mark.file_path, mark.symbol, mark.text_digest, mark.ordinal)
-
-    def mark(self) -> SubjectMark:
-        return SubjectMark(**self._asdict())
+        return cls(mark.type, mark.file_path, mark.symbol, mark.text_digest, mark.ordinal, mark.variant)
 
 
 class Files(NamedTuple):
@@ -62,11 +60,11 @@ def follow_records(
         else:
             stale[key] = record
             strays.append((key, record))
-    look_alikes: dict[tuple[str, str], list[Key]] = defaultdict(list)
+    look_alikes: dict[tuple[str, str, str], list[Key]] = defaultdict(list)
     for key in sorted(key for key in present if key not in matched) if strays else ():
-        look_alikes[key.type, key.text_digest].append(key)
+        look_alikes[key.type, key.text_digest, key.variant].append(key)
     for old, record in strays:
-        keys = look_alikes.get((old.type, old.text_digest), [])
+        keys = look_alikes.get((old.type, old.text_digest, old.variant), [])
         has_left = bool(keys) and _has_left(old, files)
         moves = (key for key in _likeliest_first(old, keys, has_left) if fits(record, key))
         if new := next(moves, None):

@@ -1,6 +1,6 @@
 """Of the claims on one subject, the best grounded stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
@@ -31,7 +31,7 @@ def settle_rivalry(entrants: Sequence[Entrant]) -> None:
         candidate = entrant.candidate
         if entrant.void or not candidate.is_placed or candidate.claim.type in _PEERLESS_TYPES:
             continue
-        keys = entrant.sink_keys
+        keys = [_contested(key, entrant, holders) for key in entrant.sink_keys]
         betters = list(dict.fromkeys(holders[key] for key in keys if key in holders))
         standing = [better for better in betters if not better.silence]
         # Setting aside one of a query's sinks says nothing about its others.
@@ -41,6 +41,12 @@ def settle_rivalry(entrants: Sequence[Entrant]) -> None:
                 _absorb(better, entrant)
         else:
             holders.update({key: entrant for key in keys if key not in holders})
+
+
+def _contested(key: Key, entrant: Entrant, holders: Mapping[Key, Entrant]) -> Key:
+    """Only the engine's claim, which has every path to its sink, speaks for several variants."""
+    is_engines = key in holders and holders[key].candidate.origin is Origin.ENGINE
+    return key._replace(variant=entrant.key.variant) if entrant.key.variant and not is_engines else key
 
 
 def _absorb(winner: Entrant, loser: Entrant) -> None:

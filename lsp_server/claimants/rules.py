@@ -36,6 +36,7 @@ class _Type(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format_version: int
+    advisories: tuple[str, ...]
     rules: tuple[Rule, ...]
     types: dict[str, _Type]
     tools: dict[str, Habits]
@@ -65,6 +66,11 @@ def type_for(name: str, cwe: int | None = None) -> str | None:
 def cwe_of(claim_type: str | None) -> int | None:
     known = _table().types.get(claim_type or "")
     return known.cwe[0] if known else None
+
+
+def is_advisory(claimant: str) -> bool:
+    """Whether `<tool>:<rule>` is a published vulnerability of a dependency, and so not about the code."""
+    return claimant.partition(":")[2].upper().startswith(_table().advisories)
 
 
 def habits_of(tool: str) -> Habits:

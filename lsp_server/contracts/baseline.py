@@ -1,5 +1,6 @@
 """Claims that are known already."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import Field
@@ -16,6 +17,12 @@ class SubjectMark(Contract):
     symbol: str
     text_digest: str = Field(description="Of the sink expression, without its layout.")
     ordinal: int = Field(ge=0, description="How many equal expressions come before it in `symbol`.")
+    variant: str = Field(
+        default="", exclude_if=not_, description="Tells apart one rule's findings on this subject."
+    )
+    wording: str = Field(
+        default="", exclude_if=not_, description="A digest of a tool's message, without what may be secret."
+    )
 
 
 class BaselineEntry(Contract):

@@ -7,6 +7,7 @@ from lsp_server.analysis.python.subjects import Subjects
 from lsp_server.arbitration.arbiter import Decisions, Facts, arbitrate, judged_claim
 from lsp_server.arbitration.decisions import baseline_entry, digests_of
 from lsp_server.arbitration.following import Files
+from lsp_server.arbitration.variants import mark_of
 from lsp_server.claimants.candidate import location_of
 from lsp_server.claimants.engine import engine_candidate
 from lsp_server.claimants.outside import outside_candidate
@@ -80,7 +81,10 @@ class Court:
         )
         digests = sorted(digests_of(entrant, self.files.get))
         return Verdict(
-            events=[event], subject=entrant.key.mark(), claimants=entrant.claimants, code_digests=digests
+            events=[event],
+            subject=mark_of(entrant, self.files.get),
+            claimants=entrant.claimants,
+            code_digests=digests,
         )
 
     def debt(self, *candidates):

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from lsp_server.arbitration.decisions import digests_of
 from lsp_server.arbitration.following import Key
+from lsp_server.arbitration.variants import mark_of
 from lsp_server.claimants.identity import CLAIM_ID, short_digest
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim
@@ -212,7 +213,7 @@ def _give_verdict(context: Context, judgement: Judgement, claim: Claim, event: F
         history = {past.event_id: past for verdict in earlier.values() for past in verdict.events}
         verdict = Verdict(
             events=[*sorted(history.values(), key=lambda past: past.timestamp), event],
-            subject=entrant.key.mark(),
+            subject=mark_of(entrant, judgement.sources),
             claimants=claim.claimants,
             code_digests=sorted(digests_of(entrant, judgement.sources)),
         )
