@@ -18,6 +18,9 @@ unknown class. text: any other string with the word."""
 
 Holds = Callable[[Source, ast.expr], bool | None]
 
+DOCUMENTS = (".md", ".rst", ".txt")
+"""The kinds of file that doctest and pytest take examples from."""
+
 _LOOKUPS = ("getattr", "setattr", "hasattr", "delattr", "object", "spy")
 _PATCHERS = ("patch", "setattr", "delattr", "object", "spy")
 _GETTERS = ("attrgetter", "methodcaller")
@@ -143,8 +146,13 @@ def _path_reaches(codebase: Codebase, symbol: Symbol, source: Source, path: str)
     return bool(meaning) and meaning == own
 
 
+def examples_in(document: str) -> str:
+    """Its doctests' code, with every other line left blank."""
+    return "\n".join(line if _EXAMPLE.match(line) else "" for line in document.split("\n"))
+
+
 def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None:
-    """Templates, stubs, entry points and excluded code, none of which is edited."""
+    """Templates, stubs, entry points, documents' examples and excluded code, none of which is edited."""
     name, path = symbol.name, symbol.source.path
     pattern, module = word(name), codebase.module_name(path).rpartition(".")[2]
     for other, text in codebase.unread.items():
@@ -152,6 +160,9 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
             is_use = other == f"{path}i" or re.search(
                 rf"\b{re.escape(module)}\b.*\b{re.escape(name)}\b", text
             )
+            if other.endswith(DOCUMENTS):
+                # An example often imports from the package, and uses the name further down.
+                is_use = is_use or word(codebase.module_name(path).partition(".")[0]).search(text)
             remark = remark_at(other, text, found.start(), f"this file names `{name}`, and is not edited")
             (change.breaking if is_use else change.unknowns).append(remark)
     lookup = re.compile(rf"\{{[{{%][^{{}}]*\.{re.escape(name)}\b")

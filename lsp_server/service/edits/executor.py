@@ -8,6 +8,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import EditSpec
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.journal import Receipt
+from lsp_server.edits.mentions import DOCUMENTS, examples_in
 from lsp_server.edits.planning import check_params
 from lsp_server.service.claims.inputs import Inputs, resident_inputs
 from lsp_server.service.context import Context
@@ -18,6 +19,7 @@ from lsp_server.service.edits.testing import TestRun, command_for_tests, run_tes
 from lsp_server.service.edits.trial import Trial, refused, try_out
 from lsp_server.service.specs.executors import Execution
 from lsp_server.service.specs.guards import Guard
+from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 
@@ -72,9 +74,16 @@ def _unread(context: Context, spec: EditSpec, snapshot: Snapshot) -> dict[str, s
     """The files that may name a target, though the engine does not read them."""
     workspace, texts = context.workspace, {}
     names = {name for operation in spec.operations for name in operation.target.split(".")[-2:]}
-    for path in (*snapshot.excluded, *(path for path in workspace.paths() if path.endswith(_MAY_NAME_CODE))):
+    others = (path for path in workspace.paths() if path.endswith((*_MAY_NAME_CODE, *DOCUMENTS)))
+    for path in (*snapshot.excluded, *snapshot.passed_over, *others):
         with contextlib.suppress(ClaimantError):
-            if any(name in (text := workspace.read_text(path)) for name in names):
+            if path in snapshot.passed_over:
+                # Whatever is wrong with its size or its encoding, a name in it can be seen.
+                text = read_bytes(workspace.root / workspace.relative(path)).decode("utf-8", "replace")
+            else:
+                text = workspace.read_text(path)
+            text = examples_in(text) if path.endswith(DOCUMENTS) else text
+            if any(name in text for name in names):
                 texts[path] = text
     return texts
 
