@@ -87,7 +87,7 @@ def gather_inputs(
 
     verdicts = items(shelf.folder(workspace.stored(VERDICTS), Verdict, VERDICTS)) if repo_suppressions else []
     baseline = items(shelf.baseline()) if repo_suppressions else []
-    submissions = _peoples_claims(context, problems)
+    submissions = _peoples_claims(context)
     proposals = []
     if personal:
         submissions += items(shelf.folder(submissions_folder(workspace), Submission, "submitted claims"))
@@ -165,7 +165,7 @@ def _tidied(submission: Submission, workspace: Workspace) -> Submission:
     return submission.model_copy(update={"claims": claims})
 
 
-def _peoples_claims(context: Context, problems: list[ClaimantError]) -> list[Submission]:
+def _peoples_claims(context: Context) -> list[Submission]:
     folder = context.workspace.stored(CLAIMS)
     if not folder.is_dir():
         return []
@@ -174,10 +174,12 @@ def _peoples_claims(context: Context, problems: list[ClaimantError]) -> list[Sub
     from lsp_server.claimants.people import PersonClaim
 
     stored = context.residence.kept(Shelf).folder(folder, PersonClaim, CLAIMS)
-    problems += stored.problems
     view = context.residence.kept(Locator).view()
     claims = [claim.as_claim(view.locate(Anchor.from_json(claim.anchor))) for claim in stored.items.values()]
-    return [Submission(name=CLAIMS, claims=claims)]
+    # A verdict that cannot be read hides nothing, but a finding that cannot be read would let a check pass.
+    unread = stored.problems
+    more = f" {len(unread) - 1:,} more could not be read either." if len(unread) > 1 else ""
+    return [Submission(name=CLAIMS, claims=claims, failure=f"{unread[0]}{more}" if unread else None)]
 
 
 def _overrides(settings: Settings) -> list[Override]:

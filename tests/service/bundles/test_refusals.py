@@ -147,3 +147,11 @@ def test_a_broken_item_that_is_turned_off_is_named_where_another_needs_it(shop):
     assert evidence["left_out"] == [
         {"evidence_id": "110", "reason": "E100 depends on it, but the collection has no such item"}
     ]
+
+
+def test_a_persons_finding_with_a_conflict_passes_no_check_and_no_assembly(shop, cli):
+    shop.run("claims.add", source="db.py::3,3", why="Anyone can read it.")
+    file = conflicted(next(shop.root.glob("ctx/claims/*.json")))
+    for command in (["check", "--fail-on", "never"], ["flow", "assemble"]):
+        done = cli(*command)
+        assert (done.status, file.name in done.err) == (2, True)
