@@ -1,10 +1,11 @@
 """What a change introduced since the merge base."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from lsp_server.claimants.candidate import span_of
+from lsp_server.claimants.rules import is_advisory
 from lsp_server.claimants.sightings import fitted, sight
 from lsp_server.claimants.tools.builtin import BUILT_IN_TOOLS
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -48,7 +49,9 @@ class Change:
         submissions = [
             *run_tools(self._context, self._base_snapshot, rerun, repo_suppressions=inputs.repo_suppressions),
             *(
-                Submission(name=each.name, claims=_carried_back(each.claims, now, renames))
+                Submission(
+                    name=each.name, claims=_carried_back(self._datable(each.claims, now), now, renames)
+                )
                 for each in carried
             ),
         ]
@@ -73,6 +76,12 @@ class Change:
                 "submissions": [*inputs.submissions, *failed],
             }
         )
+
+    def _datable(self, claims: Sequence[OutsideClaim], now: Mapping[str, SourceFile]) -> list[OutsideClaim]:
+        """An advisory often stands on a lock file's first line, so it is old only in an unchanged file."""
+        then = self.texts_at_base(claim.location.file_path for claim in claims if is_advisory(claim.claimant))
+        unchanged = {path for path, text in then.items() if path in now and SourceFile.of(text) == now[path]}
+        return [c for c in claims if not is_advisory(c.claimant) or c.location.file_path in unchanged]
 
     def metrics(self, inputs: Inputs) -> dict[str, Any]:
         now = self._sources_now(inputs)

@@ -111,3 +111,10 @@ def test_what_the_first_release_stored_still_applies(locked, stored):
     pairs = [about(name, rule) for rule, name in zip(RULES * 2, names, strict=True)]
     claims = check(locked, *pairs, about("bash", "CVE-2024-2222"))
     assert standing(claims) == (["curl", "gzip", "perl"] if stored == "verdicts" else [])
+
+
+def test_an_advisory_in_a_changed_lock_file_is_not_taken_for_old(locked):
+    locked.commit()
+    assert standing(check(locked, about("zlib", RULES[0]), since="HEAD")) == []
+    locked.write({"deps.lock": "[packages]\nzlib = 1\n"})
+    assert standing(check(locked, about("zlib", RULES[0]), since="HEAD")) == ["zlib"]
