@@ -14,7 +14,7 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.foreign import Annotation, read_annotations
 from lsp_server.evidence.item import Link, new_uid
 from lsp_server.evidence.selectors import Selector
-from lsp_server.evidence.vocabulary import Relation
+from lsp_server.evidence.vocabulary import Relation, State
 from lsp_server.evidence.writing import Description
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.adding import first_pin_notice, joined_tags
@@ -113,7 +113,8 @@ def _pinned(desk: Desk, pinner: Pinner, annotation: Annotation, revision: str) -
             desk, pinner, selector, annotation.contents, "the tour's export", annotation.name
         )
     elif revision:
-        selector = _followed_from(desk, pinner, selector, revision, annotation.name)
+        followed = _followed_from(desk, pinner, selector, revision, annotation.name)
+        selector, about = followed or selector, about if followed else replace(about, state=State.DRAFT)
     anchor = pinner.pin(_past_blank_lines(pinner, selector))
     return anchor, replace(
         about,
@@ -144,8 +145,10 @@ def _line_matching(pattern: str, text: str) -> int:
     return lines[0]
 
 
-def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str, name: str) -> Selector:
-    """A tour that names a commit counts its lines in that commit."""
+def _followed_from(
+    desk: Desk, pinner: Pinner, selector: Selector, revision: str, name: str
+) -> Selector | None:
+    """A tour that names a commit counts its lines in that commit. None where that cannot be read."""
     if selector.start_line is None:
         return selector
     root = desk.context.workspace.root
@@ -154,9 +157,10 @@ def _followed_from(desk: Desk, pinner: Pinner, selector: Selector, revision: str
         old = decode(git.run_git(root, "cat-file", "blob", blob), selector.path)
     except (git.GitError, NotText):
         pinner.warnings.append(
-            f"{name} is for {revision[:40]}, which is not here: check that its lines are right."
+            f"{name} is for {revision[:40]}, which is not here, so it is a draft: "
+            "check its lines, then activate it."
         )
-        return selector
+        return None
     return _followed(desk, pinner, selector, old, revision[:40], name)
 
 

@@ -154,6 +154,7 @@ def test_a_tour_says_which_steps_have_changed_or_gone_since_its_commit(shelf):
     steps = [{"file": file, "line": line} for file, line in (("app/db.py", 2), ("old.py", 2), ("new.py", 1))]
     change = imported(shelf, "a.tour", {"ref": commit, "steps": [*steps, {"file": "old.py"}]})
     assert places(change) == [(2, 2), (1, 1), (1, 2)]
+    assert [item.state for item in change.evidence] == ["active", "draft", "active"]
     said = " ".join(change.warnings)
     assert all(words in said for words in ("Step 1: its code has changed", "is lost now", "Step 3"))
 
