@@ -14,7 +14,7 @@ from lsp_server.claimants.tools.builtin import BUILT_IN_TOOLS, Invocation, ToolR
 from lsp_server.claimants.tools.custom import run_command
 from lsp_server.claimants.tools.semgrep_rules import semgrep_rules
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.submissions import Submission
+from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.inputs import settings_for, submissions_folder
 from lsp_server.service.claims.shelf import parsed, write_model, writing
 from lsp_server.service.context import Context
@@ -188,15 +188,12 @@ def keep_submission(workspace: Workspace, submission: Submission) -> None:
             earlier = parsed(read_bytes(file), Submission, file.name).claims
         except ClaimantError:
             earlier = []
-        claims = {
-            (
-                claim.claimant,
-                claim.type,
-                claim.location.file_path,
-                claim.location.start_line,
-                claim.quote,
-            ): claim
-            for claim in (*earlier, *submission.claims)
-        }
-        kept = Submission(name=submission.name, claims=list(claims.values())[-_MOST_KEPT_CLAIMS:])
+        # What is said again replaces what was said before, but two findings of one submission stay two.
+        repeated = set(map(_matter, submission.claims))
+        claims = [*(claim for claim in earlier if _matter(claim) not in repeated), *submission.claims]
+        kept = Submission(name=submission.name, claims=claims[-_MOST_KEPT_CLAIMS:])
         write_model(file, kept, private=True)
+
+
+def _matter(claim: OutsideClaim) -> tuple[object, ...]:
+    return claim.claimant, claim.type, claim.location.file_path, claim.location.start_line, claim.quote

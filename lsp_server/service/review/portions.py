@@ -82,7 +82,9 @@ def _files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
             refuse_forbidden(path, workspace.settings)
             files.append(path)
             continue
-        analysed = workspace.snapshot().files
+        snapshot = workspace.snapshot()
+        # A file that the engine passed over is tried too, and so is reviewed or named as a problem.
+        analysed = {*snapshot.files, *snapshot.passed_over}
         inside = [
             file
             for file in workspace.paths()

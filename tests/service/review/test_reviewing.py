@@ -149,3 +149,9 @@ def test_a_plan_is_not_made_from_a_cut_prompt(model, shop):
     model.answers = [counts({"specs": [], "questions": ["What?"]}, window=100)]
     plan = shop.run("plan", text="find sql injection")
     assert (plan.planner, "cut the prompt" in plan.notes[0]) == ("rules", True)
+
+
+def test_a_file_of_a_folder_that_cannot_be_sent_is_no_clean_review(model, shop):
+    model.answers = [says({"findings": []})]
+    result = shop.write({"shop/old.py": b"name = 'caf\xe9'\n"}).run("review", paths=["shop"])
+    assert (result.exit_status(), "old.py" in result.problems[0]) == (2, True)

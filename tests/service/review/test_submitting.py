@@ -185,3 +185,12 @@ def test_assessments_are_adapted_and_stay_unknown(shop, cli):
     ]
     assert result.conclusion.recommendation == "Wait. Test; Ship"
     assert "unknown breaking_change" in cli("claims", "submit", "-", stdin=json.dumps(request)).out
+
+
+def test_two_findings_on_one_quote_both_reach_the_editor(project):
+    project.write({"a.py": "total = price * count\n"})
+    found = {"type": "bug", "file_path": "a.py", "quote": "price * count"}
+    for reasons in (["An earlier word."], ["No tax.", "Not rounded."]):
+        project.run("claims.submit", findings=[found | {"reason": reason} for reason in reasons])
+    (kept,) = gather_inputs(project.context, personal=True).submissions
+    assert [claim.message for claim in kept.claims] == ["No tax.", "Not rounded."]
