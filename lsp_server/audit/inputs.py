@@ -36,6 +36,7 @@ def manifest_of(snapshot: Snapshot) -> bytes:
             "passed_over": dict(snapshot.passed_over),
             "other_languages": dict(snapshot.other_languages),
             "excluded": snapshot.excluded,
+            "scripts": dict(snapshot.scripts),
         }
     )
 
@@ -72,7 +73,8 @@ def load_snapshot(transaction: Transaction, digest: str) -> Snapshot:
     manifest = load_input(transaction, digest)
     texts = _contents(transaction, sorted(set(manifest["files"].values())))
     files = {path: SourceFile(texts[file].decode(), file) for path, file in manifest["files"].items()}
-    return Snapshot(files, manifest["passed_over"], manifest["other_languages"], tuple(manifest["excluded"]))
+    excluded, scripts = tuple(manifest["excluded"]), manifest.get("scripts", {})
+    return Snapshot(files, manifest["passed_over"], manifest["other_languages"], excluded, scripts)
 
 
 def sweep_inputs(transaction: Transaction) -> None:

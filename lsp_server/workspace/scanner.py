@@ -21,6 +21,8 @@ from lsp_server.workspace.snapshot import (
     is_read_by_engine,
     kind_of,
     language_without_engine,
+    may_be_script,
+    names_in_script,
 )
 from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
 from lsp_server.workspace.text import NotText, decode
@@ -126,6 +128,7 @@ def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapsh
     listing = list_commit(blobs)
     readable = [path for path in listing.paths if kind_of(path) and blobs[path][1] <= MAX_FILE_BYTES]
     wanted = [path for path in readable if not is_excluded(path)]
+    wanted += [path for path in listing.paths if may_be_script(path) and blobs[path][1] <= MAX_FILE_BYTES]
     _refuse_past_limit(sum(blobs[path][1] for path in wanted))
     contents = dict(zip(wanted, git.read_blobs(root, [blobs[path][0] for path in wanted]), strict=True))
 
@@ -142,12 +145,14 @@ def _assemble(
     link_problem: Callable[[str], str | None],
 ) -> Snapshot:
     is_excluded = _matcher(tuple(exclude))
-    files, excluded = {}, []
+    files, excluded, scripts = {}, [], {}
     passed_over = {_as_text(folder): _WITHHELD for folder in listing.withheld if not is_excluded(folder)}
     others: Counter[str] = Counter()
     size = 0
     for path in sorted(dict.fromkeys(listing.paths)):
         kind = kind_of(path)
+        if kind is None and may_be_script(path) and isinstance(script := read(path), SourceFile):
+            scripts[_as_text(path)] = script.text
         if is_excluded(path):
             excluded += [path] * (kind == "python")
         elif kind is None:
@@ -162,7 +167,7 @@ def _assemble(
             _refuse_past_limit(size := size + len(reading.text))
         elif reading and kind != "api_description":
             passed_over[path] = reading
-    return Snapshot(files, passed_over, dict(others), tuple(excluded))
+    return Snapshot(files, passed_over, dict(others), tuple(excluded), scripts)
 
 
 def _refuse_past_limit(size: int) -> None:
@@ -192,11 +197,15 @@ def _from_bytes(path: str, data: bytes) -> _Reading:
         text = decode(data, path)
     except NotText as error:
         return str(error)
-    return SourceFile.of(text) if is_read_by_engine(path, text) else None
+    return _from_text(path, text)
 
 
 @lru_cache(maxsize=64)
 def _from_buffer(path: str, text: str) -> _Reading:
-    if len(text) > MAX_FILE_BYTES:
-        return _TOO_LARGE
-    return SourceFile.of(text) if is_read_by_engine(path, text) else None
+    return _TOO_LARGE if len(text) > MAX_FILE_BYTES else _from_text(path, text)
+
+
+def _from_text(path: str, text: str) -> _Reading:
+    if is_read_by_engine(path, text):
+        return SourceFile.of(text)
+    return SourceFile.of(names) if may_be_script(path) and (names := names_in_script(text)) else None

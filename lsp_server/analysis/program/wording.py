@@ -22,6 +22,7 @@ class Wording:
         self._program = program
         self.files: Mapping[str, SourceFile] = {}
         self.unread = ""
+        self.scripts: Mapping[str, str] = {}
         self._found: dict[_Search, set[str]] = {}
 
     def use(self, snapshot: Snapshot) -> None:
@@ -43,6 +44,8 @@ class Wording:
         left_out = (*snapshot.excluded, *snapshot.passed_over)
         self.unread = next((path for path in left_out if kind_of(path) == "python"), "")
         touch(program, unread_file)
+        self.scripts = snapshot.scripts
+        touch(program, script_names)
 
     def found(self, word: str, as_ending: bool) -> set[str]:
         if (word, as_ending) not in self._found:
@@ -75,6 +78,12 @@ def text_of(program: "Program", path: str) -> str:
 def unread_file(program: "Program") -> str:
     """A Python file of the workspace that the program lacks, if there is any."""
     return program.wording.unread
+
+
+@remembered()
+def script_names(program: "Program") -> dict[str, str]:
+    """The names that are used by Python in files that the engine does not read, each with such a file."""
+    return {name: path for path, names in program.wording.scripts.items() for name in names.split()}
 
 
 def _has(text: str, word: str, as_ending: bool) -> bool:

@@ -15,7 +15,7 @@ from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.summary import describe_gap
 from lsp_server.service.context import Context
 from lsp_server.service.editor.neighbourhood import is_worth_a_preview, neighbourhood
-from lsp_server.workspace.snapshot import Snapshot, kind_of
+from lsp_server.workspace.snapshot import Snapshot, kind_of, may_be_script
 
 
 class ClaimFeed:
@@ -44,7 +44,8 @@ class ClaimFeed:
         return view if view and view.places.documents.get(name) is self._site.documents.get(name) else None
 
     def depends_on(self, name: str) -> bool:
-        return kind_of(name) is not None or (self.view is not None and name in self.view.files)
+        is_read = kind_of(name) is not None or may_be_script(name)
+        return is_read or (self.view is not None and name in self.view.files)
 
     def has_read(self, name: str) -> bool:
         return self._snapshot is not None and name in self._snapshot.files
