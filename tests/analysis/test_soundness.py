@@ -21,13 +21,14 @@ def test_the_mark_never_reaches_a_sink_unclaimed_or_refuted():
         faults += [(seed, line, "missed") for line in sorted(reached - claimed)] + [
             (seed, g.reason) for g in report.gaps
         ]
-        # With no findings of its own to go by, a proof has to stand alone.
+        # With no findings of its own to go by, a proof has to stand alone. This sink takes any literal.
         alone = Engine(Options(only=("weak_hash",)))
+        text = text.replace("import os", "import pickle").replace("os.system(", "pickle.loads(")
         alone.analyse(Snapshot({"app.py": SourceFile.of(text)}))
         for number, line in enumerate(text.split("\n"), 1):
-            if (column := line.find("os.system(")) >= 0:
+            if (column := line.find("pickle.loads(")) >= 0:
                 proof = alone.examine(
-                    "command_injection", Span("app.py", number, column, number, column + 9)
+                    "unsafe_deserialization", Span("app.py", number, column, number, column + 12)
                 ).proof
                 proof_count += bool(proof)
                 faults += [(seed, number, "refuted")] if proof and number in reached else []

@@ -1,22 +1,32 @@
 """What can be known for certain about a value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Literal
 
 from lsp_server.analysis import ir
-from lsp_server.analysis.folding import common_start
 from lsp_server.analysis.program.symbols import Atom, Unit
 
-NUMBER, SHELL_QUOTED, HTML_ESCAPED, TRUSTED = "\0", "\1", "\2", "\3"
-"""In a pattern: the digits of some number, sanitized input, and text made from literals."""
-CHOSEN = "chosen"
-"""Among a value's characters: some of it is text that an attacker wrote, from a harmless alphabet."""
-_MARKERS = str.maketrans(dict.fromkeys((NUMBER, SHELL_QUOTED, HTML_ESCAPED), TRUSTED))
-_MAX_PATTERNS = 8
-_MAX_LENGTH = 4000
+MAX_ALTERNATIVES = 256
+
+
+class Hole(StrEnum):
+    """In a pattern, a private-use character that stands for input with a guarantee."""
+
+    DIGITS = "\ue000"
+    INTEGER = "\ue001"  # It may start with a minus.
+    WORD = "\ue002"  # One or more letters, digits, underscores and hyphens.
+    HTML_ESCAPED = "\ue003"
+    SHELL_QUOTED = "\ue004"
+
+
+HOLES = "".join(Hole)
+NUMBERS = Hole.DIGITS + Hole.INTEGER
 
 
 @dataclass(frozen=True)
-class Unsafe:
+class Unknown:
     reason: str
 
 
@@ -29,30 +39,49 @@ class Exact:
 
 
 @dataclass(frozen=True)
-class Clean:
-    """A string, bytes or a number that fits one of the patterns."""
+class Choice:
+    """One of several constants."""
+
+    options: frozenset[Exact]
+
+
+@dataclass(frozen=True)
+class Integer:
+    may_be_negative: bool = True
+
+
+@dataclass(frozen=True)
+class Text:
+    """A string that fits one of the patterns."""
 
     patterns: frozenset[str]
-    characters: frozenset[str] = frozenset()
-    """Those of the literals in it, and NUMBER if a number is."""
+    repeated: frozenset[str] = frozenset()
+    """Fragments that can occur any number of times. The patterns show them up to twice."""
+    is_markup: bool = False
+    """It may be a `Markup`, whose operators escape the other operand."""
+
+
+@dataclass(frozen=True)
+class Sequence:
+    kind: str
+    items: tuple["Known", ...]
+    rest: "Known | None" = None
+    """Any number of these follow the items."""
+
+
+@dataclass(frozen=True)
+class Mapping:
+    kind: Literal["dict", "ConfigParser", "Request"]
+    entries: tuple[tuple[object, "Known"], ...]
+    rest: "tuple[Known, Known] | None" = None
+    """Any key and any value, in place of `entries` where the keys are not known one by one."""
 
 
 @dataclass(frozen=True)
 class Box:
-    """A container that this function made. Its `Contents` are in the state, unless it has escaped."""
+    """A mutable container that this function made. Its contents are in the state, unless it has escaped."""
 
     address: int
-
-
-@dataclass(frozen=True)
-class Contents:
-    """Also a value of its own: a container that nothing can change."""
-
-    kind: str
-    items: tuple[tuple[object, "Known"], ...] | None
-    """By key or position, where those are known."""
-    any_value: "Known | None" = None
-    any_key: "Known | None" = None
 
 
 @dataclass(frozen=True)
@@ -61,133 +90,170 @@ class Symbol:
 
 
 @dataclass(frozen=True)
-class Fresh:
+class Instance:
     """An instance of exactly this class."""
 
     unit: Unit
 
 
-Known = Unsafe | Exact | Clean | Box | Contents | Symbol | Fresh
+Contents = Sequence | Mapping
+Scalar = Exact | Choice | Integer | Text
+Known = Unknown | Scalar | Contents | Box | Symbol | Instance
 
-SOME_NUMBER = Clean(frozenset({NUMBER}), frozenset({NUMBER}))
+TOO_MANY = Unknown("the value can be put together in too many ways")
+ESCAPED = Unknown("code out of sight can change the container")
 
 
 def exact(value: ir.Constant, is_firm: bool = True) -> Exact:
     return Exact(value, type(value), is_firm)
 
 
-def as_clean(value: Known) -> Clean | Unsafe:
-    if isinstance(value, Exact):
-        text = value.value.decode("latin-1") if isinstance(value.value, bytes) else str(value.value)
-        return Clean(frozenset({text.translate(_MARKERS)}), frozenset(text) - {NUMBER})
-    return value if isinstance(value, Clean | Unsafe) else Unsafe("an object is turned into text")
+def one_of(values: Iterable[Exact]) -> Known:
+    options = frozenset(replace(value, is_firm=False) for value in values)
+    if len(options) == 1:
+        return next(iter(options))
+    return Choice(options) if 0 < len(options) <= MAX_ALTERNATIVES else TOO_MANY
 
 
-def is_sanitized(value: Clean) -> bool:
-    return any(SHELL_QUOTED in pattern or HTML_ESCAPED in pattern for pattern in value.patterns)
+def options_of(value: Known | None) -> list[Exact]:
+    """Empty unless the value is a constant."""
+    if isinstance(value, Choice):
+        return sorted(value.options, key=repr)
+    return [value] if isinstance(value, Exact) else []
 
 
-def concatenated(parts: list[Known]) -> Clean | Unsafe:
-    patterns, characters = {""}, frozenset[str]()
-    for part in map(as_clean, parts):
-        if isinstance(part, Unsafe):
-            return part
-        result = _bounded(
-            Clean(frozenset(a + b for a in patterns for b in part.patterns), characters | part.characters)
-        )
-        if isinstance(result, Unsafe):
-            return result
-        patterns, characters = set(result.patterns), result.characters
-    return Clean(frozenset(patterns), characters)
+NONE = exact(None)
+BOOLEAN = one_of([exact(True), exact(False)])
 
 
-def reworked(parts: list[Known]) -> Clean | Unsafe:
-    """Some text made from these in a way that is not followed, which no sanitizer survives."""
-    whole = concatenated(parts)
-    if isinstance(whole, Unsafe):
-        return whole
-    if is_sanitized(whole):
-        return Unsafe("sanitized text is changed afterwards")
-    return Clean(frozenset({TRUSTED}), whole.characters)
+def is_string(value: Known) -> bool:
+    return isinstance(value, Text) or {option.kind for option in options_of(value)} == {str}
+
+
+def is_integer(value: Known) -> bool:
+    return isinstance(value, Integer) or {option.kind for option in options_of(value)} == {int}
+
+
+def is_mutable(value: Known) -> bool:
+    return isinstance(value, Contents) and value.kind not in ("tuple", "frozenset")
+
+
+def is_literal(value: Known) -> bool:
+    """Whether it is a constant, or a container of nothing else."""
+    if isinstance(value, Contents):
+        return all(is_literal(part) for part in (any_key(value), any_value(value)) if part)
+    return isinstance(value, Exact | Choice)
+
+
+def hole(kind: Hole) -> Text:
+    return Text(frozenset({kind.value}))
+
+
+def as_text(value: Known) -> Text | Unknown:
+    """What `str` makes of it."""
+    if isinstance(value, Unknown):
+        return value
+    if isinstance(value, Text):
+        return replace(value, is_markup=False)
+    if isinstance(value, Integer):
+        return hole(Hole.INTEGER if value.may_be_negative else Hole.DIGITS)
+    patterns = frozenset(str(option.value) for option in options_of(value))
+    if not patterns:
+        return Unknown("an object is turned into text")
+    return (
+        Unknown("a literal has a private-use character") if any(map(has_hole, patterns)) else Text(patterns)
+    )
+
+
+def has_hole(pattern: str) -> bool:
+    return any(one in pattern for one in HOLES)
+
+
+def first_unknown(values: Iterable[Known], reason: str) -> Unknown:
+    return next((value for value in values if isinstance(value, Unknown)), Unknown(reason))
 
 
 def either(first: Known, second: Known, *, widen: bool = False) -> Known:
-    if first == second or isinstance(first, Unsafe):
-        return first
-    if isinstance(second, Unsafe):
-        return second
-    if isinstance(first, Contents) and isinstance(second, Contents):
-        return either_contents(first, second, widen=widen) or Unsafe("it may be one of several containers")
-    one, other = as_clean(first), as_clean(second)
-    if isinstance(one, Unsafe) or isinstance(other, Unsafe):
-        return Unsafe("it may be one of several objects")
-    both = Clean(one.patterns | other.patterns, one.characters | other.characters)
-    if widen and not other.patterns <= one.patterns:
-        # Numbers that a loop keeps changing are any number.
-        is_counter = NUMBER in one.patterns or (
-            isinstance(second, Exact) and isinstance(second.value, int | float)
-        )
-        return _widened(replace(both, characters=both.characters | {NUMBER}) if is_counter else both)
-    return _bounded(both)
-
-
-def either_contents(first: Contents, second: Contents, *, widen: bool = False) -> Contents | None:
+    """With `widen`, a value that is still growing is given up, so that a loop reaches its fixed point."""
     if first == second:
         return first
-    if first.kind != second.kind:
-        return None
-    if (
-        first.items is not None
-        and second.items is not None
-        and [key for key, _ in first.items] == [key for key, _ in second.items]
-    ):
-        pairs = zip(first.items, second.items, strict=True)
-        return Contents(first.kind, tuple((key, either(a, b, widen=widen)) for (key, a), (_, b) in pairs))
-    values, keys = [any_value(first), any_value(second)], [any_key(first), any_key(second)]
-    return Contents(first.kind, None, any_of(values, widen=widen), any_of(keys, widen=widen))
+    if isinstance(first, Sequence) and isinstance(second, Sequence) and first.kind == second.kind:
+        return _either_sequence(first, second, widen)
+    if isinstance(first, Mapping) and isinstance(second, Mapping) and first.kind == second.kind == "dict":
+        return _either_mapping(first, second, widen)
+    both = _either_scalar(first, second)
+    if not widen or isinstance(both, Unknown | Integer) or both == infirm(first):
+        return both
+    return Integer() if is_integer(both) else Unknown("the value is built in a loop")
 
 
-def any_of(values: list[Known | None], *, widen: bool = False) -> Known | None:
+def _either_scalar(first: Known, second: Known) -> Known:
+    if options_of(first) and options_of(second):
+        return one_of(options_of(first) + options_of(second))
+    if is_integer(first) and is_integer(second):
+        return Integer(_may_be_negative(first) or _may_be_negative(second))
+    one, other = as_text(first), as_text(second)
+    if not (is_string(first) and is_string(second) and isinstance(one, Text) and isinstance(other, Text)):
+        return first_unknown((first, second), "it may be one of several objects")
+    is_markup = any(isinstance(value, Text) and value.is_markup for value in (first, second))
+    both = Text(one.patterns | other.patterns, one.repeated | other.repeated, is_markup)
+    return both if len(both.patterns) <= MAX_ALTERNATIVES else TOO_MANY
+
+
+def _may_be_negative(value: Known) -> bool:
+    return value == Integer() or any(str(option.value).startswith("-") for option in options_of(value))
+
+
+def _either_sequence(first: Sequence, second: Sequence, widen: bool) -> Sequence:
+    items = tuple(either(a, b, widen=widen) for a, b in zip(first.items, second.items, strict=False))
+    rests = [any_of([*one.items[len(items) :], one.rest]) for one in (first, second)]
+    return Sequence(first.kind, items, any_of(rests, widen=widen))
+
+
+def _either_mapping(first: Mapping, second: Mapping, widen: bool) -> Mapping:
+    if not (first.rest or second.rest) and list(dict(first.entries)) == list(dict(second.entries)):
+        pairs = zip(first.entries, second.entries, strict=True)
+        return Mapping("dict", tuple((key, either(a, b, widen=widen)) for (key, a), (_, b) in pairs))
+    key = any_of([any_key(first), any_key(second)], widen=widen)
+    value = any_of([any_value(first), any_value(second)], widen=widen)
+    return Mapping("dict", (), (key, value) if key and value else None)
+
+
+def any_of(values: Iterable[Known | None], *, widen: bool = False) -> Known | None:
     """None stands for no value at all."""
     result = None
-    for value in values:
-        result = value if result is None else result if value is None else either(result, value, widen=widen)
+    for value in filter(None, values):
+        result = either(result, value, widen=widen) if result else value
     return result
 
 
 def any_value(contents: Contents) -> Known | None:
-    return contents.any_value if contents.items is None else any_of([value for _, value in contents.items])
+    if isinstance(contents, Sequence):
+        return any_of([*contents.items, contents.rest])
+    return contents.rest[1] if contents.rest else any_of(value for _, value in contents.entries)
 
 
 def any_key(contents: Contents) -> Known | None:
-    if contents.items is None or contents.kind != "dict":
-        return contents.any_key
-    return any_of([exact(key) for key, _ in contents.items])  # type: ignore[arg-type]
+    if isinstance(contents, Sequence):
+        return None
+    keys = (exact(key) for key, _ in contents.entries)  # type: ignore[arg-type]
+    return contents.rest[0] if contents.rest else any_of(keys)
 
 
 def any_element(contents: Contents) -> Known | None:
-    return any_key(contents) if contents.kind == "dict" else any_value(contents)
+    """What a loop over it gives."""
+    if isinstance(contents, Sequence):
+        return any_value(contents)
+    return any_key(contents) if contents.kind == "dict" else Unknown(f"a {contents.kind} is read in a loop")
 
 
 def infirm(value: Known) -> Known:
-    if isinstance(value, Contents):
-        items = value.items and tuple((key, infirm(held)) for key, held in value.items)
-        return Contents(
-            value.kind,
-            items,
-            value.any_value and infirm(value.any_value),
-            value.any_key and infirm(value.any_key),
-        )
-    return Exact(value.value, value.kind, is_firm=False) if isinstance(value, Exact) else value
-
-
-def _bounded(value: Clean) -> Clean | Unsafe:
-    is_small = len(value.patterns) <= _MAX_PATTERNS and all(len(one) <= _MAX_LENGTH for one in value.patterns)
-    return value if is_small else _widened(value)
-
-
-def _widened(value: Clean) -> Clean | Unsafe:
-    if is_sanitized(value):
-        return Unsafe("sanitized text is put together in too many ways")
-    start = common_start(value.patterns).partition(TRUSTED)[0][: _MAX_LENGTH // 2]
-    return Clean(frozenset({start + TRUSTED}), value.characters)
+    match value:
+        case Exact():
+            return replace(value, is_firm=False)
+        case Sequence(kind, items, rest):
+            return Sequence(kind, tuple(map(infirm, items)), rest and infirm(rest))
+        case Mapping(kind, entries, rest):
+            entries = tuple((key, infirm(held)) for key, held in entries)
+            return Mapping(kind, entries, rest and (infirm(rest[0]), infirm(rest[1])))
+    return value

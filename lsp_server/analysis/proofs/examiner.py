@@ -8,15 +8,18 @@ from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.places import lines_of
 from lsp_server.analysis.program.program import Program, function, places_of, span_in
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.proofs.domain import Unsafe
-from lsp_server.analysis.proofs.place import CALLS, Place, overlap
+from lsp_server.analysis.proofs.calls import CALLS
+from lsp_server.analysis.proofs.domain import Unknown
+from lsp_server.analysis.proofs.place import Place, overlap
 from lsp_server.analysis.proofs.prover import Prover
 from lsp_server.analysis.texts import Texts
 from lsp_server.workspace.snapshot import kind_of
 
+_PROOF = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
 _ASSUMPTIONS = (
-    "no code outside the workspace replaces the functions or the constants that the value is made from",
-    "the literals themselves are harmless",
+    "no code outside the workspace changes its variables, or calls its private functions",
+    "libraries and programs are the ones that their names say, and the environment is the operator's",
+    "an object that passes for a string or a number is one",
 )
 
 
@@ -46,8 +49,7 @@ def examine(
         return Examination(sinks, obstacle=obstacle)
     if not attempt.reached:
         return Examination(sinks, obstacle="no sink of this type is known there")
-    proof = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
-    return Examination(sinks, proof if any(attempt.reached) else "no path leads to this code", _ASSUMPTIONS)
+    return Examination(sinks, _PROOF if any(attempt.reached) else "no path leads to this code", _ASSUMPTIONS)
 
 
 @remembered()
@@ -59,15 +61,15 @@ def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
     for unit, near in _code_at(program, span):
         body = function(program, unit)
         assert body is not None
-        found = Place(program, unit, body, program.library.kinds[claim_type], span, near)
+        found = Place(prover, unit, body, span, near)
         sinks += [span_in(places, unit, index) for index in found.sinks]
         if obstacle:
             continue
         if found.sinks or found.built:
             run = prover.run(unit)
-            reasons = [run.reason] if isinstance(run, Unsafe) else found.obstacles(run)
+            reasons = [run.reason] if isinstance(run, Unknown) else found.obstacles(run)
             obstacle = next((reason or "a value is not known" for reason in reasons), "")
-            if not isinstance(run, Unsafe):
+            if not isinstance(run, Unknown):
                 reached += [index in run.seen for index in (*found.sinks, *found.built)]
         elif any(body.instructions[index].op in CALLS for index in found.inside):
             obstacle = "the place holds a call that is not understood"

@@ -1,44 +1,47 @@
 """What is certain across functions: variables of modules, parameters, and the results of calls."""
 
+import builtins
+
 from lsp_server.analysis import ir
 from lsp_server.analysis.flow.sinks import users_behaviour
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, imports, names
-from lsp_server.analysis.program.program import (
-    Program,
-    function,
-    functions_of,
-    has_errors,
-    listed,
-    scope,
-    signature,
-)
-from lsp_server.analysis.program.references import references
-from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit, Variable
+from lsp_server.analysis.program.bindings import Binding
+from lsp_server.analysis.program.program import Program, function, has_errors, scope, signature
+from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit
 from lsp_server.analysis.program.wording import text_of
-from lsp_server.analysis.proofs import tampering
+from lsp_server.analysis.proofs import uses
 from lsp_server.analysis.proofs.domain import (
-    CHOSEN,
-    NUMBER,
-    TRUSTED,
+    ESCAPED,
     Box,
-    Clean,
-    Contents,
-    Exact,
     Known,
     Symbol,
-    Unsafe,
+    Text,
+    Unknown,
     any_of,
     exact,
     infirm,
+    is_mutable,
 )
-from lsp_server.analysis.proofs.run import ESCAPED, Run
-from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
+from lsp_server.analysis.proofs.run import Run
+from lsp_server.analysis.proofs.steps import is_spread
 
 _MAX_NESTING = 6
 _MAX_RUNS = 400
-_CUSTOM_CLASS = ("metaclass", "__class__", "__new__", "__getattribute__", "__init_subclass__")
+_MAX_IMPORTS = 16
+_CUSTOM_CLASS = (
+    "metaclass",
+    "setattr",
+    "vars(",
+    "__class__",
+    "__dict__",
+    "__new__",
+    "__getattr",
+    "__init_sub",
+)
+_SANITIZED = Text(frozenset({"sanitized"}))
+"""The result of a user's own sanitizer is taken at their word, and counts as a plain word."""
 
 
 class Prover:
@@ -49,15 +52,18 @@ class Prover:
         self.template, self.bit = program.library.kinds[claim_type]
         self._runs: dict[tuple[Unit, tuple[Known, ...] | None], Run] = {}
         self._open: list[Unit] = []
+        self._imports = 0
 
-    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unsafe:
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unknown:
         """Without `parameters`, for every way in which it can be called."""
         body, key = function(self.program, unit), (unit, None if parameters is None else tuple(parameters))
         if body is None or has_errors(self.program, unit.path):
-            return Unsafe(f"{unit.path} did not parse in full")
+            return Unknown(f"{unit.path} did not parse in full")
+        if not unit.name and scope(self.program, unit).star_imports:
+            return Unknown(f"a star import could replace the variables of {unit.path}")
         if key not in self._runs:
             if unit in self._open or len(self._open) >= _MAX_NESTING or len(self._runs) >= _MAX_RUNS:
-                return Unsafe(f"the calls around {unit.short_name or unit.path} go round, or too far")
+                return Unknown(f"the calls around {unit.short_name or unit.path} go round, or too far")
             self._open.append(unit)
             try:
                 shared = None if unit.name else _module_run(self.program, self.template.id, unit)
@@ -65,103 +71,67 @@ class Prover:
             finally:
                 self._open.pop()
         run = self._runs[key]
-        return Unsafe(f"{unit.short_name or unit.path} has {run.obstacle}") if run.obstacle else run
+        return Unknown(f"{unit.short_name or unit.path} has {run.obstacle}") if run.obstacle else run
 
-    def meaning(self, meaning: names.Meaning, path: str | None, name: str) -> Known:
-        """`path` is the file whose global the name is."""
-        if len(meaning) != 1:
-            return Unsafe(f"`{name}` could not be resolved")
-        atom = meaning[0]
-        if isinstance(atom, Lib | Namespace):
-            own = scope(self.program, Unit(path, "")) if path else None
-            is_hidden = own and (name in own.rebound or (own.star_imports and name not in own.bindings))
-            reason = tampering.of_library(self.program, name) or (
-                tampering.of_library(self.program, atom.name) if isinstance(atom, Lib) else ""
-            )
-            return Unsafe(reason or f"`{name}` may be replaced") if reason or is_hidden else Symbol(atom)
-        if not isinstance(atom, Func | Class | Variable):
-            return Unsafe(f"`{name}` could not be resolved")
-        home, own_name = (
-            (atom.owner, atom.name) if isinstance(atom, Variable) else (atom.unit, atom.unit.short_name)
-        )
-        files = {Unit(home.path, ""): own_name} | ({Unit(path, ""): name} if path else {})
-        if any(self._may_be_imported(owner, one, atom) for owner, one in files.items()):
-            return Unsafe(f"`{name}` may come from an import that could not be resolved")
-        reason = tampering.of_name(self.program, home.path, own_name) or (
-            tampering.of_name(self.program, path, name) if path else ""
-        )
-        if reason:
-            return Unsafe(reason)
-        return self._variable(atom) if isinstance(atom, Variable) else Symbol(atom)
+    def global_value(self, path: str, name: str) -> Known:
+        """Each module that an import leads through must leave the name alone."""
+        own = scope(self.program, Unit(path, ""))
+        bindings = own.bindings.get(name, ())
+        if name in own.rebound or own.star_imports:
+            return Unknown(uses.rebinding(self.program, path, name))
+        if hasattr(builtins, name) and not name.startswith("_"):
+            is_own = bool(bindings)
+            return Unknown(f"`{name}` may not be the built-in") if is_own else self._library("", name)
+        value = self._bound(path, bindings[0]) if len(bindings) == 1 else None
+        if isinstance(value, Symbol) and isinstance(value.atom, Lib):
+            reason = uses.patching(self.program, name)
+            return Unknown(reason) if reason else value
+        if reason := uses.rebinding(self.program, path, name):
+            return Unknown(reason)
+        return value or self._variable(path, name)
+
+    def imported(self, path: str, module: str, member: ir.Constant) -> Known:
+        source = imports.resolve_module(self.program, path, module)
+        if source is None or self._imports >= _MAX_IMPORTS:
+            return Unknown(f"the import of `{module}` could not be resolved")
+        self._imports += 1
+        try:
+            return self.attribute(Symbol(source), member) if isinstance(member, str) else Symbol(source)
+        finally:
+            self._imports -= 1
 
     def attribute(self, owner: Symbol, name: str) -> Known:
         if isinstance(owner.atom, Lib):
-            dotted = self.program.library.member(owner.atom.name, name)
-            behaviour = self.program.library.behaviour(dotted)
-            if behaviour and behaviour.attribute_sources:
-                return Unsafe(f"{dotted} is input")
-        elif not isinstance(owner.atom, Namespace):
-            return Unsafe(f"`{name}` belongs to an object")
-        body = imports.body_of(self.program, owner.atom) if isinstance(owner.atom, Namespace) else None
-        found = names.attribute(self.program, owner.atom, name)
-        return self.meaning(
-            found, body.path if body and found and not isinstance(found[0], Namespace) else None, name
+            return self._library(owner.atom.name, name)
+        if not isinstance(owner.atom, Namespace):
+            return Unknown(f"`{name}` belongs to an object")
+        body, inner = (
+            imports.body_of(self.program, owner.atom),
+            imports.submodule(self.program, owner.atom, name),
         )
+        if body and (inner is None or name in scope(self.program, body).bindings):
+            # Importing a submodule replaces the package's variable of that name.
+            return Unknown(f"`{name}` is also a module") if inner else self.global_value(body.path, name)
+        return Symbol(inner) if inner else Unknown(f"`{name}` could not be resolved")
 
-    def result_of(self, unit: Unit, seen: list[Known], labels: tuple[str, ...], given: list[Known]) -> Known:
+    def result_of(self, unit: Unit, given: list[Known], labels: tuple[str, ...]) -> Known:
         body = function(self.program, unit)
         if body is None or body.decorators or body.is_generator or body.is_async or body.free:
-            return Unsafe(f"what {unit.short_name}() gives is not followed")
-        passed = [
-            *seen[: len(seen) - len(given)],
-            *[ESCAPED if isinstance(one, Box) else one for one in given],
-        ]
-        run = self.run(unit, _bound(body, passed, labels))
-        if isinstance(run, Unsafe):
+            return Unknown(f"what {unit.short_name}() gives is not followed")
+        run = self.run(unit, _passed(body, given, labels))
+        if isinstance(run, Unknown):
             return run
-        returned = [
-            run.seen[n][0] for n, one in enumerate(body.instructions) if one.op is Op.RETURN and n in run.seen
-        ]
-        # The callee may keep a container that it returns.
-        values = [ESCAPED if isinstance(one, Contents) and one.kind != "tuple" else one for one in returned]
-        return infirm(any_of([*values]) or Unsafe(f"{unit.short_name}() never returns"))
-
-    def module_obstacle(self, path: str) -> str:
-        return (
-            "a star import, which may replace its variables"
-            if scope(self.program, Unit(path, "")).star_imports
-            else ""
-        )
+        returns = [n for n, one in enumerate(body.instructions) if one.op is Op.RETURN and n in run.seen]
+        value = any_of(_unshared(run.seen[index][0]) for index in returns)
+        return infirm(value or Unknown(f"{unit.short_name}() never returns"))
 
     def stays_as_assigned(self, owner: Unit, name: str, value: Known) -> bool:
         if isinstance(value, Box):
-            return not owner.name and tampering.is_only_read(self.program, owner.path, name)
-        return (
-            isinstance(value, Unsafe | Symbol)
-            or bool(owner.name)
-            or not tampering.of_name(self.program, owner.path, name)
-        )
-
-    def is_only_given_to_sinks(self, owner: Unit, name: str) -> bool:
-        """Whether a module's variable is, wherever it is read, the whole first argument of a sink."""
-        if (
-            owner.name
-            or tampering.is_used_unseen(self.program, owner.path, name)
-            or tampering.of_name(self.program, owner.path, name)
-        ):
-            return False
-        for key, body in functions_of(self.program, owner.path).items():
-            code = body.instructions
-            reads = {n for n, one in enumerate(code) if (one.op, one.name) == (Op.GLOBAL, name)}
-            meanings = references(self.program, Unit(owner.path, key), body) if reads else {}
-            for index, one in enumerate(code):
-                if not reads.isdisjoint(one.args):
-                    rows = self.program.library.behaviour(f"{UNRESOLVED}.{one.name}")
-                    is_sink = rows and any(bit == self.bit for _, bit in rows.sinks)
-                    is_own = index in meanings or listed(self.program, "method", one.name)
-                    if one.op is not Op.METHOD or one.args[0] in reads or is_own or not is_sink:
-                        return False
-        return True
+            return not owner.name and uses.is_only_read(self.program, owner.path, name)
+        is_library = isinstance(value, Symbol) and isinstance(value.atom, Lib)
+        if is_library or isinstance(value, Unknown):
+            return True
+        return not owner.name and not uses.rebinding(self.program, owner.path, name)
 
     def is_plain_class(self, unit: Unit) -> bool:
         for ancestor in classes.lineage(self.program, unit):
@@ -176,102 +146,65 @@ class Prover:
         member = classes.member(self.program, owner, name, None)
         if member is None or len(member.meaning) != 1 or not isinstance(found := member.meaning[0], Func):
             return None
-        files = {owner.path, found.unit.path}
-        return (
-            None if any(tampering.of_name(self.program, path, name) for path in sorted(files)) else found.unit
-        )
+        files = sorted({owner.path, found.unit.path})
+        return None if any(uses.rebinding(self.program, path, name) for path in files) else found.unit
 
-    def sanitized_by(self, unit: Unit) -> Known | None:
-        return self._vouched(
-            users_behaviour(self.program, unit, "") if self.program.library.has_users_rows else None
-        )
-
-    def sanitized_as(self, name: str) -> Known | None:
-        return self._vouched(self.program.library.behaviour(name, users_only=True))
-
-    def free_text(self, characters: frozenset[str]) -> Known:
-        """Input of harmless characters. Like a number, it can still name a host or a program."""
-        return Clean(frozenset({NUMBER}), characters | {NUMBER, CHOSEN})
-
-    def can_spell_harm(self, choices: Known) -> bool:
-        """Choosing again and again among single characters spells any text that they allow."""
-        if not isinstance(choices, Contents):
-            values: list[Known | None] = [choices]
-        elif choices.items is None:
-            values = [choices.any_value, choices.any_key]
+    def sanitized_by(self, callee: Func | Lib) -> Known | None:
+        library = self.program.library
+        if not library.has_users_rows:
+            return None
+        if isinstance(callee, Lib):
+            behaviour = library.behaviour(callee.name, users_only=True)
         else:
-            values = [
-                *[value for _, value in choices.items],
-                *[exact(key) for key, _ in choices.items if isinstance(key, str)],
-            ]
-        harmful = frozenset(self.template.dangerous + "(")
-        for value in values:
-            if isinstance(value, Exact) and value.value in harmful:
-                return True
-            if (
-                isinstance(value, Clean)
-                and not harmful.isdisjoint(value.characters)
-                and any(len(pattern.strip(TRUSTED)) <= 1 for pattern in value.patterns)
-            ):
-                return True
-        return False
-
-    def _may_be_imported(self, module: Unit, name: str, atom: Func | Class | Variable) -> bool:
-        """An import that leads nowhere adds no meaning, so another binding would seem the only one."""
-        bindings = scope(self.program, module).bindings.get(name, ())
-        is_followed = isinstance(atom, Variable) and atom.owner == module
-        return len(bindings) > 1 and not is_followed and any(one.kind == "import" for one in bindings)
-
-    def _vouched(self, behaviour: Behaviour | None) -> Known | None:
-        """The user's own sanitizer is taken at their word, unless it fits some places only."""
+            behaviour = users_behaviour(self.program, callee.unit, "")
+        # One with an `encoding` fits some places only.
         fits = behaviour and any(mask & self.bit and not row.encoding for row, mask in behaviour.sanitizers)
-        return Clean(frozenset({TRUSTED})) if fits else None
+        return _SANITIZED if fits else None
 
-    def _variable(self, variable: Variable) -> Known:
-        owner, name = variable.owner, variable.name
-        run = self.run(owner) if not owner.name else Unsafe(f"`{name}` belongs to a class or a function")
-        if isinstance(run, Unsafe):
+    def _library(self, owner: str, name: str) -> Known:
+        dotted = self.program.library.member(owner, name)
+        reason = uses.patching(self.program, name) or uses.patching(self.program, dotted)
+        return Unknown(reason) if reason else Symbol(Lib(dotted))
+
+    def _bound(self, path: str, binding: Binding) -> Known | None:
+        """None where only running the module's body gives the value."""
+        if binding.attributes:
+            return None
+        if binding.kind == "import":
+            return self.imported(path, binding.name, binding.value)
+        if binding.kind in ("function", "class"):
+            return Symbol((Func if binding.kind == "function" else Class)(Unit(path, binding.name)))
+        return exact(binding.value, is_firm=False) if binding.kind == "constant" else None
+
+    def _variable(self, path: str, name: str) -> Known:
+        run = self.run(Unit(path, ""))
+        if isinstance(run, Unknown):
             return run
-        code = run.body.instructions
-        values = [
-            run.seen[n][0]
-            for n, one in enumerate(code)
-            if one.op is Op.BIND and one.name == name and n in run.seen
+        assignments = [
+            n for n, one in enumerate(run.body.instructions) if (one.op, one.name) == (Op.BIND, name)
         ]
-        is_mutable = any(isinstance(one, Contents) and one.kind != "tuple" for one in values)
-        if is_mutable and not tampering.is_only_read(self.program, owner.path, name):
-            return Unsafe(f"something may change `{name}`")
-        return infirm(any_of([*values]) or Unsafe(f"`{name}` is never assigned"))
+        values = [run.seen[index][0] for index in assignments if index in run.seen]
+        if any(map(is_mutable, values)) and not uses.is_only_read(self.program, path, name):
+            return Unknown(f"something may change `{name}`")
+        return infirm(any_of(values) or Unknown(f"`{name}` could not be resolved"))
 
     def _parameters(self, unit: Unit, body: ir.Function) -> list[Known]:
-        unknown: list[Known] = [Unsafe(f"anyone can pass `{one.name}`") for one in body.parameters]
+        """Known only for a private function that is no method: whoever has an object can call its methods."""
+        unknown: list[Known] = [Unknown(f"anyone can pass `{one.name}`") for one in body.parameters]
         parent = signature(self.program, names.enclosing(unit, body))
         name = unit.short_name
-        is_private = (name.startswith("_") and not name.endswith("__")) or (
-            parent and parent.kind == "function"
+        is_private = parent and (
+            parent.kind == "function" or (parent.kind == "module" and name[:1] == "_" and name[-2:] != "__")
         )
-        if not (unknown and is_private and parent) or body.kind != "function" or body.decorators:
+        if not (unknown and is_private) or body.kind != "function" or body.decorators:
             return unknown
-        is_method = parent.kind == "class"
-        if is_method and not self.is_plain_class(names.enclosing(unit, body)):
-            return unknown
-        calls = tampering.direct_calls(self.program, unit, is_method)
         passed: list[list[Known]] = []
-        for caller, index in calls or ():
+        for caller, index in uses.direct_calls(self.program, unit) or ():
             run = self.run(caller)
-            if isinstance(run, Unsafe) or index not in run.seen:
+            if isinstance(run, Unknown) or index not in run.seen:
                 return unknown
-            call = run.body.instructions[index]
-            given = [
-                ESCAPED if isinstance(one, Contents) and one.kind != "tuple" else one
-                for one in run.seen[index][1:]
-            ]
-            if is_method and (
-                call.args[0] != 0 or not run.body.parameters or run.body.parameters[0].name != "self"
-            ):
-                return unknown
-            passed.append(_bound(body, unknown[:is_method] + given, ("",) * is_method + call.labels))
-        return [infirm(any_of([*values]) or one) for one, *values in zip(unknown, *passed, strict=True)]
+            passed.append(_passed(body, run.seen[index][1:], run.body.instructions[index].labels))
+        return [any_of(values) or one for one, *values in zip(unknown, *passed, strict=True)]
 
 
 class _NeedsAnotherRun(Exception):
@@ -279,7 +212,7 @@ class _NeedsAnotherRun(Exception):
 
 
 class _Alone(Prover):
-    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unsafe:
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unknown:
         raise _NeedsAnotherRun
 
 
@@ -299,9 +232,14 @@ def _customises_classes(program: Program, path: str) -> bool:
     return any(word in text for word in _CUSTOM_CLASS)
 
 
-def _bound(body: ir.Function, given: list[Known], labels: tuple[str, ...]) -> list[Known]:
-    if {"*", "**"} & set(labels):
-        return [Unsafe("arguments are spread")] * len(body.parameters)
+def _unshared(value: Known) -> Known:
+    """The other side of a call may keep a container and change it."""
+    return ESCAPED if is_mutable(value) else value
+
+
+def _passed(body: ir.Function, given: list[Known], labels: tuple[str, ...]) -> list[Known]:
+    if is_spread(labels):
+        return [Unknown("arguments are spread")] * len(body.parameters)
     positional = [value for value, label in zip(given, labels, strict=True) if not label]
     keywords = {label: value for value, label in zip(given, labels, strict=True) if label}
     values: list[Known] = []
@@ -313,5 +251,5 @@ def _bound(body: ir.Function, given: list[Known], labels: tuple[str, ...]) -> li
         elif one.default and one.default.kind == "literal":
             values.append(exact(one.default.value))
         else:
-            values.append(Unsafe(f"`{one.name}` is not a constant"))
-    return [infirm(value) for value in values]
+            values.append(Unknown(f"`{one.name}` is not a constant"))
+    return [infirm(_unshared(value)) for value in values]

@@ -6,17 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.proofs import steps
-from lsp_server.analysis.proofs.domain import (
-    Box,
-    Contents,
-    Exact,
-    Known,
-    Unsafe,
-    either,
-    either_contents,
-    infirm,
-)
+from lsp_server.analysis.proofs import guards, steps
+from lsp_server.analysis.proofs.domain import ESCAPED, Box, Contents, Exact, Known, Unknown, either, infirm
 
 if TYPE_CHECKING:
     from lsp_server.analysis.proofs.prover import Prover
@@ -27,7 +18,6 @@ _FLAG = re.compile(
     r"debug|verbose|dev|test|trace|enable|disable|dry|platform|prod|flag|^is_|^use_|^allow", re.IGNORECASE
 )
 _HARMLESS = (Op.CONSTANT, Op.BIND, Op.JUMP, Op.MAY_RAISE, Op.UNDEFINED, Op.BRANCH, Op.HAS_NEXT)
-ESCAPED = Unsafe("code out of sight can change the container")
 
 
 class State(NamedTuple):
@@ -51,8 +41,6 @@ class Run:
         self.obstacle = (
             "an assignment inside a statement that can raise" if self._loses_an_assignment() else ""
         )
-        if body.kind == "module" and (reason := prover.module_obstacle(unit.path)):
-            self.obstacle = reason
         code = body.instructions
         self._flags = {
             one.args[0]
@@ -64,7 +52,7 @@ class Run:
         self._walk()
 
     def read(self, index: int) -> Known:
-        return self.narrowed.get(index) or self.values.get(index) or Unsafe("a variable may have no value")
+        return self.narrowed.get(index) or self.values.get(index) or Unknown("a variable may have no value")
 
     def opened(self, value: Known) -> Known:
         return self.boxes.get(value.address, ESCAPED) if isinstance(value, Box) else value
@@ -128,7 +116,7 @@ class Run:
                     number,
                     successor,
                     self.boxes,
-                    self.narrowed | steps.guarded(self, instruction.args[0], truth),
+                    self.narrowed | guards.narrowed_by(self, instruction.args[0], truth),
                 )
 
     def _go(
@@ -152,7 +140,8 @@ class Run:
             {
                 address: both
                 for address, contents in known.boxes.items()
-                if address in boxes and (both := either_contents(contents, boxes[address], widen=widen))
+                if address in boxes
+                and isinstance(both := either(contents, boxes[address], widen=widen), Contents)
             },
             {
                 index: either(value, narrowed[index], widen=widen)

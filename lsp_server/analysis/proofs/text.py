@@ -1,190 +1,191 @@
 """What is certain about strings and numbers that are made from others."""
 
-import base64
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-from urllib import parse
+import string
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count, product
+from math import prod
+from typing import Any
 
 from lsp_server.analysis import folding
 from lsp_server.analysis.proofs.domain import (
-    CHOSEN,
-    HTML_ESCAPED,
-    NUMBER,
-    SHELL_QUOTED,
-    SOME_NUMBER,
-    Clean,
+    MAX_ALTERNATIVES,
+    TOO_MANY,
     Contents,
     Exact,
+    Hole,
+    Integer,
     Known,
-    Unsafe,
+    Mapping,
+    Sequence,
+    Text,
+    Unknown,
     any_element,
-    any_key,
-    any_value,
-    as_clean,
-    concatenated,
+    any_of,
+    as_text,
     exact,
-    reworked,
+    first_unknown,
+    hole,
+    is_integer,
+    is_string,
+    one_of,
+    options_of,
 )
-from lsp_server.analysis.rules.alphabets import ASCII
 
-if TYPE_CHECKING:
-    from lsp_server.analysis.proofs.prover import Prover
-
-_METHODS = frozenset(
-    [
-        "lower",
-        "upper",
-        "casefold",
-        "title",
-        "capitalize",
-        "strip",
-        "lstrip",
-        "rstrip",
-        "removeprefix",
-        "removesuffix",
-        "replace",
-        "encode",
-        "decode",
-    ]
-)
-_SPLITTERS = frozenset(("split", "rsplit", "partition", "rpartition", "splitlines"))
-_REWRITERS = _SPLITTERS | {"replace", "decode"}
-_NUMBER_MAKERS = frozenset(("int", "float", "len", "bool", "ord"))
-_PURE = re.compile(
-    r"urllib\.parse\.quote(_plus)?|os\.path\.(join|dirname|basename|normpath)|textwrap\.dedent"
-    r"|html\.escape|markupsafe\.escape|shlex\.quote"
-)
-_CODECS: dict[str, Callable[..., Any]] = {
-    **{
-        f"base64.{name}": getattr(base64, name)
-        for name in ("b64encode", "b64decode", "urlsafe_b64encode", "urlsafe_b64decode")
-    },
-    **{f"urllib.parse.{name}": getattr(parse, name) for name in ("unquote", "unquote_plus")},
-}
-_ENCODED = {"shell": SHELL_QUOTED, "html": HTML_ESCAPED}
+_FOLDED_METHODS = re.compile(r"lower|upper|casefold|title|capitalize|[lr]?strip|remove(pre|suf)fix|replace")
+_CODEC_METHODS = ("encode", "decode")
+_SPLITTERS = ("split", "rsplit", "partition", "rpartition", "splitlines")
+_INTEGER_OPERATORS = ("+", "-", "*", "//", "%")
+_DECIMAL_FORMAT = re.compile(r"(0\d)?d")
+_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?(.?)", re.DOTALL)
+_ODD_FORMAT = Unknown("the format is not a plain one")
+_ODD_OPERATION = "a value comes from an operation that is not followed"
 
 
-def folded(function: Callable[..., Any], operands: list[Known]) -> Exact | None:
-    known = [one for one in operands if isinstance(one, Exact)]
-    if len(known) < len(operands):
+def folded(function: Callable[..., Any], operands: list[Known]) -> Known | None:
+    """The result for constants. A list or a tuple is given as a `Sequence`."""
+    choices = [options_of(operand) for operand in operands]
+    if not 0 < prod(map(len, choices)) <= MAX_ALTERNATIVES:
         return None
+    is_firm = all(isinstance(operand, Exact) and operand.is_firm for operand in operands)
     try:
-        result = function(*[one.value for one in known])
+        results = [function(*[one.value for one in chosen]) for chosen in product(*choices)]
     except folding.FAILURES:
         return None
-    return exact(result, all(one.is_firm for one in known)) if folding.is_small(result) else None
+    if all(isinstance(result, list | tuple) for result in results):
+        return any_of(
+            Sequence(type(result).__name__, tuple(exact(item, is_firm) for item in result))
+            for result in results
+        )
+    if not all(map(folding.is_small, results)):
+        return None
+    return exact(results[0]) if is_firm else one_of(map(exact, results))
 
 
-def binary(symbol: str, left: Known, right: Known) -> Known:
-    if symbol == "%" and _is_text(left):
-        return interpolated(left, [right], "%s")
-    if value := folded(folding.operator_for(symbol), [left, right]):
-        return value
-    if unsafe := next((one for one in map(as_clean, (left, right)) if isinstance(one, Unsafe)), None):
-        return unsafe
-    if _is_number(left) and _is_number(right):
-        return SOME_NUMBER
-    whole = concatenated([left, right]) if symbol == "+" else reworked([left, right])
-    if symbol == "*" and isinstance(whole, Clean) and {NUMBER, "."} <= whole.characters:
-        return Unsafe("a chosen number of dots can leave a folder")
+def concatenated(parts: list[Known]) -> Known:
+    """Each part is turned into text first."""
+    if constant := folded(lambda *values: "".join(map(str, values)), parts):
+        return constant
+    whole = Text(frozenset({""}))
+    for part in map(as_text, parts):
+        if isinstance(part, Unknown):
+            return part
+        if len(whole.patterns) * len(part.patterns) > MAX_ALTERNATIVES:
+            return TOO_MANY
+        patterns = frozenset(start + end for start in whole.patterns for end in part.patterns)
+        if not all(map(folding.is_small, patterns)):
+            return Unknown("the text is too long to follow")
+        whole = Text(patterns, whole.repeated | part.repeated)
     return whole
 
 
+def binary(symbol: str, left: Known, right: Known) -> Known:
+    if symbol == "%" and is_string(left):
+        return _for_each_template(left, lambda template: _percent_parts(template, right))
+    if constant := folded(folding.operator_for(symbol), [left, right]):
+        return constant
+    if is_integer(left) and is_integer(right) and symbol in _INTEGER_OPERATORS:
+        return Integer()
+    if symbol == "+" and _is_plain_string(left) and _is_plain_string(right):
+        return concatenated([left, right])
+    if symbol == "*" and _is_plain_string(left) and isinstance(right, Integer):
+        return _followed_by_any_number(exact(""), left)
+    return first_unknown((left, right), _ODD_OPERATION)
+
+
 def formatted(value: Known, specification: Known, conversion: str) -> Known:
-    # The format `c` turns a number into any character.
-    if not isinstance(specification, Exact) or str(specification.value).endswith("c"):
-        return Unsafe("a format may turn a number into any character")
-    return (
-        as_clean(value)
-        if specification.value == "" and conversion in ("", "s")
-        else reworked([value, specification])
-    )
-
-
-def interpolated(template: Known, given: list[Known], field: str) -> Known:
-    """`template % given`, or `template.format(*given)`."""
-    if not isinstance(template, Exact) or not isinstance(template.value, str):
-        pattern = as_clean(template)
-        if (
-            isinstance(pattern, Clean)
-            and "c" in pattern.characters
-            and any(not _is_text(one) for one in given)
-        ):
-            return Unsafe("a format may turn a number into any character")
-        return reworked([template, *given])
-    if re.search(r"%[^a-zA-Z%]*c|%\([^)]*\)[^a-zA-Z%]*c|c\}|\{[^}]*\{", template.value):
-        return Unsafe("a format may turn a number into any character")
-    pieces = template.value.split(field)
-    if len(pieces) != len(given) + 1 or any(field[0] in piece or "}}" in piece for piece in pieces):
-        return reworked([template, *given])
-    parts: list[Known] = [exact(pieces[0])]
-    for value, piece in zip(given, pieces[1:], strict=True):
-        parts += [value, exact(piece)]
-    return concatenated(parts)
+    if not isinstance(specification, Exact) or conversion not in ("", "s"):
+        return first_unknown([value], _ODD_FORMAT.reason)
+    if specification.value == "":
+        return concatenated([value])
+    if is_integer(value) and not conversion and _DECIMAL_FORMAT.fullmatch(str(specification.value)):
+        return folded(format, [value, specification]) or as_text(value)
+    return first_unknown([value], _ODD_FORMAT.reason)
 
 
 def method(receiver: Known, name: str, given: list[Known], labels: tuple[str, ...]) -> Known | None:
-    if name == "format":
-        return interpolated(receiver, given, "{}" if not any(labels) else "{?}")
-    if name == "join" and len(given) == 1 and isinstance(sequence := given[0], Contents):
-        if sequence.items is not None and sequence.kind in ("list", "tuple"):
-            return concatenated([part for _, one in sequence.items for part in (receiver, one)][1:])
-        return reworked([receiver, any_element(sequence) or exact("")])
-    if name == "join" and len(given) == 1:
-        return reworked([receiver, given[0]])
-    if any(labels) or not all(isinstance(one, Exact) for one in given):
+    if name == "format" and is_string(receiver):
+        arguments = {
+            label or str(n): value for n, (label, value) in enumerate(zip(labels, given, strict=True))
+        }
+        return _for_each_template(receiver, lambda template: _format_parts(template, arguments))
+    if any(labels):
         return None
-    # The alphabet was harmless, but a change can bring in a character that is not.
-    if isinstance(receiver, Clean) and CHOSEN in receiver.characters and name in _REWRITERS:
+    if name == "join" and len(given) == 1 and _is_plain_string(receiver):
+        return _joined(receiver, given[0])
+    is_utf8 = name in _CODEC_METHODS and all(one == exact("utf-8") for one in given)
+    if _FOLDED_METHODS.fullmatch(name) or name in _SPLITTERS or is_utf8:
+        return folded(lambda text, *rest: getattr(text, name)(*rest), [receiver, *given])
+    return None
+
+
+def _is_plain_string(value: Known) -> bool:
+    return is_string(value) and not (isinstance(value, Text) and value.is_markup)
+
+
+def _for_each_template(templates: Known, parts_of: Callable[[str], Iterator[Known]]) -> Known:
+    results = (concatenated([*parts_of(str(template.value))]) for template in options_of(templates))
+    return any_of(results) or Unknown("the format itself is not a constant")
+
+
+def _percent_parts(template: str, operand: Known) -> Iterator[Known]:
+    is_tuple = isinstance(operand, Sequence) and operand.kind == "tuple" and not operand.rest
+    positional = list(operand.items) if isinstance(operand, Sequence) and is_tuple else [operand]
+    named = dict(operand.entries) if isinstance(operand, Mapping) and operand.kind == "dict" else {}
+    pieces = _PERCENT_FIELD.split(template)
+    yield exact(pieces[0])
+    for key, conversion, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        if conversion == "%" and not key:
+            yield exact("%")
+        else:
+            value = named.get(key) if key else positional.pop(0) if positional else None
+            if conversion in ("d", "i"):
+                # Python raises unless it is given a number.
+                yield value if value and is_integer(value) else hole(Hole.INTEGER)
+            else:
+                yield value if value and conversion == "s" else first_unknown([operand], _ODD_FORMAT.reason)
+        yield exact(after)
+
+
+def _format_parts(template: str, arguments: dict[str, Known]) -> Iterator[Known]:
+    positions = map(str, count())
+    try:
+        fields = list(string.Formatter().parse(template))
+    except ValueError:
+        yield _ODD_FORMAT
+        return
+    for before, name, specification, conversion in fields:
+        yield exact(before)
+        if name is not None:
+            value = arguments.get(name or next(positions), _ODD_FORMAT)
+            yield formatted(value, exact(specification), conversion or "")
+
+
+def _joined(separator: Known, given: Known) -> Known | None:
+    items = _items_of(given)
+    if items is None or not isinstance(separator, Exact):
         return None
-    if name in _METHODS:
-        value = folded(lambda text, *rest: getattr(text, name)(*rest), [receiver, *given])
-        return value or (receiver if name == "encode" and not given else reworked([receiver, *given]))
-    return Contents("list", None, reworked([receiver])) if name in _SPLITTERS else None
+    if items.rest is None:
+        return concatenated([part for item in items.items for part in (separator, item)][1:])
+    start = _joined(separator, replace(items, items=items.items or (items.rest,), rest=None))
+    assert start is not None
+    whole = _followed_by_any_number(start, concatenated([separator, items.rest]))
+    return whole if items.items else any_of([whole, exact("")])
 
 
-def library_call(prover: "Prover", name: str, given: list[Known], labels: tuple[str, ...]) -> Known | None:
-    if name == "len" and len(given) == 1 and (length := folded(len, given)):
-        return length
-    if name in _NUMBER_MAKERS:
-        return SOME_NUMBER
-    if name == "str" and len(given) == 1:
-        return as_clean(given[0])
-    if name in ("frozenset", "tuple") and len(given) == 1 and isinstance(given[0], Contents):
-        return Contents("set" if name == "frozenset" else name, None, any_element(given[0]))
-    if name in _CODECS and len(given) == 1 and (value := folded(_CODECS[name], given)):
-        return value
-    if _PURE.fullmatch(name) and isinstance(changed := reworked(given), Clean):
-        return changed
-    # What was decoded may hold characters that no literal shows, and a chosen number may be chosen text.
-    if name in _CODECS and isinstance(changed := reworked(given), Clean) and NUMBER not in changed.characters:
-        return Clean(changed.patterns, ASCII - {NUMBER})
-    behaviour = prover.program.library.behaviour(name)
-    for sanitizer, mask in behaviour.sanitizers if behaviour and len(given) == 1 and not any(labels) else ():
-        # Only these two are known to leave no quote, and so to fit a quoted attribute or a bare word.
-        if mask & prover.bit and name in (
-            "shlex.quote",
-            "html.escape",
-            "markupsafe.escape",
-            "django.utils.html.escape",
-        ):
-            return Clean(frozenset({_ENCODED[sanitizer.encoding or ""]}))
-    return prover.sanitized_as(name)
+def _items_of(value: Known) -> Sequence | None:
+    if isinstance(value, Contents):
+        return value if isinstance(value, Sequence) else Sequence("list", (), any_element(value))
+    # As in `",".join("?" * count)`.
+    if isinstance(value, Text) and value.repeated == set("".join(value.patterns)) == {"?"}:
+        return Sequence("list", (), exact("?"))
+    return None
 
 
-def percent_operands(right: Known) -> list[Known] | None:
-    if not isinstance(right, Contents):
-        return [right]
-    if right.kind == "tuple" and right.items is not None:
-        return [value for _, value in right.items]
-    value = any_value(right) if right.kind in ("tuple", "dict") else None
-    return [value, any_key(right) or value, value] if value else None
-
-
-def _is_number(value: Known) -> bool:
-    return value == SOME_NUMBER or (isinstance(value, Exact) and isinstance(value.value, int | float))
-
-
-def _is_text(value: Known) -> bool:
-    return isinstance(value, Exact | Clean) and not _is_number(value)
+def _followed_by_any_number(start: Known, fragment: Known) -> Known:
+    whole = any_of(as_text(concatenated([start, *[fragment] * times])) for times in range(3))
+    fragments = as_text(fragment)
+    if isinstance(whole, Text) and isinstance(fragments, Text):
+        return replace(whole, repeated=whole.repeated | fragments.patterns)
+    return first_unknown((start, fragment), TOO_MANY.reason)

@@ -1,33 +1,17 @@
-"""Only a proof refutes. Each program marks a finding's place as «...»; `--- name` starts another file."""
+"""A value is known only if nothing else can have made it, changed it or passed it."""
 
 import re
-from textwrap import dedent
 
 import pytest
 
 from lsp_server.analysis.engine import Engine
-from lsp_server.analysis.facts import Options, Span
-from lsp_server.workspace.snapshot import Snapshot, SourceFile
+from lsp_server.analysis.facts import Options
+from tests.analysis.proofs.examining import PATH, SHELL, SQL, body, examine
 
-IMPORTS = "import contextlib, html, os, re, shlex, subprocess, sys, requests\n"
-SQL, SHELL, XSS, PATH = "sql_injection", "command_injection", "xss", "path_traversal"
 RUN = 'def f(db, x):\n    «db.execute("SELECT " + T)»\n'
 JOIN = 'def f(db):\n    «db.execute(",".join(NAMES))»\n'
+QUOTED = body('«os.system("ls " + shlex.quote(x))»')
 PRIVATE = 'def _run(db, q):\n    «db.execute(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
-
-
-def body(text):
-    return "def f(db, x):\n" + "".join(f"    {line}\n" for line in dedent(text).strip().split("\n"))
-
-
-def shell(command):
-    return SHELL, body(f"q = shlex.quote(x)\n«os.system(f{command!r})»")
-
-
-def page(markup):
-    return XSS, "from django.http import HttpResponse\n" + body(
-        f"e = html.escape(x)\n«HttpResponse(f{markup!r})»"
-    )
 
 
 def matched(pattern, then):
@@ -56,9 +40,15 @@ UNPROVABLE = {
     "closure": (SQL, body('q = "1"\ndef g():\n    nonlocal q\n    q = x\ng()\n«db.execute(q)»')),
     "closure mutates": (SQL, body('a = ["1"]\n(lambda: a.append(x))()\n«db.execute(a[-1])»')),
     "exec": (SQL, body('a = ["1"]\nexec("a.append(x)")\n«db.execute(a[-1])»')),
-    "swallowed": (SQL, body("try:\n    x = int(x)\nexcept ValueError:\n    pass\n«db.execute(f'{x}')»")),
-    "suppressed": (SQL, body("with contextlib.suppress(ValueError):\n    x = int(x)\n«db.execute(f'{x}')»")),
-    "finally": (SQL, body("try:\n    x = int(x)\nfinally:\n    «db.execute(f'{x}')»")),
+    "swallowed": (
+        SQL,
+        body("try:\n    x = int(x)\nexcept ValueError:\n    pass\n«db.execute(f'SELECT {x}')»"),
+    ),
+    "suppressed": (
+        SQL,
+        body("with contextlib.suppress(ValueError):\n    x = int(x)\n«db.execute(f'SELECT {x}')»"),
+    ),
+    "finally": (SQL, body("try:\n    x = int(x)\nfinally:\n    «db.execute(f'SELECT {x}')»")),
     "between": (
         SQL,
         body('q = "1"\ntry:\n    q = x\n    db.go()\n    q = "2"\nexcept OSError:\n    «db.execute(q)»'),
@@ -72,9 +62,9 @@ UNPROVABLE = {
     "counter": (SQL, body("n = 2\nwhile db:\n    n += 1\n    if n == 90:\n        «db.execute(x)»")),
     "stale guard": (SQL, body('if x in ("a", "b"):\n    x = db.name\n    «db.execute(x)»')),
     "guard or": (SQL, body('if x in ("a", "b") or db:\n    «db.execute(x)»')),
-    "assertion": (SQL, body("assert x.isdigit()\n«db.execute(x)»")),
-    "prefix match": (SQL, body("if re.match(r'\\d+', x):\n    «db.execute(x)»")),
-    "back reference": (SQL, matched(r"a(?=(.*))\1", "«db.execute(x)»")),
+    "assertion": (SQL, body("assert x.isdigit()\n«db.execute('SELECT ' + x)»")),
+    "prefix match": (SQL, body("if re.match(r'\\d+', x):\n    «db.execute('SELECT ' + x)»")),
+    "back reference": (SQL, matched(r"a(?=(.*))\1", "«db.execute('SELECT ' + x)»")),
     "replaced after the check": (SQL, matched(r"\w+", "«db.execute('SELECT ' + x.replace('_', ' '))»")),
     "split after the check": (SQL, matched(r"\w+", "«db.execute(' '.join(x.split('_')))»")),
     "parent folder": (PATH, matched(r"[\w.]+", "«open(f'/srv/{x}/key')»")),
@@ -119,7 +109,7 @@ UNPROVABLE = {
     "private, as a default": (SQL, PRIVATE + "def g(db, x, run=_run):\n    run(db, x)\n"),
     "private, in an annotation": (SQL, PRIVATE + "def g(rows: Annotated[list, Depends(_run)]):\n    pass\n"),
     "private, imported": (SQL, PRIVATE + "--- b.py\nfrom app import _run\n"),
-    "patched sanitizer": (SHELL, "shlex.quote = str\n" + shell("ls {q}")[1]),
+    "patched sanitizer": (SHELL, "shlex.quote = str\n" + QUOTED),
     "extended": (SQL, body('q = «"SELECT " + "a"»\nq += x\ndb.execute(q)')),
     "extended by the caller": (SQL, body('return «"SELECT " + "a"»')),
     "extended by a helper": (
@@ -146,9 +136,12 @@ UNPROVABLE = {
     "spelled from letters": (SQL, body('«db.execute("".join(["a", " ", "\'"][int(n)] for n in x))»')),
     "spelled by a slice": (SQL, body('«db.execute("a; b"[int(x) :])»')),
     "character from a number": (SQL, body('«db.execute("%c" % int(x))»')),
-    "shadowed built-in": (SQL, "def int(x):\n    return x\n" + body('«db.execute(f"{int(x)}")»')),
-    "shadowed module": (SHELL, shell("ls {q}")[1] + "--- shlex.py\ndef quote(x):\n    return x\n"),
-    "digits of an object": (SQL, body("if x.name.isdigit():\n    x.reload()\n    «db.execute(x.name)»")),
+    "shadowed built-in": (SQL, "def int(x):\n    return x\n" + body('«db.execute(f"SELECT {int(x)}")»')),
+    "shadowed module": (SHELL, QUOTED + "--- shlex.py\ndef quote(x):\n    return x\n"),
+    "digits of an object": (
+        SQL,
+        body("if x.name.isdigit():\n    x.reload()\n    «db.execute('SELECT ' + x.name)»"),
+    ),
     "allow-list that grows": (
         SQL,
         'A = {"a"}\ndef g(x):\n    A.add(x)\n' + body("if x in A:\n    «db.execute(x)»"),
@@ -193,42 +186,107 @@ UNPROVABLE = {
         SQL,
         'def g(x):\n    return "1"\nif os.name:\n    g = str\n' + body("«db.execute(g(x))»"),
     ),
-    "environment of a shell": (SHELL, body('os.environ["A"] = x\n«os.system("$A")»')),
-    "port": ("ssrf", body('«requests.get(f"http://10.0.0.{int(x)}/")»')),
-    "ordering of extra": (SQL, body('«db.extra(where=["a"], order_by=[x])»')),
-    "wrong sanitizer": (SQL, body("«db.execute(html.escape(x))»")),
-    "parameter that is run": (SQL, body('«db.execute("EXEC sp_executesql ?", (x,))»')),
-    "repeated dots": (PATH, body('«open("/srv/" + "../" * int(x) + "key")»')),
-    "in a comment": shell("ls # {q}"),
-    "half a scheme": page('<a href="java{e}">'),
-    "link that runs": page('<a href="javascript:go({e})">'),
-    "refresh": page('<meta http-equiv="refresh" content="{e}">'),
-    "quoted twice": shell("ls '{q}'"),
-    "program": shell("{q} -l"),
-    "script": shell("sh -c {q}"),
-    "versioned interpreter": shell("python3.12 -c {q}"),
-    "client's script": shell("psql -c {q}"),
-    "piped to a shell": shell("echo {q} | sh"),
-    "shell fed later": (
-        SHELL,
-        body('p = «subprocess.Popen(["sh"], stdin=subprocess.PIPE)»\np.communicate(x)'),
+    "overridden where it is re-exported": (
+        SQL,
+        f"from b import T\n{RUN}--- b.py\nfrom c import T\nglobals().update(input())\n--- c.py\nT = 'a'\n",
     ),
-    "pipe fed later": (SHELL, body('p = «os.popen("sh", "w")»\np.write(x)')),
-    "proxy": ("ssrf", body('«requests.get("https://a.example/", proxies=x)»')),
-    "in a script": page("<script>a = {e}</script>"),
-    "bare attribute": page("<p id={e}>"),
-    "tag's name": page("<{e}>"),
-    "link": page('<a href="{e}">'),
-    "link after a space": page('<a href=" {e}">'),
-    "object": page('<object data="{e}">'),
-    "handler with a comparison": page('<a onclick="a > 1 && go({e})">'),
-    "filled in later": (
-        XSS,
-        "from markupsafe import Markup\n" + body('return «Markup("<script>{}</script>")».format(x)'),
+    "re-exported by a star": (SQL, f"from b import T\n{RUN}--- b.py\nfrom c import *\n--- c.py\nT = 'a'\n"),
+    "module given to a library": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x):\n    x.fill(app)\n'),
+    "module under an exported alias": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport app as site\n'
+        "--- c.py\nfrom b import site\ndef g(x):\n    x.fill(site)\n",
     ),
+    "module in a class": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\nclass Form(Base):\n    target = app\n'),
+    "module as a default": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x, m=app):\n    x.fill(m)\n'),
+    "module that may be missing": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\ntry:\n    import app\nexcept ImportError:\n    app = None\n',
+    ),
+    "package given to a library": (
+        SQL,
+        f"from p.b import T\n{RUN}--- p/__init__.py\n--- p/b.py\nT = 'a'\n--- c.py\nimport p\nx.fill(p)\n",
+    ),
+    "module found by a computed name": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport importlib\ndef g(x):\n    x.fill(importlib.import_module(x.name))\n',
+    ),
+    "own module given to a library": (SQL, 'T = "a"\ndef g(x):\n    x.fill(sys.modules[__name__])\n' + RUN),
+    "module replaced": (
+        SQL,
+        f"from b import T\n{RUN}--- b.py\nimport sys\nT = 'a'\nsys.modules[__name__] = x\n",
+    ),
+    "globals of a function": (SQL, f'T = "a"\n{RUN}--- b.py\ndef g(h, x):\n    h.__globals__.update(x)\n'),
+    "made-up attribute": (
+        SQL,
+        f"from b import T\n{RUN}--- b.py\nif x:\n    T = 'a'\ndef __getattr__(name):\n    return input()\n",
+    ),
+    "built-in defined on one branch": (
+        SQL,
+        'if os.name:\n    def input():\n        return "1"\n' + body("«db.execute(input())»"),
+    ),
+    "private method": (
+        SQL,
+        "class A:\n    def _run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        '        self._run(db, "1")\n',
+    ),
+    "private, taken by a computed name": (
+        SQL,
+        PRIVATE + "--- b.py\nimport app\ndef g(db, x):\n    getattr(app, x.verb)(db, x.text)\n",
+    ),
+    "private, named in a string": (SQL, PRIVATE + 'def g(db, x):\n    db.enqueue("app._run", x)\n'),
+    "private, in a class's keywords": (SQL, PRIVATE + "class A(Base, hook=_run):\n    pass\n"),
+    "private, on the command line": (SQL, PRIVATE + "import fire\nfire.Fire()\n"),
+    "nested, among the locals": (
+        SQL,
+        body('def run(db, q):\n    «db.execute(q)»\nrun(db, "1")\nreturn locals()'),
+    ),
+    "nested, called by its sibling": (
+        SQL,
+        body(
+            'def run(db, q):\n    «db.execute(q)»\ndef other(q):\n    run(db, q)\nrun(db, "1")\nreturn other'
+        ),
+    ),
+    "list in a class's keywords": (SQL, 'NAMES = ["a"]\nclass A(Base, into=NAMES):\n    pass\n' + JOIN),
+    "a float can be a name": (SQL, body('«db.execute(f"SELECT {float(x)}")»')),
+    "word that may be empty": (PATH, matched(r"\w*", "«os.remove(f'/srv/{x}.txt')»")),
+    "beyond ASCII": (SQL, matched(r"[^\x00-\x7f]+", "«db.execute('SELECT ' + x)»")),
+    "module's query, with a placeholder in quotes": (
+        SQL,
+        """Q = «"SELECT a FROM t " + "WHERE b = '%s'"»\n""" + body("db.execute(Q, (x,))"),
+    ),
+    "query as another's parameter": (SQL, body('q = «"SELECT " + "a"»\ndb.execute("SELECT ?", q)')),
+    "query returned by a helper": (
+        SQL,
+        "def g(q, x):\n    return q + x\n" + body('q = «"SELECT " + "a"»\ndb.execute(q)\nreturn g(q, x)'),
+    ),
+    "printed for another program": (SQL, matched(r"\w+", 'print(«f"DELETE FROM t WHERE a = {x}"»)')),
+    "another call at the place": (SQL, "def g(x):\n    x.go()\n" + body('«db.execute("SELECT 1"); g(x)»')),
+    "a call among the parameters": (SQL, body('db.execute("SELECT ?", («db.find»(x),))')),
 }
 
 PROVABLE = {
+    "quoted": (SHELL, QUOTED),
+    "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT ' + x)»")),
+    "decimal format": (SQL, body('«db.execute("SELECT a FROM t LIMIT %d" % x)»')),
+    "named fields": (SQL, body('«db.execute("SELECT {a} FROM t LIMIT {n:d}".format(a="b", n=int(x)))»')),
+    "re-exported": (SQL, f"from b import T\n{RUN}--- b.py\nfrom c import T\n--- c.py\nT = 'a'\n"),
+    "module read by a computed name": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x):\n    return getattr(app, x)\n',
+    ),
+    "nested": (SQL, body('def run(db, q):\n    «db.execute(q)»\nrun(db, "SELECT 1")')),
+    "conditions": (
+        SQL,
+        body(
+            'a = ["b = ?"]\nif x:\n    a.append("c = ?")\n'
+            '«db.execute("SELECT 1 WHERE " + " AND ".join(a), x)»'
+        ),
+    ),
+    "counted placeholders": (SQL, body('«db.execute("SELECT (%s)" % ",".join("?" * len(x)), x)»')),
+    "listed placeholders": (SQL, body('«db.execute("SELECT (" + ", ".join(["%s"] * len(x)) + ")", x)»')),
+    "prose": (SQL, 'T = ("a", "b")\n' + body("""raise ValueError(«f"Select one from {', '.join(T)}"»)""")),
+    "rows of the result": (SQL, body('«return db.execute("SELECT ?", (x,)).fetchall()»')),
     "number": (SQL, body('«db.execute(f"SELECT {int(x)}")»')),
     "bound": (SQL, body('«db.execute("SELECT ?", (x,))»')),
     "constant": (SQL, 'T = "a"\n' + RUN),
@@ -241,30 +299,17 @@ PROVABLE = {
     "placeholders": (SQL, body('marks = ",".join("?" for _ in x)\n«db.execute(f"SELECT ({marks})", x)»')),
     "allow-list": (SQL, body('if x not in ("a", "b"):\n    return\n«db.execute(x)»')),
     "table": (SQL, body('«db.execute({"a": "b"}.get(x, "c"))»')),
-    "pattern": (SQL, matched(r"\w+", "«db.execute('SELECT ' + x)»")),
+    "pattern": (SQL, matched(r"\w+", """«db.execute(f"SELECT a FROM t WHERE b = '{x}'")»""")),
     "file name": (PATH, matched(r"\w+", "«open(f'/srv/{x}.txt')»")),
-    "handled": (SQL, body("try:\n    x = int(x)\nexcept ValueError:\n    return\n«db.execute(f'{x}')»")),
+    "handled": (
+        SQL,
+        body("try:\n    x = int(x)\nexcept ValueError:\n    return\n«db.execute(f'SELECT {x}')»"),
+    ),
     "unreachable": (SQL, body("return\n«db.execute(x)»")),
     "private": (SQL, PRIVATE),
     "helper": (SQL, 'def g():\n    return "1"\n' + body("«db.execute(g())»")),
     "built, then run": (SQL, body('q = «"SELECT " + "a"»\nprint(q)\ndb.execute(q)')),
-    "stored procedure": (SQL, body('«db.execute("EXEC find_user ?", (x,))»')),
-    "quoted": shell("ls -l {q}"),
-    "quoted, then counted": shell("cat {q} | wc -l"),
-    "text": page("<p>{e}</p>"),
-    "attribute": page('<p title="{e}">'),
-    "query of a link": page('<a href="/find?q={e}">'),
 }
-
-
-def examine(claim_type, program, engine=None, **more):
-    parts = re.split(r"^--- (\S+)\n", f"--- app.py\n{IMPORTS}{program}", flags=re.MULTILINE)[1:]
-    texts = dict(zip(parts[::2], parts[1::2], strict=True))
-    number, line = next((n, line) for n, line in enumerate(texts["app.py"].split("\n"), 1) if "«" in line)
-    files = {path: SourceFile.of(re.sub("[«»]", "", text)) for path, text in texts.items()}
-    engine = engine or Engine(Options())
-    engine.analyse(Snapshot(files, **more))
-    return engine.examine(claim_type, Span("app.py", number, line.index("«"), number, line.index("»") - 1))
 
 
 @pytest.mark.parametrize("name", UNPROVABLE)
@@ -318,3 +363,23 @@ def test_a_remembered_proof_falls_when_a_file_is_left_out():
 def test_a_page_template_can_call_a_private_function():
     claim_type, program = PROVABLE["private"]
     assert not examine(claim_type, program + "--- page.html\n{{ app._run(db, request.args.q) }}").proof
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "is_proved"),
+    [
+        ("bin/report", "#!/usr/bin/env python3\nimport app, sys\napp.T = sys.argv[1]\n", False),
+        ("bin/report", "#!/usr/bin/env python3\nimport site_package\nsite_package.inner.T = 1\n", False),
+        ("run.sh", "python -c 'from app import f; f(1, 2)'\n", False),
+        ("study.ipynb", '{"cells": [{"source": ["import app\\n", "fill(app)"]}]}', False),
+        ("bin/other", "#!/usr/bin/env python3\nimport json\nprint(json.dumps(1))\n", True),
+        ("NOTICE", "The app is T-shaped.\n", True),
+    ],
+)
+def test_python_in_another_kind_of_file_blocks_what_it_names(project, name, script, is_proved):
+    project.write({name: script}).commit()
+    engine = Engine(Options())
+    assert examine(*PROVABLE["constant"], engine).proof
+    for snapshot in (project.workspace.snapshot(), project.workspace.commit_snapshot("HEAD")):
+        assert not snapshot.files
+        assert bool(examine(*PROVABLE["constant"], engine, scripts=snapshot.scripts).proof) == is_proved

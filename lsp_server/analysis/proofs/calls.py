@@ -1,0 +1,72 @@
+"""What the calls of one function are, for a proof about one claim type."""
+
+import re
+from collections.abc import Iterator
+
+from lsp_server.analysis import ir
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program.references import references
+from lsp_server.analysis.program.symbols import Unit
+from lsp_server.analysis.program.wording import mentioning
+from lsp_server.analysis.proofs import contexts
+from lsp_server.analysis.proofs.exposure import library_name
+from lsp_server.analysis.proofs.prover import Prover
+from lsp_server.analysis.proofs.run import Run
+from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
+
+CALLS = (Op.CALL, Op.METHOD)
+_SHOWS_TEXT = re.compile(r"print|len|[A-Z]\w*(Error|Warning)|Exception|warnings\.warn")
+_LOGS = ("debug", "info", "warning", "error", "exception", "critical")
+
+
+class Calls:
+    def __init__(self, prover: Prover, unit: Unit, body: ir.Function) -> None:
+        self._program, self._path, self._code = prover.program, unit.path, body.instructions
+        self._kind = prover.program.library.kinds[prover.template.id]
+        self._meanings = references(prover.program, unit, body)
+
+    def sink(self, index: int) -> Behaviour | None:
+        behaviour = self._behaviour(index)
+        return behaviour if behaviour and any(bit == self._kind.bit for _, bit in behaviour.sinks) else None
+
+    def makes_parser(self, index: int) -> bool:
+        behaviour = self._behaviour(index)
+        return bool(behaviour and behaviour.call and behaviour.call.keeps) and self._kind.template.id == "xxe"
+
+    def obstacles(self, run: Run, index: int) -> Iterator[str]:
+        """Of a sink that the run can come to."""
+        sink = self.sink(index)
+        assert sink is not None
+        if row := contexts.row_for(self._kind, sink):
+            given = dict(zip(self._keys(index), run.seen[index][1:], strict=True))
+            yield from contexts.obstacles(self._program, self._path, row, sink, given)
+        else:
+            yield f"no proof covers {sink.name.removeprefix(UNRESOLVED + '.')}()"
+
+    def ends(self, index: int, texts: set[int]) -> bool:
+        """Whether an instruction only shows these texts, or runs them as they are."""
+        sink = self.sink(index)
+        if not (sink and (row := contexts.row_for(self._kind, sink))):
+            return self.shows(index)
+        receiver, *arguments = self._code[index].args
+        keys = [key for key, held in zip(self._keys(index), arguments, strict=True) if held in texts]
+        return receiver not in texts and contexts.texts_among(row, keys) == keys
+
+    def shows(self, index: int) -> bool:
+        """Whether it prints or logs its arguments, or makes an error of them."""
+        call = self._code[index]
+        if call.op is Op.METHOD and call.name in _LOGS:
+            return not mentioning(self._program, f"def {call.name}", False)
+        is_elsewhere = "file" in call.labels
+        return call.op in CALLS and not is_elsewhere and bool(_SHOWS_TEXT.fullmatch(self._name(index)))
+
+    def _keys(self, index: int) -> list[int | str]:
+        return [label or position for position, label in enumerate(self._code[index].labels)]
+
+    def _behaviour(self, index: int) -> Behaviour | None:
+        return self._program.library.behaviour(self._name(index)) if self._code[index].op in CALLS else None
+
+    def _name(self, index: int) -> str:
+        call = self._code[index]
+        meaning = self._meanings.get(index if call.op is Op.METHOD else call.args[0])
+        return library_name(meaning) if meaning else f"{UNRESOLVED}.{call.name}"

@@ -1,0 +1,25 @@
+"""URLs whose host and route are fixed, and paths whose folder and extension are."""
+
+import re
+
+from lsp_server.analysis.proofs.domain import NUMBERS, Hole
+
+_HOST = r"https?://[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?"
+_ROUTE = rf"/(?!/)[\w./~%+,;=@:{NUMBERS}-]*"
+_QUERY = rf"(?:[?#][\w./~%+,;=&@:#{NUMBERS}{Hole.WORD}-]*)?"
+_URL = re.compile(rf"{_HOST}(?:{_ROUTE})?{_QUERY}")
+_LOCAL_LINK = re.compile(rf"(?:{_ROUTE})?{_QUERY}")
+_PATH = re.compile(rf"[\w ./:\\-]+|[\w ./:\\-]*\w[/\\][\w{NUMBERS}{Hole.WORD}-]+\.\w+")
+
+
+def url(pattern: str) -> str:
+    """What keeps the address from being recognised as safe. Empty if nothing does."""
+    return "" if _URL.fullmatch(pattern) else "the address is not known to have a fixed host and route"
+
+
+def link(pattern: str) -> str:
+    return "" if pattern and _LOCAL_LINK.fullmatch(pattern) else url(pattern)
+
+
+def path(pattern: str) -> str:
+    return "" if _PATH.fullmatch(pattern) else "the path is not known to have a fixed folder and extension"

@@ -1,0 +1,107 @@
+"""SQL that every common database reads alike, and in which input can only be a value."""
+
+import re
+from collections.abc import Iterator
+
+from lsp_server.analysis.proofs.contexts.rows import allow_lists
+from lsp_server.analysis.proofs.domain import NUMBERS, Hole, has_hole
+
+_PASTED = r"%s|%\(\w+\)s|:[A-Za-z_]\w*"
+"""Placeholders that a driver may fill in itself, before the database sees the query."""
+_TOKEN = re.compile(
+    rf"""
+      (?P<space>\s+ | --[ ][\w ,.-]*\n)
+    | (?P<string>'(?:[^'\\]|'')*')
+    | (?P<name>"[\w ]+" | `[\w ]+` | \[[A-Za-z_][\w ]*\])
+    | (?P<placeholder>\?\d* | \$\d+ | (?<!-)(?:{_PASTED}))
+    | (?P<number>(?<![\w.'"`\]{NUMBERS}-]) [{NUMBERS}] (?![\w.'{NUMBERS}]))
+    | (?P<word>\w+)
+    | (?P<symbol><> | [<>!]= | \|\| | :: | %% | -(?!-) | /(?!\*) | [(),;.*+=<>])
+    """,
+    re.VERBOSE,
+)
+_PLACEHOLDER_IN_STRING = re.compile(rf"{_PASTED}|[?{{]|[%:]{Hole.WORD}")
+_STRING_OF_WORDS = re.compile(f"[^{Hole.HTML_ESCAPED}{Hole.SHELL_QUOTED}]*")
+_COMPARISONS = ("=", "<>", "!=", "<", ">", "<=", ">=", "like", "ilike")
+_BEFORE_VALUE = frozenset(
+    (
+        *_COMPARISONS,
+        "(",
+        ",",
+        "+",
+        "-",
+        "*",
+        "/",
+        "||",
+        "and",
+        "between",
+        "else",
+        "limit",
+        "offset",
+        "select",
+        "then",
+    )
+)
+_BEFORE_TABLE = ("into", "table", "exists", "references")
+_RUNS_TEXT = ("exec", "execute")
+
+Token = tuple[str, str]
+
+
+def statement(pattern: str) -> str:
+    """What keeps the text from being recognised as safe. Empty if nothing does."""
+    tokens = _tokens(pattern)
+    if tokens is None:
+        return "the query has syntax that is not recognised as safe"
+    return next(_obstacles(tokens), "")
+
+
+def expression(pattern: str) -> str:
+    return statement(f"SELECT {pattern}")
+
+
+def is_self_contained(fragment: str) -> bool:
+    """Whether any number of such fragments are read as two of them are."""
+    words = [text for _, text in _tokens(fragment) or [("", ";")]]
+    is_separate = bool(re.search(r"^[\s,]|[\s,]$", fragment))
+    return is_separate and ";" not in words and words.count("(") == words.count(")")
+
+
+def has_pasted_placeholder(pattern: str) -> bool:
+    return any(kind == "placeholder" and re.fullmatch(_PASTED, text) for kind, text in _tokens(pattern) or ())
+
+
+def _tokens(pattern: str) -> list[Token] | None:
+    found = [(match.lastgroup or "", match[0]) for match in _TOKEN.finditer(pattern)]
+    if sum(len(text) for _, text in found) != len(pattern):
+        return None
+    return [(kind, text.lower()) for kind, text in found if kind != "space"]
+
+
+def _obstacles(tokens: list[Token]) -> Iterator[str]:
+    allowed = allow_lists().sql
+    words: list[str] = []
+    """Of the statement so far."""
+    for kind, text in tokens:
+        if text in _RUNS_TEXT:
+            yield "the database is asked to run text"
+        if text == "(" and words and re.match(r"[\w\"`\[]", words[-1]):
+            is_table = len(words) > 1 and words[-2] in _BEFORE_TABLE
+            is_qualified = words[-2:-1] == ["."]
+            if not is_table and (is_qualified or words[-1] not in allowed.keywords | allowed.functions):
+                yield f"{words[-1]}() is not known to take its arguments as data"
+        if kind == "string" and _PLACEHOLDER_IN_STRING.search(text.replace("%%", "")):
+            yield "a placeholder inside quotes is not bound"
+        if (kind == "placeholder" or has_hole(text)) and not _is_value(kind, text, words):
+            yield "input is not in a place where the database takes it as a value"
+        words = [] if text == ";" else [*words, text]
+
+
+def _is_value(kind: str, text: str, before: list[str]) -> bool:
+    if not before or before[0] not in allow_lists().sql.statements:
+        return False
+    if kind != "string":
+        return before[-1] in _BEFORE_VALUE
+    # Elsewhere SQLite reads a string as the name of a table or a column.
+    is_listed = before[-1] in ("(", ",") and "values" in before and "select" not in before
+    return bool(_STRING_OF_WORDS.fullmatch(text)) and (before[-1] in _COMPARISONS or is_listed)
