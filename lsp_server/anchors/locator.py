@@ -2,10 +2,11 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
-from lsp_server.anchors.anchor import Anchor, Placement
+from lsp_server.anchors.anchor import Anchor, Placement, Status
 from lsp_server.anchors.capture import capture
 from lsp_server.anchors.elsewhere import family_of, has_bearing
 from lsp_server.anchors.pattern import Pattern
@@ -13,6 +14,7 @@ from lsp_server.anchors.search import locate
 from lsp_server.anchors.source import Source
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.workspace import stamps
+from lsp_server.workspace.listing import Listing
 from lsp_server.workspace.text import with_newlines
 from lsp_server.workspace.workspace import Workspace
 
@@ -21,6 +23,9 @@ _OWN_FOLDERS = ("ctx/", "build/bundle.json")
 _OWN_SUFFIX = ".evidence.md"
 _MOST_REMEMBERED = 50_000
 _MOST_INDEXED_CHARACTERS = 600_000
+
+_Family = tuple[str, str]
+"""The files between which code can move: those of one language in one clone."""
 
 
 def stamp_of(status: os.stat_result) -> stamps.Stamp | None:
@@ -44,14 +49,14 @@ class View:
     def __init__(
         self,
         read: Callable[[str], Source | None],
-        paths: Callable[[], Iterable[str]],
+        listing: Callable[[], Listing],
         answers: dict[Anchor, _Answer],
-        families: dict[str, Sequence[Source]],
+        families: dict[_Family, Sequence[Source]],
     ) -> None:
-        self._read, self._list, self._answers, self._known_families = read, paths, answers, families
+        self._read, self._answers, self._known_families = read, answers, families
+        self._list = cache(listing)
         self._sources: dict[str, Source | None] = {}
-        self._paths: list[str] | None = None
-        self._families: dict[str, Sequence[Source]] = {}
+        self._families: dict[_Family, Sequence[Source]] = {}
 
     def source(self, path: str) -> Source | None:
         if path not in self._sources:
@@ -59,14 +64,15 @@ class View:
         return self._sources[path]
 
     def relatives(self, path: str) -> Sequence[Source]:
-        family = family_of(path)
+        listing = self._list()
+        family = family_of(path), listing.clone_of(path)
         if family not in self._families:
-            if self._paths is None:
-                listed = self._list()
-                self._paths = [
-                    p for p in listed if not (p.startswith(_OWN_FOLDERS) or p.endswith(_OWN_SUFFIX))
-                ]
-            members = [other for other in self._paths if family_of(other) == family]
+            members = [
+                other
+                for other in listing.paths
+                if (family_of(other), listing.clone_of(other)) == family
+                and not (other.startswith(_OWN_FOLDERS) or other.endswith(_OWN_SUFFIX))
+            ]
             sources = [found for other in members if (found := self.source(other)) and found.path == other]
             # An unchanged family stays the same object, so that answers about it are checked at a glance.
             if self._known_families.get(family) != sources:
@@ -92,6 +98,10 @@ class View:
         return capture(self, source, start_line, end_line, shown=shown, survey=survey)
 
     def locate(self, anchor: Anchor) -> Placement:
+        home = anchor.file_path
+        if home and self.source(home) is None and self._list().lacks(home):
+            # Its code has not moved, so whatever resembles it elsewhere is other code.
+            return Placement(Status.LOST, reason=f"{home} is not checked out, so it cannot be followed.")
         known = self._answers.get(anchor)
         if known and self._still_holds(known):
             return known.placement
@@ -138,7 +148,7 @@ class Locator:
         self._workspace = workspace
         self._readings: dict[str, tuple[object, Source | None]] = {}
         self._answers: dict[Anchor, _Answer] = {}
-        self._families: dict[str, Sequence[Source]] = {}
+        self._families: dict[_Family, Sequence[Source]] = {}
 
     def view(self) -> View:
         buffers = self._workspace.buffers
@@ -146,19 +156,21 @@ class Locator:
         if sum(len(source.text) for source in indexed) > _MOST_INDEXED_CHARACTERS:
             for source in indexed:
                 source.drop_indexes()
-        return View(
-            lambda path: self._read(path, buffers),
-            lambda: sorted({*self._workspace.paths(), *buffers}),
-            self._answers,
-            self._families,
-        )
+
+        def listing() -> Listing:
+            listed = self._workspace.listing()
+            # A buffer may be on a file that is left out, such as one in another worktree.
+            unsaved = (path for path in buffers if not os.path.lexists(self._workspace.root / path))
+            return listed._replace(paths=sorted({*listed.paths, *unsaved}))
+
+        return View(lambda path: self._read(path, buffers), listing, self._answers, self._families)
 
     @staticmethod
     def of_texts(texts: Mapping[str, str]) -> View:
         def read(path: str) -> Source | None:
             return Source(path, with_newlines(texts[path])) if path in texts else None
 
-        return View(read, lambda: sorted(texts), {}, {})
+        return View(read, lambda: Listing(sorted(texts), []), {}, {})
 
     def _read(self, path: str, buffers: Mapping[str, str]) -> Source | None:
         stamp: object = buffers.get(path)

@@ -98,7 +98,7 @@ class Store:
         if len(names) > MAX_ITEMS:
             cause = f"{folder} holds over {MAX_ITEMS:,} items."
             raise ClaimantError(cause, "Move the old ones to another folder.", code=ErrorCode.LIMIT)
-        return names
+        return self._workspace.counted(folder, names)
 
     def _read(self, folder: Path, name: str) -> _Known | None:
         known, stamp, digest = self._known.get(name), None, b""

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from lsp_server.contracts.progress import SILENT, Reporter
@@ -45,6 +45,9 @@ class Context:
     @property
     def is_person(self) -> bool:
         return self.caller in PEOPLE
+
+    def for_tracked_files(self) -> "Context":
+        return replace(self, residence=Residence(self.workspace.tracked_part()))
 
     def run(self, name: str, arguments: Mapping[str, Any]) -> "Result":
         return operation_named(name).run(self, arguments)

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lsp_server.workspace.foreign import FOREIGN_FOLDERS, is_foreign
 from lsp_server.workspace.git import GitError, run_git
-from lsp_server.workspace.listing import ENVIRONMENT_MARKS, FOREIGN_FOLDERS, is_ignored, read_ignores
+from lsp_server.workspace.listing import is_ignored, read_ignores
 
 
 class FolderTree(NamedTuple):
@@ -37,13 +38,11 @@ def folder_tree(root: Path, listed: Iterable[str], wanted: Iterable[Path], *, wh
 
 def _subfolders(folder: Path, *, is_root: bool) -> list[Path] | None:
     """None for a folder that is not ours."""
-    if folder.name in FOREIGN_FOLDERS and not is_root:
+    if not is_root and is_foreign(str(folder)):
         return None
     try:
         entries = list(os.scandir(folder))
     except OSError:
-        return None
-    if not is_root and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
         return None
     return [folder / entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
 

@@ -1,7 +1,6 @@
 """Which files belong to a workspace."""
 
 import os
-import re
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace.git import GitError, run_git, try_git
+from lsp_server.workspace.foreign import FOREIGN_FOLDERS, is_foreign, is_installed
+from lsp_server.workspace.git import SUBMODULE_MODE, GitError, refusal, run_git, try_git
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
@@ -20,10 +20,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 MAX_FILES = 1_000_000
-FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"})
 
-ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_MARK_IN_PATH = re.compile(rf"(.+/)(?:{'|'.join(map(re.escape, ENVIRONMENT_MARKS))})(?:/|$)")
 _MAX_IGNORE_BYTES = 1024 * 1024
 
 _Ignores = list[tuple[str, "GitIgnoreSpec"]]
@@ -34,13 +31,35 @@ class Listing(NamedTuple):
     """Sorted and relative, without dependencies' folders and untracked, git-ignored files."""
     withheld: list[str]
     """Dependencies' folders in which git tracks Python. A change could hide its own code so."""
+    not_checked_out: frozenset[str] = frozenset()
+    """Files outside a sparse checkout; and, with a final `/`, submodules that have no files here."""
+    clones: frozenset[str] = frozenset()
+    """Folders, with a final `/`, that are repositories of their own and no submodules."""
+
+    def clone_of(self, path: str) -> str:
+        """The innermost clone that holds the file; empty for the workspace's own."""
+        return max(self.clones.intersection(_folders_of(path)), default="") if self.clones else ""
+
+    def lacks(self, path: str) -> bool:
+        """Whether the file belongs to the repository, and is only not checked out."""
+        return not self.not_checked_out.isdisjoint((path, *_folders_of(path)))
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    return (path[: end + 1] for end, character in enumerate(path) if character == "/")
+
+
+class _Entry(NamedTuple):
+    is_tracked: bool
+    may_be_absent: bool = False
 
 
 class Lister:
     """Lists a folder again only where something that the last listing rested on has changed."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, tracked_only: bool = False) -> None:
         self._root = root
+        self._tracked_only = tracked_only
         self._last: tuple[_Looks, Listing] | None = None
 
     def listing(self) -> Listing:
@@ -48,7 +67,7 @@ class Lister:
         last = self._last
         if last is None or not last[0].still_hold():
             looks = _Looks()
-            last = self._last = looks, _list_files(self._root, looks)
+            last = self._last = looks, _list_files(self._root, looks, tracked_only=self._tracked_only)
         return last[1]
 
 
@@ -56,6 +75,8 @@ class _Looks:
     """What a listing has seen of the disk. Each stamp is taken before what it vouches for is read."""
 
     def __init__(self) -> None:
+        self.absent: set[str] = set()
+        self.clones: set[Path] = set()
         self._stamps: dict[str, Stamp | None] = {}
         self._gits_answers: dict[Path, bytes | None] = {}
         # Not every file system on Windows stamps a folder when its entries change.
@@ -87,22 +108,23 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
-def _list_files(root: Path, looks: _Looks) -> Listing:
-    found = set(islice(_listed(root, looks), MAX_FILES + 1))
+def _list_files(root: Path, looks: _Looks, *, tracked_only: bool) -> Listing:
+    found = set(islice(_listed(root, looks, tracked_only=tracked_only), MAX_FILES + 1))
     if len(found) > MAX_FILES:
         raise ClaimantError(
             f"{root} holds more than {MAX_FILES:,} files.",
             "Name the project's own folder with --root, or list the rest in .gitignore.",
             code=ErrorCode.LIMIT,
         )
-    return _listing_of(found)
+    clones = frozenset(f"{clone.relative_to(root).as_posix()}/" for clone in looks.clones)
+    return _listing_of(found)._replace(not_checked_out=frozenset(looks.absent), clones=clones)
 
 
 def list_commit(paths: Collection[str]) -> Listing:
     """What a `Lister` would give for a checkout of these files."""
-    marked = {found[1] for path in paths if (found := _MARK_IN_PATH.match(path))}
-    folders = _Folders(lambda folder, name: name in FOREIGN_FOLDERS or folder in marked)
-    return _listing_of(set(folders.sift(dict.fromkeys(paths, True))))
+    known = {*paths, *(folder[:-1] for path in paths for folder in _folders_of(path))}
+    folders = _Folders(lambda folder, name: is_installed(name, lambda inner: folder + inner in known))
+    return _listing_of(set(folders.sift(dict.fromkeys(paths, _Entry(is_tracked=True)))))
 
 
 def _listing_of(found: set[str]) -> Listing:
@@ -110,20 +132,39 @@ def _listing_of(found: set[str]) -> Listing:
     return Listing(sorted(found - withheld), sorted(withheld))
 
 
-def _listed(root: Path, looks: _Looks) -> Iterator[str]:
+def _listed(root: Path, looks: _Looks, *, tracked_only: bool) -> Iterator[str]:
     repositories = [""]
     for prefix in repositories:
         top = root / prefix
         answer = looks.ask_git(top)
+        if answer is None and tracked_only:
+            refused = refusal(top)
+            cause = f"--tracked needs a git repository, and none tracks {top}."
+            raise refused if refused and refused.fixes else GitError(cause, "Leave it out.")
         if answer is None:
             yield from (prefix + path for path in _walk(top, looks))
             continue
         folders = _Folders(partial(_is_foreign_on_disk, top, looks))
-        for path in folders.sift(_entries_in(answer)):
-            if path.endswith("/") and not folders.foreign_above(path):
+        entries = {path: one for path, one in _entries_in(answer) if one.is_tracked or not tracked_only}
+        for path in folders.sift(entries):
+            is_repository = path.endswith("/") and not folders.foreign_above(path)
+            if path in entries and entries[path].may_be_absent and _is_absent(top, path, looks):
+                looks.absent.add(prefix + path)
+            elif is_repository:
                 repositories.append(prefix + path)
+                if not entries[path].is_tracked:
+                    looks.clones.add(top / path)
             else:
                 yield prefix + path
+
+
+def _is_absent(top: Path, path: str, looks: _Looks) -> bool:
+    if looks.stamp(f"{top}/{path}") is None:
+        return True
+    try:
+        return path.endswith("/") and not any((top / path).iterdir())
+    except OSError:
+        return True
 
 
 class _Folders:
@@ -133,12 +174,12 @@ class _Folders:
         self._is_foreign = is_foreign
         self._known = {"": ""}
 
-    def sift(self, entries: Mapping[str, bool]) -> Iterator[str]:
+    def sift(self, entries: Mapping[str, _Entry]) -> Iterator[str]:
         """Our paths; and in place of tracked Python that is not ours, the folder that makes it so."""
-        for path, is_tracked in entries.items():
+        for path, entry in entries.items():
             if not (foreign := self.foreign_above(path)):
                 yield path
-            elif is_tracked and kind_of(path) == "python":
+            elif entry.is_tracked and kind_of(path) == "python":
                 yield foreign
 
     def foreign_above(self, path: str) -> str:
@@ -156,11 +197,11 @@ class _Folders:
 def _is_foreign_on_disk(root: Path, looks: _Looks, folder: str, name: str) -> bool:
     path = f"{root}/{folder[:-1]}"
     # Git's index can hold `../`, or a path through a link.
-    if name in ("", ".", "..") or name in FOREIGN_FOLDERS:
+    if name in ("", ".", ".."):
         return True
     if (status := looks.stamp(path)) and stat.S_ISLNK(status.st_mode):
         return True
-    return any(os.path.lexists(f"{path}/{mark}") for mark in ENVIRONMENT_MARKS)
+    return is_foreign(path)
 
 
 def _ask_git(root: Path) -> bytes | None:
@@ -179,15 +220,16 @@ def _ask_git(root: Path) -> bytes | None:
         return None
 
 
-def _entries_in(answer: bytes) -> dict[str, bool]:
-    """Files, and nested repositories with a final `/`, each with whether it is tracked."""
-    entries = {}
-    for entry in os.fsdecode(answer).split("\0")[:-1]:
-        is_tracked = not entry.startswith("?")
-        path = entry.partition("\t")[2] if is_tracked else entry[2:]
-        is_submodule = is_tracked and entry[2:].startswith("160000")
-        entries[path.rstrip("/") + "/" if is_submodule else path] = is_tracked
-    return entries
+def _entries_in(answer: bytes) -> Iterator[tuple[str, _Entry]]:
+    """Files, and nested repositories with a final `/`."""
+    for line in os.fsdecode(answer).split("\0")[:-1]:
+        tag, rest = line[0], line[2:]
+        if tag == "?":
+            yield rest, _Entry(is_tracked=False)
+        elif rest.startswith(SUBMODULE_MODE):
+            yield rest.partition("\t")[2].rstrip("/") + "/", _Entry(is_tracked=True, may_be_absent=True)
+        else:
+            yield rest.partition("\t")[2], _Entry(is_tracked=True, may_be_absent=tag == "S")
 
 
 def _walk(root: Path, looks: _Looks) -> Iterator[str]:
@@ -199,8 +241,10 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError:
             continue
-        if prefix and not entries.keys().isdisjoint(ENVIRONMENT_MARKS):
+        if prefix and is_foreign(folder[:-1]):
             continue
+        if prefix and ".git" in entries:
+            looks.clones.add(root / prefix)
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
             looks.stamp(f"{folder}.gitignore")
             ignores = [(prefix, read_ignores(root / prefix / ".gitignore")), *ignores]

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace import git
+from lsp_server.workspace.commits import CommitFiles
 from lsp_server.workspace.listing import Lister, Listing, list_commit
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import (
@@ -31,24 +31,22 @@ from lsp_server.workspace.text import NotText, decode
 _Reading = SourceFile | str | None
 
 _TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+_SPARSE = "it is outside the sparse checkout"
+_NO_SUBMODULE = "it is a submodule that is not checked out"
 _WITHHELD = "git tracks Python in it, but it is a virtual environment, a dependency's folder or a link"
 
 
 class Scanner:
     """Snapshots a working tree, reading only the files that changed since the last time."""
 
-    def __init__(self, root: Path, *, shallow: bool = False) -> None:
+    def __init__(self, root: Path, *, shallow: bool = False, tracked_only: bool = False) -> None:
         self._root = root
         self._shallow = shallow
-        self._lister = Lister(root)
+        self._lister = Lister(root, tracked_only=tracked_only)
         self._listing: Listing | None = None
         self._readings: dict[str, tuple[Stamp | None, _Reading]] = {}
         self._last = Snapshot({})
         self._lock = threading.Lock()
-
-    def paths(self) -> list[str]:
-        """Every file of the workspace as of now, in any language."""
-        return list(self._list().paths)
 
     def snapshot(
         self, buffers: Mapping[str, str], exclude: Sequence[str], changed: Iterable[str] | None = None
@@ -59,7 +57,7 @@ class Scanner:
             listing = self._listing
             if listing is None or stale is None or stale.difference(listing.paths):
                 stale = None
-                listing = self._list()
+                listing = self.listing()
                 listed = set(listing.paths)
                 self._readings = {path: seen for path, seen in self._readings.items() if path in listed}
 
@@ -80,7 +78,8 @@ class Scanner:
                 self._last = taken
             return self._last
 
-    def _list(self) -> Listing:
+    def listing(self) -> Listing:
+        """As of now."""
         if self._shallow:
             listing = Listing(sorted(entry.name for entry in self._root.glob("*") if not entry.is_dir()), [])
         else:
@@ -121,16 +120,16 @@ class Scanner:
         return reading
 
 
-def commit_snapshot(root: Path, revision: str, exclude: Sequence[str]) -> Snapshot:
-    """The files of a commit, read without touching the working tree."""
-    blobs = git.tree_blobs(root, git.resolve_commit(root, revision))
+def commit_snapshot(commit: CommitFiles, exclude: Sequence[str]) -> Snapshot:
+    """Read without touching the working tree."""
     is_excluded = _matcher(tuple(exclude))
-    listing = list_commit(blobs)
-    readable = [path for path in listing.paths if kind_of(path) and blobs[path][1] <= MAX_FILE_BYTES]
-    wanted = [path for path in readable if not is_excluded(path)]
-    wanted += [path for path in listing.paths if may_be_script(path) and blobs[path][1] <= MAX_FILE_BYTES]
-    _refuse_past_limit(sum(blobs[path][1] for path in wanted))
-    contents = dict(zip(wanted, git.read_blobs(root, [blobs[path][0] for path in wanted]), strict=True))
+    listing = list_commit(commit.paths)
+    sizes = commit.sizes(
+        path for path in listing.paths if (kind_of(path) and not is_excluded(path)) or may_be_script(path)
+    )
+    wanted = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
+    _refuse_past_limit(sum(sizes[path] for path in wanted))
+    contents = commit.contents(wanted)
 
     def read(path: str) -> _Reading:
         return _from_bytes(path, contents[path]) if path in contents else _TOO_LARGE
@@ -147,6 +146,11 @@ def _assemble(
     is_excluded = _matcher(tuple(exclude))
     files, excluded, scripts = {}, [], {}
     passed_over = {_as_text(folder): _WITHHELD for folder in listing.withheld if not is_excluded(folder)}
+    for path in sorted(listing.not_checked_out):
+        if (path.endswith("/") or kind_of(path) in ("python", "template")) and not is_excluded(path):
+            passed_over[_as_text(path)] = _NO_SUBMODULE if path.endswith("/") else _SPARSE
+    if any(path.startswith("ctx/") for path in listing.not_checked_out):
+        passed_over["ctx/"] = "some of its templates, claims or verdicts are outside the sparse checkout"
     others: Counter[str] = Counter()
     size = 0
     for path in sorted(dict.fromkeys(listing.paths)):

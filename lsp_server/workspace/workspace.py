@@ -16,6 +16,7 @@ from lsp_server.workspace.snapshot import MAX_FILE_BYTES, Snapshot
 from lsp_server.workspace.text import NotText, decode, with_newlines
 
 if TYPE_CHECKING:
+    from lsp_server.workspace.listing import Listing
     from lsp_server.workspace.scanner import Scanner
 
 WORKSPACE_KEY = re.compile(r"[A-Za-z0-9_-]{0,24}-[0-9a-f]{16}")
@@ -53,6 +54,7 @@ class Workspace:
         self.buffers: Mapping[str, str] = {}
         """Editors' text by relative path. Replaced whole and never mutated, so any thread may read it."""
         self._chosen_store = store
+        self._tracked_only = False
         self._loaded: LoadedSettings | None = None
         digest = hashlib.sha256(os.fsencode(os.path.normcase(self.root))).hexdigest()[:16]
         self._key = f"{re.sub(r'[^A-Za-z0-9_-]', '_', self.root.name)[:24]}-{digest}"
@@ -138,19 +140,38 @@ class Workspace:
 
     def paths(self) -> list[str]:
         """Every file of the workspace, in any language."""
-        return self._scanner.paths()
+        return list(self.listing().paths)
+
+    def listing(self) -> "Listing":
+        return self._scanner.listing()
+
+    def tracked_part(self) -> "Workspace":
+        """This workspace without the files that git does not track."""
+        part = Workspace(self.root, store=self._chosen_store)
+        part._tracked_only, part._loaded = True, self.loaded_settings
+        return part
+
+    def counted(self, folder: Path, names: Iterable[str]) -> list[str]:
+        """Those files of a folder in the store that are part of the workspace."""
+        if not self._tracked_only or self.store != self.root:
+            return list(names)
+        listed, prefix = set(self.listing().paths), self.relative(folder)
+        return [name for name in names if f"{prefix}/{name}" in listed]
 
     def snapshot(self, changed: Iterable[str] | None = None, *, settings: Settings | None = None) -> Snapshot:
         """The working tree and the buffers. `changed` promises that no other file on disk has changed."""
         return self._scanner.snapshot(self.buffers, (settings or self.settings).exclude, changed)
 
     def commit_snapshot(self, revision: str, *, settings: Settings | None = None) -> Snapshot:
+        from lsp_server.workspace.commits import CommitFiles
+        from lsp_server.workspace.git import resolve_commit
         from lsp_server.workspace.scanner import commit_snapshot
 
-        return commit_snapshot(self.root, revision, (settings or self.settings).exclude)
+        files = CommitFiles(self.root, resolve_commit(self.root, revision))
+        return commit_snapshot(files, (settings or self.settings).exclude)
 
     @cached_property
     def _scanner(self) -> "Scanner":
         from lsp_server.workspace.scanner import Scanner
 
-        return Scanner(self.root, shallow=self.shallow)
+        return Scanner(self.root, shallow=self.shallow, tracked_only=self._tracked_only)

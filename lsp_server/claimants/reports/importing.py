@@ -16,6 +16,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.submissions import Submission
 from lsp_server.workspace import git
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.commits import CommitFiles
 from lsp_server.workspace.documents import read_bytes
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES, SourceFile
 from lsp_server.workspace.text import NotText, decode
@@ -128,18 +129,17 @@ def _source(path: str, data: bytes) -> SourceFile | None:
 
 def _commit_texts(workspace: Workspace, find: Callable[[], str | None]) -> Callable[[str], SourceFile | None]:
     @cache
-    def blobs() -> dict[str, tuple[str, int]]:
+    def files() -> CommitFiles | None:
         try:
-            return git.tree_blobs(workspace.root, commit) if (commit := find()) else {}
+            return CommitFiles(workspace.root, commit) if (commit := find()) else None
         except ClaimantError:
-            return {}
+            return None
 
     @cache
     def text(path: str) -> SourceFile | None:
-        object_id, size = blobs().get(path, ("", 0))
         with contextlib.suppress(ClaimantError):
-            if object_id and size <= MAX_FILE_BYTES:
-                return _source(path, git.read_blobs(workspace.root, [object_id])[0])
+            if (held := files()) and path in held.paths and held.sizes([path])[path] <= MAX_FILE_BYTES:
+                return _source(path, held.contents([path])[path])
         return None
 
     return text

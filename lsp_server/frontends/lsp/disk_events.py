@@ -11,8 +11,8 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.lsp.site import Site
 from lsp_server.service.claims.inputs import proposals_folder, submissions_folder
 from lsp_server.workspace.folder_tree import FolderTree, folder_tree
+from lsp_server.workspace.foreign import FOREIGN_FOLDERS
 from lsp_server.workspace.git import try_git
-from lsp_server.workspace.listing import FOREIGN_FOLDERS
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.settings import SETTINGS_FILE
 from lsp_server.workspace.snapshot import kind_of

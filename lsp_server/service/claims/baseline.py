@@ -15,12 +15,17 @@ from lsp_server.service.claims.shelf import BASELINE, Shelf, writing
 from lsp_server.service.claims.summary import not_analysed
 from lsp_server.service.context import Context
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.listing import Listing
+from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.wording import counted
 
 
 def baseline(context: Context, request: BaselineRequest) -> BaselineResult:
     workspace = context.workspace
     file = workspace.stored(BASELINE)
+    if not file.exists() and workspace.store == workspace.root and workspace.listing().lacks(BASELINE):
+        cause = f"{BASELINE} is outside the sparse checkout, so its entries would be lost."
+        raise ClaimantError(cause, "Run `git sparse-checkout add ctx` first.", code=ErrorCode.CONFLICT)
     if request.prune and not file.exists():
         raise ClaimantError(
             f"There is no {BASELINE} to prune.", "Run `claimant baseline`.", code=ErrorCode.NOT_FOUND
@@ -37,7 +42,7 @@ def baseline(context: Context, request: BaselineRequest) -> BaselineResult:
     if judgement.failures:
         raise ClaimantError(judgement.failures[0], "The baseline is as it was.", code=ErrorCode.UNAVAILABLE)
 
-    entries, added, dropped = _next_entries(judgement, prune=request.prune)
+    entries, added, dropped = _next_entries(judgement, workspace.listing(), prune=request.prune)
     text = "".join(f"{entry.model_dump_json()}\n" for entry in entries)
     with writing(workspace):
         if context.residence.kept(Shelf).baseline().items != stored.items:
@@ -55,7 +60,9 @@ def baseline(context: Context, request: BaselineRequest) -> BaselineResult:
     )
 
 
-def _next_entries(judgement: Judgement, *, prune: bool) -> tuple[list[BaselineEntry], int, int]:
+def _next_entries(
+    judgement: Judgement, listing: Listing, *, prune: bool
+) -> tuple[list[BaselineEntry], int, int]:
     ruling, old = judgement.ruling, judgement.inputs.baseline
     entries: dict[Key, BaselineEntry] = {}
     accounted_for, added = set(), 0
@@ -73,17 +80,19 @@ def _next_entries(judgement: Judgement, *, prune: bool) -> tuple[list[BaselineEn
             entries[entrant.key] = outgrown
         if predecessor := known or outgrown:
             accounted_for.add(Key.marked(predecessor.subject))
-    could_be_seen = _could_be_seen(judgement)
+    could_be_seen = _could_be_seen(judgement, listing)
     absent = {key: entry for key, entry in old_by_key.items() if key not in accounted_for}
     unseen = {key: entry for key, entry in absent.items() if not could_be_seen(entry)}
     return _sorted((unseen | entries).values()), added, len(absent) - len(unseen)
 
 
-def _could_be_seen(judgement: Judgement) -> Callable[[BaselineEntry], bool]:
-    """A claim is not fixed merely because its tool did not run, or its file did not parse."""
+def _could_be_seen(judgement: Judgement, listing: Listing) -> Callable[[BaselineEntry], bool]:
+    """A claim is not fixed merely because its tool did not run, or its file was not read."""
     snapshot, submissions = judgement.snapshot, judgement.inputs.submissions
     blind = {gap.file_path for gap in judgement.report.gaps if gap.kind != "budget"}
     blind |= {*snapshot.passed_over, *snapshot.excluded}
+    listed = set(listing.paths)
+    is_sparse = any(kind_of(path) == "python" for path in listing.not_checked_out)
     heard = {"claimant", "person", *(submission.name for submission in submissions)}
     heard |= {tool for submission in submissions for tool in submission.tools}
     heard |= {claim.claimant.partition(":")[0] for submission in submissions for claim in submission.claims}
@@ -91,7 +100,10 @@ def _could_be_seen(judgement: Judgement) -> Callable[[BaselineEntry], bool]:
     def could_be_seen(entry: BaselineEntry) -> bool:
         path = entry.subject.file_path
         is_deleted = bool(path) and path not in judgement.inputs.present_files
-        return is_deleted or (entry.claimant.partition(":")[0] in heard and path not in blind)
+        was_read = path not in blind and (not path or path in listed)
+        # Its input may come from a file that is not checked out.
+        may_lack_source = is_sparse and bool(entry.sources)
+        return is_deleted or (entry.claimant.partition(":")[0] in heard and was_read and not may_lack_source)
 
     return could_be_seen
 

@@ -29,6 +29,7 @@ from lsp_server.workspace.workspace import Workspace
 
 
 def check(context: Context, request: CheckRequest) -> CheckResult:
+    context = context.for_tracked_files() if request.tracked else context
     workspace, use_cache = context.workspace, not request.no_cache
     run = Run(context, "check", request.model_dump(mode="json"))
     repo_suppressions = not request.no_repo_suppressions

@@ -3,6 +3,8 @@
 import contextlib
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
 
@@ -129,7 +131,11 @@ def with_submissions(context: Context, inputs: Inputs, submissions: Iterable[Sub
 
 
 def present_files(workspace: Workspace, paths: Iterable[str]) -> list[str]:
-    return sorted(path for path in set(paths) if os.path.lexists(f"{workspace.root}/{path}"))
+    """Those that have not been deleted, whether they are checked out or not."""
+    named = set(paths)
+    missing = {path for path in named if not os.path.lexists(f"{workspace.root}/{path}")}
+    deleted = set(filterfalse(workspace.listing().lacks, missing)) if missing else missing
+    return sorted(named - deleted)
 
 
 def submissions_folder(workspace: Workspace) -> Path:
@@ -173,7 +179,8 @@ def _peoples_claims(context: Context) -> list[Submission]:
     from lsp_server.anchors.locator import Locator
     from lsp_server.claimants.people import PersonClaim
 
-    stored = context.residence.kept(Shelf).folder(folder, PersonClaim, CLAIMS)
+    chosen = partial(context.workspace.counted, folder)
+    stored = context.residence.kept(Shelf).folder(folder, PersonClaim, CLAIMS, chosen)
     view = context.residence.kept(Locator).view()
     claims = [claim.as_claim(view.locate(Anchor.from_json(claim.anchor))) for claim in stored.items.values()]
     # A verdict that cannot be read hides nothing, but a finding that cannot be read would let a check pass.
@@ -197,6 +204,7 @@ def _options(
 ) -> Options:
     workspace = context.workspace
     names = sorted(file.name for file in workspace.stored(TEMPLATES).glob("*.toml") if file.name[0] != ".")
+    names = workspace.counted(workspace.stored(TEMPLATES), names)
     files = {workspace.stored(f"{TEMPLATES}/{name}").resolve(): f"{TEMPLATES}/{name}" for name in names}
     templates = {file: _template(file, name) for file, name in files.items()}
     only = []

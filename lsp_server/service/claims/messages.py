@@ -46,6 +46,7 @@ class CheckRequest(Request):
     since: Annotated[str | None, Metavar("REV")] = Field(
         default=None, description="Report what was introduced since the merge base with this revision."
     )
+    tracked: bool = Field(default=False, description="Leave out the files that git does not track.")
     show_suppressed: bool = Field(
         default=False, description="Show suppressed claims too. JSON always has them."
     )

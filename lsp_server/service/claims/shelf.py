@@ -40,7 +40,10 @@ class Shelf:
         self._workspace = workspace
         self._readings: dict[str, tuple[object, object]] = {}
 
-    def folder(self, folder: Path, model: type[_Model], label: str) -> Stored[_Model]:
+    def folder(
+        self, folder: Path, model: type[_Model], label: str, chosen: Callable[[list[str]], list[str]] = list
+    ) -> Stored[_Model]:
+        """`chosen` picks the files to read from all the names."""
         stored: Stored[_Model] = Stored({}, [])
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -50,8 +53,9 @@ class Shelf:
             return Stored(
                 {}, [ClaimantError(f"Could not read {label}: {error.strerror}.", code=ErrorCode.IO)]
             )
+        names = set(chosen([entry.name for entry in entries]))
         for entry in entries:
-            if entry.name.endswith(".json") and not entry.name.startswith("."):
+            if entry.name in names and entry.name.endswith(".json") and not entry.name.startswith("."):
                 name = f"{label}/{entry.name}"
                 try:
                     if entry.is_symlink():

@@ -17,6 +17,8 @@ from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.outside import run_tools
 from lsp_server.service.context import Context
 from lsp_server.workspace import git
+from lsp_server.workspace.commits import CommitFiles
+from lsp_server.workspace.scanner import commit_snapshot
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES, Snapshot, SourceFile
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.workspace import Workspace
@@ -30,8 +32,10 @@ class Change:
         workspace = context.workspace
         self._context, self._snapshot, self._settings = context, snapshot, settings
         self.base = merge_base(workspace, revision)
-        self._base_snapshot = workspace.commit_snapshot(self.base, settings=settings)
-        self._blobs = git.tree_blobs(workspace.root, self.base)
+        # What is not checked out is left out of both sides, so that it changes neither.
+        self._listing = workspace.listing()
+        self._base_files = CommitFiles(workspace.root, self.base, lambda path: not self._listing.lacks(path))
+        self._base_snapshot = commit_snapshot(self._base_files, settings.exclude)
 
     def compared(self, inputs: Inputs, *, use_cache: bool) -> Inputs:
         """The inputs, with the claims that the merge base had already."""
@@ -93,7 +97,7 @@ class Change:
         pairs = {path: (then.get(renames.get(path, path)), source) for path, source in now.items()}
         stored = self.texts_at_base(
             p
-            for p in self._blobs
+            for p in self._base_files.paths
             if p.startswith(("ctx/verdicts/", "ctx/templates/", "ctx/baseline"))
             or (p.endswith(".toml") and "/" not in p)
         )
@@ -101,12 +105,10 @@ class Change:
         return {"merge_base": self.base, "suppressions_added": [each._asdict() for each in added]}
 
     def texts_at_base(self, paths: Iterable[str]) -> dict[str, str]:
-        wanted = sorted(
-            p for p in set(paths) if p in self._blobs and self._blobs[p][1] <= 16 * MAX_FILE_BYTES
-        )
-        contents = git.read_blobs(self._context.workspace.root, [self._blobs[path][0] for path in wanted])
+        sizes = self._base_files.sizes(self._base_files.paths.intersection(paths))
+        wanted = (path for path, size in sizes.items() if size <= 16 * MAX_FILE_BYTES)
         texts = {}
-        for path, content in zip(wanted, contents, strict=True):
+        for path, content in self._base_files.contents(wanted).items():
             try:
                 texts[path] = decode(content, path)
             except NotText:
@@ -120,14 +122,18 @@ class Change:
 
     @cached_property
     def _deleted(self) -> list[str]:
-        return sorted(self._blobs.keys() - set(self._context.workspace.paths()))
+        return sorted(self._base_files.paths.difference(self._listing.paths))
 
     def _renames(self, now: Mapping[str, SourceFile]) -> dict[str, str]:
         """From each new file to the deleted one that it mostly is.
 
         Git would say, but comparing with the working tree runs the repository's filters.
         """
-        added = {path: _written_lines(source.text) for path, source in now.items() if path not in self._blobs}
+        added = {
+            path: _written_lines(source.text)
+            for path, source in now.items()
+            if path not in self._base_files.paths
+        }
         suffixes = tuple({path.rpartition(".")[2] for path in added})
         texts = self.texts_at_base(path for path in self._deleted if path.endswith(suffixes))
         deleted = {path: _written_lines(text) for path, text in texts.items()}
@@ -149,8 +155,10 @@ class Change:
 
 def merge_base(workspace: Workspace, revision: str) -> str:
     root = workspace.root
-    if git.try_git(root, "rev-parse", "--git-dir") is None:
-        cause = f"--since needs a git repository, and {root} is not in one that git will read."
+    if refused := git.refusal(root):
+        if refused.fixes:
+            raise refused
+        cause = f"--since needs a git repository, and {root} is not in one that git will read: {refused}"
         raise ClaimantError(cause, "Leave it out, or use `claimant baseline`.", field="since")
     is_shallow = git.try_git(root, "rev-parse", "--is-shallow-repository") == "true"
     try:

@@ -33,6 +33,7 @@ class RefreshRequest(Request):
         False,
         description="Write nothing. Exit 1 on a broken file, or a changed, ambiguous or lost active pin.",
     )
+    tracked: bool = Field(False, description="With --check: leave out the files that git does not track.")
     accept: bool = Field(False, description="Record changed pins too.")
     renumber: bool = Field(True, description="Give a new id to an item that shares one.")
     answers: Annotated[dict[str, str], Cli.HIDDEN] = Field(
@@ -76,7 +77,9 @@ class Refreshed(Result):
 def refresh(context: Context, request: RefreshRequest) -> Refreshed:
     if request.check and request.accept:
         raise ClaimantError("--check writes nothing, so it cannot accept.", "Give one of the two.")
-    desk = Desk(context)
+    if request.tracked and not request.check:
+        raise ClaimantError("--tracked is only for --check.", "Add --check, or leave it out.")
+    desk = Desk(context.for_tracked_files() if request.tracked else context)
     pinner, collection = Pinner(desk), desk.collection
     chosen = _chosen(collection, request.ids)
     pinned = [item for item in chosen if item.anchor.file_path]

@@ -17,7 +17,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
-from lsp_server.workspace.git import try_git
+from lsp_server.workspace.git import refusal, try_git
 from lsp_server.workspace.programs import find_program
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.wording import counted
@@ -126,9 +126,11 @@ def _git(context: Context) -> _Findings:
     root = context.workspace.root
     if (version := try_git(root, "version")) is None:
         yield "warning", "git is not installed, and `check --since` needs it."
-    elif (shallow := try_git(root, "rev-parse", "--is-shallow-repository")) is None:
+    elif (refused := refusal(root)) and refused.fixes:
+        yield "warning", str(refused)
+    elif refused:
         yield "note", f"{version} finds no repository here that it will read."
-    elif shallow == "true":
+    elif try_git(root, "rev-parse", "--is-shallow-repository") == "true":
         yield "warning", "This clone is shallow. For `check --since`, run `git fetch --unshallow`."
     else:
         yield "ok", f"{version}."
