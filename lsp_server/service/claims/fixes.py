@@ -2,26 +2,29 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from lsp_server.analysis.facts import Report, Span
-from lsp_server.claimants.candidate import Origin
+from lsp_server.analysis.program.program import Program
+from lsp_server.arbitration.entrant import Entrant
+from lsp_server.claimants.candidate import Candidate, Origin
 from lsp_server.claimants.reports.bandit_spans import parse_quietly
 from lsp_server.contracts.claims import Claim
+from lsp_server.edits.change import Refusal
+from lsp_server.edits.codebase import Codebase
 from lsp_server.service.claims.engines import analysed
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.remedies.loaders import load_safely
 from lsp_server.service.claims.remedies.shell import quote_values
-from lsp_server.service.claims.remedies.site import Remedy, Site, TextEdit, sites_at
+from lsp_server.service.claims.remedies.site import Remedy, Site, TextEdit, Unsupported, calls_at
 from lsp_server.service.claims.remedies.sql import bind_parameters
-from lsp_server.service.claims.remedies.strings import Unsupported
 from lsp_server.service.context import Context
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.text import line_starts
 
-_REMEDIES: dict[str, Callable[[Site], Remedy | None]] = {
+_REMEDIES: dict[str, Callable[[Site], Remedy]] = {
     "sql_injection": bind_parameters,
     "command_injection": quote_values,
     "unsafe_deserialization": load_safely,
@@ -34,6 +37,11 @@ class QuickFix(NamedTuple):
     edits: tuple[TextEdit, ...]
 
 
+class _Proposal(NamedTuple):
+    remedy: Remedy
+    callee: Span
+
+
 _verified: WeakKeyDictionary[Judgement, dict[str, list[QuickFix]]] = WeakKeyDictionary()
 
 
@@ -41,50 +49,71 @@ def verified_fixes(context: Context, judgement: Judgement, claim: Claim) -> list
     """Those after which the claim is gone, no other has appeared, and no less has been analysed."""
     known = _verified.setdefault(judgement, {})
     if claim.id not in known:
-        known[claim.id] = [
-            QuickFix(remedy.title, claim.id, remedy.edits)
-            for site, remedy in _proposals(judgement, claim)
-            if _clears(context, judgement, claim, site, remedy)
-        ]
+        proposal = _proposal(context, judgement, claim)
+        is_sound = proposal and _is_sound(context, judgement, claim, proposal)
+        remedies = [proposal.remedy] if proposal and is_sound else []
+        known[claim.id] = [QuickFix(remedy.title, claim.id, remedy.edits) for remedy in remedies]
     return known[claim.id]
 
 
-def _proposals(judgement: Judgement, claim: Claim) -> Iterator[tuple[Site, Remedy]]:
-    entrant, propose = judgement.entrant(claim.id), _REMEDIES.get(claim.type)
+def _proposal(context: Context, judgement: Judgement, claim: Claim) -> _Proposal | None:
+    entrant, propose, snapshot = judgement.entrant(claim.id), _REMEDIES.get(claim.type), judgement.snapshot
     span = entrant.subject.span
-    source = judgement.snapshot.files.get(span.file_path)
-    if claim.suppressed or not propose or not source or kind_of(span.file_path) != "python":
-        return
-    for site in sites_at(span, source, entrant.candidate.sink):
-        with contextlib.suppress(Unsupported, RecursionError):
-            if remedy := propose(site):
-                yield site, remedy
-                return
+    if claim.suppressed or not propose or span.file_path not in snapshot.files:
+        return None
+    own = _engines_own(entrant)
+    sink, inputs = (own.sink, [path[0].span for path in own.paths]) if own else ("", [])
+
+    def first_remedy(program: Program) -> _Proposal | None:
+        codebase = Codebase(snapshot, program, {})
+        for call in calls_at(codebase, span):
+            site = Site(codebase, codebase.source(span.file_path), call, sink, inputs)
+            with contextlib.suppress(Unsupported, Refusal, RecursionError):
+                return _Proposal(propose(site), site.span(call.func))
+        return None
+
+    if kind_of(span.file_path) != "python" or parse_quietly(snapshot.files[span.file_path].text) is None:
+        return None
+    with analysed(context, snapshot, judgement.inputs.options) as (engine, _):
+        return engine.with_program(snapshot, first_remedy)
 
 
-def _clears(context: Context, judgement: Judgement, claim: Claim, site: Site, remedy: Remedy) -> bool:
-    text = edited(site.source.text, remedy.edits)
-    if parse_quietly(text) is None:
-        return False
-    entrant, snapshot = judgement.entrant(claim.id), judgement.snapshot.with_texts({site.file_path: text})
-    with analysed(context, snapshot, judgement.inputs.options) as (engine, report):
-        before, after = _tally(judgement.report), _tally(report)
-        if after - before or len(report.gaps) > len(judgement.report.gaps):
+def _engines_own(entrant: Entrant) -> Candidate | None:
+    candidates = (each.candidate for each in (entrant, *entrant.rivals))
+    return next((one for one in candidates if one.origin is Origin.ENGINE), None)
+
+
+def _is_sound(context: Context, judgement: Judgement, claim: Claim, proposal: _Proposal) -> bool:
+    entrant, (remedy, callee) = judgement.entrant(claim.id), proposal
+    path, before = callee.file_path, _tally(judgement.report)
+    subject = (claim.type, path, entrant.subject.symbol)
+
+    def clears(edits: Sequence[TextEdit]) -> bool:
+        text = edited(judgement.snapshot.files[path].text, edits)
+        if parse_quietly(text) is None:
             return False
-        if any(each.candidate.origin is Origin.ENGINE for each in (entrant, *entrant.rivals)):
-            subject = (claim.type, site.file_path, entrant.subject.symbol)
-            return after[subject] < before[subject]
-        # The engine found no path before either, so only a proof shows that the fix did anything.
-        examination = engine.examine(claim.type, _callee_after(site, remedy.edits))
-        return bool(examination.proof) if examination.sinks else remedy.removes_sink
+        snapshot = judgement.snapshot.with_texts({path: text})
+        with analysed(context, snapshot, judgement.inputs.options) as (engine, report):
+            after = _tally(report)
+            if after - before or len(report.gaps) > len(judgement.report.gaps):
+                return False
+            if _engines_own(entrant):
+                return after[subject] < before[subject]
+            # The engine found no path before either, so only a proof shows that the fix did anything.
+            examination = engine.examine(claim.type, _callee_after(callee, edits))
+            return bool(examination.proof) if examination.sinks else remedy.removes_sink
+
+    # Only the engine can tell free input from input that the program has checked.
+    if remedy.partial and not _engines_own(entrant):
+        return False
+    return clears(remedy.edits) and not any(map(clears, remedy.partial))
 
 
 def _tally(report: Report) -> Counter[tuple[str, str, str]]:
     return Counter((f.type, f.span.file_path, f.symbol) for f in report.findings if not f.refutation)
 
 
-def _callee_after(site: Site, edits: Sequence[TextEdit]) -> Span:
-    callee = site.span(site.call.func)
+def _callee_after(callee: Span, edits: Sequence[TextEdit]) -> Span:
     above = [edit for edit in edits if edit.span[3:] <= callee[1:3]]
     shift = sum(edit.text.count("\n") - (edit.span.end_line - edit.span.start_line) for edit in above)
     return callee._replace(start_line=callee.start_line + shift, end_line=callee.end_line + shift)

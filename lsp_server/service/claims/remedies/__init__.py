@@ -1,1 +1,1 @@
-"""Mechanical rewrites of a sink. None is shown until analysis has seen it clear the claim."""
+"""Mechanical rewrites of a sink. Each accepts only code that it recognises, and raises for the rest."""

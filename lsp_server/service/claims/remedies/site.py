@@ -1,18 +1,22 @@
-"""The call that a claim is about, and the string that is built for it."""
+"""The call that a claim is about, and the edits that are proposed for it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from lsp_server.analysis.facts import Span
+from lsp_server.analysis.program import names
+from lsp_server.analysis.program.symbols import Lib
 from lsp_server.arbitration.statements import outline_of
-from lsp_server.claimants.reports.bandit_spans import parse_quietly, span_of_node
+from lsp_server.claimants.reports.bandit_spans import span_of_node
+from lsp_server.edits.codebase import Codebase
+from lsp_server.edits.source import Source, first_line, is_docstring
 from lsp_server.workspace.snapshot import SourceFile
 
-_Scope = ast.Module | ast.FunctionDef | ast.AsyncFunctionDef
+
+class Unsupported(Exception):
+    """The code is not known to mean the same once it is rewritten."""
 
 
 class TextEdit(NamedTuple):
@@ -24,100 +28,110 @@ class Remedy(NamedTuple):
     title: str
     edits: tuple[TextEdit, ...]
     removes_sink: bool = False
+    partial: tuple[tuple[TextEdit, ...], ...] = ()
+    """For each value that is taken to be free input, the fix without it. None may clear the claim.
+
+    Input that the program has checked, against a list of columns or options say, may be meant as syntax.
+    """
 
 
 @dataclass(frozen=True)
 class Site:
-    file_path: str
-    source: SourceFile
-    module: ast.Module
+    codebase: Codebase
+    source: Source
     call: ast.Call
     sink: str
     """The library name of what is called, as far as the engine knows it."""
+    inputs: Sequence[Span]
+    """Where the claim's paths start."""
 
-    def span(self, node: ast.expr | ast.stmt | ast.keyword) -> Span:
-        return span_of_node(node, self.file_path, self.source)
-
-    @cached_property
-    def imports(self) -> dict[str, str]:
-        """What each imported name stands for."""
-        names: dict[str, str] = {}
-        for node in ast.walk(self.module):
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    names[alias.asname or module] = module
-            elif isinstance(node, ast.ImportFrom):
-                names |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
-        return names
+    @property
+    def file(self) -> SourceFile:
+        return self.codebase.snapshot.files[self.source.path]
 
     @property
     def callee(self) -> str:
-        head, dot, rest = ast.unparse(self.call.func).partition(".")
-        return self.imports.get(head, head) + dot + rest
+        found = library_names(self.codebase, self.source, self.call.func)
+        return found.pop() if len(found) == 1 else ""
 
-    def holds_comment(self, node: ast.expr) -> bool:
-        return any(node.lineno <= line < (node.end_lineno or 0) for line in outline_of(self.source).comments)
+    def span(self, node: ast.expr) -> Span:
+        return span_of_node(node, self.source.path, self.file)
 
-    def built(self, argument: ast.expr) -> tuple[ast.expr, list[ast.stmt]] | None:
-        """The expression that gives the argument, and the statements that run between it and the call.
+    def replace(self, node: ast.expr, code: str) -> TextEdit:
+        if any(node.lineno <= line < (node.end_lineno or 0) for line in outline_of(self.file).comments):
+            raise Unsupported
+        return TextEdit(self.span(node), code)
 
-        A variable is followed only if it is set once, earlier in the same block, and read nowhere else.
-        """
-        if not isinstance(argument, ast.Name):
-            return argument, []
-        around = list(_enclosing(self.module, self.call))
-        scope = [node for node in around if isinstance(node, _Scope)][-1]
-        uses = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == argument.id]
-        if len(uses) != 2 or any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(scope)):
-            return None
-        target = uses[0] if uses[1] is argument else uses[1]
-        statements = [node for node in around if isinstance(node, ast.stmt)]
-        for holder, statement in pairwise(around):
-            earlier = _earlier_in_block(holder, statement)
-            for at, assignment in enumerate(earlier):
-                if isinstance(assignment, ast.Assign) and assignment.targets == [target]:
-                    # Any part of a `try` or a loop around the call may run before it.
-                    wrappers = [each for each in statements[:-1] if each is statement]
-                    return assignment.value, [*earlier[at + 1 :], *wrappers]
-        return None
+    def append(self, node: ast.expr, code: str) -> TextEdit:
+        span = self.span(node)
+        return TextEdit(span._replace(start_line=span.end_line, start_col=span.end_col), code)
+
+    def require_builtins(self, *wanted: str) -> None:
+        if any(self.source.owner(self.call, name).bindings.get(name) for name in wanted):
+            raise Unsupported
+
+    def importing(self, module: str, user: ast.expr) -> list[TextEdit]:
+        """The edits after which `user` can name a module of the standard library."""
+        source = self.source
+        if names.imported(self.codebase.program, source.path, module, None) != (Lib(module),):
+            raise Unsupported
+        owner = source.owner(user, module)
+        if bindings := owner.bindings.get(module):
+            statements = [source.index.parent[one] for one in bindings if isinstance(one, ast.alias)]
+            is_imported = any(
+                isinstance(one, ast.Import) and source.index.parent[one] is owner.node
+                for one in statements
+                if source.end(one) < source.start(user)
+            )
+            if not is_imported or library_names(self.codebase, source, user, module) != {module}:
+                raise Unsupported
+            return []
+        line = _import_line(source.tree, module)
+        if line > user.lineno:
+            raise Unsupported
+        return [TextEdit(Span(source.path, line, 0, line, 0), f"import {module}\n")]
 
 
-def _earlier_in_block(holder: ast.AST, statement: ast.AST) -> list[ast.stmt]:
-    blocks = (value for _, value in ast.iter_fields(holder) if isinstance(value, list) and statement in value)
-    return next((block[: block.index(statement)] for block in blocks), [])
+def _import_line(tree: ast.Module, module: str) -> int:
+    """After the docstring, the future imports and the leading imports that sort before it."""
+    line = first_line(tree.body[0])
+    for at, statement in enumerate(tree.body):
+        match statement:
+            case ast.ImportFrom(module="__future__"):
+                comes_first = True
+            case ast.Import(names=[first, *_]):
+                comes_first = first.name < module and statement.lineno <= line + 1
+            case _:
+                comes_first = at == 0 and is_docstring(statement)
+        if not comes_first:
+            break
+        line = (statement.end_lineno or statement.lineno) + 1
+    return line
 
 
-def sites_at(span: Span, source: SourceFile, sink: str) -> Iterator[Site]:
+def library_names(codebase: Codebase, source: Source, node: ast.expr, name: str = "") -> set[str]:
+    """All that a dotted name may stand for. Empty unless each is outside the workspace."""
+    meaning = codebase.meaning(source, node, name)
+    found = [atom.name for atom in meaning if isinstance(atom, Lib)]
+    return set(found) if len(found) == len(meaning) else set()
+
+
+def calls_at(codebase: Codebase, span: Span) -> Iterator[ast.Call]:
     """The calls that the span is, or is in, or that lie in it; the likeliest first."""
-    module = _parsed(source)
-    if module is None:
-        return
-    start, end = (span.start_line, span.start_col), (span.end_line, span.end_col)
+    source, file = codebase.source(span.file_path), codebase.snapshot.files[span.file_path]
+    start, end = span[1:3], span[3:]
     around, inside = [], []
-    for call in ast.walk(module):
+    for call in ast.walk(source.tree):
         if (
             isinstance(call, ast.Call)
             and call.lineno <= span.end_line
             and span.start_line <= (call.end_lineno or 0)
+            # Before Python 3.12, an f-string cannot hold its own kind of quote.
+            and not any(isinstance(outer, ast.JoinedStr) for outer in source.ancestors(call))
         ):
-            place = span_of_node(call, span.file_path, source)
+            place = span_of_node(call, span.file_path, file)
             if place[1:3] <= start and end <= place[3:]:
                 around.append(call)
             elif start <= place[1:3] and place[3:] <= end:
                 inside.append(call)
-    for call in (*around[::-1][:2], *inside[:2]):
-        yield Site(span.file_path, source, module, call, sink)
-
-
-def _enclosing(node: ast.AST, target: ast.AST) -> Iterator[ast.AST]:
-    parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
-    chain = [target]
-    while chain[-1] in parents:
-        chain.append(parents[chain[-1]])
-    return reversed(chain)
-
-
-@lru_cache(maxsize=2)
-def _parsed(source: SourceFile) -> ast.Module | None:
-    return parse_quietly(source.text)
+    yield from (*around[::-1][:2], *inside[:2])

@@ -1,107 +1,175 @@
-"""Binding the values of a query as parameters."""
+"""Binding the input in a query as parameters."""
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
-from lsp_server.claimants.sightings import text_at
-from lsp_server.service.claims.remedies.site import Remedy, Site, TextEdit
-from lsp_server.service.claims.remedies.strings import Hole, Part, Unsupported, parts_of, written
-
-# The `paramstyle` of each driver.
-_PLACEHOLDERS = {
-    **dict.fromkeys(("sqlite3", "aiosqlite", "apsw", "duckdb", "pyodbc"), "?"),
-    **dict.fromkeys(
-        ("psycopg", "psycopg2", "aiopg", "pymysql", "MySQLdb", "mysql", "aiomysql", "django"), "%s"
-    ),
-}
-_HOLE = "\0"
-_QUOTED_OR_HOLE = re.compile(r"""('(?:[^']|'')*'|"[^"]*"|`[^`]*`|\0)""")
-_BEFORE_A_VALUE = re.compile(
-    r"(?:[=<>]|\b(?:like|ilike|limit|offset|between)|\bbetween\s+\S+\s+and|\bvalues\s*\((?:[^()]*,)?)\s*$",
-    re.IGNORECASE,
-)
-_AFTER_A_VALUE = re.compile(r"[\s,);]|$")
-_BEFORE_A_TYPED_LITERAL = re.compile(
-    r"(?:\w|\b(?:interval|date|time|timestamp|as|from|into|join|table|by|escape)\s+)$", re.IGNORECASE
-)
-_STATEMENT = re.compile(r"\s*(?:select|insert|update|delete|replace|with)\b", re.IGNORECASE)
+from lsp_server.edits.change import Change
+from lsp_server.service.claims.remedies.drivers import Driver, driver_of
+from lsp_server.service.claims.remedies.site import Remedy, Site, TextEdit, Unsupported
+from lsp_server.service.claims.remedies.sql_syntax import Kind, Statement, numeric_columns
+from lsp_server.service.claims.remedies.strings import Hole, Part
+from lsp_server.service.claims.remedies.templates import Reading, Splice, Template, is_pure
+from lsp_server.service.claims.remedies.values import INPUT, UNKNOWN, Type
 
 
-def bind_parameters(site: Site) -> Remedy | None:
+class _Binding(NamedTuple):
+    """The template's items from `start` up to `end`, which become one parameter."""
+
+    start: int
+    end: int
+    kind: Kind
+
+
+def bind_parameters(site: Site) -> Remedy:
     call = site.call
-    is_query = isinstance(call.func, ast.Attribute) and call.func.attr in ("execute", "raw")
-    if not is_query or len(call.args) != 1 or call.keywords or not (found := site.built(call.args[0])):
-        return None
-    query, between = found
-    if site.holds_comment(query):
-        return None
-    parts, values = _bound(parts_of(query), _placeholder(site))
-    if not values or not _can_wait(values, between):
-        return None
-    codes = [value.code if isinstance(value, Hole) else written(value) for value in values]
-    parameters = f", ({', '.join(codes)}{',' * (len(codes) == 1)})"
-    argument, end = site.span(call.args[0]), site.span(call)
     # A bracket of the argument's own would turn the two arguments into one tuple.
-    if len(re.findall(r"\)", _tail(site, argument, end))) != 1:
-        return None
-    title = "Bind the value as a SQL parameter" if len(codes) == 1 else "Bind the values as SQL parameters"
-    if query is call.args[0]:
-        return Remedy(title, (TextEdit(argument, written(parts) + parameters),))
-    after = Span(site.file_path, argument.end_line, argument.end_col, argument.end_line, argument.end_col)
-    return Remedy(title, (TextEdit(site.span(query), written(parts)), TextEdit(after, parameters)))
-
-
-def _tail(site: Site, argument: Span, call: Span) -> str:
-    return text_at(call._replace(start_line=argument.end_line, start_col=argument.end_col), site.source)
-
-
-def _placeholder(site: Site) -> str:
-    if known := _PLACEHOLDERS.get(site.sink.partition(".")[0]):
-        return known
-    libraries = {name.partition(".")[0] for name in site.imports.values()}
-    styles = {_PLACEHOLDERS[library] for library in libraries & _PLACEHOLDERS.keys()}
-    if len(styles) != 1 or libraries & {"sqlalchemy", "flask_sqlalchemy", "asyncpg"}:
+    if len(call.args) != 1 or call.keywords or _closing_brackets(site) != 1:
         raise Unsupported
-    return styles.pop()
-
-
-def _bound(parts: Sequence[Part], placeholder: str) -> tuple[list[Part], list[Hole | list[Part]]]:
-    holes = iter([part for part in parts if isinstance(part, Hole)])
-    text = "".join(_HOLE if isinstance(part, Hole) else part.replace(_HOLE, "\\") for part in parts)
-    pieces = _QUOTED_OR_HOLE.split(text)
-    if (
-        not _STATEMENT.match(text)
-        or "\\" in text
-        or re.search(r"""['"`?#]|--|/\*|;\s*\S""", "".join(pieces[::2]))
-    ):
+    driver, template = driver_of(site), Template(site, call.args[0])
+    columns = numeric_columns(_schemas(site))
+    bindings = template.agreed(partial(_bindings, template, driver, columns))
+    if not bindings:
         raise Unsupported
-    query: list[Part] = []
-    values: list[Hole | list[Part]] = []
-    for at, piece in enumerate(pieces):
-        before, after = "".join(pieces[:at]), "".join(pieces[at + 1 :])
-        if _HOLE not in piece:
-            query.append(piece.replace("%", "%%") if placeholder == "%s" else piece)
-        elif piece == _HOLE:
-            hole = next(holes)
-            is_value = _BEFORE_A_VALUE.search(before) and _AFTER_A_VALUE.match(after) and not hole.is_constant
-            query.append(placeholder if is_value else hole)
-            values += [hole] * bool(is_value)
-        elif piece[0] == "'" and not _BEFORE_A_TYPED_LITERAL.search(before):
-            inner = re.split(f"({_HOLE})", piece[1:-1].replace("''", "'"))
-            value: list[Part] = [next(holes) if each == _HOLE else each for each in inner if each]
-            values.append(value[0] if len(value) == 1 and isinstance(value[0], Hole) else value)
-            query.append(placeholder)
-        else:
+    edits = partial(_edits, site, template, driver)
+    numbers = [one for one in bindings if one.kind != "text"]
+    return Remedy(
+        "Bind the value as a SQL parameter" if len(bindings) == 1 else "Bind the values as SQL parameters",
+        edits(bindings),
+        partial=tuple(edits([one for one in bindings if one != spared]) for spared in numbers),
+    )
+
+
+def _closing_brackets(site: Site) -> int:
+    source = site.source
+    return source.text.count(")", source.end(site.call.args[0]), source.end(site.call))
+
+
+def _schemas(site: Site) -> Iterator[str]:
+    for keyword in ("TABLE", "table"):
+        for source in site.codebase.mentioning(keyword, Change()):
+            yield from (str(literal.value) for literal in source.index.strings)
+
+
+def _bindings(
+    template: Template, driver: Driver, columns: frozenset[str], reading: Reading
+) -> list[_Binding]:
+    bindings = [
+        _Binding(*template.extent(reading, place.start, place.end), place.kind)
+        for place in Statement(reading.text).places(columns)
+    ]
+    if driver.percent == "%":
+        return bindings
+    if driver.percent is None and "%%" in reading.text:
+        raise Unsupported
+    for character, index in zip(reading.text, reading.origins, strict=True):
+        # Only a `%` that is written in the query itself can be doubled.
+        can_double = driver.percent and template.items[index] == "%"
+        if character in ("%", INPUT, UNKNOWN) and not can_double and not _is_bound(index, bindings):
             raise Unsupported
-    return query, values
+    return bindings
 
 
-def _can_wait(values: Sequence[Hole | list[Part]], between: Sequence[ast.stmt]) -> bool:
+def _is_bound(index: int, bindings: Sequence[_Binding]) -> bool:
+    return any(one.start <= index < one.end for one in bindings)
+
+
+def _edits(
+    site: Site, template: Template, driver: Driver, bindings: Sequence[_Binding]
+) -> tuple[TextEdit, ...]:
+    splices = [Splice(one.start, one.end, [driver.placeholder]) for one in bindings]
+    splices += [
+        Splice(index, index + 1, [driver.percent or "%"])
+        for index, item in enumerate(template.items)
+        if item == "%" and not _is_bound(index, bindings)
+    ]
+    query = template.spliced(splices)
+    codes = [
+        _text(template, one) if one.kind == "text" else _number(site, template, driver, one)
+        for one in bindings
+    ]
+    parameters = f"({', '.join(codes)}{',' * (len(codes) == 1)})"
+    argument, assignment = site.call.args[0], template.assignment
+    needs_decimal = driver.fraction != "float" and any(one.kind == "number" for one in bindings)
+    edits = site.importing("decimal", template.expression) if needs_decimal else []
+    if assignment is None:
+        return (*edits, site.replace(argument, f"{query}, {parameters}"))
+    if not _can_wait(site, template, bindings):
+        if not isinstance(assignment, ast.Assign) or not _can_convert_early(template, bindings):
+            raise Unsupported
+        name = _unused_name(site)
+        edits.append(site.append(assignment.targets[0], f", {name}"))
+        query, parameters = f"{query}, {parameters}", name
+    return (*edits, site.replace(template.expression, query), site.append(argument, f", {parameters}"))
+
+
+def _text(template: Template, binding: _Binding) -> str:
+    """The code for what the literal holds."""
+    first, *items, last = template.items[binding.start : binding.end]
+    if (first, last) != ("'", "'"):
+        raise Unsupported
+    parts: list[Part] = []
+    is_escape = False
+    for item in items:
+        # A quote in a value is SQL: it ends the literal, or the program has doubled it.
+        value = template.values.get(item) if isinstance(item, Hole) else None
+        if isinstance(item, Hole) and (value is None or re.search(r"['\\]", "".join(value.texts))):
+            raise Unsupported
+        is_escape = item == "'" and not is_escape
+        parts += [item] * (not is_escape)
+    match parts:
+        case [Hole() as only]:
+            return ast.unparse(template.as_text(only))
+    return template.code(parts)
+
+
+def _number(site: Site, template: Template, driver: Driver, binding: _Binding) -> str:
+    """The code for the number that the database read. Text would compare and sort differently."""
+    hole, value = template.input_at(binding.start)
+    is_numeral = all(re.fullmatch(rf"{INPUT}|-?\d+(\.\d+)?|None|", text) for text in value.texts)
+    if not is_numeral or (binding.kind == "integer" and "." in "".join(value.texts)):
+        raise Unsupported
+    site.require_builtins("int", "float")
+    text = hole.value if value.types in Type.TEXT | Type.NONE else template.as_text(hole)
+    code = ast.unparse(text)
+    if binding.kind == "integer":
+        return f"int({code})"
+    # JSON's `true` is read by the database, and by neither conversion.
+    if driver.fraction is None or Type.ANY in value.types or not is_pure(hole):
+        raise Unsupported
+    strip = ast.unparse(ast.Attribute(text, "strip"))
+    return f'int({code}) if {strip}(" +-").isdigit() else {driver.fraction}({code})'
+
+
+def _can_wait(site: Site, template: Template, bindings: Sequence[_Binding]) -> bool:
     """Whether the values are the same at the call as where the query was built."""
-    parts = [part for value in values for part in ([value] if isinstance(value, Hole) else value)]
-    holes = [part.value for part in parts if isinstance(part, Hole)]
-    nodes = [node for statement in between for node in ast.walk(statement)]
-    rebound = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-    return not between or all(isinstance(hole, ast.Name) and hole.id not in rebound for hole in holes)
+    source, between = site.source, template.statements_between()
+
+    def is_stable(hole: Hole) -> bool:
+        if not isinstance(hole.value, ast.Name) or Type.ANY in template.values[hole].types:
+            return False
+        owner = source.owner(hole.value, hole.value.id)
+        return owner is source.index.scope[site.call] and not any(
+            source.index.scope[binding] is not owner
+            or any(one in between for one in source.ancestors(binding))
+            for binding in owner.bindings.get(hole.value.id, ())
+        )
+
+    items = [item for one in bindings for item in template.items[one.start : one.end]]
+    return all(is_stable(item) for item in items if isinstance(item, Hole))
+
+
+def _can_convert_early(template: Template, bindings: Sequence[_Binding]) -> bool:
+    """What is no number raised at the call. No branch or handler may come between that and the conversion."""
+    nodes = [node for statement in template.statements_between() for node in ast.walk(statement)]
+    straight = ast.Assign | ast.AnnAssign | ast.Expr | ast.Return | ast.With | ast.AsyncWith
+    is_straight = all(isinstance(node, straight) for node in nodes if isinstance(node, ast.stmt))
+    return is_straight or all(one.kind == "text" for one in bindings)
+
+
+def _unused_name(site: Site) -> str:
+    names = (f"parameters{number if number > 1 else ''}" for number in count(1))
+    return next(name for name in names if not site.source.index.variables.get(name))

@@ -1,64 +1,51 @@
-"""A built string as its literal text and the values put into it, however it was written."""
+"""A built string as its literal text and the expressions put into it, however it was written."""
 
 import ast
 import re
 import string
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from lsp_server.claimants.reports.bandit_spans import parse_quietly
+from lsp_server.service.claims.remedies.site import Unsupported
 
 
 class Hole(NamedTuple):
     value: ast.expr
-    is_text: bool = False
-    """Whether the code already needs it to be a string."""
+    joining: Literal["+", "str", "format"]
+    """How it becomes text. The three differ for None, numbers and enums, so a rewrite keeps it."""
 
     @property
     def code(self) -> str:
         return ast.unparse(self.value)
 
-    @property
-    def is_constant(self) -> bool:
-        """By the convention for names. Such a value is a part of the statement, and no data."""
-        return bool(re.fullmatch(r"(?:\w+\.)*_?[A-Z][A-Z0-9_]*", self.code))
-
 
 Part = str | Hole
 
 
-class Unsupported(Exception):
-    """Rewriting it could change what the program does."""
-
-
 def parts_of(node: ast.expr) -> list[Part]:
-    """Text and holes in turn, starting and ending with text, which may be empty."""
-    parts: list[Part] = [""]
-    for part in _parts(node):
-        if isinstance(part, Hole):
-            parts += [part, ""]
-        else:
-            parts[-1] = f"{parts[-1]}{part}"
-    return parts
-
-
-def _parts(node: ast.expr) -> list[Part]:
+    """Anything that builds no string is one hole."""
     match node:
         case ast.Constant(value=str(text)):
             return [text]
         case ast.JoinedStr(values=values):
-            return [part for value in values for part in _parts(value)]
-        case ast.FormattedValue(value=value, conversion=-1, format_spec=None):
-            return [Hole(value)]
+            return [part for value in values for part in parts_of(value)]
+        case ast.FormattedValue(value=value, conversion=conversion, format_spec=None) if conversion == -1:
+            return [Hole(value, "format")]
+        case ast.FormattedValue(value=value, conversion=conversion, format_spec=None) if conversion == ord(
+            "s"
+        ):
+            return [Hole(value, "str")]
         case ast.FormattedValue():
             raise Unsupported
         case ast.BinOp(left=left, op=ast.Add(), right=right):
-            return [*_parts(left), *_parts(right)]
+            return [*parts_of(left), *parts_of(right)]
         case ast.BinOp(left=ast.Constant(value=str(text)), op=ast.Mod(), right=right):
             return _percent_parts(text, right.elts if isinstance(right, ast.Tuple) else [right])
         case ast.Call(func=ast.Attribute(value=ast.Constant(value=str(text)), attr="format")):
             return _format_parts(text, node)
-    return [Hole(node, is_text=True)]
+    return [Hole(node, "+")]
 
 
 def _percent_parts(text: str, values: Sequence[ast.expr]) -> list[Part]:
@@ -67,7 +54,9 @@ def _percent_parts(text: str, values: Sequence[ast.expr]) -> list[Part]:
     if fields != ["%s"] * len(values) or any(isinstance(value, ast.Starred) for value in values):
         raise Unsupported
     holes = iter(values)
-    return [Hole(next(holes)) if piece == "%s" else "%" if piece == "%%" else piece for piece in pieces]
+    return [
+        Hole(next(holes), "str") if piece == "%s" else "%" if piece == "%%" else piece for piece in pieces
+    ]
 
 
 def _format_parts(text: str, call: ast.Call) -> list[Part]:
@@ -76,13 +65,14 @@ def _format_parts(text: str, call: ast.Call) -> list[Part]:
     }
     parts: list[Part] = []
     try:
-        for at, (literal, field, spec, conversion) in enumerate(_fields(text)):
+        for literal, field, spec, conversion in string.Formatter().parse(text):
             parts.append(literal)
             if spec or conversion:
                 raise Unsupported
             if field is not None:
+                position = sum(isinstance(part, Hole) for part in parts)
                 # Taken once only, since a second use would evaluate it twice.
-                parts.append(Hole(values.pop(field or str(at))))
+                parts.append(Hole(values.pop(field or str(position)), "format"))
     except (ValueError, KeyError):
         raise Unsupported from None
     if values or any(isinstance(value, ast.Starred) for value in call.args):
@@ -90,39 +80,45 @@ def _format_parts(text: str, call: ast.Call) -> list[Part]:
     return parts
 
 
-def _fields(text: str) -> list[tuple[str, str | None, str | None, str | None]]:
-    """As `Formatter.parse`, with the text around a doubled brace joined, so that each entry is one field."""
-    fields, pending = [], ""
-    for literal, field, spec, conversion in string.Formatter().parse(text):
-        pending += literal
-        if field is not None:
-            fields.append((pending, field, spec, conversion))
-            pending = ""
-    return [*fields, (pending, None, None, None)]
+def called(function: str, *arguments: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(function), list(arguments), [])
 
 
 def written(parts: Sequence[Part]) -> str:
-    """The parts as a literal or an f-string that every supported Python reads alike."""
-    holes = [part for part in parts if isinstance(part, Hole)]
-    quote = '"""' if any(isinstance(part, str) and "\n" in part.strip() for part in parts) else '"'
+    """The parts as literals, f-strings and sums that every supported Python reads alike."""
+    terms: list[str] = []
+    for is_added, group in groupby(parts, lambda part: isinstance(part, Hole) and part.joining == "+"):
+        run = list(group)
+        terms += [_operand(part) for part in run if isinstance(part, Hole)] if is_added else [_literal(run)]
+    code = " + ".join(terms)
+    module = parse_quietly(code)
+    statement = module.body[0] if module else None
+    if not isinstance(statement, ast.Expr) or _plain(parts_of(statement.value)) != _plain(parts):
+        raise Unsupported
+    return code
+
+
+def _operand(hole: Hole) -> str:
+    is_atom = isinstance(hole.value, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    return hole.code if is_atom else f"({hole.code})"
+
+
+def _literal(parts: Sequence[Part]) -> str:
+    has_holes = any(isinstance(part, Hole) for part in parts)
+    quote = '"""' if "\n" in _plain(parts).strip() else '"'
     pieces = []
     for part in parts:
         if isinstance(part, Hole):
             if re.search(r'["\\#\n]', part.code):
                 raise Unsupported
-            pieces.append(f"{{{part.code}}}")
+            pieces.append(f"{{{part.code}{'!s' * (part.joining == 'str')}}}")
         else:
             text = "".join(
                 c if c == "\n" and len(quote) > 1 else '\\"' if c == '"' else repr(c)[1:-1] for c in part
             )
-            pieces.append(text.replace("{", "{{").replace("}", "}}") if holes else text)
-    code = f"{'f' * bool(holes)}{quote}{''.join(pieces)}{quote}"
-    module = parse_quietly(code)
-    statement = module.body[0] if module else None
-    if not isinstance(statement, ast.Expr) or _plain(_parts(statement.value)) != _plain(parts):
-        raise Unsupported
-    return code
+            pieces.append(text.replace("{", "{{").replace("}", "}}") if has_holes else text)
+    return f"{'f' * has_holes}{quote}{''.join(pieces)}{quote}"
 
 
 def _plain(parts: Sequence[Part]) -> str:
-    return "".join(f"\0{part.code}\0" if isinstance(part, Hole) else part for part in parts)
+    return "".join(f"\0{part.joining} {part.code}\0" if isinstance(part, Hole) else part for part in parts)
