@@ -141,6 +141,14 @@ def test_a_choice_of_drivers_has_no_fix(project):
     assert fixed(project, BY_NAME, "import psycopg\n" + HEADER) == BOUND
 
 
+def test_a_connection_is_followed_through_an_attribute(project):
+    header = "import psycopg\nfrom flask import g\n" + HEADER
+    header += function("connection", "g.link = sqlite3.connect('shop.db')\nreturn g.link")
+    assert fixed(project, BY_NAME.replace("db", "connection()"), header) == BOUND.replace(
+        "db", "connection()"
+    )
+
+
 @posix
 @pytest.mark.parametrize(
     ("before", "after"),
@@ -168,6 +176,7 @@ def test_input_is_quoted(project, before, after):
         'os.system("./deploy " + name)',
         'os.system("sort --compress-program " + name)',
         'os.system(f"cat {name} | python")',
+        'os.system(f"echo {name} >> start.sh")',
         'os.system(f"{app.program} {name}")',
         'os.system(f"cat {app.options} {name}")',
         'shlex = None\nos.system("cat " + name)',

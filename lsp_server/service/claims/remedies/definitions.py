@@ -39,6 +39,16 @@ def definitions(codebase: Codebase, source: Source, node: ast.AST) -> list[Defin
     return found
 
 
+def stored(codebase: Codebase, attribute: str) -> list[Definition]:
+    """What the workspace assigns to an attribute of that name, on any object."""
+    return [
+        Definition(source, _value_of(source, node))
+        for source in codebase.mentioning(attribute, Change())
+        for node in source.index.attributes.get(attribute, ())
+        if isinstance(node.ctx, ast.Store)
+    ]
+
+
 def function_of(source: Source, parameter: ast.arg) -> Function:
     function = source.index.scope[parameter].node
     if not isinstance(function, Function) or parameter in (function.args.vararg, function.args.kwarg):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsp_server.analysis.program.program import imports_of
 from lsp_server.edits.source import Source
-from lsp_server.service.claims.remedies.definitions import definitions
+from lsp_server.service.claims.remedies.definitions import definitions, stored
 from lsp_server.service.claims.remedies.site import Site, Unsupported, library_names
 
 
@@ -58,6 +58,10 @@ def _traced(site: Site, source: Source, node: ast.AST, seen: set[ast.AST]) -> se
     match node:
         case ast.Await(value=inner) | ast.withitem(context_expr=inner):
             return _traced(site, source, inner, seen)
+        case ast.Constant(value=None):
+            return set()
+        case ast.Attribute(value=ast.Name(id="self" | "g"), attr=name):
+            return {one for found in stored(site.codebase, name) for one in _traced(site, *found, seen)}
         case ast.Call(func=ast.Attribute(attr="cursor", value=connection)):
             return _traced(site, source, connection, seen)
         case ast.Call(func=function) if names := library_names(site.codebase, source, function):

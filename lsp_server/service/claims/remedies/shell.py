@@ -25,6 +25,8 @@ _TOKEN = re.compile(
     rf"[ \t]+|(?P<separator>&&|\|\|?|;)|(?P<duplication>\d?>&\d(?![^\s;|]))|(?P<redirection>\d?(?:>>?|<))"
     rf"|(?P<word>(?:[*?~{_PLAIN}]|{_QUOTED})+)"
 )
+# Any other file that is written could be a script or a setting.
+_NEVER_RUN = re.compile(r"""/dev/null|.*\.(log|txt|out|csv|gz)["']?""")
 # What the program's own text may be, by the quote around it, to mean the same once `shlex.quote` has it.
 _INERT = {"": re.compile(f"[{_PLAIN}]+"), "'": re.compile("[^']*"), '"': re.compile(r'[^"$`\\]*')}
 
@@ -107,15 +109,17 @@ def _commands(line: str) -> Iterator[list[_Word]]:
     if "".join(token[0] for token in tokens) != line or UNKNOWN in line:
         raise Unsupported
     commands: list[list[_Word]] = [[]]
-    is_target = False
+    redirection = ""
     for token in (token for token in tokens if token.lastgroup):
-        if is_target and (token.lastgroup != "word" or INPUT in token[0]):
+        if redirection and (token.lastgroup != "word" or INPUT in token[0]):
+            raise Unsupported
+        if ">" in redirection and not _NEVER_RUN.fullmatch(token[0]):
             raise Unsupported
         if token.lastgroup == "separator":
             commands.append([])
-        elif token.lastgroup == "word" and not is_target:
+        elif token.lastgroup == "word" and not redirection:
             commands[-1].append(_Word(token.start(), token[0]))
-        is_target = token.lastgroup == "redirection"
+        redirection = token[0] if token.lastgroup == "redirection" else ""
     return filter(None, commands)
 
 

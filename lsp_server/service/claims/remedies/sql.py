@@ -140,7 +140,7 @@ def _number(site: Site, template: Template, driver: Driver, binding: _Binding) -
     # JSON's `true` is read by the database, and by neither conversion.
     if driver.fraction is None or Type.ANY in value.types or not is_pure(hole):
         raise Unsupported
-    strip = ast.unparse(ast.Attribute(text, "strip"))
+    strip = ast.unparse(ast.Attribute(template.as_text(hole), "strip"))
     return f'int({code}) if {strip}(" +-").isdigit() else {driver.fraction}({code})'
 
 

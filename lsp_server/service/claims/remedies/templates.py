@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from lsp_server.edits.change import Change
 from lsp_server.edits.codebase import Symbol
-from lsp_server.edits.source import last_name
+from lsp_server.edits.source import Source, last_name
 from lsp_server.edits.uses import find_uses
 from lsp_server.service.claims.remedies.site import Site, Unsupported
 from lsp_server.service.claims.remedies.strings import Hole, Part, called, parts_of, written
@@ -24,6 +24,7 @@ from lsp_server.service.claims.remedies.values import (
 )
 
 _Plan = TypeVar("_Plan")
+_Assignment = ast.Assign | ast.AnnAssign
 
 _PURE_CALLS = CASE_AND_SPACE_METHODS | {"get", "str", "int", "float", "len", "basename", "join"}
 
@@ -124,12 +125,8 @@ class Template:
 
     def statements_between(self) -> list[ast.stmt]:
         """From the one after the assignment to the one that holds the call."""
-        source = self._site.source
-        if self.assignment is None:
-            return []
-        block, holders = source.block_of(self.assignment), set(source.ancestors(self._site.call))
-        last = next(at for at, statement in enumerate(block) if statement in holders)
-        return block[block.index(self.assignment) + 1 : last + 1]
+        site = self._site
+        return _statements_after(site.source, self.assignment, site.call) if self.assignment else []
 
 
 def is_pure(hole: Hole) -> bool:
@@ -140,18 +137,40 @@ def is_pure(hole: Hole) -> bool:
     )
 
 
-def _sole_assignment(site: Site, read: ast.Name) -> ast.Assign | ast.AnnAssign:
-    """Of a variable that is set once, earlier in a block that holds the call, and is read nowhere else."""
+def _sole_assignment(site: Site, read: ast.Name) -> _Assignment:
+    """The assignment that this read always sees, and that no other read does."""
     source = site.source
     scope = source.index.scope[read]
     uses = find_uses(site.codebase, Symbol(source, scope, read.id), Change())
-    targets = [use.node for use in uses.code if use.node is not read]
-    if scope.is_class or uses.imports or len(targets) != 1 or targets != scope.bindings.get(read.id):
+    is_private = all(one.source is source and source.index.scope[one.node] is scope for one in uses.code)
+    if scope.is_class or uses.imports or not is_private or source.owner(read, read.id) is not scope:
         raise Unsupported
-    match assignment := source.index.parent[targets[0]]:
-        case ast.Assign(targets=[_]) | ast.AnnAssign(value=ast.expr()):
-            block = source.block_of(assignment)
-            later = block[block.index(assignment) + 1 :]
-            if any(outer in later for outer in source.ancestors(read)):
-                return assignment
+    assignments = []
+    for target in scope.bindings.get(read.id, ()):
+        match assignment := source.index.parent[target]:
+            case ast.Assign(targets=[_]) | ast.AnnAssign(value=ast.expr()):
+                assignments.append(assignment)
+            case _:
+                raise Unsupported
+    seen = {use.node: _last_before(source, assignments, use.node) for use in uses.code if use.is_read}
+    if list(seen.values()).count(seen[read]) != 1:
+        raise Unsupported
+    return seen[read]
+
+
+def _last_before(source: Source, assignments: Sequence[_Assignment], read: ast.AST) -> _Assignment:
+    """The one that comes earlier in a block around the read, if no other can run in between."""
+    for assignment in assignments:
+        between = _statements_after(source, assignment, read)
+        if between and not any(
+            one in between for other in assignments for one in (other, *source.ancestors(other))
+        ):
+            return assignment
     raise Unsupported
+
+
+def _statements_after(source: Source, statement: ast.stmt, node: ast.AST) -> list[ast.stmt]:
+    """Up to and with the one that holds the node. Empty if none of the block's later statements does."""
+    block, holders = source.block_of(statement), set(source.ancestors(node))
+    later = block[block.index(statement) + 1 :]
+    return next((later[: at + 1] for at, one in enumerate(later) if one in holders), [])
