@@ -14,7 +14,7 @@ from lsp_server.claimants.reports.bandit_spans import parse_quietly
 from lsp_server.contracts.claims import Claim
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Codebase
-from lsp_server.service.claims.engines import analysed
+from lsp_server.service.claims.engines import analysed, seat_for
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.remedies.loaders import load_safely
 from lsp_server.service.claims.remedies.shell import quote_values
@@ -74,8 +74,7 @@ def _proposal(context: Context, judgement: Judgement, claim: Claim) -> _Proposal
 
     if kind_of(span.file_path) != "python" or parse_quietly(snapshot.files[span.file_path].text) is None:
         return None
-    with analysed(context, snapshot, judgement.inputs.options) as (engine, _):
-        return engine.with_program(snapshot, first_remedy)
+    return seat_for(context, judgement.inputs.options).with_program(snapshot, first_remedy)
 
 
 def _engines_own(entrant: Entrant) -> Candidate | None:

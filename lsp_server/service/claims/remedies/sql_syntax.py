@@ -12,8 +12,9 @@ from lsp_server.service.claims.remedies.values import INPUT, UNKNOWN
 Kind = Literal["text", "integer", "number"]
 
 # Comments, placeholders and the escapes that only some databases know match nothing.
+# A name can hold any character beyond ASCII, and so also those that stand for a value.
 _TOKEN = re.compile(
-    rf"""\s+|'(?:[^'\\]|'')*'|"[^"\\]*"|`[^`\\]*`|[\w.{INPUT}{UNKNOWN}]+"""
+    r"""\s+|'(?:[^'\\]|'')*'|"[^"\\]*"|`[^`\\]*`|[\w.\x80-\U0010ffff]+"""
     r"|<>|[<>!=]=|\|\||::|->>?|-(?!-)|/(?!\*)|[(),+*%<>=]|;(?=\s*\Z)"
 )
 _STATEMENTS = frozenset(("select", "insert", "update", "delete", "replace", "with"))
