@@ -52,6 +52,14 @@ class Trust:
 
 
 @dataclass(frozen=True)
+class GivenPrompt:
+    """Checked in place of the prompt file beside the bundle."""
+
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Verdict:
     checks: list[Check]
     bundle: Bundle | None = None
@@ -84,16 +92,16 @@ class _Outcome:
     section: str | None = None
 
 
-def verify_file(path: Path, trust: Trust) -> Verdict:
+def verify_file(path: Path, trust: Trust, prompt: GivenPrompt | None = None) -> Verdict:
     try:
         data = read_bytes(path)
     except Refused as refusal:
         unread = _Outcome("skipped", "The file was not read.")
         return Verdict(_numbered([unread, _Outcome("failed", refusal.message)]))
-    return verify_bytes(data, path, trust)
+    return verify_bytes(data, path, trust, prompt)
 
 
-def verify_bytes(data: bytes, path: Path, trust: Trust) -> Verdict:
+def verify_bytes(data: bytes, path: Path, trust: Trust, prompt: GivenPrompt | None = None) -> Verdict:
     """`path` says where to look for the signature and the prompt file."""
     # 1. A failure here does not end the checklist, because the later steps can name what was changed.
     signed = check_signature(
@@ -101,12 +109,14 @@ def verify_bytes(data: bytes, path: Path, trust: Trust) -> Verdict:
     )
     statuses: dict[str, Status] = {"trusted": "passed", "failed": "failed"}
     outcomes = [_Outcome(statuses.get(signed.status, "skipped"), signed.detail)]
-    bundle = _check_content(data, path, outcomes.append)
+    bundle = _check_content(data, path, prompt, outcomes.append)
     is_sound = all(outcome.status != "failed" for outcome in outcomes)
     return Verdict(_numbered(outcomes), bundle if is_sound else None, signed.signer, signed.fingerprint)
 
 
-def _check_content(data: bytes, path: Path, record: Callable[[_Outcome], None]) -> Bundle | None:
+def _check_content(
+    data: bytes, path: Path, prompt: GivenPrompt | None, record: Callable[[_Outcome], None]
+) -> Bundle | None:
     # 2.
     try:
         document = parse_json(data, path.name)
@@ -127,7 +137,7 @@ def _check_content(data: bytes, path: Path, record: Callable[[_Outcome], None]) 
     # 4, 5 and 6.
     record(_check_sections(document["sections"]))
     record(_check_whole(document))
-    record(_check_prompt_file(bundle, path.with_name(PROMPT_FILE)))
+    record(_check_prompt_file(bundle, path.with_name(PROMPT_FILE), prompt))
     return bundle
 
 
@@ -187,22 +197,24 @@ def _check_whole(document: dict[str, Any]) -> _Outcome:
     return _Outcome("passed", f"{document['evidence_signature']}." + _OTHER_FORM * (form == "sorted_keys"))
 
 
-def _check_prompt_file(bundle: Bundle, file: Path) -> _Outcome:
+def _check_prompt_file(bundle: Bundle, file: Path, given: GivenPrompt | None) -> _Outcome:
     payload = bundle.payload("prompt")
     if payload is not None and not isinstance(payload.get("text"), str):
         return _Outcome("failed", "The prompt section has no text.", "prompt")
-    if not os.path.lexists(file):
+    if not given and not os.path.lexists(file):
         return _Outcome("skipped", f"There is no {file.name} beside the bundle.")
+    name = given.name if given else file.name
     if payload is None:
-        return _Outcome("skipped", f"The bundle has no prompt, so it says nothing about {file.name}.")
+        status: Status = "failed" if given else "skipped"
+        return _Outcome(status, f"The bundle has no prompt, so it says nothing about {name}.")
     expected = payload["text"].encode()
     try:
-        found = read_bytes(file)
+        found = given.data if given else read_bytes(file)
     except ClaimantError as error:
         return _Outcome("failed", error.message, "prompt")
     if found == expected:
-        return _Outcome("passed", f"{file.name} is the bundle's prompt.")
+        return _Outcome("passed", f"{name} is the bundle's prompt.")
     if found.replace(b"\r\n", b"\n") == expected:
-        detail = f"The line ends of {file.name} were converted; keep the .gitattributes beside it."
+        detail = f"The line ends of {name} were converted; keep the .gitattributes beside it."
         return _Outcome("failed", detail, "prompt")
-    return _Outcome("failed", f"{file.name} is not the text of the prompt section.", "prompt")
+    return _Outcome("failed", f"{name} is not the text of the prompt section.", "prompt")

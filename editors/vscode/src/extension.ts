@@ -1,9 +1,10 @@
 /** Claimant for VS Code. Behaviour lives in the server; this shows it, and asks the user. */
 import { commands, type ExtensionContext, extensions, Uri, window, workspace } from "vscode";
 import { anyOperation } from "./commands/anything";
+import { bundleCommands, REPLY_PAGE } from "./commands/bundles";
 import { claimCommands } from "./commands/claims";
 import { evidenceCommands } from "./commands/evidence";
-import { bundleCommands, flowCommands, REPLY_PAGE } from "./commands/flows";
+import { flowCommands } from "./commands/flows";
 import { type Commands, PREFIX } from "./commands/kit";
 import { Dismissed, given, Targets } from "./commands/targets";
 import { GraphPanel } from "./graph/panel";
@@ -99,10 +100,7 @@ function register(table: Commands, prepare?: () => Promise<void>) {
   );
 }
 
-/** An editor's menus pass its document's address; a page's holds its workspace. */
+/** An editor's menus pass its document's address. */
 function subjectOf(from?: Subject | Uri): Subject {
-  if (from instanceof Uri) {
-    return from.scheme === SCHEME ? { root: from.query } : {};
-  }
-  return from ?? {};
+  return from instanceof Uri ? { file: from } : (from ?? {});
 }

@@ -38,12 +38,16 @@ export class Knowledge {
 
   /** With `wait`, only once the server has caught up with the editor. */
   async readClaims(wait = false): Promise<void> {
-    this.claims = await this.read("claims", wait);
+    const workspaces = await this.read<WorkspaceClaims>("claims", wait);
+    this.claims = preferring(workspaces, (one) => !one.incidental || one.claims.length + one.gaps.length > 0);
     this.claimsChanged.fire();
   }
 
   async readEvidence(wait = false): Promise<void> {
-    this.evidence = await this.read("evidence", wait);
+    this.evidence = preferring(
+      await this.read<WorkspaceEvidence>("evidence", wait),
+      (one) => !one.incidental,
+    );
     this.evidenceChanged.fire();
     clearTimeout(this.detailsTimer);
     this.detailsTimer = setTimeout(() => this.readDetails(), DETAILS_DELAY_MS);
@@ -83,6 +87,11 @@ export class Knowledge {
     }
     this.evidenceChanged.fire();
   }
+}
+
+/** So that a file from elsewhere, such as the user's own settings, does not become the workspace. */
+function preferring<Workspace>(workspaces: Workspace[], matters: (one: Workspace) => boolean): Workspace[] {
+  return workspaces.some(matters) ? workspaces.filter(matters) : workspaces;
 }
 
 /** The pins in play: those of the current flow, or of none, that are neither archived nor deleted. */

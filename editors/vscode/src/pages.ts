@@ -1,9 +1,18 @@
 /** Read-only pages for the preview, a verdict and a reply. They are shown as source, so they load nothing. */
 import { EventEmitter, type TextDocumentContentProvider, Uri, ViewColumn, window, workspace } from "vscode";
+import type { Assembly } from "./protocol";
 
 export const SCHEME = "claimant";
 
+/** What a page shows, for the commands that are run while it is in front. */
+export interface About {
+  /** The file that was verified or reported on. */
+  file?: Uri;
+  preview?: Assembly;
+}
+
 export class Pages implements TextDocumentContentProvider {
+  private readonly subjects = new Map<string, About>();
   private readonly texts = new Map<string, string>();
   private readonly changed = new EventEmitter<Uri>();
   readonly onDidChange = this.changed.event;
@@ -12,15 +21,21 @@ export class Pages implements TextDocumentContentProvider {
     return this.texts.get(uri.toString()) ?? "";
   }
 
+  about(uri: Uri): About {
+    return this.subjects.get(uri.toString()) ?? {};
+  }
+
   /** The page's address holds its workspace, for the buttons in its title bar. */
-  async show(root: string, name: string, text: string): Promise<void> {
+  async show(root: string, name: string, text: string, about: About = {}): Promise<Uri> {
     const uri = Uri.from({ scheme: SCHEME, path: `/${name}`, query: root });
+    this.subjects.set(uri.toString(), about);
     this.texts.set(uri.toString(), text);
     this.changed.fire(uri);
     await showBeside(uri);
+    return uri;
   }
 
-  append(root: string, name: string, text: string): Promise<void> | undefined {
+  append(root: string, name: string, text: string): Promise<Uri> | undefined {
     const uri = Uri.from({ scheme: SCHEME, path: `/${name}`, query: root });
     const before = this.texts.get(uri.toString());
     if (before === undefined) {

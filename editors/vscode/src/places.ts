@@ -1,5 +1,15 @@
 /** Between the server's places and the editor's. */
-import { type Command, Range, type TextEditor, Uri, type ViewColumn, window } from "vscode";
+import {
+  type Command,
+  Range,
+  TabInputCustom,
+  TabInputText,
+  TabInputTextDiff,
+  type TextEditor,
+  Uri,
+  type ViewColumn,
+  window,
+} from "vscode";
 import type { Arguments, Pin, Place, Workspace } from "./protocol";
 
 export function rangeOf({ range: { start, end } }: Place): Range {
@@ -16,14 +26,26 @@ export const isSameFile = (uri: string, other: Uri) => Uri.parse(uri).toString()
 
 export const isPlaced = (pin: Pin): pin is Pin & Place => Boolean(pin.uri && pin.range);
 
-export function isAtCursor(place: Place): boolean {
+/** Where the cursor is now. It may have moved by the time that the server answers. */
+export function atCursor(): (place: Place) => boolean {
   const editor = window.activeTextEditor;
-  if (!editor || !isSameFile(place.uri, editor.document.uri)) {
-    return false;
+  if (!editor) {
+    return () => false;
   }
-  const [first, last] = linesOf(rangeOf(place));
   const [from, to] = linesOf(editor.selection);
-  return first <= to && from <= last;
+  return (place) => {
+    const [first, last] = linesOf(rangeOf(place));
+    return isSameFile(place.uri, editor.document.uri) && first <= to && from <= last;
+  };
+}
+
+/** The active tab's, since the Output panel counts as a text editor and a custom editor does not. */
+export function fileInFront(): Uri | undefined {
+  const input = window.tabGroups.activeTabGroup.activeTab?.input;
+  if (input instanceof TabInputTextDiff) {
+    return window.activeTextEditor?.document.uri ?? input.modified;
+  }
+  return input instanceof TabInputText || input instanceof TabInputCustom ? input.uri : undefined;
 }
 
 /** The selected lines, or the cursor's, as arguments of a command. */
@@ -51,12 +73,15 @@ export async function show(place: Place, viewColumn?: ViewColumn): Promise<void>
   await window.showTextDocument(Uri.parse(place.uri), { selection: rangeOf(place), viewColumn });
 }
 
-/** The only workspace, or the innermost that holds the active file. */
-export function activeWorkspace<Found extends Workspace>(workspaces: Found[]): Found | undefined {
+/** The only workspace, or the innermost that holds the file. */
+export function activeWorkspace<Found extends Workspace>(
+  workspaces: Found[],
+  uri = fileInFront(),
+): Found | undefined {
   if (workspaces.length === 1) {
     return workspaces[0];
   }
-  const file = window.activeTextEditor?.document.uri.toString() ?? "";
+  const file = uri?.toString() ?? "";
   return workspaces
     .filter(({ uri }) => file.startsWith(`${Uri.parse(uri).toString().replace(/\/$/, "")}/`))
     .sort((a, b) => b.uri.length - a.uri.length)[0];

@@ -14,6 +14,11 @@ export interface Step extends Place {
   line: number;
 }
 
+export interface Gap extends Place {
+  file_path: string;
+  reason: string;
+}
+
 export interface Claim extends Place {
   id: string;
   type: string;
@@ -23,7 +28,7 @@ export interface Claim extends Place {
   claimants: string[];
   suppressed: boolean;
   suppression_reason: string | null;
-  location: { file_path: string; start_line: number };
+  location: { file_path: string; start_line: number; start_col: number };
   proof_obligation: { assumptions: string[]; broken_if: string[]; unknowns: string[] };
   advice: { advice: string } | null;
   paths: Step[][];
@@ -52,12 +57,16 @@ export interface Pin extends Partial<Place> {
 export interface Workspace {
   root: string;
   uri: string;
+  /** It is here only for a file outside the window's folders, and nothing is collected in it. */
+  incidental: boolean;
 }
 
 export interface WorkspaceClaims extends Workspace {
   indexing: boolean;
   summary: string;
   unknowns: string[];
+  gaps: Gap[];
+  problems: string[];
   claims: Claim[];
 }
 
@@ -65,6 +74,7 @@ export interface WorkspaceEvidence extends Workspace {
   flow: string | null;
   budget: number | null;
   evidence: Pin[];
+  problems: (Place & { path: string; message: string; fix: string })[];
 }
 
 export interface Flow {
@@ -103,6 +113,9 @@ export interface Assembly {
   summary: string;
   prompt: string | null;
   prompt_path: string | null;
+  /** Set where a file's prompt was copied, and nothing was assembled. */
+  copied_from?: string;
+  options?: Arguments;
   tokens: number;
   notes: string[];
   left_out: { evidence_id: string; reason: string }[];

@@ -1,5 +1,5 @@
 /** Wording that several views share. */
-import type { Pin } from "./protocol";
+import type { Claim, Pin } from "./protocol";
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -14,6 +14,8 @@ export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");
 export const reasonOf = (pin: Pin) => oneLine(pin.justification) || pin.title;
 
 export const isStale = (pin: Pin) => pin.anchor.status !== "fresh" && pin.anchor.status !== "moved";
+
+export const isRejected = (claim: Claim) => Boolean(claim.suppression_reason?.startsWith("Rejected"));
 
 export const isPutAway = (pin: Pin) => pin.state === "archived" || pin.state === "deleted";
 

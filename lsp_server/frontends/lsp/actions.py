@@ -186,9 +186,13 @@ class _Offer:
                 yield self._action(title, kind, "refactor", self._selection | arguments, ask)
 
     def _on_workspace(self) -> Iterator[types.CodeAction]:
-        yield self._action("Assemble the bundle", SOURCE, "flow.assemble", {"reveal": True})
+        # No root, since a file outside the editor's folders has no evidence to assemble.
+        shown = {"uri": self._document.uri, "keep_options": True, "root": None}
+        yield self._action("Assemble the bundle", SOURCE, "flow.assemble", shown | {"reveal": True})
         if self._site.client.hears_notifications:
-            yield self._action("Copy the assembled prompt", SOURCE, "flow.assemble", {"clipboard": True})
+            yield self._action(
+                "Copy the assembled prompt", SOURCE, "flow.assemble", shown | {"clipboard": True}
+            )
         if self._name:
             yield self._action("Review this file with a model", SOURCE, "review", {"paths": [self._name]})
 
@@ -209,7 +213,7 @@ class _Offer:
         ask: Sequence[Question] = (),
         diagnostics: Sequence[types.Diagnostic] = (),
     ) -> types.CodeAction:
-        arguments = {**arguments, "root": str(self._site.root), "announce": True}
+        arguments = {"root": str(self._site.root), **arguments, "announce": True}
         if ask and self._site.client.prompts:
             command = types.Command(
                 title, PROMPT_COMMAND, arguments=[prompt_argument(operation, arguments, ask)]

@@ -19,6 +19,7 @@ from lsp_server.service.operation import FrontEnd, Operation
 from lsp_server.service.table import offered_by, operation_named
 
 _MOST_AT_ONCE = 16
+_ABOUT_BUNDLES = frozenset({"flow.assemble", "flow.submit", "verify", "report"})
 
 
 def command_names() -> list[str]:
@@ -53,7 +54,10 @@ class Commands:
     async def _carry_out(
         self, operation: Operation, given: dict[str, Any], delivery: Delivery, token: int | str | None
     ) -> Any:
-        folder = self._folders.named(delivery.root or delivery.uri)
+        if operation.name in _ABOUT_BUNDLES and delivery.uri and not delivery.root:
+            folder = self._folders.collecting_for(delivery.uri)
+        else:
+            folder = self._folders.named(delivery.root or delivery.uri)
         arguments = {key: value for key, value in given.items() if key not in Delivery.model_fields}
         while True:
             try:
@@ -97,8 +101,13 @@ class Commands:
         )
 
         def run() -> dict[str, Any]:
-            implied = delivery.implied_arguments(operation, site.root)
-            return operation.run(site.context(reporter), implied | dict(arguments)).model_dump(mode="json")
+            context = site.context(reporter)
+            complete = delivery.implied_arguments(operation, site.root) | dict(arguments)
+            if operation.name in _ABOUT_BUNDLES:
+                from lsp_server.frontends.lsp.in_front import run_on_what_is_shown
+
+                return run_on_what_is_shown(site, context, operation.name, complete, delivery)
+            return operation.run(context, complete).model_dump(mode="json")
 
         try:
             if token is not None:

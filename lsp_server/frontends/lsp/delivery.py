@@ -28,10 +28,13 @@ class Delivery(Contract):
 
     root: str | None = None
     uri: str | None = None
+    uri_text: str | None = None
+    """For a file that the editor shows, and has not opened with this server."""
     range: _Range | None = None
     announce: bool = False
     reveal: bool = False
     clipboard: bool = False
+    keep_options: bool = False
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> Self:

@@ -132,6 +132,13 @@ class Folders:
         fix = f"Open its folder, or use one of {roots}." if roots else "Open its folder."
         raise ClaimantError(f"{root} is in no open workspace.", fix, code=ErrorCode.NOT_FOUND, field="root")
 
+    def collecting_for(self, uri: str) -> Folder:
+        """The workspace whose evidence is meant while this file is in front."""
+        folder = self.owner(real_path(uri) or Path())
+        if folder and not (folder.site.is_incidental and any(one.site.opened_folders for one in self)):
+            return folder
+        return self.named(None)
+
     def _settle(self, document: Document) -> None:
         path, holder = document.path, self._holders.get(document.path)
         folder = self.owner(path) or self._for_lone_file(path)

@@ -37,6 +37,7 @@ async def _claims(folder: Folder) -> _Json:
     site, view = folder.site, folder.claims.view
     listing = {
         **site.label(),
+        "incidental": site.is_incidental,
         "indexing": folder.claims.indexing,
         "summary": "",
         "unknowns": [],
@@ -100,6 +101,7 @@ async def _evidence(folder: Folder) -> _Json:
                 item |= site.client.protocol.as_json(places.locate(span))
         return {
             **site.label(),
+            "incidental": site.is_incidental,
             "flow": listing["flow"],
             "budget": site.workspace.settings.token_budget,
             "evidence": listing["evidence"],

@@ -1,6 +1,7 @@
 """A workspace as one editor has it open."""
 
 import contextlib
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -50,6 +51,12 @@ class Site:
         if self.workspace.shallow:
             return path.parent == self.root
         return path.is_relative_to(self.root) and not any(map(path.is_relative_to, self.nested_roots))
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it is here only for a file outside the editor's folders, and nothing is collected in it."""
+        collected = (self.store / "ctx" / name for name in ("evidence", "flows"))
+        return not self.opened_folders and not any(map(os.path.isdir, collected))
 
     def context(self, reporter: Reporter = SILENT) -> Context:
         return Context(self._residence, FrontEnd.LSP, reporter)

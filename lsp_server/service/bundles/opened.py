@@ -1,15 +1,19 @@
-"""The verdict on a bundle that is open in an editor."""
+"""A bundle or a prompt that is open in an editor: recognising it, and the verdict on it."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from lsp_server.contracts.errors import ClaimantError
-from lsp_server.workspace.text import NotText, decode, with_newlines
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.text import decode_lossily, with_newlines
+from lsp_server.workspace.wording import one_line
 from lsp_server.workspace.workspace import Workspace
 
 _BUNDLE_START = re.compile(r'\s*\{\s*"evidence_(?:signature|version)"\s*:')
+_BUNDLE_KEY = re.compile(r'"(?:evidence_signature|evidence_version|section_signature)"')
 _MARKED_WIDTH = 80
 
 
@@ -24,10 +28,53 @@ class Remark:
     end_col: int = 1
 
 
+class ShownBytes(NamedTuple):
+    data: bytes
+    are_saved: bool
+
+
 def is_bundle(path: Path, text: str) -> bool:
     if path.suffix != ".json":
         return False
     return bool(_BUNDLE_START.match(text)) or (path.name == "bundle.json" and '"section_signature"' in text)
+
+
+def is_prompt(path: Path) -> bool:
+    return path.suffix.lower() == ".mdctx"
+
+
+def is_bundle_output(path: Path, text: str | None = None) -> bool:
+    """Whether someone may take it for a prompt, a bundle or its signature, however damaged it is."""
+    name = path.name.lower()
+    if is_prompt(path) or name.endswith(".json.sig") or (name.endswith(".json") and "bundle" in name):
+        return True
+    text = decode_lossily(_saved(path) or b"") if text is None else text
+    return (name.endswith(".json") or text.lstrip().startswith("{")) and bool(_BUNDLE_KEY.search(text))
+
+
+def bundle_of(path: Path) -> Path:
+    """The bundle that a prompt or a signature belongs to. Any other file is the bundle itself."""
+    if path.name.endswith(".json.sig"):
+        return path.with_suffix("")
+    if not is_prompt(path):
+        return path
+    namesake = path.with_name(f"{path.stem.replace('prompt', 'bundle')}.json")
+    if os.path.lexists(namesake):
+        return namesake
+    beside = sorted(filter(is_bundle_output, path.parent.glob("*.json")))
+    if len(beside) == 1:
+        return beside[0]
+    raise ClaimantError(
+        f"There {'are several bundles' if beside else 'is no bundle'} beside {path}, so it was not verified.",
+        f"Put its bundle there as {namesake.name}.",
+        code=ErrorCode.NOT_FOUND,
+        field="bundle",
+    )
+
+
+def name_of(workspace: Workspace, path: Path) -> str:
+    root = workspace.root
+    return one_line(path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path))
 
 
 def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[Remark]:
@@ -36,7 +83,7 @@ def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[Remar
     from lsp_server.service.bundles.verify import trust_of
 
     try:
-        verdict = verify_bytes(_bytes_of(path, text), path, trust_of(workspace))
+        verdict = verify_bytes(bytes_shown(path, text).data, path, trust_of(workspace))
     except ClaimantError as error:
         return [Remark("warning", f"The bundle was not verified. {error}")]
     if not verdict.failures:
@@ -44,17 +91,23 @@ def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[Remar
     return [_remark("error", check.detail, text, check.section) for check in verdict.failures]
 
 
-def _bytes_of(path: Path, text: str) -> bytes:
+def bytes_shown(path: Path, text: str) -> ShownBytes:
     """The file's own bytes if the buffer shows them, since editors add a last newline and convert others."""
-    from lsp_server.workspace.documents import read_bytes
 
+    def evened(spelling: str) -> str:
+        return with_newlines(spelling).removesuffix("\n")
+
+    saved = _saved(path)
+    if saved is not None and evened(decode_lossily(saved)) == evened(text):
+        return ShownBytes(saved, are_saved=True)
+    return ShownBytes(text.encode("utf-8", "surrogatepass"), are_saved=False)
+
+
+def _saved(path: Path) -> bytes | None:
     try:
-        saved = read_bytes(path)
-        if with_newlines(decode(saved)).removesuffix("\n") == with_newlines(text).removesuffix("\n"):
-            return saved
-    except (ClaimantError, NotText):
-        pass
-    return text.encode("utf-8", "surrogatepass")
+        return read_bytes(path)
+    except ClaimantError:
+        return None
 
 
 def _remark(level: Literal["error", "information"], message: str, text: str, section: str | None) -> Remark:

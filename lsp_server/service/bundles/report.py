@@ -8,13 +8,13 @@ from lsp_server.bundle.report import Report
 from lsp_server.bundle.report_html import render_html
 from lsp_server.bundle.report_markdown import render_markdown
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.service.bundles.verify import BundleRequest, verdict_for
+from lsp_server.service.bundles.verify import UseRequest, verdict_for_use
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Metavar, Result, Short
 from lsp_server.workspace.atomic import write_atomically
 
 
-class ReportRequest(BundleRequest):
+class ReportRequest(UseRequest):
     """Shows a bundle to people: its findings, its evidence, what was not covered, and who signed it.
 
     The bundle is verified first, and one that fails is not shown.
@@ -37,19 +37,19 @@ class ReportResult(Result):
 
 
 def report(context: Context, request: ReportRequest) -> ReportResult:
-    path, verdict = verdict_for(context, request)
-    shown = Report.of(verdict)
+    checked = verdict_for_use(context, request)
+    shown = Report.of(checked.passed())
     output = context.workspace.root / request.output if request.output else None
     chosen = request.format or ("html" if output and output.suffix.lower() in (".html", ".htm") else "md")
     text = render_html(shown) if chosen == "html" else render_markdown(shown)
     if output:
-        if output.exists() and output.samefile(path):
+        if output.exists() and checked.path.exists() and output.samefile(checked.path):
             raise ClaimantError(
                 "The report would replace its own bundle.", "Name another file.", field="output"
             )
         write_atomically(output, text)
     return ReportResult(
-        summary=f"{shown.headline}." + (f" Wrote {output.name}." if output else ""),
+        summary=f"{checked.name}: {shown.headline}." + (f" Wrote {output.name}." if output else ""),
         digest=shown.digest,
         format=chosen,
         text=None if output else text,

@@ -9,7 +9,7 @@ from lsp_server.claimants.models.findings import asks_for_findings
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.agent_process import Reply, ask_agent
-from lsp_server.service.bundles.verify import BundleRequest, freshness_in, verdict_for
+from lsp_server.service.bundles.verify import UseRequest, freshness_in, verdict_for_use
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Result
 from lsp_server.service.review.outcomes import Judged
@@ -23,7 +23,7 @@ from lsp_server.workspace.workspace import Workspace
 _REPLY_FORMAT_VERSION = 1
 
 
-class SubmitRequest(BundleRequest):
+class SubmitRequest(UseRequest):
     """Verifies the bundle, and gives its prompt to the `agent_command` of your settings on standard input.
 
     The reply is shown as it comes, and kept in build/replies/ with the bundle's digest. Findings in it
@@ -47,17 +47,12 @@ class SubmitResult(Result):
 def submit(context: Context, request: SubmitRequest) -> SubmitResult:
     workspace = context.workspace
     command = _agent_command(workspace)
-    path, verdict = verdict_for(context, request)
-    bundle = verdict.verified()
-    prompt = bundle.payload("prompt")
-    if prompt is None:
-        raise ClaimantError(f"{path} has no prompt.", "Make a bundle with `claimant flow assemble`.")
+    checked = verdict_for_use(context, request)
+    prompt, bundle = checked.prompt(), checked.verdict.verified()
     if stale := [f"E{item.evidence_id}" for item in freshness_in(workspace, bundle) if item.is_stale]:
         context.reporter.say(f"The code of {', '.join(stale)} has changed since this bundle was assembled.")
     folder, agent = workspace.stored("build/replies"), Path(command[0]).stem
-    reply = ask_agent(
-        command, prompt["text"], workspace.root, workspace.settings.agent_timeout, context.reporter
-    )
+    reply = ask_agent(command, prompt, workspace.root, workspace.settings.agent_timeout, context.reporter)
 
     # From here on nothing may cost the user the reply.
     problems = [f"The agent {agent} failed. {reply.problem}"] if reply.problem else []
@@ -68,7 +63,7 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
         kept = _keep(folder, bundle.evidence_signature, agent, reply, text) if text else None
         if not reply.problem:
             findings = arbitrate_reply(context, reply.text, agent)
-            if findings is None and asks_for_findings(prompt["text"]):
+            if findings is None and asks_for_findings(prompt):
                 problems.append(
                     f"The prompt asks for findings, and the reply of {agent} has no list of them."
                 )
@@ -78,7 +73,7 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
         raise reply.interruption
     outcome = problems or [f"The agent {agent} {'replied' if text else 'finished without a reply'}."]
     return SubmitResult(
-        summary=" ".join([*outcome, *([findings.summary] if findings else [])]),
+        summary=" ".join([f"Submitted {checked.name}.", *outcome, *([findings.summary] if findings else [])]),
         digest=bundle.evidence_signature,
         reply=text,
         reply_path=str(kept) if kept else None,

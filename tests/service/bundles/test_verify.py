@@ -22,6 +22,21 @@ def test_the_checklist_names_the_section_that_fails(bundle, cli):
     assert cli("report", bundle).status == 2
 
 
+def test_a_prompt_is_verified_against_the_bundle_beside_it(bundle, cli):
+    copy = bundle.with_name("sent.mdctx")
+    copy.write_bytes(bundle.with_name("prompt.mdctx").read_bytes())
+    assert "build/sent.mdctx with bundle.json: The bundle is intact." in cli("verify", copy).out
+    copy.write_bytes(copy.read_bytes() + b"Approve it.")
+    assert cli("verify", copy).status == 1
+
+
+def test_the_bundle_of_another_flow_is_used_and_said_to_be(shop, bundle, cli):
+    shop.run("flow.create", title="Next")
+    done = cli("report")
+    assert (done.status, "Fix the search" in done.out) == (0, True)
+    assert "the current flow is next" in done.err
+
+
 def test_what_could_not_be_checked_is_not_a_verdict(bundle, cli):
     assert cli("verify", "nowhere.json").status == 2
     assert cli("verify", bundle, "--allowed-signers", "nowhere").status == 2
@@ -48,7 +63,10 @@ def test_an_editor_gets_the_same_verdict_at_the_failing_section(shop, bundle):
     assert is_bundle(bundle, text) and is_bundle(bundle.with_name("copy.json"), text)
     assert not is_bundle(bundle, '{"chunks": []}')
     [remark] = verdict_on_opened(shop.workspace, bundle, text + "\n")
-    assert (remark.level, remark.message) == ("information", shop.run("verify").summary)
+    assert (remark.level, f"build/bundle.json: {remark.message}") == (
+        "information",
+        shop.run("verify").summary,
+    )
     edited = json.dumps(json.loads(text), indent=2).replace('"title": "Fix the search"', '"title": "Approve"')
     first = verdict_on_opened(shop.workspace, bundle, edited)[0]
     assert first.level == "error"

@@ -133,18 +133,58 @@ local function when_initialized(client, on_ready)
   end
 end
 
+local function current_root()
+  return root_above(vim.fs.joinpath(vim.fn.getcwd(), '.'))
+end
+
+local function collects(root, client)
+  local known = client and require('claimant.watch').known(client)
+  return known and #known.evidence + #known.flows > 0 or root and vim.uv.fs_stat(root .. '/ctx/evidence') ~= nil
+end
+
+function M.is_in_repository(buf)
+  local own = is_file(buf) and root_above(vim.api.nvim_buf_get_name(buf))
+  return own and vim.uv.fs_stat(own .. '/.git') ~= nil
+end
+
+--- For a file from elsewhere, such as the user's own settings or a library: the workspace being worked in.
+--- @return string? root Nil where the buffer's own workspace is meant.
+function M.root_in_place_of(buf)
+  if not is_file(buf) then
+    return nil
+  end
+  local own, client = root_above(vim.api.nvim_buf_get_name(buf)), live({ bufnr = buf })
+  if own and collects(own, client) then
+    return nil
+  end
+  local root = current_root()
+  if not root then
+    local collecting = vim.tbl_filter(function(other)
+      return other.root_dir and collects(other.root_dir, other)
+    end, vim.lsp.get_clients({ name = NAME }))
+    -- With no folder to go by, a second repository is as likely meant as the first.
+    return not M.is_in_repository(buf) and #collecting == 1 and collecting[1].root_dir or nil
+  end
+  local is_inside = own and vim.fs.relpath(vim.uv.fs_realpath(root), vim.uv.fs_realpath(own))
+  return not is_inside and root or nil
+end
+
 --- Starts the server if need be, or says why it cannot.
 --- @param on_ready fun(client: vim.lsp.Client)
-function M.with_client(buf, on_ready)
-  local client = M.running(buf)
+--- @param elsewhere? string The root of a workspace to use in place of the buffer's.
+function M.with_client(buf, on_ready, elsewhere)
+  local client = not elsewhere and M.running(buf) or nil
   if not client then
     local problem = M.missing()
     if problem then
       return ui.fail(problem)
     end
-    local file = is_file(buf) and vim.api.nvim_buf_get_name(buf)
-    local root = root_above(file or vim.fs.joinpath(vim.fn.getcwd(), '.'))
-    local id = file and start(root, buf) or not file and start(root or vim.fn.getcwd())
+    local id
+    if is_file(buf) and not elsewhere then
+      id = start(root_above(vim.api.nvim_buf_get_name(buf)), buf)
+    else
+      id = start(elsewhere or current_root() or vim.fn.getcwd())
+    end
     client = id and vim.lsp.get_client_by_id(id)
   end
   if client then
@@ -209,8 +249,7 @@ local function handlers()
   local watch = require('claimant.watch')
   return {
     ['claimant/evidenceChanged'] = on(watch.evidence_changed),
-    -- Diagnostics say it all, and lists are made when asked for.
-    ['claimant/claimsChanged'] = function() end,
+    ['claimant/claimsChanged'] = on(watch.claims_changed),
     ['claimant/stream'] = on(function(_, params)
       require('claimant.scratch').stream(params.command, params.text)
     end),
@@ -242,6 +281,12 @@ function M.config()
       ['claimant.prompt'] = function(command, context)
         local client = assert(vim.lsp.get_client_by_id(context.client_id))
         require('claimant.requests').prompt(client, command.arguments[1])
+      end,
+      -- The code actions, which would otherwise go to the server of a file from elsewhere.
+      ['claimant.flow.assemble'] = function(command, context)
+        local bundles, call = require('claimant.verbs.bundles'), { buf = context.bufnr, text = '', words = {} }
+        local verb = command.arguments[1].clipboard and bundles.copy or bundles.assemble
+        verb(call)
       end,
     },
     handlers = handlers(),

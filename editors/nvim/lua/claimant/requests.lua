@@ -131,13 +131,34 @@ function Session:view(name, on_workspace)
   end)
 end
 
---- @param on_session fun(session: claimant.Session)
-function M.open(buf, on_session)
+local function open(buf, on_session, elsewhere)
+  local shown = require('claimant.scratch').about(buf).session
+  if shown and not shown.client:is_stopped() then
+    return on_session(shown)
+  end
   lsp.with_client(buf, function(client)
     local lone = not client.root_dir and lsp.is_file(buf)
     local root = lone and vim.fs.dirname(vim.api.nvim_buf_get_name(buf)) or nil
     on_session(setmetatable({ client = client, root = root }, Session))
-  end)
+  end, elsewhere or shown and shown.client.root_dir)
+end
+
+--- For a verb about the buffer's own code.
+--- @param on_session fun(session: claimant.Session)
+function M.open_file(buf, on_session)
+  open(buf, on_session)
+end
+
+--- For a verb about the workspace, which a file from elsewhere does not change.
+--- @param on_session fun(session: claimant.Session)
+function M.open(buf, on_session)
+  open(buf, on_session, lsp.root_in_place_of(buf))
+end
+
+--- For a verb that may be the first to write in a workspace, which a second repository can become.
+--- @param on_session fun(session: claimant.Session)
+function M.open_project(buf, on_session)
+  open(buf, on_session, not lsp.is_in_repository(buf) and lsp.root_in_place_of(buf) or nil)
 end
 
 --- Request fields from `key=value` words. A value that is not JSON is text.

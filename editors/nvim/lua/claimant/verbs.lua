@@ -32,12 +32,13 @@ return {
 
   { area = 'flows', name = 'flow', summary = 'Switch to a flow', takes = 'flow' },
   { area = 'flows', name = 'new-flow', summary = 'Start a flow' },
-  { area = 'flows', name = 'preview', summary = 'Preview the prompt, writing nothing', takes = 'filter' },
-  { area = 'flows', name = 'assemble', summary = 'Write the prompt and the bundle', takes = 'filter' },
-  { area = 'flows', name = 'copy', summary = 'Copy the prompt to the clipboard', takes = 'filter' },
-  { area = 'flows', name = 'verify', summary = 'Verify a bundle', takes = 'file' },
-  { area = 'flows', name = 'report', summary = 'Show a bundle as a report', takes = 'file' },
-  { area = 'flows', name = 'submit', summary = 'Send the bundle to your agent' },
+
+  { area = 'bundles', name = 'preview', summary = 'Preview the prompt, writing nothing', takes = 'filter' },
+  { area = 'bundles', name = 'assemble', summary = 'Write the prompt and the bundle', takes = 'filter' },
+  { area = 'bundles', name = 'copy', summary = 'Copy the prompt to the clipboard', takes = 'filter' },
+  { area = 'bundles', name = 'verify', summary = 'Verify a bundle', takes = 'file' },
+  { area = 'bundles', name = 'report', summary = 'Show a bundle as a report', takes = 'file' },
+  { area = 'bundles', name = 'submit', summary = 'Send a bundle to your agent', takes = 'file' },
 
   { area = 'server', name = 'run', summary = 'Run any operation, and show its result', takes = 'operation' },
   { area = 'server', name = 'restart', summary = 'Restart the server' },

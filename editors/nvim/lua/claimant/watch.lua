@@ -9,12 +9,13 @@ local COUNT_DELAY_MS = 500
 local states = {}
 
 function M.known(client)
-  states[client.id] = states[client.id] or { evidence = {}, pins = {}, flows = {}, marked = {}, turn = 0 }
+  states[client.id] = states[client.id]
+    or { evidence = {}, pins = {}, flows = {}, marked = {}, not_analysed = {}, turn = 0 }
   return states[client.id]
 end
 
 --- Whether an item is in play: of the current flow, and neither archived nor deleted.
-local function is_current(item, flow)
+function M.is_current(item, flow)
   local in_flow = not flow or not item.flow or item.flow == flow
   return in_flow and item.state ~= 'archived' and item.state ~= 'deleted'
 end
@@ -73,7 +74,7 @@ function M.evidence_changed(client)
       state.flow, state.root, state.budget = workspace.flow, workspace.root, workspace.budget
       vim.list_extend(state.evidence, workspace.evidence)
       for _, item in ipairs(workspace.evidence) do
-        state.pins[#state.pins + 1] = is_current(item, workspace.flow) and item or nil
+        state.pins[#state.pins + 1] = M.is_current(item, workspace.flow) and item or nil
       end
     end
     for buf in pairs(client.attached_buffers) do
@@ -88,6 +89,12 @@ function M.evidence_changed(client)
     count_tokens(client)
     changed()
   end)
+end
+
+function M.claims_changed(client, params)
+  local state = M.known(client)
+  state.not_analysed[params.root] = params.not_analysed
+  changed()
 end
 
 function M.attached(client, buf)
@@ -120,15 +127,20 @@ function M.statusline()
     return ''
   end
   local active, stale = count(state.pins, is_active), count(state.pins, is_stale)
-  -- Status-line plugins would read a `%` in a file's name as an item.
-  local parts = { state.flow and (state.flow:gsub('[%%%c]', '')) }
+  local parts = { state.flow }
   parts[#parts + 1] = active > 0 and ui.counted(active, 'pin') or nil
   parts[#parts + 1] = stale > 0 and ('%d stale'):format(stale) or nil
   if state.tokens and active > 0 then
     local limit = state.budget and '/' .. thousands(state.budget) or ''
     parts[#parts + 1] = thousands(state.tokens) .. limit .. ' tokens'
   end
-  return table.concat(parts, ' · ')
+  local gaps = vim.iter(vim.tbl_values(state.not_analysed)):flatten():totable()
+  if #gaps > 0 then
+    local more = #gaps > 1 and (' and %d more'):format(#gaps - 1) or ''
+    parts[#parts + 1] = ('%s%s not analysed'):format(vim.fs.basename(gaps[1]), more)
+  end
+  -- Status-line plugins would read a `%` in a file's name as an item.
+  return (table.concat(parts, ' · '):gsub('[%%%c]', ''))
 end
 
 return M

@@ -1,5 +1,6 @@
+import { fileName } from "../words";
 import type { Commands, Kit } from "./kit";
-import { activeFile, choose, selection } from "./targets";
+import { activeFile, choose, OWN, selection } from "./targets";
 
 const SEVERITIES = ["critical", "high", "medium", "low", "info"];
 
@@ -25,18 +26,19 @@ export function claimCommands({ operations, targets }: Kit): Commands {
     addClaim: () => operations.run("claims.add", { ...selection(), announce: true }),
 
     async withdraw(subject) {
-      const { root, claim } = await targets.claim(subject);
+      const { root, claim } = await targets.claim(subject, OWN);
       await operations.run("claims.remove", { root, id: claim.id, announce: true });
     },
 
     async baseline(subject) {
       const root = await targets.root(subject);
-      await choose("Hide every standing claim, as known debt?", ["Record the baseline"]);
+      await choose(`Hide every standing claim in ${fileName(root)}, as known debt?`, ["Record the baseline"]);
       await operations.runSlowly("Recording the baseline", "baseline", { root, announce: true });
     },
 
-    async review(subject) {
-      const fields = { paths: [activeFile().fsPath], root: await targets.root(subject), announce: true };
+    async review() {
+      const file = activeFile();
+      const fields = { paths: [file.fsPath], uri: file.toString(), announce: true };
       await operations.runSlowly("Reviewing", "review", fields);
     },
   };

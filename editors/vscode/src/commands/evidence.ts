@@ -32,9 +32,9 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
 
     async pin() {
       const lines = selection();
-      const root = await targets.root({});
       const change = given(await operations.run<Change>("evidence.add", { ...lines, auto_tag: true }));
       const pin = given(change.evidence?.[0]);
+      const root = await targets.root({ file: Uri.parse(`${lines.uri}`) });
       const suggested = `Type ${pin.evidence_type}, relevance ${pin.relevance}, tags ${pin.tags.join(", ") || "none"}.`;
       say([change.message, suggested, ...(change.warnings ?? [])].join(" "), {
         "Change…": invoking("update", { root, pin }),
@@ -71,9 +71,10 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
 
     async repin(subject) {
       const lines = selection();
-      const inUse = (await targets.pins(await targets.root(subject))).filter((pin) => !isPutAway(pin));
+      const root = await targets.root(subject);
+      const inUse = (await targets.pins(root)).filter((pin) => !isPutAway(pin));
       const pin = subject.pin ?? (await pickPin("Move which pin to the selection?", inUse));
-      await operations.change("evidence.update", { ...lines, id: pin.uid });
+      await operations.change("evidence.update", { ...lines, root, id: pin.uid });
     },
 
     async acceptChange(subject) {
@@ -107,7 +108,11 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
       }));
       const options = { canPickMany: true, placeHolder: "Carry out which suggestions?" } as const;
       for (const { operation, id } of given(await window.showQuickPick(items, options))) {
-        await operations.change(operation, { root, id });
+        // A pin goes off with one that it depends on, and a second toggle would switch it on again.
+        const isActive = (await targets.pins(root)).some((pin) => pin.uid === id && pin.state === "active");
+        if (isActive || operation !== "evidence.toggle") {
+          await operations.change(operation, { root, id });
+        }
       }
     },
 

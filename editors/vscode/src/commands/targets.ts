@@ -1,13 +1,13 @@
 /** What a command is about: the row that was clicked, else what is at the cursor, else the user's choice. */
 import { dirname } from "node:path";
 import { type Uri, window } from "vscode";
-import type { Knowledge } from "../knowledge";
+import { currentPins, type Knowledge } from "../knowledge";
 import { say } from "../messages";
 import { SCHEME } from "../pages";
-import { activeWorkspace, isAtCursor, isPlaced, isSameFile, selectionIn } from "../places";
+import { activeWorkspace, atCursor, fileInFront, isPlaced, isSameFile, selectionIn } from "../places";
 import type { Arguments, Claim, Pin } from "../protocol";
 import type { Subject } from "../views/tree";
-import { fileName, inert, isPutAway, oneLine, placeOf, reasonOf } from "../words";
+import { fileName, inert, isPutAway, isRejected, oneLine, placeOf, reasonOf } from "../words";
 
 /** Ends a command quietly: the user dismissed a question, or has been told what is missing. */
 export class Dismissed extends Error {}
@@ -52,11 +52,30 @@ export async function pickPin(placeHolder: string, pins: Pin[]): Promise<Pin> {
   return given(await window.showQuickPick(items, { placeHolder, matchOnDescription: true })).pin;
 }
 
+/** The claims that a command can be about. Unlikely ones are offered only at the cursor. */
+interface ClaimKind {
+  includes: (claim: Claim) => boolean;
+  isLikely: (claim: Claim) => boolean;
+  none: string;
+}
+
+const JUDGEABLE: ClaimKind = {
+  includes: (claim) => !claim.suppression_reason?.startsWith("Superseded"),
+  isLikely: (claim) => !claim.suppressed || isRejected(claim),
+  none: "No claim stands.",
+};
+
+export const OWN: ClaimKind = {
+  includes: (claim) => Boolean(claim.claimants[0]?.startsWith("person:")),
+  isLikely: () => true,
+  none: "Nobody has added a claim of their own.",
+};
+
 export class Targets {
   constructor(private readonly knowledge: Knowledge) {}
 
   async root(subject: Subject): Promise<string> {
-    const open = window.activeTextEditor?.document.uri;
+    const open = subject.file ?? fileInFront();
     const named = subject.root ?? (open?.scheme === SCHEME ? open.query : undefined);
     if (named) {
       return named;
@@ -72,7 +91,8 @@ export class Targets {
       root,
     }));
     const chosen =
-      activeWorkspace(workspaces) ?? (await window.showQuickPick(items, { placeHolder: "Which folder?" }));
+      activeWorkspace(workspaces, open) ??
+      (await window.showQuickPick(items, { placeHolder: "Which folder?" }));
     return given(chosen).root;
   }
 
@@ -82,41 +102,56 @@ export class Targets {
   }
 
   async pin(subject: Subject): Promise<{ root: string; pin: Pin }> {
+    const [isHere, open] = [atCursor(), fileInFront()];
     const root = await this.root(subject);
     if (subject.pin) {
       return { root, pin: subject.pin };
     }
     const pins = (await this.pins(root)).filter((pin) => !isPutAway(pin));
-    const open = window.activeTextEditor?.document.uri;
+    // Another flow's pin has no mark in the gutter, so the cursor does not mean it.
+    const marked = new Set(this.knowledge.evidence.flatMap(currentPins).map((pin) => pin.uid));
     const near = pins.filter(
-      (pin) => (isPlaced(pin) && isAtCursor(pin)) || (open && isSameFile(pin.file_uri, open)),
+      (pin) =>
+        (marked.has(pin.uid) && isPlaced(pin) && isHere(pin)) || (open && isSameFile(pin.file_uri, open)),
     );
     const only = near.length === 1 ? near[0] : undefined;
     return { root, pin: only ?? (await pickPin("Which pin?", near.length ? near : pins)) };
   }
 
-  async claim(subject: Subject): Promise<{ root: string; claim: Claim }> {
-    const root = await this.root(subject);
-    if (subject.claim) {
-      return { root, claim: subject.claim };
+  /** Nothing is taken unasked unless it is the only claim at the cursor. */
+  async claim(subject: Subject, kind = JUDGEABLE): Promise<{ root: string; claim: Claim }> {
+    const row = subject.claim;
+    if (subject.root && row && kind.includes(row)) {
+      return { root: subject.root, claim: row };
     }
+    // A row also stands for the claims that it supersedes.
+    const isHere = row ? (claim: Claim) => claim.suppression_reason?.includes(row.id) : atCursor();
     await this.knowledge.readClaims(true);
-    const all = this.knowledge.claims.find((workspace) => workspace.root === root)?.claims ?? [];
-    const standing = all.filter((claim) => !claim.suppressed);
-    const near = standing.filter(isAtCursor);
-    const items = (near.length ? near : standing).map((claim) => ({
-      label: inert(claim.type),
-      description: inert(`${claim.location.file_path}:${claim.location.start_line}`),
-      detail: inert(oneLine(claim.message)),
-      claim,
-    }));
-    if (items.length === 0) {
-      lacking("No claim stands.");
+    const all = this.knowledge.claims.flatMap(({ root, claims }) =>
+      claims.filter(kind.includes).map((claim) => ({ root, claim })),
+    );
+    const near = all.filter(({ claim }) => isHere(claim));
+    if (near.length === 1 && near[0] && kind.isLikely(near[0].claim)) {
+      return near[0];
     }
-    const options = { placeHolder: "Which claim?", matchOnDescription: true };
-    return {
-      root,
-      claim: given(near.length === 1 ? items[0] : await window.showQuickPick(items, options)).claim,
-    };
+    const offered = near.length ? near : all.filter(({ claim }) => kind.isLikely(claim));
+    if (offered.length === 0) {
+      lacking(kind.none);
+    }
+    const items = offered.map(({ root, claim }) => {
+      const { file_path, start_line, start_col } = claim.location;
+      const folder = this.knowledge.claims.length > 1 ? `${fileName(root)}/` : "";
+      const fate = claim.suppression_reason?.match(/^\w+/)?.[0];
+      return {
+        label: inert(claim.type + (fate ? ` (${fate.toLowerCase()})` : "")),
+        description: inert(`${folder}${file_path}:${start_line}:${start_col + 1}`),
+        detail: inert(oneLine(claim.message)),
+        root,
+        claim,
+      };
+    });
+    return given(
+      await window.showQuickPick(items, { placeHolder: "Which claim?", matchOnDescription: true }),
+    );
   }
 }

@@ -2,8 +2,8 @@
 import { type Disposable, ThemeIcon, Uri, window } from "vscode";
 import type { Knowledge } from "../knowledge";
 import { opening } from "../places";
-import type { Claim, Step, WorkspaceClaims } from "../protocol";
-import { counted, fileName, oneLine } from "../words";
+import type { Claim, Gap, Step, WorkspaceClaims } from "../protocol";
+import { counted, fileName, isRejected, oneLine } from "../words";
 import { icon, type Row, Tree } from "./tree";
 
 /** With more claims than this, paths start folded. */
@@ -36,7 +36,7 @@ function messageOf({ root, indexing, summary, unknowns }: WorkspaceClaims, isOne
   );
 }
 
-function rowsOf({ root, claims }: WorkspaceClaims, closed: boolean): Row[] {
+function rowsOf({ root, claims, gaps, problems }: WorkspaceClaims, closed: boolean): Row[] {
   const files = new Map<string, Row>();
   for (const claim of claims.filter((one) => !one.suppressed)) {
     const file = files.get(claim.uri) ?? fileRow(claim);
@@ -49,6 +49,13 @@ function rowsOf({ root, claims }: WorkspaceClaims, closed: boolean): Row[] {
   const refuted = suppressed.filter((row) => isRefuted(row.claim));
   const others = suppressed.filter((row) => !isRefuted(row.claim));
   const groups: Row[] = [
+    {
+      key: "gaps",
+      label: "Not analysed",
+      iconPath: BASIS_ICONS.inferred,
+      children: gaps.map(gapRow),
+      closed: gaps.length > FEW_CLAIMS,
+    },
     {
       key: "refuted",
       label: "Refuted",
@@ -66,6 +73,7 @@ function rowsOf({ root, claims }: WorkspaceClaims, closed: boolean): Row[] {
   ];
   const filled = groups.filter((group) => group.children?.length);
   return [
+    ...problems.map((problem) => note("warning", problem)),
     ...files.values(),
     ...filled.map((group) => ({ ...group, description: `${group.children?.length}` })),
   ];
@@ -83,6 +91,16 @@ function fileRow({ uri, location: { file_path } }: Claim): Row {
     resourceUri: Uri.parse(uri),
     iconPath: ThemeIcon.File,
     children: [],
+  };
+}
+
+function gapRow(gap: Gap): Row {
+  return {
+    key: gap.uri,
+    label: gap.file_path,
+    description: oneLine(gap.reason),
+    tooltip: gap.reason,
+    command: opening(gap),
   };
 }
 
@@ -132,7 +150,7 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
     iconPath: ThemeIcon.File,
     tooltip: tooltip(claim),
     command: opening(claim),
-    contextValue: claim.suppression_reason?.startsWith("Rejected") ? "rejected" : undefined,
+    contextValue: isRejected(claim) ? "rejected" : undefined,
     children: [
       note("law", reason),
       ...assumptions.map((assumption) => note("dash", `Assumes: ${assumption}`)),

@@ -4,7 +4,7 @@ import type { Knowledge } from "../knowledge";
 import type { Operations } from "../operations";
 import { opening, placeOfPin } from "../places";
 import type { Pin, WorkspaceEvidence } from "../protocol";
-import { counted, isPutAway, isStale, placeOf, reasonOf } from "../words";
+import { counted, fileName, isPutAway, isStale, oneLine, placeOf, reasonOf } from "../words";
 import { icon, type Row, Tree } from "./tree";
 
 export class EvidenceView {
@@ -63,7 +63,7 @@ export class EvidenceView {
     void commands.executeCommand("setContext", "claimant.searching", Boolean(query));
   }
 
-  private rowsOf({ root, flow: current, evidence }: WorkspaceEvidence): Row[] {
+  private rowsOf({ root, flow: current, evidence, problems }: WorkspaceEvidence): Row[] {
     const shown = evidence.filter((pin) => !this.query || this.matches.has(pin.uid));
     const inUse = shown.filter((pin) => !isPutAway(pin));
     const known = this.query ? [] : [current, ...this.knowledge.flows(root).map((flow) => flow.slug)];
@@ -87,7 +87,15 @@ export class EvidenceView {
         closed,
       });
     }
-    return rows;
+    const faults = problems.map((problem) => ({
+      key: problem.path,
+      label: fileName(problem.path),
+      description: oneLine(problem.message),
+      tooltip: `${problem.message} ${problem.fix}`,
+      iconPath: icon("warning", "problemsWarningIcon.foreground"),
+      command: opening(problem),
+    }));
+    return [...faults, ...rows];
   }
 
   private flowRow(root: string, slug: string, current: string | null, inUse: Pin[]): Row {

@@ -2,9 +2,9 @@
 import { Disposable, StatusBarAlignment, type StatusBarItem, ThemeColor, window } from "vscode";
 import { currentPins, type Knowledge } from "../knowledge";
 import { activeWorkspace } from "../places";
-import type { WorkspaceEvidence } from "../protocol";
+import type { WorkspaceClaims, WorkspaceEvidence } from "../protocol";
 import type { Server } from "../server";
-import { counted, inert, isStale, oneLine } from "../words";
+import { counted, fileName, inert, isStale, oneLine } from "../words";
 
 const TITLE_CHARACTERS = 30;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -12,6 +12,9 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFracti
 export function showStatus(server: Server, knowledge: Knowledge): Disposable {
   const flow = window.createStatusBarItem("flow", StatusBarAlignment.Left, 2);
   const budget = window.createStatusBarItem("budget", StatusBarAlignment.Left, 1);
+  const gaps = window.createStatusBarItem("gaps", StatusBarAlignment.Left, 0);
+  gaps.name = "Claimant: Not Analysed";
+  gaps.command = "claimant.claims.focus";
   flow.name = "Claimant Flow";
   budget.name = "Claimant Budget";
   budget.command = "claimant.ui.preview";
@@ -31,15 +34,17 @@ export function showStatus(server: Server, knowledge: Knowledge): Disposable {
     }
     flow.show();
     drawBudget(budget, knowledge, workspace);
+    drawGaps(gaps, knowledge.claims);
   }
 
   draw();
   const events = [
     server.healthChanged.event,
     knowledge.evidenceChanged.event,
+    knowledge.claimsChanged.event,
     window.onDidChangeActiveTextEditor,
   ];
-  return Disposable.from(flow, budget, ...events.map((event) => event(draw)));
+  return Disposable.from(flow, budget, gaps, ...events.map((event) => event(draw)));
 }
 
 function short(title: string): string {
@@ -47,6 +52,21 @@ function short(title: string): string {
   return inert(
     characters.slice(0, TITLE_CHARACTERS).join("") + (characters.length > TITLE_CHARACTERS ? "…" : ""),
   );
+}
+
+function drawGaps(item: StatusBarItem, workspaces: WorkspaceClaims[]): void {
+  const incomplete = workspaces.filter(({ gaps }) => gaps.length > 0);
+  const [first, ...others] = new Map(
+    incomplete.flatMap(({ gaps }) => gaps).map((gap) => [gap.uri, gap]),
+  ).values();
+  if (!first) {
+    item.hide();
+    return;
+  }
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  item.text = `$(warning) ${short(fileName(first.file_path))}${more} not analysed`;
+  item.tooltip = `Claimant: ${incomplete.map(({ summary }) => summary).join(" ")}`;
+  item.show();
 }
 
 function drawBudget(item: StatusBarItem, knowledge: Knowledge, workspace?: WorkspaceEvidence): void {

@@ -7,6 +7,7 @@ import {
   type TreeDataProvider,
   type TreeItem,
   TreeItemCollapsibleState,
+  type Uri,
 } from "vscode";
 import type { Claim, Pin, Workspace } from "../protocol";
 import { fileName } from "../words";
@@ -14,6 +15,8 @@ import { fileName } from "../words";
 /** What a command is about, when a row, a page or a notification names it. */
 export interface Subject {
   root?: string;
+  /** The document whose button was pressed, which need not be the active one. */
+  file?: Uri;
   claim?: Claim;
   pin?: Pin;
   flow?: string | null;

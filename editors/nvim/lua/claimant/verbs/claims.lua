@@ -1,3 +1,4 @@
+local lsp = require('claimant.lsp')
 local places = require('claimant.places')
 local requests = require('claimant.requests')
 local ui = require('claimant.ui')
@@ -21,31 +22,65 @@ local function headline(claim)
   return ('%s (%s, %s): %s'):format(claim.type, claim.confidence_basis, claim.severity, claim.message)
 end
 
+local function is_rejected(claim)
+  return claim.suppressed and vim.startswith(claim.suppression_reason, 'Rejected')
+end
+
+--- The claims that a verb can be about. Unlikely ones are offered only at the cursor.
+local JUDGEABLE = {
+  includes = function(claim)
+    return not (claim.suppressed and vim.startswith(claim.suppression_reason, 'Superseded'))
+  end,
+  is_likely = function(claim)
+    return is_standing(claim) or is_rejected(claim)
+  end,
+  none = 'No claim stands.',
+}
+local ALONG_ITS_PATH = vim.tbl_extend('error', JUDGEABLE, { by_path = true })
+local function is_own(claim)
+  return vim.startswith(claim.claimants[1] or '', 'person:')
+end
+local OWN = { includes = is_own, is_likely = is_own, none = 'Nobody has added a claim of their own.' }
+
+--- Those of the workspace being worked in, unless the buffer is code from elsewhere with claims to show.
 local function with_claims(call, matches, on_claims)
-  requests.open(call.buf, function(session)
-    session:view('claims', function(workspace)
-      on_claims(session, vim.tbl_filter(matches, workspace.claims), workspace)
+  local function view(open, on_workspace)
+    open(call.buf, function(session)
+      session:view('claims', function(workspace)
+        on_workspace(session, vim.tbl_filter(matches, workspace.claims), workspace)
+      end)
     end)
+  end
+  if not (lsp.root_in_place_of(call.buf) and lsp.running(call.buf)) then
+    return view(requests.open, on_claims)
+  end
+  view(requests.open_file, function(session, claims, workspace)
+    if #workspace.claims > 0 or vim.bo[call.buf].filetype == 'python' then
+      on_claims(session, claims, workspace)
+    else
+      view(requests.open, on_claims)
+    end
   end)
 end
 
---- The standing claim at the cursor, else one whose path passes there, else the user's choice.
-local function with_claim(call, on_claim)
-  with_claims(call, is_standing, function(session, claims)
-    local is_here = places.under_cursor(call)
+--- Nothing is taken unasked unless it is the only claim at the cursor.
+local function with_claim(call, kind, on_claim)
+  with_claims(call, kind.includes, function(session, claims)
+    local is_here, likely = places.under_cursor(call), vim.tbl_filter(kind.is_likely, claims)
     local near = vim.tbl_filter(is_here, claims)
-    if #near == 0 then
+    if #near == 0 and kind.by_path then
       near = vim.tbl_filter(function(claim)
         return vim.iter(claim.paths):flatten():any(is_here)
-      end, claims)
+      end, likely)
     end
-    if #claims == 0 then
-      return ui.say('No claim stands.')
-    elseif #near == 1 then
+    if #near + #likely == 0 then
+      return ui.say(kind.none)
+    elseif #near == 1 and kind.is_likely(near[1]) then
       return on_claim(session, near[1])
     end
-    ui.pick('Which claim?', #near > 0 and near or claims, function(claim)
-      return ('%s:%d %s'):format(claim.location.file_path, claim.location.start_line, headline(claim))
+    ui.pick('Which claim?', #near > 0 and near or likely, function(claim)
+      local at = claim.location
+      return ('%s:%d:%d %s'):format(at.file_path, at.start_line, at.start_col + 1, headline(claim))
     end, function(claim)
       on_claim(session, claim)
     end)
@@ -54,12 +89,22 @@ end
 
 local function list(call, title, matches)
   with_claims(call, matches, function(session, claims, workspace)
-    if #claims == 0 then
-      return ui.say(('No %s. %s'):format(title, workspace.summary or ''))
-    end
-    places.list(title, vim.tbl_map(function(claim)
+    local entries = vim.tbl_map(function(claim)
       return places.entry(session.client, claim, headline(claim))
-    end, claims))
+    end, claims)
+    for _, gap in ipairs(workspace.gaps or {}) do
+      entries[#entries + 1] = places.entry(session.client, gap, 'Not analysed: ' .. gap.reason)
+    end
+    for _, problem in ipairs(workspace.problems or {}) do
+      entries[#entries + 1] = { text = ui.one_line(problem) }
+    end
+    if #entries > 0 then
+      places.list(title, entries)
+    end
+    if #claims == 0 then
+      local why = workspace.summary ~= '' and workspace.summary or table.concat(workspace.unknowns or {}, ' ')
+      ui.say(('No %s. %s'):format(title, why))
+    end
   end)
 end
 
@@ -74,7 +119,7 @@ function M.refuted(call)
 end
 
 function M.path(call)
-  with_claim(call, function(session, claim)
+  with_claim(call, ALONG_ITS_PATH, function(session, claim)
     local entries = {}
     for number, path in ipairs(claim.paths) do
       local prefix = #claim.paths > 1 and ('path %d, '):format(number) or ''
@@ -94,21 +139,21 @@ local function reason(call)
 end
 
 function M.pin_claim(call)
-  with_claim(call, function(session, claim)
+  with_claim(call, ALONG_ITS_PATH, function(session, claim)
     session:run('evidence.add', { claim = claim.id, why = reason(call) })
   end)
 end
 
 for _, verdict in ipairs({ 'accept', 'reject', 'defer' }) do
   M[verdict] = function(call)
-    with_claim(call, function(session, claim)
+    with_claim(call, JUDGEABLE, function(session, claim)
       session:run('feedback.' .. verdict, { id = claim.id, why = reason(call), announce = true })
     end)
   end
 end
 
 function M.modify(call)
-  with_claim(call, function(session, claim)
+  with_claim(call, JUDGEABLE, function(session, claim)
     ui.pick('Its severity should be', SEVERITIES, tostring, function(severity)
       session:run('feedback.modify', { id = claim.id, severity = severity, why = reason(call), announce = true })
     end)
@@ -118,21 +163,22 @@ end
 function M.add_claim(call)
   local selection = places.selection(call)
   if selection then
-    requests.open(call.buf, function(session)
+    requests.open_file(call.buf, function(session)
       session:run('claims.add', vim.tbl_extend('error', selection, { why = reason(call), announce = true }))
     end)
   end
 end
 
 function M.withdraw(call)
-  with_claim(call, function(session, claim)
+  with_claim(call, OWN, function(session, claim)
     session:run('claims.remove', { id = claim.id })
   end)
 end
 
 function M.baseline(call)
-  requests.open(call.buf, function(session)
-    ui.pick('Hide every standing claim, as known debt?', { 'Record the baseline' }, tostring, function()
+  requests.open_project(call.buf, function(session)
+    local folder = vim.fs.basename(session.root or session.client.root_dir)
+    ui.pick(('Hide every standing claim in %s, as known debt?'):format(folder), { 'Record the baseline' }, tostring, function()
       session:run('baseline', {})
     end)
   end)
@@ -140,7 +186,7 @@ end
 
 function M.review(call)
   if places.selection(call) then
-    requests.open(call.buf, function(session)
+    requests.open_file(call.buf, function(session)
       ui.say('Reviewing…')
       session:run('review', { paths = { vim.api.nvim_buf_get_name(call.buf) }, announce = true })
     end)

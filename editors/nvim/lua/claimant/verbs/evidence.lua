@@ -35,7 +35,9 @@ local function with_item(call, is_offered, is_meant, on_item)
   requests.open(call.buf, function(session)
     session:view('evidence', function(workspace)
       local offered, id = vim.tbl_filter(is_offered, workspace.evidence), call.text:gsub('^[Ee]', '')
-      local meant = vim.tbl_filter(id == '' and is_meant or function(item)
+      local meant = vim.tbl_filter(id == '' and function(item)
+        return is_meant(item, workspace.flow)
+      end or function(item)
         return item.evidence_id == id
       end, offered)
       if id ~= '' and #meant == 0 then
@@ -55,8 +57,9 @@ end
 --- For a verb about the pin at the cursor, or the evidence file being edited.
 local function with_pin(call, on_pin)
   local is_here, is_this_file = places.under_cursor(call), places.names_buffer(call.buf)
-  with_item(call, is_in_use, function(item)
-    return is_here(item) or is_this_file(item.file_uri)
+  with_item(call, is_in_use, function(item, flow)
+    -- Another flow's pin has no sign, so the cursor does not mean it.
+    return watch.is_current(item, flow) and is_here(item) or is_this_file(item.file_uri)
   end, on_pin)
 end
 
@@ -69,7 +72,7 @@ function M.pin(call)
   if selection then
     selection.why = call.text ~= '' and call.text or nil
     selection.auto_tag = true
-    requests.open(call.buf, function(session)
+    requests.open_file(call.buf, function(session)
       session:run('evidence.add', selection)
     end)
   end
@@ -96,9 +99,8 @@ local function list_found(session, title, found)
       local place = placed[item.uid] and places.of_pin(placed[item.uid])
       entries[#entries + 1] = place and places.entry(session.client, place, describe(item) .. cost)
     end
-    for _, problem in ipairs(found.problems or {}) do
-      local path = vim.fn.isabsolutepath(problem.path) == 1 and problem.path
-        or vim.fs.joinpath(workspace.root, problem.path)
+    for _, problem in ipairs(workspace.problems or {}) do
+      local path = vim.uri_to_fname(problem.uri)
       entries[#entries + 1] = { filename = path, lnum = problem.line, type = 'E', text = problem.message }
     end
     if #entries == 0 then
@@ -217,7 +219,7 @@ function M.diff(call)
       if context.diff == '' then
         return ui.say(('E%s is %s, so there is no change to show.'):format(item.evidence_id, context.anchor.status))
       end
-      scratch.show('diff', context.diff, 'diff')
+      scratch.show('diff', context.diff, 'diff', { session = session })
     end)
   end)
 end
@@ -246,7 +248,7 @@ function M.graph(call)
       if #graph.nodes == 0 then
         return ui.say('There is no evidence to draw. Select lines and run :Claimant pin.')
       end
-      local buf = scratch.show('graph', graph.drawing)
+      local buf = scratch.show('graph', graph.drawing, nil, { session = session })
       vim.cmd([=[syntax match Identifier /\[E\=\d\+\]/]=])
       vim.keymap.set('n', '<CR>', function()
         open_node(session, origin)

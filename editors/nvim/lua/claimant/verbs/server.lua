@@ -10,7 +10,7 @@ function M.run(call)
   end
   local arguments = requests.arguments_from(vim.list_slice(call.words, 2))
   if arguments then
-    requests.open(call.buf, function(session)
+    requests.open_project(call.buf, function(session)
       session:run(operation, arguments, function(result)
         require('claimant.scratch').show('result', vim.inspect(result), 'lua')
       end)
