@@ -15,6 +15,7 @@ from lsp_server.analysis.audit.terms import Formula
 from lsp_server.analysis.facts import Finding, Span
 from lsp_server.analysis.flow.results import Context, Hit, Slot, Solution
 from lsp_server.analysis.flow.taint import Home, Source, Taint
+from lsp_server.analysis.generators import keeps_a_generator
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit
@@ -144,6 +145,8 @@ class Auditor:
         unit = leg[0]
         if self._program.modules[unit.path].functions[""].kind != "module":
             return True  # A page's operators are not Python's.
+        if keeps_a_generator(self._code(unit).body):
+            return True
         if leg not in self._verdicts:
             try:
                 self._verdicts[leg] = self._runs_of(unit).is_possible(self._goals(leg))

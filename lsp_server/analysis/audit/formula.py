@@ -236,8 +236,16 @@ class Runs:
     def _stays_as_it_is(self, index: int) -> bool:
         """Whether, if it is a container, nothing that this function does can fill or empty it."""
         op = self._instructions[index].op
-        is_own = op is Op.PARAMETER or (op in CALLS and bool(self._code.library_name(index)))
+        rows = self._code.program.library.behaviour(self._code.library_name(index)) if op in CALLS else None
+        # What any other call gives may be a container that other code holds too.
+        is_own = bool(rows and rows.call_sources) or (
+            op is Op.PARAMETER and self._calls_only_known_functions()
+        )
         return is_own and all(user.op in _READ_ONLY or user.name == "+" for user in self._users[index])
+
+    def _calls_only_known_functions(self) -> bool:
+        calls = (index for index, one in enumerate(self._instructions) if one.op in CALLS)
+        return all(self._code.program.library.behaviour(self._code.library_name(index)) for index in calls)
 
     def _value(self, index: int) -> Symbolic:
         if index not in self._values:

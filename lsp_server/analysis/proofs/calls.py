@@ -7,11 +7,11 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.program.wording import mentioning
 from lsp_server.analysis.proofs import contexts
 from lsp_server.analysis.proofs.exposure import library_name
 from lsp_server.analysis.proofs.prover import Prover
 from lsp_server.analysis.proofs.run import Run
+from lsp_server.analysis.proofs.uses import defines_member
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
 
 CALLS = (Op.CALL, Op.METHOD)
@@ -28,6 +28,18 @@ class Calls:
     def sink(self, index: int) -> Behaviour | None:
         behaviour = self._behaviour(index)
         return behaviour if behaviour and any(bit == self._kind.bit for _, bit in behaviour.sinks) else None
+
+    def builds_text(self, index: int) -> bool:
+        one = self._code[index]
+        if one.op in CALLS:
+            return one.name in ("format", "replace", "join") or self._name(index) == "sqlalchemy.text"
+        return one.op in (Op.CONCAT, Op.FORMAT) or (one.op is Op.BINARY and one.name[0] in "+%")
+
+    def gives_markup(self, index: int) -> bool:
+        return self._kind.template.placement == "html" and bool(self.sink(index))
+
+    def reads_locals(self) -> bool:
+        return any(library_name(meaning) in ("locals", "vars") for meaning in self._meanings.values())
 
     def makes_parser(self, index: int) -> bool:
         behaviour = self._behaviour(index)
@@ -56,7 +68,7 @@ class Calls:
         """Whether it prints or logs its arguments, or makes an error of them."""
         call = self._code[index]
         if call.op is Op.METHOD and call.name in _LOGS:
-            return not mentioning(self._program, f"def {call.name}", False)
+            return not defines_member(self._program, call.name)
         is_elsewhere = "file" in call.labels
         return call.op in CALLS and not is_elsewhere and bool(_SHOWS_TEXT.fullmatch(self._name(index)))
 

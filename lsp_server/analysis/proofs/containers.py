@@ -103,7 +103,7 @@ def _config_method(run: "Run", box: Box, contents: Mapping, name: str, given: li
 
 
 def _built(run: "Run", index: int, instruction: ir.Instruction, operands: list[Known]) -> Known | None:
-    if instruction.labels or (instruction.value == "lazy" and not _is_used_at_once(run.body, index)):
+    if instruction.labels:
         return None
     values = [_held(run, operand) for operand in operands]
     if instruction.name != "dict":
@@ -112,11 +112,6 @@ def _built(run: "Run", index: int, instruction: ir.Instruction, operands: list[K
     for key, value in zip(values[::2], values[1::2], strict=True):
         contents = _with_entry(contents, key, value)
     return boxed(run, index, contents)
-
-
-def _is_used_at_once(body: ir.Function, index: int) -> bool:
-    """A generator that is kept for later reads its variables as they are then."""
-    return all(one.op in (Op.CALL, Op.METHOD) for one in body.instructions if index in one.args)
 
 
 def _combined(run: "Run", index: int, symbol: str, target: Known, left: Known, right: Known) -> Known | None:

@@ -1,9 +1,11 @@
 """Whether code can reach a module's variables and functions other than by their names.
 
 A module is closed while the workspace does nothing with it but import it and name its members.
+Modules are told apart by their last names alone, since an import can mean another file than it seems to.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from enum import IntEnum
 
@@ -12,7 +14,7 @@ from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.imports import resolve_module
 from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
-from lsp_server.analysis.program.program import Program, functions_of, has_errors, scope
+from lsp_server.analysis.program.program import Program, functions_of, has_errors, listed, scope
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Lib, Namespace, Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, unread_file
@@ -20,20 +22,25 @@ from lsp_server.workspace.snapshot import kind_of
 
 
 class Access(IntEnum):
-    READ = 1
+    LOAD = 1
+    """It is imported by a name that is computed."""
+    READ = 2
     """Members are taken by computed names, so functions can be called and containers changed."""
-    WRITE = 2
+    WRITE = 3
 
 
 _ANY_MODULE = "*"
-_OWN_VARIABLES = frozenset(("globals", "exec", "eval", "execfile", "fire.Fire"))
+_OWN_VARIABLES = frozenset(
+    ("globals", "exec", "eval", "execfile", "fire.Fire", "split_settings.tools.include")
+)
 _MODULE_FINDERS = re.compile(
     r"__import__|sys\.modules|importlib\.(import_module|reload|__import__|util\.module_from_spec)"
-    r"|inspect\.getmodule|pkgutil\.resolve_name|pydoc\.locate|.*\.import_string"
+    r"|inspect\.getmodule|pkgutil\.resolve_name|pydoc\.locate|runpy\.run_\w+|.*\.(import_string|load_module)"
 )
-_ANY_VARIABLES = ("__globals__", "f_globals")
+_ANY_VARIABLES = ("__globals__", "f_globals", "f_locals")
 _PLAIN_DUNDERS = ("__name__", "__file__", "__doc__", "__version__", "__path__")
 _TAKE_A_NAME = ("getattr", "hasattr", "setattr", "delattr", "object")
+_ONLY_KEEP_A_NAME = re.compile(r"Flask|Blueprint|Quart|Sanic|Celery|get_?\w*[lL]ogger|print|format")
 
 
 @remembered()
@@ -44,15 +51,17 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
     stem = stem_of(path)
     if script := script_names(program).get(stem):
         return f"{script} is not analysed, and could reach into {path}"
-    for other in python_files_with(program, stem):
+    for other in (path, *python_files_with(program, stem)):
         if has_errors(program, other):
             return f"{other} did not parse, and could reach into {path}"
+        if _reflects(program, other):
+            return f"{other} reaches variables by computed names"
     exposed = _exposed_modules(program)
     # A package leads to each module in it.
     for name in (_ANY_MODULE, stem, *path.split("/")[:-1]):
         if name in exposed and exposed[name][0] >= access:
             return f"{exposed[name][1]} can reach into {path} by computed names"
-    return f"{path} reaches its own variables by computed names" if _reflects(program, path) else ""
+    return ""
 
 
 def stem_of(path: str) -> str:
@@ -67,15 +76,19 @@ def library_name(meaning: Meaning | None) -> str:
     return meaning[0].name if meaning and len(meaning) == 1 and isinstance(meaning[0], Lib) else ""
 
 
+def defaults_of(program: Program, unit: Unit, body: ir.Function) -> Iterator[Meaning]:
+    """What its parameters' defaults name. No instruction shows that use."""
+    for parameter in body.parameters:
+        if parameter.default and parameter.default.kind == "name":
+            yield dotted_name(program, enclosing(unit, body), parameter.default.name)
+
+
 @remembered()
 def _reflects(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
         # Outside a function, the local variables are the module's.
         wanted = _OWN_VARIABLES | ({"locals", "vars"} if not key else set())
-        meanings = references(program, Unit(path, key), body)
-        if any(library_name(meaning) in wanted for meaning in meanings.values()):
-            return True
-        if any(one.op is Op.ATTRIBUTE and one.name == "f_locals" for one in body.instructions):
+        if any(library_name(one) in wanted for one in references(program, Unit(path, key), body).values()):
             return True
     return False
 
@@ -84,11 +97,8 @@ def _reflects(program: Program, path: str) -> bool:
 def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
     """By a module's last name, the widest access to it and a file that has it."""
     exposed: dict[str, tuple[Access, str]] = {}
-    for path in dict.fromkeys(
-        path
-        for word in ("import", "__import__", *_ANY_VARIABLES)
-        for path in python_files_with(program, word)
-    ):
+    words = ("import", "__import__", *_ANY_VARIABLES)
+    for path in sorted({path for word in words for path in python_files_with(program, word)}):
         for name, access in _exposed_by(program, path):
             if name not in exposed or exposed[name][0] < access:
                 exposed[name] = access, path
@@ -97,79 +107,116 @@ def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
 
 @remembered()
 def _exposed_by(program: Program, path: str) -> tuple[tuple[str, Access], ...]:
-    functions = functions_of(program, path).items()
-    return tuple(
-        sorted({one for key, body in functions for one in _exposed_in(program, Unit(path, key), body)})
-    )
+    scans = (_Scan(program, Unit(path, key), body) for key, body in functions_of(program, path).items())
+    return tuple(sorted({found for scan in scans for found in scan.exposed()}))
 
 
-def _exposed_in(program: Program, unit: Unit, body: ir.Function) -> Iterator[tuple[str, Access]]:
-    code, meanings = body.instructions, references(program, unit, body)
-    for parameter in body.parameters:
-        if parameter.default and parameter.default.kind == "name":
-            meaning = dotted_name(program, enclosing(unit, body), parameter.default.name)
-            yield from ((name, Access.WRITE) for name in _module_names(meaning))
-    holders: dict[int, list[str]] = {}
-    for index, one in enumerate(code):
+class _Scan:
+    """Follows the values of one function that may be modules."""
+
+    def __init__(self, program: Program, unit: Unit, body: ir.Function) -> None:
+        self._program, self._unit, self._body, self._code = program, unit, body, body.instructions
+        self._meanings = references(program, unit, body)
+        self._holders: dict[int, list[str]] = {}
+
+    def exposed(self) -> Iterator[tuple[str, Access]]:
+        for meaning in defaults_of(self._program, self._unit, self._body):
+            yield from ((name, Access.WRITE) for name in self._modules_meant(meaning))
+        for index, one in enumerate(self._code):
+            yield from self._exposed_at_once(index, one)
+            if names := self._modules_given_by(index, one):
+                self._holders[index] = names
+        for one in self._code if self._holders else ():
+            for place, held in enumerate(one.args):
+                if held in self._holders and (access := self._access(one, place)):
+                    yield from ((name, access) for name in self._holders[held])
+
+    def _exposed_at_once(self, index: int, one: ir.Instruction) -> Iterator[tuple[str, Access]]:
         if one.op is Op.ATTRIBUTE and one.name in _ANY_VARIABLES:
             yield _ANY_MODULE, Access.WRITE
-        elif one.op is Op.IMPORT and resolve_module(program, unit.path, one.name) is None:
+        elif one.op is Op.IMPORT and resolve_module(self._program, self._unit.path, one.name) is None:
             # The import is ambiguous, so its uses cannot be found.
             yield str(one.value or one.name).rpartition(".")[2], Access.WRITE
-        elif one.op is not Op.METHOD and (names := _module_names(meanings.get(index, ()))):
-            holders[index] = names
-        elif name := _module_found_by(code, meanings, index, unit.path):
-            holders[index] = [name]
-            if one.op is Op.STORE_ITEM:
-                yield name, Access.WRITE
-    for index, one in enumerate(code if holders else ()):
-        for place, held in enumerate(one.args):
-            if held in holders and (access := _access(program, unit, body, index, place)):
-                yield from ((name, access) for name in holders[held])
+        elif name := self._module_found_by(index, one):
+            yield name, Access.WRITE if one.op is Op.STORE_ITEM else Access.LOAD
+        elif one.op in (Op.CALL, Op.METHOD):
+            given = [self._code[held] for held in one.args[1:]]
+            if any(map(_is_own_name, given)) and not _ONLY_KEEP_A_NAME.fullmatch(self._callee(one)):
+                yield stem_of(self._unit.path), Access.WRITE
+            if any(self._is_finder(held) and self._code[held].op is not Op.METHOD for held in one.args[1:]):
+                yield _ANY_MODULE, Access.WRITE
 
+    def _modules_given_by(self, index: int, one: ir.Instruction) -> list[str]:
+        if one.op is not Op.METHOD and index in self._meanings:
+            return self._modules_meant(self._meanings[index])
+        if name := self._module_found_by(index, one):
+            return [name]
+        if one.op is Op.ATTRIBUTE and one.args[0] in self._holders:
+            return [one.name]
+        if one.op is Op.CALL and self._callee(one) == "getattr" and len(one.args) > 2:
+            owners, member = self._holders.get(one.args[1], []), self._code[one.args[2]]
+            if owners and member.op is Op.CONSTANT and not str(member.value).startswith("__"):
+                return [str(member.value)]
+            return [name for owner in owners for name in (owner, *self._imported_by(owner))]
+        return []
 
-def _module_names(meaning: Meaning) -> list[str]:
-    return [atom.base.rpartition("/")[2] or _ANY_MODULE for atom in meaning if isinstance(atom, Namespace)]
+    def _modules_meant(self, meaning: Meaning) -> list[str]:
+        names = [atom.base.rpartition("/")[2] for atom in meaning if isinstance(atom, Namespace)]
+        parts = library_name(meaning).split(".")
+        if parts == ["__main__"] or "" in names:
+            return [_ANY_MODULE]
+        is_library = parts[0] in sys.stdlib_module_names or parts[0] in self._program.library.packages
+        return names + (
+            [parts[-1]] if listed(self._program, "top_level", parts[-1]) and not is_library else []
+        )
 
+    def _imported_by(self, module: str) -> Iterator[str]:
+        for path in listed(self._program, "top_level", module):
+            for bindings in scope(self._program, Unit(path, "")).bindings.values():
+                yield from (str(b.value or b.name).rpartition(".")[2] for b in bindings if b.kind == "import")
 
-def _module_found_by(code: list[ir.Instruction], meanings: dict[int, Meaning], index: int, path: str) -> str:
-    """The last name of the module that an instruction looks up or replaces at run time, if it does."""
-    one = code[index]
-    if one.op not in (Op.CALL, Op.METHOD, Op.ITEM, Op.STORE_ITEM):
-        return ""
-    finders = (library_name(meanings.get(held)) for held in (index, one.args[0]))
-    if not any(map(_MODULE_FINDERS.fullmatch, finders)):
-        return ""
-    wanted = code[one.args[1]] if len(one.args) > 1 else None
-    if wanted and (wanted.op, wanted.name) == (Op.GLOBAL, "__name__"):
-        return stem_of(path)
-    is_written = wanted and wanted.op is Op.CONSTANT and isinstance(wanted.value, str)
-    return re.split("[.:]", str(wanted.value))[-1] if wanted and is_written else _ANY_MODULE
+    def _module_found_by(self, index: int, one: ir.Instruction) -> str:
+        """The last name of the module that an instruction looks up or replaces at run time, if it does."""
+        if one.op not in (Op.CALL, Op.METHOD, Op.ITEM, Op.STORE_ITEM):
+            return ""
+        if not (self._is_finder(index) or self._is_finder(one.args[0]) or one.name == "load_module"):
+            return ""
+        wanted = self._code[one.args[1]] if len(one.args) > 1 else None
+        if wanted and _is_own_name(wanted):
+            return stem_of(self._unit.path)
+        name = re.split("[.:]", str(wanted.value))[-1] if wanted and wanted.op is Op.CONSTANT else ""
+        return _ANY_MODULE if name in ("", "__main__") else name
 
-
-def _access(program: Program, unit: Unit, body: ir.Function, index: int, place: int) -> Access | None:
-    """What an instruction can do to the module that is its operand, beyond naming a member."""
-    code = body.instructions
-    user = code[index]
-    if place == 0 and user.op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE):
-        return Access.WRITE if user.name.startswith("__") and user.name not in _PLAIN_DUNDERS else None
-    if user.op is Op.BIND:
-        return None if _is_followed(program, unit, body, user) else Access.WRITE
-    if user.op in (Op.BRANCH, Op.COMPARE):
-        return None
-    if user.op in (Op.CALL, Op.METHOD) and place == 1 and len(user.args) > 2:
-        callee = user.name or code[user.args[0]].name
-        if callee in _TAKE_A_NAME and code[user.args[2]].op is Op.CONSTANT:
+    def _access(self, user: ir.Instruction, place: int) -> Access | None:
+        """What an instruction can do to the module that is its operand, beyond naming a member."""
+        if place == 0 and user.op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE, Op.CALL):
+            return Access.WRITE if user.name.startswith("__") and user.name not in _PLAIN_DUNDERS else None
+        if user.op is Op.BIND:
+            return None if self._is_followed(user) else Access.WRITE
+        if user.op in (Op.BRANCH, Op.COMPARE):
             return None
-        if callee in ("getattr", "hasattr") and user.op is Op.CALL:
-            return Access.READ
-    return Access.WRITE
+        if user.op in (Op.CALL, Op.METHOD) and place == 1 and len(user.args) > 2:
+            if self._callee(user) in _TAKE_A_NAME and self._code[user.args[2]].op is Op.CONSTANT:
+                return None
+            if user.op is Op.CALL and self._callee(user) in ("getattr", "hasattr"):
+                return Access.READ
+        return Access.WRITE
+
+    def _is_followed(self, assignment: ir.Instruction) -> bool:
+        """Whether each read of the variable is known to give the module."""
+        if self._body.kind != "module":
+            return self._body.kind != "class"
+        own, name = scope(self._program, self._unit), assignment.name
+        is_import = self._code[assignment.args[0]].op is Op.IMPORT
+        return is_import and len(own.bindings[name]) == 1 and name not in own.rebound
+
+    def _is_finder(self, index: int) -> bool:
+        return bool(_MODULE_FINDERS.fullmatch(library_name(self._meanings.get(index))))
+
+    def _callee(self, call: ir.Instruction) -> str:
+        callee = self._code[call.args[0]]
+        return call.name or (str(callee.value) if callee.op is Op.IMPORT else callee.name)
 
 
-def _is_followed(program: Program, unit: Unit, body: ir.Function, assignment: ir.Instruction) -> bool:
-    """Whether each read of the variable is known to give the module."""
-    if body.kind != "module":
-        return body.kind != "class"
-    own = scope(program, unit)
-    is_import = body.instructions[assignment.args[0]].op is Op.IMPORT
-    return is_import and len(own.bindings[assignment.name]) == 1 and assignment.name not in own.rebound
+def _is_own_name(instruction: ir.Instruction) -> bool:
+    return (instruction.op, instruction.name) == (Op.GLOBAL, "__name__")

@@ -19,9 +19,11 @@ from lsp_server.analysis.proofs.domain import (
     Mapping,
     Sequence,
     any_element,
+    as_text,
     hole,
     is_integer,
     is_literal,
+    is_string,
 )
 from lsp_server.analysis.proofs.text import concatenated, folded
 
@@ -74,6 +76,8 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
 def _of_one(name: str, value: Known) -> Known | None:
     if name == "str":
         return concatenated([value])
+    if name == "sqlalchemy.text" and is_string(value):
+        return as_text(value)
     if name in ("frozenset", "tuple", "list", "sorted") and isinstance(value, Contents):
         return Sequence("list" if name == "sorted" else name, (), any_element(value))
     return _OF_ANY_ARGUMENT.get(name)

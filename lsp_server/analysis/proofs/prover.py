@@ -8,7 +8,15 @@ from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program import classes, imports, names
 from lsp_server.analysis.program.bindings import Binding
-from lsp_server.analysis.program.program import Program, function, has_errors, scope, signature
+from lsp_server.analysis.program.program import (
+    Program,
+    function,
+    has_errors,
+    listed,
+    path_kind,
+    scope,
+    signature,
+)
 from lsp_server.analysis.program.symbols import Class, Func, Lib, Namespace, Unit
 from lsp_server.analysis.program.wording import text_of
 from lsp_server.analysis.proofs import uses
@@ -92,7 +100,7 @@ class Prover:
 
     def imported(self, path: str, module: str, member: ir.Constant) -> Known:
         source = imports.resolve_module(self.program, path, module)
-        if source is None or self._imports >= _MAX_IMPORTS:
+        if source is None or self._imports >= _MAX_IMPORTS or _is_guessed(self.program, path, module):
             return Unknown(f"the import of `{module}` could not be resolved")
         self._imports += 1
         try:
@@ -144,7 +152,13 @@ class Prover:
 
     def method(self, owner: Unit, name: str) -> Unit | None:
         member = classes.member(self.program, owner, name, None)
-        if member is None or len(member.meaning) != 1 or not isinstance(found := member.meaning[0], Func):
+        # A class renames what starts with two underscores.
+        if (
+            member is None
+            or name.startswith("__")
+            or len(member.meaning) != 1
+            or not isinstance(found := member.meaning[0], Func)
+        ):
             return None
         files = sorted({owner.path, found.unit.path})
         return None if any(uses.rebinding(self.program, path, name) for path in files) else found.unit
@@ -224,6 +238,24 @@ def _module_run(program: Program, claim_type: str, unit: Unit) -> Run | None:
         return Run(_Alone(program, claim_type), unit, body, []) if body else None
     except _NeedsAnotherRun:
         return None
+
+
+@remembered()
+def _is_guessed(program: Program, importer: str, module: str) -> bool:
+    """Whether the import may mean another module than the workspace's file that it is resolved to."""
+    top = module.partition(".")[0]
+    found = imports.resolve_module(program, importer, top) if top else None
+    if not isinstance(found, Namespace):
+        return False
+    root = found.base.rpartition("/")[0]
+    project = f"/{root}".removesuffix("/src").rstrip("/")
+    configured = [one.removeprefix("./").strip("/") for one in program.options.source_roots]
+    is_on_path = f"/{importer}".startswith(f"{project}/") or root in configured
+    folders = (
+        path.removesuffix("/__init__.py").rpartition("/")[0] for path in listed(program, "top_level", top)
+    )
+    rivals = [folder for folder in folders if folder != root and path_kind(program, folder) != "package"]
+    return bool(rivals) or not is_on_path
 
 
 @remembered()

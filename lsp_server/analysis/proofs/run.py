@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from lsp_server.analysis import ir
+from lsp_server.analysis.generators import keeps_a_generator
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.proofs import guards, steps
@@ -38,9 +39,11 @@ class Run:
         """For each instruction that can be reached, its operands, with containers as they are then."""
         self.boxes: dict[int, Contents] = {}
         self.narrowed: dict[int, Known] = {}
-        self.obstacle = (
-            "an assignment inside a statement that can raise" if self._loses_an_assignment() else ""
-        )
+        self.obstacle = ""
+        if self._loses_an_assignment():
+            self.obstacle = "an assignment inside a statement that can raise"
+        elif keeps_a_generator(body):
+            self.obstacle = "a generator that may run later"
         code = body.instructions
         self._flags = {
             one.args[0]

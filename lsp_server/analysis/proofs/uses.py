@@ -47,6 +47,19 @@ def patching(program: Program, dotted: str) -> str:
 
 
 @remembered()
+def defines_member(program: Program, name: str) -> bool:
+    """Whether a method of that name, on an object of unknown type, may be the workspace's own."""
+    for path in python_files_with(program, name):
+        owners = [
+            key for key, body in functions_of(program, path).items() if body.kind in ("module", "class")
+        ]
+        is_defined = any(name in scope(program, Unit(path, key)).bindings for key in owners)
+        if is_defined or name in _assignable(program, path) or has_errors(program, path):
+            return True
+    return False
+
+
+@remembered()
 def uses_of(program: Program, path: str, name: str) -> list[Use] | None:
     """Each instruction that takes a module's variable as an operand. None if it has other uses too."""
     if _is_used_elsewhere(program, path, name) or _is_used_outside_code(program, path, name):
@@ -83,16 +96,17 @@ def direct_calls(program: Program, unit: Unit) -> list[Use] | None:
     is_nested = unit.name != name
     if _is_used_elsewhere(program, path, name) or (is_nested and _LOCALS.search(text_of(program, path))):
         return None
-    calls = []
+    calls: list[Use] = []
     for key, body in functions_of(program, path).items():
         code = body.instructions
         # A global of a nested function's name is another function.
         callees = {(Op.FUNCTION, unit.name)} | (set() if is_nested else {(Op.GLOBAL, name)})
-        calls += [
-            (Unit(path, key), index)
-            for index, one in enumerate(code)
-            if one.op is Op.CALL and (code[one.args[0]].op, code[one.args[0]].name) in callees
-        ]
+        holders = {index for index, one in enumerate(code) if (one.op, one.name) in callees}
+        for index, one in enumerate(code if holders else ()):
+            if one.op is Op.CALL and one.args[0] in holders and holders.isdisjoint(one.args[1:]):
+                calls.append((Unit(path, key), index))
+            elif not holders.isdisjoint(one.args) and (one.op, one.name) != (Op.BIND, name):
+                return None
     written = len(re.findall(rf"\b{re.escape(name)}\b", text_of(program, path)))
     places = {span_in(places_of(program, path), *call) for call in calls}
     return calls if written == len(places) + 1 else None

@@ -75,10 +75,20 @@ def test_an_infeasible_path_is_refuted(body):
         "c = q\ntry:\n    check()\n    c = 'ls'\nexcept OSError:\n    pass\nos.system(c)",
         "parts = ['ls']\nif n > 1: parts.append(q)\nos.system(' '.join(parts))",
         "if n // -2 == -1 and n == 1: os.system(q)",
+        "state = vars(app)\nif not state:\n    load()\n    if state: os.system(q)",
+        "if n == 1:\n    later = (os.system(q) for _ in mode if n == 2)\n    n = 2\n    list(later)",
     ],
 )
 def test_a_near_miss_stands(body):
     assert audited(body).refutation is None
+
+
+@pytest.mark.parametrize(
+    ("between", "is_refuted"), [("pass", True), ("app.drain()", False), ("drain()", False)]
+)
+def test_a_call_may_empty_an_argument_between_two_tests(between, is_refuted):
+    work = f"def work(todo, c):\n    if todo:\n        {between}\n        if not todo: os.system(c)\n"
+    assert bool(audited(f"{work}work(load(), q)").refutation) == is_refuted
 
 
 @pytest.mark.parametrize(

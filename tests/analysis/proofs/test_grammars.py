@@ -56,7 +56,7 @@ def test_sqlite_reads_the_same_columns_whatever_the_input():
 def test_the_shell_runs_nothing_from_the_input(tmp_path):
     pieces = [" ", " ", "'", '"', "\\", "#", "$", "(", ")", "; ", "| ", "sh", "-c", "ls", Hole.SHELL_QUOTED]
     hostile = "a\n: >ran; $(: >ran) `: >ran` '; : >ran; ' \"; : >ran; \""
-    for pattern in recognised(command.script, "ls ", pieces, 100):
+    for pattern in recognised(command.script, "ls -- ", pieces, 100):
         script = filled(pattern, "1", "x", hostile)
         subprocess.run(script, shell=True, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)
         assert not (tmp_path / "ran").exists(), pattern

@@ -10,7 +10,7 @@ from tests.analysis.proofs.examining import PATH, SHELL, SQL, body, examine
 
 RUN = 'def f(db, x):\n    «db.execute("SELECT " + T)»\n'
 JOIN = 'def f(db):\n    «db.execute(",".join(NAMES))»\n'
-QUOTED = body('«os.system("ls " + shlex.quote(x))»')
+QUOTED = body('«os.system("ls -- " + shlex.quote(x))»')
 PRIVATE = 'def _run(db, q):\n    «db.execute(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
 
 
@@ -263,6 +263,38 @@ UNPROVABLE = {
     "printed for another program": (SQL, matched(r"\w+", 'print(«f"DELETE FROM t WHERE a = {x}"»)')),
     "another call at the place": (SQL, "def g(x):\n    x.go()\n" + body('«db.execute("SELECT 1"); g(x)»')),
     "a call among the parameters": (SQL, body('db.execute("SELECT ?", («db.find»(x),))')),
+    "a safe sink inside the text": (SQL, body('q = «"SELECT %s, %s" % (db.execute("SELECT 1"), x)»')),
+    "a safe sink beside the text": (SQL, body('«db.execute("SELECT 1"); q = "SELECT " + x»')),
+    "a value that is read for later": (SQL, body('«name = db.execute("SELECT 1").fetchone()[0]»')),
+    "query as a default": (SQL, 'def f(db, x, q=«"SELECT " + "%s"»):\n    db.execute(q % x)\n'),
+    "query among the locals": (SQL, body('q = «"SELECT " + "a"»\ndb.execute(q)\ndb.fill(**locals())')),
+    "query that a library reads": (SQL, 'LOGIN_QUERY = «"SELECT " + "a"»\n'),
+    "import that only a stub answers": (SQL, f"from b import T\n{RUN}--- tests/stubs/b.py\nT = 'a'\n"),
+    "import with a rival": (SQL, f"from b import T\n{RUN}--- b.py\nT = 'a'\n--- prod/b.py\nT = input()\n"),
+    "main module": (SQL, f'T = "a"\n{RUN}--- b.py\nimport __main__\nx.fill(__main__)\n'),
+    "module that imports itself": (SQL, 'import app\nT = "a"\ndef g(x):\n    x.fill(app)\n' + RUN),
+    "module under an outer name": (SQL, f'T = "a"\n{RUN}--- b.py\nfrom shop import app\nx.fill(app)\n'),
+    "module taken from another": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport app as site\n--- c.py\nimport b\nx.fill(getattr(b, x.part))\n',
+    ),
+    "member of a module that is found": (SQL, f'T = "a"\n{RUN}--- b.py\nx.fill(__import__("p").app)\n'),
+    "finder handed on": (SQL, f'T = "a"\n{RUN}--- b.py\nx.fill(map(__import__, x))\n'),
+    "assigned by exec elsewhere": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\nexec(f"app.{{x}} = 1")\n'),
+    "own name given to a library": (SQL, 'import conf\nT = "a"\nconf.override(__name__)\n' + RUN),
+    "private, under an alias": (
+        SQL,
+        "def _run(db, q):\n    «db.execute(q)»\n" + body('job = _run\njob(db, "1")\nx.submit(job, db, x)'),
+    ),
+    "generator inside another": (
+        SQL,
+        body('a = ["1"]\ng = enumerate(«db.execute(p)» for p in a)\na.append(x)\nlist(g)'),
+    ),
+    "parser on one branch": (
+        "xxe",
+        "import xml.sax\n"
+        + body("p = «xml.sax.make_parser()»\np.setFeature(1, 1)\n(p if db else x).parse(x)"),
+    ),
 }
 
 PROVABLE = {
@@ -273,7 +305,7 @@ PROVABLE = {
     "re-exported": (SQL, f"from b import T\n{RUN}--- b.py\nfrom c import T\n--- c.py\nT = 'a'\n"),
     "module read by a computed name": (
         SQL,
-        f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x):\n    return getattr(app, x)\n',
+        f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x):\n    return getattr(app, x)()\n',
     ),
     "nested": (SQL, body('def run(db, q):\n    «db.execute(q)»\nrun(db, "SELECT 1")')),
     "conditions": (
@@ -286,7 +318,13 @@ PROVABLE = {
     "counted placeholders": (SQL, body('«db.execute("SELECT (%s)" % ",".join("?" * len(x)), x)»')),
     "listed placeholders": (SQL, body('«db.execute("SELECT (" + ", ".join(["%s"] * len(x)) + ")", x)»')),
     "prose": (SQL, 'T = ("a", "b")\n' + body("""raise ValueError(«f"Select one from {', '.join(T)}"»)""")),
-    "rows of the result": (SQL, body('«return db.execute("SELECT ?", (x,)).fetchall()»')),
+    "whole statement": (SQL, body('«rows = db.execute("SELECT ?", (f"%{x}%",))»')),
+    "rows of the result": (SQL, body('return «db.execute»("SELECT ?", (x,)).fetchall()')),
+    "application's name": (SQL, 'from flask import Flask\napp = Flask(__name__)\nT = "a"\n' + RUN),
+    "from the source folder": (
+        SQL,
+        f"from p.b import T\n{RUN}--- src/p/__init__.py\n--- src/p/b.py\nT = 'a'\n",
+    ),
     "number": (SQL, body('«db.execute(f"SELECT {int(x)}")»')),
     "bound": (SQL, body('«db.execute("SELECT ?", (x,))»')),
     "constant": (SQL, 'T = "a"\n' + RUN),

@@ -3,14 +3,16 @@
 Each grammar takes a pattern, and gives what keeps it from being recognised, or "" if nothing does.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
-from lsp_server.analysis.program.program import Program, listed
-from lsp_server.analysis.program.wording import mentioning
+from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.wording import mentioning, text_of
 from lsp_server.analysis.proofs.contexts import addresses, command, literals, markup, sql
 from lsp_server.analysis.proofs.contexts.rows import SafeSink, allow_lists, safe_sink
 from lsp_server.analysis.proofs.domain import (
     Exact,
+    Hole,
     Known,
     Mapping,
     Sequence,
@@ -25,11 +27,13 @@ from lsp_server.analysis.proofs.domain import (
     options_of,
 )
 from lsp_server.analysis.proofs.environment import change_of_environment
+from lsp_server.analysis.proofs.uses import defines_member
 from lsp_server.analysis.rules.library import Behaviour, Kind
 from lsp_server.analysis.rules.loading import choices, shipped_templates
 
 Arguments = dict[int | str, Known]
 
+_WINDOWS = re.compile(r"""["']nt["']|\bwin(32|dows)?\b|\.exe\b""", re.IGNORECASE)
 _GRAMMARS: dict[str, Callable[[str], str]] = {
     "sql": sql.statement,
     "sql_expression": sql.expression,
@@ -66,19 +70,21 @@ def obstacles(program: Program, path: str, row: SafeSink, sink: Behaviour, given
     if not texts or "*" in given or "**" in given:
         yield "the argument that matters is not written out"
     for key in texts:
-        yield from filter(None, _text_obstacles(program, row.context, given[key], given))
+        yield from filter(None, _text_obstacles(program, path, row.context, given[key], given))
     for key, value in given.items():
         if not (
             key in texts or key in data or "*" in data or (key in choices(row.literal) and is_literal(value))
         ):
             yield f"the argument `{key}` is not known to be harmless"
-    if sink.guessed and (mentioning(program, f"def {name}", False) or listed(program, "stored", name)):
+    if sink.guessed and defines_member(program, name):
         yield f"the workspace has its own `{name}`, which may do more with its arguments"
-    if row.context in ("command", "url") and (reason := change_of_environment(program, path)):
+    if row.context in ("command", "url", "path") and (reason := change_of_environment(program, path)):
         yield reason
 
 
-def _text_obstacles(program: Program, context: str, value: Known, given: Arguments) -> Iterator[str]:
+def _text_obstacles(
+    program: Program, path: str, context: str, value: Known, given: Arguments
+) -> Iterator[str]:
     if context == "url" and isinstance(value, Mapping) and value.kind == "Request":
         value = dict(value.entries)["url"]
     if context == "command" and isinstance(value, Sequence):
@@ -91,6 +97,8 @@ def _text_obstacles(program: Program, context: str, value: Known, given: Argumen
         yield text.reason
         return
     yield from map(_GRAMMARS[context], sorted(text.patterns))
+    if any(Hole.SHELL_QUOTED in one for one in text.patterns) and _WINDOWS.search(text_of(program, path)):
+        yield "the file provides for Windows, whose shell ignores this quoting"
     is_sql = context.startswith("sql")
     if text.repeated and not (is_sql and all(map(sql.is_self_contained, text.repeated))):
         yield "input chooses how parts of the text are repeated"

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import takewhile
 
 from lsp_server.analysis.program.symbols import Lib
 from lsp_server.analysis.proofs.contexts.rows import allow_lists
@@ -22,6 +23,7 @@ _WORD = rf"""(?:{_PLAIN}|'[\w ./:=,+@-]*'|"[\w ./:=,+@-]*")+"""
 _SIMPLE_COMMAND = re.compile(rf" *((?>{_WORD})(?: +(?!2>)(?>{_WORD}))*)(?: +(?:2?> ?/dev/null|2>&1))* *")
 _SEPARATOR = re.compile(r"&&|\|\|?|;")
 _SYSTEM_FOLDER = re.compile(r"^(/usr(/local)?)?/s?bin/")
+_CHOSEN_OPTION = re.compile(f"(-.*)?[{Hole.WORD}{Hole.SHELL_QUOTED}]")
 _INTERPRETER = re.compile(r"python(3(\.\d+)?)?")
 
 Word = frozenset[str]
@@ -64,6 +66,9 @@ def _program(words: list[Word], further: Word) -> str:
     allowed = allow_lists().command
     arguments = words[1:]
     is_literal = not any(map(has_hole, further.union(*arguments)))
+    options = takewhile(lambda word: word != {"--"}, [*arguments, further])
+    if any(_CHOSEN_OPTION.match(pattern) for word in options for pattern in word):
+        return "input can be taken for an option"
     for program in sorted(words[0]):
         name = _SYSTEM_FOLDER.sub("", program)
         if has_hole(name):

@@ -42,7 +42,7 @@ _BEFORE_VALUE = frozenset(
         "then",
     )
 )
-_BEFORE_TABLE = ("into", "table", "exists", "references")
+_BEFORE_NEW_TABLE = ("table", "exists", "references")
 _RUNS_TEXT = ("exec", "execute")
 
 Token = tuple[str, str]
@@ -86,9 +86,9 @@ def _obstacles(tokens: list[Token]) -> Iterator[str]:
         if text in _RUNS_TEXT:
             yield "the database is asked to run text"
         if text == "(" and words and re.match(r"[\w\"`\[]", words[-1]):
-            is_table = len(words) > 1 and words[-2] in _BEFORE_TABLE
-            is_qualified = words[-2:-1] == ["."]
-            if not is_table and (is_qualified or words[-1] not in allowed.keywords | allowed.functions):
+            before = words[-2] if len(words) > 1 else ""
+            is_table = before == "into" or (words[0] == "create" and before in _BEFORE_NEW_TABLE)
+            if not is_table and (before == "." or words[-1] not in allowed.keywords | allowed.functions):
                 yield f"{words[-1]}() is not known to take its arguments as data"
         if kind == "string" and _PLACEHOLDER_IN_STRING.search(text.replace("%%", "")):
             yield "a placeholder inside quotes is not bound"
