@@ -35,6 +35,8 @@ class Listing(NamedTuple):
     """Files outside a sparse checkout; and, with a final `/`, submodules that have no files here."""
     clones: frozenset[str] = frozenset()
     """Folders, with a final `/`, that are repositories of their own and no submodules."""
+    refused: str = ""
+    """Why git would not list the files, if so. Tracked ones that a `.gitignore` matches are then missing."""
 
     def clone_of(self, path: str) -> str:
         """The innermost clone that holds the file; empty for the workspace's own."""
@@ -75,6 +77,7 @@ class _Looks:
     """What a listing has seen of the disk. Each stamp is taken before what it vouches for is read."""
 
     def __init__(self) -> None:
+        self.refused = ""
         self.absent: set[str] = set()
         self.clones: set[Path] = set()
         self._stamps: dict[str, Stamp | None] = {}
@@ -117,7 +120,9 @@ def _list_files(root: Path, looks: _Looks, *, tracked_only: bool) -> Listing:
             code=ErrorCode.LIMIT,
         )
     clones = frozenset(f"{clone.relative_to(root).as_posix()}/" for clone in looks.clones)
-    return _listing_of(found)._replace(not_checked_out=frozenset(looks.absent), clones=clones)
+    return _listing_of(found)._replace(
+        not_checked_out=frozenset(looks.absent), clones=clones, refused=looks.refused
+    )
 
 
 def list_commit(paths: Collection[str]) -> Listing:
@@ -137,11 +142,13 @@ def _listed(root: Path, looks: _Looks, *, tracked_only: bool) -> Iterator[str]:
     for prefix in repositories:
         top = root / prefix
         answer = looks.ask_git(top)
-        if answer is None and tracked_only:
-            refused = refusal(top)
-            cause = f"--tracked needs a git repository, and none tracks {top}."
-            raise refused if refused and refused.fixes else GitError(cause, "Leave it out.")
         if answer is None:
+            refused = refusal(top) if tracked_only or os.path.lexists(top / ".git") else None
+            if tracked_only:
+                cause = f"--tracked needs a git repository, and none tracks {top}."
+                raise refused if refused and refused.fixes else GitError(cause, "Leave it out.")
+            if refused and refused.code is ErrorCode.FORBIDDEN:
+                looks.refused = str(refused)
             yield from (prefix + path for path in _walk(top, looks))
             continue
         folders = _Folders(partial(_is_foreign_on_disk, top, looks))

@@ -5,7 +5,7 @@ import os
 import stat
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,8 +31,6 @@ from lsp_server.workspace.text import NotText, decode
 _Reading = SourceFile | str | None
 
 _TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
-_SPARSE = "it is outside the sparse checkout"
-_NO_SUBMODULE = "it is a submodule that is not checked out"
 _WITHHELD = "git tracks Python in it, but it is a virtual environment, a dependency's folder or a link"
 
 
@@ -144,13 +142,11 @@ def _assemble(
     link_problem: Callable[[str], str | None],
 ) -> Snapshot:
     is_excluded = _matcher(tuple(exclude))
-    files, excluded, scripts = {}, [], {}
-    passed_over = {_as_text(folder): _WITHHELD for folder in listing.withheld if not is_excluded(folder)}
-    for path in sorted(listing.not_checked_out):
-        if (path.endswith("/") or kind_of(path) in ("python", "template")) and not is_excluded(path):
-            passed_over[_as_text(path)] = _NO_SUBMODULE if path.endswith("/") else _SPARSE
-    if any(path.startswith("ctx/") for path in listing.not_checked_out):
-        passed_over["ctx/"] = "some of its templates, claims or verdicts are outside the sparse checkout"
+    files, scripts = {}, {}
+    excluded = [
+        path for path in sorted(listing.not_checked_out) if kind_of(path) == "python" and is_excluded(path)
+    ]
+    passed_over = {_as_text(path): why for path, why in _unlisted(listing) if not is_excluded(path)}
     others: Counter[str] = Counter()
     size = 0
     for path in sorted(dict.fromkeys(listing.paths)):
@@ -172,6 +168,20 @@ def _assemble(
         elif reading and kind != "api_description":
             passed_over[path] = reading
     return Snapshot(files, passed_over, dict(others), tuple(excluded), scripts)
+
+
+def _unlisted(listing: Listing) -> Iterator[tuple[str, str]]:
+    """What could hold a claim and is not among the listing's paths, each with the reason."""
+    yield from ((folder, _WITHHELD) for folder in listing.withheld)
+    for path in sorted(listing.not_checked_out):
+        if path.endswith("/"):
+            yield path, "it is a submodule that is not checked out"
+        elif kind_of(path) in ("python", "template"):
+            yield path, "it is outside the sparse checkout"
+        elif path.startswith("ctx/"):
+            yield "ctx/", "some of its templates, claims or verdicts are outside the sparse checkout"
+    if listing.refused:
+        yield ".git/", f"tracked files that a .gitignore matches are left out. {_as_text(listing.refused)}"
 
 
 def _refuse_past_limit(size: int) -> None:

@@ -17,7 +17,7 @@ from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.text import decode_lossily
 from lsp_server.workspace.trust import trusted_values
-from lsp_server.workspace.typed_paths import as_folder, as_pattern, with_both_readings
+from lsp_server.workspace.typed_paths import as_folder, as_pattern, with_other_readings
 
 SETTINGS_FILE = "claimant.toml"
 
@@ -66,8 +66,9 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
             notes.append(f"`{key}` in {file.name} is ignored, since {users_file} is stricter.")
             continue
         accepted[key] = wanted
-    users_forbidden = with_both_readings(users_own.forbidden_paths, root)
-    accepted["forbidden_paths"] = added_up(users_forbidden, theirs.forbidden_paths)
+    accepted["forbidden_paths"] = added_up(
+        *(with_other_readings(owner.forbidden_paths, root) for owner in (users_own, theirs))
+    )
     files = tuple(source for source, table in ((file, shared), (users_file, users)) if table)
     return LoadedSettings(
         users_own.model_copy(update=accepted), users_own, needing_trust, tuple(notes), files

@@ -42,9 +42,12 @@ def as_pattern(typed: str, root: Path, *, may_be_absolute: bool) -> str:
     return pattern
 
 
-def with_both_readings(patterns: Iterable[str], root: Path) -> list[str]:
-    """For patterns that protect: one that may be an absolute path counts as that too."""
-    return [reading for one in patterns for reading in (one, _from_root(one, root)) if reading]
+def with_other_readings(patterns: Iterable[str], root: Path) -> list[str]:
+    """For patterns that protect: one also counts as the absolute path that it may be, and through a link."""
+    readings = ((one, _from_root(one, root), _through_links(one, root)) for one in patterns)
+    return [
+        reading for several in readings for reading in several if reading and not pattern_problem(reading)
+    ]
 
 
 def as_folder(typed: str, root: Path) -> str:
@@ -70,6 +73,15 @@ def _from_root(path: str, root: Path) -> str | None:
             below = "/".join(spelling.parts[len(above) :])
             return f"/{below}{'/' * path.endswith('/')}" if below else "/**"
     return None
+
+
+def _through_links(pattern: str, root: Path) -> str | None:
+    """The workspace knows a file by its real path, which a pattern that names a link would miss."""
+    named = root / pattern.lstrip("/")
+    real = Path(os.path.realpath(named))
+    if real in (named, root) or not real.is_relative_to(root):
+        return None
+    return f"/{real.relative_to(root).as_posix()}"
 
 
 def _names(pattern: str, folder: str) -> bool:

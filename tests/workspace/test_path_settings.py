@@ -87,6 +87,15 @@ def test_a_repository_cannot_make_the_users_absolute_path_read_as_a_pattern(proj
     assert is_forbidden("data/a.csv", settings)
 
 
+@pytest.mark.parametrize("typed", ["customers/", "./customers/*.csv"])
+def test_a_pattern_that_names_a_link_forbids_what_it_leads_to(project, claimant_home, typed):
+    project.write({"data/lists/a.csv": "name\n"})
+    (project.root / "customers").symlink_to("data/lists")
+    settings = settings_of(project, claimant_home, "", forbidding(typed))
+    assert is_forbidden(project.workspace.relative("customers/a.csv"), settings)
+    assert not is_forbidden("data/b.csv", settings)
+
+
 def test_source_roots_as_typed(tmp_path):
     typed = [".\\services\\api", "services/api/", f"{tmp_path}/services/api", ".", str(tmp_path)]
     assert [as_folder(one, tmp_path) for one in typed] == ["services/api"] * 3 + [""] * 2

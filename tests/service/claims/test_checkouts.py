@@ -174,6 +174,7 @@ def test_another_users_repository_is_named_as_the_cause(pinned, cli, monkeypatch
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     assert "belongs to another user" in cli("doctor").out
     assert "belongs to another user" in cli("check", "--tracked").err
+    assert "belongs to another user" in "".join(cli("check")[1:])
     refused = cli("check", "--since", "HEAD")
     assert (refused.status, "belongs to another user" in refused.err) == (2, True)
     run_the_fix(refused.err)
