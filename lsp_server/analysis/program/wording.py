@@ -42,7 +42,7 @@ class Wording:
         for search in searches:
             touch(program, mentioning, *search)
         left_out = (*snapshot.excluded, *snapshot.passed_over)
-        self.unread = next((path for path in left_out if kind_of(path) == "python"), "")
+        self.unread = next((path for path in left_out if kind_of(path) != "template"), "")
         touch(program, unread_file)
         self.scripts = snapshot.scripts
         touch(program, script_names)
@@ -76,7 +76,7 @@ def text_of(program: "Program", path: str) -> str:
 
 @remembered()
 def unread_file(program: "Program") -> str:
-    """A Python file of the workspace that the program lacks, if there is any."""
+    """A Python file or a whole folder of the workspace that the program lacks, if there is any."""
     return program.wording.unread
 
 

@@ -8,7 +8,7 @@ from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.proofs import contexts
-from lsp_server.analysis.proofs.exposure import library_name
+from lsp_server.analysis.proofs.naming import library_name
 from lsp_server.analysis.proofs.prover import Prover
 from lsp_server.analysis.proofs.run import Run
 from lsp_server.analysis.proofs.uses import defines_member
@@ -35,8 +35,10 @@ class Calls:
             return one.name in ("format", "replace", "join") or self._name(index) == "sqlalchemy.text"
         return one.op in (Op.CONCAT, Op.FORMAT) or (one.op is Op.BINARY and one.name[0] in "+%")
 
-    def gives_markup(self, index: int) -> bool:
-        return self._kind.template.placement == "html" and bool(self.sink(index))
+    def gives_output(self, index: int) -> bool:
+        """Whether the sink only wraps its text, as markup or as a response, to which more can be added."""
+        row = contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None
+        return bool(row and row.context in ("html", "link"))
 
     def reads_locals(self) -> bool:
         return any(library_name(meaning) in ("locals", "vars") for meaning in self._meanings.values())

@@ -5,21 +5,15 @@ from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.imports import resolve_module
 from lsp_server.analysis.program.program import Program, functions_of, has_errors, path_kind
-from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Lib, Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, unread_file
-from lsp_server.analysis.proofs.exposure import (
-    Access,
-    defaults_of,
-    exposure_of,
-    library_name,
-    python_files_with,
-    stem_of,
-)
+from lsp_server.analysis.proofs.exposure import Access, exposure_of
+from lsp_server.analysis.proofs.naming import defaults_of, python_files_with, spellings, stem_of
 
-_VARIABLES = ("os.environ", "os.environb")
-_SETTERS = ("os.putenv", "os.chdir", "os.fchdir", "os.chroot", "contextlib.chdir")
-_LOADER = "dotenv.load_dotenv"
+_VARIABLES = frozenset(("os.environ", "os.environb"))
+_MOVERS = frozenset(("chdir", "fchdir", "chroot", "cd", "pushd", "install_opener", "path.Path"))
+"""These change the folder, or where requests go, whatever they are given."""
+_SETTERS = frozenset(("putenv", "setenv", "load_dotenv", "read_dotenv", "read_env"))
 _READING_METHODS = ("get", "copy", "items", "keys", "values", "pop")
 
 
@@ -28,13 +22,12 @@ def change_of_environment(program: Program, path: str) -> str:
     """How the process that runs this file may get another environment. Empty if it cannot."""
     if unread := unread_file(program):
         return f"{unread} was not read, and could change the environment"
-    for name in (*_VARIABLES, *_SETTERS, _LOADER):
-        last = name.rpartition(".")[2]
-        if script := script_names(program).get(last):
+    for name in sorted(_VARIABLES | _MOVERS | _SETTERS):
+        if script := script_names(program).get(name.removeprefix("os.")):
             return f"{script} is not analysed, and could change the environment"
-        for other in python_files_with(program, last):
-            if _changes_environment(program, other) and (other == path or not _runs_alone(program, other)):
-                return f"{other} can change the environment of the process"
+    for other in python_files_with(program, "import"):
+        if _changes_environment(program, other) and (other == path or not _runs_alone(program, other)):
+            return f"{other} can change the environment of the process"
     return ""
 
 
@@ -52,16 +45,16 @@ def _runs_alone(program: Program, path: str) -> bool:
 @remembered()
 def _changes_environment(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
-        code, meanings = body.instructions, references(program, Unit(path, key), body)
-        named = {index: library_name(meaning) for index, meaning in meanings.items()}
-        holders = {index for index, name in named.items() if name in _VARIABLES}
-        if any(name in _SETTERS for name in named.values()):
+        unit, code = Unit(path, key), body.instructions
+        names = spellings(program, unit, body)
+        if any(spelled & _MOVERS for spelled in names):
             return True
-        if any(library_name(one) in _VARIABLES for one in defaults_of(program, Unit(path, key), body)):
+        if any(spelled & _VARIABLES for _, spelled in defaults_of(program, unit, body)):
             return True
+        holders = {index for index, spelled in enumerate(names) if spelled & _VARIABLES}
         for index, one in enumerate(code):
-            callee = named.get(one.args[0] if one.op is Op.CALL else index, "")
-            if callee == _LOADER and any(code[held].op is not Op.CONSTANT for held in one.args[1:]):
+            callee = names[one.args[0] if one.op is Op.CALL else index]
+            if callee & _SETTERS and any(code[held].op is not Op.CONSTANT for held in one.args[1:]):
                 return True
             if not holders.isdisjoint(one.args) and not _keeps_variables(code, one, callee, holders):
                 return True
@@ -69,7 +62,7 @@ def _changes_environment(program: Program, path: str) -> bool:
 
 
 def _keeps_variables(
-    code: list[ir.Instruction], user: ir.Instruction, callee: str, holders: set[int]
+    code: list[ir.Instruction], user: ir.Instruction, callee: set[str], holders: set[int]
 ) -> bool:
     """Whether a use of `os.environ` only reads it, or sets a literal."""
     if user.op is Op.STORE_ITEM or (user.op, user.name) == (Op.METHOD, "setdefault"):
@@ -77,7 +70,7 @@ def _keeps_variables(
     if user.op is Op.METHOD and user.args[0] in holders:
         return user.name in _READING_METHODS
     if user.op in (Op.CALL, Op.METHOD):
-        return callee == "dict" or callee.startswith("subprocess.")
+        return any(name == "dict" or name.startswith("subprocess.") for name in callee)
     if user.op is Op.BIND:
         return code[user.args[0]].op is Op.IMPORT
     if user.op is Op.BUILD and user.labels:

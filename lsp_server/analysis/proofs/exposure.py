@@ -13,12 +13,12 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.imports import resolve_module
-from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
+from lsp_server.analysis.program.names import Meaning
 from lsp_server.analysis.program.program import Program, functions_of, has_errors, listed, scope
 from lsp_server.analysis.program.references import references
-from lsp_server.analysis.program.symbols import Lib, Namespace, Unit
-from lsp_server.analysis.program.wording import mentioning, script_names, unread_file
-from lsp_server.workspace.snapshot import kind_of
+from lsp_server.analysis.program.symbols import Namespace, Unit
+from lsp_server.analysis.program.wording import script_names, unread_file
+from lsp_server.analysis.proofs.naming import defaults_of, library_name, python_files_with, spellings, stem_of
 
 
 class Access(IntEnum):
@@ -31,11 +31,11 @@ class Access(IntEnum):
 
 _ANY_MODULE = "*"
 _OWN_VARIABLES = frozenset(
-    ("globals", "exec", "eval", "execfile", "fire.Fire", "split_settings.tools.include")
+    ("globals", "exec", "exec_", "eval", "execfile", "Fire", "split_settings.tools.include")
 )
 _MODULE_FINDERS = re.compile(
-    r"__import__|sys\.modules|importlib\.(import_module|reload|__import__|util\.module_from_spec)"
-    r"|inspect\.getmodule|pkgutil\.resolve_name|pydoc\.locate|runpy\.run_\w+|.*\.(import_string|load_module)"
+    r"__import__|\w*import_\w+|\w+_module|getmodule|module_from_spec|\w*entry_points?|load_(source|object)|locate"
+    r"|resolve_name|run_path|symbol_by_name|importlib\.reload|sys\.modules"
 )
 _ANY_VARIABLES = ("__globals__", "f_globals", "f_locals")
 _PLAIN_DUNDERS = ("__name__", "__file__", "__doc__", "__version__", "__path__")
@@ -64,31 +64,17 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
     return ""
 
 
-def stem_of(path: str) -> str:
-    return path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2]
-
-
-def python_files_with(program: Program, word: str) -> list[str]:
-    return [path for path in mentioning(program, word, False) if kind_of(path) == "python"]
-
-
-def library_name(meaning: Meaning | None) -> str:
-    return meaning[0].name if meaning and len(meaning) == 1 and isinstance(meaning[0], Lib) else ""
-
-
-def defaults_of(program: Program, unit: Unit, body: ir.Function) -> Iterator[Meaning]:
-    """What its parameters' defaults name. No instruction shows that use."""
-    for parameter in body.parameters:
-        if parameter.default and parameter.default.kind == "name":
-            yield dotted_name(program, enclosing(unit, body), parameter.default.name)
-
-
 @remembered()
 def _reflects(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
         # Outside a function, the local variables are the module's.
         wanted = _OWN_VARIABLES | ({"locals", "vars"} if not key else set())
-        if any(library_name(one) in wanted for one in references(program, Unit(path, key), body).values()):
+        names = zip(body.instructions, spellings(program, Unit(path, key), body), strict=True)
+        # Many libraries have a method `eval` or `exec`, which cannot see its caller's variables.
+        if any(
+            wanted & spelled and not (one.op is Op.METHOD and one.name in ("eval", "exec"))
+            for one, spelled in names
+        ):
             return True
     return False
 
@@ -117,11 +103,17 @@ class _Scan:
     def __init__(self, program: Program, unit: Unit, body: ir.Function) -> None:
         self._program, self._unit, self._body, self._code = program, unit, body, body.instructions
         self._meanings = references(program, unit, body)
+        self._spellings = spellings(program, unit, body)
         self._holders: dict[int, list[str]] = {}
 
     def exposed(self) -> Iterator[tuple[str, Access]]:
-        for meaning in defaults_of(self._program, self._unit, self._body):
-            yield from ((name, Access.WRITE) for name in self._modules_meant(meaning))
+        for meaning, spelled in defaults_of(self._program, self._unit, self._body):
+            names = (
+                [_ANY_MODULE]
+                if any(map(_MODULE_FINDERS.fullmatch, spelled))
+                else self._modules_meant(meaning)
+            )
+            yield from ((name, Access.WRITE) for name in names)
         for index, one in enumerate(self._code):
             yield from self._exposed_at_once(index, one)
             if names := self._modules_given_by(index, one):
@@ -143,22 +135,42 @@ class _Scan:
             given = [self._code[held] for held in one.args[1:]]
             if any(map(_is_own_name, given)) and not _ONLY_KEEP_A_NAME.fullmatch(self._callee(one)):
                 yield stem_of(self._unit.path), Access.WRITE
-            if any(self._is_finder(held) and self._code[held].op is not Op.METHOD for held in one.args[1:]):
-                yield _ANY_MODULE, Access.WRITE
+        if self._hands_on_a_finder(one):
+            yield _ANY_MODULE, Access.WRITE
+
+    def _hands_on_a_finder(self, user: ir.Instruction) -> bool:
+        is_import = user.op is Op.BIND and self._code[user.args[0]].op is Op.IMPORT
+        if is_import or user.op in (Op.COMPARE, Op.BRANCH, Op.PHI, Op.HAS_NEXT, Op.ELEMENT):
+            return False
+        is_first_used = user.op in (Op.CALL, Op.METHOD, Op.ITEM, Op.STORE_ITEM, Op.DELETE)
+        handed = (held for held in user.args[is_first_used:] if self._code[held].op is not Op.METHOD)
+        return any(map(self._is_finder, handed))
 
     def _modules_given_by(self, index: int, one: ir.Instruction) -> list[str]:
         if one.op is not Op.METHOD and index in self._meanings:
             return self._modules_meant(self._meanings[index])
         if name := self._module_found_by(index, one):
             return [name]
+        if one.op is Op.ATTRIBUTE and one.name == "module":
+            return [_ANY_MODULE]
         if one.op is Op.ATTRIBUTE and one.args[0] in self._holders:
             return [one.name]
         if one.op is Op.CALL and self._callee(one) == "getattr" and len(one.args) > 2:
             owners, member = self._holders.get(one.args[1], []), self._code[one.args[2]]
-            if owners and member.op is Op.CONSTANT and not str(member.value).startswith("__"):
+            if owners and member.op is Op.CONSTANT:
                 return [str(member.value)]
             return [name for owner in owners for name in (owner, *self._imported_by(owner))]
-        return []
+        return self._modules_spelled_to(index, one) if one.op in (Op.CALL, Op.METHOD) else []
+
+    def _modules_spelled_to(self, index: int, call: ir.Instruction) -> list[str]:
+        """Any library function that is given a module's name may give that module."""
+        meaning = self._meanings.get(index if call.op is Op.METHOD else call.args[0], ())
+        name = library_name(meaning)
+        if not name or name.partition(".")[0] in sys.stdlib_module_names or "." not in name:
+            return []
+        written = (self._code[held] for held in call.args[1:])
+        names = (str(one.value).rpartition(".")[2] for one in written if one.op is Op.CONSTANT)
+        return [name for name in names if listed(self._program, "top_level", name)]
 
     def _modules_meant(self, meaning: Meaning) -> list[str]:
         names = [atom.base.rpartition("/")[2] for atom in meaning if isinstance(atom, Namespace)]
@@ -179,7 +191,8 @@ class _Scan:
         """The last name of the module that an instruction looks up or replaces at run time, if it does."""
         if one.op not in (Op.CALL, Op.METHOD, Op.ITEM, Op.STORE_ITEM):
             return ""
-        if not (self._is_finder(index) or self._is_finder(one.args[0]) or one.name == "load_module"):
+        is_result = self._code[one.args[0]].op is Op.METHOD
+        if not (self._is_finder(index) or (self._is_finder(one.args[0]) and not is_result)):
             return ""
         wanted = self._code[one.args[1]] if len(one.args) > 1 else None
         if wanted and _is_own_name(wanted):
@@ -190,14 +203,15 @@ class _Scan:
     def _access(self, user: ir.Instruction, place: int) -> Access | None:
         """What an instruction can do to the module that is its operand, beyond naming a member."""
         if place == 0 and user.op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE, Op.CALL):
-            return Access.WRITE if user.name.startswith("__") and user.name not in _PLAIN_DUNDERS else None
+            return _access_through(user.name)
         if user.op is Op.BIND:
             return None if self._is_followed(user) else Access.WRITE
         if user.op in (Op.BRANCH, Op.COMPARE):
             return None
         if user.op in (Op.CALL, Op.METHOD) and place == 1 and len(user.args) > 2:
-            if self._callee(user) in _TAKE_A_NAME and self._code[user.args[2]].op is Op.CONSTANT:
-                return None
+            member = self._code[user.args[2]]
+            if self._callee(user) in _TAKE_A_NAME and member.op is Op.CONSTANT:
+                return _access_through(str(member.value))
             if user.op is Op.CALL and self._callee(user) in ("getattr", "hasattr"):
                 return Access.READ
         return Access.WRITE
@@ -211,11 +225,15 @@ class _Scan:
         return is_import and len(own.bindings[name]) == 1 and name not in own.rebound
 
     def _is_finder(self, index: int) -> bool:
-        return bool(_MODULE_FINDERS.fullmatch(library_name(self._meanings.get(index))))
+        return any(map(_MODULE_FINDERS.fullmatch, self._spellings[index]))
 
     def _callee(self, call: ir.Instruction) -> str:
         callee = self._code[call.args[0]]
         return call.name or (str(callee.value) if callee.op is Op.IMPORT else callee.name)
+
+
+def _access_through(member: str) -> Access | None:
+    return Access.WRITE if member.startswith("__") and member not in _PLAIN_DUNDERS else None
 
 
 def _is_own_name(instruction: ir.Instruction) -> bool:

@@ -58,8 +58,7 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
     """None of these functions keeps or changes an argument."""
     if name == "urllib.request.Request" and labels[:1] == ("",):
         is_fixed = all(
-            is_literal(value) or label in ("data", "method")
-            for label, value in zip(labels[1:], given[1:], strict=True)
+            is_literal(value) or label == "method" for label, value in zip(labels[1:], given[1:], strict=True)
         )
         return Mapping("Request", (("url", given[0]),)) if is_fixed else None
     if name == "configparser.ConfigParser" and not given:

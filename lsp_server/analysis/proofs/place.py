@@ -16,7 +16,6 @@ from lsp_server.analysis.proofs.run import Run
 
 _INERT = (Op.CONSTANT, Op.GLOBAL, Op.IMPORT, Op.UNDEFINED, Op.PHI, Op.JUMP, Op.MAY_RAISE)
 _TAKE_A_VALUE = (Op.BIND, Op.RETURN, Op.RAISE)
-_USE_AN_OBJECT = (Op.METHOD, Op.ATTRIBUTE, Op.STORE_ATTRIBUTE)
 _NOT_FOLLOWED = "what becomes of the text is not followed"
 
 
@@ -45,8 +44,8 @@ class Place:
         for index in self.sinks:
             if index in run.seen:
                 yield from self._calls.obstacles(run, index)
-            if self._calls.gives_markup(index) and self._is_worked_on(index):
-                yield "the markup is changed afterwards"
+            if self._calls.gives_output(index) and not self._is_only_returned(index, run.body):
+                yield "the output may be changed afterwards"
         for index in sorted(self._made):
             if isinstance(value := run.values.get(index), Unknown):
                 yield value.reason
@@ -107,12 +106,11 @@ class Place:
             elif calls.sink(index) and index in run.seen:
                 yield from calls.obstacles(run, index)
 
-    def _is_worked_on(self, index: int) -> bool:
+    def _is_only_returned(self, index: int, body: ir.Function) -> bool:
         made = self._made_from([index])
-        users = (self._code[user] for user in self._users_of(made))
-        return any(self._code[one].op is not Op.PHI for one in made - {index}) or any(
-            user.op in _USE_AN_OBJECT and user.args[0] in made for user in users
-        )
+        allowed = (Op.RETURN, Op.YIELD, Op.BIND) if body.kind == "function" else (Op.RETURN,)
+        is_unchanged = all(self._code[one].op is Op.PHI for one in made - {index})
+        return is_unchanged and all(self._code[user].op in allowed for user in self._users_of(made))
 
     def _is_accounted_for(self, run: Run, index: int) -> bool:
         """Whether an instruction at the place is a sink or a text that is judged, or only serves one."""

@@ -17,7 +17,8 @@ from lsp_server.analysis.program.program import (
 )
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, text_of
-from lsp_server.analysis.proofs.exposure import Access, exposure_of, python_files_with
+from lsp_server.analysis.proofs.exposure import Access, exposure_of
+from lsp_server.analysis.proofs.naming import python_files_with
 
 _ASSIGN_BY_NAME = frozenset(("setattr", "patch", "object", "multiple", "__setattr__", "setitem"))
 _READING_METHODS = frozenset(("get", "keys", "values", "items", "index", "count"))

@@ -30,13 +30,18 @@ class StatementLowering(ExpressionLowering):
         self._handler: Draft | None = None
         self._enclosing: list[_Loop | _Finally] = []
         self._finally_copies = 0
+        self._open_managers = 0
 
     @abstractmethod
     def unbind(self, node: syntax.Name) -> None: ...
 
     def suite(self, statements: list[syntax.Node]) -> None:
         for statement in statements:
-            if self._handler and (self.has_called or _can_raise(statement)):
+            # Jumping out of a `with` calls `__exit__`.
+            exits = self._open_managers and isinstance(
+                statement, syntax.Break | syntax.Continue | syntax.Return
+            )
+            if self._handler and (self.has_called or exits or _can_raise(statement)):
                 self._may_raise(statement)
             lower = _LOWERERS.get(type(statement))
             if lower is None:
@@ -286,7 +291,9 @@ class StatementLowering(ExpressionLowering):
             entered.append((expression, manager, failed, self._handler))
             self._handler = failed
             self.caught += _expected_by(expression)
+        self._open_managers += 1
         self.suite(node.body)
+        self._open_managers -= 1
         self.caught = caught
         for expression, manager, failed, outer in reversed(entered):
             self._handler = outer

@@ -3,6 +3,8 @@
 In each text, `n` is an integer, `w` a word, `e` is escaped for HTML and `q` is quoted for a shell.
 """
 
+import re
+
 import pytest
 
 from lsp_server.analysis.engine import Engine
@@ -25,7 +27,8 @@ def call(claim_type, statements):
 
 
 def query(text):
-    return call(SQL, f"«db.execute(f{text!r}, x)»")
+    parameters = ", x" if re.search(r"[?$]|%s|:name", text) else ""
+    return call(SQL, f"«db.execute(f{text!r}{parameters})»")
 
 
 def shell(text):
@@ -90,8 +93,8 @@ UNSAFE = [
     shell("tmux new-session {q}"),
     shell("tar -xf a.tar --to-command={q}"),
     shell("echo -- {q}"),
-    shell("cat -- {q} | at now"),
-    shell("cat -- {q} > /etc/cron.d/job"),
+    shell("ls -- {q} | at now"),
+    shell("ls -- {q} > /etc/cron.d/job"),
     shell("cat job | sh"),
     shell("ls -- # {q}"),
     shell("ls -- '{q}'"),
@@ -110,9 +113,24 @@ UNSAFE = [
     shell("python3.12 -c {q}"),
     shell("git fetch origin"),
     shell("make"),
-    shell("grep {q} log"),
-    shell("grep -f{q} -- log"),
-    run('["grep", w, "log"]'),
+    shell("cat /var/log/{q}"),
+    shell("cat /etc/{w}"),
+    opened("plugins/{w}.py"),
+    query("SELECT a FROM t WHERE b = %s AND c = '%r'"),
+    call(SQL, '«db.fetch_all("users", x)»'),
+    call(SQL, """«db.execute("SELECT a FROM t WHERE b = '%(first-name)s'", x)»"""),
+    call(XSS, 'r = «HttpResponse("name")»\nprint(x, file=r)\nreturn r'),
+    call("open_redirect", 'r = «redirect("/")»\nr.headers.update(x)\nreturn r'),
+    call("ssrf", '«requests.get("https://render.example/", params={"url": x})»'),
+    beside(
+        shell("ls"),
+        "try:\n    from dotenv import load_dotenv\nexcept ImportError:\n    load_dotenv = None\n"
+        "def apply(x):\n    load_dotenv(x)\n",
+    ),
+    beside(shell("ls"), "def apply(x):\n    x.cwd.chdir(x.folder)\n"),
+    shell("du {q} log"),
+    shell("du -X{q} -- log"),
+    run('["du", w, "log"]'),
     call(SHELL, 'if os.name == "nt":\n    «os.system(f"ls -- {q}")»'),
     beside(shell("ls"), "def apply(x, env=os.environ):\n    env.update(x)\n"),
     beside(shell("ls"), "def apply(x):\n    x.fill(env=os.environ)\n"),
@@ -221,7 +239,7 @@ SAFE = [
     page("{n} items"),
     call(XSS, '«HttpResponse(f"<p>{markupsafe.escape(x)}</p>", status=x)»'),
     call(XSS, 'return «markupsafe.Markup("<b>{}</b>")»'),
-    call(SQL, 'import sqlalchemy\ndb.execute(sqlalchemy.text(«f"SELECT a FROM t LIMIT {n}"»), x)'),
+    call(SQL, 'import sqlalchemy\ndb.execute(sqlalchemy.text(«f"SELECT a FROM t LIMIT {n}"»))'),
     fetch("https://a.example/items/{n}?tag={w}"),
     call(
         "ssrf", '«urllib.request.urlopen(urllib.request.Request("https://a.example/", headers={"A": "b"}))»'

@@ -295,6 +295,38 @@ UNPROVABLE = {
         "import xml.sax\n"
         + body("p = «xml.sax.make_parser()»\np.setFeature(1, 1)\n(p if db else x).parse(x)"),
     ),
+    "another library's finder": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nfrom lib import import_module\nx.fill(import_module(x.name))\n',
+    ),
+    "finder that is stored": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport importlib\nx.find = importlib.import_module\n',
+    ),
+    "module's name given to a library": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport lib\nx.fill(lib.find("app"))\n',
+    ),
+    "entry point": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport importlib.metadata as m\nx.fill(m.entry_points()["a"].load())\n',
+    ),
+    "another library's exec": (SQL, 'import six\nT = "a"\nsix.exec_(input())\n' + RUN),
+    "a manager fails on a jump out of it": (
+        SQL,
+        body(
+            """
+            for row in x:
+                q = "1"
+                try:
+                    with db:
+                        q = row
+                        continue
+                except OSError:
+                    «db.execute(q)»
+            """
+        ),
+    ),
 }
 
 PROVABLE = {
@@ -331,7 +363,7 @@ PROVABLE = {
     "imported constant": (SQL, f'from b import T\n{RUN}--- b.py\nT = "a"\n'),
     "module's constant": (SQL, "import b\n" + body("«db.execute(b.T)»") + '--- b.py\nT = "a"\n'),
     "module's list": (SQL, 'NAMES = ["a"]\n' + JOIN),
-    "module's query": (SQL, 'Q = «"SELECT " + "a"»\n' + body("db.execute(Q, (x,))")),
+    "module's query": (SQL, 'Q = «"SELECT " + "?"»\n' + body("db.execute(Q, (x,))")),
     "list": (SQL, body('a = ["1"]\nif x:\n    a.append("2")\n«db.execute(",".join(a))»')),
     "split": (SQL, body('a = "a b".split()\n«db.execute(",".join(a))»')),
     "placeholders": (SQL, body('marks = ",".join("?" for _ in x)\n«db.execute(f"SELECT ({marks})", x)»')),
@@ -366,6 +398,7 @@ def test_a_proof_for_the_sound_look_alike(name):
 @pytest.mark.parametrize("name", ["constant", "private"])
 def test_an_excluded_file_blocks_what_it_could_change(name):
     assert not examine(*PROVABLE[name], excluded=("vendor/patch.py",)).proof
+    assert not examine(*PROVABLE[name], passed_over={"vendor/": "it is not checked out"}).proof
 
 
 def variations(program):

@@ -66,20 +66,29 @@ def texts_among(row: SafeSink, arguments: Iterable[int | str]) -> list[int | str
 
 def obstacles(program: Program, path: str, row: SafeSink, sink: Behaviour, given: Arguments) -> Iterator[str]:
     """Of a call of the sink in that file."""
-    texts, data, name = texts_among(row, given), choices(row.data), sink.name.rpartition(".")[2]
+    texts, name = texts_among(row, given), sink.name.rpartition(".")[2]
     if not texts or "*" in given or "**" in given:
         yield "the argument that matters is not written out"
     for key in texts:
         yield from filter(None, _text_obstacles(program, path, row.context, given[key], given))
+    is_bound = any(_has_placeholder(given[key]) for key in texts)
     for key, value in given.items():
-        if not (
-            key in texts or key in data or "*" in data or (key in choices(row.literal) and is_literal(value))
-        ):
+        if not (key in texts or _is_harmless(row, key, value, is_bound)):
             yield f"the argument `{key}` is not known to be harmless"
     if sink.guessed and defines_member(program, name):
         yield f"the workspace has its own `{name}`, which may do more with its arguments"
     if row.context in ("command", "url", "path") and (reason := change_of_environment(program, path)):
         yield reason
+
+
+def _is_harmless(row: SafeSink, key: int | str, value: Known, is_bound: bool) -> bool:
+    if key in choices(row.parameters):
+        return is_bound or is_literal(value)
+    return not {key, "*"}.isdisjoint(choices(row.data)) or (key in choices(row.literal) and is_literal(value))
+
+
+def _has_placeholder(query: Known) -> bool:
+    return isinstance(text := as_text(query), Text) and any(map(sql.placeholders, text.patterns))
 
 
 def _text_obstacles(

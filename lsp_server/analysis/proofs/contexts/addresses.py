@@ -2,6 +2,7 @@
 
 import re
 
+from lsp_server.analysis.proofs.contexts.rows import allow_lists
 from lsp_server.analysis.proofs.domain import NUMBERS, Hole
 
 _HOST = r"https?://[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?"
@@ -9,7 +10,8 @@ _ROUTE = rf"/(?!/)[\w./~%+,;=@:{NUMBERS}-]*"
 _QUERY = rf"(?:[?#][\w./~%+,;=&@:#{NUMBERS}{Hole.WORD}-]*)?"
 _URL = re.compile(rf"{_HOST}(?:{_ROUTE})?{_QUERY}")
 _LOCAL_LINK = re.compile(rf"(?:{_ROUTE})?{_QUERY}")
-_PATH = re.compile(rf"[\w ./:\\-]+|[\w ./:\\-]*\w[/\\][\w{NUMBERS}{Hole.WORD}-]+\.\w+")
+_LITERAL_PATH = re.compile(r"[\w ./:\\-]+")
+_CHOSEN_FILE = re.compile(rf"[\w ./:\\-]*\w[/\\][\w{NUMBERS}{Hole.WORD}-]+\.(\w+)")
 
 
 def url(pattern: str) -> str:
@@ -22,4 +24,7 @@ def link(pattern: str) -> str:
 
 
 def path(pattern: str) -> str:
-    return "" if _PATH.fullmatch(pattern) else "the path is not known to have a fixed folder and extension"
+    chosen = _CHOSEN_FILE.fullmatch(pattern)
+    if _LITERAL_PATH.fullmatch(pattern) or (chosen and chosen[1] in allow_lists().data_extensions):
+        return ""
+    return "the path is not known to be that of a data file in a fixed folder"

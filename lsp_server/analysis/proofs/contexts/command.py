@@ -5,9 +5,11 @@ import shlex
 from itertools import takewhile
 
 from lsp_server.analysis.program.symbols import Lib
+from lsp_server.analysis.proofs.contexts import addresses
 from lsp_server.analysis.proofs.contexts.rows import allow_lists
 from lsp_server.analysis.proofs.domain import (
     HOLES,
+    NUMBERS,
     Hole,
     Known,
     Sequence,
@@ -24,6 +26,7 @@ _SIMPLE_COMMAND = re.compile(rf" *((?>{_WORD})(?: +(?!2>)(?>{_WORD}))*)(?: +(?:2
 _SEPARATOR = re.compile(r"&&|\|\|?|;")
 _SYSTEM_FOLDER = re.compile(r"^(/usr(/local)?)?/s?bin/")
 _CHOSEN_OPTION = re.compile(f"(-.*)?[{Hole.WORD}{Hole.SHELL_QUOTED}]")
+_NUMBER = re.compile(f"-?[{NUMBERS}]")
 _INTERPRETER = re.compile(r"python(3(\.\d+)?)?")
 
 Word = frozenset[str]
@@ -65,7 +68,7 @@ def _program(words: list[Word], further: Word) -> str:
     """Any number of `further` arguments follow the words."""
     allowed = allow_lists().command
     arguments = words[1:]
-    is_literal = not any(map(has_hole, further.union(*arguments)))
+    with_input = [*filter(has_hole, further.union(*arguments))]
     options = takewhile(lambda word: word != {"--"}, [*arguments, further])
     if any(_CHOSEN_OPTION.match(pattern) for word in options for pattern in word):
         return "input can be taken for an option"
@@ -73,15 +76,24 @@ def _program(words: list[Word], further: Word) -> str:
         name = _SYSTEM_FOLDER.sub("", program)
         if has_hole(name):
             return "input chooses the program"
-        if name in allowed.shells and len(arguments) == 2 and arguments[0] <= {"-c", "/c"} and not further:
-            is_known = is_literal and not any(map(script, arguments[1]))
-        elif _INTERPRETER.fullmatch(name):
-            is_known = _starts(arguments, frozenset({"-m"}), allowed.python_modules)
+        if name in allowed.readers:
+            is_safe = all(_NUMBER.fullmatch(one) or not addresses.path(one) for one in with_input)
         else:
-            is_known = name in allowed.others or (name == "git" and _starts(arguments, allowed.git))
-        if name not in allowed.readers and not (is_known and is_literal):
-            return f"`{name}` with these arguments is not known to run nothing else"
+            is_safe = name in allowed.inspectors or (
+                not with_input and _runs_nothing(name, arguments, further)
+            )
+        if not is_safe:
+            return f"`{name}` is not known to be harmless with these arguments"
     return ""
+
+
+def _runs_nothing(name: str, arguments: list[Word], further: Word) -> bool:
+    allowed = allow_lists().command
+    if name in allowed.shells and len(arguments) == 2 and arguments[0] <= {"-c", "/c"} and not further:
+        return not any(map(script, arguments[1]))
+    if _INTERPRETER.fullmatch(name):
+        return _starts(arguments, frozenset({"-m"}), allowed.python_modules)
+    return name in allowed.others or (name == "git" and _starts(arguments, allowed.git))
 
 
 def _starts(arguments: list[Word], *wanted: Word) -> bool:

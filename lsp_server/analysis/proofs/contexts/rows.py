@@ -16,6 +16,7 @@ class SafeSink(Row):
     context: str
     argument: Argument
     data: Argument = []
+    parameters: Argument = []
     literal: Argument = []
 
 
@@ -28,6 +29,7 @@ class Sql(Row):
 
 class Command(Row):
     readers: frozenset[str]
+    inspectors: frozenset[str]
     others: frozenset[str]
     git: frozenset[str]
     python_modules: frozenset[str]
@@ -43,6 +45,7 @@ class Html(Row):
 
 class AllowLists(Row):
     format_version: int
+    data_extensions: frozenset[str]
     sink: list[SafeSink]
     sql: Sql
     command: Command

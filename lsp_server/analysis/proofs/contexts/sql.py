@@ -67,8 +67,12 @@ def is_self_contained(fragment: str) -> bool:
     return is_separate and ";" not in words and words.count("(") == words.count(")")
 
 
+def placeholders(pattern: str) -> list[str]:
+    return [text for kind, text in _tokens(pattern) or () if kind == "placeholder"]
+
+
 def has_pasted_placeholder(pattern: str) -> bool:
-    return any(kind == "placeholder" and re.fullmatch(_PASTED, text) for kind, text in _tokens(pattern) or ())
+    return any(re.fullmatch(_PASTED, text) for text in placeholders(pattern))
 
 
 def _tokens(pattern: str) -> list[Token] | None:
@@ -80,6 +84,7 @@ def _tokens(pattern: str) -> list[Token] | None:
 
 def _obstacles(tokens: list[Token]) -> Iterator[str]:
     allowed = allow_lists().sql
+    is_formatted = any(kind == "placeholder" and text[0] == "%" for kind, text in tokens)
     words: list[str] = []
     """Of the statement so far."""
     for kind, text in tokens:
@@ -90,7 +95,8 @@ def _obstacles(tokens: list[Token]) -> Iterator[str]:
             is_table = before == "into" or (words[0] == "create" and before in _BEFORE_NEW_TABLE)
             if not is_table and (before == "." or words[-1] not in allowed.keywords | allowed.functions):
                 yield f"{words[-1]}() is not known to take its arguments as data"
-        if kind == "string" and _PLACEHOLDER_IN_STRING.search(text.replace("%%", "")):
+        quoted = text.replace("%%", "") if kind == "string" else ""
+        if _PLACEHOLDER_IN_STRING.search(quoted) or (is_formatted and "%" in quoted):
             yield "a placeholder inside quotes is not bound"
         if (kind == "placeholder" or has_hole(text)) and not _is_value(kind, text, words):
             yield "input is not in a place where the database takes it as a value"

@@ -1,0 +1,50 @@
+"""What instructions and files are called."""
+
+from collections.abc import Iterator
+
+from lsp_server.analysis import ir
+from lsp_server.analysis.ir import Op
+from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
+from lsp_server.analysis.program.program import Program
+from lsp_server.analysis.program.references import references
+from lsp_server.analysis.program.symbols import Lib, Unit
+from lsp_server.analysis.program.wording import mentioning
+from lsp_server.workspace.snapshot import kind_of
+
+_NAMING = (Op.GLOBAL, Op.ATTRIBUTE, Op.METHOD)
+
+
+def library_name(meaning: Meaning | None) -> str:
+    """Empty unless it certainly is that."""
+    return meaning[0].name if meaning and len(meaning) == 1 and isinstance(meaning[0], Lib) else ""
+
+
+def spellings(program: Program, unit: Unit, body: ir.Function) -> list[set[str]]:
+    """For each instruction, all that it may be called. An optional import resolves to nothing certain."""
+    meanings = references(program, unit, body)
+    written = (
+        one.name if one.op in _NAMING else one.value if one.op is Op.IMPORT else ""
+        for one in body.instructions
+    )
+    return [_spelled(str(name or ""), meanings.get(index, ())) for index, name in enumerate(written)]
+
+
+def defaults_of(program: Program, unit: Unit, body: ir.Function) -> Iterator[tuple[Meaning, set[str]]]:
+    """What its parameters' defaults name, and their spellings. No instruction shows that use."""
+    for parameter in body.parameters:
+        if (default := parameter.default) and default.kind == "name":
+            meaning = dotted_name(program, enclosing(unit, body), default.name)
+            yield meaning, _spelled(default.name.rpartition(".")[2], meaning)
+
+
+def stem_of(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2]
+
+
+def python_files_with(program: Program, word: str) -> list[str]:
+    return [path for path in mentioning(program, word, False) if kind_of(path) == "python"]
+
+
+def _spelled(written: str, meaning: Meaning) -> set[str]:
+    dotted = {atom.name for atom in meaning if isinstance(atom, Lib)}
+    return {written, *dotted, *(name.rpartition(".")[2] for name in dotted)} - {""}
