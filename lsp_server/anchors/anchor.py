@@ -47,10 +47,10 @@ class Anchor:
     covers: Covers = "lines"
     """A span that was a whole symbol or file grows and shrinks with it."""
     before: tuple[str, ...] = ()
-    """Marks of the lines above, nearest first. A mark is too short a hash to give its line away."""
+    """Marks of the lines above, nearest first. A line with a secret is marked by what comes before that."""
     after: tuple[str, ...] = ()
     masked: tuple[int, ...] = ()
-    """The lines of `text`, from 0, in which `*` stands for any character."""
+    """The lines of `text`, from 0, in which a mask stands for any text."""
     twins: int = 0
     """How many other copies the same symbol held."""
     ordinal: int = 0
@@ -63,6 +63,10 @@ class Anchor:
     """The likeness of the best look-alike for which `lookalikes` had no room."""
     file_digest: str = ""
     """Where its file had other copies of it: shows that nothing at all has changed."""
+    undigested: tuple[int, ...] = ()
+    """The lines that `file_digest` leaves out, because they hold secrets."""
+    ignored: bool = False
+    """Whether the user has let its text be stored although git ignores the file."""
     digest: str = ""
     """Where there is no text: all that can tell the span."""
 

@@ -7,7 +7,8 @@ from lsp_server.anchors.elsewhere import Files, copies_elsewhere, resemblances_e
 from lsp_server.anchors.pattern import Candidate, Pattern
 from lsp_server.anchors.resemblance import resemblances
 from lsp_server.anchors.search import copies_at_home, resemblances_at_home
-from lsp_server.anchors.source import Source
+from lsp_server.anchors.source import Source, mark_of, mark_of_start
+from lsp_server.workspace.masks import MASK
 
 _CONTEXT_SIZES = (4, 8, 16)
 _TOLD_APART = 0.8
@@ -28,11 +29,19 @@ def capture(
         anchor = replace(anchor, covers="symbol")
     elif symbol and (start, end) == source.range_of(symbol.first_line, symbol.last_line):
         anchor = replace(anchor, covers="decorated symbol")
-    if shown is not None:
-        anchor = _masked(anchor, shown)
+    visible = source.lines if shown is None else shown.split("\n")[: len(source.lines)]
+    secret_lines = [
+        n for n, (real, seen) in enumerate(zip(source.lines, visible, strict=True), 1) if real != seen
+    ]
+    masked = tuple(number - start_line for number in secret_lines if start_line <= number <= end_line)
+    anchor = replace(anchor, text="\n".join(visible[start_line - 1 : end_line]), masked=masked)
+
+    def mark_at(source: Source, position: int) -> str:
+        key, seen = source.keys[position], visible[source.line_numbers[position] - 1].strip()
+        return mark_of(key) if seen == key else mark_of_start(seen.partition(MASK)[0])
 
     for size in _CONTEXT_SIZES:
-        before, after = source.marks_before(start, size), source.marks_after(end, size)
+        before, after = source.marks_before(start, size, mark_at), source.marks_after(end, size, mark_at)
         pattern = Pattern(anchor := replace(anchor, before=tuple(before), after=tuple(after)))
         if start == end:
             return anchor
@@ -48,6 +57,8 @@ def capture(
         lookalikes += resemblances(pattern, source)
         lookalikes += copies_elsewhere(pattern, files) + resemblances_elsewhere(pattern, files)
     places, crowd = _likeliest([other for other in lookalikes if not other.overlaps(itself)], anchor)
+    if twins or len(copies) > 1:
+        anchor = replace(anchor, file_digest=source.digest(secret_lines), undigested=tuple(secret_lines))
     return replace(
         anchor,
         twins=len(twins),
@@ -55,14 +66,6 @@ def capture(
         rival=round(max((other.fit for other in rivals if other.similarity >= _RESEMBLES), default=0), 2),
         lookalikes=places,
         crowd=crowd if survey else max(crowd, _UNKNOWN_CROWD),
-        file_digest=source.digest if twins or len(copies) > 1 else "",
-    )
-
-
-def _masked(anchor: Anchor, shown: str) -> Anchor:
-    pairs = zip(anchor.text.split("\n"), shown.split("\n"), strict=True)
-    return replace(
-        anchor, text=shown, masked=tuple(i for i, (real, seen) in enumerate(pairs) if real != seen)
     )
 
 

@@ -84,7 +84,7 @@ class View:
     def capture(
         self, path: str, start_line: int, end_line: int, shown: str | None = None, survey: bool = True
     ) -> Anchor:
-        """`shown` is those lines with `*` over their secrets. `survey` looks for look-alikes everywhere."""
+        """`shown` is the whole file with its secrets masked. `survey` looks for look-alikes everywhere."""
         source = self.source(path)
         if source is None:
             raise ClaimantError(

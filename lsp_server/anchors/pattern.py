@@ -1,5 +1,6 @@
 """An anchor prepared for searching, and the measures of how well a place matches it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from itertools import chain
 
 from lsp_server.anchors.anchor import Anchor, Place
 from lsp_server.anchors.outline import Symbol, indentation
-from lsp_server.anchors.source import Source, words_of
+from lsp_server.anchors.source import Source, mark_of, mark_of_start, words_of
+from lsp_server.workspace.masks import MASKS, gaps_in
 
 # Longer spans are compared line by line, since comparing words takes quadratic time.
 _MOST_WORDS = 4000
 _MOST_COPIES = 1000
 _DISPLACED_CREDIT = 0.6
 _DISPLACEMENT = 3
+_LENGTH = re.compile(r"[0-9]{1,7}")
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,12 @@ class Pattern:
         self.keys = [self.lines[offset].strip() for offset in self.offsets]
         masked = set(anchor.masked)
         self._masked = {index for index, offset in enumerate(self.offsets) if offset in masked}
+        self._pieces = {index: MASKS.split(self.keys[index]) for index in self._masked}
+        starts = (mark.partition("/") for mark in (*anchor.before, *anchor.after))
+        lengths = {f"{mark}/{length}": int(length) for mark, _, length in starts if _LENGTH.fullmatch(length)}
+        self._starts = dict(sorted(lengths.items(), key=lambda pair: -pair[1]))
+        """The marks that are of a line's start only, each with the length of that. The longest come first."""
+        self._whole = {*anchor.before, *anchor.after} if self._starts else set()
         self.is_symbol = anchor.covers.endswith("symbol") and bool(anchor.symbol)
 
     @cached_property
@@ -90,7 +99,7 @@ class Pattern:
             index, key = min(plain, key=lambda pair: len(source.positions.get(pair[1], ())))
             starts = [position - index for position in source.positions.get(key, ()) if position >= index]
         else:
-            starts = [start for start, key in enumerate(source.keys) if len(key) == len(self.keys[0])]
+            starts = [start for start, key in enumerate(source.keys) if self._fits(0, key)]
         if len(starts) > _MOST_COPIES:
             middle = bisect_left(starts, source.range_of(self.anchor.start_line, 0)[0])
             starts = starts[max(middle - _MOST_COPIES // 2, 0) :][:_MOST_COPIES]
@@ -120,9 +129,24 @@ class Pattern:
     def sides(self, source: Source, start: int, end: int) -> tuple[float, float]:
         """How much of what was above the span is above this range, and the same for below."""
         before, after = self.anchor.before, self.anchor.after
-        above = _agreement(before, source.marks_before(start, len(before) + _DISPLACEMENT))
-        below = _agreement(after, source.marks_after(end, len(after) + _DISPLACEMENT))
+        above = _agreement(before, source.marks_before(start, len(before) + _DISPLACEMENT, self.mark_at))
+        below = _agreement(after, source.marks_after(end, len(after) + _DISPLACEMENT, self.mark_at))
         return above, below
+
+    def mark_at(self, source: Source, position: int) -> str:
+        """The mark of a line, in the form in which the anchor would have it."""
+        key = source.keys[position]
+        whole = mark_of(key)
+        if not self._starts or whole in self._whole:
+            return whole
+        starts = self._starts.items()
+        return next((mark for mark, length in starts if mark_of_start(key[:length]) == mark), whole)
+
+    def marked(self, source: Source, mark: str) -> list[int]:
+        """The positions of the lines that bear this mark."""
+        if (length := self._starts.get(mark)) is None:
+            return source.marked.get(mark, [])
+        return [at for at, key in enumerate(source.keys) if length and mark_of_start(key[:length]) == mark]
 
     def has_layout_of(self, copy: Candidate) -> bool:
         """Whether blank lines and nesting are as they were: in some languages they carry meaning."""
@@ -143,9 +167,12 @@ class Pattern:
         if not self._masked or len(keys) != len(self.keys):
             return keys == self.keys
         return all(
-            _fits_mask(mine, theirs) if index in self._masked else mine == theirs
+            self._fits(index, theirs) if index in self._masked else mine == theirs
             for index, (mine, theirs) in enumerate(zip(self.keys, keys, strict=True))
         )
+
+    def _fits(self, index: int, key: str) -> bool:
+        return gaps_in(self._pieces[index], key) is not None or _fits_stars(self.keys[index], key)
 
 
 def overlap(old: Sequence[Hashable], new: Sequence[Hashable]) -> float:
@@ -178,5 +205,6 @@ def _margins(lines: list[str]) -> list[str]:
     return [line.rstrip().removesuffix(line.strip()) for line in lines]
 
 
-def _fits_mask(masked: str, text: str) -> bool:
+def _fits_stars(masked: str, text: str) -> bool:
+    """Files of the first release have one `*` for each hidden character."""
     return len(masked) == len(text) and all(a in (b, "*") for a, b in zip(masked, text, strict=True))

@@ -39,7 +39,7 @@ def resemblances(pattern: Pattern, source: Source, within: tuple[int, int] | Non
 def has_closed_gap(pattern: Pattern, source: Source) -> bool:
     """Whether the lines that stood above and below the span now touch, so that it has left that place."""
     before = pattern.anchor.before[:1]
-    gaps = [position + 1 for mark in before for position in _marked(source, mark, edge=-1)]
+    gaps = [position + 1 for mark in before for position in _marked(pattern, source, mark, edge=-1)]
     return any(min(pattern.sides(source, gap, gap)) >= 0.75 for gap in gaps)
 
 
@@ -65,7 +65,7 @@ def _is_neighbour(pattern: Pattern, candidate: Candidate) -> bool:
     """Whether these are mostly lines that stood beside the span, and have closed the gap that it left."""
     around, own = {*pattern.anchor.before, *pattern.anchor.after}, set(pattern.keys)
     source, positions = candidate.source, range(candidate.start, candidate.end)
-    theirs = sum(source.marks[p] in around and source.keys[p] not in own for p in positions)
+    theirs = sum(pattern.mark_at(source, p) in around and source.keys[p] not in own for p in positions)
     return theirs * 2 >= len(positions)
 
 
@@ -100,9 +100,9 @@ def _guesses(pattern: Pattern, source: Source, within: tuple[int, int], known: s
         for _, score, index in similar:
             vote([low + index], offset, score / 5)
     for distance, mark in enumerate(pattern.anchor.before[:2]):
-        vote(_marked(source, mark, edge=-1), -1 - distance, 20)
+        vote(_marked(pattern, source, mark, edge=-1), -1 - distance, 20)
     for distance, mark in enumerate(pattern.anchor.after[:2]):
-        vote(_marked(source, mark, edge=len(source.keys)), len(pattern.keys) + distance, 20)
+        vote(_marked(pattern, source, mark, edge=len(source.keys)), len(pattern.keys) + distance, 20)
     guesses: list[int] = []
     # Settling a long span is slow, and a few lines in common say nothing about one.
     if is_long := len(pattern.keys) > _LONG_SPAN:
@@ -118,8 +118,8 @@ def _guesses(pattern: Pattern, source: Source, within: tuple[int, int], known: s
     return guesses
 
 
-def _marked(source: Source, mark: str, edge: int) -> list[int]:
-    return [edge] if mark == EDGE else source.marked.get(mark, [])
+def _marked(pattern: Pattern, source: Source, mark: str, edge: int) -> list[int]:
+    return [edge] if mark == EDGE else pattern.marked(source, mark)
 
 
 class _Edges:
@@ -144,10 +144,10 @@ class _Edges:
                 bonuses[position + past] += _EDGE_BONUS * (3 if is_telling else 1)
         # A neighbour counts for more beside the span's own first or last line than by itself.
         for mark in pattern.anchor.before[:1]:
-            for position in _marked(source, mark, edge=-1):
+            for position in _marked(pattern, source, mark, edge=-1):
                 self._start_bonus[position + 1] = 2 * self._start_bonus[position + 1] + _EDGE_BONUS
         for mark in pattern.anchor.after[:1]:
-            for position in _marked(source, mark, edge=len(source.keys)):
+            for position in _marked(pattern, source, mark, edge=len(source.keys)):
                 self._end_bonus[position] = 2 * self._end_bonus[position] + _EDGE_BONUS
 
     def settle(self, guess: int) -> tuple[int, int]:

@@ -65,14 +65,17 @@ def resemblances_at_home(pattern: Pattern, home: Source) -> list[Candidate]:
 def _undisturbed(pattern: Pattern, home: Source) -> Placement | None:
     """The common case, which needs no outline of the file."""
     anchor = pattern.anchor
-    if anchor.file_digest and anchor.file_digest == home.digest:
+    if anchor.file_digest and anchor.file_digest == home.digest(anchor.undigested):
         recorded = pattern.measure(home, *home.range_of(anchor.start_line, anchor.end_line))
         return _placed(pattern, recorded) if recorded.is_copy else None
     if anchor.file_digest or anchor.twins or len(copies := pattern.copies(home)) != 1:
         return None
     # A symbol whose next line is the same has not grown.
     only = copies[0]
-    touching = (*home.marks_before(only.start, 1), *home.marks_after(only.end, 1))
+    touching = (
+        *home.marks_before(only.start, 1, pattern.mark_at),
+        *home.marks_after(only.end, 1, pattern.mark_at),
+    )
     is_framed = touching == (*anchor.before[:1], *anchor.after[:1])
     return _placed(pattern, only) if only.context >= 0.75 and (is_framed or not pattern.is_symbol) else None
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from lsp_server.anchors.outline import Symbol, outline
@@ -13,11 +13,18 @@ from lsp_server.workspace.text import split_lines
 EDGE = "edge"
 """The mark of what lies beyond a file's first or last line."""
 
+MarkAt = Callable[["Source", int], str]
+
 _WORD = re.compile(r"\w+")
 
 
 def mark_of(key: str) -> str:
     return f"{zlib.crc32(key.encode('utf-8', 'replace')) & 0xFFFF:04x}"
+
+
+def mark_of_start(start: str) -> str:
+    """The mark of any line that starts like this. That of a whole line would confirm a guess at the rest."""
+    return f"{mark_of(start)}/{len(start)}"
 
 
 def words_of(key: str) -> list[str]:
@@ -71,9 +78,10 @@ class Source:
     def symbols(self) -> list[Symbol]:
         return outline(self.path, self.lines)
 
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.text.encode("utf-8", "replace")).hexdigest()[:6]
+    def digest(self, without_lines: Collection[int] = ()) -> str:
+        left_out = set(without_lines)
+        kept = (line for number, line in enumerate(self.text.split("\n"), 1) if number not in left_out)
+        return hashlib.sha256("\n".join(kept).encode("utf-8", "replace")).hexdigest()[:6]
 
     @property
     def is_indexed(self) -> bool:
@@ -87,12 +95,13 @@ class Source:
     def range_of(self, start_line: int, end_line: int) -> tuple[int, int]:
         return bisect_left(self.line_numbers, start_line), bisect_left(self.line_numbers, end_line + 1)
 
-    def marks_before(self, start: int, count: int) -> list[str]:
-        marks = [mark_of(key) for key in reversed(self.keys[max(start - count, 0) : start])]
-        return [*marks, EDGE][:count]
+    def marks_before(self, start: int, count: int, mark_at: MarkAt) -> list[str]:
+        positions = reversed(range(max(start - count, 0), start))
+        return [*(mark_at(self, position) for position in positions), EDGE][:count]
 
-    def marks_after(self, end: int, count: int) -> list[str]:
-        return [*map(mark_of, self.keys[end : end + count]), EDGE][:count]
+    def marks_after(self, end: int, count: int, mark_at: MarkAt) -> list[str]:
+        positions = range(end, min(end + count, len(self.keys)))
+        return [*(mark_at(self, position) for position in positions), EDGE][:count]
 
     def symbols_around(self, start: int, end: int) -> Iterator[Symbol]:
         """The innermost first."""

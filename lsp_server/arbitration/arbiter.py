@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from lsp_server.arbitration.calibration import calibrate
 from lsp_server.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
 from lsp_server.arbitration.entrant import Entrant
+from lsp_server.arbitration.fingerprints import Fingerprints, Scheme
+from lsp_server.arbitration.fingerprints_v1 import FingerprintsV1
 from lsp_server.arbitration.following import Files
 from lsp_server.arbitration.preferences import apply_overrides
 from lsp_server.arbitration.refutation import Examine, join_and_refute
 from lsp_server.arbitration.rivalry import precedence, settle_rivalry
+from lsp_server.arbitration.secrecy import Secrets, renamed
 from lsp_server.arbitration.variants import separate_variants
 from lsp_server.claimants.candidate import Candidate
 from lsp_server.claimants.identity import short_digest
@@ -56,12 +59,21 @@ class Ruling:
     """Best first."""
     entrant_of: Mapping[Candidate, Entrant]
     debt: Mapping[Entrant, BaselineEntry]
+    schemes: Sequence[Scheme]
+    """Every way in which a stored decision may know its claim. New ones are written in the first."""
 
 
 def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decisions) -> Ruling:
-    entrant_of = _enter(candidates)
-    separate_variants(entrant_of, facts.files.text_of)
-    entrants = list(dict.fromkeys(entrant_of.values()))
+    given, sources = list(candidates), facts.files.text_of
+    secrets = Secrets.among(given, sources)
+    safe = renamed(given, secrets)
+    entered = _enter(safe.get(candidate, candidate) for candidate in given)
+    separate_variants(entered, sources)
+    entrant_of = {candidate: entered[safe.get(candidate, candidate)] for candidate in given}
+    entrants = list(dict.fromkeys(entered.values()))
+    # A decision may have been made without the report that shows a secret today.
+    knowledge = [secrets, Secrets(sources, {})] if secrets.claimed else [secrets]
+    schemes: list[Scheme] = [*(Fingerprints(entrants, known) for known in knowledge), FingerprintsV1(sources)]
     if facts.wanted_types is not None:
         for entrant in entrants:
             if entrant.void is None and entrant.candidate.claim.type not in facts.wanted_types:
@@ -71,19 +83,19 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
     pool_paths(entrants)
     if decisions.repo_suppressions:
         apply_ignores(entrants, facts.files.text_of)
-    apply_verdicts(entrants, decisions.verdicts, facts.files)
-    debt = known_already(entrants, decisions.baseline, facts.files)
+    apply_verdicts(entrants, decisions.verdicts, schemes, facts.files)
+    debt = known_already(entrants, decisions.baseline, schemes, facts.files)
     for entrant in debt:
         entrant.silence = entrant.silence or "Baseline: known debt"
     if decisions.earlier:
-        _compare(entrants, decisions.earlier, facts.files)
+        _compare(entrants, decisions.earlier, schemes, facts.files)
     if least := decisions.min_basis:
         for entrant in entrants:
             if not entrant.silence and entrant.candidate.claim.confidence_basis.rank < least.rank:
                 entrant.silence = f"Ignored: its basis is below {least}"
     settle_rivalry(entrants)
     calibrate(entrants, decisions.verdicts)
-    return Ruling(entrants, entrant_of, debt)
+    return Ruling(entrants, entrant_of, debt, schemes)
 
 
 def judged_claim(entrant: Entrant) -> Claim:
@@ -109,8 +121,8 @@ def judged_claim(entrant: Entrant) -> Claim:
     )
 
 
-def _compare(entrants: Sequence[Entrant], earlier: Earlier, files: Files) -> None:
-    old = known_already(entrants, earlier.entries, files)
+def _compare(entrants: Sequence[Entrant], earlier: Earlier, schemes: Sequence[Scheme], files: Files) -> None:
+    old = known_already(entrants, earlier.entries, schemes, files)
     for entrant in entrants:
         if entrant.void is None:
             entrant.is_new = entrant not in old

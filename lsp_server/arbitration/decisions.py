@@ -1,18 +1,22 @@
 """Applying what people have decided: ignore comments, verdicts and the baseline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
 
 from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.entrant import Entrant
-from lsp_server.arbitration.fingerprints import code_digests, sink_digest, source_digests
+from lsp_server.arbitration.fingerprints import Scheme, code_digests
 from lsp_server.arbitration.following import Files, Key, follow_records
 from lsp_server.arbitration.ignores import Ignore, ignores_at
 from lsp_server.arbitration.variants import Variants, mark_of
 from lsp_server.claimants.outside import Sources
 from lsp_server.contracts.baseline import BaselineEntry
-from lsp_server.contracts.feedback import FeedbackType, Verdict
+from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, Verdict
 from lsp_server.contracts.grades import Severity
+
+_Record = TypeVar("_Record", Verdict, BaselineEntry)
 
 
 def pool_paths(entrants: Sequence[Entrant]) -> None:
@@ -46,91 +50,118 @@ def _apply_ignore(entrant: Entrant, ignore: Ignore, span: Span) -> None:
         entrant.void = f"Ignored: {ignore.reason}"
 
 
-def apply_verdicts(entrants: Sequence[Entrant], verdicts: Sequence[Verdict], files: Files) -> None:
-    if not verdicts:
-        return
-    subjects = _by_subject(entrants)
+def apply_verdicts(
+    entrants: Sequence[Entrant], verdicts: Sequence[Verdict], schemes: Sequence[Scheme], files: Files
+) -> None:
+    def holds(scheme: Scheme, verdict: Verdict, entrant: Entrant) -> bool:
+        return code_digests(scheme, entrant) <= set(verdict.code_digests)
 
-    def holds_for(verdict: Verdict, entrant: Entrant) -> bool:
-        return digests_of(entrant, files.text_of) <= set(verdict.code_digests)
+    def age(verdict: Verdict) -> tuple[object, ...]:
+        return verdict.event.timestamp, len(verdict.events), verdict.event.event_id, verdict.format_version
 
-    newest_first = sorted(
-        verdicts, key=lambda v: (v.event.timestamp, len(v.events), v.event.event_id), reverse=True
-    )
-    variants = Variants(subjects, files.text_of)
-    records = [
-        (key, verdict)
-        for verdict in newest_first
-        if verdict.subject
-        for key in variants.keys_of_verdict(verdict, verdict.subject)
-    ]
-    followed = follow_records(records, subjects, lambda v, key: holds_for(v, subjects[key][0]), files)
-    for key, verdict in followed.items():
-        for entrant in subjects[key]:
-            if holds_for(verdict, entrant):
-                _apply_verdict(entrant, verdict)
-            elif verdict.event.feedback_type is FeedbackType.REJECT:
-                entrant.unknowns += (
-                    f"Its rejection lapsed when the code on its paths changed: {verdict.event.reason}",
-                )
+    newest_first = sorted(verdicts, key=age, reverse=True)
+    found: dict[Entrant, list[tuple[Verdict, bool]]] = defaultdict(list)
+    for entrant, verdict, is_valid in _followed(entrants, newest_first, schemes, holds, files):
+        found[entrant].append((verdict, is_valid))
+    for entrant, records in found.items():
+        verdict, is_valid = max(records, key=lambda record: (age(record[0]), record[1]))
+        if is_valid:
+            _apply_verdict(entrant, verdict)
+        elif verdict.event.feedback_type is FeedbackType.REJECT:
+            entrant.unknowns += (
+                f"Its rejection lapsed when the code on its paths changed: {verdict.event.reason}",
+            )
 
 
 def _apply_verdict(entrant: Entrant, verdict: Verdict) -> None:
     event = verdict.event
     if event.feedback_type is FeedbackType.REJECT and not event.reason.strip():
         return
-    entrant.verdict = verdict
+    entrant.verdict, entrant.severity = verdict, verdict.severity or entrant.severity
     if event.feedback_type is FeedbackType.REJECT:
         entrant.silence = entrant.silence or f"Rejected: {event.reason}"
-    elif event.feedback_type is FeedbackType.MODIFY:
-        corrected = (event.correction or {}).get("severity")
-        entrant.severity = Severity(corrected) if corrected in list(Severity) else entrant.severity
-
-
-def digests_of(entrant: Entrant, sources: Sources) -> set[str]:
-    return code_digests(entrant.subject.span, entrant.paths, sources)
 
 
 def known_already(
-    entrants: Sequence[Entrant], entries: Sequence[BaselineEntry], files: Files
+    entrants: Sequence[Entrant], entries: Sequence[BaselineEntry], schemes: Sequence[Scheme], files: Files
 ) -> dict[Entrant, BaselineEntry]:
     """Those that have an entry, and have gained neither a path nor a better basis since."""
-    if not entries:
-        return {}
-    subjects = _by_subject(entrants)
 
-    def covers(entry: BaselineEntry, entrant: Entrant) -> bool:
+    def covers(scheme: Scheme, entry: BaselineEntry, entrant: Entrant) -> bool:
         if entrant.candidate.claim.confidence_basis.rank > entry.basis.rank:
             return False
         old, key = entry.subject, entrant.key
         # Sinks are so alike that one in another function counts as moved only if its code came with it.
         is_in_place = old.symbol == key.symbol and (old.symbol or old.file_path == key.file_path)
-        if not is_in_place and entry.code_digest != sink_digest(entrant.subject.span, files.text_of):
+        if not is_in_place and entry.code_digest != scheme.sink_digest(entrant):
             return False
-        now = source_digests(entrant.paths, files.text_of)
+        now = sorted(scheme.source_digests(entrant))
         return now == entry.sources or Counter(now) <= Counter(entry.sources)
 
-    variants = Variants(subjects, files.text_of)
-    records = [(key, entry) for entry in entries for key in variants.keys_of_entry(entry)]
-    followed = follow_records(records, subjects, lambda entry, key: covers(entry, subjects[key][0]), files)
-    return {
-        entrant: entry
-        for key, entry in followed.items()
-        for entrant in subjects[key]
-        if covers(entry, entrant)
-    }
+    followed = _followed(entrants, entries, schemes, covers, files)
+    return {entrant: entry for entrant, entry, is_covered in followed if is_covered}
 
 
-def baseline_entry(entrant: Entrant, sources: Sources) -> BaselineEntry:
+def baseline_entry(entrant: Entrant, scheme: Scheme) -> BaselineEntry:
     candidate = entrant.candidate
     return BaselineEntry(
+        format_version=scheme.version,
         id=candidate.claim.id,
         claimant=candidate.claimant,
         basis=candidate.claim.confidence_basis,
-        subject=mark_of(entrant, sources),
-        code_digest=sink_digest(entrant.subject.span, sources),
-        sources=source_digests(entrant.paths, sources),
+        subject=mark_of(entrant, scheme.key(entrant), scheme.sources),
+        code_digest=scheme.sink_digest(entrant),
+        sources=sorted(scheme.source_digests(entrant)),
     )
+
+
+def verdict_on(
+    entrant: Entrant, scheme: Scheme, events: list[FeedbackEvent], kept_severity: Severity | None = None
+) -> Verdict:
+    return Verdict(
+        format_version=scheme.version,
+        events=events,
+        subject=mark_of(entrant, scheme.key(entrant), scheme.sources),
+        claimants=entrant.claimants,
+        code_digests=sorted(code_digests(scheme, entrant)),
+        kept_severity=kept_severity,
+    )
+
+
+def _followed(
+    entrants: Sequence[Entrant],
+    records: Sequence[_Record],
+    schemes: Sequence[Scheme],
+    fits: Callable[[Scheme, _Record, Entrant], bool],
+    files: Files,
+) -> Iterator[tuple[Entrant, _Record, bool]]:
+    """Each entrant that has a record, and whether that still fits. A record that fits is tried no further."""
+    for scheme in schemes:
+        own = [record for record in records if record.format_version == scheme.version]
+        found = list(_followed_in(scheme, entrants, own, partial(fits, scheme), files)) if own else []
+        yield from found
+        used = {id(record) for _, record, is_fitting in found if is_fitting}
+        records = [record for record in records if id(record) not in used]
+
+
+def _followed_in(
+    scheme: Scheme,
+    entrants: Sequence[Entrant],
+    records: Sequence[_Record],
+    fits: Callable[[_Record, Entrant], bool],
+    files: Files,
+) -> Iterator[tuple[Entrant, _Record, bool]]:
+    marks = [(record.subject, record) for record in records if record.subject]
+    types = {mark.type for mark, _ in marks}
+    subjects = defaultdict(list)
+    for entrant in entrants:
+        if entrant.void is None and entrant.key.type in types:
+            subjects[scheme.key(entrant)].append(entrant)
+    variants = Variants(subjects, files.text_of)
+    keyed = [(key, record) for mark, record in marks for key in variants.keys_of(record, mark)]
+    followed = follow_records(keyed, subjects, lambda record, key: fits(record, subjects[key][0]), files)
+    for key, record in followed.items():
+        yield from ((entrant, record, fits(record, entrant)) for entrant in subjects[key])
 
 
 def _by_subject(entrants: Sequence[Entrant]) -> dict[Key, list[Entrant]]:

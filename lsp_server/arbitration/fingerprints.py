@@ -1,137 +1,133 @@
-"""Digests of the code that a person's decision was about."""
+"""The names and digests by which a stored decision knows its claim. None depends on a secret or on layout."""
 
-import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from functools import cached_property
+from typing import Literal, Protocol
 
-from lsp_server.analysis.facts import Span, Step
-from lsp_server.arbitration.statements import Outline, Statement, outline_of
-from lsp_server.claimants.identity import short_digest, squeezed
+from lsp_server.analysis.facts import Span
+from lsp_server.arbitration.canonical import CanonicalOutline, canonical_outline, outward_form
+from lsp_server.arbitration.entrant import Entrant
+from lsp_server.arbitration.following import Key
+from lsp_server.arbitration.grounds import grounds_of, lines_by_file
+from lsp_server.arbitration.secrecy import Secrets, form_of, masked_source
+from lsp_server.claimants.identity import short_digest
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.per_file import per_file
-from lsp_server.claimants.sightings import text_at
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
-_Paths = Sequence[Sequence[Step]]
-_BINDERS = frozenset({"=", ":=", "+=", "%=", "|="})
-_CHECKS = frozenset({"if", "elif", "while", "match", "case"})
-_SELVES = frozenset({"self", "cls"})
-_FIELD_NAME = re.compile(r"\{\s*((?:self\.)?\w+)")
+
+class Scheme(Protocol):
+    """How one format version names a subject and digests its code."""
+
+    version: Literal[1, 2]
+    sources: Sources
+
+    def key(self, entrant: Entrant) -> Key: ...
+
+    def sink_digest(self, entrant: Entrant) -> str: ...
+
+    def path_digests(self, entrant: Entrant) -> list[str]: ...
+
+    def source_digests(self, entrant: Entrant) -> list[str]:
+        """Of the expression at which each path starts, in the order of the paths."""
 
 
-def code_digests(sink: Span, paths: _Paths, sources: Sources) -> set[str]:
-    """One digest for the sink and one for each path. None depends on a file's name or a line's number."""
-    return {sink_digest(sink, sources), *(_digest([step.span for step in path], sources) for path in paths)}
+def code_digests(scheme: Scheme, entrant: Entrant) -> set[str]:
+    """One for the sink and one for each path. None depends on a file's name or a line's number."""
+    return {scheme.sink_digest(entrant), *scheme.path_digests(entrant)}
 
 
-def sink_digest(sink: Span, sources: Sources) -> str:
-    return _digest([sink], sources)
+class Fingerprints:
+    version: Literal[1, 2] = 2
+
+    def __init__(self, entrants: Sequence[Entrant], secrets: Secrets) -> None:
+        self._entrants, self._secrets, self.sources = entrants, secrets, secrets.sources
+        self._keys: dict[Key, Key] = {}
+
+    def key(self, entrant: Entrant) -> Key:
+        plain = entrant.key._replace(variant="")
+        if plain not in self._keys:
+            self._name(self._by_symbol[plain[:3]].values())
+        return self._keys[plain]._replace(variant=entrant.key.variant)
+
+    def sink_digest(self, entrant: Entrant) -> str:
+        return self._digest([entrant.subject.span], entrant)
+
+    def path_digests(self, entrant: Entrant) -> list[str]:
+        return [self._digest([step.span for step in path], entrant) for path in entrant.paths]
+
+    def source_digests(self, entrant: Entrant) -> list[str]:
+        starts = [path[0].span for path in entrant.paths if path]
+        return [short_digest(form_of(self._secrets.text_at(span), span.file_path)) for span in starts]
+
+    @cached_property
+    def _by_symbol(self) -> dict[tuple[object, ...], dict[Key, Entrant]]:
+        """The best claim on each subject."""
+        subjects: dict[tuple[object, ...], dict[Key, Entrant]] = defaultdict(dict)
+        for entrant in self._entrants:
+            subjects[entrant.key[:3]].setdefault(entrant.key._replace(variant=""), entrant)
+        return subjects
+
+    def _name(self, neighbours: Iterable[Entrant]) -> None:
+        twins: dict[str, list[Entrant]] = defaultdict(list)
+        has_secret = set()
+        for entrant in sorted(neighbours, key=lambda entrant: entrant.subject.span):
+            subject = entrant.subject
+            if masked := self._secrets.name_of(subject, entrant.candidate):
+                has_secret.add(masked)
+            twins[masked or form_of(subject.sink_text, subject.span.file_path)].append(entrant)
+        for form, alike in twins.items():
+            # The engine counts only twins that are spelled alike, which would show two secrets to be equal.
+            is_counted = form not in has_secret and len({entrant.subject.sink_text for entrant in alike}) == 1
+            for turn, entrant in enumerate(alike):
+                ordinal = entrant.key.ordinal if is_counted else turn
+                plain = entrant.key._replace(variant="")
+                self._keys[plain] = plain._replace(text=short_digest(form), ordinal=ordinal)
+
+    def _digest(self, spans: Sequence[Span], entrant: Entrant) -> str:
+        parts = self._secrets.kinds_in(entrant.candidate)
+        for path, lines in lines_by_file(spans).items():
+            if (real := self.sources(path)) is None:
+                continue
+            source = masked_source(real, self._secrets.ranges(path, entrant.candidate)) or real
+            if kind_of(path) == "python":
+                places = tuple(_place(span, real, source) for span in spans if span.file_path == path)
+                parts += _python_code(source, places)
+            else:
+                text = "\n".join(source.lines[line - 1] for line in lines if 0 < line <= len(source.lines))
+                parts.append(outward_form(text, is_python=False))
+        return short_digest(*sorted(parts))
 
 
-def source_digests(paths: _Paths, sources: Sources) -> list[str]:
-    starts = [(path[0].span, sources(path[0].span.file_path)) for path in paths if path]
-    texts = [squeezed(text_at(span, source)).replace("'", '"') for span, source in starts if source]
-    return sorted(map(short_digest, texts))
+_Place = tuple[tuple[int, int], tuple[int, int]]
 
 
-def _digest(spans: Iterable[Span], sources: Sources) -> str:
-    lines_by_file: dict[str, list[int]] = defaultdict(list)
-    for span in spans:
-        lines_by_file[span.file_path] += range(span.start_line, span.end_line + 1)
-    parts: list[str] = []
-    for path, lines in lines_by_file.items():
-        if source := sources(path):
-            read = _python_code if kind_of(path) == "python" else _plain_code
-            parts += read(source, tuple(dict.fromkeys(lines)))
-    return short_digest(*sorted(parts))
-
-
-def _plain_code(source: SourceFile, lines: tuple[int, ...]) -> list[str]:
-    return ["".join(squeezed(source.lines[line - 1]) for line in lines if 0 < line <= len(source.lines))]
+def _place(span: Span, real: SourceFile, masked: SourceFile) -> _Place:
+    """Its start and its end. On a line with a mask the columns have moved, so all of that line is taken."""
+    first, last = (slice(line - 1, line) for line in (span.start_line, span.end_line))
+    start = span.start_col if real.lines[first] == masked.lines[first] else None
+    end = span.end_col if real.lines[last] == masked.lines[last] else 0
+    line = "".join(masked.lines[first])
+    indent = len(line) - len(line.lstrip())
+    return (span.start_line, max(start or 0, indent)), (
+        (span.end_line, end) if end else (span.end_line + 1, 0)
+    )
 
 
 @per_file
-def _python_code(source: SourceFile, lines: tuple[int, ...]) -> list[str]:
-    """For each function that the lines are in, the statements that bear on them."""
-    outline = outline_of(source)
-    steps_by_function: dict[int | None, set[int]] = defaultdict(set)
-    for line in lines:
-        if (index := outline.index_at(line)) is not None:
-            steps_by_function[_function_of(outline, index)].add(index)
-    return [
-        "\n".join(" ".join(statement.tokens) for statement in _bearing_on(outline, function, steps))
-        for function, steps in steps_by_function.items()
+def _python_code(source: SourceFile, places: tuple[_Place, ...]) -> list[str]:
+    outline, starts = _outline(source)
+    steps = [
+        index
+        for start, end in places
+        if start[0] > 0
+        for index in range(max(bisect_right(starts, start) - 1, 0), bisect_left(starts, end))
     ]
+    return grounds_of(outline, steps)
 
 
-def _bearing_on(outline: Outline, function: int | None, steps: set[int]) -> list[Statement]:
-    """The steps, and all that could be a person's reason to call them safe.
-
-    That is what sets or checks their variables, the conditions that they run under, the
-    function's decorators, and the module's constants that any of these name.
-    """
-    statements = outline.statements
-    first = 0 if function is None else function + 1
-    body = [index for index in range(first, max(steps)) if _function_of(outline, index) == function]
-    variables = {name for index in body for name in _bound_by(statements[index])}
-    chosen = steps | {above for index in steps for above in _ancestors(outline, index) if above >= first}
-    if function is not None:
-        variables |= _names_in(statements[function])
-        chosen |= _decorators(outline, function)
-    watched = variables & {name for index in steps for name in _names_in(statements[index])}
-    checks = set()
-    for index in reversed(body):
-        statement = statements[index]
-        if watched & _names_in(statement):
-            chosen.add(index)
-            if statement.tokens[0] in _CHECKS:
-                checks.add(index)
-            if watched & _bound_by(statement):
-                watched |= variables & _names_in(statement)
-    chosen |= {index for index in body if statements[index].parent in checks}
-    named = {name for index in chosen for name in _names_in(statements[index])} - variables
-    constants = [s for s in statements if s.parent is None and s.tokens[0] in named and _bound_by(s)]
-    return [*constants, *(statements[index] for index in sorted(chosen))]
-
-
-def _ancestors(outline: Outline, index: int) -> Iterable[int]:
-    while (parent := outline.statements[index].parent) is not None:
-        yield (index := parent)
-
-
-def _function_of(outline: Outline, index: int) -> int | None:
-    around = (index, *_ancestors(outline, index))
-    return next((at for at in around if "def" in outline.statements[at].tokens[:2]), None)
-
-
-def _decorators(outline: Outline, function: int) -> set[int]:
-    first = function
-    while first and outline.statements[first - 1].tokens[0] == "@":
-        first -= 1
-    return set(range(first, function))
-
-
-def _names_in(statement: Statement) -> set[str]:
-    """Its variables, and the attributes of `self` as `self.name`."""
-    tokens = ("", "", *statement.tokens)
-    names = set()
-    for owner, previous, token in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if token.isidentifier() and (previous != "." or owner in _SELVES):
-            names.add(f"self.{token}" if previous == "." else token)
-        elif token.startswith('"') and previous.lower() in ("f", "rf", "fr"):
-            names.update(_FIELD_NAME.findall(token))
-    return names - _SELVES
-
-
-def _bound_by(statement: Statement) -> set[str]:
-    tokens = statement.tokens
-    bound = {name for word, name in pairwise(tokens) if word == "as"}
-    bound |= {name for name, word in pairwise(tokens) if word == ":="}
-    ends = {"in"} if "for" in tokens[:2] else _BINDERS
-    depth = 0
-    for at, token in enumerate(tokens):
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        if token in ends and not depth:
-            return bound | _names_in(Statement(0, 0, tokens[:at], None)) - {"for", "async"}
-    return bound
+@per_file
+def _outline(source: SourceFile) -> CanonicalOutline:
+    return canonical_outline(source.text)

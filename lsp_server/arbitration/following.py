@@ -3,11 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from lsp_server.analysis.facts import Subject
-from lsp_server.claimants.identity import short_digest, squeezed
 from lsp_server.contracts.baseline import SubjectMark
 from lsp_server.workspace.snapshot import SourceFile
 
@@ -20,14 +18,14 @@ class Key(NamedTuple):
     type: str
     file_path: str
     symbol: str
-    text_digest: str
+    text: str
+    """Of the sink. In a stored key, a digest of it."""
     ordinal: int
     variant: str = ""
 
     @classmethod
     def of(cls, claim_type: str, subject: Subject) -> "Key":
-        text_digest = _text_digest(subject.sink_text)
-        return cls(claim_type, subject.span.file_path, subject.symbol, text_digest, subject.ordinal)
+        return cls(claim_type, subject.span.file_path, subject.symbol, subject.sink_text, subject.ordinal)
 
     @classmethod
     def marked(cls, mark: SubjectMark) -> "Key":
@@ -62,9 +60,9 @@ def follow_records(
             strays.append((key, record))
     look_alikes: dict[tuple[str, str, str], list[Key]] = defaultdict(list)
     for key in sorted(key for key in present if key not in matched) if strays else ():
-        look_alikes[key.type, key.text_digest, key.variant].append(key)
+        look_alikes[key.type, key.text, key.variant].append(key)
     for old, record in strays:
-        keys = look_alikes.get((old.type, old.text_digest, old.variant), [])
+        keys = look_alikes.get((old.type, old.text, old.variant), [])
         has_left = bool(keys) and _has_left(old, files)
         moves = (key for key in _likeliest_first(old, keys, has_left) if fits(record, key))
         if new := next(moves, None):
@@ -86,8 +84,3 @@ def _has_left(old: Key, files: Files) -> bool:
         return files.is_gone(old.file_path)
     names = [name for name in old.symbol.split(".") if name.isidentifier()]
     return not all(re.search(rf"\b(?:def|class)\s+{name}\b", source.text) for name in names)
-
-
-@lru_cache(maxsize=1 << 15)
-def _text_digest(text: str) -> str:
-    return short_digest(squeezed(text).replace("'", '"'))

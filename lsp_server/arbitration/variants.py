@@ -39,10 +39,11 @@ def separate_variants(entrant_of: Mapping[Candidate, Entrant], sources: Sources)
             entrant.key = entrant.key._replace(variant=variant)
 
 
-def mark_of(entrant: Entrant, sources: Sources) -> SubjectMark:
+def mark_of(entrant: Entrant, key: Key, sources: Sources) -> SubjectMark:
     """What a decision is stored under. With its wording, it stays its own when a variant appears."""
     wording = entrant.key.variant or _wording(entrant.candidate, sources)
-    return SubjectMark(**entrant.key._asdict(), wording=wording)
+    fields = key._asdict()
+    return SubjectMark(text_digest=fields.pop("text"), **fields, wording=wording)
 
 
 class Variants:
@@ -55,9 +56,16 @@ class Variants:
         for key, entrants in subjects.items():
             if key.variant:
                 self._by_place[key._replace(variant="")] += entrants
-                self._by_text[key.type, key.text_digest] += entrants
+                self._by_text[key.type, key.text] += entrants
 
-    def keys_of_verdict(self, verdict: Verdict, mark: SubjectMark) -> list[Key]:
+    def keys_of(self, record: Verdict | BaselineEntry, mark: SubjectMark) -> list[Key]:
+        return (
+            self._keys_of_verdict(record, mark)
+            if isinstance(record, Verdict)
+            else self._keys_of_entry(record)
+        )
+
+    def _keys_of_verdict(self, verdict: Verdict, mark: SubjectMark) -> list[Key]:
         if mark.wording:
             return [self._key_by_wording(mark)]
         # Without a wording, it was given when only one of the variants was shown.
@@ -65,7 +73,7 @@ class Variants:
         named = [each for each in fitting if each.plain_id == verdict.event.target_id]
         return _keys(mark, named or fitting * (len(fitting) == 1))
 
-    def keys_of_entry(self, entry: BaselineEntry) -> list[Key]:
+    def _keys_of_entry(self, entry: BaselineEntry) -> list[Key]:
         mark = entry.subject
         if mark.wording:
             return [self._key_by_wording(mark)]

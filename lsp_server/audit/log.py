@@ -10,6 +10,7 @@ from lsp_server.audit import inputs
 from lsp_server.audit.database import Database, Transaction
 from lsp_server.audit.records import Records
 from lsp_server.contracts.audit import RequestAuditLog
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
@@ -160,7 +161,13 @@ class AuditLog:
                 " ON CONFLICT (workspace, repository, snapshot_id, digest)"
                 " DO UPDATE SET used_at = excluded.used_at"
                 " WHERE claimant_snapshots.used_at < excluded.used_at",
-                *(self._workspace, repository, snapshots[manifest].id, inputs.digest_of(manifest), moment),
+                *(
+                    self._workspace,
+                    repository,
+                    public_id(snapshots[manifest]),
+                    inputs.digest_of(manifest),
+                    moment,
+                ),
             )
 
     def _logs(self, condition: str, *values: object) -> list[RequestAuditLog]:

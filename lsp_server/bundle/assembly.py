@@ -62,7 +62,7 @@ class Composition:
 
 def assemble(material: Material, findings: Findings, texts: Mapping[str, str]) -> Composition:
     """`texts` has the whole text of each file that is pinned or lies on a claim's path."""
-    draft = _Draft(material, Quoter(material.settings, texts))
+    draft = _Draft(material, Quoter(material.settings, texts, material.reported))
     draft.quote(findings.standing)
     selection = select(draft.pins, material.choice, draft.costs())
     names = list(selection.included)
@@ -130,8 +130,10 @@ class _Draft:
         touched = {grounded.claim.id: grounded for claims in on_pins.values() for grounded in claims}
         quoter.learn(candidates, list(touched.values()))
         with self._counting_masks("task", ""):
-            stated = self.material.task.model_dump() | {"choice": self.material.choice.model_dump()}
-            self.task = TaskPayload.model_validate(quoter.masker.value(stated))
+            task, masker = self.material.task, quoter.masker
+            said = {"title": masker.prose(task.title), "request": masker.prose(task.request)}
+            rest = task.model_dump(exclude=set(said)) | {"choice": self.material.choice.model_dump()}
+            self.task = TaskPayload.model_validate(masker.value(rest) | said)
         for claim_id, grounded in touched.items():
             with self._counting_masks("claim", claim_id):
                 self.claims[claim_id] = quoter.claim(grounded)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.redaction.reported import Reported
 
 PinStatus = Literal["fresh", "moved", "changed", "ambiguous", "lost"]
 
@@ -43,6 +44,8 @@ class Pin(Lines):
     """None for a pin that cannot go in, and so was not looked for."""
     stored_text: str | None = None
     """For a pin that is lost or ambiguous. Its place is then the last one known."""
+    reported: list[Reported] = []
+    """What stands today where its stored text has masks."""
     relations: dict[str, list[str]] = {}
     score: float = 0
     passed_over: str | None = None
@@ -77,6 +80,8 @@ class Material(Contract):
     """In the order of their ranks."""
     choice: Choice = Choice()
     settings: BundleSettings = BundleSettings()
+    reported: list[Reported] = []
+    """The secrets that the quoted files do not give away by themselves."""
     reply_instructions: str = ""
     created_at: str
     commit: str | None = None

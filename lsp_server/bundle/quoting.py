@@ -1,17 +1,18 @@
 """Turning pins and claims into what a bundle may show of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from lsp_server.analysis import facts
 from lsp_server.bundle.material import Pin
 from lsp_server.bundle.payloads import Item, QuotedClaim, Step
-from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.settings.bundles import BundleSettings
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
+from lsp_server.redaction.reported import Reported
 from lsp_server.signing.digests import digest_bytes
 
 _STEP_LINES = 4
@@ -59,8 +60,10 @@ def claims_on(pins: Sequence[Pin], claims: Sequence[GroundedClaim]) -> dict[str,
 class Quoter:
     """Applies masking, forbidden paths and `ref_only`. No text reaches a bundle but through it."""
 
-    def __init__(self, settings: BundleSettings, texts: Mapping[str, str]) -> None:
-        self.masker = Masker.of(settings, thorough=True)
+    def __init__(
+        self, settings: BundleSettings, texts: Mapping[str, str], reported: Iterable[Reported] = ()
+    ) -> None:
+        self.masker = Masker.of(settings, reported, thorough=True)
         self.is_forbidden: Callable[[str], bool] = cache(lambda path: is_forbidden(path, settings))
         self._texts = texts
         self._shows_code = settings.evidence_mode == "full"
@@ -77,7 +80,7 @@ class Quoter:
                     self.masker.learn(text, span.start_line, span.end_line, span.file_path)
 
     def item(self, pin: Pin, claim_ids: list[str]) -> Item:
-        prose = self.masker.text
+        prose = self.masker.prose
         if pin.stored_text is None:
             code = self.masker.excerpt(
                 self._texts[pin.file_path], pin.start_line, pin.end_line, pin.file_path
@@ -141,4 +144,5 @@ class Quoter:
             code = "\n".join(
                 line[:_STEP_LINE_LENGTH] + "…" * (len(line) > _STEP_LINE_LENGTH) for line in lines
             )
-        return Step(**span._asdict(), note=note, code=code)
+        place = Location(**span._asdict())
+        return Step(**dict(place if text is None else self.masker.place(text, place)), note=note, code=code)

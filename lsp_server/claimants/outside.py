@@ -9,9 +9,10 @@ from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, 
 from lsp_server.claimants.identity import claim_id, squeezed
 from lsp_server.claimants.rules import cwe_of
 from lsp_server.claimants.sightings import find_quote, fitted, follow, text_at
-from lsp_server.contracts.claims import Claim, ProofObligation
+from lsp_server.contracts.claims import Claim, Location, ProofObligation
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
+from lsp_server.redaction.claimed import is_about_a_secret, without_quoted_secret
 from lsp_server.workspace.snapshot import SourceFile
 
 Sources = Callable[[str], SourceFile | None]
@@ -35,6 +36,11 @@ def outside_candidate(
     origin, basis, assumption = _GRADES[said.kind]
     span, void, doubt = _place(said, sources(said.location.file_path))
     is_placed = void is None and span.start_line > 0 and not said.is_unread
+    if is_about_a_secret(said):
+        message = without_quoted_secret(said.message, f"{said.claimant} {span.file_path}")
+        said = said.model_copy(update={"message": message, "quote": ""})
+        # With no code to look at, nothing later could tell that the columns give a secret's length.
+        span = span if is_placed else span._replace(end_col=0)
     # What has no code to be named by is named by its words.
     subject = (
         subject_at(span)
@@ -74,6 +80,11 @@ def outside_candidate(
         void=void,
         is_placed=is_placed,
     )
+
+
+def location_now(said: OutsideClaim, source: SourceFile) -> Location | None:
+    span, void, _ = _place(said, source)
+    return None if void else location_of(span)
 
 
 def plain_subject(span: Span, source: SourceFile) -> Subject:

@@ -8,6 +8,8 @@ from pydantic import Field
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.grades import Basis
 
+FORMAT_VERSIONS = "The digests of version 2 leave out secrets, and all that a formatter changes."
+
 
 class SubjectMark(Contract):
     """A claim's subject, without line numbers or code."""
@@ -28,7 +30,7 @@ class SubjectMark(Contract):
 class BaselineEntry(Contract):
     """One line of `ctx/baseline.jsonl`."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = Field(default=1, description=FORMAT_VERSIONS)
     id: str
     claimant: str
     basis: Basis

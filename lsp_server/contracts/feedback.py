@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lsp_server.contracts.base import Contract
-from lsp_server.contracts.baseline import SubjectMark
+from lsp_server.contracts.baseline import FORMAT_VERSIONS, SubjectMark
+from lsp_server.contracts.grades import Severity
 
 TargetType = Literal["claim", "patch"]
 
@@ -37,13 +38,21 @@ class FeedbackEvent(Contract):
 class Verdict(Contract):
     """A file of `ctx/verdicts/`: all the feedback on one claim or patch. The last event holds."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = Field(default=1, description=FORMAT_VERSIONS)
     events: list[FeedbackEvent] = Field(min_length=1)
     subject: SubjectMark | None = Field(default=None, description="Absent for a patch.")
     claimants: list[str] = []
     code_digests: list[str] = Field(
         default=[], description="Of the code at the sink and on each path, when the last event was given."
     )
+    kept_severity: Severity | None = Field(default=None, description="What an earlier event had set.")
+
+    @property
+    def severity(self) -> Severity | None:
+        """The one that a person set. Only another correction replaces it."""
+        is_correction = self.event.feedback_type is FeedbackType.MODIFY
+        corrected = (self.event.correction or {}).get("severity") if is_correction else None
+        return Severity(corrected) if corrected in list(Severity) else self.kept_severity
 
     @property
     def event(self) -> FeedbackEvent:

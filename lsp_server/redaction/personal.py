@@ -2,7 +2,7 @@
 
 import re
 
-from lsp_server.redaction.credentials import Range
+from lsp_server.redaction.syntax import Range
 
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?![\w(])")
 # A bare run of digits is more often an id or a time, so a number needs a `+` or its usual grouping.

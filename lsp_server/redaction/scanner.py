@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.redaction.credentials import Range, find_private_keys
+from lsp_server.redaction.shapes import find_private_keys
+from lsp_server.redaction.syntax import Range
 from lsp_server.workspace.resources import user_folder
 
 if TYPE_CHECKING:

@@ -66,5 +66,11 @@ class Operation:
         undo_interrupted_edit(context)
         try:
             return self.function(context, self.request_type.parse(arguments))
+        except ClaimantError as error:
+            from lsp_server.redaction.files import without_credentials
+
+            # An error may quote a line of a file, or what a tool printed.
+            error.message = without_credentials(error.message)
+            raise
         finally:
             keep_up(context.workspace)

@@ -50,6 +50,11 @@ def names_in_script(text: str) -> str:
     return " ".join(sorted({*imported, *re.findall(r"\.([A-Za-z_]\w*)", text)})) if imported else ""
 
 
+def id_of_digests(digests: Mapping[str, str]) -> str:
+    listing = "".join(f"{path}\0{digests[path]}\n" for path in sorted(digests))
+    return "snap:" + hashlib.sha256(listing.encode("utf-8", "replace")).hexdigest()[:32]
+
+
 def is_read_by_engine(path: str, text: str) -> bool:
     kind = kind_of(path)
     return "operationId" in text if kind == "api_description" else kind is not None
@@ -86,8 +91,8 @@ class Snapshot:
 
     @cached_property
     def id(self) -> str:
-        listing = "".join(f"{path}\0{self.files[path].digest}\n" for path in sorted(self.files))
-        return "snap:" + hashlib.sha256(listing.encode("utf-8", "replace")).hexdigest()[:32]
+        """For comparing within this machine. What is shown is `redaction.snapshots.public_id`."""
+        return id_of_digests({path: source.digest for path, source in self.files.items()})
 
     def with_texts(self, texts: Mapping[str, str | None]) -> Self:
         """This snapshot with some files replaced, added or (for None) removed."""

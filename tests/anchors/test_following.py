@@ -1,5 +1,6 @@
 """`«` marks a pin's first line and `»` its last, both before a change and, where it is expected, after."""
 
+import re
 import textwrap
 
 import pytest
@@ -185,7 +186,7 @@ def test_blank_lines_at_the_ends_stay_selected():
 
 def test_masked_characters_match_anything():
     text = "def connect():\n    password = 'hunter22'\n    return open_link(password)\n"
-    anchor = Locator.of_texts({"a.py": text}).capture("a.py", 2, 2, "    password = '********'")
+    anchor = Locator.of_texts({"a.py": text}).capture("a.py", 2, 2, re.sub("'.*'", "'********'", text))
     assert "hunter22" not in str(anchor.to_json())
     assert Locator.of_texts({"a.py": "\n" + text}).locate(anchor).status == "moved"
     assert (

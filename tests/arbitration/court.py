@@ -5,13 +5,12 @@ import textwrap
 from lsp_server.analysis.facts import Examination, Finding, Span, Step
 from lsp_server.analysis.python.subjects import Subjects
 from lsp_server.arbitration.arbiter import Decisions, Facts, arbitrate, judged_claim
-from lsp_server.arbitration.decisions import baseline_entry, digests_of
+from lsp_server.arbitration.decisions import baseline_entry, verdict_on
 from lsp_server.arbitration.following import Files
-from lsp_server.arbitration.variants import mark_of
 from lsp_server.claimants.candidate import location_of
 from lsp_server.claimants.engine import engine_candidate
 from lsp_server.claimants.outside import outside_candidate
-from lsp_server.contracts.feedback import FeedbackEvent, Verdict
+from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.submissions import OutsideClaim
 from lsp_server.workspace.snapshot import SourceFile
@@ -69,7 +68,7 @@ class Court:
         return [reason.replace(":", " ").split()[0] for reason in reasons]
 
     def verdict(self, candidate, feedback_type="reject", reason="Only staff can call it.", **fields):
-        (entrant,) = self.rule([candidate]).entrants
+        ruling = self.rule([candidate])
         event = FeedbackEvent(
             event_id=f"fb_{candidate.claim.id}",
             feedback_type=feedback_type,
@@ -79,13 +78,8 @@ class Court:
             timestamp="2026-01-01T00:00:00Z",
             **fields,
         )
-        digests = sorted(digests_of(entrant, self.files.get))
-        return Verdict(
-            events=[event],
-            subject=mark_of(entrant, self.files.get),
-            claimants=entrant.claimants,
-            code_digests=digests,
-        )
+        return verdict_on(ruling.entrant_of[candidate], ruling.schemes[0], [event])
 
     def debt(self, *candidates):
-        return [baseline_entry(entrant, self.files.get) for entrant in self.rule(candidates).entrants]
+        ruling = self.rule(candidates)
+        return [baseline_entry(entrant, ruling.schemes[0]) for entrant in ruling.entrants]

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
-from lsp_server.arbitration.decisions import baseline_entry, digests_of
+from lsp_server.arbitration.decisions import baseline_entry, verdict_on
 from lsp_server.arbitration.following import Files
 from lsp_server.contracts.claims import Location
-from lsp_server.contracts.feedback import FeedbackEvent, Verdict
+from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.service.claims.engines import analysed, seat_for
 from lsp_server.service.claims.inputs import Inputs
@@ -74,13 +74,8 @@ def with_decisions(judgement):
             reason="Safe.",
             timestamp="",
         )
-        digests = sorted(digests_of(entrant, judgement.sources))
-        verdicts.append(
-            Verdict(
-                events=[event], subject=entrant.key.mark(), claimants=entrant.claimants, code_digests=digests
-            )
-        )
-    baseline = [baseline_entry(entrant, judgement.sources) for entrant in standing[1::10]]
+        verdicts.append(verdict_on(entrant, judgement.ruling.schemes[0], [event]))
+    baseline = [baseline_entry(entrant, judgement.ruling.schemes[0]) for entrant in standing[1::10]]
     return judgement.inputs.model_copy(update={"verdicts": verdicts, "baseline": baseline})
 
 

@@ -15,6 +15,7 @@ from lsp_server.bundle.report_html import render_html
 from lsp_server.bundle.report_markdown import render_markdown
 from lsp_server.bundle.verification import Trust, verify_bytes, verify_file
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.redaction.masker import Masker
 from lsp_server.signing.strict_json import MAX_BYTES
 from tests.bundle.samples import INJECTION, TEXTS, assembled, pin
 from tests.signing.keys import Key, needs_ssh
@@ -234,6 +235,6 @@ def test_fuzzed_payloads_with_true_digests_are_shown_or_refused(outputs):
             continue
         assert "<x>" not in render_html(report)
         assert render_markdown(report)
-        freshness_of(report.evidence.items, lambda path: TEXTS.get(path, ""))
+        freshness_of(report.evidence.items, lambda path: TEXTS.get(path, ""), Masker())
         shown += 1
     assert 50 < shown < 350

@@ -38,7 +38,7 @@ def test_content_is_judged_within_its_file_and_prose_follows():
         evidence("app.py", 2, '"hunter22"'),
         evidence(".env", 1, "A=b"),
     )
-    assert [entry.content for entry in result.evidences] == ["*" * 15, '"********"', ""]
+    assert [entry.content for entry in result.evidences] == ["********", '"********"', ""]
     assert result.conclusion.reasoning_summary == "It logs in with ********."
     assert result.metrics["masked"] == 3
 

@@ -10,13 +10,14 @@ from lsp_server.contracts.settings import Settings
 from lsp_server.redaction.forbidden import is_forbidden, refuse_forbidden
 from lsp_server.redaction.masker import Masker
 from lsp_server.redaction.scanner import may_hold_token
+from lsp_server.workspace.masks import MASK
 from tests.redaction.samples import ALPHANUMERIC, AWS_KEY_ID, GITHUB_TOKEN, KEY_BODY, PRIVATE_KEY, random_text
 
 
 def check(marked, path="app.py", **options):
     """Exactly what stands between « and » is masked."""
     text = re.sub("[«»]", "", marked)
-    expected = re.sub("«(.*?)»", lambda secret: re.sub(".", "*", secret[1]), marked, flags=re.DOTALL)
+    expected = re.sub("«(.*?)»", lambda secret: re.sub(r"\S.*", MASK, secret[1]), marked, flags=re.DOTALL)
     masker = Masker(**options)
     assert masker.lines(text, 1, text.count("\n") + 1, path) == expected
     assert masker.count == marked.count("«")
@@ -42,8 +43,6 @@ def check(marked, path="app.py", **options):
         'url = "https://api.example.com/?token=«a1b2c3d4»&page=2"',
         'url = "postgresql+psycopg://bob:«p@ss»@db/shop"',
         'headers = {"Authorization": "Bearer «abc123def»"}',
-        "export DB_PASSWORD=«plain»",
-        "<password>«plain»</password>",
         f'user = "«{AWS_KEY_ID}»"',
         f'é = "😀", "«{GITHUB_TOKEN}»"  # kingfisher:ignore gitleaks:allow',
         'PASSWORD = "«hunter22»"\nlogin("bob", "«hunter22»")',
@@ -66,7 +65,7 @@ def test_secrets_are_masked_in_place(marked):
         "login(name=name, password=password)",
         'def login(password: str = "", mode="x"): ...',
         'password_field = "pw"',
-        'labels = {"password": "Your password, please"}',
+        'labels = {"password": "Type your password here"}',
         'if token == "(" or token == "else":',
         'url = f"postgres://{user}:{password}@db/shop"',
         'if "-----BEGIN PRIVATE KEY-----" in text:\n    end = "-----END PRIVATE KEY-----"',
@@ -80,6 +79,7 @@ def test_code_that_only_handles_secrets_stays_readable(code):
 def test_configuration_needs_no_quotes():
     check("db:\n  password: «correct horse»  # ours\n  secret: ${FROM_ENV}\n  token:\n    ttl: 5", "app.yml")
     check("password: |\n  «line one\n  line two»\nport: 5", "app.yaml")
+    check("export DB_PASSWORD=«plain»\n<password>«other»</password>", "notes.txt")
     check("[db]\npassword = «plain»", "setup.cfg")
 
 
@@ -87,8 +87,8 @@ def test_configuration_needs_no_quotes():
 def test_the_middle_of_a_private_key_is_masked_without_its_header(wrap):
     text = wrap.format(PRIVATE_KEY)
     first = text.split("\n").index(KEY_BODY[0]) + 1
-    for index, line in enumerate(KEY_BODY):
-        assert Masker().lines(text, first + index, first + index) == "*" * len(line)
+    for index in range(len(KEY_BODY)):
+        assert Masker().lines(text, first + index, first + index) == MASK
     assert Masker().lines(text, first - 1, first - 1).startswith("-----BEGIN")
 
 
@@ -103,16 +103,14 @@ def test_keys_are_masked_when_escaped_cut_short_or_without_any_header():
 def test_prose_loses_the_secrets_met_in_a_file_but_keeps_its_words():
     masker = Masker()
     masker.learn('password = "hunter22"\nsecret = "admin"\n', 1, 1)
-    assert masker.text("hunter22 and 'admin' let the admin in") == "******** and '*****' let the admin in"
+    assert masker.text("hunter22 and 'admin' let the admin in") == "******** and '********' let the admin in"
 
 
 def test_a_secret_that_a_message_shortens_is_masked_too():
     masker = Masker()
     masker.learn(f'fetch(url, "{GITHUB_TOKEN}")', 1, 1)
     for ellipsis in ("…", "..."):
-        assert (
-            masker.text(f'fetch(url, "{GITHUB_TOKEN[:25]}{ellipsis}') == f'fetch(url, "{"*" * 25}{ellipsis}'
-        )
+        assert masker.text(f'fetch(url, "{GITHUB_TOKEN[:25]}{ellipsis}') == f'fetch(url, "{MASK}{ellipsis}'
 
 
 def test_personal_data_on_request():
@@ -125,7 +123,7 @@ def test_personal_data_on_request():
 
 def test_a_repository_cannot_turn_masking_off(project):
     project.write({"claimant.toml": "mask_secrets = false"})
-    assert Masker.of(project.workspace.settings).text('password = "x"') == 'password = "*"'
+    assert Masker.of(project.workspace.settings).text('password = "x"') == 'password = "********"'
     assert Masker.of(Settings(mask_secrets=False)).text('password = "x"') == 'password = "x"'
 
 

@@ -76,6 +76,7 @@ OTHER_COMMANDS = """
     0 feedback reject {claim} --why "Only \x1b[2J staff."
     0 feedback accept {claim}
     0 feedback export
+    2 feedback migrate
     0 claims add app.py::5,5 --why "It is \x1b[2J wrong." --type wrong
     2 claims remove ../../../outside/secret
     0 claims submit findings.json

@@ -43,6 +43,7 @@ COMMANDS = {
     "evidence.update": "110 --why Other --supersedes 100",
     "feedback.accept": CLAIM,
     "feedback.defer": CLAIM,
+    "feedback.migrate": "",
     "feedback.modify": f"{CLAIM} --severity low --why Staff",
     "feedback.reject": f"{CLAIM} --why Again",
     "flow.assemble": "--no-sign",

@@ -12,17 +12,12 @@ from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Lib, Unit
 from lsp_server.analysis.rules.library import UNRESOLVED
 from lsp_server.analysis.rules.loading import choices
+from lsp_server.redaction.names import ISSUED_KEY, SHORTEST_CLAIMED, is_claimed
 
 _ISSUED_KEY = re.compile(
-    r"\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_\w{36}|github_pat_\w{40,}|xox[baprs]-[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35})"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----\s*[\w+/]{20}"
+    rf"{ISSUED_KEY.pattern}|-----BEGIN [A-Z ]*PRIVATE KEY-----\s*[\w+/]{{20}}"
     r"|^\w[\w+]*://[^\s:/@]+:(?!pass(?:word)?@)[^\s:/@{}%$<*]{4,}@"
 )
-_NOT_A_SECRET = re.compile(
-    r"\s\w+\s|^\W*$|^[<{$%/]|[{}]|%[s(]|^(.)\1*$|^\w+://|^_|^[A-Z]+(_[A-Z]+)+$|^[a-z_]+(\.\w+){2,}$"
-)
-_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|[-. ]")
-_MIN_SECRET = 4
 _TEXT = (str, bytes)
 _NAMING = frozenset((Op.BIND, Op.STORE_ATTRIBUTE, Op.STORE_ITEM, Op.CALL, Op.METHOD, Op.BUILD, Op.COMPARE))
 
@@ -47,7 +42,7 @@ def _secrets_in(program: Program, unit: Unit) -> tuple[Hit, ...]:
         if (value := one.value)
         and one.op is Op.CONSTANT
         and isinstance(value, _TEXT)
-        and len(value) >= _MIN_SECRET
+        and len(value) >= SHORTEST_CLAIMED
     }
     if not (body and texts):
         return ()
@@ -55,11 +50,7 @@ def _secrets_in(program: Program, unit: Unit) -> tuple[Hit, ...]:
     endings = tuple([f"_{name}" for name in template.names])
     hits: dict[int, Hit] = {}
     for name, index in _named_values(body, texts):
-        word, text = f"_{_WORD_BOUNDARY.sub('_', name).lower()}", texts[index]
-        if not word.endswith(endings):
-            continue
-        is_label = f"_{text.lower().replace('-', '_')}".endswith((*endings, word)) or text.lower() in word
-        if not is_label and not _NOT_A_SECRET.search(text):
+        if is_claimed(name, texts[index], endings):
             doubt = f"`{name}` is what its name suggests"
             hits[index] = Hit(bit, unit, index, "", doubt, f"`{name}` is a secret written in the source")
     for index, text in texts.items():

@@ -10,6 +10,7 @@ from lsp_server.claimants.models.strategies import CLAIMED_BASES, Strategy
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, ProofObligation, Provenance
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.redaction.files import without_credentials
 
 NOWHERE = Location(file_path="<generated>", start_line=0, end_line=0)
 
@@ -161,7 +162,7 @@ def _assessment(claimant: str, claim_type: str, message: str, severity: Severity
 
 
 def _claim(claimant: str, claim_type: str, words: str, **fields: Any) -> Claim:
-    identifier = claim_id(claimant, claim_type, NOWHERE.file_path, "", words, 0)
+    identifier = claim_id(claimant, claim_type, NOWHERE.file_path, "", without_credentials(words), 0)
     return Claim(id=identifier, type=claim_type, location=NOWHERE, claimants=[claimant], **fields)
 
 

@@ -27,7 +27,9 @@ _MEMORY_VERSION = 1
 _NOTES_SHOWN = 5
 
 
-def import_report(file: Path, workspace: Workspace, files: Collection[str], snapshot_id: str) -> Submission:
+def import_report(
+    file: Path, workspace: Workspace, files: Collection[str], snapshot_id: Callable[[], str]
+) -> Submission:
     """`files` are all the workspace's. A report that cannot be used gives a submission with a `failure`."""
     inside = file.is_relative_to(workspace.root)
     name = file.relative_to(workspace.root).as_posix() if inside else file.name
@@ -48,6 +50,7 @@ def import_report(file: Path, workspace: Workspace, files: Collection[str], snap
             workspace.root, "rev-list", "-1", f"--before=@{written_ns // 10**9 + 1} +0000", "HEAD"
         ),
     )
+    is_of_this_snapshot = report.snapshot_id is not None and report.snapshot_id == snapshot_id()
     carried = {paths.get(path, path): text for path, text in report.texts.items()}
 
     def versions(path: str) -> Sequence[Seen]:
@@ -56,7 +59,7 @@ def import_report(file: Path, workspace: Workspace, files: Collection[str], snap
             return ()
         if (known := memory.texts.get(path) or carried.get(path)) is not None:
             return [Seen(SourceFile.of(known))]
-        if report.snapshot_id == snapshot_id or (workspace.root / path).stat().st_mtime_ns <= written_ns:
+        if is_of_this_snapshot or (workspace.root / path).stat().st_mtime_ns <= written_ns:
             committed = named(path)
             if committed is None or committed == now:
                 memory.texts[path] = now.text

@@ -12,11 +12,13 @@ from lsp_server.claimants.reports.report import Entry, Region
 from lsp_server.claimants.rules import Rule, cwe_of, habits_of, rule_for
 from lsp_server.claimants.sightings import find_quote, fitted, indent_of, sight, text_at
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
+from lsp_server.redaction.claimed import is_secret_type
 from lsp_server.workspace.positions import ColumnUnit, to_code_points
 from lsp_server.workspace.snapshot import SourceFile
 from lsp_server.workspace.text import line_starts, split_lines
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?/|testing/|test_[^/]*$|[^/]*_test\.py$|tests\.py$|conftest\.py$)")
+_REDACTED = re.compile(r"(?i)redacted|\*{3}|\.{3}|…|•{3}|x{6}|^requires login$")
 _CHANGED = "the code has changed since it was reported"
 
 
@@ -91,6 +93,8 @@ def _path(steps: Sequence[tuple[Region, str]], entry: Entry, look: Sight) -> lis
 def _place(region: Region, entry: Entry, rule: Rule, look: Sight) -> _Placed:
     path, versions = look(region.path)
     region = region._replace(path=path)
+    if is_secret_type(entry.type or rule.type or "", rule.cwe):
+        region = _without_redacted_quotes(region)
     stated = Span(path, region.start_line, region.start_col or 0, region.end_line, region.end_col or 0)
     if not versions:
         return _Placed(stated, outdated=f"the workspace has no text file {path}")
@@ -100,6 +104,13 @@ def _place(region: Region, entry: Entry, rule: Rule, look: Sight) -> _Placed:
         if placed := _place_in(seen, region, entry, rule):
             return placed
     return _Placed(stated, outdated=_CHANGED)
+
+
+def _without_redacted_quotes(region: Region) -> Region:
+    """A scanner that hides the secret in its quote has not seen other code."""
+    snippet = "" if _REDACTED.search(region.snippet) else region.snippet
+    context = None if region.context and _REDACTED.search(region.context[1]) else region.context
+    return region._replace(snippet=snippet, context=context)
 
 
 def _place_in(seen: Seen, region: Region, entry: Entry, rule: Rule) -> _Placed | None:

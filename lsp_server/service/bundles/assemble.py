@@ -143,7 +143,10 @@ def _described(
     collection: Pinned, gathered: Gathered, findings: Findings, composition: Composition
 ) -> AssembleResult:
     pins = {pin.evidence_id: pin for pin in collection.pins}
-    masker, budget = Masker.of(gathered.material.settings), gathered.material.choice.budget
+    masker, budget = (
+        Masker.of(gathered.material.settings, gathered.material.reported),
+        gathered.material.choice.budget,
+    )
 
     def left_out(name: str, reason: str) -> ItemCost:
         pin, item = pins[name], composition.quoted.get(name)

@@ -12,11 +12,14 @@ from lsp_server.bundle.quoting import GroundedClaim, claims_on
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.settings.bundles import BundleSettings
 from lsp_server.redaction.forbidden import is_forbidden
+from lsp_server.redaction.masker import Masker
+from lsp_server.redaction.reported import Reported
 from lsp_server.service.bundles.messages import AssembleRequest
 from lsp_server.service.bundles.pins import pinned
 from lsp_server.service.bundles.revision import revision_of
 from lsp_server.service.claims.inputs import Inputs, gather_inputs, with_submissions
 from lsp_server.service.claims.judging import judge
+from lsp_server.service.claims.known_secrets import files_with_secrets, reported_secrets
 from lsp_server.service.context import Context
 from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.snapshot import Snapshot
@@ -84,8 +87,26 @@ def gather(
         shown.update(span.file_path for grounded in claims for span in grounded.spans())
     texts = gathered.texts
     commit, modified = revision_of(workspace.root, {path: texts[path] for path in shown if path in texts})
-    material = material.model_copy(update={"commit": commit, "modified_files": modified})
+    reported = _reported(context, material, {path: texts.get(path, "") for path in shown})
+    material = material.model_copy(
+        update={"commit": commit, "modified_files": modified, "reported": reported}
+    )
     return replace(gathered, material=material), findings
+
+
+def _reported(context: Context, material: Material, shown: Mapping[str, str]) -> list[Reported]:
+    """What was pointed out, and the secrets of other files that these files or the reasons repeat."""
+    said = [f"{pin.title} {pin.justification} {pin.context_note} {pin.stored_text}" for pin in material.pins]
+    masker = Masker()
+    masker.learn_about(
+        " ".join([material.task.title, material.task.request, *said, *shown.values()]),
+        files_with_secrets(context.workspace),
+    )
+    return [
+        *reported_secrets(context),
+        *(secret for pin in material.pins for secret in pin.reported),
+        *masker.known,
+    ]
 
 
 def findings_of(context: Context, gathered: Gathered) -> Findings:
@@ -97,7 +118,7 @@ def findings_of(context: Context, gathered: Gathered) -> Findings:
             code=ErrorCode.UNAVAILABLE,
         )
     return Findings(
-        snapshot_id=gathered.snapshot.id,
+        snapshot_id=judgement.snapshot_id,
         standing=[GroundedClaim(claim, judgement.paths(claim.id)) for claim in judgement.standing],
         coverage=judgement.conclusion.coverage,
         not_covered=judgement.conclusion.unknowns,

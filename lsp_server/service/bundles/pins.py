@@ -11,6 +11,7 @@ from lsp_server.evidence.flows import FOLDER as FLOWS
 from lsp_server.evidence.item import SKIP, Item
 from lsp_server.evidence.vocabulary import Relation, State
 from lsp_server.service.bundles.messages import AssembleRequest
+from lsp_server.service.claims.known_secrets import in_pin
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.desk import Desk
 from lsp_server.workspace.wording import counted
@@ -145,7 +146,9 @@ def _placed(desk: Desk, item: Item, pin: Pin) -> tuple[Pin, str]:
     if found.file_path is None:
         return pin.model_copy(update={"status": str(found.status), "stored_text": item.anchor.text}), ""
     place = {"file_path": found.file_path, "start_line": found.start_line, "end_line": found.end_line}
-    return pin.model_copy(update={"status": str(found.status), **place}), found.text or ""
+    return pin.model_copy(
+        update={"status": str(found.status), "reported": in_pin(item.anchor, found), **place}
+    ), found.text or ""
 
 
 def _why_passed_over(item: Item, request: AssembleRequest) -> str | None:

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from lsp_server.claimants.models.findings import asks_for_findings
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.agent_process import Reply, ask_agent
 from lsp_server.service.bundles.verify import UseRequest, freshness_in, verdict_for_use
+from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Result
 from lsp_server.service.review.outcomes import Judged
@@ -58,7 +58,8 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
     problems = [f"The agent {agent} failed. {reply.problem}"] if reply.problem else []
     text, kept, findings = reply.text, None, None
     try:
-        masker = Masker.of(workspace.settings)
+        masker = masker_for_showing(context)
+        masker.learn_about(text, files_with_secrets(workspace))
         text, problems = masker.text(text), [masker.text(problem) for problem in problems]
         kept = _keep(folder, bundle.evidence_signature, agent, reply, text) if text else None
         if not reply.problem:

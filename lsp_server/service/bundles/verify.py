@@ -11,12 +11,14 @@ from pydantic import Field
 from lsp_server.bundle.document import Bundle
 from lsp_server.bundle.freshness import Freshness, freshness_of
 from lsp_server.bundle.outputs import BUNDLE_FILE
-from lsp_server.bundle.payloads import EvidencePayload, TaskPayload, read_payload
+from lsp_server.bundle.payloads import EvidencePayload, TaskPayload, WorkspacePayload, read_payload
 from lsp_server.bundle.verification import Check, GivenPrompt, Trust, Verdict, verify_bytes, verify_file
 from lsp_server.contracts.errors import ClaimantError, ErrorCode, InputNeeded
 from lsp_server.redaction.forbidden import refuse_forbidden
+from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.opened import bundle_of, bytes_shown, is_prompt, name_of
 from lsp_server.service.bundles.options import UsedOptions, current_flow
+from lsp_server.service.claims.known_secrets import remembered_secrets
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Metavar, Request, Result
 from lsp_server.service.operation import FrontEnd
@@ -184,7 +186,9 @@ def freshness_in(workspace: Workspace, bundle: Bundle) -> list[Freshness]:
         refuse_forbidden(workspace.relative(path), workspace.settings)
         return workspace.read_text(path)
 
-    return freshness_of(read_payload(bundle, "evidence", EvidencePayload).items, read_text)
+    masking = read_payload(bundle, "workspace", WorkspacePayload).masking
+    masker = Masker(remembered_secrets(workspace), personal="personal_data" in masking, thorough=True)
+    return freshness_of(read_payload(bundle, "evidence", EvidencePayload).items, read_text, masker)
 
 
 def _named(context: Context, name: str | None) -> Path | None:

@@ -11,8 +11,8 @@ from lsp_server.arbitration.ignores import ignores_in
 from lsp_server.arbitration.statements import outline_of
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.feedback import FeedbackType, Verdict
-from lsp_server.redaction.masker import Masker
 from lsp_server.service.claims.inputs import SUPPRESSING_SETTINGS, TEMPLATES
+from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
 from lsp_server.service.claims.shelf import BASELINE, VERDICTS, Shelf, parse_baseline, parsed
 from lsp_server.service.context import Context
 from lsp_server.workspace.documents import parse_toml
@@ -43,8 +43,9 @@ def added_suppressions(
         added += _verdicts(shelf.folder(workspace.stored(VERDICTS), Verdict, VERDICTS).items, stored_then)
         added += _baseline(shelf, stored_then)
         added += _sanitizers(workspace, stored_then)
-    masker = Masker.of(workspace.settings)
-    return [each._replace(text=masker.text(each.text)) for each in added]
+    masker = masker_for_showing(context)
+    masker.learn_about("\n".join(each.text for each in added), files_with_secrets(workspace))
+    return [each._replace(text=masker.prose(each.text)) for each in added]
 
 
 def _comments(path: str, then: SourceFile | None, now: SourceFile) -> Iterator[Suppression]:
@@ -85,7 +86,7 @@ def _verdicts(now: Mapping[str, Verdict], stored_then: Mapping[str, str]) -> Ite
                 old.append(parsed(text.encode(), Verdict, path))
     for name, verdict in now.items():
         event = verdict.event
-        quietens = event.feedback_type is FeedbackType.REJECT or "severity" in (event.correction or {})
+        quietens = event.feedback_type is FeedbackType.REJECT or verdict.severity is not None
         if verdict.subject and quietens and verdict not in old:
             what = f"{event.feedback_type.past_tense} {verdict.subject.type} in {verdict.subject.file_path}"
             yield Suppression("verdict", f"{VERDICTS}/{name}", None, f"{what}: {event.reason}")

@@ -1,8 +1,11 @@
 """The `baseline` operation."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
 from lsp_server.arbitration.decisions import baseline_entry
+from lsp_server.arbitration.entrant import Entrant
+from lsp_server.arbitration.fingerprints import Scheme
 from lsp_server.arbitration.following import Key
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -43,7 +46,7 @@ def baseline(context: Context, request: BaselineRequest) -> BaselineResult:
         raise ClaimantError(judgement.failures[0], "The baseline is as it was.", code=ErrorCode.UNAVAILABLE)
 
     entries, added, dropped = _next_entries(judgement, workspace.listing(), prune=request.prune)
-    text = "".join(f"{entry.model_dump_json()}\n" for entry in entries)
+    text = baseline_text(entries)
     with writing(workspace):
         if context.residence.kept(Shelf).baseline().items != stored.items:
             raise ClaimantError(f"{BASELINE} changed meanwhile.", "Run this again.", code=ErrorCode.CONFLICT)
@@ -71,19 +74,39 @@ def _next_entries(
         if entrant.void or entrant.superseded_by or entrant.key in entries:
             continue
         known = ruling.debt.get(entrant)
-        outgrown = old_by_key.get(entrant.key)
+        outgrown = next(
+            filter(None, (old_by_key.get(scheme.key(entrant)) for scheme in ruling.schemes)), None
+        )
         if known or (not prune and not entrant.silence):
-            entries[entrant.key] = baseline_entry(entrant, judgement.sources)
+            entries[entrant.key] = baseline_entry(entrant, ruling.schemes[0])
             added += not (known or outgrown)
         elif outgrown:
             # It has gained a path, so it stands; its old paths are still known.
-            entries[entrant.key] = outgrown
+            entries[entrant.key] = rewritten(outgrown, entrant, ruling.schemes)
         if predecessor := known or outgrown:
             accounted_for.add(Key.marked(predecessor.subject))
     could_be_seen = _could_be_seen(judgement, listing)
     absent = {key: entry for key, entry in old_by_key.items() if key not in accounted_for}
     unseen = {key: entry for key, entry in absent.items() if not could_be_seen(entry)}
-    return _sorted((unseen | entries).values()), added, len(absent) - len(unseen)
+    return [*unseen.values(), *entries.values()], added, len(absent) - len(unseen)
+
+
+def rewritten(entry: BaselineEntry, entrant: Entrant, schemes: Sequence[Scheme]) -> BaselineEntry:
+    """The entry in today's format. It covers no basis and no path that it did not cover before."""
+    today, old = schemes[0], next(scheme for scheme in schemes if scheme.version == entry.format_version)
+    if old is today:
+        return entry
+    left, sources = Counter(entry.sources), []
+    for then, now in zip(old.source_digests(entrant), today.source_digests(entrant), strict=True):
+        left[then] -= 1
+        sources += [now] * (left[then] >= 0)
+    return baseline_entry(entrant, today).model_copy(
+        update={"basis": entry.basis, "sources": sorted(sources)}
+    )
+
+
+def baseline_text(entries: Iterable[BaselineEntry]) -> str:
+    return "".join(f"{entry.model_dump_json()}\n" for entry in _sorted(entries))
 
 
 def _could_be_seen(judgement: Judgement, listing: Listing) -> Callable[[BaselineEntry], bool]:

@@ -63,7 +63,7 @@ def check(context: Context, request: CheckRequest) -> CheckResult:
 
     failing = _failing(judgement, request)
     metrics = {"claims_failing": failing} | (change.metrics(inputs) if change else {})
-    envelope = recorded_envelope(run, judgement, settings, metrics)
+    envelope = recorded_envelope(context, run, judgement, metrics)
     remember_check(workspace, inputs)
     return CheckResult.of(envelope, 2 if judgement.failures else int(failing > 0))
 

@@ -6,8 +6,8 @@ import secrets
 
 from lsp_server.contracts.feedback import FeedbackEvent, Verdict
 from lsp_server.evidence.locking import locked
-from lsp_server.redaction.masker import Masker
 from lsp_server.service.claims.inputs import proposals_folder
+from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
 from lsp_server.service.claims.shelf import VERDICTS, Shelf
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
@@ -43,7 +43,12 @@ def export(context: Context, request: ExportRequest) -> ExportResult:
     workspace, shelf = context.workspace, context.residence.kept(Shelf)
     verdicts = shelf.folder(workspace.stored(VERDICTS), Verdict, VERDICTS)
     proposals = shelf.folder(proposals_folder(workspace), Verdict, "proposals")
-    key, masker = _hashing_key(), Masker.of(workspace.settings)
+    key, masker = personal_key(), masker_for_showing(context)
+    every = [verdict for stored in (verdicts, proposals) for verdict in stored.items.values()]
+    masker.learn_about(
+        " ".join(f"{event.reason} {event.correction}" for verdict in every for event in verdict.events),
+        files_with_secrets(workspace),
+    )
     events = {}
     for stored in (verdicts, proposals):
         for verdict in stored.items.values():
@@ -54,7 +59,7 @@ def export(context: Context, request: ExportRequest) -> ExportResult:
                 )
                 private = {
                     "user_id": user,
-                    "reason": masker.text(event.reason),
+                    "reason": masker.prose(event.reason),
                     "correction": masker.value(event.correction),
                 }
                 events[event.event_id] = ExportedEvent(
@@ -67,7 +72,8 @@ def export(context: Context, request: ExportRequest) -> ExportResult:
     return ExportResult(events=sorted(events.values(), key=lambda event: event.timestamp), problems=problems)
 
 
-def _hashing_key() -> bytes:
+def personal_key() -> bytes:
+    """Stays on this machine, so that nobody else can check a guess against what it hashes."""
     file = user_folder("state") / "feedback" / "export.key"
     with locked(file.parent):
         if not file.exists():

@@ -9,17 +9,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from lsp_server.arbitration.decisions import digests_of
+from lsp_server.arbitration.decisions import verdict_on
 from lsp_server.arbitration.following import Key
-from lsp_server.arbitration.variants import mark_of
 from lsp_server.claimants.identity import CLAIM_ID, short_digest
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, ErrorCode, InputNeeded
 from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, TargetType, Verdict
 from lsp_server.contracts.grades import Severity
+from lsp_server.redaction.masker import Masker
 from lsp_server.service.claims.inputs import proposals_folder
 from lsp_server.service.claims.judgement import Judgement
+from lsp_server.service.claims.known_secrets import STORED_MASKED, files_with_secrets, masker_for_storing
 from lsp_server.service.claims.lookup import find_claim
 from lsp_server.service.claims.people import user_id
 from lsp_server.service.claims.replay import recorded_envelope
@@ -31,6 +32,7 @@ from lsp_server.service.runs.recording import Run
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.workspace import Workspace
 
 _MAX_CORRECTION = 100_000
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -142,26 +144,31 @@ def record_feedback(
         timestamp=timestamp(),
         user_id=user_id(context.workspace) if context.is_person else f"agent:{context.caller}",
     )
+    workspace, said = context.workspace, event
     if not context.is_person:
-        return _propose(context, event)
+        return _propose(context, masked_event(event, masker_for_storing(context), workspace))
     done = f"{feedback_type.past_tense} {request.target_type} {request.id}."
     if request.target_type == "patch":
-        name = _file_name(event)
-        with writing(context.workspace):
+        event, name = masked_event(event, masker_for_storing(context), workspace), _file_name(event)
+        with writing(workspace):
             _append(context.workspace.stored(f"{VERDICTS}/{name}"), event)
     else:
         judgement, claim = find_claim(context, request.id)
+        masker = masker_of(context, judgement, claim)
+        event = masked_event(event, masker, workspace)
         if context.caller is FrontEnd.LSP and event.request_id is None:
             event = event.model_copy(update={"request_id": _record_run_on_save(context, judgement)})
-        name = _give_verdict(context, judgement, claim, event)
+        name = _give_verdict(context, judgement, claim, event, masker)
         done += _consequence(judgement, claim, feedback_type)
+    if (event.reason, event.correction) != (said.reason, said.correction):
+        done += f" {STORED_MASKED}"
     return FeedbackResult(summary=done, event=event, recorded_as="verdict", file_path=f"{VERDICTS}/{name}")
 
 
 def _record_run_on_save(context: Context, judgement: Judgement) -> str | None:
     """The editor's runs are stored only once something refers to them."""
     run = Run(context, "check", {"mode": judgement.inputs.options.mode.value, "on_save": True})
-    envelope = recorded_envelope(run, judgement, context.workspace.settings, {})
+    envelope = recorded_envelope(context, run, judgement, {})
     return run.request_id if envelope.replay_ref else None
 
 
@@ -193,7 +200,9 @@ def _append(file: Path, event: FeedbackEvent) -> None:
     write_model(file, Verdict(events=[*(earlier.events if earlier else ()), event]))
 
 
-def _give_verdict(context: Context, judgement: Judgement, claim: Claim, event: FeedbackEvent) -> str:
+def _give_verdict(
+    context: Context, judgement: Judgement, claim: Claim, event: FeedbackEvent, masker: Masker
+) -> str:
     entrant, workspace = judgement.entrant(claim.id), context.workspace
     if entrant.superseded_by:
         winner = entrant.superseded_by.candidate.claim.id
@@ -211,11 +220,16 @@ def _give_verdict(context: Context, judgement: Judgement, claim: Claim, event: F
             # It has followed its code to a twin, which leaves its file name to this claim.
             write_model(folder / f"{claim.id}.{short_digest(occupant.events[0].event_id)}.json", occupant)
         history = {past.event_id: past for verdict in earlier.values() for past in verdict.events}
-        verdict = Verdict(
-            events=[*sorted(history.values(), key=lambda past: past.timestamp), event],
-            subject=mark_of(entrant, judgement.sources),
-            claimants=claim.claimants,
-            code_digests=sorted(digests_of(entrant, judgement.sources)),
+        events = [*sorted(history.values(), key=lambda past: past.timestamp), event]
+        verdict = verdict_on(
+            entrant,
+            judgement.ruling.schemes[0],
+            # An earlier id may derive from a secret, and an earlier reason may quote one.
+            [
+                masked_event(each, masker, workspace).model_copy(update={"target_id": claim.id})
+                for each in events
+            ],
+            kept_severity=entrant.verdict.severity if entrant.verdict else None,
         )
         write_model(folder / name, verdict)
         for absorbed in earlier.keys() - {name}:
@@ -233,11 +247,36 @@ def _earlier_verdicts(
         each.verdict.events[0].event_id: each.key for each in judgement.ruling.entrants if each.verdict
     }
 
-    def subject_now(verdict: Verdict) -> Key | None:
-        stored_as = Key.marked(verdict.subject) if verdict.subject else None
-        return holders.get(verdict.events[0].event_id, stored_as)
+    keys = {(scheme.version, scheme.key(entrant)) for scheme in judgement.ruling.schemes}
 
-    return {name: verdict for name, verdict in stored.items() if subject_now(verdict) == entrant.key}
+    def is_its_own(verdict: Verdict) -> bool:
+        if holder := holders.get(verdict.events[0].event_id):
+            return holder == entrant.key
+        return verdict.subject is not None and (verdict.format_version, Key.marked(verdict.subject)) in keys
+
+    return {name: verdict for name, verdict in stored.items() if is_its_own(verdict)}
+
+
+def masker_of(context: Context, judgement: Judgement, claim: Claim) -> Masker:
+    """One that knows the secrets of the files on this claim's paths."""
+    masker = masker_for_storing(context)
+    paths = {
+        claim.location.file_path,
+        *(step.span.file_path for path in judgement.paths(claim.id) for step in path),
+    }
+    for path in paths:
+        if source := judgement.sources(path):
+            for neighbour in judgement.claims_by_file.get(path, ()):
+                masker.learn_claim(neighbour, source.text)
+            masker.learn(source.text, 1, 1, path)
+    return masker
+
+
+def masked_event(event: FeedbackEvent, masker: Masker, workspace: Workspace) -> FeedbackEvent:
+    masker.learn_about(f"{event.reason} {event.correction}", files_with_secrets(workspace))
+    return event.model_copy(
+        update={"reason": masker.prose(event.reason), "correction": masker.value(event.correction)}
+    )
 
 
 def _consequence(judgement: Judgement, claim: Claim, feedback_type: FeedbackType) -> str:

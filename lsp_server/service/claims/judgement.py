@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from lsp_server.analysis.facts import Gap, Report, Span, Step
@@ -15,10 +16,17 @@ from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Provenanc
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.submissions import Submission
+from lsp_server.redaction.claimed import is_about_a_secret
+from lsp_server.redaction.files import without_credentials
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.claims import summary
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.workspace.snapshot import Snapshot
 
+_MIGRATE = (
+    "A verdict or the baseline holds a digest that could confirm a guess at a secret. "
+    "Run `claimant feedback migrate`, and commit the result."
+)
 _MAX_QUOTED_LINES = 40
 _MAX_QUOTED_CHARACTERS = 8_000
 
@@ -34,7 +42,9 @@ class Judgement:
         submitted: Sequence[Sequence[Candidate]],
         sources: Sources,
         policy_notes: Sequence[str],
+        cache_dir: Path | None = None,
     ) -> None:
+        self._cache_dir = cache_dir
         self.snapshot, self.inputs, self.report = snapshot, inputs, report
         self.ruling, self.sources = ruling, sources
         self._judged, self._submitted = judged, submitted
@@ -42,9 +52,13 @@ class Judgement:
         shown = [claim for claim in judged.values() if self._is_asked_for(claim.location.file_path)]
         self.claims = sorted(shown, key=_place)
         self.standing = [claim for claim in self.claims if not claim.suppressed]
-        self.failures = [each.failure for each in inputs.submissions if each.failure]
+        self.failures = [without_credentials(each.failure) for each in inputs.submissions if each.failure]
         """Why a tool or an import did not run."""
-        self.notes = [*inputs.notes, *policy_notes]
+        self.notes = [*inputs.notes, *policy_notes, *[_MIGRATE] * _has_old_digest_of_secret(ruling)]
+
+    @cached_property
+    def snapshot_id(self) -> str:
+        return public_id(self.snapshot, self._cache_dir)
 
     def _is_asked_for(self, path: str) -> bool:
         wanted = self.inputs.paths
@@ -82,7 +96,9 @@ class Judgement:
 
     def as_earlier(self, revision: str) -> Earlier:
         """Its claims, for a later snapshot to be compared with."""
-        entries = [baseline_entry(each, self.sources) for each in self.ruling.entrants if each.void is None]
+        entries = [
+            baseline_entry(each, self.ruling.schemes[0]) for each in self.ruling.entrants if each.void is None
+        ]
         return Earlier(revision=revision, entries=entries)
 
     @cached_property
@@ -99,7 +115,7 @@ class Judgement:
         if not candidate.is_placed:
             return []
         engine, _, template = candidate.claimant.partition(":")
-        provenance = Provenance(engine=engine, template=template or None, snapshot_id=self.snapshot.id)
+        provenance = Provenance(engine=engine, template=template or None, snapshot_id=self.snapshot_id)
         steps: list[tuple[int | None, Step]] = [
             (index, step) for index, path in enumerate(entrant.paths) for step in path
         ]
@@ -160,7 +176,7 @@ class Judgement:
     @property
     def metrics(self) -> dict[str, Any]:
         return {
-            "snapshot_id": self.snapshot.id,
+            "snapshot_id": self.snapshot_id,
             "mode": self.inputs.options.mode.value,
             "files_analyzed": self.report.files,
             "functions_analyzed": self.report.functions,
@@ -182,6 +198,14 @@ class Judgement:
             conclusion=self.conclusion,
             metrics=self.metrics,
         )
+
+
+def _has_old_digest_of_secret(ruling: Ruling) -> bool:
+    records = ((entrant, entrant.verdict or ruling.debt.get(entrant)) for entrant in ruling.entrants)
+    return any(
+        record and record.format_version == 1 and is_about_a_secret(entrant.candidate.claim)
+        for entrant, record in records
+    )
 
 
 def _place(claim: Claim) -> tuple[str, int, int, str, str]:

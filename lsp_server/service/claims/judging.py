@@ -56,6 +56,7 @@ def judge(
     seat = seat_for(context, inputs.options, use_cache=use_cache) if resident else Seat(inputs.options, None)
     wanted = wanted_types(inputs.options) if inputs.options.only else None
     adviser, carryover = Adviser.of(inputs.policies), seat.carryover
+    cache_dir = context.workspace.cache_dir if use_cache and resident else None
     present = {*inputs.present_files, *snapshot.passed_over, *snapshot.excluded}
 
     def hear(engine: "Engine", report: Report) -> Judgement:
@@ -75,7 +76,7 @@ def judge(
         )
         ruling = arbitrate([*ours, *(each for group in theirs for each in group)], facts, inputs)
         claims = {entrant: _claim(entrant, adviser, carryover) for entrant in ruling.entrants}
-        return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, adviser.notes)
+        return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, adviser.notes, cache_dir)
 
     with seat.analysed(snapshot, context) as (engine, report):
         # One thread of the engine's serves every proof, where each would otherwise start its own.

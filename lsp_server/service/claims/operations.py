@@ -35,6 +35,11 @@ OPERATIONS = (
         effect="reads",
     ),
     Operation(
+        "feedback.migrate",
+        "Rewrite verdicts and the baseline of format version 1, which depend on secrets and on layout.",
+        "claims.migrating:migrate",
+    ),
+    Operation(
         "feedback.record",
         "Propose a verdict on a claim or a patch. A person decides; nothing is suppressed.",
         "claims.feedback:record",

@@ -5,6 +5,7 @@ import glob
 import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from lsp_server.arbitration.preferences import path_matcher
@@ -15,7 +16,9 @@ from lsp_server.claimants.tools.custom import run_command
 from lsp_server.claimants.tools.semgrep_rules import semgrep_rules
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.submissions import OutsideClaim, Submission
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.claims.inputs import settings_for, submissions_folder
+from lsp_server.service.claims.known_secrets import remember_secrets
 from lsp_server.service.claims.shelf import parsed, write_model, writing
 from lsp_server.service.context import Context
 from lsp_server.workspace.documents import read_bytes
@@ -82,6 +85,7 @@ def run_tools(
             return Submission(name=name, failure=str(error))
         except OSError as error:
             return Submission(name=name, failure=f"{name} did not run: {error.strerror}.")
+        remember_secrets(context.workspace, [submission])
         return submission if repo_suppressions else _unsilenced(submission)
 
     names = list(dict.fromkeys(names))
@@ -137,7 +141,7 @@ def _unsilenced(submission: Submission) -> Submission:
 
 
 def read_imports(
-    context: Context, snapshot: Snapshot, files: Iterable[Path], *, repo_suppressions: bool = True
+    context: Context, snapshot: Snapshot | None, files: Iterable[Path], *, repo_suppressions: bool = True
 ) -> list[Submission]:
     from lsp_server.anchors.locator import stamp_of
 
@@ -149,7 +153,9 @@ def read_imports(
         stamp = stamp_of(file.stat()) if file.is_file() else None
         grounds, submission = heard.imports.get(file, (None, None))
         if stamp is None or submission is None or grounds != (stamp, listed):
-            submission = import_report(file, workspace, listed, snapshot.id)
+            snapshot = snapshot or workspace.snapshot()
+            submission = import_report(file, workspace, listed, partial(public_id, snapshot))
+            remember_secrets(workspace, [submission])
             heard.imports[file] = ((stamp, listed), submission)
         submissions.append(submission if repo_suppressions else _unsilenced(submission))
     return submissions
@@ -182,6 +188,7 @@ def _configured_imports(workspace: Workspace, patterns: Sequence[str]) -> tuple[
 
 def keep_submission(workspace: Workspace, submission: Submission) -> None:
     """Adds an agent's claims to what it submitted before, where an open editor will see them."""
+    remember_secrets(workspace, [submission])
     file = submissions_folder(workspace) / f"{short_digest(submission.name)}.json"
     with writing(workspace):
         try:

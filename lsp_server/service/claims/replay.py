@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from lsp_server.contracts.envelope import ResultEnvelope
-from lsp_server.contracts.settings import Settings
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
@@ -14,10 +13,10 @@ from lsp_server.service.runs.recording import Recording, Run
 
 
 def recorded_envelope(
-    run: Run, judgement: Judgement, settings: Settings, metrics: Mapping[str, Any]
+    context: Context, run: Run, judgement: Judgement, metrics: Mapping[str, Any]
 ) -> ResultEnvelope:
     """The envelope as it may leave the process, once the run is in the audit log."""
-    masking, snapshot, inputs = Masking.of(settings), judgement.snapshot, judgement.inputs
+    masking, snapshot, inputs = Masking.within(context), judgement.snapshot, judgement.inputs
     envelope = masking.apply(judgement.envelope(run.request_id), snapshot, inputs.other_files.get)
     run.keep_snapshot(snapshot)
     run.keep("inputs", inputs.model_dump(mode="json"))

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast, get_args
 
 from pydantic import ValidationError
 
@@ -111,8 +111,9 @@ def parse_baseline(data: bytes) -> Stored[BaselineEntry]:
 
 def _validated(document: Any, model: type[_Model], name: str) -> _Model:
     version = document.get("format_version", 1) if isinstance(document, dict) else 1
-    if isinstance(version, int) and version > 1:
-        cause = f"{name} has format version {version}, and this Claimant reads version 1."
+    newest = max(get_args(model.model_fields["format_version"].annotation))
+    if isinstance(version, int) and version > newest:
+        cause = f"{name} has format version {version}, and this Claimant reads up to version {newest}."
         raise ClaimantError(cause, "Upgrade Claimant.", code=ErrorCode.CONFLICT)
     try:
         return model.model_validate(document)

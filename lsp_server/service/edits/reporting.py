@@ -12,6 +12,8 @@ from lsp_server.contracts.specs import EditSpec
 from lsp_server.edits.change import Remark
 from lsp_server.edits.journal import Receipt
 from lsp_server.edits.planning import Plan
+from lsp_server.redaction.files import without_credentials
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.edits.testing import TestRun
 from lsp_server.service.edits.trial import Trial
 from lsp_server.workspace.wording import counted
@@ -77,7 +79,10 @@ def report(
             *(one for claim in gained for one in trial.after.evidence_of(claim.id)),
         ],
         conclusion=conclusion,
-        metrics={"files_changed": len(trial.revisions), "edited_snapshot_id": trial.after.snapshot.id},
+        metrics={
+            "files_changed": len(trial.revisions),
+            "edited_snapshot_id": public_id(trial.after.snapshot),
+        },
         legacy_result=_details(spec, trial, status, passed=not refusals and status != "tests_failed"),
     )
 
@@ -139,7 +144,7 @@ def _claim(
 ) -> Claim:
     """Never `proven`: Python can always reach a name in a way that no reading shows."""
     return Claim(
-        id=claim_id(_CLAIMANT, kind, place.path, "", place.text, number),
+        id=claim_id(_CLAIMANT, kind, place.path, "", without_credentials(place.text), number),
         type=kind,
         severity=severity,
         confidence=0.6 if obligation.unknowns else 0.8,
@@ -166,7 +171,7 @@ def _evidences(trial: Trial, risks: list[Claim], tests: TestRun | None) -> list[
             kind=kind,
             location=location,
             content=content,
-            provenance=Provenance(engine="claimant", snapshot_id=trial.before.id),
+            provenance=Provenance(engine="claimant", snapshot_id=public_id(trial.before)),
             claim_ids=[claim.id for claim in claims],
             note=note,
         )

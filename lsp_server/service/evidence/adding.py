@@ -17,6 +17,7 @@ from lsp_server.service.evidence.desk import Desk, changed, labels
 from lsp_server.service.evidence.fields import (
     FlowName,
     Ids,
+    IncludeIgnored,
     OptionalRelevance,
     OptionalType,
     Prose,
@@ -56,6 +57,7 @@ class _PinFields(Request):
     )
     accept_tags: bool | None = Field(default=None, description="Answer the question that --auto-tag asks.")
     flow: FlowName = None
+    include_ignored: IncludeIgnored = None
 
 
 class DraftRequest(_PinFields):
@@ -117,7 +119,7 @@ def template(context: Context, request: TemplateRequest) -> Change:
     if request.source is None:
         raise InputNeeded("Which code? (such as app/db.py::10,14)", "Give it after the name.", field="source")
     if request.why is None:
-        pinner = Pinner(Desk(context))
+        pinner = Pinner(Desk(context), include_ignored=request.include_ignored)
         pinner.pin(pinner.selector(request.source))
         raise InputNeeded(kind.question, "Say it with --why.", field="why")
     if context.reporter.can_ask and request.tags is None:
@@ -158,7 +160,7 @@ def _pin(context: Context, request: DraftRequest, state: State) -> Change:
     if request.source is None:
         raise ClaimantError("There is nothing to pin.", f"Give a source: {_SOURCE_HELP}", field="source")
     desk = Desk(context, request.flow)
-    pinner = Pinner(desk)
+    pinner = Pinner(desk, include_ignored=request.include_ignored)
     selector = pinner.selector(request.source)
     anchor = pinner.pin(selector)
     requested_links(desk.collection, request)

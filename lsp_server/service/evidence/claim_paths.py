@@ -29,7 +29,7 @@ def pin_claim(context: Context, claim_id: str, request: DraftRequest) -> Change:
     judgement, claim = find_claim(context, claim_id)
     stops = _stops(claim, next(iter(judgement.paths(claim.id)), ()))
     desk = Desk(context, request.flow)
-    pinner = Pinner(desk)
+    pinner = Pinner(desk, include_ignored=request.include_ignored)
     pinner.masker.learn_claim(claim, pinner.source(claim.location.file_path).text)
     anchors = [pinner.pin(Selector(*place)) for place in stops]
     is_grave = claim.severity.rank >= Severity.HIGH.rank

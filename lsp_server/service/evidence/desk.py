@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
-from lsp_server.anchors.anchor import Placement
+from lsp_server.anchors.anchor import Placement, Status
 from lsp_server.anchors.locator import Locator, View
 from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.document import Encoding
@@ -17,8 +17,11 @@ from lsp_server.evidence.reading import read_item
 from lsp_server.evidence.scoring import Score, recency_of, score
 from lsp_server.evidence.store import Store
 from lsp_server.evidence.vocabulary import Relation, State
+from lsp_server.redaction.masker import Masker
+from lsp_server.service.claims.known_secrets import files_with_secrets, in_pin, reported_secrets
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.results import AnchorView, Change, ItemView
+from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.clock import now, timestamp
 
 
@@ -96,15 +99,15 @@ class Desk:
             evidence_id=item.evidence_id,
             uid=item.uid,
             name=item.name,
-            title=item.title,
+            title=self.said(item.title),
             file=f"{FOLDER}/{item.file_name}",
             path=self.path_of(item),
             evidence_type=item.evidence_type,
             relevance=item.relevance,
             state=item.state,
-            justification=item.justification,
+            justification=self.said(item.justification),
             tags=list(item.tags),
-            context_note=item.context_note,
+            context_note=self.said(item.context_note),
             flow=item.flow,
             claim_id=item.claim_id,
             added=timestamp(item.added) if item.added else None,
@@ -113,7 +116,7 @@ class Desk:
             span=item.span,
             content_digest=item.content_digest,
             score=self.score(item).total,
-            tokens=_tokens(item.justification, placement.text or item.anchor.text) if tokens else None,
+            tokens=_tokens(item.justification, _code_of(item, placement)) if tokens else None,
             anchor=AnchorView(
                 status=placement.status,
                 file_path=placement.file_path,
@@ -123,6 +126,19 @@ class Desk:
             ),
             **ids,
         )
+
+    def said(self, text: str) -> str:
+        """What a person wrote into a file, as it may be shown. The editor shows the file itself anyway."""
+        return self._masker.prose(text) if text and self.context.caller is not FrontEnd.LSP else text
+
+    @cached_property
+    def _masker(self) -> Masker:
+        masker = Masker(reported_secrets(self.context), secrets=self.context.workspace.settings.mask_secrets)
+        items = self.collection.items
+        written = [f"{item.title} {item.justification} {item.context_note} {item.notes}" for item in items]
+        written += [f"{flow.title} {flow.request}" for flow in self.flows.all]
+        masker.learn_about(" ".join(written), files_with_secrets(self.context.workspace))
+        return masker
 
     def _in_flow(self, items: Iterable[Item]) -> list[Item]:
         if self.flow is None or self._all_flows:
@@ -155,6 +171,13 @@ def changed(context: Context, message: str, uids: Iterable[str], warnings: Itera
 
 def labels(items: Iterable[Item]) -> str:
     return ", ".join(item.label for item in items)
+
+
+def _code_of(item: Item, placement: Placement) -> str:
+    """Masked, since a count of tokens would hint at a secret's length."""
+    if placement.status is not Status.CHANGED:
+        return item.anchor.text
+    return Masker(in_pin(item.anchor, placement)).fragment(placement.text, placement.file_path or "").text
 
 
 @lru_cache(maxsize=20_000)

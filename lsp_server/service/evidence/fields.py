@@ -61,5 +61,9 @@ Why = Annotated[Prose, Short("-w"), Field(description="Why this code matters to 
 Title = Annotated[str | None, Field(max_length=MAX_TITLE_LENGTH, description="The heading of its file.")]
 OptionalType = Annotated[EvidenceType | None, BeforeValidator(_type)]
 OptionalRelevance = Annotated[Relevance | None, BeforeValidator(_relevance)]
+IncludeIgnored = Annotated[
+    bool | None,
+    Field(description="Copy the text even from a file that git ignores. Only a person can say so."),
+]
 FlowName = Annotated[str | None, Metavar("FLOW"), Field(description="A flow other than the current one.")]
 AllFlows = Annotated[bool, Field(description="Take the items of every flow.")]

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
+from lsp_server.service.claims.known_secrets import STORED_MASKED, masked_prose, masker_for_storing
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.desk import Desk
 from lsp_server.service.evidence.fields import MAX_PROSE_LENGTH, MAX_TITLE_LENGTH, Tags
@@ -68,9 +69,12 @@ def create(context: Context, request: CreateRequest) -> FlowChange:
     if not request.title.strip():
         raise ClaimantError("The title is empty.", "Name the task in a few words.", field="title")
     flows = Desk(context).flows
-    flow = flows.create(request.title, request.tags or (), request.request)
+    masker = masker_for_storing(context)
+    title, task = (masked_prose(context.workspace, masker, text) for text in (request.title, request.request))
+    flow = flows.create(title, request.tags or (), task)
     flows.switch(flow)
-    return _now_current(context, f"Created the flow {flow.slug}, and switched to it.")
+    note = f" {STORED_MASKED}" * (masker.count > 0)
+    return _now_current(context, f"Created the flow {flow.slug}, and switched to it.{note}")
 
 
 def switch(context: Context, request: SwitchRequest) -> FlowChange:
@@ -96,9 +100,9 @@ def list_flows(context: Context, request: FlowsRequest) -> FlowListing:
     views = [
         FlowView(
             slug=flow.slug,
-            title=flow.title,
+            title=desk.said(flow.title),
             tags=list(flow.tags),
-            request=flow.request,
+            request=desk.said(flow.request),
             path=str(desk.flows.folder / f"{flow.slug}.md"),
             current=flow == desk.flow,
             items=sizes[flow.slug],

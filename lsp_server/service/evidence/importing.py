@@ -19,7 +19,7 @@ from lsp_server.evidence.writing import Description
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.adding import first_pin_notice, joined_tags
 from lsp_server.service.evidence.desk import Desk, changed
-from lsp_server.service.evidence.fields import MAX_PROSE_LENGTH, MAX_TITLE_LENGTH, FlowName
+from lsp_server.service.evidence.fields import MAX_PROSE_LENGTH, MAX_TITLE_LENGTH, FlowName, IncludeIgnored
 from lsp_server.service.evidence.pinning import Pinner
 from lsp_server.service.evidence.results import Change
 from lsp_server.service.messages import Cli, Request
@@ -49,6 +49,7 @@ class ImportRequest(Request):
 
     file: Annotated[str, Cli.POSITIONAL, Cli.PATH] = Field(description="A .weaudit or .tour file.")
     flow: FlowName = None
+    include_ignored: IncludeIgnored = None
 
 
 def import_file(context: Context, request: ImportRequest) -> Change:
@@ -59,7 +60,7 @@ def import_file(context: Context, request: ImportRequest) -> Change:
         cause = f"{path.name} has over {MAX_ANNOTATIONS:,} places."
         raise ClaimantError(cause, "Split it.", code=ErrorCode.LIMIT)
     desk = Desk(context, request.flow)
-    pinner, skipped = Pinner(desk), []
+    pinner, skipped = Pinner(desk, include_ignored=bool(request.include_ignored)), []
     chains: list[list[tuple[Anchor, Description]]] = []
     for chain in found.chains:
         chains.append([])
@@ -68,7 +69,8 @@ def import_file(context: Context, request: ImportRequest) -> Change:
             try:
                 chains[-1].append(_pinned(desk, pinner, annotation, found.revision))
             except ClaimantError as error:
-                skipped.append(f"{annotation.name} is skipped: {error.message}")
+                cause = str(error) if error.code is ErrorCode.FORBIDDEN else error.message
+                skipped.append(f"{annotation.name} is skipped: {cause}")
     if not any(chains):
         cause = " ".join([f"Nothing in {path.name} could be imported.", *skipped[:5]])
         raise ClaimantError(cause, "Run this in the project that the file is about.")

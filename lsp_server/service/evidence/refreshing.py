@@ -11,7 +11,9 @@ from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.graph import cycles, describe_cycle
 from lsp_server.evidence.item import FOLDER, Item, Problem
 from lsp_server.evidence.renumbering import renumber_shared_ids
+from lsp_server.evidence.values import write_text
 from lsp_server.evidence.vocabulary import State
+from lsp_server.evidence.writing import Fields
 from lsp_server.service.context import Context
 from lsp_server.service.evidence.desk import Desk
 from lsp_server.service.evidence.fields import Listed
@@ -24,8 +26,8 @@ from lsp_server.workspace.wording import counted
 class RefreshRequest(Request):
     """Takes the items of every flow, except archived ones.
 
-    A moved pin is recorded. A changed pin is shown as a diff, and recorded once you accept it. Items that
-    share an id after a merge are renumbered.
+    A moved pin is recorded, and so is one that stores a secret. A changed pin is shown as a diff, and
+    recorded once you accept it. Items that share an id after a merge are renumbered.
     """
 
     ids: Annotated[list[str], Listed, Cli.POSITIONAL] = Field([], description="Only these items.")
@@ -98,7 +100,7 @@ def refresh(context: Context, request: RefreshRequest) -> Refreshed:
             for item in wanted:
                 # Someone else may have pinned it anew meanwhile.
                 if (latest := transaction.collection.by_uid.get(item.uid)) and latest.anchor == item.anchor:
-                    transaction.edit(latest, {}, anchor=anchors[item.uid])
+                    transaction.edit(latest, _masked_again(pinner, latest), anchor=anchors[item.uid])
                 else:
                     del anchors[item.uid]
             if request.renumber:
@@ -138,14 +140,19 @@ def _is_to_record(desk: Desk, pinner: Pinner, item: Item, request: RefreshReques
     placement = desk.place(item)
     if placement.status is not Status.CHANGED:
         lacks_anchor = item.anchor.symbol is None
-        return placement.status is Status.MOVED or (placement.status is Status.FRESH and lacks_anchor)
+        if placement.place is None or placement.status is Status.MOVED or lacks_anchor:
+            return placement.place is not None
+        pinner.meet(item)
+        return pinner.stores_a_secret(item.anchor, placement.place) or bool(_masked_again(pinner, item))
+    if placement.place and not pinner.may_record_change(item, placement.place):
+        return False
     if request.accept:
         return True
     # An answer holds for the code that was shown, and no other.
     digest = digest_of(pinner.shown(item, placement))
     if request.answers.get(item.uid) not in (digest, "") and desk.context.reporter.can_ask:
         raise InputNeeded(
-            f"{item.label} has changed. It was pinned because: {item.justification}\n"
+            f"{item.label} has changed. It was pinned because: {desk.said(item.justification)}\n"
             + pinner.diff(item, placement),
             "Accept changed pins with --accept.",
             field="answers",
@@ -155,6 +162,12 @@ def _is_to_record(desk: Desk, pinner: Pinner, item: Item, request: RefreshReques
             },
         )
     return request.answers.get(item.uid) == digest
+
+
+def _masked_again(pinner: Pinner, item: Item) -> Fields:
+    """The reason and the note, where they quote something that has turned out to be a secret."""
+    said = {"justification": item.justification, "context_note": item.context_note}
+    return {name: write_text(masked) for name, text in said.items() if (masked := pinner.prose(text)) != text}
 
 
 def _report(desk: Desk, pinner: Pinner, item: Item, evidence_id: str, recorded: bool) -> PinReport:

@@ -20,6 +20,8 @@ from lsp_server.service.messages import Request, Result
 
 Style = Literal["tree", "mermaid", "dot"]
 
+_PROSE = frozenset({"title", "justification", "context_note"})
+
 
 class ItemRequest(Request):
     id: Id
@@ -94,8 +96,11 @@ class Graph(Result):
 
 
 def why(context: Context, request: ItemRequest) -> Justification:
-    item = Desk(context).collection.named(request.id)
-    return Justification(**{name: getattr(item, name) for name in Justification.model_fields})
+    desk = Desk(context)
+    item = desk.collection.named(request.id)
+    fields = {name: getattr(item, name) for name in Justification.model_fields}
+    said = {name: desk.said(fields[name]) for name in fields.keys() & _PROSE}
+    return Justification(**fields | said)
 
 
 def related(context: Context, request: ItemRequest) -> Neighbourhood:
@@ -111,9 +116,9 @@ def show_context(context: Context, request: ItemRequest) -> ItemContext:
     return ItemContext(
         **dict(desk.describe(item)),
         text=pinner.shown(item, placement),
-        stored_text=item.anchor.text,
+        stored_text=pinner.stored(item),
         diff=pinner.diff(item, placement) if placement.status is Status.CHANGED else "",
-        notes=item.notes,
+        notes=desk.said(item.notes),
         score_parts=[ScorePart(**part._asdict()) for part in desk.score(item).parts],
         related=_neighbours(desk, item),
     )

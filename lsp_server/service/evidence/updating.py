@@ -16,6 +16,7 @@ from lsp_server.service.evidence.desk import Desk, changed, labels
 from lsp_server.service.evidence.fields import (
     Id,
     Ids,
+    IncludeIgnored,
     OptionalRelevance,
     OptionalType,
     Prose,
@@ -44,6 +45,7 @@ class UpdateRequest(Request):
     source: Annotated[str | None, Cli.PATH, Metavar("SELECTOR")] = Field(
         None, description="Pin it here instead."
     )
+    include_ignored: IncludeIgnored = None
     tags: Tags = Field(None, description="Replace its tags.")
     add_tags: Tags = Field(None, description="Add tags.")
     remove_tags: Tags = Field(None, description="Remove tags.")
@@ -65,12 +67,12 @@ class UpdateRequest(Request):
 
 
 def update(context: Context, request: UpdateRequest) -> Change:
-    if not request.model_dump(exclude={"id"}, exclude_none=True):
+    if not request.model_dump(exclude={"id", "include_ignored"}, exclude_none=True):
         raise ClaimantError("There is nothing to change.", "Give an option such as --why or --add-tags.")
     if request.why is not None and not request.why.strip():
         raise ClaimantError("The justification is empty.", "Say why this code matters.", field="why")
     desk = Desk(context)
-    uid, pinner = desk.collection.named(request.id).uid, Pinner(desk)
+    uid, pinner = desk.collection.named(request.id).uid, Pinner(desk, include_ignored=request.include_ignored)
     selector = None if request.source is None else pinner.selector(request.source)
     anchor = selector and pinner.pin(selector)
 
@@ -97,8 +99,8 @@ def _fields(
     desk: Desk, pinner: Pinner, item: Item, request: UpdateRequest, more_tags: tuple[str, ...]
 ) -> Fields:
     fields: Fields = {}
-    if item.anchor.masked and (request.why or request.note or request.title):
-        pinner.shown(item, desk.place(item))  # The masker meets the secrets that these may quote.
+    if request.why or request.note or request.title:
+        pinner.meet(item)
     if request.why is not None:
         fields["justification"] = write_text(pinner.prose(request.why))
         if item.state is State.DRAFT:

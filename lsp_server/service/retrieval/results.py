@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lsp_server.analysis.program.symbols import Unit
@@ -9,6 +10,7 @@ from lsp_server.claimants.identity import claim_id
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, ProofObligation, Provenance
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.specs import RetrieveSpec
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.retrieval.graph import Edge, Graph
 from lsp_server.retrieval.hybrid import WEIGHTS
 from lsp_server.retrieval.links import Tie
@@ -77,10 +79,14 @@ class Results:
             kind=EvidenceKind.CODE_SNIPPET if has_code else EvidenceKind.CALL_PATH,
             location=place,
             content="\n".join(lines) if has_code else "",
-            provenance=Provenance(engine=_CLAIMANT, snapshot_id=self.snapshot.id),
+            provenance=Provenance(engine=_CLAIMANT, snapshot_id=self._snapshot_id),
             claim_ids=[claim.id],
             note=claim.message,
         )
+
+    @cached_property
+    def _snapshot_id(self) -> str:
+        return public_id(self.snapshot)
 
     def row(self, unit: Unit) -> dict[str, Any]:
         """What the claim says in words, as data."""

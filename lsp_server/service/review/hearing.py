@@ -32,7 +32,7 @@ class Hearing:
         self.snapshot = tape.recorded_snapshot("snapshot", workspace.snapshot)
         self.inputs = Inputs.model_validate(tape.recorded("inputs", lambda: self._gather(claimant, findings)))
         self._masking = Masking.model_validate(
-            tape.recorded("masking", lambda: dict(Masking.of(workspace.settings)))
+            tape.recorded("masking", lambda: Masking.within(context).model_dump(mode="json"))
         )
         self._submission = self.inputs.submissions[-1]
         self.judgement = judge(context, self.snapshot, self.inputs)

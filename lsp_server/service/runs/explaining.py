@@ -11,6 +11,7 @@ from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim, Evidence, ProofObligation
 from lsp_server.contracts.envelope import Conclusion, Escalation, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.service.claims.known_secrets import masked_prose, masker_for_showing
 from lsp_server.service.claims.lookup import find_claim
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result
@@ -92,16 +93,15 @@ def _claim(context: Context, claim_id: str) -> Explanation:
         raise
     claims = [claim, *judgement.rivals(claim_id)]
     evidences = [evidence for each in claims for evidence in judgement.evidence_of(each.id)]
-    envelope = Masking.of(context.workspace.settings).apply(
+    envelope = Masking.within(context).apply(
         ResultEnvelope(request_id="", summary="", claims=claims, evidences=evidences),
         judgement.snapshot,
         judgement.inputs.other_files.get,
     )
     [explained] = _explained(envelope, envelope.claims[:1])
     if verdict := judgement.verdict(claim_id):
-        word = Masking.of(context.workspace.settings).text(
-            f"{verdict.event.feedback_type}: {verdict.event.reason}"
-        )
+        said = f"{verdict.event.feedback_type}: {verdict.event.reason}"
+        word = masked_prose(context.workspace, masker_for_showing(context), said)
         explained = explained.model_copy(
             update={"verdict": f"{explained.verdict} A person's last word was {word}"}
         )

@@ -1,6 +1,6 @@
 """The masking that a run applied, kept with it so that a replay masks alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
@@ -8,7 +8,9 @@ from lsp_server.contracts.base import Contract
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
 from lsp_server.redaction.envelopes import mask_envelope
-from lsp_server.redaction.masker import Masker
+from lsp_server.redaction.reported import Reported
+from lsp_server.service.claims.known_secrets import reported_secrets
+from lsp_server.service.context import Context
 from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.snapshot import Snapshot
 
@@ -20,23 +22,26 @@ class Masking(Contract):
     forbidden_paths: list[str]
     mask_secrets: bool
     mask_personal_data: bool
+    reported: list[Reported] = []
 
     @classmethod
-    def of(cls, *every: BundleSettings) -> Self:
+    def of(cls, *every: BundleSettings, reported: Iterable[Reported] = ()) -> Self:
         """The strictest of these settings."""
         return cls(
+            reported=list(reported),
             evidence_mode="ref_only" if any(one.evidence_mode == "ref_only" for one in every) else "full",
             forbidden_paths=added_up(*(one.forbidden_paths for one in every)),
             mask_secrets=any(one.mask_secrets for one in every),
             mask_personal_data=any(one.mask_personal_data for one in every),
         )
 
+    @classmethod
+    def within(cls, context: Context) -> Self:
+        return cls.of(context.workspace.settings, reported=reported_secrets(context))
+
     @cached_property
     def settings(self) -> BundleSettings:
-        return BundleSettings.model_validate(self.model_dump())
-
-    def text(self, text: str) -> str:
-        return Masker.of(self.settings).text(text)
+        return BundleSettings.model_validate(self.model_dump(exclude={"reported"}))
 
     def apply(
         self,
@@ -48,4 +53,8 @@ class Masking(Contract):
         def text_of(path: str) -> str | None:
             return snapshot.files[path].text if path in snapshot.files else other_text(path)
 
-        return cast(_Envelope, mask_envelope(envelope, self.settings, text_of, evidence_mode=evidence_mode))
+        files = ((path, source.text) for path, source in snapshot.files.items())
+        masked = mask_envelope(
+            envelope, self.settings, text_of, evidence_mode=evidence_mode, reported=self.reported, files=files
+        )
+        return cast(_Envelope, masked)

@@ -1,6 +1,7 @@
 """Running a past request again, on nothing but what the audit log kept."""
 
 import copy
+import hmac
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from pydantic import Field
 from lsp_server.audit.inputs import as_bytes
 from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.service.claims.export import personal_key
+from lsp_server.service.claims.known_secrets import masker_for_showing
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.messages import Cli, Request, Result
 from lsp_server.service.runs.differences import Difference, differences
@@ -76,13 +79,22 @@ def replay(context: Context, request: ReplayRequest) -> Replay:
         again = import_module(f"lsp_server.service.{REPLAYERS[log.kind]}").replay(cold, recording)
     found = list(differences(log.outputs, json.loads(as_bytes(as_json(again)))))
     places = "1 place" if len(found) == 1 else f"{len(found)} places"
+    masker = masker_for_showing(context)
     return Replay(
         identical=not found,
         summary=f"differs in {places}" if found else "identical",
         causes=_causes(log) if found else [],
         differences=found[:_MOST_DIFFERENCES],
-        **log.model_dump(exclude={"outputs"}),
+        index_digests={name: _keyed(digest) for name, digest in log.index_digests.items()},
+        input_spec=masker.value(log.input_spec),
+        resolved_spec=masker.value(log.resolved_spec),
+        **log.model_dump(exclude={"outputs", "index_digests", "input_spec", "resolved_spec"}),
     )
+
+
+def _keyed(digest: str) -> str:
+    """The inputs hold the code unmasked, so their own digests would confirm a guess at a secret."""
+    return "sha256:" + hmac.new(personal_key(), digest.encode(), "sha256").hexdigest()
 
 
 @contextmanager

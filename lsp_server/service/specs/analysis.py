@@ -96,12 +96,14 @@ def _is_cut_short(judgement: Judgement) -> bool:
 def _compared(envelope: ResultEnvelope, before: Judgement, now: Judgement) -> ResultEnvelope:
     """As `check --since` compares: a claim is followed through renames, and a new path makes it new."""
     files = Files(now.sources, is_gone=lambda path: path not in now.snapshot.files)
-    known = known_already(now.ruling.entrants, before.as_earlier(before.snapshot.id).entries, files)
+    known = known_already(
+        now.ruling.entrants, before.as_earlier(before.snapshot_id).entries, now.ruling.schemes, files
+    )
     claims = [
         claim.model_copy(update={"new": now.entrant(claim.id) not in known}) for claim in envelope.claims
     ]
     new = [claim.id for claim in claims if claim.new and not claim.suppressed]
-    metrics = envelope.metrics | {"parent_snapshot_id": before.snapshot.id, "new_claims": new}
+    metrics = envelope.metrics | {"parent_snapshot_id": before.snapshot_id, "new_claims": new}
     summary = f"{envelope.summary} New since the parent snapshot: {len(new):,}."
     return envelope.model_copy(update={"claims": claims, "summary": summary, "metrics": metrics})
 

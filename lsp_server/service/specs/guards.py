@@ -10,9 +10,10 @@ from pathspec import GitIgnoreSpec
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.envelope import Escalation, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.specs import AnalyzeSpec, EditConstraints, RetrieveSpec, Spec
 from lsp_server.redaction.forbidden import is_forbidden
+from lsp_server.service.claims.known_secrets import reported_secrets
+from lsp_server.service.context import Context
 from lsp_server.service.runs.masking import Masking
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.typed_paths import as_pattern
@@ -47,12 +48,13 @@ class Guards(Contract):
     approved: list[Guard] = []
 
     @classmethod
-    def of(cls, own: Settings, theirs: Settings, approved: Sequence[Guard] = ()) -> Self:
+    def of(cls, caller: Context, repository: Context, approved: Sequence[Guard] = ()) -> Self:
+        own = caller.workspace.settings
         return cls(
             ceiling_timeout_ms=own.ceiling_timeout_ms,
             ceiling_results=own.ceiling_results,
             ceiling_files=own.ceiling_files,
-            masking=Masking.of(own, theirs),
+            masking=Masking.of(own, repository.workspace.settings, reported=reported_secrets(repository)),
             approved=list(approved),
         )
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from lsp_server.analysis.facts import TemplateInfo
 from lsp_server.claimants.models.answers import list_under
 from lsp_server.contracts.errors import Cancelled, ClaimantError
-from lsp_server.redaction.masker import Masker
+from lsp_server.service.claims.known_secrets import masked_prose, masker_for_showing
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result
 from lsp_server.service.runs.asking import ask_model
@@ -66,7 +66,7 @@ class Plan(Result):
 
 def plan(context: Context, request: PlanRequest) -> Plan:
     settings = context.workspace.settings
-    text = Masker.of(settings).text(request.text)
+    text = masked_prose(context.workspace, masker_for_showing(context), request.text)
     run = Run(
         context, "plan", {"text": text, "with_model": bool(settings.model_url) and not request.no_model}
     )

@@ -40,6 +40,6 @@ def resume(context: Context, request: ResumeRequest) -> Executed:
         raise tokens.spent("void")
     tokens.spend(context, request.token, "used")
     if request.option == "lower":
-        guards = Guards.of(context.workspace.settings, prepared.repository.workspace.settings)
+        guards = Guards.of(context, prepared.repository)
         return run_prepared(context, replace(prepared, spec=guards.within_ceilings(prepared.spec)))
     return run_prepared(context, prepared, held.guards)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.context import Context
 from lsp_server.service.runs.failing import is_failing
 from lsp_server.service.runs.recording import Recording, Run
@@ -29,7 +30,7 @@ def run_prepared(
     spec, repository = prepared.spec, prepared.repository
     run = Run(context, spec.intent, prepared.input_spec, started=started)
     run.repository, run.session_id = repository.workspace, prepared.session_id
-    guards = Guards.of(context.workspace.settings, repository.workspace.settings, approved)
+    guards = Guards.of(context, repository, approved)
     run.keep("spec", spec.model_dump(mode="json"))
     run.keep("guards", guards.model_dump(mode="json"))
     run.keep_snapshot(prepared.snapshot)
@@ -66,7 +67,10 @@ def _perform(execution: Execution, spec: Spec) -> tuple[ResultEnvelope, Guard | 
         summary = f"Held for a person's decision. {held}"
         envelope = shown.model_copy(update={"summary": summary, "escalation": held.escalation})
         held_by = held.guard
-    metrics = envelope.metrics | {"snapshot_id": execution.snapshot.id, "route": route_of(spec)}
+    metrics = envelope.metrics | {
+        "snapshot_id": public_id(execution.snapshot, execution.context.workspace.cache_dir),
+        "route": route_of(spec),
+    }
     envelope = envelope.model_copy(update={"request_id": execution.request_id, "metrics": metrics})
     masked = execution.guards.masking.apply(
         envelope, execution.snapshot, execution.other_texts.get, spec.output.evidence_mode

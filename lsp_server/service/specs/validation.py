@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Result
 from lsp_server.service.specs.executors import executor_for
@@ -43,8 +44,8 @@ class Prepared:
     def resolved_spec(self) -> dict[str, Any]:
         resolved = self.spec.model_dump(mode="json")
         resolved["scope"] |= {
-            "snapshot_id": self.snapshot.id,
-            "parent_snapshot_id": self.parent and self.parent.id,
+            "snapshot_id": public_id(self.snapshot, self.repository.workspace.cache_dir),
+            "parent_snapshot_id": self.parent and public_id(self.parent),
         }
         if isinstance(self.spec, AnalyzeSpec):
             resolved["params"]["mode"] = mode_of(self.spec).value
@@ -55,9 +56,7 @@ def validate(context: Context, request: SpecRequest) -> Validation:
     prepared = prepare(context, request.spec, request.session_id)
     warnings = lowered_mode_note(prepared.spec)
     try:
-        Guards.of(context.workspace.settings, prepared.repository.workspace.settings).check_cost(
-            prepared.spec
-        )
+        Guards.of(context, prepared.repository).check_cost(prepared.spec)
     except Escalated as held:
         warnings.append(f"It will need a person's approval. {held}")
     return Validation(resolved_spec=prepared.resolved_spec, route=route_of(prepared.spec), warnings=warnings)

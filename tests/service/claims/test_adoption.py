@@ -68,7 +68,7 @@ def test_a_damaged_line_is_reported_and_the_rest_still_count(project, cli):
 
 def test_a_newer_baseline_is_not_written_over(project):
     with pytest.raises(ClaimantError, match="Upgrade"):
-        project.write({"ctx/baseline.jsonl": '{"format_version": 2}\n'}).run("baseline")
+        project.write({"ctx/baseline.jsonl": '{"format_version": 3}\n'}).run("baseline")
 
 
 def test_since_reports_what_was_introduced_after_the_merge_base(project):

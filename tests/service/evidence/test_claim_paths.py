@@ -41,5 +41,5 @@ def test_what_a_claim_calls_a_secret_stays_masked(shelf):
     shelf("add", claim=added.claim.id)
     shelf.edit("def door", "import os\ndef door", "conf.py")
     assert shelf("refresh").pins[0].recorded
-    assert 'open_with("**********")' in shelf.item(100).stored_text
+    assert 'open_with("********")' in shelf.item(100).stored_text
     assert "opensesame" not in str(shelf.files())

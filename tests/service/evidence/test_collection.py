@@ -327,7 +327,7 @@ def test_secrets_are_stored_masked_and_the_pin_still_follows(shelf):
 
 def test_a_secret_in_what_the_user_writes_is_stored_masked(shelf):
     shelf.project.write({"app/link.py": 'password = "Tr0ub4dor&3x"\n'})
-    plain = 'Sets password = "whatever" since 9f3c2a71d0be'
+    plain = "The password is checked with == since 9f3c2a71d0be"
     assert shelf("add", source="app/db.py", why=plain).evidence[0].justification == plain
     added = shelf("add", source="app/db.py:1", why=f"Try {GITHUB_TOKEN}", note=GITHUB_TOKEN)
     assert sum("holds a secret" in warning for warning in added.warnings) == 1

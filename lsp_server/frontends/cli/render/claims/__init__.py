@@ -45,7 +45,7 @@ def show_export(result: "ExportResult", request: object, out: Output) -> None:
 RENDERERS: dict[str, Renderer] = {
     "check": show_check,
     "feedback.export": show_export,
-    **dict.fromkeys(("index", "baseline", "claims.remove"), show_summary),
+    **dict.fromkeys(("index", "baseline", "claims.remove", "feedback.migrate"), show_summary),
     **dict.fromkeys(
         ("claims.add", *(f"feedback.{verb}" for verb in ("accept", "reject", "modify", "defer"))), show_stored
     ),
