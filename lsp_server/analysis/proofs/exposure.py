@@ -194,7 +194,8 @@ class _Scan:
         is_result = self._code[one.args[0]].op is Op.METHOD
         if not (self._is_finder(index) or (self._is_finder(one.args[0]) and not is_result)):
             return ""
-        wanted = self._code[one.args[1]] if len(one.args) > 1 else None
+        takes_a_name = len(one.args) > 1 and "entry_point" not in self._callee(one)
+        wanted = self._code[one.args[1]] if takes_a_name else None
         if wanted and _is_own_name(wanted):
             return stem_of(self._unit.path)
         name = re.split("[.:]", str(wanted.value))[-1] if wanted and wanted.op is Op.CONSTANT else ""

@@ -309,7 +309,7 @@ UNPROVABLE = {
     ),
     "entry point": (
         SQL,
-        f'T = "a"\n{RUN}--- b.py\nimport importlib.metadata as m\nx.fill(m.entry_points()["a"].load())\n',
+        f'T = "a"\n{RUN}--- b.py\nimport importlib.metadata as m\nx.fill(m.entry_points(group="a")[0])\n',
     ),
     "another library's exec": (SQL, 'import six\nT = "a"\nsix.exec_(input())\n' + RUN),
     "a manager fails on a jump out of it": (
