@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from lsp_server.audit import inputs
 from lsp_server.audit.database import Database, Transaction
 from lsp_server.audit.records import Records
 from lsp_server.contracts.audit import RequestAuditLog
+from lsp_server.redaction.reported import Reported
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
@@ -37,6 +38,8 @@ class Entry:
     repository: str = ""
     """Whose snapshots they are. A `snap:` id is found again for that repository alone."""
     session_id: str | None = None
+    reported: Sequence[Reported] = ()
+    """The secrets that its snapshots' ids leave out, beside those that their text gives away."""
 
 
 class AuditLog:
@@ -72,7 +75,7 @@ class AuditLog:
         with self.database.transaction("write") as transaction:
             inputs.store_inputs(transaction, entry.contents, entry.snapshots)
             moment = time.time()  # One moment for both, so that a run never outlives its snapshot.
-            self._mark_used(transaction, entry.repository, entry.snapshots, moment)
+            self._mark_used(transaction, entry.repository, entry.snapshots, entry.reported, moment)
             self._note_retention(transaction, moment)
             transaction.change(
                 "INSERT INTO claimant_runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
@@ -80,13 +83,13 @@ class AuditLog:
                 *(json.dumps(digests), packed),
             )
 
-    def keep_snapshot(self, repository: str, snapshot: Snapshot) -> None:
+    def keep_snapshot(self, repository: str, snapshot: Snapshot, reported: Sequence[Reported] = ()) -> None:
         """Make a snapshot findable by its id, with no run."""
         snapshots = {inputs.manifest_of(snapshot): snapshot}
         with self.database.transaction("write") as transaction:
             inputs.store_inputs(transaction, (), snapshots)
             moment = time.time()
-            self._mark_used(transaction, repository, snapshots, moment)
+            self._mark_used(transaction, repository, snapshots, reported, moment)
             self._note_retention(transaction, moment)
 
     def find(self, request_id: str) -> RequestAuditLog | None:
@@ -153,7 +156,12 @@ class AuditLog:
         )
 
     def _mark_used(
-        self, transaction: Transaction, repository: str, snapshots: Mapping[bytes, Snapshot], moment: float
+        self,
+        transaction: Transaction,
+        repository: str,
+        snapshots: Mapping[bytes, Snapshot],
+        reported: Sequence[Reported],
+        moment: float,
     ) -> None:
         for manifest in sorted(snapshots):
             transaction.change(
@@ -164,7 +172,7 @@ class AuditLog:
                 *(
                     self._workspace,
                     repository,
-                    public_id(snapshots[manifest]),
+                    public_id(snapshots[manifest], reported=reported),
                     inputs.digest_of(manifest),
                     moment,
                 ),

@@ -73,6 +73,24 @@ def occurrences(text: str, value: str) -> list[Range]:
     return found
 
 
+def whole_values(text: str, values: Iterable[str], path: str) -> list[Range]:
+    """Where these stand. One that is a plain word counts only where it is all of a value."""
+    return [
+        span
+        for value in values
+        for span in occurrences(text, value)
+        if is_distinctive(value) or _is_whole_value(text, span, path)
+    ]
+
+
+def _is_whole_value(text: str, span: Range, path: str) -> bool:
+    before, after = text[max(span[0] - 1, 0) : span[0]], text[span[1] : span[1] + 1]
+    if before == after and before in ("'", '"', "`"):
+        return True
+    is_last = after in ("", "\n", "<") or text[span[1] : span[1] + 80].lstrip(" ")[:1] in ("#", "\n")
+    return Syntax.of(path) is not Syntax.CODE and before in ("", " ", "\t", "\n", "=", ":", ">") and is_last
+
+
 class File:
     """Searched at most once by each means."""
 

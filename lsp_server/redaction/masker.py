@@ -16,7 +16,7 @@ from lsp_server.redaction.files import (
     file_of,
     hidden,
     is_distinctive,
-    occurrences,
+    whole_values,
     within,
 )
 from lsp_server.redaction.names import Hint, hint_of, is_secret, looks_secret
@@ -234,11 +234,7 @@ class Masker:
         return [(max(first, start) - start, min(last, end) - start) for first, last in inside]
 
     def _reported_in(self, text: str, path: str) -> list[Range]:
-        """Where a reported secret of this file is a whole value. Elsewhere a plain word is only a word."""
-        values = self._reported.get(path, ()) if self.secrets else ()
-        return [
-            span for value in values for span in occurrences(text, value) if _is_whole_value(text, span, path)
-        ]
+        return whole_values(text, self._reported.get(path, ()), path) if self.secrets else []
 
     def _remember(self, value: str, file_text: str) -> None:
         for line in map(str.strip, value.split("\n")):
@@ -271,14 +267,6 @@ class Masker:
         ranges = [(start, end) for start, end in ranges if text[start:end] != MASK]
         self.count += len(ranges)
         return hidden(text, ranges)
-
-
-def _is_whole_value(text: str, span: Range, path: str) -> bool:
-    before, after = text[max(span[0] - 1, 0) : span[0]], text[span[1] : span[1] + 1]
-    if before == after and before in ("'", '"', "`"):
-        return True
-    is_last = after in ("", "\n", "<") or text[span[1] : span[1] + 80].lstrip(" ")[:1] in ("#", "\n")
-    return Syntax.of(path) is not Syntax.CODE and before in ("", " ", "\t", "\n", "=", ":", ">") and is_last
 
 
 def _is_vocabulary(word: str, file_text: str) -> bool:

@@ -178,6 +178,28 @@ def test_a_persons_claim_of_a_secret_is_taken_at_its_word(cli, project):
     assert files(project.root, "ctx").count("********") == 3
 
 
+def test_a_snapshots_id_leaves_out_a_secret_that_was_only_reported(cli, project):
+    def ids(secret):
+        shutil.rmtree(project.root / "ctx", ignore_errors=True)
+        project.write({"app.py": f'door("{secret}")\n'})
+        checked = cli(
+            "check",
+            "--import",
+            report(project, "gitleaks", "a", "", columns=(7, 9), path="app.py"),
+            "--format",
+            "json",
+        )
+        cli("e", "add", "app.py", "--why", "The door")
+        cli("flow", "assemble", "--no-sign")
+        scope = {"repo_id": ".", "snapshot_id": checked.json["metrics"]["snapshot_id"]}
+        spec = json.dumps({"intent": "analyze", "template_id": "xss", "scope": scope})
+        again = cli("execute", "-", "--format", "json", stdin=spec)
+        assert (again.status, cli("replay", checked.json["request_id"]).status) == (0, 0)
+        return set(re.findall(r"snap:\w+", checked.out + again.out + files(project.root, "build")))
+
+    assert len(ids("swordfish") | ids("marlinspike")) == 1
+
+
 def test_a_masked_pin_follows_a_new_secret_but_not_new_code(cli, project):
     def states():
         (item,) = cli("e", "list", "--format", "json").json["evidence"]

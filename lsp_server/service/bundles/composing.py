@@ -14,6 +14,7 @@ from lsp_server.contracts.settings.bundles import BundleSettings
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
 from lsp_server.redaction.reported import Reported
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.bundles.messages import AssembleRequest
 from lsp_server.service.bundles.pins import pinned
 from lsp_server.service.bundles.revision import revision_of
@@ -91,7 +92,8 @@ def gather(
     material = material.model_copy(
         update={"commit": commit, "modified_files": modified, "reported": reported}
     )
-    return replace(gathered, material=material), findings
+    named = replace(findings, snapshot_id=public_id(snapshot, reported=reported))
+    return replace(gathered, material=material), named
 
 
 def _reported(context: Context, material: Material, shown: Mapping[str, str]) -> list[Reported]:
@@ -118,7 +120,7 @@ def findings_of(context: Context, gathered: Gathered) -> Findings:
             code=ErrorCode.UNAVAILABLE,
         )
     return Findings(
-        snapshot_id=judgement.snapshot_id,
+        snapshot_id=public_id(gathered.snapshot, context.workspace.cache_dir, gathered.material.reported),
         standing=[GroundedClaim(claim, judgement.paths(claim.id)) for claim in judgement.standing],
         coverage=judgement.conclusion.coverage,
         not_covered=judgement.conclusion.unknowns,

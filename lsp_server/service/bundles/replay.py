@@ -12,6 +12,7 @@ from lsp_server.service.runs.recording import Recording, Run
 
 def record(run: Run, gathered: Gathered, composition: Composition) -> str | None:
     """The request id, if the log could be written."""
+    run.reported = gathered.material.reported
     run.keep_snapshot(gathered.snapshot)
     run.keep("material", gathered.material.model_dump(mode="json"))
     run.keep("inputs", gathered.inputs.model_dump(mode="json"))

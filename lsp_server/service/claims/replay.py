@@ -18,6 +18,7 @@ def recorded_envelope(
     """The envelope as it may leave the process, once the run is in the audit log."""
     masking, snapshot, inputs = Masking.within(context), judgement.snapshot, judgement.inputs
     envelope = masking.apply(judgement.envelope(run.request_id), snapshot, inputs.other_files.get)
+    run.reported = masking.reported
     run.keep_snapshot(snapshot)
     run.keep("inputs", inputs.model_dump(mode="json"))
     run.keep("masking", masking.model_dump(mode="json"))

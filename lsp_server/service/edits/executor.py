@@ -56,13 +56,13 @@ def execute(execution: Execution, spec: EditSpec) -> ResultEnvelope:
         )
         tape.trace_tool({"tool": "tests", "passed": tests.passed})
         if not tests.passed:
-            return report(execution.request_id, spec, trial, "tests_failed", tests)
+            return report(execution, spec, trial, "tests_failed", tests)
     if spec.dry_run:
-        return report(execution.request_id, spec, trial, "dry_run", tests)
+        return report(execution, spec, trial, "dry_run", tests)
     apply = partial(applying.apply, context, spec, trial, execution.request_id)
     if (receipt := tape.recorded("applied", apply))["request_id"] != execution.request_id:
         return repeated(execution.request_id, receipt)
-    return report(execution.request_id, spec, trial, "applied", tests)
+    return report(execution, spec, trial, "applied", tests)
 
 
 def _receipt(context: Context, spec: EditSpec) -> Receipt | None:
@@ -89,7 +89,7 @@ def _unread(context: Context, spec: EditSpec, snapshot: Snapshot) -> dict[str, s
 
 
 def _pass_guards(execution: Execution, spec: EditSpec, trial: Trial) -> None:
-    preview = report(execution.request_id, spec, trial, "held", None)
+    preview = report(execution, spec, trial, "held", None)
     paths = [revision.path for revision in trial.revisions]
     # Through a link, an edit changes the file that the link leads to.
     real = execution.tape.recorded(

@@ -16,6 +16,7 @@ from lsp_server.redaction.files import without_credentials
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.edits.testing import TestRun
 from lsp_server.service.edits.trial import Trial
+from lsp_server.service.specs.executors import Execution
 from lsp_server.workspace.wording import counted
 
 Status = Literal["dry_run", "held", "applied", "tests_failed"]
@@ -37,7 +38,7 @@ _NEXT_STEPS: dict[Status, str] = {
 
 
 def report(
-    request_id: str, spec: EditSpec, trial: Trial, status: Status, tests: TestRun | None
+    execution: Execution, spec: EditSpec, trial: Trial, status: Status, tests: TestRun | None
 ) -> ResultEnvelope:
     risks = [
         _risk(number, one.type, made, trial, tests)
@@ -71,7 +72,7 @@ def report(
         unknowns=unknowns,
     )
     return ResultEnvelope(
-        request_id=request_id,
+        request_id=execution.request_id,
         summary=" ".join(facts),
         claims=[*risks, *breaking, *gained],
         evidences=[
@@ -81,7 +82,7 @@ def report(
         conclusion=conclusion,
         metrics={
             "files_changed": len(trial.revisions),
-            "edited_snapshot_id": public_id(trial.after.snapshot),
+            "edited_snapshot_id": execution.guards.masking.snapshot_id(trial.after.snapshot),
         },
         legacy_result=_details(spec, trial, status, passed=not refusals and status != "tests_failed"),
     )

@@ -83,6 +83,7 @@ class Hearing:
         pairs = zip(self._submission.claims, judged.outcomes, strict=True)
         if grounded := [said for said, outcome in pairs if outcome.status != "ungrounded"]:
             keep_submission(self.context.workspace, Submission(name=self._submission.name, claims=grounded))
+        run.reported = self._masking.reported
         return run.logged(judged)
 
     def _gather(self, claimant: str, findings: Sequence[ModelFinding]) -> object:

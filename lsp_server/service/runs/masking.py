@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Self, TypeVar, cast
 
 from lsp_server.contracts.base import Contract
+from lsp_server.contracts.claims import Evidence
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
 from lsp_server.redaction.envelopes import mask_envelope
 from lsp_server.redaction.reported import Reported
+from lsp_server.redaction.snapshots import public_id
 from lsp_server.service.claims.known_secrets import reported_secrets
 from lsp_server.service.context import Context
 from lsp_server.workspace.patterns import added_up
@@ -57,4 +60,26 @@ class Masking(Contract):
         masked = mask_envelope(
             envelope, self.settings, text_of, evidence_mode=evidence_mode, reported=self.reported, files=files
         )
-        return cast(_Envelope, masked)
+        return cast(_Envelope, self._with_safe_ids(masked, snapshot))
+
+    def snapshot_id(self, snapshot: Snapshot, cache_dir: Path | None = None) -> str:
+        return public_id(snapshot, cache_dir, self.reported)
+
+    def _with_safe_ids(self, envelope: ResultEnvelope, snapshot: Snapshot) -> ResultEnvelope:
+        """Its makers named the snapshot without knowing the secrets that were only reported."""
+        if not any(secret.file_path in snapshot.files for secret in self.reported):
+            return envelope
+        safe = {public_id(snapshot): self.snapshot_id(snapshot)}
+
+        def renamed(evidence: Evidence) -> Evidence:
+            name = {"snapshot_id": safe.get(evidence.provenance.snapshot_id or "")}
+            return evidence.model_copy(update={"provenance": evidence.provenance.model_copy(update=name)})
+
+        metrics = (
+            envelope.metrics | {"snapshot_id": self.snapshot_id(snapshot)}
+            if "snapshot_id" in envelope.metrics
+            else envelope.metrics
+        )
+        return envelope.model_copy(
+            update={"evidences": list(map(renamed, envelope.evidences)), "metrics": metrics}
+        )

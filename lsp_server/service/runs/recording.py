@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from lsp_server.audit.log import AuditLog, Entry
 from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.redaction.reported import Reported
 from lsp_server.service.context import Context
 from lsp_server.service.runs.versions import engine_versions
 from lsp_server.workspace.clock import timestamp
@@ -61,6 +62,8 @@ class Run:
         self.repository = context.workspace
         """Whose snapshots are kept, which need not be the workspace whose log this is."""
         self.session_id: str | None = None
+        self.reported: Sequence[Reported] = ()
+        """What its masking knew, so that its snapshots are found by the ids that it showed."""
         self._context = context
         self._kind = kind
         self.input_spec = dict(input_spec)
@@ -125,7 +128,9 @@ class Run:
             duration_ms=self.elapsed_ms,
         )
         snapshots = {manifest: self._snapshots[name] for name, manifest in manifests.items()}
-        entry = Entry(log, contents.values(), snapshots, repository_key(self.repository), self.session_id)
+        entry = Entry(
+            log, contents.values(), snapshots, repository_key(self.repository), self.session_id, self.reported
+        )
         try:
             audit_log(self._context).append(entry)
         except ClaimantError as error:

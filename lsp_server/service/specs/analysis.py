@@ -14,6 +14,7 @@ from lsp_server.service.claims.inputs import Inputs, gather_inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
 from lsp_server.service.context import Context
+from lsp_server.service.runs.masking import Masking
 from lsp_server.service.specs.executors import Execution
 from lsp_server.service.specs.routing import OutOfTime, mode_of
 from lsp_server.service.specs.trimming import trimmed
@@ -56,7 +57,7 @@ def execute(execution: Execution, spec: AnalyzeSpec) -> ResultEnvelope:
     envelope = trimmed(judgement, spec, execution.request_id)
     if _is_cut_short(judgement) or (before and _is_cut_short(before)):
         return _out_of_time(envelope, spec)
-    return _compared(envelope, before, judgement) if before else envelope
+    return _compared(envelope, before, judgement, execution.guards.masking) if before else envelope
 
 
 def _inputs(context: Context, spec: AnalyzeSpec) -> object:
@@ -93,7 +94,9 @@ def _is_cut_short(judgement: Judgement) -> bool:
     return any(gap.kind == "deadline" for gap in judgement.report.gaps)
 
 
-def _compared(envelope: ResultEnvelope, before: Judgement, now: Judgement) -> ResultEnvelope:
+def _compared(
+    envelope: ResultEnvelope, before: Judgement, now: Judgement, masking: Masking
+) -> ResultEnvelope:
     """As `check --since` compares: a claim is followed through renames, and a new path makes it new."""
     files = Files(now.sources, is_gone=lambda path: path not in now.snapshot.files)
     known = known_already(
@@ -103,7 +106,10 @@ def _compared(envelope: ResultEnvelope, before: Judgement, now: Judgement) -> Re
         claim.model_copy(update={"new": now.entrant(claim.id) not in known}) for claim in envelope.claims
     ]
     new = [claim.id for claim in claims if claim.new and not claim.suppressed]
-    metrics = envelope.metrics | {"parent_snapshot_id": before.snapshot_id, "new_claims": new}
+    metrics = envelope.metrics | {
+        "parent_snapshot_id": masking.snapshot_id(before.snapshot),
+        "new_claims": new,
+    }
     summary = f"{envelope.summary} New since the parent snapshot: {len(new):,}."
     return envelope.model_copy(update={"claims": claims, "summary": summary, "metrics": metrics})
 

@@ -31,6 +31,7 @@ def run_prepared(
     run = Run(context, spec.intent, prepared.input_spec, started=started)
     run.repository, run.session_id = repository.workspace, prepared.session_id
     guards = Guards.of(context, repository, approved)
+    run.reported = guards.masking.reported
     run.keep("spec", spec.model_dump(mode="json"))
     run.keep("guards", guards.model_dump(mode="json"))
     run.keep_snapshot(prepared.snapshot)

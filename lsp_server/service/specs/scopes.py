@@ -7,6 +7,7 @@ from pathlib import Path
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import THIS_REPOSITORY, WORKTREE
 from lsp_server.redaction.snapshots import public_id
+from lsp_server.service.claims.known_secrets import reported_secrets
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.runs.recording import audit_log, repository_key
 from lsp_server.workspace.git import GitError
@@ -50,7 +51,8 @@ def snapshot_named(context: Context, repository: Workspace, snapshot_id: str, fi
     if stored := audit_log(context).snapshot_named(repository_key(repository), snapshot_id):
         return stored
     # A result that was not logged, such as one on save, also names its snapshot.
-    if public_id(current := repository.snapshot(), repository.cache_dir) == snapshot_id:
+    reported = reported_secrets(context_in(context, repository.root))
+    if public_id(current := repository.snapshot(), repository.cache_dir, reported) == snapshot_id:
         return current
     raise ClaimantError(
         f"{snapshot_id} is not a snapshot of this repository that the audit log holds.",

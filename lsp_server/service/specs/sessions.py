@@ -11,6 +11,7 @@ from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import THIS_REPOSITORY, WORKTREE, Name, SnapshotId
 from lsp_server.redaction.snapshots import public_id
+from lsp_server.service.claims.known_secrets import reported_secrets
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result
 from lsp_server.service.runs.recording import audit_log, repository_key
@@ -98,10 +99,11 @@ def scoped_to_session(context: Context, raw: Mapping[str, Any], session_id: str)
 def _open(context: Context, request: SessionsRequest) -> str:
     repository = context_in(context, folder_named(context.workspace, request.repo_id)).workspace
     snapshot = snapshot_named(context, repository, request.snapshot_id, "snapshot_id")
-    audit_log(context).keep_snapshot(repository_key(repository), snapshot)
+    reported = reported_secrets(context_in(context, repository.root))
+    audit_log(context).keep_snapshot(repository_key(repository), snapshot, reported)
     body = {
         "repo_id": request.repo_id,
-        "snapshot_id": public_id(snapshot, repository.cache_dir),
+        "snapshot_id": public_id(snapshot, repository.cache_dir, reported),
         "opened_at": timestamp(),
     }
     session_id = f"ses_{secrets.token_hex(8)}"

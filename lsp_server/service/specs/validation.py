@@ -8,6 +8,7 @@ from pydantic import Field
 
 from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
 from lsp_server.redaction.snapshots import public_id
+from lsp_server.service.claims.known_secrets import reported_secrets
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Result
 from lsp_server.service.specs.executors import executor_for
@@ -43,9 +44,10 @@ class Prepared:
     @property
     def resolved_spec(self) -> dict[str, Any]:
         resolved = self.spec.model_dump(mode="json")
+        reported = reported_secrets(self.repository)
         resolved["scope"] |= {
-            "snapshot_id": public_id(self.snapshot, self.repository.workspace.cache_dir),
-            "parent_snapshot_id": self.parent and public_id(self.parent),
+            "snapshot_id": public_id(self.snapshot, self.repository.workspace.cache_dir, reported),
+            "parent_snapshot_id": self.parent and public_id(self.parent, reported=reported),
         }
         if isinstance(self.spec, AnalyzeSpec):
             resolved["params"]["mode"] = mode_of(self.spec).value
