@@ -3,15 +3,17 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, Protocol
 
 from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.canonical import CanonicalOutline, canonical_outline, outward_form
+from lsp_server.arbitration.definitions import Definition, definitions_named
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
-from lsp_server.arbitration.grounds import grounds_of, lines_by_file
+from lsp_server.arbitration.grounds import grounds_by_function, grounds_of, lines_by_file
 from lsp_server.arbitration.secrecy import Secrets, form_of, masked_source
+from lsp_server.arbitration.statements import Outline
 from lsp_server.claimants.identity import short_digest
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.per_file import per_file
@@ -30,13 +32,16 @@ class Scheme(Protocol):
 
     def path_digests(self, entrant: Entrant) -> list[str]: ...
 
+    def definition_digests(self, entrant: Entrant) -> list[str]:
+        """Of each function and constant that its paths name and do not pass through."""
+
     def source_digests(self, entrant: Entrant) -> list[str]:
         """Of the expression at which each path starts, in the order of the paths."""
 
 
 def code_digests(scheme: Scheme, entrant: Entrant) -> set[str]:
-    """One for the sink and one for each path. None depends on a file's name or a line's number."""
-    return {scheme.sink_digest(entrant), *scheme.path_digests(entrant)}
+    """One for the sink, each path and each definition. None depends on a file's name or a line's number."""
+    return {scheme.sink_digest(entrant), *scheme.path_digests(entrant), *scheme.definition_digests(entrant)}
 
 
 class Fingerprints:
@@ -57,6 +62,27 @@ class Fingerprints:
 
     def path_digests(self, entrant: Entrant) -> list[str]:
         return [self._digest([step.span for step in path], entrant) for path in entrant.paths]
+
+    def definition_digests(self, entrant: Entrant) -> list[str]:
+        spans = [entrant.subject.span, *(step.span for path in entrant.paths for step in path)]
+        grounds, on_paths = [], set()
+        for path in lines_by_file(spans):
+            if (real := self.sources(path)) and (source := self._masked_python(path, entrant)):
+                places = [_place(span, real, source) for span in spans if span.file_path == path]
+                by_function = grounds_by_function(_outline(source).outline, _steps(source, places))
+                grounds += [(path, each) for statements in by_function.values() for each in statements]
+                on_paths |= {Definition(path, at) for at in by_function if at is not None}
+
+        @cache
+        def outline(path: str) -> Outline | None:
+            source = self._masked_python(path, entrant)
+            return _outline(source).outline if source else None
+
+        return [short_digest(text) for text in definitions_named(grounds, outline, on_paths)]
+
+    def _masked_python(self, path: str, entrant: Entrant) -> SourceFile | None:
+        real = self.sources(path) if kind_of(path) == "python" else None
+        return real and (masked_source(real, self._secrets.ranges(path, entrant.candidate)) or real)
 
     def source_digests(self, entrant: Entrant) -> list[str]:
         starts = [path[0].span for path in entrant.paths if path]
@@ -118,14 +144,17 @@ def _place(span: Span, real: SourceFile, masked: SourceFile) -> _Place:
 
 @per_file
 def _python_code(source: SourceFile, places: tuple[_Place, ...]) -> list[str]:
-    outline, starts = _outline(source)
-    steps = [
+    return grounds_of(_outline(source).outline, _steps(source, places))
+
+
+def _steps(source: SourceFile, places: Iterable[_Place]) -> list[int]:
+    starts = _outline(source).starts
+    return [
         index
         for start, end in places
         if start[0] > 0
         for index in range(max(bisect_right(starts, start) - 1, 0), bisect_left(starts, end))
     ]
-    return grounds_of(outline, steps)
 
 
 @per_file

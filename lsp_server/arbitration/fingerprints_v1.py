@@ -34,6 +34,9 @@ class FingerprintsV1:
     def path_digests(self, entrant: Entrant) -> list[str]:
         return [self._digest(step.span for step in path) for path in entrant.paths]
 
+    def definition_digests(self, entrant: Entrant) -> list[str]:
+        return []
+
     def source_digests(self, entrant: Entrant) -> list[str]:
         starts = [(path[0].span, self.sources(path[0].span.file_path)) for path in entrant.paths if path]
         return [_text_digest(text_at(span, source) if source else "") for span, source in starts]

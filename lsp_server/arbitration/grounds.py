@@ -23,13 +23,17 @@ def lines_by_file(spans: Iterable[Span]) -> dict[str, tuple[int, ...]]:
 
 def grounds_of(outline: Outline, steps: Iterable[int]) -> list[str]:
     """For each function that these statements are in, the text of the statements that bear on them."""
+    return [
+        "\n".join(" ".join(statement.tokens) for statement in statements)
+        for statements in grounds_by_function(outline, steps).values()
+    ]
+
+
+def grounds_by_function(outline: Outline, steps: Iterable[int]) -> dict[int | None, list[Statement]]:
     steps_by_function: dict[int | None, set[int]] = defaultdict(set)
     for index in steps:
         steps_by_function[_function_of(outline, index)].add(index)
-    return [
-        "\n".join(" ".join(statement.tokens) for statement in _bearing_on(outline, function, own))
-        for function, own in steps_by_function.items()
-    ]
+    return {function: _bearing_on(outline, function, own) for function, own in steps_by_function.items()}
 
 
 def _bearing_on(outline: Outline, function: int | None, steps: set[int]) -> list[Statement]:
