@@ -26,6 +26,7 @@ class Op(IntEnum):
 
     CONSTANT = 0  # (); value; name: see `type_mark`
     UNKNOWN = 1  # (*operands): some value made from these. A matched "field" has its position as value
+    # A "kept" one stands for a default or a class's keyword, so that the value shows as used.
     UNDEFINED = 2  # (): a variable that has no value on this path
     PARAMETER = 3  # (); value: its index
     PHI = 4  # one operand for each of the block's predecessors, in their order

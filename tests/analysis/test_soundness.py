@@ -23,12 +23,12 @@ def test_the_mark_never_reaches_a_sink_unclaimed_or_refuted():
         ]
         # With no findings of its own to go by, a proof has to stand alone. This sink takes any literal.
         alone = Engine(Options(only=("weak_hash",)))
-        text = text.replace("import os", "import pickle").replace("os.system(", "pickle.loads(")
+        text = text.replace("import os", "import lxml.etree").replace("os.system(", "lxml.etree.XPath(")
         alone.analyse(Snapshot({"app.py": SourceFile.of(text)}))
         for number, line in enumerate(text.split("\n"), 1):
-            if (column := line.find("pickle.loads(")) >= 0:
+            if (column := line.find("lxml.etree.XPath(")) >= 0:
                 proof = alone.examine(
-                    "unsafe_deserialization", Span("app.py", number, column, number, column + 12)
+                    "xpath_injection", Span("app.py", number, column, number, column + 12)
                 ).proof
                 proof_count += bool(proof)
                 faults += [(seed, number, "refuted")] if proof and number in reached else []

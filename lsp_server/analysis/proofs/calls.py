@@ -15,7 +15,7 @@ from lsp_server.analysis.proofs.uses import defines_member
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
 
 CALLS = (Op.CALL, Op.METHOD)
-_SHOWS_TEXT = re.compile(r"print|len|[A-Z]\w*(Error|Warning)|Exception|warnings\.warn")
+_SHOWS_TEXT = re.compile(r"print|[A-Z]\w*(Error|Warning)|Exception|warnings\.warn")
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
 
 
@@ -38,7 +38,7 @@ class Calls:
     def gives_output(self, index: int) -> bool:
         """Whether the sink only wraps its text, as markup or as a response, to which more can be added."""
         row = contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None
-        return bool(row and row.context in ("html", "link"))
+        return bool(row and row.context in ("html", "html_fragment", "link"))
 
     def reads_locals(self) -> bool:
         return any(library_name(meaning) in ("locals", "vars") for meaning in self._meanings.values())
@@ -73,6 +73,9 @@ class Calls:
             return not defines_member(self._program, call.name)
         is_elsewhere = "file" in call.labels
         return call.op in CALLS and not is_elsewhere and bool(_SHOWS_TEXT.fullmatch(self._name(index)))
+
+    def prints(self, index: int) -> bool:
+        return self._code[index].op in CALLS and self._name(index) == "print"
 
     def _keys(self, index: int) -> list[int | str]:
         return [label or position for position, label in enumerate(self._code[index].labels)]

@@ -57,8 +57,6 @@ class Text:
     patterns: frozenset[str]
     repeated: frozenset[str] = frozenset()
     """Fragments that can occur any number of times. The patterns show them up to twice."""
-    is_markup: bool = False
-    """It may be a `Markup`, whose operators escape the other operand."""
 
 
 @dataclass(frozen=True)
@@ -151,10 +149,8 @@ def hole(kind: Hole) -> Text:
 
 def as_text(value: Known) -> Text | Unknown:
     """What `str` makes of it."""
-    if isinstance(value, Unknown):
+    if isinstance(value, Unknown | Text):
         return value
-    if isinstance(value, Text):
-        return replace(value, is_markup=False)
     if isinstance(value, Integer):
         return hole(Hole.INTEGER if value.may_be_negative else Hole.DIGITS)
     patterns = frozenset(str(option.value) for option in options_of(value))
@@ -195,8 +191,7 @@ def _either_scalar(first: Known, second: Known) -> Known:
     one, other = as_text(first), as_text(second)
     if not (is_string(first) and is_string(second) and isinstance(one, Text) and isinstance(other, Text)):
         return first_unknown((first, second), "it may be one of several objects")
-    is_markup = any(isinstance(value, Text) and value.is_markup for value in (first, second))
-    both = Text(one.patterns | other.patterns, one.repeated | other.repeated, is_markup)
+    both = Text(one.patterns | other.patterns, one.repeated | other.repeated)
     return both if len(both.patterns) <= MAX_ALTERNATIVES else TOO_MANY
 
 

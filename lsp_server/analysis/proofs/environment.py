@@ -8,7 +8,7 @@ from lsp_server.analysis.program.program import Program, functions_of, has_error
 from lsp_server.analysis.program.symbols import Lib, Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, unread_file
 from lsp_server.analysis.proofs.exposure import Access, exposure_of
-from lsp_server.analysis.proofs.naming import defaults_of, python_files_with, spellings, stem_of
+from lsp_server.analysis.proofs.naming import python_files_with, spellings, stem_of
 
 _VARIABLES = frozenset(("os.environ", "os.environb"))
 _MOVERS = frozenset(("chdir", "fchdir", "chroot", "cd", "pushd", "install_opener", "path.Path"))
@@ -48,8 +48,6 @@ def _changes_environment(program: Program, path: str) -> bool:
         unit, code = Unit(path, key), body.instructions
         names = spellings(program, unit, body)
         if any(spelled & _MOVERS for spelled in names):
-            return True
-        if any(spelled & _VARIABLES for _, spelled in defaults_of(program, unit, body)):
             return True
         holders = {index for index, spelled in enumerate(names) if spelled & _VARIABLES}
         for index, one in enumerate(code):

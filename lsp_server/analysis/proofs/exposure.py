@@ -13,12 +13,19 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.imports import resolve_module
-from lsp_server.analysis.program.names import Meaning
+from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
 from lsp_server.analysis.program.program import Program, functions_of, has_errors, listed, scope
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Namespace, Unit
 from lsp_server.analysis.program.wording import script_names, unread_file
-from lsp_server.analysis.proofs.naming import defaults_of, library_name, python_files_with, spellings, stem_of
+from lsp_server.analysis.proofs.naming import (
+    annotations_of,
+    is_opaque,
+    library_name,
+    python_files_with,
+    spellings,
+    stem_of,
+)
 
 
 class Access(IntEnum):
@@ -107,10 +114,11 @@ class _Scan:
         self._holders: dict[int, list[str]] = {}
 
     def exposed(self) -> Iterator[tuple[str, Access]]:
-        for meaning, spelled in defaults_of(self._program, self._unit, self._body):
+        for part in annotations_of(self._body):
+            meaning = dotted_name(self._program, enclosing(self._unit, self._body), part.name)
             names = (
-                [_ANY_MODULE]
-                if any(map(_MODULE_FINDERS.fullmatch, spelled))
+                self._imported_by(stem_of(self._unit.path))
+                if is_opaque(part)
                 else self._modules_meant(meaning)
             )
             yield from ((name, Access.WRITE) for name in names)

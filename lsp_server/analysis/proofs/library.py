@@ -6,7 +6,6 @@ import posixpath
 import shlex
 import textwrap
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 from urllib import parse
 
@@ -47,9 +46,9 @@ _OF_ANY_ARGUMENT: dict[str, Known] = {
     "bool": BOOLEAN,
     "int": Integer(),
     "len": Integer(may_be_negative=False),
+    # MarkupSafe's `escape` is missing because it lets a `Markup` through as it is.
     "html.escape": hole(Hole.HTML_ESCAPED),
     "django.utils.html.escape": hole(Hole.HTML_ESCAPED),
-    "markupsafe.escape": replace(hole(Hole.HTML_ESCAPED), is_markup=True),
     "shlex.quote": hole(Hole.SHELL_QUOTED),
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
-from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
+from lsp_server.analysis.program.names import Meaning
 from lsp_server.analysis.program.program import Program
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Lib, Unit
@@ -29,12 +29,17 @@ def spellings(program: Program, unit: Unit, body: ir.Function) -> list[set[str]]
     return [_spelled(str(name or ""), meanings.get(index, ())) for index, name in enumerate(written)]
 
 
-def defaults_of(program: Program, unit: Unit, body: ir.Function) -> Iterator[tuple[Meaning, set[str]]]:
-    """What its parameters' defaults name, and their spellings. No instruction shows that use."""
-    for parameter in body.parameters:
-        if (default := parameter.default) and default.kind == "name":
-            meaning = dotted_name(program, enclosing(unit, body), default.name)
-            yield meaning, _spelled(default.name.rpartition(".")[2], meaning)
+def annotations_of(body: ir.Function) -> Iterator[ir.Expression]:
+    """Each part of each annotation. Libraries read them, and no instruction shows that use."""
+    pending = [one.annotation for one in (*body.parameters, *body.fields) if one.annotation]
+    while pending:
+        yield (expression := pending.pop())
+        pending += expression.parts
+
+
+def is_opaque(expression: ir.Expression) -> bool:
+    """Whether it may use any name, as a lambda may."""
+    return expression.kind == "other" and expression.name != "..."
 
 
 def stem_of(path: str) -> str:

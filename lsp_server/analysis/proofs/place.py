@@ -75,10 +75,10 @@ class Place:
                 has_end = True
                 yield from self._variable_obstacles(user.name)
             elif self._ends(index):
-                has_end = True
+                # Another program may run what is printed, with more that is printed after it.
+                has_end |= not self._calls.prints(index)
             elif user.op not in (Op.BIND, Op.BRANCH, Op.COMPARE):
                 yield _NOT_FOLLOWED
-        # A parameter's default, and a variable that `locals()` gives away, are used with no instruction.
         if self._made and (not has_end or self._calls.reads_locals()):
             yield _NOT_FOLLOWED
 
@@ -120,7 +120,9 @@ class Place:
         if any(within(self._span, judged) and within(judged, own) for judged in self._judged):
             return True
         if any(within(own, judged) for judged in self._judged):
-            return one.op not in CALLS or self._is_plain_operand(run, index)
+            # A query that is built for a parameter may be stored, and run later.
+            is_unknown_text = self._calls.builds_text(index) and isinstance(run.values.get(index), Unknown)
+            return not is_unknown_text and (one.op not in CALLS or self._is_plain_operand(run, index))
         if one.op in _TAKE_A_VALUE:
             sources = (*self.sinks, *self._made, *self._parsers)
             return all(held in sources or self._calls.shows(held) for held in one.args)

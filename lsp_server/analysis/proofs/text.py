@@ -87,9 +87,9 @@ def binary(symbol: str, left: Known, right: Known) -> Known:
         return constant
     if is_integer(left) and is_integer(right) and symbol in _INTEGER_OPERATORS:
         return Integer()
-    if symbol == "+" and _is_plain_string(left) and _is_plain_string(right):
+    if symbol == "+" and is_string(left) and is_string(right):
         return concatenated([left, right])
-    if symbol == "*" and _is_plain_string(left) and isinstance(right, Integer):
+    if symbol == "*" and is_string(left) and isinstance(right, Integer):
         return _followed_by_any_number(exact(""), left)
     return first_unknown((left, right), _ODD_OPERATION)
 
@@ -112,16 +112,12 @@ def method(receiver: Known, name: str, given: list[Known], labels: tuple[str, ..
         return _for_each_template(receiver, lambda template: _format_parts(template, arguments))
     if any(labels):
         return None
-    if name == "join" and len(given) == 1 and _is_plain_string(receiver):
+    if name == "join" and len(given) == 1 and is_string(receiver):
         return _joined(receiver, given[0])
     is_utf8 = name in _CODEC_METHODS and all(one == exact("utf-8") for one in given)
     if _FOLDED_METHODS.fullmatch(name) or name in _SPLITTERS or is_utf8:
         return folded(lambda text, *rest: getattr(text, name)(*rest), [receiver, *given])
     return None
-
-
-def _is_plain_string(value: Known) -> bool:
-    return is_string(value) and not (isinstance(value, Text) and value.is_markup)
 
 
 def _for_each_template(templates: Known, parts_of: Callable[[str], Iterator[Known]]) -> Known:

@@ -18,7 +18,7 @@ from lsp_server.analysis.program.program import (
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, text_of
 from lsp_server.analysis.proofs.exposure import Access, exposure_of
-from lsp_server.analysis.proofs.naming import python_files_with
+from lsp_server.analysis.proofs.naming import annotations_of, is_opaque, python_files_with
 
 _ASSIGN_BY_NAME = frozenset(("setattr", "patch", "object", "multiple", "__setattr__", "setitem"))
 _READING_METHODS = frozenset(("get", "keys", "values", "items", "index", "count"))
@@ -122,17 +122,12 @@ def _is_used_elsewhere(program: Program, path: str, name: str) -> bool:
 
 
 def _is_used_outside_code(program: Program, path: str, name: str) -> bool:
-    """Through the module itself, by a string, or in a default, an annotation or a class's keywords."""
+    """Through the module itself, by a string, or in an annotation."""
     for one in _instructions(program, path):
-        if (one.op is Op.ATTRIBUTE and one.name == name) or (
-            one.op in (Op.IMPORT, Op.CONSTANT) and one.value == name
-        ):
+        if name in (one.name if one.op is Op.ATTRIBUTE else None, one.value):
             return True
-    heads = functions_of(program, path).values()
-    declared = [one for head in heads for one in (*head.parameters, *head.fields)]
-    if any(_names(part, name) for one in declared for part in (one.default, one.annotation)):
-        return True
-    return bool(re.search(rf"^\s*class\b[^:]*\b{re.escape(name)}\b", text_of(program, path), re.MULTILINE))
+    parts = (part for body in functions_of(program, path).values() for part in annotations_of(body))
+    return any(is_opaque(part) or name in part.name.split(".") for part in parts)
 
 
 @remembered()
@@ -160,12 +155,6 @@ def _assignable(program: Program, path: str) -> frozenset[str]:
 
 def _instructions(program: Program, path: str) -> Iterator[ir.Instruction]:
     return (one for body in functions_of(program, path).values() for one in body.instructions)
-
-
-def _names(expression: ir.Expression | None, name: str) -> bool:
-    return expression is not None and (
-        name in expression.name.split(".") or any(_names(part, name) for part in expression.parts)
-    )
 
 
 def _only_reads(body: ir.Function, index: int, name: str) -> bool:

@@ -191,8 +191,11 @@ class _Body(StatementLowering):
 
     def define(self, node: syntax.Definition) -> int:
         decorators = [*map(self.value, node.decorators)]
-        for base in node.bases.arguments if node.bases else ():
-            self.value(base)
+        arguments = zip(node.bases.arguments, node.bases.labels, strict=True) if node.bases else ()
+        for base, label in arguments:
+            value = self.value(base)
+            if label:
+                self.emit(Op.UNKNOWN, base, (value,), "kept")
         defaults = {
             parameter.name: (self.value(parameter.default), parameter)
             for parameter in node.parameters
@@ -209,10 +212,12 @@ class _Body(StatementLowering):
             value = self.emit(Op.CLASS, at, (), function.name)
         else:
             cells = tuple([self._cells[name] for _, name in function.free])
-            for parameter in function.parameters:
+            for parameter in (one for one in function.parameters if one.name in defaults):
+                default, place = defaults[parameter.name]
                 if parameter.default_cell >= 0:
-                    default, place = defaults[parameter.name]
                     self.emit(Op.STORE_CELL, place, (cells[parameter.default_cell], default))
+                else:
+                    self.emit(Op.UNKNOWN, place, (default,), "kept")
             value = self.emit(Op.FUNCTION, at, cells, function.name)
         for written in reversed(node.decorators):
             value = self.emit(Op.DECORATE, written, (decorators.pop(), value))

@@ -7,7 +7,9 @@ from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options, Span
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
-IMPORTS = "import contextlib, html, os, re, shlex, subprocess, sys, requests\n"
+IMPORTS = (
+    "import contextlib, html, os, re, shlex, subprocess, sys, requests\nfrom django.db.models import RawSQL\n"
+)
 SQL, SHELL, XSS, PATH = "sql_injection", "command_injection", "xss", "path_traversal"
 
 

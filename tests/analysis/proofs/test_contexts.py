@@ -186,7 +186,12 @@ UNSAFE = [
     page("<p>{q}</p>"),
     call(XSS, '«HttpResponse(f"<p>{e}</p>", content_type="text/javascript")»'),
     call(XSS, 'return «markupsafe.Markup("<script>{}</script>")».format(x)'),
-    call(XSS, """t = '"' + markupsafe.escape(x) + '"'\n«HttpResponse(f"<p title={t}></p>")»"""),
+    call(XSS, '«HttpResponse(f"<p>{markupsafe.escape(x)}</p>")»'),
+    call(XSS, 'return «markupsafe.Markup(f"<p>{e}</p>")»'),
+    call(XSS, 'return «markupsafe.Markup("<p>%s</p>")»'),
+    call(SQL, '«db.fetchrow("active")»'),
+    call(SQL, '«db.execute("INSERT INTO report VALUES (?)", (f"SELECT {x}",))»'),
+    call("unsafe_deserialization", '«pickle.loads(b"N.")»'),
     fetch("http://10.0.0.{n}/"),
     fetch("http://a.example:{n}/"),
     fetch("http://{w}.example/"),
@@ -237,8 +242,8 @@ SAFE = [
     page('<p class="row-{n}" title="{e}">'),
     page('<a href="/find?q={e}">{w}</a>'),
     page("{n} items"),
-    call(XSS, '«HttpResponse(f"<p>{markupsafe.escape(x)}</p>", status=x)»'),
-    call(XSS, 'return «markupsafe.Markup("<b>{}</b>")»'),
+    call(XSS, 'return «HttpResponse(f"<p>{e}</p>", status=x)»'),
+    call(XSS, 'return «markupsafe.Markup(f"<b>{n}</b>")»'),
     call(SQL, 'import sqlalchemy\ndb.execute(sqlalchemy.text(«f"SELECT a FROM t LIMIT {n}"»))'),
     fetch("https://a.example/items/{n}?tag={w}"),
     call(
@@ -248,7 +253,6 @@ SAFE = [
     opened("/srv/notes/{w}.txt"),
     call("code_injection", '«eval("1 + 2.5")»'),
     call("template_injection", '«render_template_string("Hello {{ x }}", x=x)»'),
-    call("unsafe_deserialization", '«pickle.loads(b"N.")»'),
     call("xxe", '«lxml.etree.fromstring("<a/>")»'),
 ]
 

@@ -1,4 +1,7 @@
-"""A value is known only if nothing else can have made it, changed it or passed it."""
+"""A value is known only if nothing else can have made it, changed it or passed it.
+
+`RawSQL` takes any fragment, so with it only the value stands in the way of a proof.
+"""
 
 import re
 
@@ -9,9 +12,9 @@ from lsp_server.analysis.facts import Options
 from tests.analysis.proofs.examining import PATH, SHELL, SQL, body, examine
 
 RUN = 'def f(db, x):\n    «db.execute("SELECT " + T)»\n'
-JOIN = 'def f(db):\n    «db.execute(",".join(NAMES))»\n'
+JOIN = 'def f(db):\n    «RawSQL(",".join(NAMES))»\n'
 QUOTED = body('«os.system("ls -- " + shlex.quote(x))»')
-PRIVATE = 'def _run(db, q):\n    «db.execute(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
+PRIVATE = 'def _run(db, q):\n    «RawSQL(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
 
 
 def matched(pattern, then):
@@ -19,27 +22,27 @@ def matched(pattern, then):
 
 
 UNPROVABLE = {
-    "parameter": (SQL, body("«db.execute(x)»")),
+    "parameter": (SQL, body("«RawSQL(x)»")),
     "annotation": (SQL, 'def f(db, x: int):\n    «db.execute(f"SELECT {x}")»\n'),
-    "alias": (SQL, body('a = ["1"]\nb = a\nb.append(x)\n«db.execute(",".join(a))»')),
+    "alias": (SQL, body('a = ["1"]\nb = a\nb.append(x)\n«RawSQL(",".join(a))»')),
     "alias on one branch": (
         SQL,
-        body('a = ["1"]\nb = a if db else []\nb.append(x)\n«db.execute(",".join(a))»'),
+        body('a = ["1"]\nb = a if db else []\nb.append(x)\n«RawSQL(",".join(a))»'),
     ),
-    "bound method": (SQL, body('a = ["1"]\nadd = a.append\nadd(x)\n«db.execute(",".join(a))»')),
+    "bound method": (SQL, body('a = ["1"]\nadd = a.append\nadd(x)\n«RawSQL(",".join(a))»')),
     "callee mutates": (
         SQL,
-        "def g(a, x):\n    a.append(x)\n" + body('a = ["1"]\ng(a, x)\n«db.execute(a[-1])»'),
+        "def g(a, x):\n    a.append(x)\n" + body('a = ["1"]\ng(a, x)\n«RawSQL(a[-1])»'),
     ),
-    "split, then appended": (SQL, body('a = "a b".split()\na.append(x)\n«db.execute(",".join(a))»')),
-    "split, then assigned": (SQL, body('a = "a b".split()\na[0] = x\n«db.execute(a[0])»')),
-    "split, then extended": (SQL, body('a = "a b".split()\nb = a\nb += [x]\n«db.execute(",".join(a))»')),
-    "lazy generator": (SQL, body('a = ["1"]\ng = (p for p in a)\na.append(x)\n«db.execute(",".join(g))»')),
+    "split, then appended": (SQL, body('a = "a b".split()\na.append(x)\n«RawSQL(",".join(a))»')),
+    "split, then assigned": (SQL, body('a = "a b".split()\na[0] = x\n«RawSQL(a[0])»')),
+    "split, then extended": (SQL, body('a = "a b".split()\nb = a\nb += [x]\n«RawSQL(",".join(a))»')),
+    "lazy generator": (SQL, body('a = ["1"]\ng = (p for p in a)\na.append(x)\n«RawSQL(",".join(g))»')),
     "keys of a dict": (SQL, body('«db.execute("SELECT %s" % {x: 1})»')),
-    "default of get": (SQL, body('«db.execute({"a": "b"}.get(x, x))»')),
-    "closure": (SQL, body('q = "1"\ndef g():\n    nonlocal q\n    q = x\ng()\n«db.execute(q)»')),
-    "closure mutates": (SQL, body('a = ["1"]\n(lambda: a.append(x))()\n«db.execute(a[-1])»')),
-    "exec": (SQL, body('a = ["1"]\nexec("a.append(x)")\n«db.execute(a[-1])»')),
+    "default of get": (SQL, body('«RawSQL({"a": "b"}.get(x, x))»')),
+    "closure": (SQL, body('q = "1"\ndef g():\n    nonlocal q\n    q = x\ng()\n«RawSQL(q)»')),
+    "closure mutates": (SQL, body('a = ["1"]\n(lambda: a.append(x))()\n«RawSQL(a[-1])»')),
+    "exec": (SQL, body('a = ["1"]\nexec("a.append(x)")\n«RawSQL(a[-1])»')),
     "swallowed": (
         SQL,
         body("try:\n    x = int(x)\nexcept ValueError:\n    pass\n«db.execute(f'SELECT {x}')»"),
@@ -51,26 +54,26 @@ UNPROVABLE = {
     "finally": (SQL, body("try:\n    x = int(x)\nfinally:\n    «db.execute(f'SELECT {x}')»")),
     "between": (
         SQL,
-        body('q = "1"\ntry:\n    q = x\n    db.go()\n    q = "2"\nexcept OSError:\n    «db.execute(q)»'),
+        body('q = "1"\ntry:\n    q = x\n    db.go()\n    q = "2"\nexcept OSError:\n    «RawSQL(q)»'),
     ),
-    "exit caught": (SQL, body("try:\n    sys.exit()\nexcept SystemExit:\n    «db.execute(x)»")),
-    "exit suppressed": (SQL, body("with contextlib.suppress(SystemExit):\n    sys.exit()\n«db.execute(x)»")),
+    "exit caught": (SQL, body("try:\n    sys.exit()\nexcept SystemExit:\n    «RawSQL(x)»")),
+    "exit suppressed": (SQL, body("with contextlib.suppress(SystemExit):\n    sys.exit()\n«RawSQL(x)»")),
     "later round": (
         SQL,
-        body('a = b = c = d = e = "1"\nwhile db:\n    «db.execute(a)»\n    a, b, c, d, e = b, c, d, e, x'),
+        body('a = b = c = d = e = "1"\nwhile db:\n    «RawSQL(a)»\n    a, b, c, d, e = b, c, d, e, x'),
     ),
-    "counter": (SQL, body("n = 2\nwhile db:\n    n += 1\n    if n == 90:\n        «db.execute(x)»")),
-    "stale guard": (SQL, body('if x in ("a", "b"):\n    x = db.name\n    «db.execute(x)»')),
-    "guard or": (SQL, body('if x in ("a", "b") or db:\n    «db.execute(x)»')),
+    "counter": (SQL, body("n = 2\nwhile db:\n    n += 1\n    if n == 90:\n        «RawSQL(x)»")),
+    "stale guard": (SQL, body('if x in ("a", "b"):\n    x = db.name\n    «RawSQL(x)»')),
+    "guard or": (SQL, body('if x in ("a", "b") or db:\n    «RawSQL(x)»')),
     "assertion": (SQL, body("assert x.isdigit()\n«db.execute('SELECT ' + x)»")),
     "prefix match": (SQL, body("if re.match(r'\\d+', x):\n    «db.execute('SELECT ' + x)»")),
     "back reference": (SQL, matched(r"a(?=(.*))\1", "«db.execute('SELECT ' + x)»")),
     "replaced after the check": (SQL, matched(r"\w+", "«db.execute('SELECT ' + x.replace('_', ' '))»")),
-    "split after the check": (SQL, matched(r"\w+", "«db.execute(' '.join(x.split('_')))»")),
+    "split after the check": (SQL, matched(r"\w+", "«RawSQL(' '.join(x.split('_')))»")),
     "parent folder": (PATH, matched(r"[\w.]+", "«open(f'/srv/{x}/key')»")),
-    "debug flag": (SQL, "DEBUG = False\n" + body("if DEBUG:\n    «db.execute(x)»")),
-    "local flag": (SQL, body("unsafe = False\nif unsafe:\n    «db.execute(x)»")),
-    "platform": (SQL, body("if sys.platform == 'win32':\n    «db.execute(x)»")),
+    "debug flag": (SQL, "DEBUG = False\n" + body("if DEBUG:\n    «RawSQL(x)»")),
+    "local flag": (SQL, body("unsafe = False\nif unsafe:\n    «RawSQL(x)»")),
+    "platform": (SQL, body("if sys.platform == 'win32':\n    «RawSQL(x)»")),
     "global": (SQL, 'T = "a"\ndef g(x):\n    global T\n    T = x\n' + RUN),
     "rebound elsewhere": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(x):\n    app.T = x\n'),
     "setattr elsewhere": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(k, x):\n    setattr(app, k, x)\n'),
@@ -90,7 +93,7 @@ UNPROVABLE = {
     "missing import": (
         SQL,
         'try:\n    from .local import g\nexcept ImportError:\n    def g(x):\n        return "1"\n'
-        + body("«db.execute(g(x))»"),
+        + body("«RawSQL(g(x))»"),
     ),
     "module's list": (SQL, 'NAMES = ["a"]\ndef g(x):\n    NAMES.append(x)\n' + JOIN),
     "list as a default": (SQL, 'NAMES = ["a"]\ndef g(x, to=NAMES):\n    to.append(x)\n' + JOIN),
@@ -99,12 +102,12 @@ UNPROVABLE = {
         'NAMES = ["a"]\nclass A:\n    to = NAMES\ndef g(x):\n    A.to.append(x)\n' + JOIN,
     ),
     "split list of a module": (SQL, 'NAMES = "a b".split()\ndef g(x):\n    NAMES.append(x)\n' + JOIN),
-    "decorated": (SQL, 'from lib import wrap\n@wrap\ndef g():\n    return "1"\n' + body("«db.execute(g())»")),
+    "decorated": (SQL, 'from lib import wrap\n@wrap\ndef g():\n    return "1"\n' + body("«RawSQL(g())»")),
     "overridden": (
         SQL,
         'class A:\n    def g(self):\n        return "1"\n    def f(self, db):\n        «db.raw(self.g())»\n',
     ),
-    "class variable": (SQL, 'class A:\n    T = "a"\n    def f(self, db):\n        «db.execute(self.T)»\n'),
+    "class variable": (SQL, 'class A:\n    T = "a"\n    def f(self, db):\n        «RawSQL(self.T)»\n'),
     "private, handed on": (SQL, PRIVATE + "HANDLERS = [_run]\n"),
     "private, as a default": (SQL, PRIVATE + "def g(db, x, run=_run):\n    run(db, x)\n"),
     "private, in an annotation": (SQL, PRIVATE + "def g(rows: Annotated[list, Depends(_run)]):\n    pass\n"),
@@ -125,17 +128,17 @@ UNPROVABLE = {
     "class's query extended": (SQL, 'class A:\n    Q = «"SELECT " + "a"»\n' + body("db.execute(A.Q + x)")),
     "archive's members": (PATH, "import shutil\n" + body('«shutil.unpack_archive("upload.tar", "/srv")»')),
     "script from a file": ("code_injection", "import runpy\n" + body('«runpy.run_path("uploads/job.py")»')),
-    "variable in a pattern": (SQL, body('q = "1"\nmatch x:\n    case [q]:\n        pass\n«db.execute(q)»')),
-    "assigned in a comprehension": (SQL, body('q = "1"\n[q := one for one in x]\n«db.execute(q)»')),
-    "sent in": (SQL, body('q = yield "1"\n«db.execute(q)»')),
-    "caught": (SQL, body('q = "1"\ntry:\n    db.go()\nexcept OSError as q:\n    «db.execute(q)»')),
+    "variable in a pattern": (SQL, body('q = "1"\nmatch x:\n    case [q]:\n        pass\n«RawSQL(q)»')),
+    "assigned in a comprehension": (SQL, body('q = "1"\n[q := one for one in x]\n«RawSQL(q)»')),
+    "sent in": (SQL, body('q = yield "1"\n«RawSQL(q)»')),
+    "caught": (SQL, body('q = "1"\ntry:\n    db.go()\nexcept OSError as q:\n    «RawSQL(q)»')),
     "loop's else": (
         SQL,
-        body('for one in x:\n    if one == "a":\n        break\nelse:\n    «db.execute(one)»'),
+        body('for one in x:\n    if one == "a":\n        break\nelse:\n    «RawSQL(one)»'),
     ),
-    "spelled from letters": (SQL, body('«db.execute("".join(["a", " ", "\'"][int(n)] for n in x))»')),
-    "spelled by a slice": (SQL, body('«db.execute("a; b"[int(x) :])»')),
-    "character from a number": (SQL, body('«db.execute("%c" % int(x))»')),
+    "spelled from letters": (SQL, body('«RawSQL("".join(["a", " ", "\'"][int(n)] for n in x))»')),
+    "spelled by a slice": (SQL, body('«RawSQL("a; b"[int(x) :])»')),
+    "character from a number": (SQL, body('«RawSQL("%c" % int(x))»')),
     "shadowed built-in": (SQL, "def int(x):\n    return x\n" + body('«db.execute(f"SELECT {int(x)}")»')),
     "shadowed module": (SHELL, QUOTED + "--- shlex.py\ndef quote(x):\n    return x\n"),
     "digits of an object": (
@@ -144,11 +147,11 @@ UNPROVABLE = {
     ),
     "allow-list that grows": (
         SQL,
-        'A = {"a"}\ndef g(x):\n    A.add(x)\n' + body("if x in A:\n    «db.execute(x)»"),
+        'A = {"a"}\ndef g(x):\n    A.add(x)\n' + body("if x in A:\n    «RawSQL(x)»"),
     ),
     "nested table": (
         SQL,
-        'A = {"a": ["b"]}\ndef g(x):\n    A["a"].append(x)\n' + body('«db.execute(A["a"][-1])»'),
+        'A = {"a": ["b"]}\ndef g(x):\n    A["a"].append(x)\n' + body('«RawSQL(A["a"][-1])»'),
     ),
     "list under a second name": (SQL, 'NAMES = OTHER = ["a"]\ndef g(x):\n    OTHER.append(x)\n' + JOIN),
     "list of the module itself": (
@@ -170,21 +173,21 @@ UNPROVABLE = {
     ),
     "mangled method": (
         SQL,
-        "class A:\n    def __run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        "class A:\n    def __run(self, db, q):\n        «RawSQL(q)»\n    def f(self, db):\n"
         '        self.__run(db, "1")\ndef g(db, x):\n    A()._A__run(db, x)\n',
     ),
     "private method, named in its class": (
         SQL,
-        "class A:\n    def _run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        "class A:\n    def _run(self, db, q):\n        «RawSQL(q)»\n    def f(self, db):\n"
         '        self._run(db, "1")\n    run = _run\n',
     ),
     "setting, rebound between": (
         SQL,
-        'T = "a"\ndef f(db, x):\n    import app\n    app.T += x\n    «db.execute(T)»\n',
+        'T = "a"\ndef f(db, x):\n    import app\n    app.T += x\n    «RawSQL(T)»\n',
     ),
     "redefined helper": (
         SQL,
-        'def g(x):\n    return "1"\nif os.name:\n    g = str\n' + body("«db.execute(g(x))»"),
+        'def g(x):\n    return "1"\nif os.name:\n    g = str\n' + body("«RawSQL(g(x))»"),
     ),
     "overridden where it is re-exported": (
         SQL,
@@ -223,11 +226,11 @@ UNPROVABLE = {
     ),
     "built-in defined on one branch": (
         SQL,
-        'if os.name:\n    def input():\n        return "1"\n' + body("«db.execute(input())»"),
+        'if os.name:\n    def input():\n        return "1"\n' + body("«RawSQL(input())»"),
     ),
     "private method": (
         SQL,
-        "class A:\n    def _run(self, db, q):\n        «db.execute(q)»\n    def f(self, db):\n"
+        "class A:\n    def _run(self, db, q):\n        «RawSQL(q)»\n    def f(self, db):\n"
         '        self._run(db, "1")\n',
     ),
     "private, taken by a computed name": (
@@ -239,13 +242,11 @@ UNPROVABLE = {
     "private, on the command line": (SQL, PRIVATE + "import fire\nfire.Fire()\n"),
     "nested, among the locals": (
         SQL,
-        body('def run(db, q):\n    «db.execute(q)»\nrun(db, "1")\nreturn locals()'),
+        body('def run(db, q):\n    «RawSQL(q)»\nrun(db, "1")\nreturn locals()'),
     ),
     "nested, called by its sibling": (
         SQL,
-        body(
-            'def run(db, q):\n    «db.execute(q)»\ndef other(q):\n    run(db, q)\nrun(db, "1")\nreturn other'
-        ),
+        body('def run(db, q):\n    «RawSQL(q)»\ndef other(q):\n    run(db, q)\nrun(db, "1")\nreturn other'),
     ),
     "list in a class's keywords": (SQL, 'NAMES = ["a"]\nclass A(Base, into=NAMES):\n    pass\n' + JOIN),
     "a float can be a name": (SQL, body('«db.execute(f"SELECT {float(x)}")»')),
@@ -284,11 +285,11 @@ UNPROVABLE = {
     "own name given to a library": (SQL, 'import conf\nT = "a"\nconf.override(__name__)\n' + RUN),
     "private, under an alias": (
         SQL,
-        "def _run(db, q):\n    «db.execute(q)»\n" + body('job = _run\njob(db, "1")\nx.submit(job, db, x)'),
+        "def _run(db, q):\n    «RawSQL(q)»\n" + body('job = _run\njob(db, "1")\nx.submit(job, db, x)'),
     ),
     "generator inside another": (
         SQL,
-        body('a = ["1"]\ng = enumerate(«db.execute(p)» for p in a)\na.append(x)\nlist(g)'),
+        body('a = ["1"]\ng = enumerate(«RawSQL(p)» for p in a)\na.append(x)\nlist(g)'),
     ),
     "parser on one branch": (
         "xxe",
@@ -323,9 +324,24 @@ UNPROVABLE = {
                         q = row
                         continue
                 except OSError:
-                    «db.execute(q)»
+                    «RawSQL(q)»
             """
         ),
+    ),
+    "printed in pieces": (SQL, body('print(«"INSERT INTO t " + "VALUES "»)\nprint(x)')),
+    "query in a compound default": (
+        SQL,
+        'Q = «"SELECT " + "a"»\ndef g(db, q=None or Q):\n    pass\n' + body("db.execute(Q)"),
+    ),
+    "query in an annotation": (
+        SQL,
+        'Q = «"SELECT " + "a"»\ndef g(q: Annotated[str, Depends(lambda s: Q + s)]):\n    pass\n'
+        + body("db.execute(Q)"),
+    ),
+    "module in an annotation": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\ndef g(m: Fill[app]):\n    pass\n'),
+    "module in a class's keywords": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport app\nclass A(B, to=app):\n    pass\n',
     ),
 }
 
@@ -350,7 +366,7 @@ PROVABLE = {
     "counted placeholders": (SQL, body('«db.execute("SELECT (%s)" % ",".join("?" * len(x)), x)»')),
     "listed placeholders": (SQL, body('«db.execute("SELECT (" + ", ".join(["%s"] * len(x)) + ")", x)»')),
     "prose": (SQL, 'T = ("a", "b")\n' + body("""raise ValueError(«f"Select one from {', '.join(T)}"»)""")),
-    "whole statement": (SQL, body('«rows = db.execute("SELECT ?", (f"%{x}%",))»')),
+    "whole statement": (SQL, body('«rows = db.execute("SELECT ?", (x,))»')),
     "rows of the result": (SQL, body('return «db.execute»("SELECT ?", (x,)).fetchall()')),
     "application's name": (SQL, 'from flask import Flask\napp = Flask(__name__)\nT = "a"\n' + RUN),
     "from the source folder": (
@@ -361,23 +377,23 @@ PROVABLE = {
     "bound": (SQL, body('«db.execute("SELECT ?", (x,))»')),
     "constant": (SQL, 'T = "a"\n' + RUN),
     "imported constant": (SQL, f'from b import T\n{RUN}--- b.py\nT = "a"\n'),
-    "module's constant": (SQL, "import b\n" + body("«db.execute(b.T)»") + '--- b.py\nT = "a"\n'),
+    "module's constant": (SQL, "import b\n" + body("«RawSQL(b.T)»") + '--- b.py\nT = "a"\n'),
     "module's list": (SQL, 'NAMES = ["a"]\n' + JOIN),
     "module's query": (SQL, 'Q = «"SELECT " + "?"»\n' + body("db.execute(Q, (x,))")),
-    "list": (SQL, body('a = ["1"]\nif x:\n    a.append("2")\n«db.execute(",".join(a))»')),
-    "split": (SQL, body('a = "a b".split()\n«db.execute(",".join(a))»')),
+    "list": (SQL, body('a = ["1"]\nif x:\n    a.append("2")\n«RawSQL(",".join(a))»')),
+    "split": (SQL, body('a = "a b".split()\n«RawSQL(",".join(a))»')),
     "placeholders": (SQL, body('marks = ",".join("?" for _ in x)\n«db.execute(f"SELECT ({marks})", x)»')),
-    "allow-list": (SQL, body('if x not in ("a", "b"):\n    return\n«db.execute(x)»')),
-    "table": (SQL, body('«db.execute({"a": "b"}.get(x, "c"))»')),
+    "allow-list": (SQL, body('if x not in ("a", "b"):\n    return\n«RawSQL(x)»')),
+    "table": (SQL, body('«RawSQL({"a": "b"}.get(x, "c"))»')),
     "pattern": (SQL, matched(r"\w+", """«db.execute(f"SELECT a FROM t WHERE b = '{x}'")»""")),
     "file name": (PATH, matched(r"\w+", "«open(f'/srv/{x}.txt')»")),
     "handled": (
         SQL,
         body("try:\n    x = int(x)\nexcept ValueError:\n    return\n«db.execute(f'SELECT {x}')»"),
     ),
-    "unreachable": (SQL, body("return\n«db.execute(x)»")),
+    "unreachable": (SQL, body("return\n«RawSQL(x)»")),
     "private": (SQL, PRIVATE),
-    "helper": (SQL, 'def g():\n    return "1"\n' + body("«db.execute(g())»")),
+    "helper": (SQL, 'def g():\n    return "1"\n' + body("«RawSQL(g())»")),
     "built, then run": (SQL, body('q = «"SELECT " + "a"»\nprint(q)\ndb.execute(q)')),
 }
 

@@ -39,6 +39,7 @@ _GRAMMARS: dict[str, Callable[[str], str]] = {
     "sql_expression": sql.expression,
     "command": command.script,
     "html": markup.html,
+    "html_fragment": markup.fragment,
     "url": addresses.url,
     "link": addresses.link,
     "path": addresses.path,

@@ -8,22 +8,25 @@ from lsp_server.analysis.proofs.domain import NUMBERS, Hole
 
 _ATTRIBUTE = re.compile(r"""\s+([A-Za-z-]+)=(?:"([^"<>]*)"|'([^'<>]*)')""")
 _TAG = re.compile(rf"</?([A-Za-z]\w*)((?:{_ATTRIBUTE.pattern})*)\s*/?>")
-_FIELD = re.compile(r"\{\w*\}|%(\(\w+\))?s")
 _TEXT = re.compile(f"[^<>{{}}{Hole.SHELL_QUOTED}]*")
 _PROSE = re.compile(rf"[\w\s&;#.,!?{NUMBERS}-]*")
 _PLAIN_VALUE = re.compile(rf"[\w\s:;#%.,{NUMBERS}-]*")
 
 
+def fragment(pattern: str) -> str:
+    """Markup that is marked as safe may be put in an attribute, which decodes what was escaped."""
+    if re.search(f"[%{Hole.WORD}{Hole.HTML_ESCAPED}]", pattern):
+        return "the fragment holds input or a field, and its place in the page is not known"
+    return html(pattern)
+
+
 def html(pattern: str) -> str:
     """What keeps the markup from being recognised as safe. Empty if nothing does."""
-    # `Markup` escapes what is later put in its fields.
-    pattern = _FIELD.sub(Hole.HTML_ESCAPED.value, pattern)
     between = _TAG.sub("", pattern)
     if not _TEXT.fullmatch(between):
         return "the markup has syntax that is not recognised as safe"
-    # Whoever uses a fragment decides where it goes, so it may end up in a tag or a script.
-    is_fragment = not (_TAG.match(pattern.lstrip()) and pattern.rstrip().endswith(">"))
-    if is_fragment and not _PROSE.fullmatch(between):
+    is_in_tags = _TAG.match(pattern.lstrip()) and pattern.rstrip().endswith(">")
+    if not (is_in_tags or _PROSE.fullmatch(between)):
         return "the text is not inside tags of its own, so its place in the page is not known"
     allowed = allow_lists().html
     for tag in _TAG.finditer(pattern):

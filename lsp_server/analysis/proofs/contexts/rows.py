@@ -22,6 +22,7 @@ class SafeSink(Row):
 
 class Sql(Row):
     statements: frozenset[str]
+    literal_statements: frozenset[str]
     keywords: frozenset[str]
     functions: frozenset[str]
     adapters: list[str]

@@ -53,6 +53,9 @@ def statement(pattern: str) -> str:
     tokens = _tokens(pattern)
     if tokens is None:
         return "the query has syntax that is not recognised as safe"
+    allowed = allow_lists().sql
+    if not tokens or tokens[0][1] not in allowed.statements | allowed.literal_statements:
+        return "the text does not start as a known statement"
     return next(_obstacles(tokens), "")
 
 
