@@ -22,6 +22,7 @@ from lsp_server.contracts.claims import Claim, ProofObligation
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.settings.claims import Override
+from lsp_server.redaction.reported import Reported
 
 
 class Earlier(Contract):
@@ -41,6 +42,8 @@ class Decisions(Contract):
     min_basis: Basis | None = None
     repo_suppressions: bool = True
     """Whether comments in the code count."""
+    reported: list[Reported] = []
+    """The secrets that earlier runs and people have pointed out."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Ruling:
 
 def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decisions) -> Ruling:
     given, sources = list(candidates), facts.files.text_of
-    secrets = Secrets.among(given, sources)
+    secrets = Secrets.among(given, decisions.reported, sources)
     safe = renamed(given, secrets)
     entered = _enter(safe.get(candidate, candidate) for candidate in given)
     separate_variants(entered, sources)

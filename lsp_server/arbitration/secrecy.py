@@ -16,8 +16,16 @@ from lsp_server.claimants.per_file import per_file
 from lsp_server.contracts.claims import Location
 from lsp_server.redaction.claimed import claimed_secrets, is_about_a_secret
 from lsp_server.redaction.credentials import merged
-from lsp_server.redaction.files import file_of, hidden, is_distinctive, within, without_credentials
+from lsp_server.redaction.files import (
+    file_of,
+    hidden,
+    is_distinctive,
+    occurrences,
+    within,
+    without_credentials,
+)
 from lsp_server.redaction.names import ISSUED_KEY
+from lsp_server.redaction.reported import Reported
 from lsp_server.redaction.syntax import LOOK_BACK, Range
 from lsp_server.workspace.masks import MASK
 from lsp_server.workspace.snapshot import SourceFile, kind_of
@@ -40,13 +48,18 @@ class Secrets(NamedTuple):
     claimed: Mapping[str, Ranges]
 
     @classmethod
-    def among(cls, candidates: Sequence[Candidate], sources: Sources) -> "Secrets":
+    def among(
+        cls, candidates: Sequence[Candidate], reported: Sequence[Reported], sources: Sources
+    ) -> "Secrets":
         """A linter also takes plain words for passwords, and those must not rename other claims."""
         claimed: dict[str, list[Range]] = defaultdict(list)
         for candidate in candidates:
             path = candidate.subject.span.file_path
             if (own := _own(candidate, sources)) and (source := sources(path)):
                 claimed[path] += [span for span in own if is_distinctive(source.text[slice(*span)])]
+        for path, value in reported:
+            if is_distinctive(value) and (source := sources(path)):
+                claimed[path] += occurrences(source.text, value)
         return cls(sources, {path: tuple(merged(ranges)) for path, ranges in claimed.items() if ranges})
 
     def ranges(self, path: str, candidate: Candidate | None = None) -> Ranges:

@@ -73,8 +73,13 @@ def _names_one(quoted: re.Match[str]) -> bool:
 
 def _is_a_name(literal: re.Match[str]) -> bool:
     content = literal.string[slice(*content_of(literal))]
-    is_variable = content.isupper() and content.isidentifier() and bool(hint_of(content))
-    return is_variable or (bool(_IS_KEY.match(literal.string, literal.end())) and not looks_secret(content))
+    is_variable = bool(
+        re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", content)
+        or (content.isalpha() and content.isupper() and hint_of(content))
+    )
+    before = literal.string[max(literal.start() - 80, 0) : literal.start()].rstrip(" \t")
+    is_key = before[-1:] in ("", "\n", "{", ",", "(", "[") and _IS_KEY.match(literal.string, literal.end())
+    return is_variable or (bool(is_key) and not looks_secret(content))
 
 
 def _holds_secret_word(text: str, span: Range) -> bool:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from lsp_server.contracts.claims import Location
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Settings
 from lsp_server.redaction.forbidden import is_forbidden, refuse_forbidden
@@ -165,3 +166,21 @@ def test_forbidden_paths_add_to_the_defaults():
     assert [path for path in allowed if is_forbidden(path, settings)] == []
     with pytest.raises(ClaimantError, match="forbidden_paths"):
         refuse_forbidden(".env", settings)
+
+
+@pytest.mark.parametrize(
+    ("path", "marked"),
+    [
+        ("app.py", 'if word == "«opener»":'),
+        ("app.py", 'doors = {"front": "«opener»"}'),
+        ("app.py", 'doors["front"] = "«open»" "«er»"'),
+        ("app.py", 'door = os.environ.get("DOOR_PASSWORD_NAME", "«opener»")'),
+        ("app.yml", "  front: «an opener»  # ours"),
+        ("run.sh", "export FRONT=«opener»"),
+        ("app.xml", "<front>«opener»</front>"),
+    ],
+)
+def test_a_claim_on_a_whole_line_masks_its_value_and_not_its_name(path, marked):
+    text, masker = re.sub("[«»]", "", marked), Masker()
+    masker.learn_place(Location(file_path=path, start_line=1, end_line=1), text)
+    assert masker.whole(text, path) == re.sub("«.*?»", MASK, marked)

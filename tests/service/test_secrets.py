@@ -200,6 +200,20 @@ def test_a_snapshots_id_leaves_out_a_secret_that_was_only_reported(cli, project)
     assert len(ids("swordfish") | ids("marlinspike")) == 1
 
 
+def test_another_claims_id_leaves_it_out_too_and_its_verdict_stays(cli, project):
+    code = 'os.system("door {} " + request.args["a"])\nimport os\nfrom flask import request\n'
+
+    def injection(secret):
+        project.write({"app.py": code.format(secret)})
+        cli("check", "--import", report(project, "gitleaks", "a", "", columns=(17, 20), path="app.py"))
+        return claims(cli)[0]
+
+    assert injection("k9melon42")["id"] == injection("z7pear1993tree")["id"]
+    project.write({"app.py": code.format("q2plum77")})
+    cli("feedback", "reject", claims(cli)[0]["id"], "--why", "Staff only.")
+    assert injection("q2plum77")["suppressed"]
+
+
 def test_a_masked_pin_follows_a_new_secret_but_not_new_code(cli, project):
     def states():
         (item,) = cli("e", "list", "--format", "json").json["evidence"]

@@ -20,6 +20,7 @@ from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.claims import Override
 from lsp_server.contracts.submissions import OutsideClaim, Submission
+from lsp_server.service.claims.known_secrets import pointed_out_earlier
 from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
 from lsp_server.service.operation import FrontEnd
@@ -108,6 +109,7 @@ def gather_inputs(
         min_basis=settings.min_basis,
         repo_suppressions=repo_suppressions,
         present_files=present_files(workspace, (mark.file_path for mark in marks if mark)),
+        reported=pointed_out_earlier(context),
         proposals=proposals,
         policies=read_policies(workspace) if repo_suppressions else {},
         notes=notes,

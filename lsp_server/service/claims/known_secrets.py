@@ -70,12 +70,17 @@ def files_with_secrets(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def reported_secrets(context: Context) -> list[Reported]:
     workspace = context.workspace
-    found = set(_in_peoples_claims(context))
+    found = set(pointed_out_earlier(context))
     if workspace.settings.imports:
         from lsp_server.service.claims.outside import import_files, read_imports
 
         found.update(_in_submissions(workspace, read_imports(context, None, import_files(workspace))))
-    return sorted(found.union(remembered_secrets(workspace)))
+    return sorted(found)
+
+
+def pointed_out_earlier(context: Context) -> list[Reported]:
+    """Those for which no report must be read."""
+    return sorted({*_in_peoples_claims(context), *remembered_secrets(context.workspace)})
 
 
 def remembered_secrets(workspace: Workspace) -> Iterator[Reported]:
