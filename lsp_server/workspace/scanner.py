@@ -13,6 +13,13 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.workspace.commits import CommitFiles
 from lsp_server.workspace.listing import Lister, Listing, list_commit
 from lsp_server.workspace.patterns import usable_patterns
+from lsp_server.workspace.scripts import (
+    ANY_NAME,
+    MAX_SCRIPT_BYTES,
+    is_notebook,
+    may_be_script,
+    names_in_script,
+)
 from lsp_server.workspace.snapshot import (
     MAX_FILE_BYTES,
     MAX_SOURCE_BYTES,
@@ -21,8 +28,6 @@ from lsp_server.workspace.snapshot import (
     is_read_by_engine,
     kind_of,
     language_without_engine,
-    may_be_script,
-    names_in_script,
 )
 from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
 from lsp_server.workspace.text import NotText, decode
@@ -107,7 +112,7 @@ class Scanner:
                 return known[1]
             if not stat.S_ISREG(status.st_mode):
                 return "it is not a regular file"
-            too_large = status.st_size > MAX_FILE_BYTES
+            too_large = status.st_size > _size_limit(path)
             reading = _TOO_LARGE if too_large else _from_bytes(path, Path(file).read_bytes())
         except FileNotFoundError:
             self._readings.pop(path, None)
@@ -125,8 +130,8 @@ def commit_snapshot(commit: CommitFiles, exclude: Sequence[str]) -> Snapshot:
     sizes = commit.sizes(
         path for path in listing.paths if (kind_of(path) and not is_excluded(path)) or may_be_script(path)
     )
-    wanted = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
-    _refuse_past_limit(sum(sizes[path] for path in wanted))
+    wanted = [path for path, size in sizes.items() if size <= _size_limit(path)]
+    _refuse_past_limit(sum(sizes[path] for path in wanted if kind_of(path)))
     contents = commit.contents(wanted)
 
     def read(path: str) -> _Reading:
@@ -151,8 +156,11 @@ def _assemble(
     size = 0
     for path in sorted(dict.fromkeys(listing.paths)):
         kind = kind_of(path)
-        if kind is None and may_be_script(path) and isinstance(script := read(path), SourceFile):
-            scripts[_as_text(path)] = script.text
+        if may_be_script(path) and (script := read(path)):
+            if isinstance(script, SourceFile):
+                scripts[_as_text(path)] = script.text
+            elif is_notebook(path):
+                scripts[_as_text(path)] = ANY_NAME
         if is_excluded(path):
             excluded += [path] * (kind == "python")
         elif kind is None:
@@ -182,6 +190,10 @@ def _unlisted(listing: Listing) -> Iterator[tuple[str, str]]:
             yield "ctx/", "some of its templates, claims or verdicts are outside the sparse checkout"
     if listing.refused:
         yield ".git/", f"tracked files that a .gitignore matches are left out. {_as_text(listing.refused)}"
+
+
+def _size_limit(path: str) -> int:
+    return MAX_FILE_BYTES if kind_of(path) or is_notebook(path) else MAX_SCRIPT_BYTES
 
 
 def _refuse_past_limit(size: int) -> None:
@@ -222,4 +234,4 @@ def _from_buffer(path: str, text: str) -> _Reading:
 def _from_text(path: str, text: str) -> _Reading:
     if is_read_by_engine(path, text):
         return SourceFile.of(text)
-    return SourceFile.of(names) if may_be_script(path) and (names := names_in_script(text)) else None
+    return SourceFile.of(names) if may_be_script(path) and (names := names_in_script(path, text)) else None

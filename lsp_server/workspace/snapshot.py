@@ -1,7 +1,6 @@
 """A frozen copy of the files that the engine reads."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -25,8 +24,6 @@ _OTHER_LANGUAGES = {
     "rs": "Rust", "scala": "Scala", "sh": "shell", "swift": "Swift", "ts": "TypeScript",
     "tsx": "TypeScript", "ipynb": "notebook", "pyx": "Cython",
 }  # fmt: skip
-_SCRIPT = re.compile(r"(^|/)[^./]+$|\.(sh|bash|cgi|fcgi|tac|pth|pyx|ipynb|py\.in)$")
-_IMPORT = re.compile(r"(?:\bfrom\s+[\w.]+\s+)?\bimport\s+(?:\([^)]*|[\w.,* ]+)")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -37,17 +34,6 @@ def kind_of(path: str) -> FileKind | None:
 
 def language_without_engine(path: str) -> str | None:
     return _OTHER_LANGUAGES.get(path.rpartition(".")[2].lower())
-
-
-def may_be_script(path: str) -> bool:
-    """Whether the file can hold Python although the engine does not read it."""
-    return bool(_SCRIPT.search(path))
-
-
-def names_in_script(text: str) -> str:
-    """The names that it imports, and the attributes that it uses. Empty if it imports nothing."""
-    imported = re.findall(r"\w+", " ".join(_IMPORT.findall(text)))
-    return " ".join(sorted({*imported, *re.findall(r"\.([A-Za-z_]\w*)", text)})) if imported else ""
 
 
 def id_of_digests(digests: Mapping[str, str]) -> str:
@@ -87,7 +73,7 @@ class Snapshot:
     excluded: tuple[str, ...] = ()
     """Python files that the settings leave out. They can still rebind what the others define."""
     scripts: Mapping[str, str] = field(default_factory=dict)
-    """So can Python in other kinds of file. For each of them, `names_in_script`."""
+    """So can Python in other kinds of file. For each of them, `scripts.names_in_script`."""
 
     @cached_property
     def id(self) -> str:

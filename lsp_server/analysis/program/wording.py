@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from lsp_server.analysis.memo import is_known, remembered, touch
+from lsp_server.workspace.scripts import ANY_NAME
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of
 
 if TYPE_CHECKING:
@@ -42,7 +43,9 @@ class Wording:
         for search in searches:
             touch(program, mentioning, *search)
         left_out = (*snapshot.excluded, *snapshot.passed_over)
-        self.unread = next((path for path in left_out if kind_of(path) != "template"), "")
+        unread = [path for path in left_out if kind_of(path) != "template"]
+        unread += [path for path, names in snapshot.scripts.items() if names == ANY_NAME]
+        self.unread = next(iter(unread), "")
         touch(program, unread_file)
         self.scripts = snapshot.scripts
         touch(program, script_names)

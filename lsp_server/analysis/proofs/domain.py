@@ -18,7 +18,6 @@ class Hole(StrEnum):
     INTEGER = "\ue001"  # It may start with a minus.
     WORD = "\ue002"  # One or more letters, digits, underscores and hyphens.
     HTML_ESCAPED = "\ue003"
-    SHELL_QUOTED = "\ue004"
 
 
 HOLES = "".join(Hole)

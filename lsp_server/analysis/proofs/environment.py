@@ -13,7 +13,7 @@ from lsp_server.analysis.proofs.naming import python_files_with, spellings, stem
 _VARIABLES = frozenset(("os.environ", "os.environb"))
 _MOVERS = frozenset(("chdir", "fchdir", "chroot", "cd", "pushd", "install_opener", "path.Path"))
 """These change the folder, or where requests go, whatever they are given."""
-_SETTERS = frozenset(("putenv", "setenv", "load_dotenv", "read_dotenv", "read_env"))
+_SETTERS = frozenset(("putenv", "setenv", "load_dotenv", "read_dotenv", "read_env", "set_key"))
 _READING_METHODS = ("get", "copy", "items", "keys", "values", "pop")
 
 
@@ -68,7 +68,9 @@ def _keeps_variables(
     if user.op is Op.METHOD and user.args[0] in holders:
         return user.name in _READING_METHODS
     if user.op in (Op.CALL, Op.METHOD):
-        return any(name == "dict" or name.startswith("subprocess.") for name in callee)
+        return (callee == {"dict"} and user.op is Op.CALL) or any(
+            name.startswith("subprocess.") for name in callee
+        )
     if user.op is Op.BIND:
         return code[user.args[0]].op is Op.IMPORT
     if user.op is Op.BUILD and user.labels:

@@ -17,7 +17,7 @@ from lsp_server.analysis.program.names import Meaning, dotted_name, enclosing
 from lsp_server.analysis.program.program import Program, functions_of, has_errors, listed, scope
 from lsp_server.analysis.program.references import references
 from lsp_server.analysis.program.symbols import Namespace, Unit
-from lsp_server.analysis.program.wording import script_names, unread_file
+from lsp_server.analysis.program.wording import script_names, text_of, unread_file
 from lsp_server.analysis.proofs.naming import (
     annotations_of,
     is_opaque,
@@ -44,6 +44,7 @@ _MODULE_FINDERS = re.compile(
     r"__import__|\w*import_\w+|\w+_module|getmodule|module_from_spec|\w*entry_points?|load_(source|object)|locate"
     r"|resolve_name|run_path|symbol_by_name|importlib\.reload|sys\.modules"
 )
+_TAKES_NO_NAME = re.compile("entry_point|run_path|load_source")
 _ANY_VARIABLES = ("__globals__", "f_globals", "f_locals")
 _PLAIN_DUNDERS = ("__name__", "__file__", "__doc__", "__version__", "__path__")
 _TAKE_A_NAME = ("getattr", "hasattr", "setattr", "delattr", "object")
@@ -56,19 +57,32 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
     if unread := unread_file(program):
         return f"{unread} was not read, and could reach into {path}"
     stem = stem_of(path)
-    if script := script_names(program).get(stem):
+    # A package leads to each module in it.
+    names = (stem, *path.split("/")[:-1])
+    if script := next(
+        filter(None, [*map(script_names(program).get, names), _reflecting_script(program)]), ""
+    ):
         return f"{script} is not analysed, and could reach into {path}"
+    # As in `f"reports.{name}"`, and in the `%run reports` of a notebook that is saved as Python.
+    by_text = re.compile(
+        rf"""["'.]{re.escape(stem)}[.:](_[^_]|[{{%"'])|%(run|load)\b.*\b{re.escape(stem)}\b"""
+    )
     for other in (path, *python_files_with(program, stem)):
         if has_errors(program, other):
             return f"{other} did not parse, and could reach into {path}"
-        if _reflects(program, other):
+        if _reflects(program, other) or by_text.search(text_of(program, other)):
             return f"{other} reaches variables by computed names"
     exposed = _exposed_modules(program)
-    # A package leads to each module in it.
-    for name in (_ANY_MODULE, stem, *path.split("/")[:-1]):
+    for name in (_ANY_MODULE, *names):
         if name in exposed and exposed[name][0] >= access:
             return f"{exposed[name][1]} can reach into {path} by computed names"
     return ""
+
+
+@remembered()
+def _reflecting_script(program: Program) -> str:
+    named = script_names(program).items()
+    return next((path for name, path in named if name == "modules" or _MODULE_FINDERS.fullmatch(name)), "")
 
 
 @remembered()
@@ -132,19 +146,28 @@ class _Scan:
                     yield from ((name, access) for name in self._holders[held])
 
     def _exposed_at_once(self, index: int, one: ir.Instruction) -> Iterator[tuple[str, Access]]:
-        if one.op is Op.ATTRIBUTE and one.name in _ANY_VARIABLES:
+        if (one.name if one.op is Op.ATTRIBUTE else one.value) in _ANY_VARIABLES:
             yield _ANY_MODULE, Access.WRITE
         elif one.op is Op.IMPORT and resolve_module(self._program, self._unit.path, one.name) is None:
             # The import is ambiguous, so its uses cannot be found.
             yield str(one.value or one.name).rpartition(".")[2], Access.WRITE
         elif name := self._module_found_by(index, one):
-            yield name, Access.WRITE if one.op is Op.STORE_ITEM else Access.LOAD
+            is_replaced = one.op is Op.STORE_ITEM or "init_globals" in one.labels
+            yield name, Access.WRITE if is_replaced else Access.LOAD
         elif one.op in (Op.CALL, Op.METHOD):
-            given = [self._code[held] for held in one.args[1:]]
-            if any(map(_is_own_name, given)) and not _ONLY_KEEP_A_NAME.fullmatch(self._callee(one)):
-                yield stem_of(self._unit.path), Access.WRITE
+            yield from ((name, Access.WRITE) for name in self._modules_opened_by(one))
         if self._hands_on_a_finder(one):
             yield _ANY_MODULE, Access.WRITE
+
+    def _modules_opened_by(self, call: ir.Instruction) -> Iterator[str]:
+        callee, given = self._callee(call), [self._code[held] for held in call.args[1:]]
+        text = str(given[0].value) if given and given[0].op is Op.CONSTANT else ""
+        if any(map(_is_own_name, given)) and not _ONLY_KEEP_A_NAME.fullmatch(callee):
+            yield stem_of(self._unit.path)
+        if call.op is Op.CALL and (callee == "execfile" or (callee == "exec" and not text)):
+            yield _ANY_MODULE  # It may run any file of the workspace.
+        if callee == "multiple":  # Of `mock.patch`.
+            yield text.rpartition(".")[2]
 
     def _hands_on_a_finder(self, user: ir.Instruction) -> bool:
         is_import = user.op is Op.BIND and self._code[user.args[0]].op is Op.IMPORT
@@ -202,7 +225,9 @@ class _Scan:
         is_result = self._code[one.args[0]].op is Op.METHOD
         if not (self._is_finder(index) or (self._is_finder(one.args[0]) and not is_result)):
             return ""
-        takes_a_name = len(one.args) > 1 and "entry_point" not in self._callee(one)
+        takes_a_name = (
+            len(one.args) > 1 and not any(one.labels[:1]) and not _TAKES_NO_NAME.search(self._callee(one))
+        )
         wanted = self._code[one.args[1]] if takes_a_name else None
         if wanted and _is_own_name(wanted):
             return stem_of(self._unit.path)
@@ -211,7 +236,9 @@ class _Scan:
 
     def _access(self, user: ir.Instruction, place: int) -> Access | None:
         """What an instruction can do to the module that is its operand, beyond naming a member."""
-        if place == 0 and user.op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE, Op.CALL):
+        if place == 0 and user.op is Op.CALL:
+            return Access.READ  # What was found is a member, then.
+        if place == 0 and user.op in (Op.ATTRIBUTE, Op.METHOD, Op.STORE_ATTRIBUTE):
             return _access_through(user.name)
         if user.op is Op.BIND:
             return None if self._is_followed(user) else Access.WRITE

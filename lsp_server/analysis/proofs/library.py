@@ -46,10 +46,9 @@ _OF_ANY_ARGUMENT: dict[str, Known] = {
     "bool": BOOLEAN,
     "int": Integer(),
     "len": Integer(may_be_negative=False),
-    # MarkupSafe's `escape` is missing because it lets a `Markup` through as it is.
+    # MarkupSafe's `escape` lets a `Markup` through, and `shlex.quote` an option, a path or cmd.exe's `&`.
     "html.escape": hole(Hole.HTML_ESCAPED),
     "django.utils.html.escape": hole(Hole.HTML_ESCAPED),
-    "shlex.quote": hole(Hole.SHELL_QUOTED),
 }
 
 

@@ -35,6 +35,13 @@ def rebinding(program: Program, path: str, name: str) -> str:
         return f"a function rebinds `{name}`"
     if own.star_imports:
         return f"a star import could replace `{name}`"
+    body = functions_of(program, path).get("")
+    if (
+        body
+        and name in own.bindings
+        and any((one.op, one.name) == (Op.GLOBAL, name) for one in body.instructions)
+    ):
+        return f"{path} may be given `{name}` by whoever runs it"
     if "__getattr__" in own.bindings:
         return f"{path} makes up its attributes"
     return _assignment_of(program, name) or exposure_of(program, path, Access.WRITE)

@@ -15,7 +15,8 @@ from lsp_server.service.claims.judging import judge
 from lsp_server.service.claims.summary import describe_gap
 from lsp_server.service.context import Context
 from lsp_server.service.editor.neighbourhood import is_worth_a_preview, neighbourhood
-from lsp_server.workspace.snapshot import Snapshot, kind_of, may_be_script
+from lsp_server.workspace.scripts import may_be_script
+from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 
 class ClaimFeed:

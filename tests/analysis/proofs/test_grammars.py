@@ -2,7 +2,6 @@
 
 import html
 import random
-import shlex
 import sqlite3
 import subprocess
 from html.parser import HTMLParser
@@ -26,7 +25,6 @@ def filled(pattern, integer, word, text):
         Hole.INTEGER: integer,
         Hole.WORD: word,
         Hole.HTML_ESCAPED: html.escape(text),
-        Hole.SHELL_QUOTED: shlex.quote(text),
     }
     return "".join(values.get(character, character) for character in pattern)
 
@@ -53,11 +51,14 @@ def test_sqlite_reads_the_same_columns_whatever_the_input():
     assert valid > 50
 
 
-def test_the_shell_runs_nothing_from_the_input(tmp_path):
-    pieces = [" ", " ", "'", '"', "\\", "#", "$", "(", ")", "; ", "| ", "sh", "-c", "ls", Hole.SHELL_QUOTED]
-    hostile = "a\n: >ran; $(: >ran) `: >ran` '; : >ran; ' \"; : >ran; \""
-    for pattern in recognised(command.script, "ls -- ", pieces, 100):
-        script = filled(pattern, "1", "x", hostile)
+def test_the_shell_runs_no_file_that_input_names(tmp_path):
+    (tmp_path / "jobs").mkdir()
+    job = tmp_path / "jobs/upload.txt"
+    job.write_text(": >ran")
+    job.chmod(0o755)
+    pieces = [" ", " ", "'", '"', "\\", "`", "$(", ")", "; ", "| ", "sh ", "cat ", f"jobs/{Hole.WORD}.txt"]
+    for pattern in recognised(command.script, "cat ", pieces, 50):
+        script = filled(pattern, "1", "upload", "")
         subprocess.run(script, shell=True, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)
         assert not (tmp_path / "ran").exists(), pattern
 

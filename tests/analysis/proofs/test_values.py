@@ -9,11 +9,12 @@ import pytest
 
 from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options
-from tests.analysis.proofs.examining import PATH, SHELL, SQL, body, examine
+from lsp_server.workspace.snapshot import MAX_FILE_BYTES
+from tests.analysis.proofs.examining import PATH, SQL, XSS, body, examine
 
 RUN = 'def f(db, x):\n    «db.execute("SELECT " + T)»\n'
 JOIN = 'def f(db):\n    «RawSQL(",".join(NAMES))»\n'
-QUOTED = body('«os.system("ls -- " + shlex.quote(x))»')
+ESCAPED = "from django.http import HttpResponse\n" + body('«HttpResponse(f"<p>{html.escape(x)}</p>")»')
 PRIVATE = 'def _run(db, q):\n    «RawSQL(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
 
 
@@ -112,7 +113,7 @@ UNPROVABLE = {
     "private, as a default": (SQL, PRIVATE + "def g(db, x, run=_run):\n    run(db, x)\n"),
     "private, in an annotation": (SQL, PRIVATE + "def g(rows: Annotated[list, Depends(_run)]):\n    pass\n"),
     "private, imported": (SQL, PRIVATE + "--- b.py\nfrom app import _run\n"),
-    "patched sanitizer": (SHELL, "shlex.quote = str\n" + QUOTED),
+    "patched sanitizer": (XSS, "html.escape = str\n" + ESCAPED),
     "extended": (SQL, body('q = «"SELECT " + "a"»\nq += x\ndb.execute(q)')),
     "extended by the caller": (SQL, body('return «"SELECT " + "a"»')),
     "extended by a helper": (
@@ -140,7 +141,7 @@ UNPROVABLE = {
     "spelled by a slice": (SQL, body('«RawSQL("a; b"[int(x) :])»')),
     "character from a number": (SQL, body('«RawSQL("%c" % int(x))»')),
     "shadowed built-in": (SQL, "def int(x):\n    return x\n" + body('«db.execute(f"SELECT {int(x)}")»')),
-    "shadowed module": (SHELL, QUOTED + "--- shlex.py\ndef quote(x):\n    return x\n"),
+    "shadowed module": (XSS, ESCAPED + "--- html.py\ndef escape(x):\n    return x\n"),
     "digits of an object": (
         SQL,
         body("if x.name.isdigit():\n    x.reload()\n    «db.execute('SELECT ' + x.name)»"),
@@ -343,10 +344,23 @@ UNPROVABLE = {
         SQL,
         f'T = "a"\n{RUN}--- b.py\nimport app\nclass A(B, to=app):\n    pass\n',
     ),
+    "run by exec": (SQL, f'T = "a"\n{RUN}--- b.py\nimport glob\nexec(open(glob.glob("a*")[0]).read())\n'),
+    "patched by name": (SQL, f'T = "a"\n{RUN}--- b.py\nimport mock\nmock.patch.multiple("app", **x)\n'),
+    "given by whoever runs it": (SQL, 'try:\n    T\nexcept NameError:\n    T = "a"\n' + RUN),
+    "run with variables": (
+        SQL,
+        f'T = "a"\n{RUN}--- b.py\nimport runpy\nrunpy.run_path("app.py", init_globals=x)\n',
+    ),
+    "run by a notebook in Python": (SQL, f'T = "a"\n{RUN}--- b.py\n# MAGIC %run ./app\nT = input()\n'),
+    "private, found and called": (
+        SQL,
+        PRIVATE + "--- b.py\nimport pydoc\npydoc.locate(x.name)(x.db, x.text)\n",
+    ),
+    "private, under a built name": (SQL, PRIVATE + '--- b.py\nx.enqueue(f"app._{x.verb}", x.db, x.text)\n'),
 }
 
 PROVABLE = {
-    "quoted": (SHELL, QUOTED),
+    "escaped": (XSS, ESCAPED),
     "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT ' + x)»")),
     "decimal format": (SQL, body('«db.execute("SELECT a FROM t LIMIT %d" % x)»')),
     "named fields": (SQL, body('«db.execute("SELECT {a} FROM t LIMIT {n:d}".format(a="b", n=int(x)))»')),
@@ -459,9 +473,16 @@ def test_a_page_template_can_call_a_private_function():
         ("bin/report", "#!/usr/bin/env python3\nimport site_package\nsite_package.inner.T = 1\n", False),
         ("run.sh", "python -c 'from app import f; f(1, 2)'\n", False),
         ("study.ipynb", '{"cells": [{"source": ["import app\\n", "fill(app)"]}]}', False),
+        ("study.ipynb", '{"cells": [{"source": "# Sales\\n%run app.py"}]}', False),
+        ("study.ipynb", '{"cells": [], "plot": "%s"}' % ("a" * MAX_FILE_BYTES), False),
+        ("study.ipynb", '{"cells": [{"source": "import json", "outputs": ["app"]}]}', True),
+        ("nightly.cron", "import app\nfill(app)\n", False),
+        ("bin/job", "import importlib, sys\nfill(importlib.import_module(sys.argv[1]))\n", False),
+        ("guide.md", "import app\n", True),
         ("bin/other", "#!/usr/bin/env python3\nimport json\nprint(json.dumps(1))\n", True),
         ("NOTICE", "The app is T-shaped.\n", True),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_python_in_another_kind_of_file_blocks_what_it_names(project, name, script, is_proved):
     project.write({name: script}).commit()

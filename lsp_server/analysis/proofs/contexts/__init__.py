@@ -3,16 +3,14 @@
 Each grammar takes a pattern, and gives what keeps it from being recognised, or "" if nothing does.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.wording import mentioning, text_of
+from lsp_server.analysis.program.wording import mentioning
 from lsp_server.analysis.proofs.contexts import addresses, command, literals, markup, sql
 from lsp_server.analysis.proofs.contexts.rows import SafeSink, allow_lists, safe_sink
 from lsp_server.analysis.proofs.domain import (
     Exact,
-    Hole,
     Known,
     Mapping,
     Sequence,
@@ -33,7 +31,6 @@ from lsp_server.analysis.rules.loading import choices, shipped_templates
 
 Arguments = dict[int | str, Known]
 
-_WINDOWS = re.compile(r"""["']nt["']|\bwin(32|dows)?\b|\.exe\b""", re.IGNORECASE)
 _GRAMMARS: dict[str, Callable[[str], str]] = {
     "sql": sql.statement,
     "sql_expression": sql.expression,
@@ -71,7 +68,7 @@ def obstacles(program: Program, path: str, row: SafeSink, sink: Behaviour, given
     if not texts or "*" in given or "**" in given:
         yield "the argument that matters is not written out"
     for key in texts:
-        yield from filter(None, _text_obstacles(program, path, row.context, given[key], given))
+        yield from filter(None, _text_obstacles(program, row.context, given[key], given))
     is_bound = any(_has_placeholder(given[key]) for key in texts)
     for key, value in given.items():
         if not (key in texts or _is_harmless(row, key, value, is_bound)):
@@ -92,9 +89,7 @@ def _has_placeholder(query: Known) -> bool:
     return isinstance(text := as_text(query), Text) and any(map(sql.placeholders, text.patterns))
 
 
-def _text_obstacles(
-    program: Program, path: str, context: str, value: Known, given: Arguments
-) -> Iterator[str]:
+def _text_obstacles(program: Program, context: str, value: Known, given: Arguments) -> Iterator[str]:
     if context == "url" and isinstance(value, Mapping) and value.kind == "Request":
         value = dict(value.entries)["url"]
     if context == "command" and isinstance(value, Sequence):
@@ -107,8 +102,6 @@ def _text_obstacles(
         yield text.reason
         return
     yield from map(_GRAMMARS[context], sorted(text.patterns))
-    if any(Hole.SHELL_QUOTED in one for one in text.patterns) and _WINDOWS.search(text_of(program, path)):
-        yield "the file provides for Windows, whose shell ignores this quoting"
     is_sql = context.startswith("sql")
     if text.repeated and not (is_sql and all(map(sql.is_self_contained, text.repeated))):
         yield "input chooses how parts of the text are repeated"

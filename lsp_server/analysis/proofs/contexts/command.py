@@ -2,13 +2,11 @@
 
 import re
 import shlex
-from itertools import takewhile
 
 from lsp_server.analysis.program.symbols import Lib
 from lsp_server.analysis.proofs.contexts import addresses
 from lsp_server.analysis.proofs.contexts.rows import allow_lists
 from lsp_server.analysis.proofs.domain import (
-    HOLES,
     NUMBERS,
     Hole,
     Known,
@@ -20,12 +18,11 @@ from lsp_server.analysis.proofs.domain import (
     has_hole,
 )
 
-_PLAIN = rf"[\w./:=,+@{HOLES.replace(Hole.HTML_ESCAPED, '')}-]"
+_PLAIN = rf"[\w./:=,+@{NUMBERS}{Hole.WORD}-]"
 _WORD = rf"""(?:{_PLAIN}|'[\w ./:=,+@-]*'|"[\w ./:=,+@-]*")+"""
 _SIMPLE_COMMAND = re.compile(rf" *((?>{_WORD})(?: +(?!2>)(?>{_WORD}))*)(?: +(?:2?> ?/dev/null|2>&1))* *")
 _SEPARATOR = re.compile(r"&&|\|\|?|;")
 _SYSTEM_FOLDER = re.compile(r"^(/usr(/local)?)?/s?bin/")
-_CHOSEN_OPTION = re.compile(f"(-.*)?[{Hole.WORD}{Hole.SHELL_QUOTED}]")
 _NUMBER = re.compile(f"-?[{NUMBERS}]")
 _INTERPRETER = re.compile(r"python(3(\.\d+)?)?")
 
@@ -50,9 +47,7 @@ def argument_list(arguments: Sequence) -> str:
         text = _word(value)
         if not isinstance(text, Text):
             return text.reason
-        if text.repeated or any(
-            Hole.SHELL_QUOTED in one or Hole.HTML_ESCAPED in one for one in text.patterns
-        ):
+        if text.repeated:
             return "the argument is not a plain word"
         words.append(text.patterns)
     if not arguments.items:
@@ -69,9 +64,6 @@ def _program(words: list[Word], further: Word) -> str:
     allowed = allow_lists().command
     arguments = words[1:]
     with_input = [*filter(has_hole, further.union(*arguments))]
-    options = takewhile(lambda word: word != {"--"}, [*arguments, further])
-    if any(_CHOSEN_OPTION.match(pattern) for word in options for pattern in word):
-        return "input can be taken for an option"
     for program in sorted(words[0]):
         name = _SYSTEM_FOLDER.sub("", program)
         if has_hole(name):
@@ -79,9 +71,7 @@ def _program(words: list[Word], further: Word) -> str:
         if name in allowed.readers:
             is_safe = all(_NUMBER.fullmatch(one) or not addresses.path(one) for one in with_input)
         else:
-            is_safe = name in allowed.inspectors or (
-                not with_input and _runs_nothing(name, arguments, further)
-            )
+            is_safe = not with_input and _runs_nothing(name, arguments, further)
         if not is_safe:
             return f"`{name}` is not known to be harmless with these arguments"
     return ""

@@ -25,5 +25,5 @@ def xml(pattern: str) -> str:
 
 
 def template(pattern: str) -> str:
-    is_plain = "{" not in _TEMPLATE_FIELD.sub("", pattern)
-    return literal(pattern) if is_plain else "the template does more than show variables"
+    is_plain = not re.search("[{<]", _TEMPLATE_FIELD.sub("", pattern))
+    return literal(pattern) if is_plain else "the template does more than show variables in plain text"

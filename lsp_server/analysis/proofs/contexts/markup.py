@@ -8,7 +8,7 @@ from lsp_server.analysis.proofs.domain import NUMBERS, Hole
 
 _ATTRIBUTE = re.compile(r"""\s+([A-Za-z-]+)=(?:"([^"<>]*)"|'([^'<>]*)')""")
 _TAG = re.compile(rf"</?([A-Za-z]\w*)((?:{_ATTRIBUTE.pattern})*)\s*/?>")
-_TEXT = re.compile(f"[^<>{{}}{Hole.SHELL_QUOTED}]*")
+_TEXT = re.compile("[^<>{}]*")
 _PROSE = re.compile(rf"[\w\s&;#.,!?{NUMBERS}-]*")
 _PLAIN_VALUE = re.compile(rf"[\w\s:;#%.,{NUMBERS}-]*")
 

@@ -30,7 +30,6 @@ class Sql(Row):
 
 class Command(Row):
     readers: frozenset[str]
-    inspectors: frozenset[str]
     others: frozenset[str]
     git: frozenset[str]
     python_modules: frozenset[str]

@@ -21,7 +21,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLACEHOLDER_IN_STRING = re.compile(rf"{_PASTED}|[?{{]|[%:]{Hole.WORD}")
-_STRING_OF_WORDS = re.compile(f"[^{Hole.HTML_ESCAPED}{Hole.SHELL_QUOTED}]*")
 _COMPARISONS = ("=", "<>", "!=", "<", ">", "<=", ">=", "like", "ilike")
 _BEFORE_VALUE = frozenset(
     (
@@ -113,4 +112,4 @@ def _is_value(kind: str, text: str, before: list[str]) -> bool:
         return before[-1] in _BEFORE_VALUE
     # Elsewhere SQLite reads a string as the name of a table or a column.
     is_listed = before[-1] in ("(", ",") and "values" in before and "select" not in before
-    return bool(_STRING_OF_WORDS.fullmatch(text)) and (before[-1] in _COMPARISONS or is_listed)
+    return Hole.HTML_ESCAPED not in text and (before[-1] in _COMPARISONS or is_listed)
