@@ -7,6 +7,7 @@ import queue
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -32,7 +33,14 @@ class Reply:
     """To be raised again once the reply so far is safe."""
 
 
-def ask_agent(command: list[str], prompt: str, folder: Path, timeout: float, reporter: Reporter) -> Reply:
+def ask_agent(
+    command: list[str],
+    prompt: str,
+    folder: Path,
+    timeout: float,
+    reporter: Reporter,
+    show: Callable[[str], None],
+) -> Reply:
     process = _start(command, folder)
     assert process.stdin and process.stdout and process.stderr
     chunks: queue.Queue[bytes] = queue.Queue(maxsize=64)
@@ -43,7 +51,7 @@ def ask_agent(command: list[str], prompt: str, folder: Path, timeout: float, rep
     threading.Thread(target=_forward, args=(process.stdout, chunks), daemon=True).start()
     pieces: list[str] = []
     try:
-        problem = _listen(process, chunks, pieces, timeout, reporter)
+        problem = _listen(process, chunks, pieces, timeout, reporter, show)
     except (Cancelled, KeyboardInterrupt) as interruption:
         return Reply("".join(pieces), None, "It was cancelled.", interruption)
     finally:
@@ -84,6 +92,7 @@ def _listen(
     pieces: list[str],
     timeout: float,
     reporter: Reporter,
+    show: Callable[[str], None],
 ) -> str | None:
     """Gather the reply in `pieces`. Gives the reason if the agent has to be stopped."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -105,7 +114,7 @@ def _listen(
             return f"Its reply passed the limit of {MAX_REPLY_BYTES >> 20} MiB."
         if text := decoder.decode(chunk, final=not is_open):
             pieces.append(text)
-            reporter.stream(text)
+            show(text)
     return f"It had not finished after {timeout:g} seconds, the limit that `agent_timeout` sets."
 
 

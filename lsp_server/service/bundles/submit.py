@@ -1,12 +1,15 @@
 """`flow submit`."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import Field
 
 from lsp_server.claimants.models.findings import asks_for_findings
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.redaction.scanner import find_tokens
+from lsp_server.redaction.streaming import MaskedStream
 from lsp_server.service.bundles.agent_process import Reply, ask_agent
 from lsp_server.service.bundles.verify import UseRequest, freshness_in, verdict_for_use
 from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
@@ -26,8 +29,8 @@ _REPLY_FORMAT_VERSION = 1
 class SubmitRequest(UseRequest):
     """Verifies the bundle, and gives its prompt to the `agent_command` of your settings on standard input.
 
-    The reply is shown as it comes, and kept in build/replies/ with the bundle's digest. Findings in it
-    are arbitrated; assemble with --ask-findings to ask for them.
+    The reply is shown line by line with its secrets masked, and kept in build/replies/ with the bundle's
+    digest. Findings in it are arbitrated; assemble with --ask-findings to ask for them.
     """
 
 
@@ -52,15 +55,16 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
     if stale := [f"E{item.evidence_id}" for item in freshness_in(workspace, bundle) if item.is_stale]:
         context.reporter.say(f"The code of {', '.join(stale)} has changed since this bundle was assembled.")
     folder, agent = workspace.stored("build/replies"), Path(command[0]).stem
-    reply = ask_agent(command, prompt, workspace.root, workspace.settings.agent_timeout, context.reporter)
+    mask = _mask_for_reply(context)
+    shown = MaskedStream(mask, context.reporter.stream)
+    timeout = workspace.settings.agent_timeout
+    reply = ask_agent(command, prompt, workspace.root, timeout, context.reporter, shown.write)
 
     # From here on nothing may cost the user the reply.
-    problems = [f"The agent {agent} failed. {reply.problem}"] if reply.problem else []
-    text, kept, findings = reply.text, None, None
+    problems = [mask(f"The agent {agent} failed. {reply.problem}")] if reply.problem else []
+    text, kept, findings = mask(reply.text), None, None
+    shown.flush()
     try:
-        masker = masker_for_showing(context)
-        masker.learn_about(text, files_with_secrets(workspace))
-        text, problems = masker.text(text), [masker.text(problem) for problem in problems]
         kept = _keep(folder, bundle.evidence_signature, agent, reply, text) if text else None
         if not reply.problem:
             findings = arbitrate_reply(context, reply.text, agent)
@@ -82,6 +86,19 @@ def submit(context: Context, request: SubmitRequest) -> SubmitResult:
         findings=findings,
         problems=problems,
     )
+
+
+def _mask_for_reply(context: Context) -> Callable[[str], str]:
+    """Whatever can fail is done here, before the agent starts: reading the files and loading the scanner."""
+    masker, files = masker_for_showing(context), list(files_with_secrets(context.workspace))
+    if masker.secrets:
+        find_tokens("")
+
+    def mask(text: str) -> str:
+        masker.learn_about(text, files)
+        return masker.text(text)
+
+    return mask
 
 
 def _agent_command(workspace: Workspace) -> list[str]:

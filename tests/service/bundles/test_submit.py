@@ -41,11 +41,24 @@ def test_the_reply_is_shown_while_the_agent_still_runs(shop, agent):
             (shop.root / "heard").touch()
 
     agent(
-        "os.write(1, b'caf\\xc3')\n"
+        "os.write(1, b'Hi\\ncaf\\xc3')\n"
         "while not os.path.exists('heard'): time.sleep(0.01)\nos.write(1, b'\\xa9')",
         settings="agent_timeout = 30",
     )
-    assert replace(shop.context, reporter=Listener()).run("flow.submit", {}).reply == "café"
+    assert replace(shop.context, reporter=Listener()).run("flow.submit", {}).reply == "Hi\ncafé"
+
+
+def test_secrets_in_the_reply_are_masked_as_it_comes_wherever_it_is_cut(shop, cli, agent):
+    shop.write({".env": "MAIL_PASSWORD=k9melon42tree\n"})
+    body = "MIIEvQIBADANBg" + "kqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+    header = "-----BEGIN PRIVATE" + " KEY-----"
+    reply = f'Set password = "swordfish"\n{header}\n{body}\nQx7=\n-----END PRIVATE KEY-----\nor k9melon42tree'
+    agent("for one in sys.argv[1]: os.write(1, one.encode()); time.sleep(0.002)", reply)
+    masked = (
+        f'Set password = "********"\n{header}\n********\n********\n-----END PRIVATE KEY-----\nor ********'
+    )
+    assert cli("flow", "submit").out.startswith(masked)
+    assert replies(shop)[0].endswith(masked)
 
 
 def test_findings_in_the_reply_are_arbitrated(shop, cli, agent):
@@ -86,7 +99,7 @@ def test_cancelling_stops_the_agent_and_keeps_what_came(shop, agent):
             if self.has_heard:
                 raise Cancelled
 
-    agent("os.write(1, b'So far'); time.sleep(600)")
+    agent("os.write(1, b'Hi\\nSo far'); time.sleep(600)")
     with pytest.raises(Cancelled):
         replace(shop.context, reporter=Impatient()).run("flow.submit", {})
     assert replies(shop)[0].endswith("So far")
