@@ -21,7 +21,7 @@ _CALLEES: list[tuple[str, range | tuple[int, ...], Hint]] = [
     (r"oauthhandler|setaccesstoken|aws4auth|s3connection", (1,), Hint.STRONG),
     (r"\bftp(?:tls)?|create(?:super)?user|getconnection|mysqli?(?:connect)?|\bpdo", (2,), Hint.STRONG),
     (
-        r"(?:mysql\w*|mssql|mariadb)\.connect|keyring\.setpassword|clientsecretcredential|loadcertchain",
+        r"(?:mysql\w*|mssql|mariadb)\.connect|url\.create|keyring\.setpassword|clientsecretcredential|loadcertchain",
         (2,),
         Hint.STRONG,
     ),

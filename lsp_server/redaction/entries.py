@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lsp_server.redaction.names import Hint, Name, hint_of, is_placeholder, looks_secret
+from lsp_server.redaction.names import Hint, Name, hint_of, is_placeholder, looks_chosen, looks_secret
 from lsp_server.redaction.syntax import LITERAL, LOOK_BACK, Range, Syntax, Text, content_of, end_of
 from lsp_server.redaction.values import names_an_owner, pair_in, secrets_of
 
@@ -87,14 +87,16 @@ def after_space(text: Text, name: Name, limit: int) -> Iterator[Range]:
         return
     if literal := LITERAL.match(string, word.start("value"), limit):
         is_value = literal["quote"] != "`" and not _ends_a_string(literal, name.before)
-        if is_value or word["says"]:
+        content = string[slice(*content_of(literal))]
+        is_in_markdown = literal["quote"] == "`" and name.hint is Hint.STRONG and name.text != "Pass"
+        if is_value or word["says"] or is_in_markdown:
             is_sure = is_value and (is_sure or bool(word["says"]) or name.text == "PASSWORD")
-            yield from name.if_sure(is_sure).secret_at(string, content_of(literal))
+            yield from name.if_sure(is_sure or looks_chosen(content)).secret_at(string, content_of(literal))
     elif is_sure or word["says"] or (name.hint is Hint.STRONG and not re.match(r"\w+=\w", word["value"])):
         value = word["value"].rstrip("\"'`,;.)")
         is_prose = text.syntax is Syntax.CODE and _NEXT_WORD.match(string, word.end())
         is_sure = is_sure and not is_prose and not _is_reference(value)
-        yield from name.if_sure(is_sure).secret_at(
+        yield from name.if_sure(is_sure or looks_chosen(value)).secret_at(
             string, (word.start("value"), word.start("value") + len(value))
         )
 
@@ -132,6 +134,7 @@ def _bare_word(text: Text, name: Name, word: re.Match[str], *, is_tight: bool) -
     is_variable = value.isidentifier() and bool(hint_of(value)) and not is_option
     if not _is_reference(value) and not (_REFERENCE.fullmatch(value) and re.search(r"[({\[]", value)):
         span = word.start(), word.start() + len(value)
+        is_sure = is_sure or (not is_tight and not is_in_call and looks_chosen(value))
         yield from name.if_sure(is_sure and not is_variable).secret_at(text.text, span)
 
 

@@ -16,6 +16,7 @@ from lsp_server.redaction.syntax import (
     content_of,
     end_of,
 )
+from lsp_server.redaction.tables import under_heading
 from lsp_server.redaction.values import defaults_among, keyword_of, pair_in, secrets_of
 
 _LONGEST_NAME = 80
@@ -118,6 +119,7 @@ def _unassigned(text: Text, name: Name) -> Iterator[Range]:
     if quoted or text.syntax is not Syntax.CODE:
         yield from _value_field(text, name) if _NAME_FIELD.search(name.before[-120:]) else ()
         yield from entries.in_element(text, name)
+        yield from under_heading(text, name) if text.syntax is Syntax.TEXT else ()
         yield from entries.in_column(text, name, quoted[1] if quoted else len(text.text))
         yield from entries.after_space(text, name, quoted[1] if quoted else len(text.text))
 

@@ -92,8 +92,11 @@ _NUMBERED_NAME = re.compile(
 )
 WORD_WITH_DIGITS = re.compile(
     r"(?i:base(?:16|32|64|85)|b64|sha-?\d{1,3}|md5|utf-?\d\d?|i18n|l10n|oauth2|pbkdf2|ipv[46]|x509|pkcs\d+"
-    r"|(?:aes|rsa|[hre]s|u?int|float|ed|secp|nistp|curve|cp|iso|win|rfc|crc)-?\d{2,5})"
+    r"|(?:aes|rsa|u?int|float|secp|nistp|curve|cp|iso|rfc|crc)-?\d{2,5})"
+    # These also end ordinary words, as in `Roses123`.
+    r"|(?<![A-Za-z](?=[a-z]))(?i:[hre]s|ed|win)-?\d{2,5}"
 )
+_CHOSEN = re.compile(r"(?=.*[a-z])(?:(?=.*[A-Z])|(?=.*\d\d))[A-Za-z][A-Za-z_-]{5,}\d+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 ISSUED_KEY = re.compile(
@@ -135,7 +138,9 @@ def is_secret(name: str, value: str, hint: Hint) -> bool:
     """Whether `value` must be hidden, given the hint of its name or its place."""
     if hint is Hint.STRONG and not (is_placeholder(value) or _is_label(name, value)):
         return True
-    return bool(hint) and (looks_secret(value) or _suits_its_name(_words(name), value))
+    return bool(hint) and (
+        looks_secret(value) or _is_surely_chosen(value) or _suits_its_name(_words(name), value)
+    )
 
 
 def is_placeholder(value: str) -> bool:
@@ -153,6 +158,12 @@ def looks_secret(value: str) -> bool:
     return bool(has_more and re.search(r"[^\W\d_]", rest)) and not _NUMBERED_NAME.fullmatch(rest)
 
 
+def looks_chosen(value: str) -> bool:
+    """Whether it is words and a number, as people make passwords. Some names are too."""
+    rest = WORD_WITH_DIGITS.sub("x", value)
+    return bool(_CHOSEN.fullmatch(rest)) and not hint_of(value)
+
+
 def looks_random(value: str) -> bool:
     """Words are longer than the pieces of random text, and have more vowels."""
     lengths = [len(piece) for piece in _PIECE.findall(value)]
@@ -161,6 +172,13 @@ def looks_random(value: str) -> bool:
     if len(lengths) == 1:
         return 4 * sum(map(value.lower().count, "aeiou")) < len(value) >= 16 and len(set(value)) > 8
     return sum(a + b <= 5 for a, b in pairwise(lengths)) * 2 >= len(lengths) >= 5
+
+
+def _is_surely_chosen(value: str) -> bool:
+    """With a user before it, perhaps. Few names have a capital inside and a number that stands apart."""
+    password = re.sub(r"^\w+:", "", value)
+    is_unlike_a_name = re.search(r"[a-z][_-]?[A-Z][a-z].*(?:[_-]\d|\d\d)$", password)
+    return bool(is_unlike_a_name) and looks_chosen(password)
 
 
 def _words(name: str) -> str:
@@ -184,5 +202,7 @@ def _suits_its_name(words: str, value: str) -> bool:
     if words.endswith(("_pin_", "_pin_code_", "_otp_")):
         return value.isdigit() and len(value) >= 4
     # A passphrase of plain words.
-    is_phrase = bool(re.fullmatch(r"[a-z]{2,}(?:-[a-z]+){3,}", value)) and words.count("_") in (3, 4)
+    is_phrase = bool(re.fullmatch(r"[a-z]{2,}(?:-[a-z]+){2,}-(?:[a-z]+|\d{2,})", value)) and words.count(
+        "_"
+    ) in (3, 4)
     return is_phrase and words.endswith(("_key_", "_token_", "_salt_", "_pepper_"))

@@ -7,7 +7,7 @@ from lsp_server.redaction.values import CLAIMED_ENDINGS
 from lsp_server.workspace.resources import shipped
 from tests.redaction.forms import SECRETS, cases, filled
 
-FORMS = [case for number in (1, 2, 3) for case in cases(f"secrets_{number}.txt")]
+FORMS = [case for number in (1, 2, 3, 4) for case in cases(f"secrets_{number}.txt")]
 
 
 def test_no_form_gets_through_even_one_line_at_a_time():
@@ -60,3 +60,14 @@ def test_whatever_the_engine_claims_is_masked_without_it(project, value):
     masked = Masker().whole(text, "app.py").split("\n")
     assert claimed
     assert [masked[line - 1] for line in claimed if value in masked[line - 1]] == []
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ('MAIL = ("api", "{}")', "key-" + "7ac31be90d4f" * 3),
+        ('update(SIGNING_SALT="{}")', "sea-and-vinegar-08"),
+    ],
+)
+def test_a_value_of_a_telling_shape_needs_little_beside_it(form, value):
+    assert Masker().whole(form.format(value), "app.py") == form.format("********")
