@@ -1,6 +1,7 @@
 """The Neovim plugin in real Neovim, against the real server."""
 
 import re
+import subprocess
 import sys
 
 import pytest
@@ -76,6 +77,24 @@ def test_a_cancelled_or_empty_prompt_writes_nothing(nvim, shop):
     nvim.answer("Why", "")
     nvim.said("justification")
     assert not (shop.root / "ctx").exists()
+
+
+@in_both_versions
+@pytest.mark.parametrize("path", ["local_settings.py", "local.ini"])
+def test_a_git_ignored_file_is_pinned_only_once_the_user_agrees(nvim, shop, path):
+    shop.write({".gitignore": f"{path}\n", path: 'HOST = "db"\nPASSWORD = "swordfish"\n'})
+    subprocess.run(["git", "init", "-q"], cwd=shop.root, check=True)
+    nvim.edit(path)
+    nvim.run("1,2Claimant pin Where it connects")
+    nvim.choose("Leave it out")
+    nvim.said(f"git ignores {path}")
+    assert not (shop.root / "ctx").exists()
+
+    nvim.run("1,2Claimant pin Where it connects")
+    nvim.choose("Copy it, with its secrets masked")
+    nvim.until(lambda: set(nvim.signs()) == {1, 2})
+    [file] = (shop.root / "ctx/evidence").glob("*.md")
+    assert 'HOST = "db"\nPASSWORD = "********"' in file.read_text()
 
 
 def test_a_file_that_changes_under_the_prompt_is_not_pinned(nvim, shop):
