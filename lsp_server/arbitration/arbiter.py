@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from lsp_server.arbitration.aliases import add_aliases
 from lsp_server.arbitration.calibration import calibrate
 from lsp_server.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
 from lsp_server.arbitration.entrant import Entrant
@@ -82,7 +83,8 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
             if entrant.void is None and entrant.candidate.claim.type not in facts.wanted_types:
                 entrant.void = "Ignored: its type is not among the templates asked for"
     apply_overrides(entrants, decisions.overrides)
-    join_and_refute(entrants, facts.examine, facts.input_types)
+    join_and_refute(entrants, facts.examine, facts.input_types, sources)
+    add_aliases(entrants, facts.examine)
     pool_paths(entrants)
     if decisions.repo_suppressions:
         apply_ignores(entrants, facts.files.text_of)

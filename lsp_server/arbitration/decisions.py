@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from typing import TypeVar
 
 from lsp_server.analysis.facts import Span
@@ -64,6 +65,9 @@ def apply_verdicts(
     for entrant, verdict, is_valid in _followed(entrants, newest_first, schemes, holds, files):
         found[entrant].append((verdict, is_valid))
     for entrant, records in found.items():
+        if any(verdict in entrant.inherited for verdict, _ in records):
+            # The claims that share its subject today were judged apart from it.
+            records = [record for record in records if entrant.candidate.claimant in record[0].claimants]
         verdict, is_valid = max(records, key=lambda record: (age(record[0]), record[1]))
         if is_valid:
             _apply_verdict(entrant, verdict)
@@ -136,12 +140,42 @@ def _followed(
     files: Files,
 ) -> Iterator[tuple[Entrant, _Record, bool]]:
     """Each entrant that has a record, and whether that still fits. A record that fits is tried no further."""
-    for scheme in schemes:
+    for follow, scheme in product((_followed_in, _followed_by_alias), schemes):
         own = [record for record in records if record.format_version == scheme.version]
-        found = list(_followed_in(scheme, entrants, own, partial(fits, scheme), files)) if own else []
+        found = list(follow(scheme, entrants, own, partial(fits, scheme), files)) if own else []
         yield from found
         used = {id(record) for _, record, is_fitting in found if is_fitting}
         records = [record for record in records if id(record) not in used]
+
+
+def _followed_by_alias(
+    scheme: Scheme,
+    entrants: Sequence[Entrant],
+    records: Sequence[_Record],
+    fits: Callable[[_Record, Entrant], bool],
+    files: Files,
+) -> Iterator[tuple[Entrant, _Record, bool]]:
+    """Such a record holds for the whole subject only if its claim is the best there."""
+    subjects = _by_subject(entrants)
+    for claimant in sorted({_claimant_of(record) for record in records}):
+        owners = {
+            alias: entrant
+            for entrant in entrants
+            if entrant.candidate.claimant == claimant and entrant.void is None
+            for alias in entrant.aliases
+            if scheme.version == 1 or alias is entrant.alone
+        }
+        own = [record for record in records if _claimant_of(record) == claimant]
+        for alias, record, is_fitting in _followed_in(scheme, list(owners), own, fits, files):
+            owner = owners[alias]
+            if is_fitting:
+                owner.inherited += (record,)
+            sharers = subjects[owner.key]
+            yield from ((each, record, is_fitting) for each in (sharers if sharers[0] is owner else [owner]))
+
+
+def _claimant_of(record: Verdict | BaselineEntry) -> str:
+    return record.claimant if isinstance(record, BaselineEntry) else next(iter(record.claimants), "")
 
 
 def _followed_in(

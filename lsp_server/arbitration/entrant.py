@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from lsp_server.analysis.facts import Step, Subject
 from lsp_server.arbitration.following import Key
 from lsp_server.claimants.candidate import Candidate
+from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Severity
 
@@ -24,6 +25,12 @@ class Entrant:
     """Those that it supersedes."""
     verdict: Verdict | None = None
     """A person's verdict that still holds."""
+    aliases: tuple["Entrant", ...] = ()
+    """The same claim under each other key that a stored decision may know it by."""
+    alone: "Entrant | None" = None
+    """The alias for a decision that is about this finding, and not about the other claims on its subject."""
+    inherited: tuple[Verdict | BaselineEntry, ...] = ()
+    """The decisions that were found under an alias, and still hold."""
     is_new: bool | None = None
     assumptions: tuple[str, ...] | None = None
     """Those of the proof that refutes it."""

@@ -92,7 +92,7 @@ class Fingerprints:
     def _by_symbol(self) -> dict[tuple[object, ...], dict[Key, Entrant]]:
         """The best claim on each subject."""
         subjects: dict[tuple[object, ...], dict[Key, Entrant]] = defaultdict(dict)
-        for entrant in self._entrants:
+        for entrant in (*self._entrants, *(each.alone for each in self._entrants if each.alone)):
             subjects[entrant.key[:3]].setdefault(entrant.key._replace(variant=""), entrant)
         return subjects
 

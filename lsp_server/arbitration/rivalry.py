@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
 from lsp_server.claimants.candidate import Candidate, Origin
+from lsp_server.contracts.feedback import FeedbackType
 
 _PEERLESS_TYPES = frozenset(
     {"code_generation", "retrieval_result", "edit_risk", "risk_assessment", "breaking_change"}
@@ -35,12 +36,19 @@ def settle_rivalry(entrants: Sequence[Entrant]) -> None:
         betters = list(dict.fromkeys(holders[key] for key in keys if key in holders))
         standing = [better for better in betters if not better.silence]
         # Setting aside one of a query's sinks says nothing about its others.
-        if standing or all(key in holders for key in keys):
+        is_set_aside = all(key in holders for key in keys)
+        if standing or (is_set_aside and not _is_upheld_apart(entrant)):
             entrant.superseded_by = (standing or betters)[0]
             for better in betters:
                 _absorb(better, entrant)
         else:
             holders.update({key: entrant for key in keys if key not in holders})
+
+
+def _is_upheld_apart(entrant: Entrant) -> bool:
+    """A person kept this finding when it had a subject of its own, perhaps rejecting its duplicate."""
+    verdict = entrant.verdict if entrant.verdict in entrant.inherited else None
+    return verdict is not None and verdict.event.feedback_type is not FeedbackType.REJECT
 
 
 def _contested(key: Key, entrant: Entrant, holders: Mapping[Key, Entrant]) -> Key:

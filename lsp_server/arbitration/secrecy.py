@@ -119,6 +119,16 @@ def renamed(candidates: Sequence[Candidate], secrets: Secrets) -> dict[Candidate
     return result
 
 
+def is_only_about(candidate: Candidate, spans: Sequence[Span], sources: Sources) -> bool:
+    """Whether each secret that this claim points out is in one of these spans."""
+    place = candidate.claim.location
+    if (source := sources(place.file_path)) is None:
+        return False
+    ranges = merged(_offsets(source, span) for span in spans)
+    secrets = claimed_secrets(file_of(source.text, place.file_path), place)
+    return all(within(ranges, *secret) for secret in secrets)
+
+
 @lru_cache(maxsize=1 << 15)
 def form_of(text: str, path: str) -> str:
     return outward_form(text, is_python=kind_of(path) == "python")

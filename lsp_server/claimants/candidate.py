@@ -33,6 +33,8 @@ class Candidate:
     """The suppression reason of a claim that cannot compete, because of what it is or where."""
     is_placed: bool = True
     """Whether its location is known to be a place in the code as it is now."""
+    reported: Subject | None = None
+    """All that a tool marked or said, where `subject` is less. It may hold a secret."""
 
     @property
     def claimant(self) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lsp_server.analysis.facts import Span, Step, Subject
 from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of, span_of
 from lsp_server.claimants.identity import claim_id, squeezed
+from lsp_server.claimants.reports.bandit_spans import password_within
 from lsp_server.claimants.rules import cwe_of
 from lsp_server.claimants.sightings import find_quote, fitted, follow, text_at
 from lsp_server.contracts.claims import Claim, Location, ProofObligation
@@ -36,7 +37,9 @@ def outside_candidate(
     origin, basis, assumption = _GRADES[said.kind]
     span, void, doubt = _place(said, sources(said.location.file_path))
     is_placed = void is None and span.start_line > 0 and not said.is_unread
+    words, marked = said.quote or said.message, span
     if is_about_a_secret(said):
+        span = _meant(said, span, sources(span.file_path)) if is_placed else span
         message = without_quoted_secret(said.message, f"{said.claimant} {span.file_path}")
         said = said.model_copy(update={"message": message, "quote": ""})
         # With no code to look at, nothing later could tell that the columns give a secret's length.
@@ -47,6 +50,11 @@ def outside_candidate(
         if is_placed
         else Subject(span, "", said.quote or said.message, span.start_line * said.is_unread)
     )
+    reported = None
+    if is_placed and span != marked:
+        reported = subject_at(marked)
+    elif not is_placed and words != subject.sink_text:
+        reported = replace(subject, sink_text=words)
     if said.kind != "tool" and not cwe_of(said.type):
         # A free-form type does not say what is wrong, so two such claims on one span are two matters.
         subject = replace(subject, sink_text=f"{subject.sink_text} {said.message}")
@@ -79,12 +87,19 @@ def outside_candidate(
         refutable=Refutable.NEVER if doubts else said.refutable,
         void=void,
         is_placed=is_placed,
+        reported=reported,
     )
 
 
 def location_now(said: OutsideClaim, source: SourceFile) -> Location | None:
     span, void, _ = _place(said, source)
-    return None if void else location_of(span)
+    return None if void else location_of(_meant(said, span, source))
+
+
+def _meant(said: OutsideClaim, span: Span, source: SourceFile | None) -> Span:
+    if source and said.claimant in ("bandit:B106", "bandit:B107"):
+        return password_within(span, said.message, source) or span
+    return span
 
 
 def plain_subject(span: Span, source: SourceFile) -> Subject:

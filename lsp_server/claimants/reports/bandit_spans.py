@@ -1,6 +1,7 @@
 """Bandit gives the lines of one syntax node with the columns of another. This finds the expression meant."""
 
 import ast
+import re
 import warnings
 from collections import defaultdict
 from functools import lru_cache
@@ -11,6 +12,8 @@ from lsp_server.workspace.positions import to_code_points
 from lsp_server.workspace.snapshot import SourceFile
 
 _Node = ast.expr | ast.stmt | ast.keyword | ast.excepthandler
+_Owner = ast.Call | ast.FunctionDef | ast.AsyncFunctionDef
+_PASSWORD_NAME = re.compile(r"(?i)(?:^|_)(?:pas+wo?r?d|pass(?:phrase)?|pwd|token|secrete?)(?:_|$)")
 
 
 def bandit_span(region: Region, source: SourceFile, *, is_about_string: bool) -> Span | None:
@@ -27,6 +30,39 @@ def bandit_span(region: Region, source: SourceFile, *, is_about_string: bool) ->
         near = [node for node in near if node.lineno == region.start_line] or near
     spans = {span_of_node(_value_if_key(node, parents), region.path, source) for node in near}
     return spans.pop() if len(spans) == 1 else None
+
+
+def password_within(span: Span, message: str, source: SourceFile) -> Span | None:
+    """For a password in an argument or a default, Bandit marks the whole call or function."""
+    literals = [
+        (name, value)
+        for node in _calls_and_functions(source).get(span.start_line, ())
+        if span_of_node(node, span.file_path, source) == span
+        for name, value in _given(node)
+        if isinstance(value, ast.Constant) and isinstance(value.value, str)
+    ]
+    quoted = [(name, value) for name, value in literals if message.endswith(f"'{value.value!s}'")]
+    # The message may have been masked, and a user may have the same value as the password.
+    named = [value for name, value in quoted or literals if _PASSWORD_NAME.search(name)]
+    meant = named or [value for _, value in quoted]
+    return span_of_node(meant[0], span.file_path, source) if meant else None
+
+
+def _given(node: _Owner) -> list[tuple[str, ast.expr | None]]:
+    if isinstance(node, ast.Call):
+        return [(keyword.arg or "", keyword.value) for keyword in node.keywords]
+    names = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
+    defaults = [*node.args.defaults, *node.args.kw_defaults]
+    return list(zip(names[len(names) - len(defaults) :], defaults, strict=True))
+
+
+@lru_cache(maxsize=2)
+def _calls_and_functions(source: SourceFile) -> dict[int, list[_Owner]]:
+    by_line = defaultdict(list)
+    for node in _nodes_of(source)[1]:
+        if isinstance(node, _Owner):
+            by_line[node.lineno].append(node)
+    return by_line
 
 
 def span_of_node(node: _Node, file_path: str, source: SourceFile) -> Span:

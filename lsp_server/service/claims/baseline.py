@@ -68,7 +68,9 @@ def _next_entries(
 ) -> tuple[list[BaselineEntry], int, int]:
     ruling, old = judgement.ruling, judgement.inputs.baseline
     entries: dict[Key, BaselineEntry] = {}
-    accounted_for, added = set(), 0
+    inherited = (record for entrant in ruling.entrants for record in entrant.inherited)
+    accounted_for = {Key.marked(each.subject) for each in inherited if isinstance(each, BaselineEntry)}
+    added = 0
     old_by_key = {Key.marked(entry.subject): entry for entry in old}
     for entrant in ruling.entrants:
         if entrant.void or entrant.superseded_by or entrant.key in entries:

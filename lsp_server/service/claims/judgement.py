@@ -201,7 +201,11 @@ class Judgement:
 
 
 def _has_old_digest_of_secret(ruling: Ruling) -> bool:
-    records = ((entrant, entrant.verdict or ruling.debt.get(entrant)) for entrant in ruling.entrants)
+    records = (
+        (entrant, record)
+        for entrant in ruling.entrants
+        for record in (entrant.verdict, ruling.debt.get(entrant), *entrant.inherited)
+    )
     return any(
         record and record.format_version == 1 and is_about_a_secret(entrant.candidate.claim)
         for entrant, record in records

@@ -2,14 +2,16 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from pydantic import Field
 
+from lsp_server.arbitration.arbiter import Ruling
 from lsp_server.arbitration.decisions import verdict_on
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
-from lsp_server.claimants.identity import short_digest
+from lsp_server.claimants.identity import claim_id, short_digest
+from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Mode
@@ -98,6 +100,9 @@ def _migrate_baseline(context: Context, judgement: Judgement) -> int:
     for entrant in ruling.entrants:
         if (entry := ruling.debt.get(entrant)) and entry.format_version == 1:
             holders[entry.model_dump_json()].setdefault(entrant.key, entrant)
+    for record, heir in _heirs(ruling):
+        if isinstance(record, BaselineEntry):
+            holders[record.model_dump_json()] = {heir.key: heir}
     new = []
     for entry in stored.items.values():
         held = holders.get(entry.model_dump_json(), {}).values()
@@ -110,9 +115,12 @@ def _migrate_baseline(context: Context, judgement: Judgement) -> int:
 def _migrate_verdicts(context: Context, judgement: Judgement) -> int:
     workspace = context.workspace
     folder = workspace.stored(VERDICTS)
-    holders: Mapping[str, Entrant] = {
+    holders = {
         each.verdict.event.event_id: each for each in reversed(judgement.ruling.entrants) if each.verdict
     }
+    for record, heir in _heirs(judgement.ruling):
+        if isinstance(record, Verdict):
+            holders[record.event.event_id] = heir
     count = 0
     for name, old in context.residence.kept(Shelf).folder(folder, Verdict, VERDICTS).items.items():
         entrant = holders.get(old.event.event_id)
@@ -127,7 +135,8 @@ def _migrate_verdicts(context: Context, judgement: Judgement) -> int:
         file = folder / f"{claim.id}.json"
         if file.name != name and file.exists():
             file = folder / f"{claim.id}.{short_digest(events[0].event_id)}.json"
-        write_model(file, verdict_on(entrant, judgement.ruling.schemes[0], events))
+        new = verdict_on(entrant, judgement.ruling.schemes[0], events)
+        write_model(file, new.model_copy(update={"claimants": old.claimants}))
         if file.name != name:
             # One that is left behind is named in the result, and the newer format wins over it.
             with contextlib.suppress(OSError):
@@ -136,11 +145,27 @@ def _migrate_verdicts(context: Context, judgement: Judgement) -> int:
     return count
 
 
+def _heirs(ruling: Ruling) -> Iterator[tuple[Verdict | BaselineEntry, Entrant]]:
+    """Each old record that was found under an alias, and what to write it for so that it gains no claim."""
+    best = {entrant.key: entrant for entrant in reversed(ruling.entrants) if entrant.void is None}
+    for entrant in ruling.entrants:
+        for record in entrant.inherited:
+            decides = best[entrant.key] is entrant and record in (entrant.verdict, ruling.debt.get(entrant))
+            if record.format_version == 1:
+                yield record, entrant if decides else entrant.alone or entrant
+
+
 def _rename_in_evidence(context: Context, judgement: Judgement) -> None:
     """An item names the claim that it was pinned from, by an id that may derive from a secret."""
     ids = {
         given.claim.id: entrant.candidate.claim.id for given, entrant in judgement.ruling.entrant_of.items()
     }
+    for entrant in judgement.ruling.entrants:
+        candidate = entrant.candidate
+        old = candidate.reported or candidate.subject
+        for old_type in (candidate.claim.type, candidate.claimant) if entrant.aliases else ():
+            name = (old.span.file_path, old.symbol, old.sink_text, old.ordinal)
+            ids.setdefault(claim_id(candidate.claimant, old_type, *name), candidate.claim.id)
     new_ids = {old: new for old, new in ids.items() if judgement.claim(old) is None}
     store = context.residence.kept(Store)
     if any(item.claim_id in new_ids for item in store.load().items):
