@@ -58,10 +58,10 @@ def patching(program: Program, dotted: str) -> str:
 def defines_member(program: Program, name: str) -> bool:
     """Whether a method of that name, on an object of unknown type, may be the workspace's own."""
     for path in python_files_with(program, name):
-        owners = [
-            key for key, body in functions_of(program, path).items() if body.kind in ("module", "class")
-        ]
-        is_defined = any(name in scope(program, Unit(path, key)).bindings for key in owners)
+        is_defined = any(
+            name in one.labels or (one.op, one.name) == (Op.BIND, name)
+            for one in _instructions(program, path)
+        )
         if is_defined or name in _assignable(program, path) or has_errors(program, path):
             return True
     return False

@@ -107,6 +107,10 @@ UNSAFE = [
     shell("bash job.sh"),
     shell("git fetch origin"),
     shell("make"),
+    call(SQL, 'o = "OR" if x else "AND"\n«db.execute(f"SELECT a FROM t WHERE owner = ? AND b {o} c", x)»'),
+    call(SQL, """«db.execute("SELECT a FROM t WHERE " + " ".join(t for t in x if t in ("OR", "b")))»"""),
+    beside(query("SELECT 1"), "--- b.py\ndef connect():\n    return Namespace(execute=fill_in)\n"),
+    fetch("https://render.example/?host={w}"),
     shell("ls -- {q}"),
     beside(shell("ls"), "def apply(x):\n    x.patch.dict(os.environ, x)\n"),
     call("template_injection", '«render_template_string("<script>{{ x }}</script>", x=x)»'),
@@ -217,6 +221,7 @@ SAFE = [
     query("SELECT a::text FROM \"t\" WHERE b = :name -- by name\n AND c > '12:30'"),
     query("INSERT INTO t (a, b) VALUES ('{w}', $1)"),
     query("SELECT a FROM t WHERE b = 'user_{w}'"),
+    call(SQL, 'o = "b" if x else "c"\n«db.execute(f"SELECT a FROM t WHERE b OR c ORDER BY {o}")»'),
     query("CREATE TABLE IF NOT EXISTS t (a VARCHAR(20))"),
     beside(query("SELECT a FROM t WHERE b = ?"), "--- b.py\nfrom psycopg2.extensions import AsIs\n"),
     shell("cat /var/log/{w}.log 2>/dev/null | wc -l"),
@@ -236,7 +241,7 @@ SAFE = [
     call(XSS, 'return «HttpResponse(f"<p>{e}</p>", status=x)»'),
     call(XSS, 'return «markupsafe.Markup(f"<b>{n}</b>")»'),
     call(SQL, 'import sqlalchemy\ndb.execute(sqlalchemy.text(«f"SELECT a FROM t LIMIT {n}"»))'),
-    fetch("https://a.example/items/{n}?tag={w}"),
+    fetch("https://a.example/items/{n}?tag=a"),
     call(
         "ssrf", '«urllib.request.urlopen(urllib.request.Request("https://a.example/", headers={"A": "b"}))»'
     ),

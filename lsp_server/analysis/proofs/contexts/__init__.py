@@ -105,6 +105,8 @@ def _text_obstacles(program: Program, context: str, value: Known, given: Argumen
     is_sql = context.startswith("sql")
     if text.repeated and not (is_sql and all(map(sql.is_self_contained, text.repeated))):
         yield "input chooses how parts of the text are repeated"
+    if is_sql and sql.differ_in_logic(text.patterns):
+        yield "input may choose whether the query has an OR or a UNION"
     if is_sql and any(map(sql.has_pasted_placeholder, text.patterns)):
         for adapter in allow_lists().sql.adapters:
             for other in mentioning(program, adapter, False):

@@ -3,7 +3,7 @@
 import re
 
 from lsp_server.analysis.proofs.contexts.rows import allow_lists
-from lsp_server.analysis.proofs.domain import NUMBERS, Hole
+from lsp_server.analysis.proofs.domain import NUMBERS, Hole, has_hole
 
 _HOST = r"https?://[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?"
 _ROUTE = rf"/(?!/)[\w./~%+,;=@:{NUMBERS}-]*"
@@ -16,7 +16,9 @@ _CHOSEN_FILE = re.compile(rf"[\w ./:\\-]*\w[/\\][\w{NUMBERS}{Hole.WORD}-]+\.(\w+
 
 def url(pattern: str) -> str:
     """What keeps the address from being recognised as safe. Empty if nothing does."""
-    return "" if _URL.fullmatch(pattern) else "the address is not known to have a fixed host and route"
+    # A service may fetch what its query names.
+    is_fixed = _URL.fullmatch(pattern) and not has_hole(pattern.partition("?")[2])
+    return "" if is_fixed else "the address is not known to have a fixed host, route and query"
 
 
 def link(pattern: str) -> str:

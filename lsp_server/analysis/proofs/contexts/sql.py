@@ -1,7 +1,7 @@
 """SQL that every common database reads alike, and in which input can only be a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lsp_server.analysis.proofs.contexts.rows import allow_lists
 from lsp_server.analysis.proofs.domain import NUMBERS, Hole, has_hole
@@ -42,6 +42,7 @@ _BEFORE_VALUE = frozenset(
     )
 )
 _BEFORE_NEW_TABLE = ("table", "exists", "references")
+_WIDENING = ("or", "xor", "union")
 _RUNS_TEXT = ("exec", "execute")
 
 Token = tuple[str, str]
@@ -67,6 +68,11 @@ def is_self_contained(fragment: str) -> bool:
     words = [text for _, text in _tokens(fragment) or [("", ";")]]
     is_separate = bool(re.search(r"^[\s,]|[\s,]$", fragment))
     return is_separate and ";" not in words and words.count("(") == words.count(")")
+
+
+def differ_in_logic(patterns: Iterable[str]) -> bool:
+    """Whether choosing among them can lift a condition, such as the one on a row's owner."""
+    return len({tuple(text for _, text in _tokens(one) or () if text in _WIDENING) for one in patterns}) > 1
 
 
 def placeholders(pattern: str) -> list[str]:
