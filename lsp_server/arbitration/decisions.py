@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import TypeVar
 
@@ -54,8 +54,10 @@ def _apply_ignore(entrant: Entrant, ignore: Ignore, span: Span) -> None:
 def apply_verdicts(
     entrants: Sequence[Entrant], verdicts: Sequence[Verdict], schemes: Sequence[Scheme], files: Files
 ) -> None:
+    digests = cache(code_digests)
+
     def holds(scheme: Scheme, verdict: Verdict, entrant: Entrant) -> bool:
-        return code_digests(scheme, entrant) <= set(verdict.code_digests)
+        return digests(scheme, entrant) <= set(verdict.code_digests)
 
     def age(verdict: Verdict) -> tuple[object, ...]:
         return verdict.event.timestamp, len(verdict.events), verdict.event.event_id, verdict.format_version

@@ -59,8 +59,12 @@ def _resolve(path: str, chain: str, outlines: Outlines, hops: int) -> Iterator[D
         return
     first, *rest = chain.split(".")
     statements = outline.statements
-    is_class = first in ("self", "cls") or any(each.tokens[:2] == ("class", first) for each in statements)
-    for index, statement in enumerate(statements):
+    indexes = sorted({index for name in (first, *rest[:1], "*") for index in outline.may_bind.get(name, ())})
+    is_class = first in ("self", "cls") or any(
+        statements[at].tokens[:2] == ("class", first) for at in indexes
+    )
+    for index in indexes:
+        statement = statements[index]
         is_method = statement.parent is not None and statements[statement.parent].tokens[0] == "class"
         if is_class:
             is_meant = is_method and rest[:1] == [_defined_by(statement)]

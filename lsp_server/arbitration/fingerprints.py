@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Literal, Protocol
 
@@ -20,7 +20,7 @@ from lsp_server.claimants.per_file import per_file
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 
-class Scheme(Protocol):
+class Scheme(Hashable, Protocol):
     """How one format version names a subject and digests its code."""
 
     version: Literal[1, 2]

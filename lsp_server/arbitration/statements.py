@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from lsp_server.workspace.snapshot import SourceFile
@@ -35,6 +35,19 @@ class Outline:
     def index_at(self, line: int) -> int | None:
         index = bisect_right(self.statements, line, key=lambda statement: statement.first_line) - 1
         return index if index >= 0 and line <= self.statements[index].last_line else None
+
+    @cached_property
+    def may_bind(self) -> dict[str, list[int]]:
+        """By name, the statements that may define or import it."""
+        found: dict[str, list[int]] = {}
+        for index, (_, _, tokens, _) in enumerate(self.statements):
+            if tokens[0] in ("import", "from"):
+                names = tokens
+            else:
+                names = tokens[1:3] if tokens[0] in ("async", "class", "def") else tokens[:1]
+            for name in set(names):
+                found.setdefault(name, []).append(index)
+        return found
 
 
 @lru_cache(maxsize=256)
