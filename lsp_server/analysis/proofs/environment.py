@@ -4,7 +4,7 @@ from lsp_server.analysis import ir
 from lsp_server.analysis.ir import Op
 from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.program.imports import resolve_module
-from lsp_server.analysis.program.program import Program, functions_of, has_errors, path_kind
+from lsp_server.analysis.program.program import Program, functions_of, has_errors, path_kind, scope
 from lsp_server.analysis.program.symbols import Lib, Unit
 from lsp_server.analysis.program.wording import mentioning, script_names, unread_file
 from lsp_server.analysis.proofs.exposure import Access, exposure_of
@@ -37,7 +37,11 @@ def _runs_alone(program: Program, path: str) -> bool:
     if path_kind(program, path.rpartition("/")[0]) == "package" or exposure_of(program, path, Access.LOAD):
         return False
     code = (one for body in functions_of(program, path).values() for one in body.instructions)
-    imported = (resolve_module(program, path, one.name) for one in code if one.op is Op.IMPORT)
+    modules = [
+        *(one.name for one in code if one.op is Op.IMPORT),
+        *scope(program, Unit(path, "")).star_imports,
+    ]
+    imported = (resolve_module(program, path, module) for module in modules)
     is_named = any(other != path for other in mentioning(program, stem_of(path), False))
     return not is_named and all(isinstance(module, Lib) for module in imported)
 
@@ -50,13 +54,24 @@ def _changes_environment(program: Program, path: str) -> bool:
         if any(spelled & _MOVERS for spelled in names):
             return True
         holders = {index for index, spelled in enumerate(names) if spelled & _VARIABLES}
+        holders |= {index for index in range(len(code)) if _is_spelled_as_variables(code, index)}
         for index, one in enumerate(code):
             callee = names[one.args[0] if one.op is Op.CALL else index]
             if callee & _SETTERS and any(code[held].op is not Op.CONSTANT for held in one.args[1:]):
                 return True
+            if any(names[held] & _SETTERS and code[held].op is not Op.METHOD for held in one.args[1:]):
+                return True
             if not holders.isdisjoint(one.args) and not _keeps_variables(code, one, callee, holders):
                 return True
     return has_errors(program, path)
+
+
+def _is_spelled_as_variables(code: list[ir.Instruction], index: int) -> bool:
+    """`os` does not resolve where it comes from a star import, or from an import that may fail."""
+    one = code[index]
+    if one.op is Op.ATTRIBUTE:
+        return f"{code[one.args[0]].name}.{one.name}" in _VARIABLES
+    return one.op is Op.GLOBAL and f"os.{one.name}" in _VARIABLES
 
 
 def _keeps_variables(

@@ -19,6 +19,7 @@ _PROOF = "on every path the value is built from literals, numbers, and allow-lis
 _ASSUMPTIONS = (
     "no code outside the workspace changes its variables, or calls its private functions",
     "libraries and programs are the ones that their names say, and the environment is the operator's",
+    "the code that runs is the code that was read",
     "an object that passes for a string or a number is one",
 )
 

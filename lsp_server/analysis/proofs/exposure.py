@@ -45,8 +45,9 @@ _MODULE_FINDERS = re.compile(
     r"|resolve_name|run_path|symbol_by_name|importlib\.reload|sys\.modules"
 )
 _TAKES_NO_NAME = re.compile("entry_point|run_path|load_source")
+_REPLACING = ("update", "setdefault")
 _ANY_VARIABLES = ("__globals__", "f_globals", "f_locals")
-_PLAIN_DUNDERS = ("__name__", "__file__", "__doc__", "__version__", "__path__")
+_PLAIN_DUNDERS = ("__name__", "__doc__", "__version__", "__path__")
 _TAKE_A_NAME = ("getattr", "hasattr", "setattr", "delattr", "object")
 _ONLY_KEEP_A_NAME = re.compile(r"Flask|Blueprint|Quart|Sanic|Celery|get_?\w*[lL]ogger|print|format")
 
@@ -63,10 +64,9 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
         filter(None, [*map(script_names(program).get, names), _reflecting_script(program)]), ""
     ):
         return f"{script} is not analysed, and could reach into {path}"
-    # As in `f"reports.{name}"`, and in the `%run reports` of a notebook that is saved as Python.
-    by_text = re.compile(
-        rf"""["'.]{re.escape(stem)}[.:](_[^_]|[{{%"'])|%(run|load)\b.*\b{re.escape(stem)}\b"""
-    )
+    # As in `f"reports.{name}"`, `open("reports.py", "w")` and a notebook's `%run reports`.
+    word = re.escape(stem)
+    by_text = re.compile(rf"""["'.]{word}[.:](_[^_]|[{{%"'])|\b{word}\.py["']|%(run|load)\b.*\b{word}\b""")
     for other in (path, *python_files_with(program, stem)):
         if has_errors(program, other):
             return f"{other} did not parse, and could reach into {path}"
@@ -109,6 +109,15 @@ def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
         for name, access in _exposed_by(program, path):
             if name not in exposed or exposed[name][0] < access:
                 exposed[name] = access, path
+    # Whoever can read a module's variables can read those that its star imports bring.
+    pending = [name for name, (access, _) in exposed.items() if access >= Access.READ]
+    for name in pending:
+        for path in listed(program, "top_level", name):
+            for module in scope(program, Unit(path, "")).star_imports:
+                inner = module.rpartition(".")[2] or _ANY_MODULE
+                if inner not in exposed or exposed[inner][0] < Access.READ:
+                    exposed[inner] = Access.READ, exposed[name][1]
+                    pending.append(inner)
     return exposed
 
 
@@ -152,7 +161,7 @@ class _Scan:
             # The import is ambiguous, so its uses cannot be found.
             yield str(one.value or one.name).rpartition(".")[2], Access.WRITE
         elif name := self._module_found_by(index, one):
-            is_replaced = one.op is Op.STORE_ITEM or "init_globals" in one.labels
+            is_replaced = one.op is Op.STORE_ITEM or one.name in _REPLACING or "init_globals" in one.labels
             yield name, Access.WRITE if is_replaced else Access.LOAD
         elif one.op in (Op.CALL, Op.METHOD):
             yield from ((name, Access.WRITE) for name in self._modules_opened_by(one))
@@ -178,6 +187,8 @@ class _Scan:
         return any(map(self._is_finder, handed))
 
     def _modules_given_by(self, index: int, one: ir.Instruction) -> list[str]:
+        if one.op is Op.GLOBAL and self._is_submodule(one.name):
+            return [one.name]
         if one.op is not Op.METHOD and index in self._meanings:
             return self._modules_meant(self._meanings[index])
         if name := self._module_found_by(index, one):
@@ -192,6 +203,12 @@ class _Scan:
                 return [str(member.value)]
             return [name for owner in owners for name in (owner, *self._imported_by(owner))]
         return self._modules_spelled_to(index, one) if one.op in (Op.CALL, Op.METHOD) else []
+
+    def _is_submodule(self, name: str) -> bool:
+        """Importing a module also makes it a variable of its package."""
+        folder, _, file = self._unit.path.rpartition("/")
+        paths = (f"{folder}/{name}.py", f"{folder}/{name}/__init__.py")
+        return file == "__init__.py" and any(text_of(self._program, path) for path in paths)
 
     def _modules_spelled_to(self, index: int, call: ir.Instruction) -> list[str]:
         """Any library function that is given a module's name may give that module."""

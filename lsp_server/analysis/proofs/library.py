@@ -20,6 +20,7 @@ from lsp_server.analysis.proofs.domain import (
     any_element,
     as_text,
     hole,
+    infirm,
     is_integer,
     is_literal,
     is_string,
@@ -64,7 +65,8 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
     if any(labels) or not given:
         return None
     if name in _PURE and (constant := folded(_PURE[name], given)):
-        return constant
+        # Windows joins a path in another way, so the result decides no branch.
+        return infirm(constant) if name == "os.path.join" else constant
     if name in ("abs", "min", "max") and all(map(is_integer, given)):
         return Integer()
     return _of_one(name, given[0]) if len(given) == 1 else None

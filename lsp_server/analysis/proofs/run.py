@@ -158,7 +158,7 @@ class Run:
         )
 
     def _loses_an_assignment(self) -> bool:
-        """A handler sees variables as they are between statements, so not `x` in `f(x := a); x = b`."""
+        """A handler sees variables as they are between statements, so not `x` in `x, (y, z) = a; x = b`."""
         code, blocks = self.body.instructions, self.body.blocks
         if not any(one.op is Op.MAY_RAISE for one in code):
             return False

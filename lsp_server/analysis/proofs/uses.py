@@ -16,7 +16,7 @@ from lsp_server.analysis.program.program import (
     span_in,
 )
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.program.wording import mentioning, script_names, text_of
+from lsp_server.analysis.program.wording import mentioning, script_names, text_of, unread_file
 from lsp_server.analysis.proofs.exposure import Access, exposure_of
 from lsp_server.analysis.proofs.naming import annotations_of, is_opaque, python_files_with
 
@@ -64,7 +64,7 @@ def defines_member(program: Program, name: str) -> bool:
         )
         if is_defined or name in _assignable(program, path) or has_errors(program, path):
             return True
-    return False
+    return bool(unread_file(program))
 
 
 @remembered()

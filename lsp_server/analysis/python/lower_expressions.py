@@ -16,6 +16,8 @@ class ExpressionLowering(Builder, ABC):
         super().__init__(unbound)
         self.has_called = False
         """Whether something was called since the last MAY_RAISE."""
+        self.has_bound = False
+        """Whether a variable was assigned since then."""
         self._stored_attributes = stored_attributes
 
     @abstractmethod
@@ -23,6 +25,10 @@ class ExpressionLowering(Builder, ABC):
 
     @abstractmethod
     def bind(self, name: str, value: int, at: syntax.Node) -> None: ...
+
+    @abstractmethod
+    def may_raise(self, at: syntax.Node) -> None:
+        """Lets the handler, if there is one, see the variables as they are now."""
 
     @abstractmethod
     def define(self, node: syntax.Definition) -> int: ...
@@ -74,10 +80,13 @@ class ExpressionLowering(Builder, ABC):
     def assign(self, target: syntax.Node, value: int, at: syntax.Node) -> None:
         if isinstance(target, syntax.Name):
             self.bind(target.name, value, at)
+            self.has_bound = True
         elif isinstance(target, syntax.Display):
             for element, part in zip(target.elements, self.unpack(value, target.elements), strict=True):
                 self.assign(element.value if isinstance(element, syntax.Starred) else element, part, at)
         elif isinstance(target, syntax.Chain):
+            if self.has_bound:
+                self.may_raise(target)
             self.store(target, self.owner_and_key(target), value, at)
 
     def unpack(self, value: int, targets: list[syntax.Node]) -> list[int]:
@@ -246,6 +255,7 @@ class ExpressionLowering(Builder, ABC):
     def _walrus(self, node: syntax.Walrus) -> int:
         value = self.value(node.value)
         self.bind(node.target.name, value, node)
+        self.may_raise(node)
         return value
 
     def _yield(self, node: syntax.Yield) -> int:

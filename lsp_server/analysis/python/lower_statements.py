@@ -42,7 +42,7 @@ class StatementLowering(ExpressionLowering):
                 statement, syntax.Break | syntax.Continue | syntax.Return
             )
             if self._handler and (self.has_called or exits or _can_raise(statement)):
-                self._may_raise(statement)
+                self.may_raise(statement)
             lower = _LOWERERS.get(type(statement))
             if lower is None:
                 self.value(statement)
@@ -53,8 +53,8 @@ class StatementLowering(ExpressionLowering):
         if statements:
             self._settle(statements[-1])
 
-    def _may_raise(self, at: syntax.Node) -> None:
-        self.has_called = False
+    def may_raise(self, at: syntax.Node) -> None:
+        self.has_called = self.has_bound = False
         if self._handler:
             following = Draft()
             self.end(Op.MAY_RAISE, at, (), following, self._handler)
@@ -63,7 +63,7 @@ class StatementLowering(ExpressionLowering):
     def _settle(self, at: syntax.Node) -> None:
         """Lets the handler see what a call did before it raised."""
         if self.has_called:
-            self._may_raise(at)
+            self.may_raise(at)
 
     def _throw(self, at: syntax.Node, args: tuple[int, ...] = (), name: str = "") -> None:
         self.end(Op.RAISE, at, args, *([self._handler] if self._handler else []), name=name)
@@ -193,7 +193,7 @@ class StatementLowering(ExpressionLowering):
 
     def _while(self, node: syntax.While) -> None:
         header, body, exhausted = self.start_loop(node.test), Draft(), Draft()
-        self._may_raise(node.test)
+        self.may_raise(node.test)
         self.test(node.test, body, exhausted)
         self.start(body)
         self._loop(node, node.test, header, exhausted)
@@ -201,7 +201,7 @@ class StatementLowering(ExpressionLowering):
     def _for(self, node: syntax.For) -> None:
         iterable = self.value(node.iterable)
         header, exhausted = self.start_loop(node.iterable), Draft()
-        self._may_raise(node.iterable)
+        self.may_raise(node.iterable)
         self.assign(node.target, self.next_element(iterable, node.iterable, exhausted), node.target)
         self._loop(node, node.iterable, header, exhausted)
 
@@ -281,7 +281,7 @@ class StatementLowering(ExpressionLowering):
         caught = self.caught
         for expression, target in node.items:
             if entered:
-                self._may_raise(expression)
+                self.may_raise(expression)
             manager = self.value(expression)
             value = self.emit(Op.ENTER, expression, (manager,))
             self._settle(expression)
@@ -315,6 +315,7 @@ class StatementLowering(ExpressionLowering):
             following = Draft()
             lower_pattern(self, case.pattern, subject, following)
             if case.guard:
+                self.may_raise(case.guard)
                 chosen = Draft()
                 self.test(case.guard, chosen, following)
                 self.start(chosen)

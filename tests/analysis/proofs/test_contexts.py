@@ -134,6 +134,12 @@ UNSAFE = [
     beside(shell("ls"), "def apply(x):\n    x.fill(env=os.environ)\n"),
     beside(shell("ls"), "from dotenv import load_dotenv\ndef apply(x):\n    load_dotenv(stream=x)\n"),
     beside(shell("ls"), f"def load(x):\n    __import__(x)\n--- plugin.py\n{SETS_PATH}"),
+    beside(shell("ls"), f"--- main.py\nfrom app import *\n{SETS_PATH}"),
+    beside(
+        shell("ls"), "--- main.py\nimport app\nfrom b import *\nos.environ.update(x)\n--- b.py\nimport os\n"
+    ),
+    beside(shell("ls"), "def apply(x):\n    list(map(os.putenv, x, x))\n"),
+    beside(query("SELECT 1"), "--- b.py\nlisten(engine, 'before_cursor_execute', tag, retval=True)\n"),
     call(PATH, 'os.chdir(x)\n«open("site.ini")»'),
     query("SELECT 1 WHERE EXISTS f(%s)"),
     beside(query("SELECT 1"), "--- b.py\nclass Db:\n    execute = fill_in\n"),
@@ -268,6 +274,12 @@ def test_no_proof_in_a_context_that_is_not_recognised(case):
 def test_a_proof_in_a_context_that_is(case):
     examination = examine(*case)
     assert examination.proof, examination.obstacle
+
+
+@pytest.mark.parametrize("case", [query("SELECT 1"), call(SQL, '«RawSQL("a = %s", [x])»')], ids=marked)
+def test_an_excluded_file_may_wrap_or_adapt_the_driver(case):
+    assert examine(*case).proof
+    assert not examine(*case, excluded=("vendor/db.py",)).proof
 
 
 @pytest.mark.parametrize(

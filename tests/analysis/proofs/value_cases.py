@@ -15,6 +15,10 @@ def matched(pattern, then):
     return body(f"if re.fullmatch(r'{pattern}', x):\n    {then}")
 
 
+def attempted(statements):
+    return body(f"n = 0\ntry:\n    {statements}\nexcept Exception:\n    pass\n«RawSQL(str(n))»")
+
+
 UNPROVABLE = {
     "parameter": (SQL, body("«RawSQL(x)»")),
     "annotation": (SQL, 'def f(db, x: int):\n    «db.execute(f"SELECT {x}")»\n'),
@@ -350,10 +354,38 @@ UNPROVABLE = {
         PRIVATE + "--- b.py\nimport pydoc\npydoc.locate(x.name)(x.db, x.text)\n",
     ),
     "private, under a built name": (SQL, PRIVATE + '--- b.py\nx.enqueue(f"app._{x.verb}", x.db, x.text)\n'),
+    "walrus in a condition": (SQL, attempted("n = int(n) if (n := x) else 0\n    n = min(n, 9)")),
+    "walrus in an elif": (
+        SQL,
+        attempted(
+            "if db:\n        pass\n    elif (n := x) and int(n):\n        n = 1\n    else:\n        n = 2"
+        ),
+    ),
+    "capture before a guard": (
+        SQL,
+        attempted(
+            "match x:\n        case [n] if int(n):\n            n = 1\n        case _:\n            n = 2"
+        ),
+    ),
+    "first of two targets": (SQL, attempted('n = db["n"] = x if db else 1\n    n = 2')),
+    "file rewritten": (SQL, f'T = "a"\n{RUN}--- b.py\nopen("app.py", "w").write(x)\n'),
+    "file rewritten by its path": (SQL, f'T = "a"\n{RUN}--- b.py\nimport app\nsave(app.__file__, x)\n'),
+    "module replaced by update": (SQL, f'T = "a"\n{RUN}--- b.py\nimport sys\nsys.modules.update(x)\n'),
+    "list behind a star import": (
+        SQL,
+        f'NAMES = ["a"]\n{JOIN}--- b.py\nfrom app import *\n--- c.py\nimport b\ngetattr(b, x).append(x)\n',
+    ),
+    "submodule as a variable of its package": (
+        SQL,
+        f"from p.conf import T\n{RUN}--- p/conf.py\nT = 'a'\n"
+        "--- p/__init__.py\nfrom .conf import T\ndef g(k, v):\n    setattr(conf, k, v)\n",
+    ),
+    "branch that Windows takes": (SQL, body('if os.path.join("a", "b") != "a/b":\n    «RawSQL(x)»')),
 }
 
 PROVABLE = {
     "escaped": (XSS, ESCAPED),
+    "converted in a try": (SQL, attempted("n = int(m) if (m := x) else 0\n    n = min(n, 9)")),
     "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT ' + x)»")),
     "decimal format": (SQL, body('«db.execute("SELECT a FROM t LIMIT %d" % x)»')),
     "named fields": (SQL, body('«db.execute("SELECT {a} FROM t LIMIT {n:d}".format(a="b", n=int(x)))»')),

@@ -6,7 +6,7 @@ Each grammar takes a pattern, and gives what keeps it from being recognised, or 
 from collections.abc import Callable, Iterable, Iterator
 
 from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.wording import mentioning
+from lsp_server.analysis.program.wording import mentioning, unread_file
 from lsp_server.analysis.proofs.contexts import addresses, command, literals, markup, sql
 from lsp_server.analysis.proofs.contexts.rows import SafeSink, allow_lists, safe_sink
 from lsp_server.analysis.proofs.domain import (
@@ -107,10 +107,20 @@ def _text_obstacles(program: Program, context: str, value: Known, given: Argumen
         yield "input chooses how parts of the text are repeated"
     if is_sql and sql.differ_in_logic(text.patterns):
         yield "input may choose whether the query has an OR or a UNION"
-    if is_sql and any(map(sql.has_pasted_placeholder, text.patterns)):
+    if is_sql:
+        yield from _driver_obstacles(program, any(map(sql.has_pasted_placeholder, text.patterns)))
+
+
+def _driver_obstacles(program: Program, has_pasted_placeholder: bool) -> Iterator[str]:
+    for hook in allow_lists().sql.hooks:
+        for other in mentioning(program, hook, False):
+            yield f"{other} mentions `{hook}`, which can change a query"
+    if has_pasted_placeholder:
         for adapter in allow_lists().sql.adapters:
             for other in mentioning(program, adapter, False):
                 yield f"{other} mentions `{adapter}`, with which a parameter can become SQL"
+        if unread := unread_file(program):
+            yield f"{unread} was not read, and could make a parameter become SQL"
 
 
 def _as_string(value: Known, context: str) -> Text | Unknown:

@@ -26,6 +26,7 @@ class Sql(Row):
     keywords: frozenset[str]
     functions: frozenset[str]
     adapters: list[str]
+    hooks: list[str]
 
 
 class Command(Row):

@@ -201,6 +201,16 @@ def exceptions():
         os.system(command)  # claim: command_injection
 
 
+def assigned_inside_a_statement():
+    count = 1
+    try:
+        count = int(count) if (count := word()) else 1
+        count = min(count, 9)
+    except ValueError:
+        pass
+    os.system(f"head -n {count} log")  # claim: command_injection
+
+
 def loops():
     one = two = "a"
     while os.getpid():
