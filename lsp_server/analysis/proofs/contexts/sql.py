@@ -117,5 +117,15 @@ def _is_value(kind: str, text: str, before: list[str]) -> bool:
     if kind != "string":
         return before[-1] in _BEFORE_VALUE
     # Elsewhere SQLite reads a string as the name of a table or a column.
-    is_listed = before[-1] in ("(", ",") and "values" in before and "select" not in before
+    is_listed = before[-1] in ("(", ",") and "select" not in before and _ends_in_a_row(before)
     return Hole.HTML_ESCAPED not in text and (before[-1] in _COMPARISONS or is_listed)
+
+
+def _ends_in_a_row(words: list[str]) -> bool:
+    """Whether they end inside the brackets of one of the rows that follow VALUES."""
+    depth = 0
+    for word in words[words.index("values") + 1 :] if "values" in words else ():
+        if not depth and word not in ("(", ","):
+            return False
+        depth += (word == "(") - (word == ")")
+    return depth > 0
