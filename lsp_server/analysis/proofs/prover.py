@@ -13,7 +13,6 @@ from lsp_server.analysis.program.program import (
     function,
     has_errors,
     listed,
-    path_kind,
     scope,
     signature,
 )
@@ -34,6 +33,7 @@ from lsp_server.analysis.proofs.domain import (
 )
 from lsp_server.analysis.proofs.run import Run
 from lsp_server.analysis.proofs.steps import is_spread
+from lsp_server.analysis.rules.loading import shipped_templates
 
 _MAX_NESTING = 6
 _MAX_RUNS = 400
@@ -49,7 +49,7 @@ _CUSTOM_CLASS = (
     "__init_sub",
 )
 _SANITIZED = Text(frozenset({"sanitized"}))
-"""The result of a user's own sanitizer is taken at their word, and counts as a plain word."""
+"""For a user's own claim type, the result of their sanitizer is as safe as a literal."""
 
 
 class Prover:
@@ -160,12 +160,17 @@ class Prover:
             or not isinstance(found := member.meaning[0], Func)
         ):
             return None
+        # An override may be defined under a condition.
+        ancestors = (one for one in classes.lineage(self.program, owner) if isinstance(one, Class))
+        if sum(name in scope(self.program, one.unit).bindings for one in ancestors) > 1:
+            return None
         files = sorted({owner.path, found.unit.path})
         return None if any(uses.rebinding(self.program, path, name) for path in files) else found.unit
 
     def sanitized_by(self, callee: Func | Lib) -> Known | None:
         library = self.program.library
-        if not library.has_users_rows:
+        # A row does not say in which places the result is safe, and the sinks of our own types have many.
+        if not library.has_users_rows or any(self.template.id == one.id for one in shipped_templates()):
             return None
         if isinstance(callee, Lib):
             behaviour = library.behaviour(callee.name, users_only=True)
@@ -254,8 +259,8 @@ def _is_guessed(program: Program, importer: str, module: str) -> bool:
     folders = (
         path.removesuffix("/__init__.py").rpartition("/")[0] for path in listed(program, "top_level", top)
     )
-    rivals = [folder for folder in folders if folder != root and path_kind(program, folder) != "package"]
-    return bool(rivals) or not is_on_path
+    # A script puts its own folder first on the path, even if that is a package.
+    return any(folder != root for folder in folders) or not is_on_path
 
 
 @remembered()

@@ -115,12 +115,10 @@ class Run:
             if instruction.name == "assert":
                 self._go(number, successor, self.boxes, self.narrowed)
             elif not (isinstance(condition, Exact) and condition.is_firm and bool(condition.value) != truth):
-                self._go(
-                    number,
-                    successor,
-                    self.boxes,
-                    self.narrowed | guards.narrowed_by(self, instruction.args[0], truth),
-                )
+                # Other code can assign a module's variable after it was tested.
+                is_shared = self.body.kind in ("module", "class")
+                tested = {} if is_shared else guards.narrowed_by(self, instruction.args[0], truth)
+                self._go(number, successor, self.boxes, self.narrowed | tested)
 
     def _go(
         self, number: int, successor: int, boxes: dict[int, Contents], narrowed: dict[int, Known]

@@ -295,3 +295,11 @@ def test_a_users_claim_type_takes_literals_and_its_own_sanitizers(argument, is_p
     assert (
         bool(examine("leak", "import shop\n" + body(f"«shop.log({argument}, x)»"), engine).proof) == is_proved
     )
+
+
+def test_a_declared_sanitizer_proves_nothing_for_a_type_whose_places_differ():
+    rows = 'id = "sql_injection"\n[[sanitizer]]\ncall = "shop.double_quotes"\n'
+    engine = Engine(Options(templates=(TemplateFile("sql.toml", rows),)))
+    program = "import shop\n" + body('«db.execute(f"SELECT a FROM t WHERE b = {shop.double_quotes(x)}")»')
+    examination = examine(SQL, program, engine)
+    assert examination.sinks and not examination.proof

@@ -380,6 +380,20 @@ UNPROVABLE = {
         f"from p.conf import T\n{RUN}--- p/conf.py\nT = 'a'\n"
         "--- p/__init__.py\nfrom .conf import T\ndef g(k, v):\n    setattr(conf, k, v)\n",
     ),
+    "module beside a script in a package": (
+        SQL,
+        f"from b import T\n{RUN}--- b.py\nT = 'a'\n--- p/__init__.py\n--- p/b.py\nT = input()\n",
+    ),
+    "tested, then replaced": (
+        SQL,
+        "T = sys.argv[1]\nif T.isdigit():\n    globals().update(more)\n    «RawSQL(T)»\n",
+    ),
+    "overridden under a condition": (
+        SQL,
+        "class A:\n    def t(self, x):\n        return x\n"
+        'class B(A):\n    if os.name == "nt":\n        def t(self, x):\n            return "1"\n'
+        + body("«RawSQL(B().t(x))»"),
+    ),
     "branch that Windows takes": (SQL, body('if os.path.join("a", "b") != "a/b":\n    «RawSQL(x)»')),
 }
 
