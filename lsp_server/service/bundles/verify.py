@@ -18,7 +18,7 @@ from lsp_server.redaction.forbidden import refuse_forbidden
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.opened import bundle_of, bytes_shown, is_prompt, name_of
 from lsp_server.service.bundles.options import UsedOptions, current_flow
-from lsp_server.service.claims.known_secrets import remembered_secrets
+from lsp_server.service.claims.known_secrets import RememberedSecrets
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Metavar, Request, Result
 from lsp_server.service.operation import FrontEnd
@@ -187,7 +187,7 @@ def freshness_in(workspace: Workspace, bundle: Bundle) -> list[Freshness]:
         return workspace.read_text(path)
 
     masking = read_payload(bundle, "workspace", WorkspacePayload).masking
-    masker = Masker(remembered_secrets(workspace), personal="personal_data" in masking, thorough=True)
+    masker = Masker(RememberedSecrets(workspace).now(), personal="personal_data" in masking, thorough=True)
     return freshness_of(read_payload(bundle, "evidence", EvidencePayload).items, read_text, masker)
 
 

@@ -80,14 +80,29 @@ def reported_secrets(context: Context) -> list[Reported]:
 
 def pointed_out_earlier(context: Context) -> list[Reported]:
     """Those for which no report must be read."""
-    return sorted({*_in_peoples_claims(context), *remembered_secrets(context.workspace)})
+    return sorted({*_in_peoples_claims(context), *context.residence.kept(RememberedSecrets).now()})
 
 
-def remembered_secrets(workspace: Workspace) -> Iterator[Reported]:
-    for path, digests in _remembered(workspace).digests.items():
-        with contextlib.suppress(ClaimantError):
-            values = with_digests(workspace.read_text(path), set(digests))
-            yield from (Reported(path, value) for value in values)
+class RememberedSecrets:
+    """Searching a file digests each of its words, so what was found is kept while the file has it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._searched: dict[str, tuple[tuple[str, list[str]], set[str]]] = {}
+
+    def now(self) -> Iterator[Reported]:
+        for path, digests in _remembered(self._workspace).digests.items():
+            with contextlib.suppress(ClaimantError):
+                yield from (Reported(path, value) for value in self._values_in(path, digests))
+
+    def _values_in(self, path: str, digests: list[str]) -> set[str]:
+        text = self._workspace.read_text(path)
+        earlier, values = self._searched.get(path, (None, set()))
+        are_all_found = {digest_of(value) for value in values if value in text} == set(digests)
+        if not are_all_found and earlier != (text, digests):
+            values = with_digests(text, set(digests))
+            self._searched[path] = (text, digests), values
+        return values
 
 
 def in_pin(anchor: "Anchor", placement: "Placement") -> list[Reported]:
