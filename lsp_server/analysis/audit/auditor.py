@@ -2,6 +2,7 @@
 
 Each function on a path is judged alone. A flow is dropped only if no run at all brings anything but
 literals to where it ends, so the other routes that the solver merged into it are ruled out with it.
+A claim is refuted only if that holds at the sink itself, since values that we do not follow may reach it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -25,6 +26,7 @@ from lsp_server.analysis.reach.remarks import Remark
 from lsp_server.analysis.rules.loading import choices
 from lsp_server.analysis.search.paths import Path, find_paths
 from lsp_server.analysis.texts import Texts
+from lsp_server.contracts.grades import Basis
 
 Solutions = Mapping[tuple[Unit, Context], Solution]
 _Leg = tuple[Unit, int, tuple[int, ...], int | None]
@@ -34,6 +36,7 @@ _ASSUMED = (
     "no object redefines comparison with a literal",
     "nothing else fills or empties an argument between two tests of it",
 )
+_OTHER_VALUES = "what else reaches the sink: Z3 rules out the paths shown, but not every other value"
 _LONGEST_QUOTE = 60
 
 
@@ -63,10 +66,7 @@ class Auditor:
 
     def review(self, finding: Finding, paths: list[Path]) -> Finding:
         if self._sink(paths[0]) not in self._feasible:
-            blocked = (leg for path in paths for end in _ends(path) for leg in self._legs.get(end, ()))
-            return self._refuted(
-                finding, "input", [leg[:2] for leg in blocked if self._verdicts[leg] is False]
-            )
+            return self._without_a_path(finding, [path.hit for path in paths])
         answers = []
         for end in _ends(paths[0]):
             leg = next((leg for leg in self._legs.get(end, ()) if self._verdicts[leg] is not False), None)
@@ -89,6 +89,13 @@ class Auditor:
                 return self._illustrated(finding, [(note.unit, answer) for note, answer in answers])
             blocked += impossible
         return self._refuted(finding, "None", blocked)
+
+    def _without_a_path(self, finding: Finding, hits: list[Hit]) -> Finding:
+        legs = [(hit.unit, hit.index, _carriers(self._code(hit.unit), hit.index, hit), None) for hit in hits]
+        if all(self._is_possible(leg) is False for leg in legs):
+            return self._refuted(finding, "input", [leg[:2] for leg in legs])
+        basis = Basis.INFERRED if finding.basis is Basis.PROVEN else finding.basis
+        return replace(finding, basis=basis, unknowns=(*finding.unknowns, _OTHER_VALUES))
 
     def _example_of_none(self, unit: Unit, index: int, value: int, is_called: bool) -> Answer:
         try:

@@ -9,7 +9,7 @@ import pytest
 from lsp_server.analysis.engine import Engine
 from lsp_server.analysis.facts import Options
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.contracts.grades import Mode
+from lsp_server.contracts.grades import Basis, Mode
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 pytest.importorskip("z3")
@@ -46,17 +46,28 @@ def audited(*arguments, **options):
     [
         "if n > 5 and n < 6: os.system(q)",
         "if n * 2 == 7: os.system(q)",
-        "if n > 5 and n < 3: run(q)",
         "c = q if n > 9 else 'ls'\nif n < 0: os.system(c)",
-        "c = q if n % 2 == 0 else 'ls'\nif n % 4 == 1: run(c + ' -l')",
+        "c = q if n % 2 == 0 else 'ls'\nif n % 4 == 1: os.system(c + ' -l')",
         "if len(mode) < 2 and mode == 'long': os.system(q)",
         "if mode.startswith('a') and mode == 'b': os.system(q)",
-        "c = other()\nif n > 1: c = request.args['c']\nif n < 1: os.system(c)",
     ],
 )
 def test_an_infeasible_path_is_refuted(body):
     assert audited(body, mode=Mode.DEEP).refutation is None
     assert "cannot all hold" in audited(body).refutation
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if n > 5 and n < 3: run(q)\nrun(stored())",
+        "c = stored()\nif n > 1: c = request.args['c']\nif n < 1: os.system(c)",
+    ],
+)
+def test_a_sink_that_other_values_reach_stands_without_its_path(body):
+    finding = audited(body)
+    assert (finding.refutation, finding.basis) == (None, Basis.INFERRED)
+    assert "Z3 rules out the paths shown" in finding.unknowns[-1]
 
 
 @pytest.mark.parametrize(
