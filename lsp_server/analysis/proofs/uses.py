@@ -64,7 +64,8 @@ def defines_member(program: Program, name: str) -> bool:
         )
         if is_defined or name in _assignable(program, path) or has_errors(program, path):
             return True
-    return bool(unread_file(program))
+    # `__getattr__` can supply a method of any name.
+    return bool(unread_file(program)) or (name != "__getattr__" and defines_member(program, "__getattr__"))
 
 
 @remembered()

@@ -136,6 +136,7 @@ UNSAFE = [
     beside(shell("ls"), "def apply(x):\n    x.fill(env=os.environ)\n"),
     beside(shell("ls"), "from dotenv import load_dotenv\ndef apply(x):\n    load_dotenv(stream=x)\n"),
     beside(shell("ls"), f"def load(x):\n    __import__(x)\n--- plugin.py\n{SETS_PATH}"),
+    beside(query("SELECT 1"), "class Db:\n    def __getattr__(self, name):\n        return paste(name)\n"),
     beside(shell("ls"), f"--- main.py\nfrom app import *\n{SETS_PATH}"),
     beside(
         shell("ls"), "--- main.py\nimport app\nfrom b import *\nos.environ.update(x)\n--- b.py\nimport os\n"
