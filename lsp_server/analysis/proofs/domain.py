@@ -18,10 +18,11 @@ class Hole(StrEnum):
     INTEGER = "\ue001"  # It may start with a minus.
     WORD = "\ue002"  # One or more letters, digits, underscores and hyphens.
     HTML_ESCAPED = "\ue003"
+    DIGIT_STRING = "\ue004"  # A string that passed a test. DIGITS is a number.
 
 
 HOLES = "".join(Hole)
-NUMBERS = Hole.DIGITS + Hole.INTEGER
+NUMBERS = Hole.DIGITS + Hole.INTEGER + Hole.DIGIT_STRING
 
 
 @dataclass(frozen=True)

@@ -22,14 +22,19 @@ from lsp_server.analysis.proofs.domain import (
 if TYPE_CHECKING:
     from lsp_server.analysis.proofs.run import Run
 
-_TESTS = {"isdigit": Hole.DIGITS, "isdecimal": Hole.DIGITS, "isalnum": Hole.WORD, "isalpha": Hole.WORD}
+_TESTS = {
+    "isdigit": Hole.DIGIT_STRING,
+    "isdecimal": Hole.DIGIT_STRING,
+    "isalnum": Hole.WORD,
+    "isalpha": Hole.WORD,
+}
 
 _AT_LEAST_ONCE = r"(?:\+|\{[1-9]\d*(?:,\d*)?\})"
 _DIGIT = r"(?:\\d|\[0-9\])"
 _WORD_CHARACTER = r"(?:\\[dw]|\[-?(?:[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|\\[dw-]|[A-Za-z0-9_])+-?\])"
 _PATTERNS = {
     kind: re.compile(rf"\^?{one}(?:{_AT_LEAST_ONCE}|(?:{one}[*+])?)\$?")
-    for kind, one in ((Hole.DIGITS, _DIGIT), (Hole.WORD, _WORD_CHARACTER))
+    for kind, one in ((Hole.DIGIT_STRING, _DIGIT), (Hole.WORD, _WORD_CHARACTER))
 }
 """The regular expressions, as they are written, that match only such input."""
 

@@ -63,8 +63,8 @@ UNPROVABLE = {
     "counter": (SQL, body("n = 2\nwhile db:\n    n += 1\n    if n == 90:\n        «RawSQL(x)»")),
     "stale guard": (SQL, body('if x in ("a", "b"):\n    x = db.name\n    «RawSQL(x)»')),
     "guard or": (SQL, body('if x in ("a", "b") or db:\n    «RawSQL(x)»')),
-    "assertion": (SQL, body("assert x.isdigit()\n«db.execute('SELECT ' + x)»")),
-    "prefix match": (SQL, body("if re.match(r'\\d+', x):\n    «db.execute('SELECT ' + x)»")),
+    "assertion": (SQL, body("assert x.isdigit()\n«db.execute('SELECT a FROM t LIMIT ' + x)»")),
+    "prefix match": (SQL, body("if re.match(r'\\d+', x):\n    «db.execute('SELECT a FROM t LIMIT ' + x)»")),
     "back reference": (SQL, matched(r"a(?=(.*))\1", "«db.execute('SELECT ' + x)»")),
     "replaced after the check": (SQL, matched(r"\w+", "«db.execute('SELECT ' + x.replace('_', ' '))»")),
     "split after the check": (SQL, matched(r"\w+", "«RawSQL(' '.join(x.split('_')))»")),
@@ -141,7 +141,7 @@ UNPROVABLE = {
     "shadowed module": (XSS, ESCAPED + "--- html.py\ndef escape(x):\n    return x\n"),
     "digits of an object": (
         SQL,
-        body("if x.name.isdigit():\n    x.reload()\n    «db.execute('SELECT ' + x.name)»"),
+        body("if x.name.isdigit():\n    x.reload()\n    «db.execute('SELECT a FROM t LIMIT ' + x.name)»"),
     ),
     "allow-list that grows": (
         SQL,
@@ -386,7 +386,7 @@ UNPROVABLE = {
     ),
     "tested, then replaced": (
         SQL,
-        "T = sys.argv[1]\nif T.isdigit():\n    globals().update(more)\n    «RawSQL(T)»\n",
+        "T = sys.argv[1]\nif T.isdigit():\n    globals().update(more)\n    «RawSQL('1 LIMIT ' + T)»\n",
     ),
     "overridden under a condition": (
         SQL,
@@ -400,7 +400,7 @@ UNPROVABLE = {
 PROVABLE = {
     "escaped": (XSS, ESCAPED),
     "converted in a try": (SQL, attempted("n = int(m) if (m := x) else 0\n    n = min(n, 9)")),
-    "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT ' + x)»")),
+    "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT a FROM t LIMIT ' + x)»")),
     "decimal format": (SQL, body('«db.execute("SELECT a FROM t LIMIT %d" % x)»')),
     "named fields": (SQL, body('«db.execute("SELECT {a} FROM t LIMIT {n:d}".format(a="b", n=int(x)))»')),
     "re-exported": (SQL, f"from b import T\n{RUN}--- b.py\nfrom c import T\n--- c.py\nT = 'a'\n"),

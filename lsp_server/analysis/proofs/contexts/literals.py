@@ -15,6 +15,8 @@ def literal(pattern: str) -> str:
 
 
 def code(pattern: str) -> str:
+    if "**" in pattern:
+        return "a large power can stop the process"
     words = set(re.findall(r"\w+", pattern))
     is_plain = _ARITHMETIC.fullmatch(pattern) and words.isdisjoint([*keyword.kwlist, "exec"])
     return "" if is_plain else "the code does more than arithmetic, and can reach variables that hold input"

@@ -114,8 +114,13 @@ def _obstacles(tokens: list[Token]) -> Iterator[str]:
 def _is_value(kind: str, text: str, before: list[str]) -> bool:
     if not before or before[0] not in allow_lists().sql.statements:
         return False
+    if text == Hole.DIGIT_STRING:
+        # Without quotes it becomes a number, and in MySQL 0 equals any text that starts with a letter.
+        return before[-1] in ("limit", "offset")
     if kind != "string":
         return before[-1] in _BEFORE_VALUE
+    if Hole.WORD in text and "like" in before[-1]:
+        return False  # An underscore matches any character.
     # Elsewhere SQLite reads a string as the name of a table or a column.
     is_listed = before[-1] in ("(", ",") and "select" not in before and _ends_in_a_row(before)
     return Hole.HTML_ESCAPED not in text and (before[-1] in _COMPARISONS or is_listed)
