@@ -17,6 +17,7 @@ from lsp_server.contracts.claims import Location
 from lsp_server.redaction.claimed import claimed_secrets, is_about_a_secret
 from lsp_server.redaction.credentials import merged
 from lsp_server.redaction.files import (
+    cut_to,
     file_of,
     hidden,
     is_distinctive,
@@ -170,10 +171,7 @@ def _offsets(source: SourceFile, span: Span) -> Range:
 
 
 def _masked(text: str, ranges: Ranges, start: int, end: int) -> str:
-    inside = [
-        (max(first, start) - start, min(last, end) - start) for first, last in within(ranges, start, end)
-    ]
-    return hidden(text[start:end], inside).text
+    return hidden(text[start:end], cut_to(ranges, start, end)).text
 
 
 def _label(source: SourceFile, ranges: Ranges, span: Span) -> str:

@@ -59,26 +59,16 @@ class Variants:
                 self._by_text[key.type, key.text] += entrants
 
     def keys_of(self, record: Verdict | BaselineEntry, mark: SubjectMark) -> list[Key]:
-        return (
-            self._keys_of_verdict(record, mark)
-            if isinstance(record, Verdict)
-            else self._keys_of_entry(record)
-        )
-
-    def _keys_of_verdict(self, verdict: Verdict, mark: SubjectMark) -> list[Key]:
         if mark.wording:
             return [self._key_by_wording(mark)]
-        # Without a wording, it was given when only one of the variants was shown.
-        fitting = [each for each in self._near(mark) if each.candidate.claimant in verdict.claimants[:1]]
-        named = [each for each in fitting if each.plain_id == verdict.event.target_id]
+        near = self._near(mark)
+        if isinstance(record, BaselineEntry):
+            # Without a wording, it was recorded for all the variants together.
+            return _keys(mark, (each for each in near if each.candidate.claimant == record.claimant))
+        # Such a verdict was given when only one of the variants was shown.
+        fitting = [each for each in near if each.candidate.claimant in record.claimants[:1]]
+        named = [each for each in fitting if each.plain_id == record.event.target_id]
         return _keys(mark, named or fitting * (len(fitting) == 1))
-
-    def _keys_of_entry(self, entry: BaselineEntry) -> list[Key]:
-        mark = entry.subject
-        if mark.wording:
-            return [self._key_by_wording(mark)]
-        # Without a wording, it was recorded for all the variants together.
-        return _keys(mark, (each for each in self._near(mark) if each.candidate.claimant == entry.claimant))
 
     def _key_by_wording(self, mark: SubjectMark) -> Key:
         stored = Key.marked(mark)

@@ -65,6 +65,11 @@ def within(ranges: Sequence[Range], start: int, end: int) -> list[Range]:
     return [(first, last) for first, last in near if last > start]
 
 
+def cut_to(ranges: Sequence[Range], start: int, end: int) -> list[Range]:
+    """Their parts between these offsets, counted from `start`."""
+    return [(max(first, start) - start, min(last, end) - start) for first, last in within(ranges, start, end)]
+
+
 def occurrences(text: str, value: str) -> list[Range]:
     found, at = [], text.find(value)
     while at >= 0:

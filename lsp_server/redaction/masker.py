@@ -13,6 +13,7 @@ from lsp_server.redaction.files import (
     SHORTEST_DISTINCTIVE,
     File,
     Masked,
+    cut_to,
     file_of,
     hidden,
     is_distinctive,
@@ -230,8 +231,7 @@ class Masker:
                 self._remember(text[first:last], text)
             found += [*self._claimed.get(text, ()), *self._reported_in(text, path)]
             self._ranges[file, path, scans] = merged(found)
-        inside = within(self._ranges[file, path, scans], start, end)
-        return [(max(first, start) - start, min(last, end) - start) for first, last in inside]
+        return cut_to(self._ranges[file, path, scans], start, end)
 
     def _reported_in(self, text: str, path: str) -> list[Range]:
         return whole_values(text, self._reported.get(path, ()), path) if self.secrets else []

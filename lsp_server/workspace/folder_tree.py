@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from lsp_server.workspace.foreign import FOREIGN_FOLDERS, is_foreign
 from lsp_server.workspace.git import GitError, run_git
-from lsp_server.workspace.listing import is_ignored, read_ignores
+from lsp_server.workspace.ignored import ignored_without_git
 
 
 class FolderTree(NamedTuple):
@@ -51,6 +50,7 @@ def _ignored_among(root: Path, folders: Sequence[Path]) -> set[Path]:
     names = [folder.relative_to(root).as_posix() for folder in folders if folder.name not in FOREIGN_FOLDERS]
     if not names:
         return set()
+    paths = [f"{name}/" for name in names]
     try:
         # The root is asked about too. `./` keeps a leading colon from being read as a pathspec's magic.
         feed = os.fsencode("".join(f"./{name}\0" for name in ["", *names]))
@@ -58,16 +58,5 @@ def _ignored_among(root: Path, folders: Sequence[Path]) -> set[Path]:
         ignored = {root / name for name in os.fsdecode(answer).split("\0")[:-1]}
     except GitError:
         # There is no repository, or git ignores none of them.
-        return _ignored_without_git(root, names)
-    return _ignored_without_git(root, names) if root in ignored else ignored
-
-
-def _ignored_without_git(root: Path, names: Sequence[str]) -> set[Path]:
-    patterns = cache(lambda prefix: read_ignores(root / prefix / ".gitignore"))
-
-    def is_left_out(name: str) -> bool:
-        prefixes = [*(name[: at + 1] for at in reversed(range(len(name))) if name[at] == "/"), ""]
-        files = [prefix for prefix in prefixes if os.path.isfile(f"{root}/{prefix}.gitignore")]  # noqa: PTH113
-        return is_ignored(f"{name}/", [(prefix, patterns(prefix)) for prefix in files])
-
-    return {root / name for name in names if is_left_out(name)}
+        return ignored_without_git(root, paths)
+    return ignored_without_git(root, paths) if root in ignored else ignored

@@ -12,9 +12,9 @@ from lsp_server.analysis.proofs.naming import library_name
 from lsp_server.analysis.proofs.prover import Prover
 from lsp_server.analysis.proofs.run import Run
 from lsp_server.analysis.proofs.uses import defines_member
+from lsp_server.analysis.reach.code import CALLS
 from lsp_server.analysis.rules.library import UNRESOLVED, Behaviour
 
-CALLS = (Op.CALL, Op.METHOD)
 _SHOWS_TEXT = re.compile(r"print|[A-Z]\w*(Error|Warning)|Exception|warnings\.warn")
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
 

@@ -8,10 +8,10 @@ from lsp_server.analysis.memo import remembered
 from lsp_server.analysis.places import lines_of
 from lsp_server.analysis.program.program import Program, function, places_of, span_in
 from lsp_server.analysis.program.symbols import Unit
-from lsp_server.analysis.proofs.calls import CALLS
 from lsp_server.analysis.proofs.domain import Unknown
 from lsp_server.analysis.proofs.place import Place, overlap
 from lsp_server.analysis.proofs.prover import Prover
+from lsp_server.analysis.reach.code import CALLS
 from lsp_server.analysis.texts import Texts
 from lsp_server.workspace.snapshot import kind_of
 

@@ -9,10 +9,11 @@ from lsp_server.analysis.ir import Op
 from lsp_server.analysis.program.program import function, places_of, span_in
 from lsp_server.analysis.program.symbols import Unit
 from lsp_server.analysis.proofs import uses
-from lsp_server.analysis.proofs.calls import CALLS, Calls
+from lsp_server.analysis.proofs.calls import Calls
 from lsp_server.analysis.proofs.domain import Scalar, Symbol, Text, Unknown, is_literal
 from lsp_server.analysis.proofs.prover import Prover
 from lsp_server.analysis.proofs.run import Run
+from lsp_server.analysis.reach.code import CALLS
 
 _INERT = (Op.CONSTANT, Op.GLOBAL, Op.IMPORT, Op.UNDEFINED, Op.PHI, Op.JUMP, Op.MAY_RAISE)
 _TAKE_A_VALUE = (Op.BIND, Op.RETURN, Op.RAISE)

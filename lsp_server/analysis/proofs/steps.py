@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from lsp_server.analysis.proofs.run import Run
 
 _REACH_VARIABLES = ("exec", "eval", "execfile", "locals", "vars", "sys._getframe", "inspect.currentframe")
-_NOT_FOLLOWED = "a value comes from an operation that is not followed"
 
 
 def step(run: "Run", index: int, instruction: ir.Instruction, operands: list[Known]) -> Known | None:
@@ -72,7 +71,7 @@ def step(run: "Run", index: int, instruction: ir.Instruction, operands: list[Kno
     if (value := containers.step(run, index, instruction, operands)) is not None:
         return value
     run.let_escape(operands)
-    return first_unknown(seen, f"`{name}` is not a constant" if op is Op.ATTRIBUTE else _NOT_FOLLOWED)
+    return first_unknown(seen, f"`{name}` is not a constant" if op is Op.ATTRIBUTE else text.ODD_OPERATION)
 
 
 def _bind(run: "Run", name: str, source: int, value: Known) -> None:
@@ -86,7 +85,7 @@ def _bind(run: "Run", name: str, source: int, value: Known) -> None:
 def _unary(symbol: str, operand: Known) -> Known:
     if symbol == "not":
         return BOOLEAN
-    return Integer() if isinstance(operand, Integer) else first_unknown([operand], _NOT_FOLLOWED)
+    return Integer() if isinstance(operand, Integer) else first_unknown([operand], text.ODD_OPERATION)
 
 
 def _compared(run: "Run", symbol: str, operands: list[Known], seen: list[Known]) -> Known:
@@ -96,7 +95,7 @@ def _compared(run: "Run", symbol: str, operands: list[Known], seen: list[Known])
         return BOOLEAN
     # An object may answer a comparison with anything, and may keep what it is compared with.
     run.let_escape(operands)
-    return first_unknown(seen, _NOT_FOLLOWED)
+    return first_unknown(seen, text.ODD_OPERATION)
 
 
 def _method(run: "Run", index: int, instruction: ir.Instruction, operands: list[Known]) -> Known | None:

@@ -40,7 +40,7 @@ _INTEGER_OPERATORS = ("+", "-", "*", "//", "%")
 _DECIMAL_FORMAT = re.compile(r"(0\d)?d")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?(.?)", re.DOTALL)
 _ODD_FORMAT = Unknown("the format is not a plain one")
-_ODD_OPERATION = "a value comes from an operation that is not followed"
+ODD_OPERATION = "a value comes from an operation that is not followed"
 
 
 def folded(function: Callable[..., Any], operands: list[Known]) -> Known | None:
@@ -91,7 +91,7 @@ def binary(symbol: str, left: Known, right: Known) -> Known:
         return concatenated([left, right])
     if symbol == "*" and is_string(left) and isinstance(right, Integer):
         return _followed_by_any_number(exact(""), left)
-    return first_unknown((left, right), _ODD_OPERATION)
+    return first_unknown((left, right), ODD_OPERATION)
 
 
 def formatted(value: Known, specification: Known, conversion: str) -> Known:

@@ -224,11 +224,7 @@ def _give_verdict(
         verdict = verdict_on(
             entrant,
             judgement.ruling.schemes[0],
-            # An earlier id may derive from a secret, and an earlier reason may quote one.
-            [
-                masked_event(each, masker, workspace).model_copy(update={"target_id": claim.id})
-                for each in events
-            ],
+            masked_history(events, claim, masker, workspace),
             kept_severity=entrant.verdict.severity if entrant.verdict else None,
         )
         write_model(folder / name, verdict)
@@ -270,6 +266,14 @@ def masker_of(context: Context, judgement: Judgement, claim: Claim) -> Masker:
                 masker.learn_claim(neighbour, source.text)
             masker.learn(source.text, 1, 1, path)
     return masker
+
+
+def masked_history(
+    events: list[FeedbackEvent], claim: Claim, masker: Masker, workspace: Workspace
+) -> list[FeedbackEvent]:
+    """An earlier id may derive from a secret, and an earlier reason may quote one."""
+    renamed = {"target_id": claim.id}
+    return [masked_event(each, masker, workspace).model_copy(update=renamed) for each in events]
 
 
 def masked_event(event: FeedbackEvent, masker: Masker, workspace: Workspace) -> FeedbackEvent:

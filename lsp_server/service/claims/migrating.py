@@ -18,7 +18,7 @@ from lsp_server.contracts.grades import Mode
 from lsp_server.evidence.store import Store
 from lsp_server.service.claims.baseline import baseline_text, rewritten
 from lsp_server.service.claims.check import hear_everyone
-from lsp_server.service.claims.feedback import masked_event, masker_of
+from lsp_server.service.claims.feedback import masked_history, masker_of
 from lsp_server.service.claims.inputs import gather_inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge
@@ -127,11 +127,7 @@ def _migrate_verdicts(context: Context, judgement: Judgement) -> int:
         if entrant is None or old.format_version != 1:
             continue
         claim = entrant.candidate.claim
-        masker = masker_of(context, judgement, claim)
-        events = [
-            masked_event(each, masker, workspace).model_copy(update={"target_id": claim.id})
-            for each in old.events
-        ]
+        events = masked_history(old.events, claim, masker_of(context, judgement, claim), workspace)
         file = folder / f"{claim.id}.json"
         if file.name != name and file.exists():
             file = folder / f"{claim.id}.{short_digest(events[0].event_id)}.json"
