@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from lsp_server.advice.consulting import consult
-from lsp_server.advice.files import POLICY_FOLDER, read_text, shipped_policy, usable_policy
+from lsp_server.advice.files import POLICY_FOLDER, shipped_policy, usable_policy
 from lsp_server.advice.guards import revised
 from lsp_server.advice.policy import Policy
 from lsp_server.advice.seal import digest_of
 from lsp_server.advice.subjects import CLAIM_FIELDS
 from lsp_server.contracts.claims import Advice, Claim
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.workspace.files import read_text
 from lsp_server.workspace.workspace import Workspace
 
 MAX_POLICIES = 100

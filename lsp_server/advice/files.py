@@ -8,7 +8,7 @@ from lsp_server.advice.policy import MAX_POLICY_BYTES, Policy
 from lsp_server.advice.seal import check_seal
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.signing.strict_json import parse_json
-from lsp_server.workspace.documents import read_document
+from lsp_server.workspace.files import read_text
 from lsp_server.workspace.resources import shipped
 
 POLICY_FOLDER = "ctx/policy"
@@ -20,11 +20,7 @@ def shipped_file() -> Path:
 
 @cache
 def shipped_policy() -> Policy:
-    return usable_policy(read_text(shipped_file()), str(shipped_file()))
-
-
-def read_text(file: Path) -> str:
-    return read_document(file, MAX_POLICY_BYTES)
+    return usable_policy(read_text(shipped_file(), MAX_POLICY_BYTES), str(shipped_file()))
 
 
 def parse_object(text: str, name: str) -> dict[str, Any]:

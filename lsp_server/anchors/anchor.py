@@ -33,6 +33,14 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file_path}:{self.start_line}-{self.end_line}"
 
+    def contains(self, other: "Place") -> bool:
+        is_inside = self.start_line <= other.start_line and other.end_line <= self.end_line
+        return is_inside and self.file_path == other.file_path
+
+    def overlaps(self, other: "Place") -> bool:
+        shares_lines = self.start_line <= other.end_line and other.start_line <= self.end_line
+        return shares_lines and self.file_path == other.file_path
+
 
 @dataclass(frozen=True)
 class Anchor:

@@ -13,8 +13,8 @@ from lsp_server.anchors.pattern import Pattern
 from lsp_server.anchors.search import locate
 from lsp_server.anchors.source import Source
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace import stamps
 from lsp_server.workspace.listing import Listing
+from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.text import with_newlines
 from lsp_server.workspace.workspace import Workspace
 
@@ -26,11 +26,6 @@ _MOST_INDEXED_CHARACTERS = 600_000
 
 _Family = tuple[str, str]
 """The files between which code can move: those of one language in one clone."""
-
-
-def stamp_of(status: os.stat_result) -> stamps.Stamp | None:
-    """Differs whenever the file does. None while the file is too new for that to hold."""
-    return stamps.stamp_of(status) if stamps.is_settled(status) else None
 
 
 @dataclass(frozen=True)
@@ -185,7 +180,7 @@ class Locator:
                 return None
             if not stat.S_ISREG(status.st_mode):
                 return None
-            stamp = stamp_of(status)
+            stamp = settled_stamp(status)
         known_stamp, source = self._readings.get(path, (None, None))
         if stamp is not None and stamp == known_stamp:
             return source

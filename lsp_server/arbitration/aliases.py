@@ -7,11 +7,11 @@ about the better claim that supersedes it.
 
 from collections.abc import Sequence
 
-from lsp_server.analysis.facts import Subject
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
 from lsp_server.arbitration.refutation import Examine
 from lsp_server.claimants.candidate import Origin
+from lsp_server.engine.api import Subject
 
 
 def add_aliases(entrants: Sequence[Entrant], examine: Examine) -> None:

@@ -6,7 +6,6 @@ from functools import cache, partial
 from itertools import product
 from typing import TypeVar
 
-from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.fingerprints import Scheme, code_digests
 from lsp_server.arbitration.following import Files, Key, follow_records
@@ -16,6 +15,7 @@ from lsp_server.claimants.outside import Sources
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, Verdict
 from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.spans import Span
 
 _Record = TypeVar("_Record", Verdict, BaselineEntry)
 

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from lsp_server.analysis.facts import Step, Subject
 from lsp_server.arbitration.following import Key
 from lsp_server.claimants.candidate import Candidate
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.spans import PathStep
+from lsp_server.engine.api import Subject
 
 
 @dataclass(slots=True, eq=False)
 class Entrant:
     candidate: Candidate
-    paths: tuple[tuple[Step, ...], ...]
+    paths: tuple[tuple[PathStep, ...], ...]
     severity: Severity
     confidence: float
     void: str | None

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Literal, Protocol
 
-from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.canonical import CanonicalOutline, canonical_outline, outward_form
 from lsp_server.arbitration.definitions import Definition, definitions_named
 from lsp_server.arbitration.entrant import Entrant
@@ -17,6 +16,7 @@ from lsp_server.arbitration.statements import Outline
 from lsp_server.claimants.identity import short_digest
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.per_file import per_file
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 

@@ -7,16 +7,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from lsp_server.analysis.facts import Span
+from lsp_server.anchors.sightings import text_at
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
 from lsp_server.arbitration.grounds import grounds_of, lines_by_file
 from lsp_server.arbitration.statements import outline_of
-from lsp_server.claimants.identity import short_digest, squeezed
+from lsp_server.claimants.identity import short_digest
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.per_file import per_file
-from lsp_server.claimants.sightings import text_at
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.snapshot import SourceFile, kind_of
+from lsp_server.workspace.text import squeezed
 
 
 class FingerprintsV1:

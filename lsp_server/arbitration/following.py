@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from lsp_server.analysis.facts import Subject
 from lsp_server.contracts.baseline import SubjectMark
+from lsp_server.engine.api import Subject
 from lsp_server.workspace.snapshot import SourceFile
 
 _Record = TypeVar("_Record")

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.statements import Outline, Statement
+from lsp_server.contracts.spans import Span
 
 _BINDERS = frozenset({"=", ":=", "+=", "%=", "|="})
 _CHECKS = frozenset({"if", "elif", "while", "match", "case"})

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
 from lsp_server.arbitration.statements import outline_of
 from lsp_server.claimants.per_file import per_file
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 _DIRECTIVE = re.compile(

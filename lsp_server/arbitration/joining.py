@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
-from lsp_server.analysis.facts import Span, Subject
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
 from lsp_server.arbitration.secrecy import is_only_about
 from lsp_server.arbitration.statements import outline_of
 from lsp_server.claimants.candidate import Candidate, Origin
 from lsp_server.claimants.outside import Sources
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.api import Subject
 from lsp_server.redaction.claimed import is_about_a_secret
 from lsp_server.workspace.snapshot import kind_of
 
@@ -32,7 +33,7 @@ class Joiner:
     def sinks_meant(self, candidate: Candidate, sinks: Sequence[Subject]) -> tuple[Subject, ...]:
         """Of the sinks that its span meets or that its value reaches, those that the claim is about."""
         span = candidate.subject.span
-        if around := [sink for sink in sinks if _holds(sink.span, span)]:
+        if around := [sink for sink in sinks if sink.span.contains(span)]:
             return (min(around, key=lambda sink: len(sink.sink_text)),)
         met = [sink for sink in sinks if _meet(sink.span, span)]
         ours = [self._ours.get(Key.of(candidate.claim.type, sink)) for sink in met or sinks]
@@ -63,8 +64,8 @@ class Joiner:
         }
         if span in theirs:
             return span == target
-        if _holds(target, span):
-            return not any(_holds(target, each) and _holds(each, span) for each in theirs - {target})
+        if target.contains(span):
+            return not any(target.contains(each) and each.contains(span) for each in theirs - {target})
         is_choice = any(each[:3] != target[:3] for each in theirs) and span[:3] != target[:3]
         return not is_choice and self._covers_only(candidate, [other.subject], [])
 
@@ -97,11 +98,6 @@ def _is_argument(inner: Subject, outer: Subject) -> bool:
     """As `b(x)` is in `a(b(x))`. A tool that marks the outer call means that one."""
     is_inside = _start(outer.span) < _start(inner.span) and _end(inner.span) < _end(outer.span)
     return is_inside and all(_CALL.fullmatch(each.sink_text) for each in (inner, outer))
-
-
-def _holds(outer: Span, inner: Span) -> bool:
-    is_inside = _start(outer) <= _start(inner) and _end(inner) <= _end(outer)
-    return is_inside and outer.file_path == inner.file_path
 
 
 def _meet(one: Span, other: Span) -> bool:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from lsp_server.analysis.facts import Examination, Span
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Key
 from lsp_server.arbitration.joining import Joiner
 from lsp_server.claimants.candidate import Origin
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.rules import cwe_of
+from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import Refutable
+from lsp_server.engine.api import Examination
 
 Examine = Callable[[str, Span], Examination]
 

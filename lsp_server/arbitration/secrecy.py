@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span, Subject
 from lsp_server.arbitration.canonical import outward_form
 from lsp_server.claimants.candidate import Candidate, Origin
 from lsp_server.claimants.identity import claim_id
 from lsp_server.claimants.outside import Sources
 from lsp_server.claimants.per_file import per_file
 from lsp_server.contracts.claims import Location
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.api import Subject
 from lsp_server.redaction.claimed import claimed_secrets, is_about_a_secret
 from lsp_server.redaction.credentials import merged
 from lsp_server.redaction.files import (

@@ -21,7 +21,7 @@ from lsp_server.bundle.prompt import Frame, Layout
 from lsp_server.bundle.prompt_markdown import MarkdownLayout
 from lsp_server.bundle.prompt_xml import XmlLayout
 from lsp_server.bundle.quoting import GroundedClaim, Quoter, claims_on
-from lsp_server.bundle.selection import Costs, Selection, obstacles, reachable, select
+from lsp_server.bundle.selection import Costs, Selection, obstacles, select, with_dependencies
 from lsp_server.contracts.claims import Advice
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.digests import canonical
@@ -124,7 +124,7 @@ class _Draft:
             )
         blocked = obstacles(self.pins)
         wanted = [name for name, pin in self.pins.items() if not pin.passed_over and name not in blocked]
-        candidates = [self.pins[name] for name in reachable(self.pins, wanted)]
+        candidates = [self.pins[name] for name in with_dependencies(self.pins, wanted)]
         allowed = [grounded for grounded in standing if not quoter.is_forbidden(grounded.span.file_path)]
         on_pins = claims_on(candidates, allowed)
         touched = {grounded.claim.id: grounded for claims in on_pins.values() for grounded in claims}

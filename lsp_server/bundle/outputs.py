@@ -5,7 +5,7 @@ from pathlib import Path
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.sealed_files import write_signed
 from lsp_server.signing.ssh import signature_path
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.text import decode_lossily
 
 BUNDLE_FILE = "bundle.json"

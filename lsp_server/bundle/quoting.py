@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from lsp_server.analysis import facts
 from lsp_server.bundle.material import Pin
 from lsp_server.bundle.payloads import Item, QuotedClaim, Step
 from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
 from lsp_server.redaction.reported import Reported
@@ -22,14 +22,14 @@ _STEP_LINE_LENGTH = 400
 @dataclass(frozen=True)
 class GroundedClaim:
     claim: Claim
-    paths: Sequence[Sequence[facts.Step]] = ()
+    paths: Sequence[Sequence[PathStep]] = ()
 
     @property
-    def span(self) -> facts.Span:
+    def span(self) -> Span:
         at = self.claim.location
-        return facts.Span(at.file_path, at.start_line, at.start_col, at.end_line, at.end_col)
+        return Span(at.file_path, at.start_line, at.start_col, at.end_line, at.end_col)
 
-    def spans(self) -> Iterator[facts.Span]:
+    def spans(self) -> Iterator[Span]:
         yield self.span
         yield from (step.span for path in self.paths for step in path)
 
@@ -131,7 +131,7 @@ class Quoter:
             advice_ref=claim.advice.evidence_ref if claim.advice else None,
         )
 
-    def _step(self, span: facts.Span, note: str) -> Step:
+    def _step(self, span: Span, note: str) -> Step:
         code, text = None, self._texts.get(span.file_path)
         if (
             text is not None

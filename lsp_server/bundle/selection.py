@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lsp_server.bundle.material import Choice, Pin
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.workspace.wording import counted
 
 _RELEVANCE_ORDER = ("high", "medium", "low")
@@ -37,27 +38,10 @@ class Selection:
     left_out: dict[str, str]
 
 
-def dependencies_first(pins: Mapping[str, Pin], first: str, known: Container[str]) -> list[str]:
-    """`first` after all that it depends on, less what is `known`. A cycle is cut where it closes."""
-    if first in known:
-        return []
-    ordered, seen, stack = [], {first}, [(first, iter(pins[first].dependencies))]
-    while stack:
-        name = next((name for name in stack[-1][1] if name not in seen and name not in known), None)
-        if name is None:
-            ordered.append(stack.pop()[0])
-        else:
-            seen.add(name)
-            stack.append((name, iter(pins[name].dependencies)))
-    return ordered
-
-
-def reachable(pins: Mapping[str, Pin], wanted: Sequence[str]) -> list[str]:
-    """`wanted` in its order, with each item's dependencies moved or added before it."""
-    found: dict[str, None] = {}
-    for name in wanted:
-        found |= dict.fromkeys(dependencies_first(pins, name, found))
-    return list(found)
+def with_dependencies(
+    pins: Mapping[str, Pin], wanted: Sequence[str], known: Container[str] = ()
+) -> list[str]:
+    return dependencies_first(wanted, lambda name: pins[name].dependencies, known)
 
 
 def obstacles(pins: Mapping[str, Pin]) -> dict[str, str]:
@@ -87,7 +71,7 @@ class _Basket:
 
     def offer(self, name: str, reason: str, budget: int | None) -> str | None:
         """Take the item with all that it depends on, or say why not."""
-        group = dependencies_first(self.pins, name, self.taken)
+        group = with_dependencies(self.pins, [name], self.taken)
         claims = {claim: cost for member in group for claim, cost in self.costs.claims[member].items()}
         unpaid = [cost for claim, cost in claims.items() if claim not in self.paid_claims]
         price = sum(self.costs.items[member] for member in group) + sum(unpaid)
@@ -132,7 +116,7 @@ def select(pins: Mapping[str, Pin], choice: Choice, costs: Costs) -> Selection:
 
     def in_order() -> list[str]:
         preferred = [*musts, *rest] if choice.smart else wanted
-        return reachable(pins, [name for name in preferred if name in basket.taken])
+        return with_dependencies(pins, [name for name in preferred if name in basket.taken])
 
     # The costs are upper bounds for this tokenizer. The limit must not rest on that alone.
     while budget is not None and basket.taken and (size := costs.exact(in_order())) > budget:

@@ -27,7 +27,7 @@ from lsp_server.signing.digests import digest_form
 from lsp_server.signing.sealed_files import read_signature
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, check_signature
 from lsp_server.signing.strict_json import parse_json
-from lsp_server.workspace.documents import Refused, read_bytes
+from lsp_server.workspace.files import Refused, read_bytes
 from lsp_server.workspace.wording import counted
 
 Status = Literal["passed", "failed", "skipped"]

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from lsp_server.analysis.facts import Span, Step, Subject
 from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Refutable
+from lsp_server.engine.api import Subject
 
 PRIOR_CONFIDENCE = {Basis.PROVEN: 0.95, Basis.INFERRED: 0.75, Basis.HEURISTIC: 0.4, Basis.UNKNOWN: 0.2}
 
@@ -25,7 +26,7 @@ class Candidate:
     claim: Claim
     origin: Origin
     subject: Subject
-    paths: tuple[tuple[Step, ...], ...] = ()
+    paths: tuple[tuple[PathStep, ...], ...] = ()
     sink: str = ""
     refutable: Refutable = Refutable.NEVER
     counterevidence: tuple[str, ...] = ()

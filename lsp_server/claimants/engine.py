@@ -1,9 +1,9 @@
 """The engine's findings as claims."""
 
-from lsp_server.analysis.facts import Finding, Subject
 from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of
 from lsp_server.claimants.identity import claim_id
 from lsp_server.contracts.claims import Claim, ProofObligation
+from lsp_server.engine.api import Finding, Subject
 
 
 def engine_candidate(finding: Finding) -> Candidate:

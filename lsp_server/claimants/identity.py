@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+from lsp_server.workspace.text import squeezed
+
 CLAIM_ID = re.compile(r"c_[0-9a-f]{16}")
 
 
@@ -12,8 +14,3 @@ def claim_id(claimant: str, claim_type: str, file_path: str, symbol: str, text: 
 
 def short_digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:16]
-
-
-def squeezed(text: str) -> str:
-    """The text without any white space."""
-    return "".join(text.split())

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span, Step, Subject
+from lsp_server.anchors.sightings import find_quote, fitted, follow, text_at
 from lsp_server.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of, span_of
-from lsp_server.claimants.identity import claim_id, squeezed
+from lsp_server.claimants.identity import claim_id
 from lsp_server.claimants.reports.bandit_spans import password_within
 from lsp_server.claimants.rules import cwe_of
-from lsp_server.claimants.sightings import find_quote, fitted, follow, text_at
 from lsp_server.contracts.claims import Claim, Location, ProofObligation
 from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
+from lsp_server.engine.api import Subject
 from lsp_server.redaction.claimed import is_about_a_secret, without_quoted_secret
 from lsp_server.workspace.snapshot import SourceFile
+from lsp_server.workspace.text import squeezed
 
 Sources = Callable[[str], SourceFile | None]
 
@@ -146,7 +148,7 @@ def _span_now(span: Span, sighting: Sighting | None, source: SourceFile) -> Span
     return followed and fitted(followed, source)
 
 
-def _path_now(steps: list[OutsideStep], sources: Sources) -> tuple[Step, ...]:
+def _path_now(steps: list[OutsideStep], sources: Sources) -> tuple[PathStep, ...]:
     """Empty where any step is gone, since the rest would be a path that nobody claimed."""
     path = []
     for step in steps:
@@ -154,5 +156,5 @@ def _path_now(steps: list[OutsideStep], sources: Sources) -> tuple[Step, ...]:
         span = _span_now(span_of(step.location), step.sighting, source) if source else None
         if span is None:
             return ()
-        path.append(Step(span, step.note))
+        path.append(PathStep(span, step.note))
     return tuple(path)

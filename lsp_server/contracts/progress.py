@@ -1,5 +1,7 @@
 """How long work speaks to whoever is waiting for it."""
 
+from lsp_server.contracts.errors import Cancelled
+
 
 class Reporter:
     """Says nothing and is never cancelled. A front end overrides what it can show."""
@@ -25,3 +27,19 @@ class Reporter:
 
 
 SILENT = Reporter()
+
+
+class Cancellation(Reporter):
+    """Lets the thread that started some work stop it."""
+
+    def __init__(self, outer: Reporter = SILENT) -> None:
+        self._outer = outer
+        self._is_cancelled = False
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def checkpoint(self) -> None:
+        if self._is_cancelled:
+            raise Cancelled
+        self._outer.checkpoint()

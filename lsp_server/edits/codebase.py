@@ -8,14 +8,26 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from lsp_server.analysis.program import classes, imports, names
-from lsp_server.analysis.program.names import Meaning
-from lsp_server.analysis.program.program import Program, imports_of
-from lsp_server.analysis.program.symbols import Class, Lib, Namespace, Unit
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.edits.change import Change, Refusal, Remark
 from lsp_server.edits.scopes import Function, Scope
 from lsp_server.edits.source import Source, Unparsed, dotted, word
+from lsp_server.engine.api import (
+    Class,
+    Lib,
+    Meaning,
+    Namespace,
+    Program,
+    Unit,
+    body_of,
+    imports_of,
+    lineage,
+    module_names,
+    resolve_attribute,
+    resolve_dotted_name,
+    resolve_import,
+    resolve_module,
+)
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 
@@ -84,15 +96,15 @@ class Codebase:
         return self._stored[name]
 
     def module_name(self, path: str) -> str:
-        return imports.module_names(self.program, path)[0]
+        return module_names(self.program, path)[0]
 
     def file_of(self, atom: object) -> str | None:
         """The file of a module of the workspace."""
-        body = imports.body_of(self.program, atom) if isinstance(atom, Namespace) else None
+        body = body_of(self.program, atom) if isinstance(atom, Namespace) else None
         return body.path if body else None
 
     def imported_file(self, importer: str, module: str) -> str | None:
-        return self.file_of(imports.resolve_module(self.program, importer, module))
+        return self.file_of(resolve_module(self.program, importer, module))
 
     def unit(self, source: Source, scope: Scope) -> Unit:
         """The engine's name for the nearest function or class."""
@@ -120,7 +132,7 @@ class Codebase:
         heirs: dict[object, list[Unit]] = {}
         for path, module in sorted(self.program.modules.items()):
             for unit in (Unit(path, key) for key, body in module.functions.items() if body.bases):
-                for ancestor in classes.lineage(self.program, unit)[1:]:
+                for ancestor in lineage(self.program, unit)[1:]:
                     heirs.setdefault(ancestor, []).append(unit)
         return heirs
 
@@ -130,13 +142,15 @@ class Codebase:
         owner = source.index.scope[node].owner(name.partition(".")[0])
         if not name or not isinstance(owner.node, ast.Module | ast.ClassDef | Function):
             return ()
-        meaning = names.dotted_name(self.program, self.unit(source, owner), name)
+        meaning = resolve_dotted_name(self.program, self.unit(source, owner), name)
         if meaning or owner.parent or not f"/{source.path}".endswith("/__init__.py"):
             return meaning
         # Importing from a submodule also binds its name in the package.
         meaning = (Namespace(source.path.rpartition("/")[0]),)
         for part in name.split("."):
-            meaning = tuple(found for atom in meaning for found in names.attribute(self.program, atom, part))
+            meaning = tuple(
+                found for atom in meaning for found in resolve_attribute(self.program, atom, part)
+            )
         return meaning
 
     def find(self, target: str) -> Symbol | Source:
@@ -204,9 +218,9 @@ class Codebase:
         statement = source.index.parent[alias]
         if isinstance(statement, ast.ImportFrom):
             module = "." * statement.level + (statement.module or "")
-            return names.imported(self.program, source.path, module, alias.name)
+            return resolve_import(self.program, source.path, module, alias.name)
         module = alias.name if alias.asname else alias.name.partition(".")[0]
-        return names.imported(self.program, source.path, module, None)
+        return resolve_import(self.program, source.path, module, None)
 
     def import_source(self, source: Source, alias: ast.alias) -> str | None:
         """The file that a `from` import takes a name from."""
@@ -234,10 +248,8 @@ def hidden_roots(program: Program) -> list[str]:
     for name in program.library.packages:
         for path in program.listings.get(("top_level", name), ()):
             importers = (other for other in program.modules if name in imports_of(program, other))
-            if imports.module_names(program, path)[0] == name and any(
-                isinstance(imports.resolve_module(program, other, name), Lib)
-                for other in importers
-                if other != path
+            if module_names(program, path)[0] == name and any(
+                isinstance(resolve_module(program, other, name), Lib) for other in importers if other != path
             ):
                 roots.add(path.removesuffix("/__init__.py").rpartition("/")[0])
     return sorted(roots)

@@ -6,8 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Class, Unit
 from lsp_server.edits.change import Change
 from lsp_server.edits.checks import opaque_decorators
 from lsp_server.edits.codebase import Codebase, Symbol
@@ -17,6 +15,7 @@ from lsp_server.edits.scopes import Function, parameters_of
 from lsp_server.edits.source import Source, Unparsed, dotted, last_name
 from lsp_server.edits.standard import is_plain
 from lsp_server.edits.uses import Carriers, Use, find_uses_by_any_name
+from lsp_server.engine.api import Class, Unit, class_member, library_bases, lineage
 
 _THROUGH_AN_OBJECT = re.compile(
     r"type\((?!self\))[^\n]*\)\(|\.__(?:class__(?<!self.__class__)|init__(?<!super\(\).__init__))\(|__subclasses__"
@@ -38,7 +37,7 @@ class Constructions:
         self.values: list[Use] = []
         self.mentions: list[Mention] = []
         heirs = [unit, *codebase.descendants(unit)]
-        lines = (classes.lineage(codebase.program, heir) for heir in heirs)
+        lines = (lineage(codebase.program, heir) for heir in heirs)
         self._relatives = dict.fromkeys(one.unit for line in lines for one in line if isinstance(one, Class))
         for heir in heirs:
             self._through_its_name(heir)
@@ -50,7 +49,7 @@ class Constructions:
                     self._through_objects(codebase.source(path))
 
     def _reaches(self, start: Unit, after: Unit | None = None) -> bool:
-        member = classes.member(self._codebase.program, start, "__init__", after)
+        member = class_member(self._codebase.program, start, "__init__", after)
         return member is not None and member.owner == self._unit
 
     def _through_its_name(self, heir: Unit) -> None:
@@ -62,8 +61,8 @@ class Constructions:
         if is_ours and (
             _has_a_metaclass(codebase, heir)
             or opaque_decorators(scope.node)
-            or classes.member(codebase.program, heir, "__new__", None)
-            or not all(map(_only_stores, classes.library_bases(codebase.program, heir)))
+            or class_member(codebase.program, heir, "__new__", None)
+            or not all(map(_only_stores, library_bases(codebase.program, heir)))
         ):
             change.breaking.append(
                 source.remark(scope.node, "other code has a say in constructing this class")
@@ -155,9 +154,7 @@ def _object_behind(callee: ast.expr) -> ast.expr | None:
 
 def _has_a_metaclass(codebase: Codebase, unit: Unit) -> bool:
     """Or any other keyword of a class statement. `ABCMeta` leaves a constructor's arguments alone."""
-    line = (
-        codebase.scope(one.unit) for one in classes.lineage(codebase.program, unit) if isinstance(one, Class)
-    )
+    line = (codebase.scope(one.unit) for one in lineage(codebase.program, unit) if isinstance(one, Class))
     keywords = (keyword for scope in line if scope for keyword in getattr(scope.node, "keywords", ()))
     return any(last_name(keyword.value) != "ABCMeta" for keyword in keywords)
 

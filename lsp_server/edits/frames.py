@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Sequence
 
-from lsp_server.analysis.program.symbols import Func
 from lsp_server.edits import checks
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.receivers import callees_of
 from lsp_server.edits.source import Source, last_name
+from lsp_server.engine.api import Func
 
 _SIGNS = ("stacklevel", "_getframe", "currentframe", "stack(")
 

@@ -16,8 +16,8 @@ from typing import Any, TypedDict, TypeVar
 import msgspec
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.evidence.locking import locked
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.locking import locked
 
 FOLDER = "edits"
 PENDING = "pending.json"

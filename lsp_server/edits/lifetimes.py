@@ -4,11 +4,10 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Class, Lib
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.receivers import Kind, kinds_of
 from lsp_server.edits.source import Source
+from lsp_server.engine.api import Class, Lib, class_member
 
 _CLOSED_WHEN_FREED = re.compile(r"open|tempfile\.\w+|socket\.socket|zipfile\.ZipFile")
 
@@ -29,5 +28,5 @@ def owners_of_resources(codebase: Codebase, source: Source, nodes: Iterable[ast.
 
 def _cleans_up(codebase: Codebase, kind: Kind) -> bool:
     if isinstance(kind.atom, Class):
-        return classes.member(codebase.program, kind.atom.unit, "__del__", None) is not None
+        return class_member(codebase.program, kind.atom.unit, "__del__", None) is not None
     return isinstance(kind.atom, Lib) and bool(_CLOSED_WHEN_FREED.fullmatch(kind.atom.name))

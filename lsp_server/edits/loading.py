@@ -4,9 +4,9 @@ import ast
 import sys
 from collections.abc import Iterable, Iterator
 
-from lsp_server.analysis.program.program import imports_of
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.source import Source, Unparsed
+from lsp_server.engine.api import imports_of
 
 
 def runs_on_import(source: Source, node: ast.AST) -> bool:

@@ -3,8 +3,6 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Class, Lib, Unit
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.loading import libraries_behind
@@ -19,6 +17,7 @@ from lsp_server.edits.standard import (
     standard_class,
 )
 from lsp_server.edits.uses import Use, Uses
+from lsp_server.engine.api import Class, Lib, Unit, class_member, library_bases, lineage
 
 # Libraries call these on any object that they are handed, or look them up by their prefix.
 _PROTOCOL_NAMES = ("read", "readline", "readinto", "write", "flush", "seek", "tell", "fileno", "keys")
@@ -41,7 +40,7 @@ class Family:
         codebase, program = self._codebase, self._codebase.program
         self.units += [newcomer] * (newcomer not in self.units)
         for unit in self.units:
-            ancestors = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
+            ancestors = [atom.unit for atom in lineage(program, unit) if isinstance(atom, Class)]
             self.relatives.update(dict.fromkeys(ancestors))
             joining = [*codebase.descendants(unit), *filter(self._names_it, ancestors)]
             self.units += [one for one in dict.fromkeys(joining) if one not in self.units]
@@ -72,7 +71,7 @@ class Family:
 
     @property
     def library_bases(self) -> list[str]:
-        bases = (classes.library_bases(self._codebase.program, unit) for unit in self.units)
+        bases = (library_bases(self._codebase.program, unit) for unit in self.units)
         return sorted({base for some in bases for base in some})
 
     def holds(self, source: Source, receiver: ast.expr) -> bool | None:
@@ -89,7 +88,7 @@ class Family:
         """Whether it is sure to have an attribute of that name from somewhere else."""
         atom, program = kind.atom, self._codebase.program
         if isinstance(atom, Class):
-            line = classes.lineage(program, atom.unit)
+            line = lineage(program, atom.unit)
             has_own = any(
                 self._may_define(one) if isinstance(one, Lib) else self.defines(one.unit, self.name)
                 for one in line
@@ -270,7 +269,7 @@ def _stand_ins(
 def _is_workspace_method(codebase: Codebase, source: Source, attribute: ast.Attribute) -> bool:
     atoms = [kind.atom for kind in kinds_of(codebase, source, attribute.value) if kind.atom != Lib("object")]
     found = [
-        isinstance(one, Class) and classes.member(codebase.program, one.unit, attribute.attr, None)
+        isinstance(one, Class) and class_member(codebase.program, one.unit, attribute.attr, None)
         for one in atoms
     ]
     return all(found)
@@ -283,9 +282,7 @@ def _note_rivals(codebase: Codebase, family: Family, source: Source, uses: Uses,
         if _is_protocol(scope):
             reason = f"`{name}` is part of a protocol, which classes meet without saying so"
             change.breaking += [source.remark(node, reason) for node in scope.bindings[name]]
-        if unit not in family.units and any(
-            one[0] == "?" for one in classes.library_bases(codebase.program, unit)
-        ):
+        if unit not in family.units and any(one[0] == "?" for one in library_bases(codebase.program, unit)):
             reason = f"this class's base is not known, so its `{name}` could be an override"
             uses.rivals.append(source.remark(scope.node, reason))
     for node in source.index.keywords.get(name, ()):

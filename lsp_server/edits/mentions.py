@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from lsp_server.analysis.program import names
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol, remark_at
 from lsp_server.edits.source import Source, is_docstring, last_name, word
 from lsp_server.edits.uses import Uses, is_in_all
+from lsp_server.engine.api import resolve_attribute, resolve_defined, resolve_import
 from lsp_server.workspace.snapshot import kind_of
 
 MentionKind = Literal["export", "annotation", "lookup", "blind_lookup", "example", "text"]
@@ -137,12 +137,14 @@ def _path_reaches(codebase: Codebase, symbol: Symbol, source: Source, path: str)
     first, *rest = re.split("[.:]", path)
     if [first, *rest].count(symbol.name) != 1 or first == symbol.name:
         return False
-    meaning = names.imported(codebase.program, "", first, None) or names.imported(
+    meaning = resolve_import(codebase.program, "", first, None) or resolve_import(
         codebase.program, source.path, first, None
     )
     for part in rest[: rest.index(symbol.name) + 1]:
-        meaning = tuple(found for atom in meaning for found in names.attribute(codebase.program, atom, part))
-    own = names.defined(codebase.program, codebase.unit(symbol.source, symbol.scope), symbol.name)
+        meaning = tuple(
+            found for atom in meaning for found in resolve_attribute(codebase.program, atom, part)
+        )
+    own = resolve_defined(codebase.program, codebase.unit(symbol.source, symbol.scope), symbol.name)
     return bool(meaning) and meaning == own
 
 

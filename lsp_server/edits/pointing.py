@@ -2,14 +2,13 @@
 
 import ast
 
-from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Class
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import kinds_of
 from lsp_server.edits.scopes import Function
 from lsp_server.edits.source import Source
+from lsp_server.engine.api import Class, class_member
 
 
 def module_target(path: str) -> str:
@@ -57,7 +56,7 @@ def _of_attribute(codebase: Codebase, source: Source, node: ast.Attribute) -> se
         if path := codebase.file_of(atom):
             targets.add(f"{module_target(path)}.{node.attr}")
         elif isinstance(atom, Class) and (
-            member := classes.member(codebase.program, atom.unit, node.attr, None)
+            member := class_member(codebase.program, atom.unit, node.attr, None)
         ):
             targets.add(f"{module_target(member.owner.path)}.{member.owner.name}.{node.attr}")
     return targets

@@ -8,11 +8,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from lsp_server.analysis.program import classes
-from lsp_server.analysis.program.symbols import Atom, Class, Func, Lib, Namespace, Unit, Variable
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.scopes import Function, Scope, parameters_of
 from lsp_server.edits.source import Source, Unparsed, dotted, last_name, parse
+from lsp_server.engine.api import Atom, Class, Func, Lib, Namespace, Unit, Variable, class_member, lineage
 
 _MOST_STEPS = 6
 _SEQUENCES = ("list", "sequence", "deque")
@@ -216,7 +215,7 @@ def _is_closed(atom: Atom) -> bool:
 def _members(codebase: Codebase, unit: Unit, name: str) -> list[tuple[Source, ast.AST]]:
     """What binds an attribute in the bodies of a class and its ancestors, or on `self` in their methods."""
     found: list[tuple[Source, ast.AST]] = []
-    for ancestor in classes.lineage(codebase.program, unit):
+    for ancestor in lineage(codebase.program, unit):
         if isinstance(ancestor, Class) and (scope := codebase.scope(ancestor.unit)):
             source = codebase.source(ancestor.unit.path)
             found += [
@@ -297,7 +296,7 @@ def callees_of(codebase: Codebase, source: Source, call: ast.Call, steps: int = 
         return callees
     owners = [kind.atom for kind in kinds_of(codebase, source, call.func.value, steps)]
     found = [
-        classes.member(codebase.program, atom.unit, call.func.attr, None) if isinstance(atom, Class) else None
+        class_member(codebase.program, atom.unit, call.func.attr, None) if isinstance(atom, Class) else None
         for atom in owners
         if atom != Lib("object")
     ]

@@ -3,8 +3,6 @@
 import ast
 import re
 
-from lsp_server.analysis.program import classes, imports
-from lsp_server.analysis.program.symbols import Namespace
 from lsp_server.edits import checks
 from lsp_server.edits.change import Change, Refusal
 from lsp_server.edits.codebase import Codebase, Symbol
@@ -17,6 +15,7 @@ from lsp_server.edits.source import Source, dotted, is_dunder, last_name
 from lsp_server.edits.standard import is_plain, standard_class
 from lsp_server.edits.survey import survey
 from lsp_server.edits.uses import Carriers, Use, Uses, is_global
+from lsp_server.engine.api import Namespace, library_bases, submodule
 
 _CHECKS = ("assert", "raises", "warns", "match")
 
@@ -123,11 +122,9 @@ def _check_modules(codebase: Codebase, symbol: Symbol, uses: Uses, new: str) -> 
             raise checks.clash_refusal(source, taken, new)
     for path in dict.fromkeys(one.source.path for one in uses.symbols if one.scope.parent is None):
         package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
-        if is_global(codebase, codebase.source(path), new) or imports.submodule(
-            codebase.program, package, new
-        ):
+        if is_global(codebase, codebase.source(path), new) or submodule(codebase.program, package, new):
             raise Refusal(f"A name clash: {path} has a `{new}` already.", "Choose another name.")
-        if imports.submodule(codebase.program, package, symbol.name):
+        if submodule(codebase.program, package, symbol.name):
             reason = f"In {path}, `{symbol.name}` is the name of a module too."
             raise Refusal(reason, "Rename the module first.")
         for origin in carriers.stars(path) if new.startswith("_") else ():
@@ -248,7 +245,7 @@ def _note_readers_of_the_name(codebase: Codebase, symbol: Symbol, change: Change
             (change.breaking if is_known else change.unknowns).append(remark)
         if isinstance(node, ast.ClassDef):
             change.breaking += [*handlers_named_after(codebase, name), *mangled_after(codebase, name)]
-            bases = classes.library_bases(codebase.program, codebase.unit(source, source.index.inner[node]))
+            bases = library_bases(codebase.program, codebase.unit(source, source.index.inner[node]))
             if any(
                 base.endswith((".Model", ".Document", ".SQLModel")) and "pydantic" not in base
                 for base in bases

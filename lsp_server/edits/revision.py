@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.spans import Span
 from lsp_server.edits.change import Replacement
 from lsp_server.workspace.text import NotText, decoded, with_newlines
 

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lsp_server.analysis.program import names
-from lsp_server.analysis.program.symbols import Namespace, Unit
 from lsp_server.edits.change import Change, Remark
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.receivers import kinds_of
 from lsp_server.edits.scopes import bound_name
 from lsp_server.edits.source import Source, dotted
 from lsp_server.edits.standard import is_distinctive
+from lsp_server.engine.api import Namespace, Unit, resolve_attribute, resolve_defined, resolve_import
 
 
 class Use(NamedTuple):
@@ -166,7 +165,7 @@ def _forwarded(codebase: Codebase, use: Use, name: str, holders: Iterable[str | 
     """A module whose text does not bind a name gets it at run time, as from a lazy `__getattr__`."""
     for path in filter(None, holders):
         package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
-        if not names.attribute(codebase.program, package, name) and not names.defined(
+        if not resolve_attribute(codebase.program, package, name) and not resolve_defined(
             codebase.program, Unit(path, ""), name
         ):
             yield use.source.remark(use.node, f"{path} does not define `{name}`, so it may hand on this one")
@@ -176,7 +175,7 @@ def _is_ambiguous(codebase: Codebase, source: Source, alias: ast.alias) -> bool:
     statement = source.index.parent[alias]
     if not isinstance(statement, ast.ImportFrom) or statement.level or not statement.module:
         return False
-    return not names.imported(codebase.program, source.path, statement.module.partition(".")[0], None)
+    return not resolve_import(codebase.program, source.path, statement.module.partition(".")[0], None)
 
 
 def is_in_all(source: Source, node: ast.AST) -> bool:
@@ -209,4 +208,4 @@ def _is_exported(source: Source, name: str) -> bool:
 def is_global(codebase: Codebase, source: Source, name: str) -> bool:
     """Whether the module binds a name, if only by a star import."""
     module = Unit(source.path, "")
-    return name in source.index.module.bindings or bool(names.defined(codebase.program, module, name))
+    return name in source.index.module.bindings or bool(resolve_defined(codebase.program, module, name))

@@ -101,7 +101,7 @@ class Document:
 
     def read_text(self, key: str) -> str:
         entry = self.entries.get(key)
-        return values.read_text(entry.first, entry.rest, prose=key in PROSE_FIELDS) if entry else ""
+        return values.parse_text(entry.first, entry.rest, prose=key in PROSE_FIELDS) if entry else ""
 
     def read_list(self, key: str) -> list[str]:
         entry = self.entries.get(key)

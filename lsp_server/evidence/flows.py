@@ -16,13 +16,13 @@ from lsp_server.evidence.document import (
     conflict_lines,
 )
 from lsp_server.evidence.item import Problem, slug
-from lsp_server.evidence.locking import locked
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.store import read_stored
 from lsp_server.evidence.values import write_list
 from lsp_server.evidence.vocabulary import clean_tags
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.locking import locked
 from lsp_server.workspace.wording import one_line
 from lsp_server.workspace.workspace import Workspace
 

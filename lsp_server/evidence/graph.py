@@ -1,9 +1,10 @@
 """The relations as a graph. networkx is slow to load, so it is imported only where there are edges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.evidence.collection import Collection, by_rank
 from lsp_server.evidence.item import Item
 
@@ -23,36 +24,12 @@ def relation_graph(collection: Collection, items: Sequence[Item]) -> "nx.MultiDi
     return graph
 
 
-def in_dependency_order(collection: Collection, items: Iterable[Item]) -> list[Item]:
-    """By rank, but each item after all that it depends on. A cycle that a merge made goes by rank."""
-    wanted = sorted(items, key=by_rank)
-    if not any(map(collection.dependencies, wanted)):
-        return wanted
-    import networkx as nx
-
-    groups = nx.condensation(_dependency_graph(collection).reverse(copy=False))
-    members = {
-        group: sorted((collection.by_uid[uid] for uid in groups.nodes[group]["members"]), key=by_rank)
-        for group in groups
-    }
-    chosen = {item.uid: item for item in wanted}
-
-    def turn(group: int) -> tuple[int, str]:
-        # What is not wanted only passes an order on, and holds nothing back.
-        return min((by_rank(item) for item in members[group] if item.uid in chosen), default=(-1, ""))
-
-    ordered = nx.lexicographical_topological_sort(groups, key=turn)
-    return [chosen[item.uid] for group in ordered for item in members[group] if item.uid in chosen]
-
-
 def all_dependents(collection: Collection, item: Item) -> list[Item]:
     """Those that need it, directly or through others."""
-    if not collection.dependents(item):
-        return []
-    import networkx as nx
-
-    uids = nx.ancestors(_dependency_graph(collection), item.uid)
-    return sorted((collection.by_uid[uid] for uid in uids), key=by_rank)
+    uids = dependencies_first(
+        [item.uid], lambda uid: [other.uid for other in collection.dependents(collection.by_uid[uid])]
+    )
+    return sorted((collection.by_uid[uid] for uid in uids if uid != item.uid), key=by_rank)
 
 
 def cycles(collection: Collection) -> list[list[Item]]:

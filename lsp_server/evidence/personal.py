@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsp_server.evidence.item import Item
-from lsp_server.evidence.locking import locked
 from lsp_server.evidence.vocabulary import Relation, id_named
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import now
+from lsp_server.workspace.locking import locked
 from lsp_server.workspace.workspace import Workspace
 
 _VERSION = 1

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lsp_server.anchors.locator import stamp_of
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.document import MAX_DOCUMENT_BYTES, Encoding, Malformed
 from lsp_server.evidence.item import FOLDER, Item, Problem, is_evidence_name
-from lsp_server.evidence.locking import locked
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.reading import Reading, read_item
 from lsp_server.evidence.transaction import Transaction
 from lsp_server.evidence.vocabulary import State
+from lsp_server.workspace.locking import locked
+from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace
 
 MAX_ITEMS = 100_000
@@ -104,7 +104,7 @@ class Store:
         known, stamp, digest = self._known.get(name), None, b""
         try:
             status = os.lstat(f"{folder}/{name}")
-            stamp = stamp_of(status)
+            stamp = settled_stamp(status)
             if known and stamp and known.stamp == stamp:
                 return known
             data = read_stored(folder / name, status)

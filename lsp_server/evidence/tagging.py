@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from lsp_server.evidence.item import Item
 from lsp_server.evidence.vocabulary import EvidenceType, clean_tags
+from lsp_server.workspace.roles import is_test_file
 
 _MOST_FROM_EACH = 3
 _SAY_NOTHING = frozenset(
@@ -22,7 +23,6 @@ _TOPICS = {
     "cache": r"cache",
     "todo": r"todo\b|fixme\b",
 }
-_TEST_PATH = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|specs?|conftest)(?:[/_.-]|$)")
 _CONFIGURATION_PATH = re.compile(
     r"(?i)\.(?:toml|ya?ml|ini|cfg|conf|json|env|properties)$|(?:^|/)settings\.py$"
 )
@@ -60,7 +60,7 @@ def path_tags(path: str) -> tuple[str, ...]:
 def likely_type(path: str, justification: str = "") -> EvidenceType:
     if _DOCUMENTATION_PATH.search(path):
         return EvidenceType.DOCUMENTATION
-    if _TEST_PATH.search(path):
+    if is_test_file(path):
         return EvidenceType.TEST_SPECIFICATION
     if _NAMES_A_FAULT.search(justification):
         return EvidenceType.BUG_INVESTIGATION

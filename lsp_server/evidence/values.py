@@ -31,7 +31,7 @@ _DATE_FORMATS = ("%Y/%m/%d %H:%M:%S", "%Y/%m/%d %H:%M", "%Y/%m/%d", "%Y-%m-%d %H
                  "%d.%m.%Y", "%a %b %d %H:%M:%S %Y %z", "%a %b %d %H:%M:%S %Y")  # fmt: skip
 
 
-def read_text(first: str, rest: Sequence[str], *, prose: bool = False) -> str:
+def parse_text(first: str, rest: Sequence[str], *, prose: bool = False) -> str:
     """`first` follows the key's colon, and `rest` are the lines that continue it."""
     if block := _BLOCK_START.fullmatch(first):
         text = textwrap.dedent("\n".join(line for line in rest if not line.startswith("#"))).strip("\n")

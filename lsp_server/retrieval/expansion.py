@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from math import sqrt
 
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.engine.api import LinkKind, Unit
 from lsp_server.retrieval.graph import Edge, Graph
-from lsp_server.retrieval.links import Tie
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Expansion:
 
 
 def expand(graph: Graph, seeds: Mapping[Unit, float], families: Collection[str], max_hops: int) -> Expansion:
-    followed = [tie for tie in Tie if tie.family in families]
+    followed = [kind for kind in LinkKind if kind.family in families]
     found = Expansion(dict.fromkeys(seeds, 0), dict(seeds), {})
     wave, degree = dict(seeds), graph.degree
     for hop in range(1, max_hops + 1):
@@ -45,7 +44,7 @@ def expand(graph: Graph, seeds: Mapping[Unit, float], families: Collection[str],
         for unit, weight in wave.items():
             for edge in graph.edges[unit]:
                 to = edge.to
-                if edge.tie not in followed or to in seeds:
+                if edge.kind not in followed or to in seeds:
                     continue
                 # Damped at both ends, or every walk would end in the helpers that all code calls.
                 part = weight * edge.weight / sqrt(degree[unit] * degree[to])

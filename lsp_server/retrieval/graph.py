@@ -1,23 +1,22 @@
-"""The symbols of a snapshot, and the ties between them in both directions."""
+"""The symbols of a snapshot, and the kinds between them in both directions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from lsp_server.analysis.program.symbols import Unit
-from lsp_server.retrieval.links import Link, Tie
+from lsp_server.engine.api import Link, LinkKind, Unit
 from lsp_server.retrieval.symbols import Symbol
 
 
 class Edge(NamedTuple):
     to: Unit
-    tie: Tie
+    kind: LinkKind
     is_forward: bool
     weight: float
 
     @property
     def phrase(self) -> str:
-        return self.tie.forward if self.is_forward else self.tie.backward
+        return self.kind.forward if self.is_forward else self.kind.backward
 
 
 class Graph:
@@ -37,7 +36,7 @@ class Graph:
         for unit in self.symbols:
             if unit.name:
                 holder = Unit(unit.path, unit.name.rpartition(".")[0])
-                self._add(holder, unit, Tie.HAS_MEMBER if holder.name else Tie.DEFINES, 1)
+                self._add(holder, unit, LinkKind.HAS_MEMBER if holder.name else LinkKind.DEFINES, 1)
 
     def name(self, unit: Unit) -> str:
         """As it would be imported."""
@@ -53,9 +52,9 @@ class Graph:
         holders = {symbol.unit.name.rpartition(".")[0] for symbol in touched if symbol.unit.name}
         return [one for one in touched if one.unit.name not in holders or start_line <= one.start_line]
 
-    def _add(self, source: Unit, target: Unit, tie: Tie, share: float) -> None:
-        weight = tie.strength * share
-        self.edges[source].append(Edge(target, tie, True, weight))
-        self.edges[target].append(Edge(source, tie, False, weight))
+    def _add(self, source: Unit, target: Unit, kind: LinkKind, share: float) -> None:
+        weight = kind.strength * share
+        self.edges[source].append(Edge(target, kind, True, weight))
+        self.edges[target].append(Edge(source, kind, False, weight))
         self.degree[source] += weight
         self.degree[target] += weight

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from math import sqrt
 from pathlib import Path
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.progress import Reporter
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.commits import CommitReader, FileChange
-from lsp_server.retrieval.store import Store
+from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.git import resolve_commit, run_git
 
 _MOST_COMMITS = 1500
@@ -40,7 +40,7 @@ class History:
 
     def __init__(self, root: Path, cache_dir: Path | None) -> None:
         self._root = root
-        self._store = Store(cache_dir, "commits", 1)
+        self._cache = DiskCache(cache_dir, "commits", "1")
         self._tip: str | None = None
         self._changed: list[list[Unit]] = []
         """By each commit, the latest first, under the paths that the files have at the tip."""
@@ -89,15 +89,15 @@ class History:
         self._lately = [*Counter(lately).most_common(_MOST_KEPT)]
 
     def _read(self, commits: Sequence[str], reporter: Reporter) -> list[list[FileChange]]:
-        known = self._store.read(map(str.encode, commits), reporter)
-        missing = [commit for commit in commits if commit.encode() not in known]
+        known = self._cache.read(dict.fromkeys(commits, ""), reporter)
+        missing = [commit for commit in commits if commit not in known]
         reader = CommitReader(self._root)
         for start in range(0, len(missing), _READ_AT_ONCE):
             reporter.checkpoint()
             batch = missing[start : start + _READ_AT_ONCE]
             changes = reader.changes(batch)
-            made = {commit.encode(): json.dumps(changes.get(commit, [])).encode() for commit in batch}
-            self._store.write(made, reporter)
+            made = {commit: json.dumps(changes.get(commit, [])).encode() for commit in batch}
+            self._cache.write([(commit, "", content) for commit, content in made.items()], reporter)
             known |= made
             reporter.progress("Reading the history", start + len(batch), len(missing))
-        return [[FileChange(*change) for change in json.loads(known[commit.encode()])] for commit in commits]
+        return [[FileChange(*change) for change in json.loads(known[commit])] for commit in commits]

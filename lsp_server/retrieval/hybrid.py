@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import log, sqrt
 
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.expansion import Expansion
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.history import Company
 from lsp_server.retrieval.ranking import Ranking, Scores, after_seeds, scaled, weighed
-from lsp_server.retrieval.symbols import is_test
+from lsp_server.workspace.roles import is_test_file
 
 WEIGHTS = {
     "walk": 0.7,
@@ -82,7 +82,9 @@ def _totals(graph: Graph, seeds: Sequence[Unit], signs: Mapping[str, Scores], re
         for unit in related.intersection(scores):
             totals[unit] += WEIGHTS[name] * sqrt(scores[unit])
     kinds = {"function", *(graph.symbols[seed].kind for seed in seeds)}
-    tests = set(filter(is_test, graph.files)) if all(is_test(seed.path) for seed in seeds) else set()
+    tests = (
+        set(filter(is_test_file, graph.files)) if all(is_test_file(seed.path) for seed in seeds) else set()
+    )
     for unit in totals:
         if graph.symbols[unit].kind not in kinds:
             totals[unit] *= _OF_ANOTHER_KIND

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import log, sqrt
 
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.symbols import Symbol
 
 _PROSE_OR_IDENTIFIER = re.compile(r'""".*?"""|#[^\n]*|([^\W\d]\w+)', re.DOTALL)

@@ -3,16 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from lsp_server.analysis.engine import Engine
-from lsp_server.analysis.facts import Options
-from lsp_server.analysis.program.imports import module_names
-from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.progress import Reporter
+from lsp_server.engine.api import Engine, Options, Program, Unit, links_from, module_names
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.history import History
 from lsp_server.retrieval.identifiers import Identifiers
-from lsp_server.retrieval.links import links_from
 from lsp_server.retrieval.model import Model
 from lsp_server.retrieval.saved import Linked, Outlines, SavedGraph
 from lsp_server.retrieval.symbols import symbols_in, variables_in
@@ -35,7 +30,7 @@ class Index:
         self.history = History(root, cache_dir)
         self.graph = Graph({}, {}, ())
         self.gaps: dict[str, str] = {}
-        """The files whose ties may be missing, each with the cause."""
+        """The files whose kinds may be missing, each with the cause."""
 
     def is_of(self, snapshot: Snapshot, options: Options) -> bool:
         return self._state == (snapshot.id, options)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from math import exp
 
-from lsp_server.analysis.program.symbols import Unit
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.expansion import Expansion, expand
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.words import title
@@ -36,7 +36,7 @@ class Ranking:
 
 
 def best(scores: Scores, count: int, is_wanted: Callable[[Unit], bool] = lambda _: True) -> dict[Unit, float]:
-    # Rounded, so that the order of a sum cannot decide a tie.
+    # Rounded, so that the order of a sum cannot decide a kind.
     heap = [(-round(score, 9), unit) for unit, score in scores.items()]
     heapq.heapify(heap)
     ranked = (heapq.heappop(heap) for _ in range(len(heap)))

@@ -1,7 +1,7 @@
 """From a name that somebody wrote to the symbols that it may mean."""
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.graph import Graph
 
 _NEAREST = 5

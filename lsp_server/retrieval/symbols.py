@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lsp_server.analysis.ir import Op
-from lsp_server.analysis.program.program import Program
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.anchors.outline import outline
+from lsp_server.engine.api import Op, Program, Unit
 from lsp_server.workspace.snapshot import SourceFile
 
 Kind = Literal["module", "class", "function", "variable"]
 
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]*)?=(?!=)")
-_TEST_FILE = re.compile(r"(^|/)tests?/|(^|/)(test_[^/]*|tests|[^/]*_tests?|conftest)\.py$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +25,6 @@ class Symbol:
     """Every line that is its own, for searching."""
     extents: tuple[tuple[int, int], ...]
     """The whole of each definition of the name: overloads and a property's setter are one symbol."""
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
 
 
 def symbols_in(path: str, file: SourceFile) -> list[Symbol]:

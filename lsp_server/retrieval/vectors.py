@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.progress import Reporter
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.model import Model
-from lsp_server.retrieval.store import Store
 from lsp_server.retrieval.symbols import Symbol
 from lsp_server.retrieval.words import plain_words, title
+from lsp_server.workspace.cache import DiskCache
 
 _MOST_CHARACTERS = 2000
 _SAVED_EVERY = 100
@@ -22,10 +22,11 @@ class Vectors:
 
     def __init__(self, model: Model, cache_dir: Path | None) -> None:
         self._model = model
-        self._store = Store(cache_dir, "embeddings", 2)
+        # Its version is not that of the code, since embeddings take minutes to make.
+        self._cache = DiskCache(cache_dir, "embeddings", "2")
         self._graph: Graph | None = None
         self._rows: dict[Unit, int] = {}
-        self._keys: list[bytes] = []
+        self._keys: list[str] = []
         self._matrix: Any = None
 
     def similarities(
@@ -48,7 +49,7 @@ class Vectors:
         keys = [self._key(symbol) for symbol in graph.symbols.values()]
         symbols = dict(zip(keys, graph.symbols.values(), strict=True))
         known = {key: self._matrix[row].tobytes() for row, key in enumerate(self._keys)}
-        known |= self._store.read([key for key in symbols if key not in known], reporter)
+        known |= self._cache.read({key: "" for key in symbols if key not in known}, reporter)
         missing = [key for key in symbols if key not in known]
         for start in range(0, len(missing), _SAVED_EVERY):
             made = {}
@@ -58,15 +59,15 @@ class Vectors:
                     made[key] = self._model.embed(plain_words(_passage(symbols[key]))).tobytes()
                     reporter.progress("Embedding", done, len(missing))
             finally:
-                self._store.write(made, reporter)
+                self._cache.write([(key, "", vector) for key, vector in made.items()], reporter)
             known |= made
         flat = numpy.frombuffer(b"".join(known[key] for key in keys), "<f4")
         self._matrix = flat.reshape(len(keys), self._model.dimensions)
         self._rows = {unit: row for row, unit in enumerate(graph.symbols)}
         self._graph, self._keys = graph, keys
 
-    def _key(self, symbol: Symbol) -> bytes:
-        return hashlib.sha256((self._model.digest + _passage(symbol)).encode("utf-8", "replace")).digest()
+    def _key(self, symbol: Symbol) -> str:
+        return hashlib.sha256((self._model.digest + _passage(symbol)).encode("utf-8", "replace")).hexdigest()
 
 
 def _passage(symbol: Symbol) -> str:

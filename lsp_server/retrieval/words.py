@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.progress import Reporter
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.symbols import Symbol
 
 _IDENTIFIER = re.compile(r"\w+")

@@ -9,7 +9,7 @@ from pathlib import Path
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.ssh import signature_path
 from lsp_server.workspace.atomic import write_atomically
-from lsp_server.workspace.documents import Refused, read_bytes
+from lsp_server.workspace.files import Refused, read_bytes
 
 MAX_SIGNATURE_BYTES = 64 * 1024
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -14,8 +13,8 @@ from typing import Literal
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.keys import SigningKey, public_key_in
-from lsp_server.workspace.documents import read_bytes
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.processes import TimedOut, find_program, run_process
 from lsp_server.workspace.text import NotText, decode, with_newlines
 
 BUNDLE_NAMESPACE = "claimant-bundle"
@@ -232,18 +231,10 @@ def _run(command: Sequence[str], message: bytes, *, on_terminal: bool = False) -
     if program is None:
         return _Answer(False, "", f"there is no program {name}")
     try:
-        # Its own session keeps a passphrase prompt off the terminal that an editor is drawing on.
-        finished = subprocess.run(
-            [program, *command[1:]],
-            input=message,
-            capture_output=True,
-            start_new_session=not on_terminal,
-            creationflags=0 if on_terminal else getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
+        finished = run_process(
+            [program, *command[1:]], feed=message, seconds=_TIMEOUT_SECONDS, on_terminal=on_terminal
         )
-    except subprocess.TimeoutExpired:
+    except TimedOut:
         return _Answer(False, "", f"{name} or its agent gave no answer in {_TIMEOUT_SECONDS} seconds")
-    lines = finished.stderr.decode("utf-8", "replace").splitlines()
-    complaint = "; ".join(filter(None, (line.strip("@. \t") for line in lines)))
-    return _Answer(finished.returncode == 0, finished.stdout.decode("utf-8", "replace"), complaint)
+    complaint = "; ".join(filter(None, (line.strip("@. \t") for line in finished.errors.splitlines())))
+    return _Answer(finished.status == 0, finished.output.decode("utf-8", "replace"), complaint)

@@ -6,7 +6,7 @@ import re
 from typing import Any, NoReturn
 
 from lsp_server.contracts.errors import ErrorCode
-from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, Refused, too_large
+from lsp_server.workspace.files import MAX_DOCUMENT_BYTES, Refused, too_large
 from lsp_server.workspace.text import NotText, decode
 
 MAX_BYTES = MAX_DOCUMENT_BYTES

@@ -5,6 +5,9 @@ from datetime import UTC, datetime
 
 from lsp_server.contracts.errors import ClaimantError
 
+DAY = 86_400
+"""In seconds."""
+
 
 def now() -> datetime:
     """The present in UTC, or the moment that `SOURCE_DATE_EPOCH` fixes."""

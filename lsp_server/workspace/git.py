@@ -3,13 +3,12 @@
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import TimedOut, find_program, run_process
 
 SUBMODULE_MODE = "160000"
 
@@ -48,26 +47,25 @@ def run_git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
         raise GitError("git is not installed.", "Install git and put it on PATH.", code=ErrorCode.UNAVAILABLE)
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
     try:
-        finished = subprocess.run(
+        finished = run_process(
             [program, *_INERT_OPTIONS, "-C", str(folder), *arguments],
-            input=feed,
-            capture_output=True,
-            env=environment | _INERT_ENVIRONMENT,
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
+            feed=feed,
+            environment=environment | _INERT_ENVIRONMENT,
+            seconds=_TIMEOUT_SECONDS,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise GitError(f"git {arguments[0]} did not run: {error}.", code=ErrorCode.UNAVAILABLE) from error
-    if finished.returncode:
-        cause = finished.stderr.decode("utf-8", "replace").strip().removeprefix("fatal: ")
+    except (OSError, ValueError, TimedOut) as error:
+        cause = str(error) or f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
+        raise GitError(f"git {arguments[0]} did not run: {cause}.", code=ErrorCode.UNAVAILABLE) from error
+    if finished.status:
+        cause = finished.errors.strip().removeprefix("fatal: ")
         if owned := _ANOTHER_OWNER.search(cause):
             raise GitError(
                 f"The repository {owned[1]} belongs to another user, so git refuses to read it.",
                 f"If you trust it, run `git config --global --add safe.directory {shlex.quote(owned[1])}`.",
                 code=ErrorCode.FORBIDDEN,
             )
-        raise GitError(f"git {arguments[0]} failed: {cause or f'exit {finished.returncode}'}.")
-    return finished.stdout
+        raise GitError(f"git {arguments[0]} failed: {cause or f'exit {finished.status}'}.")
+    return finished.output
 
 
 def try_git(folder: Path, *arguments: str) -> str | None:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.workspace.files import read_start
 from lsp_server.workspace.foreign import FOREIGN_FOLDERS, is_foreign, is_installed
 from lsp_server.workspace.git import SUBMODULE_MODE, GitError, refusal, run_git, try_git
 from lsp_server.workspace.patterns import usable_patterns
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.stamps import Stamp, is_settled, stamp_of
-from lsp_server.workspace.text import decode_lossily, split_lines
+from lsp_server.workspace.text import split_lines
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -268,8 +269,7 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
 
 def read_ignores(file: Path) -> "GitIgnoreSpec":
     try:
-        with file.open("rb") as opened:
-            return usable_patterns(split_lines(decode_lossily(opened.read(_MAX_IGNORE_BYTES))))
+        return usable_patterns(split_lines(read_start(file, _MAX_IGNORE_BYTES)))
     except OSError:
         return usable_patterns([])
 

@@ -1,6 +1,9 @@
 """Where the shipped data and the user's own folders are."""
 
+import hashlib
 import os
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -26,3 +29,24 @@ def user_folder(kind: Literal["config", "cache", "state"]) -> Path:
         "cache": folders.user_cache_path,
         "state": folders.user_state_path,
     }[kind]
+
+
+@cache
+def source_digest(*packages: str) -> str:
+    """Changes with any module of these packages. An install from git changes without a new version."""
+    folders = [_PACKAGE.parent.joinpath(*package.split(".")) for package in packages]
+    # Raises for a package that has moved, where a search of its folder would find nothing and say nothing.
+    files = [file for folder in folders for file in (folder / "__init__.py", *sorted(folder.rglob("*.py")))]
+    return _digest(files)
+
+
+@cache
+def policy_digest() -> str:
+    return _digest(sorted(filter(Path.is_file, shipped("policy").rglob("*.*"))))
+
+
+def _digest(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]

@@ -12,10 +12,9 @@ from lsp_server.contracts.base import field_problems
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.scope import Scope
-from lsp_server.workspace.documents import MAX_DOCUMENT_BYTES, read_toml
+from lsp_server.workspace.files import MAX_DOCUMENT_BYTES, read_start, read_toml
 from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.resources import user_folder
-from lsp_server.workspace.text import decode_lossily
 from lsp_server.workspace.trust import trusted_values
 from lsp_server.workspace.typed_paths import as_folder, as_pattern, with_other_readings
 
@@ -94,8 +93,7 @@ def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
 
 def _mentions_us(file: Path) -> bool:
     try:
-        with file.open("rb") as opened:
-            return "claimant" in decode_lossily(opened.read(MAX_DOCUMENT_BYTES))
+        return "claimant" in read_start(file, MAX_DOCUMENT_BYTES)
     except OSError:
         return True
 

@@ -16,3 +16,8 @@ def stamp_of(status: os.stat_result) -> Stamp:
 def is_settled(status: os.stat_result) -> bool:
     """Whether a later change is sure to change the stamp."""
     return time.time_ns() - status.st_mtime_ns > _SETTLED_AFTER_NS
+
+
+def settled_stamp(status: os.stat_result) -> Stamp | None:
+    """Differs whenever the file does. None while the file is too new for that to hold."""
+    return stamp_of(status) if is_settled(status) else None

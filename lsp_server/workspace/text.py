@@ -84,3 +84,8 @@ def split_lines(text: str) -> list[str]:
 def line_starts(text: str) -> list[int]:
     """The code point offset at which each line starts, including an empty last line."""
     return [0, *(end.end() for end in _LINE_END.finditer(text))]
+
+
+def squeezed(text: str) -> str:
+    """The text without any white space."""
+    return "".join(text.split())

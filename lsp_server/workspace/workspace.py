@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.settings import Settings
+from lsp_server.workspace.files import read_text
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.settings import SETTINGS_FILE, LoadedSettings, load_settings
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES, Snapshot
-from lsp_server.workspace.text import NotText, decode, with_newlines
+from lsp_server.workspace.text import with_newlines
 
 if TYPE_CHECKING:
     from lsp_server.workspace.listing import Listing
@@ -120,23 +121,7 @@ class Workspace:
         relative = self.relative(path)
         if (unsaved := self.buffers.get(relative)) is not None:
             return with_newlines(unsaved)
-        file = self.root / relative
-        try:
-            if not file.is_file():
-                raise ClaimantError(
-                    f"There is no file {relative}.", "Check the path.", code=ErrorCode.NOT_FOUND
-                )
-            if file.stat().st_size > MAX_FILE_BYTES:
-                limit = f"{MAX_FILE_BYTES >> 20} MiB"
-                raise ClaimantError(
-                    f"{relative} is over {limit}.", "Name a smaller file.", code=ErrorCode.LIMIT
-                )
-            return with_newlines(decode(file.read_bytes(), relative))
-        except NotText as error:
-            raise ClaimantError(f"{relative} is not text: {error}.", "Save it as UTF-8.") from error
-        except OSError as error:
-            cause = f"Could not read {relative}: {error.strerror}."
-            raise ClaimantError(cause, "Check the path and its permissions.", code=ErrorCode.IO) from error
+        return read_text(self.root / relative, MAX_FILE_BYTES, relative)
 
     def paths(self) -> list[str]:
         """Every file of the workspace, in any language."""

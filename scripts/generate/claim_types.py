@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from lsp_server.analysis.rules.loading import shipped_templates
-from lsp_server.analysis.rules.rows import Template
+from lsp_server.engine.models.loading import shipped_templates
+from lsp_server.engine.models.rows import Template
 from scripts.generate.markdown import page, table
 
 

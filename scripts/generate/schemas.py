@@ -23,7 +23,7 @@ MODELS = {
     "retrieve_spec": "contracts.specs:RetrieveSpec",
     "settings": "contracts.settings:Settings",
     "structured_error": "contracts.envelope:StructuredError",
-    "template": "analysis.rules.rows:Template",
+    "template": "engine.models.rows:Template",
     "verdict": "contracts.feedback:Verdict",
 }
 

@@ -2,8 +2,6 @@
 
 import textwrap
 
-from lsp_server.analysis.facts import Examination, Finding, Span, Step
-from lsp_server.analysis.python.subjects import Subjects
 from lsp_server.arbitration.arbiter import Decisions, Facts, arbitrate, judged_claim
 from lsp_server.arbitration.decisions import baseline_entry, verdict_on
 from lsp_server.arbitration.following import Files
@@ -12,7 +10,10 @@ from lsp_server.claimants.engine import engine_candidate
 from lsp_server.claimants.outside import outside_candidate
 from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import OutsideClaim
+from lsp_server.engine.facts import Examination, Finding
+from lsp_server.engine.languages.python.subjects import Subjects
 from lsp_server.workspace.snapshot import SourceFile
 
 SQL = "sql_injection"
@@ -35,7 +36,9 @@ class Court:
 
     def found(self, sink, *paths, occurrence=0, basis=Basis.PROVEN, type=SQL, **fields):
         subject = self.subject(self.span(sink, occurrence))
-        steps = [(*(Step(self.span(code), "") for code in path), Step(subject.span, "")) for path in paths]
+        steps = [
+            (*(PathStep(self.span(code), "") for code in path), PathStep(subject.span, "")) for path in paths
+        ]
         name = (subject.span, subject.symbol, subject.sink_text, subject.ordinal)
         finding = Finding(type, 89, Severity.HIGH, basis, *name, "reached", paths=tuple(steps), **fields)
         return engine_candidate(finding)

@@ -23,8 +23,8 @@ from typing import NamedTuple
 
 import networkx
 
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Options
+from lsp_server.engine.facts import Options
+from lsp_server.engine.models.catalogue import templates
 
 LINE_TOLERANCE = 10
 # The weaknesses that RealVuln's injection labels use, with their near synonyms.

@@ -15,13 +15,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.decisions import baseline_entry, verdict_on
 from lsp_server.arbitration.following import Files
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.submissions import OutsideClaim, Submission
+from lsp_server.engine.stack import with_deep_stack
 from lsp_server.service.claims.engines import analysed, seat_for
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.service.claims.judging import judge

@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from lsp_server.analysis.engine import Engine
-from lsp_server.analysis.facts import Options
 from lsp_server.contracts.grades import Mode
+from lsp_server.engine.engine import Engine
+from lsp_server.engine.facts import Options
 from lsp_server.workspace.workspace import Workspace
 
 _INPUT = 'flask.request.args["q"]'

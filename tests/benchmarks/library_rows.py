@@ -16,9 +16,9 @@ import warnings
 from collections import defaultdict
 from functools import cache, reduce
 
-from lsp_server.analysis.catalogue import library_for
-from lsp_server.analysis.facts import Options
-from lsp_server.analysis.rules.loading import choices, shipped_libraries, spelled_out
+from lsp_server.engine.facts import Options
+from lsp_server.engine.models.catalogue import library_for
+from lsp_server.engine.models.loading import choices, shipped_libraries, spelled_out
 
 
 @cache

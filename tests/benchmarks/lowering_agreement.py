@@ -13,10 +13,10 @@ import warnings
 from ast import parse
 from pathlib import Path
 
-from lsp_server.analysis.python.lowering import lower
+from lsp_server.engine.languages.python.lowering import lower
 from lsp_server.workspace.text import NotText, decode
-from tests.analysis.python.agreement import disagreements, parsed
-from tests.analysis.validity import assert_valid
+from tests.engine.python.agreement import disagreements, parsed
+from tests.engine.validity import assert_valid
 
 
 def timed(function, text):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import bpe_openai
 
-from lsp_server.analysis.facts import Span, Step
 from lsp_server.bundle.selection import OverBudget
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.spans import PathStep, Span
 from tests.bundle.samples import assembled, claim, pin
 
 _PIECES = [
@@ -101,7 +101,8 @@ def _collection(rng):
             )
         )
     claims = [
-        claim(span(), Step(span(), words(2)), id=f"c_{number:016x}") for number in range(rng.randint(0, 6))
+        claim(span(), PathStep(span(), words(2)), id=f"c_{number:016x}")
+        for number in range(rng.randint(0, 6))
     ]
     return sorted(pins, key=lambda item: int(item.evidence_id)), claims, texts
 

@@ -17,9 +17,9 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Options
 from lsp_server.claimants.rules import type_for
+from lsp_server.engine.facts import Options
+from lsp_server.engine.models.catalogue import templates
 from lsp_server.service.claims.summary import fate
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd

@@ -22,8 +22,8 @@ import time
 from functools import cache
 from pathlib import Path
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.specs import RetrieveSpec
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.retrieval.ranking import best, text_of
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from examples.scripted_editor import ScriptedEditor
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 
 _EDITED_LINES = 1500
 _SINK = """

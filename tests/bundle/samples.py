@@ -1,11 +1,11 @@
 """Pins and claims to assemble, without an engine or a collection."""
 
-from lsp_server.analysis.facts import Span, Step
 from lsp_server.bundle.assembly import Findings, assemble
 from lsp_server.bundle.material import Choice, Material, Pin, Task
 from lsp_server.bundle.quoting import GroundedClaim
 from lsp_server.contracts.claims import Advice, Claim, Location, ProofObligation
 from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.spans import PathStep, Span
 
 TEXTS = {
     "views.py": 'def search():\n    name = request.args["name"]\n    return find(name)\n',
@@ -39,11 +39,13 @@ def claim(span, *steps, **fields):
         "advice": Advice(advice="Bind the value.", matched_policy_id="sql", evidence_ref="v1/sql"),
     }
     return GroundedClaim(
-        Claim(**defaults | fields), [[*steps, Step(span, "reaches the sink")]] if steps else []
+        Claim(**defaults | fields), [[*steps, PathStep(span, "reaches the sink")]] if steps else []
     )
 
 
-INJECTION = claim(Span("db.py", 2, 26, 2, 61), Step(Span("views.py", 2, 11, 2, 31), "comes from the request"))
+INJECTION = claim(
+    Span("db.py", 2, 26, 2, 61), PathStep(Span("views.py", 2, 11, 2, 31), "comes from the request")
+)
 
 
 def assembled(pins, claims=(), texts=TEXTS, task=None, settings=None, **choice):

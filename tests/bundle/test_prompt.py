@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from lsp_server.analysis.facts import Span, Step
 from lsp_server.bundle.material import Task
+from lsp_server.contracts.spans import PathStep, Span
 from tests.bundle.samples import INJECTION, TEXTS, assembled, claim, pin
 from tests.redaction.samples import GITHUB_TOKEN, KEY_BODY, PRIVATE_KEY
 
@@ -50,7 +50,7 @@ def test_changed_and_lost_pins_are_marked(layout):
 def forged(layout):
     name, code = 'a`"<b>\n## E994.py', FORGERY.replace("\r", "")
     span = Span(name, 1, 0, 4, 1)
-    found = claim(span, Step(span, FORGERY), message=FORGERY, type=FORGERY, claimants=[FORGERY])
+    found = claim(span, PathStep(span, FORGERY), message=FORGERY, type=FORGERY, claimants=[FORGERY])
     prose = dict.fromkeys(("title", "justification", "context_note", "language"), FORGERY)
     pins = [pin(1, name, 1, code.count("\n") + 1, tags=[FORGERY], **prose), pin(2)]
     task = Task(title=FORGERY, request=FORGERY, tags=[FORGERY])
@@ -80,7 +80,7 @@ def test_nothing_can_close_a_tag_or_pose_as_an_item_in_xml():
 def test_no_section_holds_a_secret(layout):
     texts = {"app.py": f'password = "hunter22"\nrun("{GITHUB_TOKEN}")\n', "key.txt": PRIVATE_KEY}
     found = claim(
-        Span("app.py", 2, 0, 2, 3), Step(Span("app.py", 1, 0, 1, 8), "is hunter22"), message=GITHUB_TOKEN
+        Span("app.py", 2, 0, 2, 3), PathStep(Span("app.py", 1, 0, 1, 8), "is hunter22"), message=GITHUB_TOKEN
     )
     pins = [
         pin(1, "key.txt", 3, 4, title="About hunter22", tags=[GITHUB_TOKEN]),

@@ -3,12 +3,12 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from lsp_server.analysis.facts import Span, Step
 from lsp_server.bundle.material import Task
 from lsp_server.bundle.report import Report
 from lsp_server.bundle.report_html import render_html
 from lsp_server.bundle.report_markdown import render_markdown
 from lsp_server.bundle.verification import Trust, verify_bytes
+from lsp_server.contracts.spans import PathStep, Span
 from tests.bundle.samples import INJECTION, TEXTS, assembled, claim, pin
 
 MARKUP = (
@@ -69,7 +69,7 @@ def test_no_findings_do_not_read_as_clean(page_of):
 def test_text_stays_text_and_the_page_fetches_nothing(page_of):
     span = Span(MARKUP, 1, 0, 3, 2)
     fields = dict.fromkeys(("id", "type", "message"), MARKUP)
-    found = claim(span, Step(span, MARKUP), claimants=[MARKUP], **fields)
+    found = claim(span, PathStep(span, MARKUP), claimants=[MARKUP], **fields)
     prose = dict.fromkeys(("title", "justification", "context_note", "language", "evidence_type"), MARKUP)
     pins = [pin(1, MARKUP, 1, 4, tags=[MARKUP], **prose)]
     page = page_of(assembled(pins, [found], TEXTS | {MARKUP: MARKUP}, Task(title=MARKUP, request=MARKUP)))

@@ -1,8 +1,8 @@
 import pytest
 
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Options
 from lsp_server.claimants.rules import cwe_of, rule_for, type_for
+from lsp_server.engine.facts import Options
+from lsp_server.engine.models.catalogue import templates
 
 
 @pytest.mark.parametrize(

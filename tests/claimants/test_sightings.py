@@ -1,7 +1,7 @@
 import pytest
 
-from lsp_server.analysis.facts import Span
-from lsp_server.claimants.sightings import find_quote, follow, sight, text_at
+from lsp_server.anchors.sightings import find_quote, follow, sight, text_at
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.snapshot import SourceFile
 
 TWINS = "def a():\n    q = x\n    run(q)\n\ndef b():\n    q = 1\n    run(q)\n"

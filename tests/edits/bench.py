@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from lsp_server.analysis.engine import Engine
-from lsp_server.analysis.facts import Options
 from lsp_server.contracts.specs import EditOperation
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.planning import plan
+from lsp_server.engine.engine import Engine
+from lsp_server.engine.facts import Options
 from lsp_server.workspace.snapshot import Snapshot
 
 _ENGINE = Engine(Options())

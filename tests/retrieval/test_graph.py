@@ -3,9 +3,9 @@ from textwrap import dedent
 
 import pytest
 
-from lsp_server.analysis.engine import Engine
-from lsp_server.analysis.facts import Options
 from lsp_server.contracts.progress import SILENT
+from lsp_server.engine.engine import Engine
+from lsp_server.engine.facts import Options
 from lsp_server.retrieval.index import Index
 from lsp_server.workspace.snapshot import Snapshot
 

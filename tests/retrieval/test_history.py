@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.progress import SILENT
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.retrieval.commits import CommitReader
 from lsp_server.retrieval.history import History
 from lsp_server.workspace.git import resolve_commit

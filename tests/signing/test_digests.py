@@ -7,7 +7,7 @@ import pytest
 from lsp_server.signing import strict_json
 from lsp_server.signing.digests import NotCanonical, canonical, digest, digest_form
 from lsp_server.signing.strict_json import parse_json
-from lsp_server.workspace.documents import Refused, read_bytes
+from lsp_server.workspace.files import Refused, read_bytes
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared/data/jcs"
 

@@ -6,7 +6,7 @@ import pytest
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs file modes and links")
 

@@ -18,7 +18,7 @@ from lsp_server.contracts.submissions import OutsideClaim
 MOST_FINDINGS = 1000
 
 FINDINGS_INSTRUCTIONS = """\
-Report each fault that you find in one JSON object, or {"findings": []} if there is none:
+ToolReport each fault that you find in one JSON object, or {"findings": []} if there is none:
 {"findings": [{"type": "<such as sql_injection, xss, path_traversal>", "file_path": "<the path alone>", \
 "start_line": <number>, "quote": "<the code>", "reason": "<one sentence>", \
 "severity": "<critical, high, medium, low or info>"}]}

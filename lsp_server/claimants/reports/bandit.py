@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from lsp_server.claimants.reports.report import Entry, Region, Report, check_count, clipped, shaped
+from lsp_server.claimants.reports.report import Entry, Region, ToolReport, check_count, clipped, shaped
 from lsp_server.contracts.grades import Severity
 
 _SEVERITIES = {"HIGH": Severity.HIGH, "MEDIUM": Severity.MEDIUM, "LOW": Severity.LOW}
@@ -36,11 +36,11 @@ class _Output(msgspec.Struct):
     errors: list[_Error]
 
 
-def read_bandit(document: Any, name: str) -> Report:
+def read_bandit(document: Any, name: str) -> ToolReport:
     output = shaped(document, _Output, name, "output of Bandit")
     check_count(len(output.results), name)
     unread = [(error.filename.replace("\\", "/"), error.reason) for error in output.errors]
-    return Report([_entry(result) for result in output.results], unread=unread, tools=["bandit"])
+    return ToolReport([_entry(result) for result in output.results], unread=unread, tools=["bandit"])
 
 
 def _entry(result: _Result) -> Entry:

@@ -6,8 +6,8 @@ import warnings
 from collections import defaultdict
 from functools import lru_cache
 
-from lsp_server.analysis.facts import Span
 from lsp_server.claimants.reports.report import Region
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.positions import to_code_points
 from lsp_server.workspace.snapshot import SourceFile
 

@@ -10,7 +10,7 @@ from lsp_server.claimants.reports.report import (
     MAX_STEPS,
     Entry,
     Region,
-    Report,
+    ToolReport,
     check_count,
     clipped,
     shaped,
@@ -57,7 +57,7 @@ class _Envelope(msgspec.Struct):
     evidences: list[_Evidence] = []
 
 
-def read_envelope(document: Any, name: str) -> Report:
+def read_envelope(document: Any, name: str) -> ToolReport:
     envelope = shaped(document, _Envelope, name, "as an envelope")
     check_count(len(envelope.claims), name)
     evidences = defaultdict(list)
@@ -66,7 +66,7 @@ def read_envelope(document: Any, name: str) -> Report:
             evidences[claim_id].append(evidence)
     snapshots = {(evidence.provenance or _Provenance()).snapshot_id for evidence in envelope.evidences}
     entries = [_entry(claim, evidences.pop(claim.id, [])) for claim in envelope.claims]
-    return Report(entries, snapshot_id=snapshots.pop() if len(snapshots) == 1 else None)
+    return ToolReport(entries, snapshot_id=snapshots.pop() if len(snapshots) == 1 else None)
 
 
 def _entry(claim: _Claim, evidences: list[_Evidence]) -> Entry:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from lsp_server.claimants.reports.report import Report
+from lsp_server.claimants.reports.report import ToolReport
 
 _IS_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|[A-Za-z][A-Za-z0-9+.-]+://")
 _IN_A_LIBRARY = re.compile(
@@ -16,7 +16,7 @@ _IN_A_LIBRARY = re.compile(
 
 
 def workspace_paths(
-    report: Report, root: Path, files: Collection[str], report_folder: str = ""
+    report: ToolReport, root: Path, files: Collection[str], report_folder: str = ""
 ) -> dict[str, str]:
     """A path that means no file maps to a tidy form of itself.
 
@@ -43,7 +43,7 @@ def workspace_paths(
     return {path: meaning(path) for path in _paths_in(report)}
 
 
-def _paths_in(report: Report) -> set[str]:
+def _paths_in(report: ToolReport) -> set[str]:
     paths = {entry.region.path for entry in report.entries if entry.region}
     paths |= {region.path for entry in report.entries for steps in entry.paths for region, _ in steps}
     return paths | {path for path, _ in report.unread if path} | report.texts.keys()

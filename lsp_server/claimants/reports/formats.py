@@ -2,13 +2,13 @@
 
 from lsp_server.claimants.reports.bandit import read_bandit
 from lsp_server.claimants.reports.envelope import read_envelope
-from lsp_server.claimants.reports.report import Report
+from lsp_server.claimants.reports.report import ToolReport
 from lsp_server.claimants.reports.sarif import read_sarif
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.signing.strict_json import parse_json
 
 
-def read_report(data: bytes, name: str) -> Report:
+def read_report(data: bytes, name: str) -> ToolReport:
     document = parse_json(data, name)
     keys = document.keys() if isinstance(document, dict) else set()
     if "claims" in keys:

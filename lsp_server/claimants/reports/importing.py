@@ -7,23 +7,21 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from lsp_server.claimants.identity import short_digest
 from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.formats import read_report
 from lsp_server.claimants.reports.placing import Seen, claim_of
-from lsp_server.claimants.reports.report import Report
+from lsp_server.claimants.reports.report import ToolReport
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.submissions import Submission
 from lsp_server.workspace import git
-from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.commits import CommitFiles
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES, SourceFile
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.wording import counted
 from lsp_server.workspace.workspace import Workspace
 
-_MEMORY_VERSION = 1
 _NOTES_SHOWN = 5
 
 
@@ -40,7 +38,7 @@ def import_report(
     except (ClaimantError, OSError) as error:
         return Submission(name=name, failure=str(error))
     paths = workspace_paths(report, workspace.root, files, name.rpartition("/")[0])
-    memory = _Memory(workspace, file, f"{hashlib.sha256(data).hexdigest()}:{written_ns}")
+    memory = _FirstTexts(workspace, file, f"{hashlib.sha256(data).hexdigest()}:{written_ns}")
     named = _commit_texts(
         workspace, lambda: report.revision and git.resolve_commit(workspace.root, report.revision)
     )
@@ -77,7 +75,7 @@ def import_report(
 
 def submission_of(
     name: str,
-    report: Report,
+    report: ToolReport,
     paths: dict[str, str],
     versions: Callable[[str], Sequence[Seen]],
     is_here: Callable[[str], bool] = lambda _: False,
@@ -148,23 +146,16 @@ def _commit_texts(workspace: Workspace, find: Callable[[], str | None]) -> Calla
     return text
 
 
-class _Memory:
+class _FirstTexts:
     """The files as they were when a report was first read, so that its findings can follow later edits."""
 
     def __init__(self, workspace: Workspace, report: Path, stamp: str) -> None:
-        self._file = workspace.cache_dir / "imports" / f"{short_digest(str(report))}.json"
-        self._header = {"format_version": _MEMORY_VERSION, "report": stamp}
-        self.texts: dict[str, str] = {}
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            stored = json.loads(self._file.read_bytes())
-            if stored["header"] == self._header:
-                self.texts = {path: text for path, text in stored["texts"].items() if isinstance(text, str)}
+        self._cache = DiskCache(workspace.cache_dir, "imports", "1")
+        self._entry = str(report), stamp
+        self.texts: dict[str, str] = json.loads(self._cache.get(*self._entry) or b"{}")
         self._stored = len(self.texts)
 
     def save(self) -> None:
         # Without it, a later edit makes the findings doubtful, and never wrong.
-        with contextlib.suppress(ClaimantError):
-            if len(self.texts) > self._stored:
-                write_atomically(
-                    self._file, json.dumps({"header": self._header, "texts": self.texts}), private=True
-                )
+        if len(self.texts) > self._stored:
+            self._cache.write([(*self._entry, json.dumps(self.texts).encode())])

@@ -5,19 +5,19 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
+from lsp_server.anchors.sightings import find_quote, fitted, indent_of, sight, text_at
 from lsp_server.claimants.candidate import location_of
 from lsp_server.claimants.reports.bandit_spans import bandit_span
 from lsp_server.claimants.reports.report import Entry, Region
 from lsp_server.claimants.rules import Rule, cwe_of, habits_of, rule_for
-from lsp_server.claimants.sightings import find_quote, fitted, indent_of, sight, text_at
+from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
 from lsp_server.redaction.claimed import is_secret_type
 from lsp_server.workspace.positions import ColumnUnit, to_code_points
+from lsp_server.workspace.roles import is_test_file
 from lsp_server.workspace.snapshot import SourceFile
 from lsp_server.workspace.text import line_starts, split_lines
 
-_TEST_FILE = re.compile(r"(?:^|/)(?:tests?/|testing/|test_[^/]*$|[^/]*_test\.py$|tests\.py$|conftest\.py$)")
 _REDACTED = re.compile(r"(?i)redacted|\*{3}|\.{3}|…|•{3}|x{6}|^requires login$")
 _CHANGED = "the code has changed since it was reported"
 
@@ -48,7 +48,7 @@ def claim_of(entry: Entry, look: Sight) -> OutsideClaim:
     placed = _place(entry.region, entry, rule, look) if entry.region else _Placed(Span("", 0, 0, 0, 0))
     claim_type = entry.type or rule.type or claimant
     silenced = entry.silenced
-    if rule.expected_in_tests and _TEST_FILE.search(placed.span.file_path):
+    if rule.expected_in_tests and is_test_file(placed.span.file_path):
         silenced = silenced or "it is expected in a test"
     return OutsideClaim(
         claimant=claimant,

@@ -52,7 +52,7 @@ class Entry:
 
 
 @dataclass
-class Report:
+class ToolReport:
     entries: list[Entry] = field(default_factory=list)
     failure: str | None = None
     unread: list[tuple[str, str]] = field(default_factory=list)

@@ -12,7 +12,7 @@ from lsp_server.claimants.reports.report import (
     MAX_TEXT,
     Entry,
     Region,
-    Report,
+    ToolReport,
     check_count,
     clipped,
     shaped,
@@ -34,7 +34,7 @@ _NOT_FAILURES = ("open", "review", "informational")
 _MAX_BASE_CHAIN = 16
 
 
-def read_sarif(document: Mapping[str, Any], name: str) -> Report:
+def read_sarif(document: Mapping[str, Any], name: str) -> ToolReport:
     if (version := document.get("version", "2.1.0")) != "2.1.0":
         raise ClaimantError(
             f"{name} is SARIF {clipped(str(version), 20)}.", "Have the tool write SARIF 2.1.0."
@@ -45,7 +45,7 @@ def read_sarif(document: Mapping[str, Any], name: str) -> Report:
             f"{name} holds no runs, so no tool has looked at the code.", "Run the tool again."
         )
     check_count(sum(len(run.results or ()) for run in runs), name)
-    report = Report()
+    report = ToolReport()
     for number, run in enumerate(runs):
         _RunReader(run, number).add_to(report, name)
     return report
@@ -64,7 +64,7 @@ class _RunReader:
         self._configured_levels = dict(self._overrides())
         self._unknown_levels: set[str] = set()
 
-    def add_to(self, report: Report, name: str) -> None:
+    def add_to(self, report: ToolReport, name: str) -> None:
         run = self._run
         report.tools.append(self._tool)
         self._add_troubles(report, name)
@@ -84,7 +84,7 @@ class _RunReader:
         if first := _at(run.version_control_provenance, 0):
             report.revision = first.revision_id
 
-    def _add_troubles(self, report: Report, name: str) -> None:
+    def _add_troubles(self, report: ToolReport, name: str) -> None:
         invocations = self._run.invocations or []
         troubles = []
         for invocation in invocations:

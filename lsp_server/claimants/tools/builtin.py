@@ -6,19 +6,20 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.importing import submission_of, unread_notes
 from lsp_server.claimants.reports.placing import Seen
-from lsp_server.claimants.reports.report import Report
-from lsp_server.claimants.tools.process import run_tool_process
+from lsp_server.claimants.reports.report import ToolReport
+from lsp_server.claimants.tools.process import crash, printed_report, run_tool_process
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.submissions import OutsideClaim, Submission
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 from lsp_server.workspace.snapshot import SourceFile
+from lsp_server.workspace.wording import one_line
 
 BUILT_IN_TOOLS = ("ruff", "bandit", "semgrep")
 
@@ -118,7 +119,7 @@ class ToolRunner:
             path: _Result(source.digest, claims[path], unread.get(path)) for path, source in files.items()
         }
 
-    def _report(self, program: str, scratch: Path, seconds: float, reporter: Reporter) -> Report:
+    def _report(self, program: str, scratch: Path, seconds: float, reporter: Reporter) -> ToolReport:
         invocation = self._invocation
         name, variables = invocation.name, {}
         command = [program, *_COMMANDS[name].split()]
@@ -128,11 +129,11 @@ class ToolRunner:
             command += _semgrep_options(invocation.rules, scratch)
             variables = _semgrep_variables(program, scratch)
         finished = run_tool_process(name, [*command, "."], scratch / "code", variables, seconds, reporter)
-        report = finished.report(name)
+        report = printed_report(name, finished)
         if finished.status:
             cause = report.failure and report.failure.partition("that failed: ")[2]
-            told = cause or (report.unread[0][1] if report.unread else finished.complaint)
-            raise replace(finished, errors=" ".join(told.split())).crash(name)
+            told = cause or (report.unread[0][1] if report.unread else one_line(finished.last_error))
+            raise crash(name, finished._replace(errors=" ".join(told.split())))
         if report.failure:
             raise ClaimantError(report.failure)
         return report

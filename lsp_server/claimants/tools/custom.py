@@ -12,11 +12,11 @@ from pathlib import Path
 from lsp_server.claimants.reports.files import workspace_paths
 from lsp_server.claimants.reports.importing import disk_source, is_listed_file, submission_of
 from lsp_server.claimants.reports.placing import Seen
-from lsp_server.claimants.tools.process import run_tool_process
+from lsp_server.claimants.tools.process import crash, printed_report, run_tool_process
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.submissions import Submission
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 from lsp_server.workspace.workspace import Workspace
 
 
@@ -33,10 +33,10 @@ def run_command(name: str, command: Sequence[str], workspace: Workspace, reporte
         finished = run_tool_process(
             name, [program, *command[1:]], folder, {}, workspace.settings.tool_timeout, reporter
         )
-    report = finished.report(name)
+    report = printed_report(name, finished)
     # Linters exit with a status when they find something. Without a finding, it means that they failed.
     if finished.status < 0 or (finished.status and not report.entries and not report.failure):
-        raise finished.crash(name)
+        raise crash(name, finished)
 
     def versions(path: str) -> list[Seen]:
         source = disk_source(workspace, path) if path in files else None

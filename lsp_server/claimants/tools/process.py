@@ -1,56 +1,16 @@
-"""Running a tool within limits of time and output."""
+"""Running a tool within limits of time and output, and reading what it printed."""
 
-import contextlib
 import os
-import subprocess
-import tempfile
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from lsp_server.claimants.reports.formats import read_report
-from lsp_server.claimants.reports.report import Report
+from lsp_server.claimants.reports.report import ToolReport
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.signing.strict_json import MAX_BYTES
-from lsp_server.workspace.programs import stop_with_children
+from lsp_server.workspace.processes import Finished, TimedOut, TooMuchOutput, run_process
 from lsp_server.workspace.wording import one_line
-
-_POLL_SECONDS = 0.05
-_COMPLAINT_BYTES = 2048
-
-
-@dataclass(frozen=True)
-class Finished:
-    status: int
-    output: bytes
-    errors: str
-    """The end of its standard error."""
-
-    @property
-    def complaint(self) -> str:
-        return one_line(self.errors.strip().rpartition("\n")[2])[:300]
-
-    def report(self, name: str) -> Report:
-        try:
-            return read_report(self.output, f"What {name} printed")
-        except ClaimantError as error:
-            if self.status:
-                raise self.crash(name) from error
-            raise ClaimantError(error.message, "Run it by itself to see why.", code=error.code) from error
-
-    def crash(self, name: str) -> ClaimantError:
-        how = (
-            f"was killed by signal {-self.status}"
-            if self.status < 0
-            else f"failed with exit status {self.status}"
-        )
-        cause = f": {self.complaint.rstrip('.')}" if self.complaint else ""
-        return ClaimantError(
-            f"{name} {how}{cause}.", "Run it by itself to see why.", code=ErrorCode.UNAVAILABLE
-        )
 
 
 def run_tool_process(
@@ -61,53 +21,41 @@ def run_tool_process(
     seconds: float,
     reporter: Reporter,
 ) -> Finished:
-    # Files, not pipes: a grandchild that keeps a pipe open would keep us waiting.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env={**_environment(), **variables},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            cause = f"{name} did not start: {getattr(error, 'strerror', error)}."
-            raise ClaimantError(cause, f"Check {command[0]}.", code=ErrorCode.UNAVAILABLE) from error
-        try:
-            _wait(name, process, (output, errors), seconds, reporter)
-        finally:
-            stop_with_children(process)
-        output.seek(0)
-        errors.seek(max(errors.seek(0, os.SEEK_END) - _COMPLAINT_BYTES, 0))
-        return Finished(
-            process.returncode, output.read(MAX_BYTES + 1), errors.read().decode("utf-8", "replace")
+    try:
+        return run_process(
+            command,
+            folder=folder,
+            environment={**_environment(), **variables},
+            seconds=seconds,
+            most_bytes=MAX_BYTES,
+            reporter=reporter,
         )
+    except (OSError, ValueError) as error:
+        cause = f"{name} did not start: {getattr(error, 'strerror', error)}."
+        raise ClaimantError(cause, f"Check {command[0]}.", code=ErrorCode.UNAVAILABLE) from error
+    except TimedOut:
+        cause = f"{name} did not finish within {seconds:g} seconds."
+        fix = "Raise `tool_timeout`, or exclude some files."
+    except TooMuchOutput:
+        cause = f"{name} printed more than {MAX_BYTES >> 20} MiB."
+        fix = "Run it with fewer rules, or exclude some files."
+    raise ClaimantError(cause, fix, code=ErrorCode.LIMIT)
 
 
-def _wait(
-    name: str,
-    process: subprocess.Popen[bytes],
-    streams: Sequence[IO[bytes]],
-    seconds: float,
-    reporter: Reporter,
-) -> None:
-    deadline = time.monotonic() + seconds
-    while True:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(_POLL_SECONDS)
-            return
-        reporter.checkpoint()
-        if time.monotonic() > deadline:
-            cause = f"{name} did not finish within {seconds:g} seconds."
-            raise ClaimantError(cause, "Raise `tool_timeout`, or exclude some files.", code=ErrorCode.LIMIT)
-        if any(os.fstat(stream.fileno()).st_size > MAX_BYTES for stream in streams):
-            cause = f"{name} printed more than {MAX_BYTES >> 20} MiB."
-            raise ClaimantError(
-                cause, "Run it with fewer rules, or exclude some files.", code=ErrorCode.LIMIT
-            )
+def printed_report(name: str, finished: Finished) -> ToolReport:
+    try:
+        return read_report(finished.output, f"What {name} printed")
+    except ClaimantError as error:
+        if finished.status:
+            raise crash(name, finished) from error
+        raise ClaimantError(error.message, "Run it by itself to see why.", code=error.code) from error
+
+
+def crash(name: str, finished: Finished) -> ClaimantError:
+    status, complaint = finished.status, one_line(finished.last_error).rstrip(".")
+    how = f"was killed by signal {-status}" if status < 0 else f"failed with exit status {status}"
+    cause = f": {complaint}" if complaint else ""
+    return ClaimantError(f"{name} {how}{cause}.", "Run it by itself to see why.", code=ErrorCode.UNAVAILABLE)
 
 
 def _environment() -> dict[str, str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.workspace import Workspace
 
 _USUAL_PLACES = (".semgrep.yml", ".semgrep.yaml", "semgrep.yml", "semgrep.yaml", ".semgrep")

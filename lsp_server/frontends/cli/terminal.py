@@ -10,15 +10,8 @@ from typing import Any
 
 from lsp_server.contracts.errors import Cancelled, InputNeeded
 from lsp_server.contracts.progress import Reporter
-from lsp_server.frontends.cli.output import (
-    Part,
-    is_terminal,
-    neutralise,
-    paint,
-    styled,
-    wants_colour,
-    write_result,
-)
+from lsp_server.frontends.cli.output import Part, is_terminal, paint, styled, wants_colour, write_result
+from lsp_server.workspace.wording import neutralise
 
 _QUIET_SECONDS = 0.3
 _REDRAW_SECONDS = 0.1

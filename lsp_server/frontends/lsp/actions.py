@@ -25,7 +25,7 @@ from lsp_server.frontends.lsp.remark_feed import may_be_evidence
 from lsp_server.workspace.wording import one_line
 
 if TYPE_CHECKING:
-    from lsp_server.service.evidence.editing import Action
+    from lsp_server.service.evidence.pins import Action
 
 FIX = types.CodeActionKind.QuickFix.value
 PIN = "refactor.claimant.pin"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Level
 
-from lsp_server.analysis.facts import Step
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import PathStep
 from lsp_server.frontends.lsp.board import SOURCE, Posting
 from lsp_server.frontends.lsp.places import FileView, Places
 from lsp_server.frontends.lsp.site import Site
@@ -29,7 +29,7 @@ _LEVEL_BY_SEVERITY = {
     Severity.INFO: Level.Hint,
 }
 
-_Paths = tuple[tuple[Step, ...], ...]
+_Paths = tuple[tuple[PathStep, ...], ...]
 
 
 class _Grounds(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 from lsprotocol import types
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.spans import Span
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.places import FileView, Places
 from lsp_server.frontends.lsp.site import Site

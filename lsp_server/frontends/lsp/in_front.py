@@ -12,7 +12,7 @@ from lsp_server.service.bundles.opened import is_bundle_output, is_prompt, name_
 from lsp_server.service.bundles.options import Options, UsedOptions, options_among
 from lsp_server.service.bundles.verify import BundleRequest, verdict_for
 from lsp_server.service.context import Context
-from lsp_server.workspace.documents import read_document
+from lsp_server.workspace.files import read_text
 from lsp_server.workspace.tokens import count_tokens
 from lsp_server.workspace.wording import counted
 
@@ -84,7 +84,7 @@ def _last_options(site: Site, used: UsedOptions) -> Options | None:
 def _copy_of(context: Context, shown: _Shown) -> _Json:
     """Assembling again would give another prompt wherever the pins or the code have changed since."""
     if is_prompt(shown.path):
-        text = read_document(shown.path) if shown.text is None else shown.text
+        text = read_text(shown.path) if shown.text is None else shown.text
     else:
         request = BundleRequest(bundle=str(shown.path), shown_text=shown.text)
         text = verdict_for(context, request).prompt()

@@ -54,9 +54,6 @@ class Lifetime:
 
 def _exit_now(status: int) -> NoReturn:
     # Python's own exit would wait for threads, which may be deep in an analysis.
-    if multiprocessing := sys.modules.get("multiprocessing"):
-        for worker in multiprocessing.active_children():
-            worker.kill()
     with contextlib.suppress(OSError, ValueError):
         sys.stderr.flush()
     os._exit(status)

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from lsp_server.analysis.facts import Gap, Span
 from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.api import Gap
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders

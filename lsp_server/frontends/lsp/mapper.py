@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.claims import Location
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.positions import ColumnUnit, to_code_points, to_units
 
 

@@ -66,7 +66,7 @@ class PinFeed:
         if not site.workspace.stored("ctx/evidence").is_dir():
             return PinView(documents)
         from lsp_server.service.evidence.desk import Desk
-        from lsp_server.service.evidence.editing import pins_by_file, stray_pins
+        from lsp_server.service.evidence.pins import pins_by_file, stray_pins
 
         by_file = pins_by_file(context)
         places, postings = Places(site, documents, {}), {}

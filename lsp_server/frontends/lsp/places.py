@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.spans import Span
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.mapper import Mapper
 from lsp_server.frontends.lsp.site import Site

@@ -55,7 +55,7 @@ async def completions(
     line, mapper = params.position.line + 1, document.mapper
 
     def find() -> list[types.CompletionItem]:
-        from lsp_server.service.evidence.editing import complete
+        from lsp_server.service.evidence.assisting import complete
 
         column = mapper.column(params.position)
         return [
@@ -81,7 +81,7 @@ async def definitions(
     site, line, column = folder.site, params.position.line + 1, document.mapper.column(params.position)
 
     def find() -> list[types.Location]:
-        from lsp_server.service.evidence.editing import definition
+        from lsp_server.service.evidence.assisting import definition
 
         return [
             types.Location(

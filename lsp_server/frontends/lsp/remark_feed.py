@@ -13,7 +13,7 @@ from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.site import Site
 
 if TYPE_CHECKING:
-    from lsp_server.service.evidence.editing import Action
+    from lsp_server.service.evidence.pins import Action
 
 _LEVELS = {"error": Level.Error, "warning": Level.Warning}
 
@@ -64,7 +64,7 @@ class RemarkFeed:
         self._site.session.board.post(self, postings, always=saved)
 
     def _activate(self, path: Path) -> str | None:
-        from lsp_server.service.evidence.editing import is_evidence_file, saved
+        from lsp_server.service.evidence.assisting import is_evidence_file, saved
 
         return saved(self._site.context(), path) if is_evidence_file(self._site.workspace, path) else None
 
@@ -74,7 +74,8 @@ class RemarkFeed:
         return self._on_json(document)
 
     def _on_evidence(self, document: Document) -> Iterator[Remark]:
-        from lsp_server.service.evidence.editing import is_evidence_file, validate
+        from lsp_server.service.evidence.assisting import is_evidence_file
+        from lsp_server.service.evidence.editing import validate
 
         if is_evidence_file(self._site.workspace, document.path):
             for one in validate(self._site.context(), document.path, document.text):

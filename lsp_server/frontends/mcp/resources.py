@@ -3,7 +3,7 @@
 from mcp import MCPError, types
 
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.workspace.documents import read_document
+from lsp_server.workspace.files import read_text
 from lsp_server.workspace.workspace import Workspace
 
 _FILES = {
@@ -28,7 +28,7 @@ def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
         file = workspace.stored(relative)
         if not file.is_file() or file.is_symlink():
             raise ClaimantError("No bundle has been assembled.", "Call flow_assemble first.")
-        text = read_document(file)
+        text = read_text(file)
     except ClaimantError as error:
         raise MCPError(types.INVALID_PARAMS, str(error)) from error
     return types.ReadResourceResult(

@@ -8,7 +8,6 @@ from lsp_server.bundle.assembly import Composition, Findings
 from lsp_server.bundle.outputs import output_paths, write_outputs
 from lsp_server.bundle.selection import OverBudget
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.evidence.locking import locked
 from lsp_server.redaction.masker import Masker
 from lsp_server.service.bundles.composing import Gathered, gather
 from lsp_server.service.bundles.messages import AssembleRequest, AssembleResult, ItemCost
@@ -19,6 +18,7 @@ from lsp_server.service.operation import FrontEnd
 from lsp_server.service.runs.recording import Run
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, Signature, sign
+from lsp_server.workspace.locking import locked
 from lsp_server.workspace.text import split_lines
 from lsp_server.workspace.wording import counted
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.text import decode_lossily, with_newlines
 from lsp_server.workspace.wording import one_line
 from lsp_server.workspace.workspace import Workspace

@@ -13,7 +13,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.evidence.flows import Flows
 from lsp_server.service.bundles.opened import bundle_of
 from lsp_server.signing.strict_json import parse_json
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.workspace import Workspace
 
 Options = dict[str, Any]

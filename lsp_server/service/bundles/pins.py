@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lsp_server.bundle.material import Pin, Task
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.evidence.filters import Filter
 from lsp_server.evidence.flows import FOLDER as FLOWS
 from lsp_server.evidence.item import SKIP, Item
@@ -38,13 +39,12 @@ def pinned(context: Context, request: AssembleRequest) -> Pinned:
     passed_over = {
         item.uid: _why_passed_over(item, request) for item in desk.items if item.state is not State.ARCHIVED
     }
-    needed = {item.uid: item for item in desk.items if passed_over.get(item.uid, "") is None}
-    waiting = list(needed.values())
-    for item in waiting:
-        for dependency in desk.collection.dependencies(item):
-            if dependency.uid not in needed and dependency.state is not State.DELETED:
-                needed[dependency.uid] = dependency
-                waiting.append(dependency)
+    by_uid = desk.collection.by_uid
+    closure = dependencies_first(
+        [item.uid for item in desk.items if passed_over.get(item.uid, "") is None],
+        lambda uid: [other.uid for other in desk.collection.dependencies(by_uid[uid])],
+    )
+    needed = {uid: by_uid[uid] for uid in closure}
     listed = {item.uid: item for item in desk.items if item.uid in passed_over} | needed
     items = sorted(listed.values(), key=lambda item: (item.rank, item.file_name))
     ids = _distinct_ids(items)

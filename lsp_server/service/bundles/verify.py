@@ -22,7 +22,7 @@ from lsp_server.service.claims.known_secrets import RememberedSecrets
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Metavar, Request, Result
 from lsp_server.service.operation import FrontEnd
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.wording import counted, one_line
 from lsp_server.workspace.workspace import Workspace
 

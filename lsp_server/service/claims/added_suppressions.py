@@ -15,7 +15,7 @@ from lsp_server.service.claims.inputs import SUPPRESSING_SETTINGS, TEMPLATES
 from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
 from lsp_server.service.claims.shelf import BASELINE, VERDICTS, Shelf, parse_baseline, parsed
 from lsp_server.service.context import Context
-from lsp_server.workspace.documents import parse_toml
+from lsp_server.workspace.files import parse_toml
 from lsp_server.workspace.settings import SETTINGS_FILE
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 from lsp_server.workspace.wording import counted

@@ -1,14 +1,13 @@
 """The `check` operation."""
 
 import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Severity
-from lsp_server.contracts.progress import Reporter
+from lsp_server.contracts.progress import Cancellation
 from lsp_server.service.claims.engines import analysed
 from lsp_server.service.claims.inputs import (
     Inputs,
@@ -84,7 +83,7 @@ def hear_everyone(
     from lsp_server.service.claims.outside import outside_submissions
 
     files = [readable_by_caller(context, path) for path in imports]
-    stopper = _Stopper(context.reporter)
+    stopper = Cancellation(context.reporter)
     with ThreadPoolExecutor(1) as background:
         heard = background.submit(
             outside_submissions, replace(context, reporter=stopper), snapshot, tools, files,
@@ -95,20 +94,7 @@ def hear_everyone(
                 pass
             return with_submissions(context, inputs, heard.result())
         finally:
-            stopper.stopped.set()
-
-
-class _Stopper(Reporter):
-    """Stops the tools when the check fails or is interrupted."""
-
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter = reporter
-        self.stopped = threading.Event()
-
-    def checkpoint(self) -> None:
-        if self.stopped.is_set():
-            raise Cancelled
-        self._reporter.checkpoint()
+            stopper.cancel()
 
 
 def _reported_paths(workspace: Workspace, paths: Sequence[str]) -> list[str]:

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Examination, Options, Report, Span, TemplateInfo
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.api import Examination, Options, Program, Report, TemplateInfo, templates
 from lsp_server.service.claims.carryover import Carryover
 from lsp_server.service.context import Context
 from lsp_server.service.operation import FrontEnd
@@ -16,8 +16,7 @@ from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsp_server.analysis.engine import Engine
-    from lsp_server.analysis.program.program import Program
+    from lsp_server.engine.api import Engine
 
 _Result = TypeVar("_Result")
 
@@ -42,7 +41,7 @@ class Seat:
 
     @cached_property
     def _engine(self) -> "Engine":
-        from lsp_server.analysis.engine import Engine
+        from lsp_server.engine.api import Engine
 
         return Engine(self._options, self._cache_dir)
 

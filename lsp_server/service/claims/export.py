@@ -5,14 +5,14 @@ import hmac
 import secrets
 
 from lsp_server.contracts.feedback import FeedbackEvent, Verdict
-from lsp_server.evidence.locking import locked
 from lsp_server.service.claims.inputs import proposals_folder
 from lsp_server.service.claims.known_secrets import files_with_secrets, masker_for_showing
 from lsp_server.service.claims.shelf import VERDICTS, Shelf
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
 from lsp_server.workspace.atomic import write_atomically
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.locking import locked
 from lsp_server.workspace.resources import user_folder
 
 

@@ -31,7 +31,7 @@ from lsp_server.service.operation import FrontEnd
 from lsp_server.service.runs.recording import Run
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.clock import timestamp
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.workspace import Workspace
 
 _MAX_CORRECTION = 100_000

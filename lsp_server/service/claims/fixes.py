@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from lsp_server.analysis.facts import Report, Span
-from lsp_server.analysis.program.program import Program
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.claimants.candidate import Candidate, Origin
 from lsp_server.claimants.reports.bandit_spans import parse_quietly
 from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.spans import Span
 from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Codebase
+from lsp_server.engine.api import Program, Report
 from lsp_server.service.claims.engines import analysed, seat_for
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.remedies.loaders import load_safely

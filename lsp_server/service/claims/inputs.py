@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from lsp_server.advice.adviser import read_policies
-from lsp_server.analysis.catalogue import AUDITED_NULL_DEREF
-from lsp_server.analysis.facts import Options, TemplateFile
 from lsp_server.arbitration.arbiter import Decisions
 from lsp_server.arbitration.preferences import EVERYWHERE, path_matcher
 from lsp_server.contracts.base import Contract
@@ -20,19 +18,18 @@ from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.settings.claims import Override
 from lsp_server.contracts.submissions import OutsideClaim, Submission
+from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile
 from lsp_server.service.claims.known_secrets import pointed_out_earlier
 from lsp_server.service.claims.shelf import CLAIMS, VERDICTS, Shelf, Stored
 from lsp_server.service.context import Context
 from lsp_server.service.operation import FrontEnd
-from lsp_server.workspace.documents import parse_toml, read_bytes
+from lsp_server.workspace.files import MAX_TOML_BYTES, parse_toml, read_text
 from lsp_server.workspace.snapshot import kind_of
-from lsp_server.workspace.text import NotText, decode, with_newlines
 from lsp_server.workspace.workspace import Workspace
 
 _Model = TypeVar("_Model", bound=Contract)
 
 TEMPLATES = "ctx/templates"
-_MAX_TEMPLATE_BYTES = 1024 * 1024
 _MAX_PROBLEMS_SHOWN = 10
 # The settings with which a repository could hide its own faults.
 SUPPRESSING_SETTINGS = ("exclude", "source_roots", "min_basis", "disable", "severity", "overrides")
@@ -241,7 +238,4 @@ def readable_by_caller(context: Context, path: str) -> Path:
 
 
 def _template(file: Path, name: str) -> TemplateFile:
-    try:
-        return TemplateFile(name, with_newlines(decode(read_bytes(file, _MAX_TEMPLATE_BYTES))))
-    except NotText as error:
-        raise ClaimantError(f"{name} is not text: {error}.", "Save it as UTF-8.") from error
+    return TemplateFile(name, read_text(file, MAX_TOML_BYTES, name))

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lsp_server.analysis.facts import Gap, Report, Span, Step
 from lsp_server.arbitration.arbiter import Earlier, Ruling
 from lsp_server.arbitration.decisions import baseline_entry
 from lsp_server.arbitration.entrant import Entrant
@@ -15,7 +14,9 @@ from lsp_server.claimants.outside import Sources
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Provenance
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.feedback import Verdict
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Submission
+from lsp_server.engine.api import Gap, Report
 from lsp_server.redaction.claimed import is_about_a_secret
 from lsp_server.redaction.files import without_credentials
 from lsp_server.redaction.snapshots import public_id
@@ -75,7 +76,7 @@ class Judgement:
     def entrant(self, claim_id: str) -> Entrant:
         return self._entrants[claim_id]
 
-    def paths(self, claim_id: str) -> tuple[tuple[Step, ...], ...]:
+    def paths(self, claim_id: str) -> tuple[tuple[PathStep, ...], ...]:
         return self._entrants[claim_id].paths
 
     def rivals(self, claim_id: str) -> list[Claim]:
@@ -116,11 +117,11 @@ class Judgement:
             return []
         engine, _, template = candidate.claimant.partition(":")
         provenance = Provenance(engine=engine, template=template or None, snapshot_id=self.snapshot_id)
-        steps: list[tuple[int | None, Step]] = [
+        steps: list[tuple[int | None, PathStep]] = [
             (index, step) for index, path in enumerate(entrant.paths) for step in path
         ]
         if all(step.span != candidate.subject.span for _, step in steps):
-            steps.append((None, Step(candidate.subject.span, "")))
+            steps.append((None, PathStep(candidate.subject.span, "")))
         return [
             Evidence(
                 id="ev_" + short_digest(claim_id, str(number)),

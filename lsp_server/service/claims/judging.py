@@ -5,9 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lsp_server.advice.adviser import Adviser
-from lsp_server.analysis.catalogue import wanted_types
-from lsp_server.analysis.facts import Examination, Report, Span, Subject
-from lsp_server.analysis.stack import with_deep_stack
 from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.arbitration.entrant import Entrant
 from lsp_server.arbitration.following import Files
@@ -16,7 +13,9 @@ from lsp_server.claimants.candidate import Candidate
 from lsp_server.claimants.engine import engine_candidate
 from lsp_server.claimants.outside import Sources, outside_candidate, plain_subject
 from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import OutsideClaim
+from lsp_server.engine.api import Examination, Report, Subject, wanted_types, with_deep_stack
 from lsp_server.service.claims.carryover import Carryover
 from lsp_server.service.claims.engines import Seat, seat_for
 from lsp_server.service.claims.inputs import Inputs
@@ -26,7 +25,7 @@ from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of
 from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsp_server.analysis.engine import Engine
+    from lsp_server.engine.api import Engine
 
 _MOST_RECENT = 3
 _NOTHING_KNOWN = Examination()

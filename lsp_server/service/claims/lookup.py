@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from lsp_server.analysis.facts import Options
 from lsp_server.claimants.identity import CLAIM_ID
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.submissions import Submission
+from lsp_server.engine.api import Options
 from lsp_server.service.claims.inputs import Inputs, gather_inputs, settings_for, with_submissions
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import Recent, judge

@@ -21,8 +21,9 @@ from lsp_server.service.claims.inputs import settings_for, submissions_folder
 from lsp_server.service.claims.known_secrets import remember_secrets
 from lsp_server.service.claims.shelf import parsed, write_model, writing
 from lsp_server.service.context import Context
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of, language_without_engine
+from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace
 
 __all__ = [
@@ -143,14 +144,12 @@ def _unsilenced(submission: Submission) -> Submission:
 def read_imports(
     context: Context, snapshot: Snapshot | None, files: Iterable[Path], *, repo_suppressions: bool = True
 ) -> list[Submission]:
-    from lsp_server.anchors.locator import stamp_of
-
     workspace, heard = context.workspace, context.residence.kept(_Heard)
     files = list(dict.fromkeys(files))
     listed = frozenset(workspace.paths() if files else ())
     submissions = []
     for file in files:
-        stamp = stamp_of(file.stat()) if file.is_file() else None
+        stamp = settled_stamp(file.stat()) if file.is_file() else None
         grounds, submission = heard.imports.get(file, (None, None))
         if stamp is None or submission is None or grounds != (stamp, listed):
             snapshot = snapshot or workspace.snapshot()

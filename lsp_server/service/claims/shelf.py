@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from lsp_server.contracts.base import Contract, field_problems
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.evidence.locking import locked
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.atomic import write_atomically
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.locking import locked
+from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.text import NotText, decode, split_lines
 from lsp_server.workspace.workspace import Workspace
 
@@ -73,10 +74,8 @@ class Shelf:
             return Stored({}, [error])
 
     def _read(self, file: str, parse: Callable[[bytes], _Value]) -> _Value:
-        from lsp_server.anchors.locator import stamp_of
-
         try:
-            stamp = stamp_of(os.stat(file))  # noqa: PTH116
+            stamp = settled_stamp(os.stat(file))  # noqa: PTH116
         except OSError:
             stamp = None
         known_stamp, value = self._readings.get(file, (None, None))

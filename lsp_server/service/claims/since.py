@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from lsp_server.anchors.sightings import fitted, sight
 from lsp_server.claimants.candidate import span_of
 from lsp_server.claimants.rules import is_advisory
-from lsp_server.claimants.sightings import fitted, sight
 from lsp_server.claimants.tools.builtin import BUILT_IN_TOOLS
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.settings import Settings

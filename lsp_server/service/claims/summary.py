@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from lsp_server.analysis.facts import Gap, Report
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.engine.api import Gap, Report
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted, one_line

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
+from lsp_server.contracts.spans import Span
 from lsp_server.workspace.workspace import Workspace
 
 

@@ -19,7 +19,7 @@ from lsp_server.service.edits.testing import TestRun, command_for_tests, run_tes
 from lsp_server.service.edits.trial import Trial, refused, try_out
 from lsp_server.service.specs.executors import Execution
 from lsp_server.service.specs.guards import Guard
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 

@@ -11,7 +11,7 @@ from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.edits.revision import Revision
 from lsp_server.service.context import Context
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.text import decode, with_newlines
 

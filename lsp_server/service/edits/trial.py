@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from lsp_server.analysis.facts import Options
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.specs import EditOperation, EditSpec
@@ -13,6 +12,7 @@ from lsp_server.edits.change import Refusal
 from lsp_server.edits.codebase import Codebase, hidden_roots
 from lsp_server.edits.planning import Plan, plan
 from lsp_server.edits.revision import Revision
+from lsp_server.engine.api import Options
 from lsp_server.service.claims.engines import seat_for
 from lsp_server.service.claims.inputs import Inputs
 from lsp_server.service.claims.judgement import Judgement

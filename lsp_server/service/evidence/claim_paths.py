@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lsp_server.analysis.facts import Step
 from lsp_server.anchors.anchor import Place
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.spans import PathStep
 from lsp_server.evidence.item import Link, new_uid
 from lsp_server.evidence.selectors import Selector
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, State
@@ -87,20 +87,15 @@ def pin_claim(context: Context, claim_id: str, request: DraftRequest) -> Change:
     return changed(context, message, [uid for _, uid in (names[-1], *names[:-1])], warnings)
 
 
-def _stops(claim: Claim, path: Sequence[Step]) -> dict[Place, list[str]]:
+def _stops(claim: Claim, path: Sequence[PathStep]) -> dict[Place, list[str]]:
     """The lines that the path visits, each once, with what happens there. The sink comes last."""
     at = claim.location
     sink = Place(at.file_path, max(at.start_line, 1), max(at.end_line, at.start_line, 1))
     stops: dict[Place, list[str]] = {}
     for step in path:
         place = Place(step.span.file_path, step.span.start_line, step.span.end_line)
-        place = next((known for known in (sink, *stops) if _holds(known, place)), place)
+        place = next((known for known in (sink, *stops) if known.contains(place)), place)
         if step.note not in stops.setdefault(place, []):
             stops[place].append(step.note)
     stops[sink] = stops.pop(sink, [claim.message])
     return stops
-
-
-def _holds(outer: Place, inner: Place) -> bool:
-    same_file = outer.file_path == inner.file_path
-    return same_file and outer.start_line <= inner.start_line and inner.end_line <= outer.end_line

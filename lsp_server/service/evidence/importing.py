@@ -1,7 +1,6 @@
 """`evidence import`."""
 
 import json
-import subprocess
 import sys
 from dataclasses import replace
 from typing import Annotated
@@ -25,7 +24,8 @@ from lsp_server.service.evidence.results import Change
 from lsp_server.service.messages import Cli, Request
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace import git
-from lsp_server.workspace.documents import read_bytes
+from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.processes import TimedOut, run_process
 from lsp_server.workspace.text import NotText, decode
 from lsp_server.workspace.wording import counted
 
@@ -129,19 +129,16 @@ def _pinned(desk: Desk, pinner: Pinner, annotation: Annotation, revision: str) -
 
 
 def _line_matching(pattern: str, text: str) -> int:
+    command = [sys.executable, "-I", "-S", "-c", _MATCHER]
     try:
-        finished = subprocess.run(
-            [sys.executable, "-I", "-S", "-c", _MATCHER],
-            input=json.dumps([pattern, text]).encode(),
-            capture_output=True,
-            timeout=PATTERN_SECONDS,
-            check=True,
-        )
-    except subprocess.TimeoutExpired:
+        finished = run_process(command, feed=json.dumps([pattern, text]).encode(), seconds=PATTERN_SECONDS)
+    except TimedOut:
         raise ClaimantError("Its pattern takes too long to match.") from None
-    except (subprocess.CalledProcessError, OSError):
-        raise ClaimantError("Its pattern is not a regular expression that Python reads.") from None
-    lines: list[int] = json.loads(finished.stdout)
+    except OSError as error:
+        raise ClaimantError(f"Its pattern could not be tried: {error.strerror}.") from None
+    if finished.status:
+        raise ClaimantError("Its pattern is not a regular expression that Python reads.")
+    lines: list[int] = json.loads(finished.output)
     if len(lines) != 1:
         raise ClaimantError("Its pattern matches several lines." if lines else "Its pattern matches no line.")
     return lines[0]

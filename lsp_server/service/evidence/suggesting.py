@@ -92,5 +92,4 @@ def _shows(desk: Desk, wider: Item, item: Item) -> bool:
         return False
     if outer == inner:
         return (wider.relevance.rank, -wider.rank) > (item.relevance.rank, -item.rank)
-    holds = outer.start_line <= inner.start_line and inner.end_line <= outer.end_line
-    return holds and wider.relevance.rank >= item.relevance.rank
+    return outer.contains(inner) and wider.relevance.rank >= item.relevance.rank

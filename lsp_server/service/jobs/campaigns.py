@@ -18,7 +18,7 @@ from lsp_server.service.specs.messages import RawSpec
 from lsp_server.service.specs.parsing import DEFAULT_SCOPE, parse_spec
 from lsp_server.service.specs.scopes import folder_named
 from lsp_server.signing.strict_json import parse_json
-from lsp_server.workspace.documents import read_bytes, read_toml
+from lsp_server.workspace.files import read_bytes, read_toml
 
 
 class Campaign(Request):

@@ -1,14 +1,13 @@
 """Where a campaign's tasks run: on this machine's cores, or on a Dask cluster."""
 
 import os
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.progress import Reporter
+from lsp_server.contracts.progress import Cancellation, Reporter
 from lsp_server.service.jobs.worker import failed, run_apart
 
 CONNECT_SECONDS = 15
@@ -39,12 +38,12 @@ def _outcome(future: Future[dict[str, Any]]) -> dict[str, Any]:
 
 @contextmanager
 def _on_this_machine(tasks: Sequence[Task]) -> Iterator[list[Future[dict[str, Any]]]]:
-    abandoned = threading.Event()
+    cancellation = Cancellation()
     pool = ThreadPoolExecutor(os.cpu_count())  # Each thread only waits for its process.
     try:
-        yield [pool.submit(run_apart, task, abandoned) for task in tasks]
+        yield [pool.submit(run_apart, task, cancellation) for task in tasks]
     finally:
-        abandoned.set()
+        cancellation.cancel()
         pool.shutdown(cancel_futures=True)
 
 

@@ -1,48 +1,32 @@
 """One repository of a campaign, in a process of its own, so that nothing it does can stop the others."""
 
 import json
-import subprocess
 import sys
-import threading
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from lsp_server.contracts.envelope import StructuredError
-from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd
 from lsp_server.service.specs.running import run_prepared
 from lsp_server.service.specs.validation import prepare
+from lsp_server.workspace.processes import python_command, run_process
 from lsp_server.workspace.workspace import Workspace
 
-# -P keeps the current folder, which may be a repository with a `json.py`, off the import path.
-COMMAND = (sys.executable, "-P", "-m", __name__)
-
-_TICK_SECONDS = 0.2
+COMMAND = python_command(__name__)
 
 
-def run_apart(task: Mapping[str, Any], abandoned: threading.Event | None = None) -> dict[str, Any]:
+def run_apart(task: Mapping[str, Any], reporter: Reporter = SILENT) -> dict[str, Any]:
     """The `status`, and the `result` or `error`, of a task: its `home`, `folder`, `spec` and `caller`."""
-    feed: bytes | None = json.dumps(task).encode()
-    with subprocess.Popen(
-        COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
-        while True:
-            try:
-                output, complaints = child.communicate(feed, _TICK_SECONDS)
-                break
-            except subprocess.TimeoutExpired:
-                feed = None
-                if abandoned and abandoned.is_set():
-                    child.kill()
-                    return failed(Cancelled())
-    if child.returncode == 0:
-        outcome: dict[str, Any] = json.loads(output)
+    finished = run_process(COMMAND, feed=json.dumps(task).encode(), reporter=reporter)
+    if finished.status == 0:
+        outcome: dict[str, Any] = json.loads(finished.output)
         return outcome
-    last_words = complaints.decode("utf-8", "replace").strip().rpartition("\n")[2][:300]
-    cause = f"Its worker ended with status {child.returncode}. {last_words}".strip()
+    cause = f"Its worker ended with status {finished.status}. {finished.last_error}".strip()
     return failed(ClaimantError(cause, "Execute the spec in that repository alone.", code=ErrorCode.INTERNAL))
 
 

@@ -3,10 +3,12 @@
 from pydantic import Field
 
 from lsp_server.advice.diagnosis import Problem, diagnose
-from lsp_server.advice.files import POLICY_FOLDER, read_text, shipped_file
+from lsp_server.advice.files import POLICY_FOLDER, shipped_file
+from lsp_server.advice.policy import MAX_POLICY_BYTES
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
 from lsp_server.service.policy.naming import PolicyFile, located
+from lsp_server.workspace.files import read_text
 
 
 class CheckRequest(Request):
@@ -30,7 +32,7 @@ class Checked(Result):
 
 def check(context: Context, request: CheckRequest) -> Checked:
     path, name = located(context, request.file)
-    text = read_text(path)
+    text = read_text(path, MAX_POLICY_BYTES)
     for_claims = request.for_claims
     if for_claims is None:
         for_claims = path.parent.match(POLICY_FOLDER) or path.resolve() == shipped_file()

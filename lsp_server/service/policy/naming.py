@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lsp_server.advice.files import read_text, usable_policy
-from lsp_server.advice.policy import Policy
+from lsp_server.advice.files import usable_policy
+from lsp_server.advice.policy import MAX_POLICY_BYTES, Policy
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli
+from lsp_server.workspace.files import read_text
 
 PolicyFile = Annotated[str, Cli.POSITIONAL, Cli.PATH, Field(description="The policy, a JSON file.")]
 
@@ -22,7 +23,7 @@ def located(context: Context, file: str) -> tuple[Path, str]:
 
 def named_policy(context: Context, file: str) -> Policy:
     path, name = located(context, file)
-    policy = usable_policy(read_text(path), name)
+    policy = usable_policy(read_text(path, MAX_POLICY_BYTES), name)
     if not policy.policy_signature:
         context.reporter.say(f"{name} is unsigned.")
     return policy

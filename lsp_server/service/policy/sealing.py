@@ -16,7 +16,7 @@ from lsp_server.service.policy.naming import PolicyFile, located
 from lsp_server.signing import ssh
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.signing.sealed_files import read_signature, write_signed
-from lsp_server.workspace.documents import Refused, read_bytes, read_document
+from lsp_server.workspace.files import Refused, read_bytes, read_text
 
 
 class SignRequest(Request):
@@ -75,7 +75,7 @@ def sign(context: Context, request: SignRequest) -> Signed:
         raise ClaimantError("--key and --no-sign contradict each other.", "Leave one of them out.")
     path, name = located(context, request.file)
     before = read_bytes(path)
-    text = read_document(path)
+    text = read_text(path)
     document = parse_object(text, name)
     data, digest = sealed(text, document).encode(), digest_of(document)
     key = None if request.no_sign else choose_key(context.workspace, request.key)
@@ -122,7 +122,7 @@ def verify(context: Context, request: VerifyRequest) -> Verified:
 
 def _digest_step(path: Path, name: str) -> Step:
     try:
-        seal = check_seal(parse_object(read_document(path), name))
+        seal = check_seal(parse_object(read_text(path), name))
     except Refused as error:
         return Step(name="digest", status="failed", detail=error.message)
     status: Literal["passed", "failed"] = "passed" if seal.status == "intact" else "failed"

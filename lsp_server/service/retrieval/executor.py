@@ -5,10 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lsp_server.analysis.facts import Options
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.specs import RetrieveSpec
+from lsp_server.engine.api import Options, Unit
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.retrieval.index import Index
 from lsp_server.retrieval.model import require_extra

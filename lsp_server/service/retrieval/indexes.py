@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-from lsp_server.analysis.facts import Options
+from lsp_server.engine.api import Options
 from lsp_server.retrieval.index import Index
 from lsp_server.service.claims.engines import seat_for
 from lsp_server.service.claims.inputs import resident_inputs

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.claimants.identity import claim_id
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, ProofObligation, Provenance
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.specs import RetrieveSpec
+from lsp_server.engine.api import LinkKind, Unit
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.retrieval.graph import Edge, Graph
 from lsp_server.retrieval.hybrid import WEIGHTS
-from lsp_server.retrieval.links import Tie
 from lsp_server.retrieval.ranking import Ranking
 from lsp_server.retrieval.symbols import symbols_in
 from lsp_server.retrieval.words import title
@@ -54,7 +53,7 @@ class Results:
         symbol, edges = self.graph.symbols[unit], self._route(unit)[1]
         guesses = [
             "A method call on this route is matched by name, since its receiver's type is not known."
-        ] * any(edge.tie is Tie.MAY_CALL for edge in edges)
+        ] * any(edge.kind is LinkKind.MAY_CALL for edge in edges)
         return Claim(
             id=claim_id(_CLAIMANT, _TYPE, unit.path, unit.name, "", 0),
             type=_TYPE,

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import RetrieveSpec
+from lsp_server.engine.api import Unit
 from lsp_server.retrieval.expansion import expand
 from lsp_server.retrieval.history import Company
 from lsp_server.retrieval.hybrid import by_all

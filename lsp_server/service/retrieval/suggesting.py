@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from lsp_server.analysis.program.symbols import Unit
 from lsp_server.anchors.anchor import Place
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.engine.api import Unit
 from lsp_server.evidence.item import Item, Link, new_uid
 from lsp_server.evidence.selectors import Selector
 from lsp_server.evidence.tagging import likely_type
@@ -19,13 +19,13 @@ from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.index import Index
 from lsp_server.retrieval.neighbours import Neighbour, neighbours
 from lsp_server.retrieval.ranking import best
-from lsp_server.retrieval.symbols import is_test
 from lsp_server.retrieval.words import title, words
 from lsp_server.service.evidence.adding import first_pin_notice
 from lsp_server.service.evidence.desk import Desk, changed
 from lsp_server.service.evidence.pinning import Pinner
 from lsp_server.service.retrieval.indexes import indexed
 from lsp_server.service.retrieval.messages import Related, RelatedEvidence, Role
+from lsp_server.workspace.roles import is_test_file
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.wording import counted
 
@@ -88,7 +88,7 @@ def _around_task(desk: Desk, index: Index) -> Iterator[_Offer]:
     matches = best(
         index.matches(task, desk.context.reporter),
         _TASK_MATCHES,
-        lambda unit: bool(unit.name) and not is_test(unit.path) and _is_allowed(desk, unit),
+        lambda unit: bool(unit.name) and not is_test_file(unit.path) and _is_allowed(desk, unit),
     )
     groups = [list(_around_pin(desk, graph, pin)) for pin in desk.active]
     for unit in matches:
@@ -193,14 +193,8 @@ def _place(graph: Graph, unit: Unit) -> Place:
 
 
 def _covers(desk: Desk, item: Item, place: Place) -> bool:
-    """Whether the item shows any of these lines."""
-    at = desk.place(item).place
-    return bool(
-        at
-        and at.file_path == place.file_path
-        and at.start_line <= place.end_line
-        and place.start_line <= at.end_line
-    )
+    pinned = desk.place(item).place
+    return pinned is not None and pinned.overlaps(place)
 
 
 def _is_allowed(desk: Desk, unit: Unit) -> bool:

@@ -1,44 +1,27 @@
 """What made a result, so that a replay that differs can name the cause."""
 
-import hashlib
 import platform
-from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 
 import lsp_server
-from lsp_server.workspace.resources import shipped
+from lsp_server.workspace.resources import policy_digest, source_digest
 
-_PACKAGE = Path(lsp_server.__file__).parent
 _PARTS = {
-    "engine": ("analysis",),
-    "arbitration": ("arbitration", "claimants", "advice"),
-    "assembly": ("bundle", "redaction", "anchors"),
-    "retrieval": ("retrieval",),
-    "edits": ("edits",),
+    "engine": ["lsp_server.engine"],
+    "arbitration": ["lsp_server.arbitration", "lsp_server.claimants", "lsp_server.advice"],
+    "assembly": ["lsp_server.bundle", "lsp_server.redaction", "lsp_server.anchors"],
+    "retrieval": ["lsp_server.retrieval"],
+    "edits": ["lsp_server.edits"],
 }
 
 
 @cache
 def engine_versions() -> dict[str, str]:
-    """Digests stand beside the release number, because an install from git changes without it."""
-    sources = {
-        part: _digest(file for folder in folders for file in (_PACKAGE / folder).rglob("*.py"))
-        for part, folders in _PARTS.items()
-    }
     return {
         "claimant": lsp_server.VERSION,
-        **sources,
-        "policy": _digest(shipped("policy").rglob("*.*")),
+        **{part: source_digest(*packages) for part, packages in _PARTS.items()},
+        "policy": policy_digest(),
         "grammar": metadata.version("tree-sitter-python"),
         "python": platform.python_version(),
     }
-
-
-def _digest(files: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for file in sorted(files, key=Path.as_posix):
-        if file.is_file():
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]

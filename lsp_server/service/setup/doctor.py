@@ -18,7 +18,7 @@ from lsp_server.service.context import Context
 from lsp_server.service.messages import Request, Result
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.workspace.git import refusal, try_git
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.wording import counted
 

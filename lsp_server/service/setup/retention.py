@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from lsp_server.analysis.cache import Cache
 from lsp_server.audit.log import SQLITE_FILE, AuditLog
 from lsp_server.audit.sqlite import SqliteDatabase
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.service.setup.upkeep import DAY, ROOT_FILE
+from lsp_server.service.setup.upkeep import ROOT_FILE
+from lsp_server.workspace.cache import drop_unused
+from lsp_server.workspace.clock import DAY
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.trust import trusted_values
 from lsp_server.workspace.workspace import LAST_CHECK_FILE, WORKSPACE_KEY
@@ -94,7 +95,7 @@ class Kept:
     def _expire_cache(self, before: float) -> None:
         for file in list(self.cache.rglob("*")):
             _unlink_if_older(file, before)
-        Cache(self.cache).forget(before)
+        drop_unused(self.cache, before)
         for folder in (*self.cache.glob("*/"), self.cache):
             with contextlib.suppress(OSError):
                 folder.rmdir()

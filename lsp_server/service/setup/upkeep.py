@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.workspace.clock import DAY
 
 if TYPE_CHECKING:
     from lsp_server.workspace.workspace import Workspace
 
-DAY = 86_400
 ROOT_FILE = ".root"
 """In a workspace's state folder. It holds the workspace's path, and its time is that of the last use."""
 

@@ -3,13 +3,12 @@
 import difflib
 from dataclasses import replace
 
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import TemplateInfo
 from lsp_server.arbitration.decisions import known_already
 from lsp_server.arbitration.following import Files
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import WORKTREE, AnalyzeSpec
+from lsp_server.engine.api import TemplateInfo, templates
 from lsp_server.service.claims.inputs import Inputs, gather_inputs
 from lsp_server.service.claims.judgement import Judgement
 from lsp_server.service.claims.judging import judge

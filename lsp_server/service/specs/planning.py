@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from lsp_server.analysis.facts import TemplateInfo
 from lsp_server.claimants.models.answers import list_under
 from lsp_server.contracts.errors import Cancelled, ClaimantError
+from lsp_server.engine.api import TemplateInfo
 from lsp_server.service.claims.known_secrets import masked_prose, masker_for_showing
 from lsp_server.service.context import Context
 from lsp_server.service.messages import Cli, Request, Result

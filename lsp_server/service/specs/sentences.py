@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lsp_server.analysis.facts import TemplateInfo
 from lsp_server.claimants.rules import type_for
+from lsp_server.engine.api import TemplateInfo
 from lsp_server.service.specs.parsing import DEFAULT_SCOPE
 
 _NAME = r"[^\W\d][\w.]*?"

@@ -115,8 +115,7 @@ def first_sight(project):
 @pytest.mark.parametrize("fault", [corrupt, outdated, locked])
 def test_a_bad_cache_costs_one_message_and_no_claim(project, fault):
     claims, _ = first_sight(project.write(INJECTION))
-    (file,) = project.workspace.cache_dir.glob("*.sqlite")
-    with fault(file) as cause:
+    with fault(project.workspace.cache_dir / "analysis.sqlite") as cause:
         found, (message,) = first_sight(project)
     assert claims and found == claims
     assert cause in message

@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 from lsprotocol import types
 
-from lsp_server.analysis.facts import Span
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.spans import Span
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.editing import link_editor

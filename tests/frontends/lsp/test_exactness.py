@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from lsp_server.analysis.flow.results import SIZES
+from lsp_server.engine.taint.flow.results import SIZES
 from lsp_server.service.context import Context, Residence
 from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.workspace import Workspace

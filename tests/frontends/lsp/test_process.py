@@ -15,7 +15,7 @@ import pytest
 
 from examples import scripted_editor
 from examples.scripted_editor import RequestFailed, ScriptedEditor
-from lsp_server.analysis.frontend import usable_cores
+from lsp_server.engine.languages.lowering import usable_cores
 from lsp_server.frontends.lsp.framing import MAX_MESSAGE_BYTES
 from tests.frontends.lsp.editor import INJECTION, SAFE_VIEWS
 
@@ -76,7 +76,7 @@ def test_malformed_messages_are_answered_and_survived(project):
 
 FAULTY_SERVER = """
 import os, subprocess, sys
-from lsp_server.analysis.engine import Engine
+from lsp_server.engine.engine import Engine
 from lsp_server.frontends.lsp.main import main
 
 analyse = Engine.analyse

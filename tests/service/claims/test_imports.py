@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lsp_server.workspace.programs import find_program
+from lsp_server.workspace.processes import find_program
 from tests.service.claims.samples import (
     APP,
     BUILD_LINE,

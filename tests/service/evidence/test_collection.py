@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
-from lsp_server.evidence.graph import in_dependency_order
+from lsp_server.evidence.closure import dependencies_first
+from lsp_server.evidence.graph import all_dependents
 from lsp_server.service.evidence.desk import Desk
 from tests.redaction.samples import GITHUB_TOKEN
 
@@ -170,8 +171,14 @@ def test_dependencies_come_first_and_form_no_cycle(shelf):
     assert shelf.files() == files
     collection = Desk(shelf.project.context).collection
     first, *_, last = collection.items
-    assert [item.rank for item in in_dependency_order(collection, collection.items)] == [110, 130, 120, 100]
-    assert in_dependency_order(collection, [first, last]) == [last, first]
+    assert [item.rank for item in dependencies_first(collection.items, collection.dependencies)] == [
+        130,
+        120,
+        100,
+        110,
+    ]
+    assert [item.rank for item in all_dependents(collection, last)] == [100, 120]
+    assert all_dependents(collection, first) == []
 
 
 def test_graphs(shelf, cli):

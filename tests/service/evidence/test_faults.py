@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.evidence import locking
 from lsp_server.evidence.personal import Personal
 from lsp_server.service.evidence.desk import Desk
+from lsp_server.workspace import locking
 
 WRITES = {
     "add": ("add", {"source": "app/db.py", "why": "New", "supersedes": [100]}),

@@ -2,7 +2,7 @@ import re
 import shutil
 from pathlib import Path
 
-from lsp_server.evidence.graph import in_dependency_order
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.service.evidence.desk import Desk
 
 
@@ -135,7 +135,7 @@ def test_a_cycle_made_by_a_merge_is_reported_and_still_ordered(shelf, cli):
     done = cli("e", "refresh", "--check")
     assert (done.status, "E100 -> E110 -> E100" in done.err) == (1, True)
     collection = Desk(shelf.project.context).collection
-    assert in_dependency_order(collection, reversed(collection.items)) == collection.items
+    assert dependencies_first(reversed(collection.items), collection.dependencies) == collection.items
 
 
 def test_a_copied_file_becomes_an_item_of_its_own(shelf):

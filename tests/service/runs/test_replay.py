@@ -75,7 +75,7 @@ def test_a_replay_is_identical_in_another_process_with_another_hash_seed(shop):
 
 
 def test_a_difference_is_shown_with_its_cause(shop, cli, monkeypatch):
-    from lsp_server.analysis.engine import Engine
+    from lsp_server.engine.engine import Engine
 
     result = shop.run("execute", spec=analyze())
     analyse = Engine.analyse
@@ -93,7 +93,7 @@ def test_a_difference_is_shown_with_its_cause(shop, cli, monkeypatch):
 
 
 def test_a_replay_solves_again_whatever_is_cached(shop, monkeypatch):
-    from lsp_server.analysis.engine import Engine
+    from lsp_server.engine.engine import Engine
 
     result = shop.run("check")
     analyse, reports = Engine.analyse, []

@@ -23,7 +23,7 @@ CODE = f'import os\n\nFLAVOUR = "{WORD}"\nos.system(FLAVOUR)\n'
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     # Code that an earlier test has lowered in this process would not reach the cache.
-    monkeypatch.setattr("lsp_server.analysis.frontend._in_use", {})
+    monkeypatch.setattr("lsp_server.engine.languages.lowering._in_use", {})
     (root := tmp_path.resolve() / "clone").mkdir()
     clone = Project(root).write({"app.py": CODE, "claimant.toml": ""})
     clone.run("trust", revoke=True)
@@ -50,7 +50,7 @@ def let_pass(home, days):
             "claimant_snapshots": "used_at",
             "claimant_records": "changed_at",
         },
-        "analysis.sqlite": {"entry": "written_at"},
+        "analysis.sqlite": {"entry": "used_at"},
     }
     for file in list(home.rglob("*")):
         if file.exists():

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsp_server.analysis.program.symbols import Func, Variable
 from lsp_server.edits.calls import Callers, callers_of, is_spread, positional_names
 from lsp_server.edits.change import Change
 from lsp_server.edits.codebase import Codebase, Symbol
 from lsp_server.edits.scopes import Function, defaults_of
 from lsp_server.edits.source import Source, dotted
+from lsp_server.engine.api import Func, Variable
 from lsp_server.service.claims.remedies.site import Unsupported
 
 _LOOPS = ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp

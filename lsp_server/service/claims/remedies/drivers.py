@@ -3,8 +3,8 @@
 import ast
 from typing import NamedTuple
 
-from lsp_server.analysis.program.program import imports_of
 from lsp_server.edits.source import Source
+from lsp_server.engine.api import imports_of
 from lsp_server.service.claims.remedies.definitions import definitions, stored
 from lsp_server.service.claims.remedies.site import Site, Unsupported, library_names
 

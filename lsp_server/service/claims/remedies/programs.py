@@ -6,7 +6,7 @@ None can be made to run anything by an operand, and each but `echo` ends its opt
 from typing import NamedTuple
 
 
-class Program(NamedTuple):
+class KnownProgram(NamedTuple):
     flags: str = ""
     """The letters of the options that take no value."""
     valued: str = ""
@@ -14,40 +14,40 @@ class Program(NamedTuple):
 
 
 _DIGITS = "0123456789"
-_GREP = Program("EFGHILPRabchilnoqrsvwxz", "ABCem")
-_CHECKSUM = Program("bt")
+_GREP = KnownProgram("EFGHILPRabchilnoqrsvwxz", "ABCem")
+_CHECKSUM = KnownProgram("bt")
 
 PROGRAMS = {
-    "basename": Program("a", "s"),
-    "cat": Program("AETbenstuv"),
-    "cp": Program("Rafnprv"),
-    "cut": Program("s", "bcdf"),
-    "df": Program("Pahikl"),
-    "dirname": Program(),
-    "du": Program("achkmsx", "d"),
+    "basename": KnownProgram("a", "s"),
+    "cat": KnownProgram("AETbenstuv"),
+    "cp": KnownProgram("Rafnprv"),
+    "cut": KnownProgram("s", "bcdf"),
+    "df": KnownProgram("Pahikl"),
+    "dirname": KnownProgram(),
+    "du": KnownProgram("achkmsx", "d"),
     "egrep": _GREP,
     "fgrep": _GREP,
-    "file": Program("Lbi"),
+    "file": KnownProgram("Lbi"),
     "grep": _GREP,
-    "gunzip": Program("cfkqtv"),
-    "gzip": Program("cdfkqtv" + _DIGITS),
-    "head": Program("qv" + _DIGITS, "cn"),
-    "id": Program("Ggnru"),
-    "ls": Program("1AFLRSadhilnprst"),
+    "gunzip": KnownProgram("cfkqtv"),
+    "gzip": KnownProgram("cdfkqtv" + _DIGITS),
+    "head": KnownProgram("qv" + _DIGITS, "cn"),
+    "id": KnownProgram("Ggnru"),
+    "ls": KnownProgram("1AFLRSadhilnprst"),
     "md5sum": _CHECKSUM,
-    "mkdir": Program("pv", "m"),
-    "mv": Program("fnv"),
-    "ping": Program("46nqv", "Wcistw"),
-    "rm": Program("Rdfrv"),
-    "rmdir": Program("pv"),
+    "mkdir": KnownProgram("pv", "m"),
+    "mv": KnownProgram("fnv"),
+    "ping": KnownProgram("46nqv", "Wcistw"),
+    "rm": KnownProgram("Rdfrv"),
+    "rmdir": KnownProgram("pv"),
     "sha1sum": _CHECKSUM,
     "sha256sum": _CHECKSUM,
     "sha512sum": _CHECKSUM,
-    "sort": Program("Vbfghnru", "kt"),
-    "stat": Program("L", "c"),
-    "tail": Program("qv" + _DIGITS, "cn"),
-    "touch": Program("acm"),
-    "uniq": Program("cdiu"),
-    "wc": Program("Lclmw"),
-    "zcat": Program("f"),
+    "sort": KnownProgram("Vbfghnru", "kt"),
+    "stat": KnownProgram("L", "c"),
+    "tail": KnownProgram("qv" + _DIGITS, "cn"),
+    "touch": KnownProgram("acm"),
+    "uniq": KnownProgram("cdiu"),
+    "wc": KnownProgram("Lclmw"),
+    "zcat": KnownProgram("f"),
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lsp_server.service.claims.remedies.programs import PROGRAMS, Program
+from lsp_server.service.claims.remedies.programs import PROGRAMS, KnownProgram
 from lsp_server.service.claims.remedies.site import Remedy, Site, TextEdit, Unsupported
 from lsp_server.service.claims.remedies.strings import Hole, Part, called
 from lsp_server.service.claims.remedies.templates import Reading, Splice, Template
@@ -138,7 +138,7 @@ def _inputs(template: Template, reading: Reading, word: _Word) -> Iterator[_Inpu
 
 
 def _before_operands(
-    template: Template, reading: Reading, program: Program, arguments: Sequence[_Word]
+    template: Template, reading: Reading, program: KnownProgram, arguments: Sequence[_Word]
 ) -> _Word | None:
     """The first operand, if input could pass for an option unless `--` comes before it."""
 

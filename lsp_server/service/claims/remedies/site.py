@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
-from lsp_server.analysis.program import names
-from lsp_server.analysis.program.symbols import Lib
 from lsp_server.arbitration.statements import outline_of
 from lsp_server.claimants.reports.bandit_spans import span_of_node
+from lsp_server.contracts.spans import Span
 from lsp_server.edits.codebase import Codebase
 from lsp_server.edits.source import Source, first_line, is_docstring
+from lsp_server.engine.api import Lib, resolve_import
 from lsp_server.workspace.snapshot import SourceFile
 
 
@@ -73,7 +72,7 @@ class Site:
     def importing(self, module: str, user: ast.expr) -> list[TextEdit]:
         """The edits after which `user` can name a module of the standard library."""
         source = self.source
-        if names.imported(self.codebase.program, source.path, module, None) != (Lib(module),):
+        if resolve_import(self.codebase.program, source.path, module, None) != (Lib(module),):
             raise Unsupported
         owner = source.owner(user, module)
         if bindings := owner.bindings.get(module):

@@ -10,9 +10,9 @@ from math import prod
 from operator import or_
 from typing import NamedTuple
 
-from lsp_server.analysis.facts import Span
+from lsp_server.anchors.sightings import text_at
 from lsp_server.claimants.reports.bandit_spans import parse_quietly
-from lsp_server.claimants.sightings import text_at
+from lsp_server.contracts.spans import Span
 from lsp_server.edits.scopes import Function, defaults_of
 from lsp_server.edits.source import Source, dotted, last_name
 from lsp_server.service.claims.remedies.definitions import callers, definitions, function_of

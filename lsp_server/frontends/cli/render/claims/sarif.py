@@ -6,11 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_server import VERSION
-from lsp_server.analysis.catalogue import templates
-from lsp_server.analysis.facts import Options
 from lsp_server.contracts.claims import Claim, Evidence, Location
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.engine.api import Options, templates
 from lsp_server.frontends.cli.render.claims.text import evidences_by_claim, paths_in
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -1,1 +1,0 @@
-"""The workspace as one program: its files, imports, scopes and classes. Must not know data flow."""

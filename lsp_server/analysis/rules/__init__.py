@@ -1,1 +1,0 @@
-"""What the engine knows about faults and libraries, read from `policy/` and from the user's templates."""

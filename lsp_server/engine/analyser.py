@@ -1,0 +1,183 @@
+"""Keeps the program in step with a snapshot, runs each analysis on it, and gathers the report."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.grades import Mode
+from lsp_server.contracts.progress import SILENT, Reporter
+from lsp_server.contracts.spans import Span
+from lsp_server.engine import ir
+from lsp_server.engine.checks.running import Checks, in_another_process
+from lsp_server.engine.facts import Examination, Finding, Gap, GapKind, Options, Report
+from lsp_server.engine.languages.lowering import lower_files, usable_cores
+from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.models.catalogue import library_for, wanted_types
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.findings import FindingBuilder
+from lsp_server.engine.taint.search.descriptions import described_routes
+from lsp_server.engine.taint.search.resolution import CallCount
+from lsp_server.engine.taint.search.spread import Outcome, Spread
+from lsp_server.workspace.cache import DiskCache
+from lsp_server.workspace.roles import is_production
+from lsp_server.workspace.snapshot import Snapshot, kind_of
+
+if TYPE_CHECKING:
+    from lsp_server.engine.refute.audit.auditor import Auditor
+
+_FILES_FOR_TWO_PROCESSES = 300
+
+
+class Analyser:
+    def __init__(self, options: Options, cache: DiskCache, texts: Texts) -> None:
+        self.program = Program(library_for(options), options)
+        self._wanted = wanted_types(options)
+        self._cache = cache
+        self._texts = texts
+        self._digests: dict[str, str] = {}
+        self._loaded: Snapshot | None = None
+        self._indexed: Snapshot | None = None
+        self._is_analysed = False
+        self._spread = Spread(self.program)
+        self._checks = Checks(self.program, texts)
+        self._calls = CallCount()
+        self._builder = FindingBuilder(self.program, texts)
+
+    def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
+        program, auditor = self.program, self._auditor()
+        program.reporter, program.solved = reporter, 0
+        try:
+            encoded = self.load(snapshot, reporter)
+            descriptions = {
+                path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
+            }
+            is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and usable_cores() > 1
+            shares_work = is_single_run and is_large and not auditor
+            with (
+                in_another_process(program, snapshot, encoded) if shares_work else nullcontext() as elsewhere
+            ):
+                outcome = self._spread.run(described_routes(program, descriptions))
+                checked = elsewhere.result() if elsewhere and not outcome.is_out_of_time else None
+            checked = checked or self._checks.run(auditor.review_null if auditor else None)
+            findings = [*self._findings(outcome, auditor), *checked.findings]
+        finally:
+            program.reporter = SILENT
+        self._is_analysed = True
+        findings.sort(key=lambda finding: (finding.span, finding.type))
+        return self._report(snapshot, outcome, findings, checked.gaps)
+
+    def examine(
+        self, snapshot: Snapshot, claim_type: str, span: Span, findings: list[Finding]
+    ) -> Examination:
+        from lsp_server.engine.refute.proofs.examiner import examine
+
+        self.load(snapshot, SILENT)
+        if self._indexed is not snapshot:
+            self.program.text_index.use(snapshot)
+            self._indexed = snapshot
+        return examine(self.program, self._texts, claim_type, span, findings)
+
+    def load(self, snapshot: Snapshot, reporter: Reporter) -> dict[str, bytes]:
+        """Brings the program up to date, without analysing it. Gives the IR that is at hand encoded."""
+        if snapshot is self._loaded:
+            return {}
+        if self._is_analysed:
+            # Not sooner, since the proofs that are asked for after an analysis may still hold.
+            self.program.memo.sweep()
+            self._is_analysed = False
+        files = {
+            path: file
+            for path, file in snapshot.files.items()
+            if self._digests.get(path) != file.digest and kind_of(path) in ("python", "template")
+        }
+        changes: dict[str, ir.Module | None] = {
+            path: None for path in self._digests if path not in snapshot.files
+        }
+        lowered = lower_files(files, self.program.modules, self._cache, reporter)
+        changes |= lowered.modules
+        self.program.update(changes)
+        for path, module in changes.items():
+            if module:
+                self._digests[path] = snapshot.files[path].digest
+            else:
+                del self._digests[path]
+        self._loaded = snapshot
+        return lowered.encoded
+
+    def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
+        program, builder = self.program, self._builder
+        wanted = sum(program.library.kinds[name].bit for name in self._wanted)
+        paths = [path for path in outcome.paths.found if path.hit.bit & wanted]
+        if auditor:
+            paths = [path for path in auditor.sift(outcome.solutions, paths) if path.hit.bit & wanted]
+        for finding, best in builder.of_paths(paths):
+            yield auditor.review(finding, best) if auditor else finding
+        hits = [hit for solution in outcome.telling.values() for hit in solution.outputs.patterns]
+        yield from builder.of_patterns(
+            [hit for hit in hits if program.options.only or is_production(hit.unit.path)], wanted
+        )
+
+    def _auditor(self) -> "Auditor | None":
+        if self.program.options.mode is not Mode.AUDIT:
+            return None
+        if find_spec("z3") is None:
+            fix = "Install Claimant with its `audit` extra, which adds z3-solver, or use --mode deep."
+            raise ClaimantError("Audit mode needs Z3.", fix, code=ErrorCode.UNAVAILABLE, field="mode")
+        from lsp_server.engine.refute.audit.auditor import Auditor
+
+        return Auditor(self.program, self._texts)
+
+    def _report(
+        self, snapshot: Snapshot, outcome: Outcome, findings: list[Finding], gaps: set[Gap]
+    ) -> Report:
+        program = self.program
+        gaps |= {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
+        for path, module in program.modules.items():
+            for line, reason in module.errors:
+                gaps.add(Gap("syntax", path, line, reason))
+        self._calls.update(outcome.solutions)
+        for (unit, _), solution in outcome.telling.items():
+            if solution.failure:
+                kind, reason = solution.failure
+                gaps.add(self._gap(kind, unit, reason))
+        gaps.update(
+            self._gap("budget", unit, "a path into it passes the depth limit")
+            for unit in outcome.paths.too_deep
+        )
+        if outcome.is_out_of_time:
+            gaps.add(Gap("deadline", "", 0, "the time limit came before all data was followed"))
+        elif not outcome.is_settled:
+            gaps.add(
+                Gap(
+                    "budget", "", 0, "data that passes through many shared variables in turn was not followed"
+                )
+            )
+        functions = sum(len(module.functions) for module in program.modules.values())
+        total, resolved = self._calls.total, self._calls.resolved
+        whole = (
+            max(0.0, 1 - len(gaps) / (functions + len(snapshot.passed_over)))
+            if functions
+            else float(not gaps)
+        )
+        if outcome.is_out_of_time:
+            whole *= min(1.0, len({unit for unit, _ in outcome.solutions}) / max(functions, 1))
+        coverage = round(whole * (resolved / total if total else 1.0), 4)
+        ordered = tuple(sorted(gaps, key=lambda gap: (gap.file_path, gap.line, gap.reason)))
+        files = len(program.modules)
+        return Report(
+            tuple(findings),
+            ordered,
+            coverage,
+            files,
+            functions,
+            total,
+            total - resolved,
+            program.solved,
+        )
+
+    def _gap(self, kind: GapKind, unit: Unit, reason: str) -> Gap:
+        line = self.program.span(unit, 0).start_line if self.program.peek(unit) else 0
+        return Gap(kind, unit.path, line, f"{unit.name or 'the module'}: {reason}")

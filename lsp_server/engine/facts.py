@@ -1,0 +1,115 @@
+"""What the engine is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from lsp_server.contracts.grades import Basis, Mode, Severity
+from lsp_server.contracts.spans import PathStep, Span
+
+GapKind = Literal["syntax", "unreadable", "budget", "internal", "deadline"]
+
+
+class TemplateFile(NamedTuple):
+    """A user's template: the name that errors cite, and its TOML."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: Mode = Mode.DEEP
+    only: tuple[str, ...] = ()
+    """Template ids to report on. Empty means all that are on by default, and the user's own."""
+    templates: tuple[TemplateFile, ...] = ()
+    trust_sanitizers: bool = True
+    """Whether the sanitizers in `templates` count."""
+    source_roots: tuple[str, ...] = ()
+    untrusted_local_input: bool = False
+    max_depth: int | None = None
+    """The most calls that a path may descend through, where the mode's own budget is not wanted."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The engine's statement about one sink expression, with every path that reaches it."""
+
+    type: str
+    cwe: int | None
+    severity: Severity
+    basis: Basis
+    span: Span
+    symbol: str
+    """The enclosing function or class, dotted from the top of its file; empty at module level."""
+    sink_text: str
+    """The expression at `span` without layout or comments."""
+    ordinal: int
+    """How many expressions with the same text come before it in `symbol`, reported or not."""
+    message: str
+    sink: str = ""
+    """The library name of what is called, such as `sqlite3.Cursor.execute`, as far as it is known."""
+    paths: tuple[tuple[PathStep, ...], ...] = ()
+    """Best grounded first. Each runs from a source to `span`."""
+    assumptions: tuple[str, ...] = ()
+    broken_if: tuple[str, ...] = ()
+    unknowns: tuple[str, ...] = ()
+    counterevidence: tuple[str, ...] = ()
+    refutation: str | None = None
+    """The proof, where audit mode found every path infeasible."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that was not analysed."""
+
+    kind: GapKind
+    file_path: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...]
+    gaps: tuple[Gap, ...]
+    coverage: float
+    """The share of functions analysed in full, times the share of the calls near input that were resolved."""
+    files: int
+    functions: int
+    calls: int
+    unresolved_calls: int
+    solved: int
+    """How many functions this run had to solve; the rest were known from the run before."""
+
+
+@dataclass(frozen=True)
+class TemplateInfo:
+    id: str
+    title: str
+    cwe: int | None
+    severity: Severity
+    follows_input: bool
+    """Whether it is about untrusted input, so that a fact about the input can refute it."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One sink expression, named as a `Finding` about it would be."""
+
+    span: Span
+    symbol: str
+    sink_text: str
+    ordinal: int
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What the engine can say about a place where someone else claims a fault."""
+
+    sinks: tuple[Subject, ...] = ()
+    """The sinks of that type at the place, or else those that the value built there reaches."""
+    proof: str | None = None
+    """Why no untrusted input can matter here or at any of `sinks`, on any path. Only this refutes."""
+    assumptions: tuple[str, ...] = ()
+    obstacle: str = ""
+    """What stands in the way of a proof, where there is none."""

@@ -1,0 +1,250 @@
+"""Everything that the rows say about a name, gathered once."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase, translate
+from typing import Any, NamedTuple
+
+from lsp_server.engine.models.loading import choices, shipped_libraries, spelled_out
+from lsp_server.engine.models.rows import (
+    Condition,
+    Entry,
+    Flow,
+    Model,
+    Names,
+    Pattern,
+    Sanitizer,
+    Sink,
+    Source,
+    Template,
+)
+
+UNRESOLVED = "?"
+"""Stands for a receiver of unknown type, as in `?.execute`."""
+
+
+class Kind(NamedTuple):
+    """A template, with the bit that stands for it in a mask."""
+
+    template: Template
+    bit: int
+
+
+@dataclass
+class Behaviour:
+    """The rows for one name. Each mask says which templates the row is for."""
+
+    name: str
+    guessed: bool = False
+    """The rows were chosen by the last part of the name alone."""
+    call: Model | None = None
+    attribute: Model | None = None
+    call_sources: list[tuple[Source, int]] = field(default_factory=list)
+    attribute_sources: list[tuple[Source, int]] = field(default_factory=list)
+    parameter_sources: list[tuple[Source, int]] = field(default_factory=list)
+    sinks: list[tuple[Sink, int]] = field(default_factory=list)
+    assign_sinks: list[tuple[Sink, int]] = field(default_factory=list)
+    patterns: list[tuple[Pattern, int]] = field(default_factory=list)
+    assign_patterns: list[tuple[Pattern, int]] = field(default_factory=list)
+    sanitizers: list[tuple[Sanitizer, int]] = field(default_factory=list)
+    flows: list[tuple[Flow, int]] = field(default_factory=list)
+    conditions: list[tuple[Condition, int]] = field(default_factory=list)
+    decorates: list[tuple[Entry, int]] = field(default_factory=list)
+    registers: list[tuple[Entry, int]] = field(default_factory=list)
+    derives: list[tuple[Entry, int]] = field(default_factory=list)
+
+
+class NameSet:
+    """Names, some of which may be globs."""
+
+    def __init__(self) -> None:
+        self._globs: list[str] = []
+
+    def add(self, glob: str) -> None:
+        self._globs.append(glob)
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._globs) and any(fnmatchcase(name, glob) for glob in self._globs)
+
+
+class _Fact(NamedTuple):
+    slot: str
+    row: Any
+    mask: int
+    is_users: bool
+
+
+class Library:
+    def __init__(self, built_in: list[Template], users: list[Template]) -> None:
+        self.kinds: dict[str, Kind] = {}
+        for template in (*built_in, *users):
+            self.kinds.setdefault(template.id, Kind(template, 1 << len(self.kinds)))
+        self.by_bit = {kind.bit: kind.template for kind in self.kinds.values()}
+        follow_input = [kind for kind in self.kinds.values() if kind.template.sink]
+        self.everything = sum(kind.bit for kind in follow_input)
+        self.injections = sum(self.kinds[template.id].bit for template in built_in if template.sink)
+        """What a number or an allow-list makes safe. A user's template may be about secrets instead."""
+        self.web_input = self.injections | sum(bit for template, bit in follow_input if not template.source)
+        self.field_blind = sum(bit for template, bit in follow_input if not template.context.field_sensitive)
+        self.placed = {
+            language: sum(bit for template, bit in follow_input if template.placement == language)
+            for language in ("html", "shell", "url", "path")
+        }
+        self.aliases: dict[str, str] = {}
+        self.entries: list[Entry] = []
+        self.entry_decorators: set[str] = set()
+        """The last parts of their names."""
+        self.request_parameters: dict[str, list[Entry]] = defaultdict(list)
+        self.records: set[str] = set()
+        self.closed_types: set[str] = set()
+        self.closed_parts: set[str] = set()
+        self.packages: set[str] = set()
+        """The top-level names of the libraries that have rows."""
+        self.carriers: set[str] = set()
+        """Types and objects, such as a request, that have a source as a member."""
+        self.request_members: set[str] = set()
+        """The last parts of the names of remote sources."""
+        self.notable_members: dict[str, set[str]] = defaultdict(set)
+        """Members that deserve a look on any receiver: when one of these keywords is given, or "" always."""
+        self.users_names = NameSet()
+        """The last parts of the names of the user's sources and patterns."""
+        self.users_parameters = NameSet()
+        self.shaped_sinks: dict[str, list[tuple[str, Sink, int]]] = defaultdict(list)
+        """Those that count only for text of a certain shape, by the last part of their name."""
+        self._exact: dict[str, list[_Fact]] = defaultdict(list)
+        self._globs: dict[str, list[tuple[re.Pattern[str], _Fact]]] = defaultdict(list)
+        self._guesses: dict[str, list[_Fact]] = defaultdict(list)
+        self._gathered: dict[tuple[str, bool], Behaviour | None] = {}
+        self._add_libraries()
+        for template in built_in:
+            self._add_template(template, is_users=False)
+        for template in users:
+            self._add_template(template, is_users=True)
+        self.has_users_rows = bool(users)
+
+    def member(self, owner: str, name: str) -> str:
+        """The usual spelling of `owner.name`."""
+        dotted = f"{owner}.{name}" if owner and owner != "builtins" else name
+        return self.aliases.get(dotted, dotted)
+
+    def behaviour(self, name: str, *, users_only: bool = False) -> Behaviour | None:
+        key = (name, users_only)
+        if key not in self._gathered:
+            self._gathered[key] = self._gather(name, users_only)
+        return self._gathered[key]
+
+    def _gather(self, name: str, users_only: bool) -> Behaviour | None:
+        owner, _, last = name.rpartition(".")
+        globs = (*self._globs.get(last, ()), *self._globs.get("*", ()))
+        facts = [*self._exact.get(name, ()), *(fact for glob, fact in globs if glob.match(name))]
+        if users_only:
+            facts = [fact for fact in facts if fact.is_users]
+        guessed = not facts and not users_only and self._may_guess(owner)
+        if guessed:
+            facts = self._guesses.get(last, [])
+        if not facts:
+            return None
+        behaviour = Behaviour(name, guessed)
+        for fact in facts:
+            if not isinstance(fact.row, Model):
+                getattr(behaviour, fact.slot).append((fact.row, fact.mask))
+            elif getattr(behaviour, fact.slot) is None:
+                setattr(behaviour, fact.slot, fact.row)
+        return behaviour
+
+    def _may_guess(self, owner: str) -> bool:
+        """A plain module's function is what its name says; an object's method may be anything."""
+        return owner == UNRESOLVED or "()" in owner or any(part[:1].isupper() for part in owner.split("."))
+
+    def _add_libraries(self) -> None:
+        for file in shipped_libraries():
+            for spelling, usual in file.alias.items():
+                for name in spelled_out(spelling):
+                    self.aliases[name] = usual.replace("*", name.rpartition(".")[2])
+            self.records.update(spelled_out(file.records))
+            self.closed_types.update(spelled_out(file.closed_types))
+            for source in file.source:
+                harmless = sum(self.kinds[name].bit for name in source.harmless)
+                self._add_source(source, self.web_input & ~harmless, is_users=False)
+            for model in file.model:
+                self._add("call", model.call, model, 0)
+                self._add("attribute", model.attribute, model, 0)
+            for sanitizer in file.sanitizer:
+                self._add("sanitizers", sanitizer.call, sanitizer, self.injections)
+            for condition in file.condition:
+                self._add("conditions", condition.call, condition, self.injections)
+            for entry in file.entry:
+                self.entries.append(entry)
+                self._add("decorates", entry.decorator, entry, 0)
+                self._add("registers", entry.call, entry, 0)
+                self._add("derives", entry.base, entry, 0)
+                self._notice(entry.call, [""])
+                self.entry_decorators.update(name.rpartition(".")[2] for name in spelled_out(entry.decorator))
+                for name in spelled_out(entry.first_parameter):
+                    self.request_parameters[name].append(entry)
+
+    def _add_template(self, template: Template, *, is_users: bool) -> None:
+        bit = self.kinds[template.id].bit
+        for source in template.source:
+            self._add_source(source, bit, is_users=is_users)
+        for sink in template.sink:
+            if sink.like:
+                for name in spelled_out(sink.call):
+                    self.shaped_sinks[name.rpartition(".")[2]].append((name, sink, bit))
+                continue
+            self._add("sinks", sink.call, sink, bit, is_users)
+            self._add("assign_sinks", sink.assign, sink, bit, is_users)
+        for pattern in template.pattern:
+            self._add("patterns", pattern.call, pattern, bit, is_users)
+            self._add("assign_patterns", pattern.assign, pattern, bit, is_users)
+            needed = [test for test in pattern.when if not test.absent and not test.setting]
+            keywords = [one for test in needed for one in choices(test.argument) if isinstance(one, str)]
+            if any(test.absent for test in pattern.when):
+                keywords = []
+            self._notice(pattern.call, keywords or [""], always=is_users)
+            self._notice(f"*.{pattern.key}" if pattern.key else pattern.assign, [""])
+        for slot, rows in (
+            ("sanitizers", template.sanitizer),
+            ("flows", template.flow),
+            ("conditions", template.condition),
+        ):
+            for row in rows:
+                self._add(slot, row.call, row, bit, is_users)
+
+    def _add_source(self, source: Source, mask: int, *, is_users: bool) -> None:
+        self._add("call_sources", source.call, source, mask, is_users)
+        self._add("attribute_sources", source.attribute, source, mask, is_users)
+        self._add("parameter_sources", source.parameter, source, mask, is_users)
+        names = spelled_out(source.call) + spelled_out(source.attribute)
+        self.closed_parts.update(source.closed_parts)
+        if source.trust == "remote":
+            self.request_members.update(name.rpartition(".")[2] for name in names)
+            owners = (name.rpartition(".")[0] for name in names)
+            self.carriers.update(owner for owner in owners if owner.rpartition(".")[2][:1].isupper())
+        if is_users:
+            self._notice(names, [""], always=True)
+            for name in spelled_out(source.parameter):
+                self.users_parameters.add(name.rpartition(".")[2])
+
+    def _notice(self, names: Names, keywords: list[str], *, always: bool = False) -> None:
+        for name in spelled_out(names):
+            owner, _, last = name.rpartition(".")
+            if always:
+                self.users_names.add(last)
+            elif "*" in owner or self._may_guess(owner):
+                self.notable_members[last].update(keywords)
+
+    def _add(self, slot: str, names: Names, row: object, mask: int, is_users: bool = False) -> None:
+        fact = _Fact(slot, row, mask, is_users)
+        for name in spelled_out(names):
+            owner, _, last = name.rpartition(".")
+            if owner == "*" and not is_users:
+                self._guesses[last].append(fact)
+            elif "*" in name or "?" in name:
+                glob = re.compile(translate(name.replace("[", "[[]")))
+                self._globs["*" if "*" in last or "?" in last else last].append((glob, fact))
+            else:
+                self._exact[self.aliases.get(name, name)].append(fact)
+            if owner and not is_users:
+                self.packages.add(name.partition(".")[0])

@@ -1,0 +1,64 @@
+"""The rows of `policy/proofs.toml`, which describes them."""
+
+from fnmatch import fnmatchcase
+from functools import cache
+
+import msgspec
+
+from lsp_server.engine.models.loading import spelled_out
+from lsp_server.engine.models.rows import Argument, Names, Row
+from lsp_server.workspace.resources import shipped
+
+
+class SafeSink(Row):
+    type: str
+    call: Names
+    context: str
+    argument: Argument
+    data: Argument = []
+    parameters: Argument = []
+    literal: Argument = []
+
+
+class Sql(Row):
+    statements: frozenset[str]
+    literal_statements: frozenset[str]
+    keywords: frozenset[str]
+    functions: frozenset[str]
+    adapters: list[str]
+    hooks: list[str]
+
+
+class Command(Row):
+    readers: frozenset[str]
+    others: frozenset[str]
+    git: frozenset[str]
+    python_modules: frozenset[str]
+    shells: frozenset[str]
+
+
+class Html(Row):
+    elements: frozenset[str]
+    text_attributes: frozenset[str]
+    other_attributes: frozenset[str]
+    link_attributes: frozenset[str]
+
+
+class AllowLists(Row):
+    format_version: int
+    data_extensions: frozenset[str]
+    sink: list[SafeSink]
+    sql: Sql
+    command: Command
+    html: Html
+
+
+@cache
+def allow_lists() -> AllowLists:
+    return msgspec.toml.decode((shipped("policy") / "proofs.toml").read_bytes(), type=AllowLists)
+
+
+@cache
+def safe_sink(claim_type: str, name: str) -> SafeSink | None:
+    rows = (row for row in allow_lists().sink if row.type == claim_type)
+    return next((row for row in rows if any(fnmatchcase(name, one) for one in spelled_out(row.call))), None)

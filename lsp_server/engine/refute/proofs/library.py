@@ -1,0 +1,82 @@
+"""The library functions whose results are known. Any other gives an unknown value."""
+
+import base64
+import html
+import posixpath
+import shlex
+import textwrap
+from collections.abc import Callable
+from typing import Any
+from urllib import parse
+
+from lsp_server.engine.refute.proofs.domain import (
+    BOOLEAN,
+    Contents,
+    Hole,
+    Integer,
+    Known,
+    Mapping,
+    Sequence,
+    any_element,
+    as_text,
+    hole,
+    infirm,
+    is_integer,
+    is_literal,
+    is_string,
+)
+from lsp_server.engine.refute.proofs.text import concatenated, folded
+
+_PURE: dict[str, Callable[..., Any]] = {
+    "base64.b64decode": base64.b64decode,
+    "base64.b64encode": base64.b64encode,
+    "base64.urlsafe_b64decode": base64.urlsafe_b64decode,
+    "base64.urlsafe_b64encode": base64.urlsafe_b64encode,
+    "html.escape": html.escape,
+    "len": len,
+    "os.path.join": posixpath.join,
+    "shlex.quote": shlex.quote,
+    "shlex.split": shlex.split,
+    "textwrap.dedent": textwrap.dedent,
+    "urllib.parse.quote": parse.quote,
+    "urllib.parse.quote_plus": parse.quote_plus,
+    "urllib.parse.unquote": parse.unquote,
+    "urllib.parse.unquote_plus": parse.unquote_plus,
+}
+_OF_ANY_ARGUMENT: dict[str, Known] = {
+    "bool": BOOLEAN,
+    "int": Integer(),
+    "len": Integer(may_be_negative=False),
+    # MarkupSafe's `escape` lets a `Markup` through, and `shlex.quote` an option, a path or cmd.exe's `&`.
+    "html.escape": hole(Hole.HTML_ESCAPED),
+    "django.utils.html.escape": hole(Hole.HTML_ESCAPED),
+}
+
+
+def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known | None:
+    """None of these functions keeps or changes an argument."""
+    if name == "urllib.request.Request" and labels[:1] == ("",):
+        is_fixed = all(
+            is_literal(value) or label == "method" for label, value in zip(labels[1:], given[1:], strict=True)
+        )
+        return Mapping("Request", (("url", given[0]),)) if is_fixed else None
+    if name == "configparser.ConfigParser" and not given:
+        return Mapping("ConfigParser", ())
+    if any(labels) or not given:
+        return None
+    if name in _PURE and (constant := folded(_PURE[name], given)):
+        # Windows joins a path in another way, so the result decides no branch.
+        return infirm(constant) if name == "os.path.join" else constant
+    if name in ("abs", "min", "max") and all(map(is_integer, given)):
+        return Integer()
+    return _of_one(name, given[0]) if len(given) == 1 else None
+
+
+def _of_one(name: str, value: Known) -> Known | None:
+    if name == "str":
+        return concatenated([value])
+    if name == "sqlalchemy.text" and is_string(value):
+        return as_text(value)
+    if name in ("frozenset", "tuple", "list", "sorted") and isinstance(value, Contents):
+        return Sequence("list" if name == "sorted" else name, (), any_element(value))
+    return _OF_ANY_ARGUMENT.get(name)

@@ -1,0 +1,178 @@
+"""Whether all the uses of a module's variable or of a function are in sight, and what they are."""
+
+import re
+from collections.abc import Iterator
+
+from lsp_server.engine import ir
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.refute.proofs.exposure import Access, exposure_of
+from lsp_server.engine.refute.proofs.naming import annotations_of, is_opaque, python_files_with
+from lsp_server.engine.resolve.program import (
+    Program,
+    functions_of,
+    has_errors,
+    listed,
+    places_of,
+    scope,
+    span_in,
+)
+from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.text_index import mentioning, script_names, text_of, unread_file
+
+_ASSIGN_BY_NAME = frozenset(("setattr", "patch", "object", "multiple", "__setattr__", "setitem"))
+_READING_METHODS = frozenset(("get", "keys", "values", "items", "index", "count"))
+_LOCALS = re.compile(r"\b(locals|vars)\(")
+
+Use = tuple[Unit, int]
+
+
+@remembered()
+def rebinding(program: Program, path: str, name: str) -> str:
+    """How a name of that file, or an attribute so called, may get a value that the file does not show."""
+    own = scope(program, Unit(path, ""))
+    if name in own.rebound:
+        return f"a function rebinds `{name}`"
+    if own.star_imports:
+        return f"a star import could replace `{name}`"
+    body = functions_of(program, path).get("")
+    if (
+        body
+        and name in own.bindings
+        and any((one.op, one.name) == (Op.GLOBAL, name) for one in body.instructions)
+    ):
+        return f"{path} may be given `{name}` by whoever runs it"
+    if "__getattr__" in own.bindings:
+        return f"{path} makes up its attributes"
+    return _assignment_of(program, name) or exposure_of(program, path, Access.WRITE)
+
+
+def patching(program: Program, dotted: str) -> str:
+    """How a library's member may have been replaced."""
+    last = dotted.rpartition(".")[2]
+    stores = listed(program, "stored", last)
+    return f"{stores[0]} may assign `{last}`" if stores else ""
+
+
+@remembered()
+def defines_member(program: Program, name: str) -> bool:
+    """Whether a method of that name, on an object of unknown type, may be the workspace's own."""
+    for path in python_files_with(program, name):
+        is_defined = any(
+            name in one.labels or (one.op, one.name) == (Op.BIND, name)
+            for one in _instructions(program, path)
+        )
+        if is_defined or name in _assignable(program, path) or has_errors(program, path):
+            return True
+    # `__getattr__` can supply a method of any name.
+    return bool(unread_file(program)) or (name != "__getattr__" and defines_member(program, "__getattr__"))
+
+
+@remembered()
+def uses_of(program: Program, path: str, name: str) -> list[Use] | None:
+    """Each instruction that takes a module's variable as an operand. None if it has other uses too."""
+    if _is_used_elsewhere(program, path, name) or _is_used_outside_code(program, path, name):
+        return None
+    uses = []
+    for key, body in functions_of(program, path).items():
+        holders = holders_of(body, name)
+        for index, one in enumerate(body.instructions if holders else ()):
+            is_definition = not key and (one.op, one.name) == (Op.BIND, name)
+            if not is_definition and not holders.isdisjoint(one.args):
+                uses.append((Unit(path, key), index))
+    return uses
+
+
+def holders_of(body: ir.Function, name: str) -> set[int]:
+    """The instructions whose value is that of the module's variable."""
+    code = body.instructions
+    assigned = {one.args[0] for one in code if not body.name and (one.op, one.name) == (Op.BIND, name)}
+    return assigned | {index for index, one in enumerate(code) if (one.op, one.name) == (Op.GLOBAL, name)}
+
+
+@remembered()
+def is_only_read(program: Program, path: str, name: str) -> bool:
+    """Whether a module's container is used for nothing but looking things up."""
+    uses = uses_of(program, path, name)
+    functions = functions_of(program, path)
+    return uses is not None and all(_only_reads(functions[unit.name], index, name) for unit, index in uses)
+
+
+@remembered()
+def direct_calls(program: Program, unit: Unit) -> list[Use] | None:
+    """Every call of a function. None unless its file writes its name only to define it and to call it."""
+    name, path = unit.short_name, unit.path
+    is_nested = unit.name != name
+    if _is_used_elsewhere(program, path, name) or (is_nested and _LOCALS.search(text_of(program, path))):
+        return None
+    calls: list[Use] = []
+    for key, body in functions_of(program, path).items():
+        code = body.instructions
+        # A global of a nested function's name is another function.
+        callees = {(Op.FUNCTION, unit.name)} | (set() if is_nested else {(Op.GLOBAL, name)})
+        holders = {index for index, one in enumerate(code) if (one.op, one.name) in callees}
+        for index, one in enumerate(code if holders else ()):
+            if one.op is Op.CALL and one.args[0] in holders and holders.isdisjoint(one.args[1:]):
+                calls.append((Unit(path, key), index))
+            elif not holders.isdisjoint(one.args) and (one.op, one.name) != (Op.BIND, name):
+                return None
+    written = len(re.findall(rf"\b{re.escape(name)}\b", text_of(program, path)))
+    places = {span_in(places_of(program, path), *call) for call in calls}
+    return calls if written == len(places) + 1 else None
+
+
+def _is_used_elsewhere(program: Program, path: str, name: str) -> bool:
+    return bool(
+        any(other != path for other in mentioning(program, name, False))
+        or rebinding(program, path, name)
+        or exposure_of(program, path, Access.READ)
+    )
+
+
+def _is_used_outside_code(program: Program, path: str, name: str) -> bool:
+    """Through the module itself, by a string, or in an annotation."""
+    for one in _instructions(program, path):
+        if name in (one.name if one.op is Op.ATTRIBUTE else None, one.value):
+            return True
+    parts = (part for body in functions_of(program, path).values() for part in annotations_of(body))
+    return any(is_opaque(part) or name in part.name.split(".") for part in parts)
+
+
+@remembered()
+def _assignment_of(program: Program, name: str) -> str:
+    if script := script_names(program).get(name):
+        return f"{script} is not analysed, and mentions `{name}`"
+    for other in python_files_with(program, name):
+        if has_errors(program, other):
+            return f"{other} did not parse, and mentions `{name}`"
+        if name in _assignable(program, other):
+            return f"{other} may assign `{name}`"
+    return ""
+
+
+@remembered()
+def _assignable(program: Program, path: str) -> frozenset[str]:
+    """The attributes that a file assigns; and all that it spells, if it has a way to assign by a string."""
+    code = list(_instructions(program, path))
+    names = {one.name for one in code if one.op in (Op.STORE_ATTRIBUTE, Op.DELETE)}
+    if not _ASSIGN_BY_NAME.isdisjoint([one.name for one in code]):
+        texts = (one.value for one in code if one.op is Op.CONSTANT and isinstance(one.value, str))
+        names.update([text.rpartition(".")[2] for text in texts], *[one.labels for one in code])
+    return frozenset(names)
+
+
+def _instructions(program: Program, path: str) -> Iterator[ir.Instruction]:
+    return (one for body in functions_of(program, path).values() for one in body.instructions)
+
+
+def _only_reads(body: ir.Function, index: int, name: str) -> bool:
+    user, holders = body.instructions[index], holders_of(body, name)
+    is_receiver_only = holders.isdisjoint(user.args[1:])
+    if user.op is Op.BIND:
+        return body.kind == "function"
+    if user.op is Op.METHOD:
+        is_string = body.instructions[user.args[0]].op is Op.CONSTANT
+        return user.name in _READING_METHODS if is_receiver_only else user.name == "join" and is_string
+    return user.op in (Op.COMPARE, Op.ELEMENT, Op.HAS_NEXT, Op.BRANCH) or (
+        user.op is Op.ITEM and is_receiver_only
+    )

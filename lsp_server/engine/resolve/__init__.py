@@ -1,0 +1,1 @@
+"""The workspace as one program: its imports, names, classes and calls. Must not know taint."""

@@ -1,0 +1,215 @@
+"""Puts what the solver found into words, and at its places in the text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+from msgspec.structs import replace
+
+from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import PathStep, Span
+from lsp_server.engine.facts import Finding
+from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.flow.pages import UNESCAPED_PAGE
+from lsp_server.engine.taint.flow.results import Hit
+from lsp_server.engine.taint.search.doubts import with_late_doubt
+from lsp_server.engine.taint.search.paths import Path
+
+_MAX_QUOTE = 60
+
+
+class FindingBuilder:
+    def __init__(self, program: Program, texts: Texts) -> None:
+        self._program = program
+        self._texts = texts
+        self._written: dict[Hashable, Finding] = {}
+
+    def of_paths(self, paths: Iterable[Path]) -> list[tuple[Finding, list[Path]]]:
+        """One finding for each type and sink, with the best path from each source, best first."""
+        by_sink: dict[tuple[int, Span], list[Path]] = defaultdict(list)
+        for path in self._one_for_each_record(list(paths)):
+            depth = self._program.library.by_bit[path.hit.bit].context.depth
+            if depth is None or path.calls <= depth:
+                is_proven = self._basis(path) is Basis.PROVEN
+                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(
+                    with_late_doubt(self._program, path) if is_proven else path
+                )
+        earlier, self._written = self._written, {}
+        findings = []
+        for (_, span), group in by_sink.items():
+            group.sort(
+                key=lambda path: (
+                    -self._basis(path).rank,
+                    len(path.steps),
+                    path.source.unit,
+                    path.source.index,
+                )
+            )
+            best = list({path.source: path for path in reversed(group)}.values())
+            best.sort(key=group.index)
+            files = {span.file_path, *(step.unit.path for path in best for step in path.steps)}
+            key = (tuple(best), frozenset(self._texts.digest(file) for file in files))
+            self._written[key] = earlier.get(key) or self._of_sink(span, best)
+            findings.append((self._written[key], best))
+        return findings
+
+    def of_patterns(self, hits: list[Hit], wanted: int, basis: Basis | None = None) -> list[Finding]:
+        """One finding for each wanted type and place: the one that assumes least."""
+        hits = sorted(
+            (hit for hit in hits if hit.bit & wanted), key=lambda hit: (hit.doubt, hit.message, hit.name)
+        )
+        best = {(hit.bit, self._program.span(hit.unit, hit.index)): hit for hit in reversed(hits)}
+        return [self._of_pattern(hit, basis) for hit in best.values()]
+
+    def _of_pattern(self, hit: Hit, basis: Basis | None) -> Finding:
+        template = self._program.library.by_bit[hit.bit]
+        span = self._program.span(hit.unit, hit.index)
+        subject = self._texts.subject(span)
+        called = self._sink_name(hit)
+        severity = template.severity
+        if template.serious_near and not self._mentions(hit.unit, template.serious_near):
+            severity = Severity.LOW
+        return Finding(
+            template.id,
+            template.cwe,
+            severity,
+            basis or (Basis.INFERRED if hit.doubt else Basis.PROVEN),
+            span,
+            subject.symbol,
+            subject.sink_text,
+            subject.ordinal,
+            hit.message.replace("{}", called),
+            sink=_library_name(hit.name),
+            assumptions=(
+                *([f"`{called}` is `{hit.name}`"] if hit.name and not hit.doubt else []),
+                *template.assumes,
+                "this line runs in production",
+            ),
+            broken_if=tuple(template.broken_if),
+            unknowns=(f"Assumed: {hit.doubt}",) if hit.doubt else (),
+        )
+
+    def _one_for_each_record(self, paths: list[Path]) -> list[Path]:
+        """A page that escapes nothing has one fault for each stored record, however often it shows it."""
+        kept: list[Path] = []
+        shown: dict[Hashable, list[tuple[Span, Path]]] = defaultdict(list)
+        for path in paths:
+            if path.hit.name == UNESCAPED_PAGE and path.source.trust == "stored":
+                shown[path.hit.unit.path, path.source].append(
+                    (self._program.span(path.hit.unit, path.hit.index), path)
+                )
+            else:
+                kept.append(path)
+        for places in shown.values():
+            first, path = min(places, key=lambda place: place[0])
+            lines = sorted({span.start_line for span, _ in places if span != first})
+            more = f", as on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" if lines else ""
+            kept.append(path._replace(hit=replace(path.hit, message=more)))
+        return kept
+
+    def _of_sink(self, span: Span, paths: list[Path]) -> Finding:
+        best = paths[0]
+        template = self._program.library.by_bit[best.hit.bit]
+        subject = self._texts.subject(span)
+        source, sink = self._source_name(best), self._sink_name(best.hit)
+        doubts = [
+            f"{self._place(step.unit, step.index)}: assumed that {step.doubt}"
+            for step in best.steps
+            if step.doubt
+        ]
+        if best.hit.doubt:
+            doubts.append(f"{span.file_path}:{span.start_line}: assumed that {best.hit.doubt}")
+        is_local = best.source.trust == "local" and not self._program.options.untrusted_local_input
+        is_blocked = best.status.blocked & best.hit.bit
+        known_sink = (
+            []
+            if best.hit.doubt or not best.hit.name.strip("?")
+            else [f"{sink} is {best.hit.name}, and nothing patches it"]
+        )
+        return Finding(
+            template.id,
+            template.cwe,
+            template.severity,
+            self._basis(best),
+            span,
+            subject.symbol,
+            subject.sink_text,
+            subject.ordinal,
+            f"{source} reaches {sink}{best.hit.message}",
+            sink=_library_name(best.hit.name),
+            paths=tuple(self._steps(path, span, sink) for path in paths),
+            assumptions=(
+                f"an attacker controls {source} at {self._place(best.steps[0].unit, best.steps[0].index)}",
+                *known_sink,
+                "the branches on the path can all be taken in one run",
+            ),
+            broken_if=(f"code outside the workspace validates {source} first", *template.broken_if),
+            unknowns=(
+                *dict.fromkeys(doubts),
+                *([f"whether an attacker can set {source}, which is local"] if is_local else []),
+            ),
+            counterevidence=tuple(
+                f"{self._place(step.unit, step.index)}: {self._quote(step.unit, step.index)} is {step.note}"
+                for step in best.steps
+                if step.against and is_blocked
+            ),
+        )
+
+    def _basis(self, path: Path) -> Basis:
+        is_local = path.source.trust == "local" and not self._program.options.untrusted_local_input
+        if is_local or path.status.blocked & path.hit.bit:
+            return Basis.HEURISTIC
+        return Basis.INFERRED if path.hit.doubt or any(step.doubt for step in path.steps) else Basis.PROVEN
+
+    def _steps(self, path: Path, sink: Span, name: str) -> tuple[PathStep, ...]:
+        """One step for each line, besides the source and the sink."""
+        steps: list[PathStep] = []
+        for step in path.steps:
+            span = self._program.span(step.unit, step.index)
+            is_new_line = not steps or steps[-1].span[:2] != span[:2]
+            if (not steps or (span != sink and (step.doubt or (is_new_line and span[:2] != sink[:2])))) and (
+                not step.against or path.status.blocked & path.hit.bit
+            ):
+                steps.append(PathStep(span, step.note))
+        return (*steps, PathStep(sink, f"reaches {name}"))
+
+    def _source_name(self, path: Path) -> str:
+        first = path.steps[0]
+        body = self._program.modules[first.unit.path].functions[first.unit.name]
+        if first.index < len(body.parameters):
+            return f"parameter {body.parameters[first.index].name}"
+        return self._quote(first.unit, first.index)
+
+    def _sink_name(self, hit: Hit) -> str:
+        instruction = self._program.modules[hit.unit.path].functions[hit.unit.name].instructions[hit.index]
+        if instruction.op is Op.RETURN:
+            return "the HTML response"
+        if instruction.op is Op.EMIT:
+            return "the page unescaped"
+        written = self._quote(hit.unit, instruction.args[0]) if instruction.args else ""
+        span = self._program.span(hit.unit, hit.index)
+        text = " ".join(self._texts.at(span).split())
+        # A value's own place is where it was made, which for a variable is not where it is used.
+        if named := re.match(r"(?:await )?([\w.]+)(?=[(\[]| ?=)", text):
+            is_whole = instruction.op is not Op.METHOD or named[1].endswith(instruction.name)
+            written = named[1] if is_whole else instruction.name
+        return written if named or instruction.op is not Op.METHOD else instruction.name
+
+    def _mentions(self, unit: Unit, words: list[str]) -> bool:
+        body = self._program.modules[unit.path].functions[unit.name]
+        names = " ".join([unit.name, *(one.name for one in body.instructions)]).lower()
+        return any(word in names for word in words)
+
+    def _quote(self, unit: Unit, index: int) -> str:
+        text = " ".join(self._texts.at(self._program.span(unit, index)).split())
+        return text if len(text) <= _MAX_QUOTE else f"{text[: _MAX_QUOTE - 3]}..."
+
+    def _place(self, unit: Unit, index: int) -> str:
+        return f"{unit.path}:{self._program.span(unit, index).start_line}"
+
+
+def _library_name(name: str) -> str:
+    return name.removeprefix("?.") if "." in name or not name else f"builtins.{name}"

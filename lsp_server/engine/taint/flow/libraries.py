@@ -1,0 +1,273 @@
+"""Calls to code outside the workspace, which rows describe."""
+
+from collections.abc import Hashable
+
+from lsp_server.engine.ir import Op
+from lsp_server.engine.models.library import UNRESOLVED, Behaviour
+from lsp_server.engine.models.loading import choices
+from lsp_server.engine.models.rows import Callback, Model, Slot
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.program import Program, signature
+from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib
+from lsp_server.engine.taint.flow import (
+    attributes,
+    binding,
+    calls,
+    entries,
+    guards,
+    objects,
+    pages,
+    primitives,
+    sinks,
+)
+from lsp_server.engine.taint.flow.arguments import Arguments
+from lsp_server.engine.taint.flow.frame import Frame, inside
+from lsp_server.engine.taint.flow.heap import ANY_KEY, PARTIAL, Thing
+from lsp_server.engine.taint.flow.taint import Mark, Taints, Via, exposed, qualified, restated, stepped
+from lsp_server.engine.taint.flow.values import (
+    ANYTHING,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    Value,
+    join,
+    join_all,
+    loosened,
+    may_be,
+    only_constant,
+)
+
+_ENCODINGS = {"html": Mark.HTML_ESCAPED, "shell": Mark.SHELL_QUOTED, None: 0}
+
+
+def call(frame: Frame, name: str, arguments: Arguments) -> Value | None:
+    frame.outputs.calls.setdefault(frame.index, not name.startswith(UNRESOLVED))
+    behaviour = frame.library.behaviour(name)
+    if behaviour is None or behaviour.guessed or not behaviour.sinks:
+        sinks.check_shape(frame, name, arguments)
+    if behaviour is None:
+        return unmodelled(frame, name, arguments)
+    sinks.check_call(frame, behaviour, arguments)
+    entries.register(frame, behaviour, arguments)
+    if behaviour.call:
+        result = _modelled(frame, behaviour, behaviour.call, arguments)
+    elif behaviour.sanitizers:
+        result = Value(UNKNOWN.atoms, passed_through(frame, name, _data(arguments)))
+    elif (
+        behaviour.sinks
+        or behaviour.call_sources
+        or behaviour.conditions
+        or behaviour.flows
+        or behaviour.registers
+    ):
+        result = Value(_result_atoms(name))
+    else:
+        result = unmodelled(frame, name, arguments)
+    return result and after_call(frame, behaviour, arguments, result)
+
+
+def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result: Value) -> Value:
+    """Applies the templates' rows to a result, also that of a function of the workspace."""
+    library, title = frame.library, _title(behaviour.name)
+    for flow, bit in behaviour.flows:
+        taints = frame.derived(frame.all_taints(arguments.pick(flow.origin)), f"through {title}")
+        moved = Value(UNKNOWN.atoms, restated(taints, safe=library.everything & ~bit))
+        if flow.target == "return":
+            result = join(result, moved)
+        for target in arguments.pick(flow.target) if flow.target != "return" else ():
+            objects.write(frame, objects.as_object(frame, target), [ANY_KEY], moved)
+    for sanitizer, mask in behaviour.sanitizers:
+        if taints := frame.deep_taints(result):
+            quote = arguments.get([1, "quote"]) if sanitizer.encoding == "html" else None
+            keeps_quotes = not may_be(quote, True) if quote else sanitizer.keeps_quotes
+            marks = _ENCODINGS[sanitizer.encoding] | Mark.KEEPS_QUOTES * keeps_quotes
+            taints = restated(taints, encoded=mask, marks=marks)
+            result = Value(UNKNOWN.atoms if frame.things(result) else result.atoms, taints)
+    for source, mask in behaviour.call_sources:
+        doubt = f"{title} is what its name suggests" if behaviour.guessed else ""
+        marks = Mark.STRUCTURED * source.structured
+        taints = frame.source(behaviour.name, source.trust, mask, doubt=doubt or source.assumes, marks=marks)
+        if behaviour.call and behaviour.call.primitive == "parsed_arguments":
+            result = objects.mapping(
+                frame, frame.things(result)[0].fields, Value(UNKNOWN.atoms, taints), UNKNOWN
+            )
+        else:
+            result = Value(loosened(result).atoms, result.taints + taints)
+    return guards.conditions(frame, behaviour, arguments, result)
+
+
+def unmodelled(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """Assumes that the result holds what was given, and that a function that was given is called."""
+    given = arguments.values()
+    functions = [value for value in given if is_function(frame, value)]
+    title = _title(name)
+    doubt = f"{title} has no model, and is taken to pass on what it is given"
+    taints = frame.derived(frame.all_taints(_data(arguments)), f"through {title}", doubt)
+    result = Value(_result_atoms(name), restated(taints, marks=Mark.OPAQUE) if taints else ())
+    for function in functions:
+        if taints or frame.deep_taints(function, into_functions=True):
+            result = join(result, Value((), frame.deep_taints(call_back(frame, function, result))))
+    for value in given:
+        objects.unsettle(frame, value)
+    if arguments.receiver and _is_a_command_to_a_new_object(frame) and (told := frame.all_taints(given)):
+        told = frame.derived(
+            told, f"given to {title}", f"{title} has no model, and is taken to keep what it is given"
+        )
+        objects.add(
+            frame, objects.as_object(frame, arguments.receiver), Value(UNKNOWN.atoms, told), once=False
+        )
+    if functions and functions[0] is given[0] and not taints:
+        return functions[0]
+    return result
+
+
+def call_back(frame: Frame, function: Value, data: Value) -> Value:
+    given = Value(UNKNOWN.atoms, data.taints)
+    return calls.call(frame, function, Arguments(more=given)) or UNKNOWN
+
+
+def passed_through(frame: Frame, name: str, values: list[Value]) -> Taints:
+    """A function of one value gives a part of it, so that a check on the result can speak for the whole."""
+    tainted = [taints for value in values if (taints := frame.deep_taints(value))]
+    note = f"through {_title(name)}"
+    if len(tainted) != 1:
+        return frame.derived(tuple([taint for taints in tainted for taint in taints]), note)
+    key = Via(name.rpartition(".")[2], None if len(values) == 1 else frame.index)
+    return stepped(objects.part_taints(frame, tainted[0], key), frame.step(note))
+
+
+def is_function(frame: Frame, value: Value) -> bool:
+    kinds = [*value.atoms, *[thing.kind for thing in frame.things(value)]]
+    return any(isinstance(kind, Func) or kind == PARTIAL for kind in kinds)
+
+
+def is_carrier(program: Program, kind: Atom) -> bool:
+    """Whether input can be read from such an object."""
+    if isinstance(kind, Class | Instance):
+        return any(base in program.library.carriers for base in classes.library_bases(program, kind.unit))
+    return isinstance(kind, Lib) and kind.name in program.library.carriers
+
+
+def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Arguments) -> Value | None:
+    name = behaviour.name
+    if model.never_returns:
+        return None
+    sinks.quote_in_error(frame, frame.all_taints(arguments.pick(model.quotes_in_errors)))
+    if model.primitive:
+        return primitives.PRIMITIVES[model.primitive](frame, name, arguments)
+    if model.sets_escaping:
+        pages.configure(frame, arguments)
+    if model.renders and (text := pages.render(frame, model.renders, arguments)):
+        return text
+    if model.tells_pages:
+        for message in arguments.pick(model.tells_pages[0]):
+            frame.share(inside(pages.COMMON, model.tells_pages[1]), Value((), frame.deep_taints(message)))
+    if model.calls:
+        return _called(frame, model.calls, arguments)
+    if model.stores and arguments.receiver:
+        _store(frame, model.stores, arguments)
+    taints = passed_through(frame, name, arguments.pick(model.flows))
+    if model.assumes:
+        taints = qualified(taints, frame.step(f"through {_title(name)}", model.assumes))
+    if model.decodes:
+        taints = exposed(frame.derived(taints, "decoded here"), frame.library.everything)
+        taints = restated(taints, marks=Mark.STRUCTURED) if model.type == "dict" else taints
+    is_part_of_path = name.rpartition(".")[2] in _deciding_parts(frame)
+    if taints and not is_part_of_path:
+        taints = restated(
+            taints, marks=Mark.RESOLVED_PATH if model.resolves_path else 0, unmarks=Mark.RESOLVED_PATH
+        )
+    if model.type == "self" and arguments.receiver:
+        return Value(arguments.receiver.atoms, taints)
+    if model.type == "instance" and arguments.receiver:
+        return Value(tuple(Instance(a.unit) if isinstance(a, Class) else a for a in arguments.receiver.atoms))
+    result = Value(_result_atoms(name) if model.type == "result" else attributes.typed(model.type), taints)
+    if model.loads and arguments.receiver:
+        key = _key(model.loads, arguments)
+        result = join_all(
+            [result, *[objects.read(frame, thing, key) for thing in frame.things(arguments.receiver)]]
+        )
+    if model.keeps:
+        settings: dict[Hashable, Value] = {}
+        for thing in frame.things(arguments.receiver or NOTHING):
+            settings |= thing.fields
+        settings.update([*enumerate(arguments.positional), *arguments.keywords.items()])
+        if not choices(model.flows):
+            settings = {key: Value(value.atoms) for key, value in settings.items()}
+        result = frame.new(Thing(result.atoms[0], settings))
+    return result
+
+
+def _called(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
+    function = arguments.get(callback.function)
+    if function is None:
+        return UNKNOWN
+    if callback.spread is None:
+        position = next((one for one in choices(callback.function) if isinstance(one, int)), -1)
+        given = Arguments(
+            arguments.positional[position + 1 :], arguments.keywords, arguments.more, arguments.more_keywords
+        )
+    else:
+        given = Arguments()
+        for sequence in arguments.pick(callback.spread):
+            binding.spread(frame, given, sequence)
+        for mapping in arguments.pick(callback.keywords):
+            binding.spread_keywords(frame, given, mapping)
+    if callback.function == "self" and _takes_its_task(frame, function):
+        given = given.after(UNKNOWN)
+    return calls.call(frame, function, given) or UNKNOWN
+
+
+def _takes_its_task(frame: Frame, function: Value) -> bool:
+    heads = [signature(frame.program, atom.unit) for atom in function.atoms if isinstance(atom, Func)]
+    return any("bind" in decorator.labels for head in heads if head for decorator in head.decorators)
+
+
+def _store(frame: Frame, slot: Slot, arguments: Arguments) -> None:
+    target = objects.as_object(frame, arguments.receiver or UNKNOWN)
+    value = objects.stored(frame, arguments.get(slot.value) or NONE)
+    if slot.key:
+        objects.write(frame, target, [_key(slot, arguments)], value)
+    else:
+        objects.add(frame, target, value, once=False)
+
+
+def _key(slot: Slot, arguments: Arguments) -> Hashable:
+    given = [arguments.get(position) or UNKNOWN for position in slot.key]
+    if len(given) == 1:
+        keys = objects.keys_for(given[0])
+        return keys[0] if len(keys) == 1 else ANY_KEY
+    known = [only_constant(value) for value in given]
+    return tuple(one and one.value for one in known) if all(known) else ANY_KEY
+
+
+def _data(arguments: Arguments) -> list[Value]:
+    return (
+        [arguments.receiver, *arguments.values()]
+        if arguments.receiver
+        and (arguments.receiver.taints or not all(isinstance(atom, Lib) for atom in arguments.receiver.atoms))
+        else arguments.values()
+    )
+
+
+def _deciding_parts(frame: Frame) -> list[str]:
+    return [part for template, _ in frame.library.kinds.values() for part in template.deciding_parts]
+
+
+def _result_atoms(name: str) -> tuple[Atom, ...]:
+    if name.startswith(UNRESOLVED) or name.count(".") >= attributes.MAX_NAME_PARTS or name.count("()") > 2:
+        return (ANYTHING,)
+    return (Lib(name if name.rpartition(".")[2][:1].isupper() else f"{name}()", instance=True),)
+
+
+def _is_a_command_to_a_new_object(frame: Frame) -> bool:
+    """As in `query.where(text)`, whose result nothing uses, on an object that this function made."""
+    instructions = frame.body.instructions
+    current = instructions[frame.index]
+    if current.op is not Op.METHOD or instructions[current.args[0]].op not in (Op.CALL, Op.METHOD):
+        return False
+    return not any(frame.index in instruction.args for instruction in instructions)
+
+
+def _title(name: str) -> str:
+    return f"{name.rpartition('.')[2] if name.startswith(UNRESOLVED) or '()' in name else name}()"

@@ -1,0 +1,183 @@
+"""Tests that input must pass on its way to a sink, and that the solver could draw nothing from.
+
+Such a test may be a guard in a form that we do not know, so a path through it is not `proven`.
+"""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve.code import CALLS, Code, code_of
+from lsp_server.engine.resolve.exits import is_known_to_return, stops
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Const, Unit
+
+_FARTHEST = 4
+"""How many operations may lie between the input and a test of it."""
+_VALIDATES = re.compile(r"valid|check|verif|ensure|assert|require", re.IGNORECASE)
+_OBJECTS_TO = re.compile(r"invalid|unsafe|bad|blocked|banned|forbidden|dangerous|malicious|private")
+_READ_BY_THE_SOLVER = frozenset(
+    ("match", "fullmatch", "search", "get", "exists", "is_file", "is_dir", *dir(str))
+)
+_NEGATIONS = frozenset(("not", "!=", "not in", "is not"))
+
+_Edge = tuple[int, int]
+
+
+@remembered()
+def unread_test(program: Program, unit: Unit, steps: tuple[int, ...]) -> int | None:
+    """`steps` are the instructions of this function that are on the path, in its order."""
+    code = code_of(program, unit)
+    return _Passage(code, steps).unread_test() if code else None
+
+
+class _Passage:
+    """The part of a path that lies in one function."""
+
+    def __init__(self, code: Code, steps: tuple[int, ...]) -> None:
+        self._code, self._instructions, self._blocks = code, code.instructions, code.body.blocks
+        self._end = steps[-1]
+        self._chain = self._between(steps)
+        # A test of one field says nothing of another.
+        self._carriers = self._chain - {
+            self._instructions[one].args[0] for one in self._chain if self._takes_a_field(one)
+        }
+
+    def unread_test(self) -> int | None:
+        """The first of those that, between them, bar every way."""
+        tests: dict[_Edge, int] = {}
+        harmless: set[_Edge] = set()
+        for number, block in enumerate(self._blocks if self._carriers else ()):
+            for call in filter(self._validates, block.body):
+                if number == self._code.block_of[self._end] and call < self._end:
+                    return call
+                tests.update({(number, onward): call for onward in block.successors})
+            if (last := self._instructions[block.body[-1]]).op is Op.BRANCH:
+                for truth, arm in zip((True, False), block.successors, strict=True):
+                    if self._is_unread(last.args[0], truth):
+                        tests[number, arm] = last.args[0]
+                    elif self._is_empty(last.args[0], truth):
+                        harmless.add((number, arm))
+        if not tests or not self._must_take({*harmless, *tests}) or self._must_take(harmless):
+            return None
+        alone = (test for edge, test in tests.items() if self._must_take(harmless | {edge}))
+        return next(alone, min(tests.values()))
+
+    def _between(self, steps: tuple[int, ...]) -> set[int]:
+        """The values that are made from a step and that the last step is made from."""
+        users: dict[int, list[int]] = defaultdict(list)
+        pending = [self._end]
+        for index in pending:
+            for operand in self._instructions[index].args:
+                if operand not in users:
+                    pending.append(operand)
+                users[operand].append(index)
+        chain = list(users.keys() & steps)
+        for index in chain:
+            chain += [user for user in dict.fromkeys(users.get(index, ())) if user not in chain]
+        return set(chain) - {self._end}
+
+    def _takes_a_field(self, index: int) -> bool:
+        one = self._instructions[index]
+        return one.op in (Op.ITEM, Op.ATTRIBUTE) or (one.op is Op.METHOD and one.name in ("get", "getlist"))
+
+    def _is_about_input(self, index: int, distance: int = _FARTHEST) -> bool:
+        if index in self._carriers:
+            return True
+        one = self._instructions[index]
+        if not distance or index == self._end:
+            return False
+        return any(self._is_about_input(operand, distance - 1) for operand in one.args)
+
+    def _is_unread(self, index: int, truth: bool) -> bool:
+        """Whether this outcome of the condition may mean that the input was found acceptable."""
+        code, test = self._code, self._instructions[index]
+        if index in self._chain or not self._is_about_input(index):
+            return False
+        truth ^= test.op in (Op.UNARY, Op.COMPARE) and test.name in _NEGATIONS
+        if test.op is Op.UNARY:
+            return self._is_unread(test.args[0], truth)
+        if code.is_comparison_with_none(test):
+            return self._is_unread(test.args[0], not truth)
+        if test.op in (Op.COMPARE, Op.BINARY):
+            is_likeness = test.name in ("==", "!=", "in", "not in", "&")
+            return truth and is_likeness and self._has_unknown(test.args)
+        if test.op not in CALLS:
+            # The solver forgets which value a variable is a part of where two assignments meet.
+            return test.op is Op.ATTRIBUTE and self._instructions[test.args[0]].op is Op.PHI
+        name = self._called_name(index)
+        if name in ("len", "bool") and len(test.args) == 2:
+            return self._is_unread(test.args[1], truth)
+        if name in ("startswith", "endswith"):
+            return truth and self._has_unknown(test.args)
+        return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
+
+    def _is_empty(self, index: int, truth: bool) -> bool:
+        test = self._instructions[index]
+        if self._code.is_comparison_with_none(test):
+            return test.args[0] in self._carriers and truth != (test.name in _NEGATIONS)
+        if (test.op, test.name) == (Op.UNARY, "not"):
+            return self._is_empty(test.args[0], not truth)
+        return index in self._carriers and not truth
+
+    def _has_unknown(self, operands: tuple[int, ...]) -> bool:
+        return not all(self._is_about_input(one) or self._is_literal(one) for one in operands)
+
+    def _is_literal(self, index: int) -> bool:
+        one = self._instructions[index]
+        if one.op is Op.BUILD:
+            return all(map(self._is_literal, one.args))
+        return isinstance(self._code.meaning(index), Const)
+
+    def _is_understood(self, call: int) -> bool:
+        if name := self._code.library_name(call):
+            behaviour = self._code.program.library.behaviour(name)
+            if "." not in name or (behaviour and not behaviour.guessed):
+                return True
+        one = self._instructions[call]
+        return one.op is Op.METHOD and one.name in _READ_BY_THE_SOLVER
+
+    def _validates(self, index: int) -> bool:
+        """A statement such as `validate(name)`, which objects by raising."""
+        return (
+            self._instructions[index].op in CALLS
+            and index not in self._code.used
+            and bool(_VALIDATES.search(self._called_name(index)))
+            and self._is_about_input(index)
+            and not is_known_to_return(self._code, index)
+        )
+
+    def _called_name(self, call: int) -> str:
+        one = self._instructions[call]
+        called = one if one.op is Op.METHOD else self._instructions[one.args[0]]
+        return called.value if called.op is Op.IMPORT and isinstance(called.value, str) else called.name
+
+    def _must_take(self, edges: set[_Edge]) -> bool:
+        """Whether the input needs one of these to get to the last step, or into a variable on the way."""
+        reached, pending, taken = {0}, [0], set()
+        for number in pending:
+            for onward in () if number in self._dead_ends else self._blocks[number].successors:
+                if (number, onward) in edges:
+                    continue
+                taken.add((number, onward))
+                if onward not in reached:
+                    reached.add(onward)
+                    pending.append(onward)
+        if self._code.block_of.get(self._end, 0) not in reached:
+            return True
+        return any(ways and taken.isdisjoint(ways) for ways in map(self._edges_into, self._chain))
+
+    @cached_property
+    def _dead_ends(self) -> set[int]:
+        """The blocks with a call such as `abort(400)`."""
+        calls = (index for index, one in enumerate(self._instructions) if one.op in CALLS)
+        return {self._code.block_of[index] for index in calls if stops(self._code, index)}
+
+    def _edges_into(self, value: int) -> list[_Edge]:
+        if (phi := self._instructions[value]).op is not Op.PHI:
+            return []
+        number = self._code.block_of[value]
+        sources = zip(self._blocks[number].predecessors, phi.args, strict=True)
+        return [(source, number) for source, operand in sources if operand in self._chain]

@@ -1,0 +1,102 @@
+"""What is slow to derive, kept on disk. A cache that fails only ever costs time."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from lsp_server.contracts.progress import SILENT, Reporter
+from lsp_server.workspace.clock import DAY
+
+_Result = TypeVar("_Result")
+
+_LOCK_WAIT_SECONDS = 1.0
+
+
+class DiskCache:
+    """One entry for each name, such as a file's path, valid for one digest of what it was made from."""
+
+    def __init__(self, folder: Path | None, subject: str, version: str) -> None:
+        """With no folder, nothing is kept. What another `version` wrote is dropped."""
+        self._file = folder / f"{subject}.sqlite" if folder else None
+        self._version = crc32(version.encode()) >> 1 or 1
+
+    def read(self, digests: Mapping[str, str], reporter: Reporter = SILENT) -> dict[str, bytes]:
+        def select(database: sqlite3.Connection) -> dict[str, bytes]:
+            found, renewed, now = {}, [], time.time()
+            query = "SELECT content, checksum, used_at FROM entry WHERE name = ? AND digest = ?"
+            for name, digest in digests.items():
+                if row := database.execute(query, (_key(name), digest)).fetchone():
+                    content, checksum, used_at = row
+                    if not isinstance(content, bytes) or crc32(content) != checksum:
+                        raise sqlite3.DatabaseError("an entry is damaged")
+                    found[name] = content
+                    if not isinstance(used_at, float) or now - used_at > DAY:
+                        renewed.append((now, _key(name)))
+            if renewed:
+                database.executemany("UPDATE entry SET used_at = ? WHERE name = ?", renewed)
+            return found
+
+        return self._using(select, reporter) or {}
+
+    def get(self, name: str, digest: str = "", reporter: Reporter = SILENT) -> bytes | None:
+        return self.read({name: digest}, reporter).get(name)
+
+    def write(self, entries: Iterable[tuple[str, str, bytes]], reporter: Reporter = SILENT) -> None:
+        """Each entry is a name, a digest and the content."""
+        rows = [
+            (_key(name), digest, time.time(), crc32(content), content) for name, digest, content in entries
+        ]
+        if rows:
+            statement = "REPLACE INTO entry VALUES (?, ?, ?, ?, ?)"
+            self._using(lambda database: database.executemany(statement, rows), reporter)
+
+    def _using(self, work: Callable[[sqlite3.Connection], _Result], reporter: Reporter) -> _Result | None:
+        if self._file is None:
+            return None
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with _opened(self._file) as database:
+                if (version := database.execute("PRAGMA user_version").fetchone()[0]) != self._version:
+                    if version:
+                        reporter.say("The cache is from another version of Claimant, and is being rebuilt.")
+                    database.execute("PRAGMA auto_vacuum = FULL")
+                    database.execute("DROP TABLE IF EXISTS entry")
+                    database.execute(
+                        "CREATE TABLE IF NOT EXISTS entry"
+                        " (name BLOB PRIMARY KEY, digest, used_at, checksum, content)"
+                    )
+                    database.execute(f"PRAGMA user_version = {self._version}")
+                return work(database)
+        except (sqlite3.Error, OSError) as error:
+            if type(error) is sqlite3.DatabaseError or "no such" in str(error):
+                reporter.say(f"The cache was damaged ({error}), and is being rebuilt.")
+                with suppress(OSError):
+                    self._file.unlink()
+            else:
+                reporter.say(f"The cache cannot be used ({error}), so this run goes without it.")
+                self._file = None
+            return None
+
+
+def drop_unused(folder: Path, since: float) -> None:
+    """From every cache in the folder, whatever its version. Else deleted files would stay for ever."""
+    for file in folder.glob("*.sqlite"):
+        with suppress(sqlite3.Error), _opened(file) as database:
+            database.execute("DELETE FROM entry WHERE used_at < ?", (since,))
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
+        # Entries hold unmasked code.
+        database.execute("PRAGMA secure_delete = ON")
+        yield database
+
+
+def _key(name: str) -> bytes:
+    return name.encode("utf-8", "backslashreplace")
