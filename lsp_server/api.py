@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from lsp_server import VERSION
-from lsp_server.bundle.builder import add_section, build_evidence, finalize_evidence
+from lsp_server.bundles.builder import add_section, build_evidence, finalize_evidence
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode, InputNeeded
 from lsp_server.contracts.progress import Reporter
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.operations.table import offered_by, operation_named
+from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 __all__ = [
@@ -58,7 +58,8 @@ class Project:
         """`on_message` is given what the command line would say on standard error."""
         workspace = Workspace(Path(root), store=Path(store).absolute() if store else None)
         self.root = workspace.root
-        self._context = Context(Residence(workspace), FrontEnd.PYTHON, _Relay(on_message))
+        self._session = Session(workspace, FrontEnd.PYTHON)
+        self._reporter = _Relay(on_message)
 
     def run(self, operation: str, /, **arguments: Any) -> Outcome:
         """Run one of `operations()`, or raise `ClaimantError`.
@@ -66,12 +67,12 @@ class Project:
         Arguments are the command line's options in snake case, with `with_` and `import_` for the
         two that Python reserves. Relative paths start from `root`.
         """
-        workspace = self._context.workspace
+        workspace = self._session.workspace
         workspace.reload_settings()
         plain = {name.removesuffix("_"): _plain(value) for name, value in arguments.items()}
-        result = self._context.run(operation, plain)
+        result = operation_named(operation).run(self._session, plain, self._reporter)
         for note in workspace.settings_notes:
-            self._context.reporter.say(note)
+            self._reporter.say(note)
         outcome = Outcome(result.model_dump(mode="json"))
         outcome.exit_status = result.exit_status()
         return outcome

@@ -26,6 +26,7 @@ with ScriptedEditor(Path.cwd()) as editor:
     editor.claims()
     print(*(found["code"] for found in editor.diagnostics[editor.uri("shop/catalogue.py")]))
 """
+_PING = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
 
 
 def main() -> None:
@@ -91,16 +92,16 @@ def run_the_loop(programs: Path, scratch: Path) -> None:
     run(shop, claimant, "check")
     run(shop, claimant, "report", "--format", "html")
     run(shop, programs / "python", "-P", "-c", "from lsp_server import api; api.run('evidence.list')")
+    served = run(shop, claimant, "mcp", feed=_PING)
+    require(json.loads(served) == {"jsonrpc": "2.0", "id": 1, "result": {}}, f"MCP gave {served}")
     # What needs an extra must say so, and not crash.
     refusal = json.loads(run(shop, claimant, "serve", "--format", "json", status=2))
     require(refusal["error_code"] == "UNAVAILABLE", f"serve without its extra gave {refusal}")
 
 
-def run(folder: Path, *command: object, status: int = 0) -> str:
+def run(folder: Path, *command: object, status: int = 0, feed: str = "") -> str:
     words = [str(word) for word in command]
-    done = subprocess.run(
-        words, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", timeout=900
-    )
+    done = subprocess.run(words, cwd=folder, input=feed, capture_output=True, encoding="utf-8", timeout=900)
     require(done.returncode == status, f"{words} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import pytest
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.frontends.cli.main import run
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
+from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
+from tests.client import Client
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,9 @@ class Project:
     def __init__(self, root):
         self.root = root
         self.workspace = Workspace(root)
-        self.context = Context(Residence(self.workspace), FrontEnd.CLI)
+        self.session = Session(self.workspace, FrontEnd.CLI)
+        self.client = Client(self.session)
+        self.agent = self.client.through(FrontEnd.MCP)
 
     def write(self, files):
         """Text is dedented; bytes are written as they are."""
@@ -45,7 +48,7 @@ class Project:
         return self
 
     def run(self, operation, /, **arguments):
-        return self.context.run(operation, arguments)
+        return self.client.run(operation, arguments)
 
     def git(self, *arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]

@@ -100,11 +100,11 @@ class View:
         known = self._answers.get(anchor)
         if known and self._still_holds(known):
             return known.placement
-        pattern, witness = known.pattern if known else Pattern(anchor), _Witness(self)
-        placement = locate(pattern, witness)
+        pattern, tracker = known.pattern if known else Pattern(anchor), _ReadTracker(self)
+        placement = locate(pattern, tracker)
         if len(self._answers) >= _MOST_REMEMBERED:
             self._answers.clear()
-        self._answers[anchor] = _Answer(pattern, placement, witness.sources, witness.family)
+        self._answers[anchor] = _Answer(pattern, placement, tracker.sources, tracker.family)
         return placement
 
     def _still_holds(self, answer: _Answer) -> bool:
@@ -119,7 +119,7 @@ class View:
         return True
 
 
-class _Witness:
+class _ReadTracker:
     """Notes which files a search looks at."""
 
     def __init__(self, view: View) -> None:

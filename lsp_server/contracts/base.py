@@ -12,6 +12,14 @@ class Contract(BaseModel):
     )
 
 
+class Result(Contract):
+    """What an operation answers with."""
+
+    def exit_status(self) -> int:
+        """0: fine. 1: the answer is no. 2: a part that was asked for could not be done."""
+        return 0
+
+
 def field_problems(error: ValidationError) -> list[tuple[str, str]]:
     """Each refused field as a dotted name, with what is wrong with it."""
     return [

@@ -1,5 +1,9 @@
 """How long work speaks to whoever is waiting for it."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from lsp_server.contracts.errors import Cancelled
 
 
@@ -43,3 +47,14 @@ class Cancellation(Reporter):
         if self._is_cancelled:
             raise Cancelled
         self._outer.checkpoint()
+
+
+@contextmanager
+def holding(lock: "threading.Lock | threading.RLock", reporter: Reporter) -> Iterator[None]:
+    """Waits for the lock in a way that can be cancelled."""
+    while not lock.acquire(timeout=0.05):
+        reporter.checkpoint()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,1 +1,1 @@
-"""Refactorings as minimal text edits. Knows nothing of claims, editors or the audit log."""
+"""Changing code: refactorings and quick fixes, each analysed on a copy before it is applied."""

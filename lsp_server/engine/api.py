@@ -15,6 +15,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.listing import listing as ir_listing
 from lsp_server.engine.languages.worker import lower
 from lsp_server.engine.models.catalogue import AUDITED_NULL_DEREF, templates, wanted_types
+from lsp_server.engine.pool import EngineHandle, EnginePool
 from lsp_server.engine.resolve.classes import library_bases, lineage
 from lsp_server.engine.resolve.classes import member as class_member
 from lsp_server.engine.resolve.imports import body_of, module_names, resolve_module, submodule
@@ -33,6 +34,8 @@ __all__ = [
     "Atom",
     "Class",
     "Engine",
+    "EngineHandle",
+    "EnginePool",
     "Examination",
     "Finding",
     "Func",

@@ -1,4 +1,4 @@
-"""The engine's one door. It loads the solver only when a remembered report will not do."""
+"""Analysing snapshots. The solver is loaded only when a cached report will not do."""
 
 import hashlib
 import sys
@@ -36,11 +36,14 @@ class Engine:
         self._snapshot = Snapshot({})
         self._findings: tuple[Finding, ...] = ()
         self._by_file: dict[tuple[str, str], list[Finding]] | None = None
+        self._examinations: dict[tuple[str, Span], Examination] = {}
+        """Of the snapshot last analysed. Any change to any file can undo a proof."""
         self._analyser: Analyser | None = None
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter = SILENT, *, recall: bool = False) -> Report:
         """`recall` suits a single run: an earlier process's report on the same files is as good."""
         self._snapshot, self._findings, self._by_file = snapshot, (), None
+        self._examinations.clear()
         self._texts.use(snapshot.files)
         report = self._report(snapshot, reporter, recall)
         self._findings = report.findings
@@ -66,6 +69,11 @@ class Engine:
 
     def examine(self, claim_type: str, span: Span) -> Examination:
         """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
+        if (claim_type, span) not in self._examinations:
+            self._examinations[claim_type, span] = self._examine(claim_type, span)
+        return self._examinations[claim_type, span]
+
+    def _examine(self, claim_type: str, span: Span) -> Examination:
         if self._by_file is None:
             self._by_file = defaultdict(list)
             for one in self._findings:

@@ -1,1 +1,1 @@
-"""The evidence collection: its files, relations and flows. Must not know claims, bundles or any protocol."""
+"""The evidence collection: its files, pins, states, relations and flows. Must not know bundles."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.format.reading import DERIVED, derived_uid
 from lsp_server.evidence.item import Item, Link, Problem, split_file_name
-from lsp_server.evidence.reading import DERIVED, derived_uid
 from lsp_server.evidence.vocabulary import Relation, id_named
 
 _SHORTEST_UID_PREFIX = 5

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.evidence.document import (
+from lsp_server.evidence.format.document import (
     FORMAT_VERSION,
     Document,
     Encoding,
@@ -15,10 +15,10 @@ from lsp_server.evidence.document import (
     conflict_at,
     conflict_lines,
 )
+from lsp_server.evidence.format.values import write_list
 from lsp_server.evidence.item import Problem, slug
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.store import read_stored
-from lsp_server.evidence.values import write_list
 from lsp_server.evidence.vocabulary import clean_tags
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.evidence.format.writing import Description
 from lsp_server.evidence.vocabulary import EvidenceType, Relevance, State
-from lsp_server.evidence.writing import Description
 from lsp_server.workspace.text import with_newlines
 
 _WEAUDIT_NOTE = 1

@@ -39,10 +39,10 @@ def cycles(collection: Collection) -> list[list[Item]]:
     import networkx as nx
 
     graph, found = _dependency_graph(collection), []
-    for knot in nx.strongly_connected_components(graph):
-        if len(knot) > 1:
-            first = min((collection.by_uid[uid] for uid in knot), key=by_rank)
-            second = next(other for other in collection.dependencies(first) if other.uid in knot)
+    for component in nx.strongly_connected_components(graph):
+        if len(component) > 1:
+            first = min((collection.by_uid[uid] for uid in component), key=by_rank)
+            second = next(other for other in collection.dependencies(first) if other.uid in component)
             found.append(
                 [first, *(collection.by_uid[u] for u in nx.shortest_path(graph, second.uid, first.uid))]
             )

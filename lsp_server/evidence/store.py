@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.collection import Collection
-from lsp_server.evidence.document import MAX_DOCUMENT_BYTES, Encoding, Malformed
+from lsp_server.evidence.format.document import MAX_DOCUMENT_BYTES, Encoding, Malformed
+from lsp_server.evidence.format.reading import Reading, read_item
 from lsp_server.evidence.item import FOLDER, Item, Problem, is_evidence_name
 from lsp_server.evidence.personal import Personal
-from lsp_server.evidence.reading import Reading, read_item
 from lsp_server.evidence.transaction import Transaction
 from lsp_server.evidence.vocabulary import State
 from lsp_server.workspace.locking import locked
@@ -30,9 +30,9 @@ class _Known(NamedTuple):
     reading: Reading
 
 
-class Store:
+class EvidenceStore:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._known: dict[str, _Known] = {}
         self._collection = Collection(())
         self._seen_as_draft: set[str] = set()
@@ -40,7 +40,7 @@ class Store:
 
     @property
     def folder(self) -> Path:
-        return self._workspace.stored(FOLDER)
+        return self.workspace.stored(FOLDER)
 
     def load(self) -> Collection:
         """The same object for as long as no file changes."""
@@ -80,7 +80,7 @@ class Store:
             for leftover in folder.glob(".*.partial"):
                 with contextlib.suppress(OSError):
                     leftover.unlink()
-            transaction = Transaction(folder, self.load(), Personal(self._workspace))
+            transaction = Transaction(folder, self.load(), Personal(self.workspace))
             try:
                 yield transaction
             except BaseException:
@@ -98,7 +98,7 @@ class Store:
         if len(names) > MAX_ITEMS:
             cause = f"{folder} holds over {MAX_ITEMS:,} items."
             raise ClaimantError(cause, "Move the old ones to another folder.", code=ErrorCode.LIMIT)
-        return self._workspace.counted(folder, names)
+        return self.workspace.counted(folder, names)
 
     def _read(self, folder: Path, name: str) -> _Known | None:
         known, stamp, digest = self._known.get(name), None, b""
@@ -113,7 +113,7 @@ class Store:
                 return known._replace(stamp=stamp)
             if name.encode("utf-8", "replace").decode() != name:
                 raise Malformed(1, "Its name is not valid UTF-8.", "Rename it.")
-            reading = read_item(name, Encoding.read(data)[1], self._workspace.root)
+            reading = read_item(name, Encoding.read(data)[1], self.workspace.root)
         except FileNotFoundError:
             return None
         except OSError as error:

@@ -13,12 +13,15 @@ from pathlib import Path
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.collection import Collection
-from lsp_server.evidence.document import FORMAT_VERSION, MAX_DOCUMENT_BYTES, Document, Encoding, Malformed
-from lsp_server.evidence.item import SKIP, SUFFIX, Item, Link, new_file_name, split_file_name
-from lsp_server.evidence.personal import Personal
-from lsp_server.evidence.reading import parse_document, read_item
-from lsp_server.evidence.vocabulary import MAX_ID, Relation, State
-from lsp_server.evidence.writing import (
+from lsp_server.evidence.format.document import (
+    FORMAT_VERSION,
+    MAX_DOCUMENT_BYTES,
+    Document,
+    Encoding,
+    Malformed,
+)
+from lsp_server.evidence.format.reading import parse_document, read_item
+from lsp_server.evidence.format.writing import (
     Description,
     anchor_fields,
     default_title,
@@ -26,6 +29,9 @@ from lsp_server.evidence.writing import (
     link_fields,
     new_document,
 )
+from lsp_server.evidence.item import SKIP, SUFFIX, Item, Link, new_file_name, split_file_name
+from lsp_server.evidence.personal import Personal
+from lsp_server.evidence.vocabulary import MAX_ID, Relation, State
 from lsp_server.workspace.atomic import write_atomically
 
 FIRST_RANK = 100

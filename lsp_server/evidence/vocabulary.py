@@ -7,6 +7,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator
 
+MAX_PROSE_LENGTH = 20_000
+MAX_TITLE_LENGTH = 200
 MAX_TAGS = 100
 MAX_TAG_LENGTH = 80
 MAX_ID = 999_999_999

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from lsp_server.contracts.base import Result
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.service.context import Context
-from lsp_server.service.messages import Result
-from lsp_server.service.operation import Operation
+from lsp_server.operations.operation import Operation
+from lsp_server.session import Session
 
 _log = logging.getLogger("claimant")
 
@@ -18,11 +18,13 @@ class LoggingReporter(Reporter):
         _log.warning("%s", message)
 
 
-def run_unattended(context: Context, operation: Operation, arguments: Mapping[str, Any]) -> Result:
+def run_unattended(
+    session: Session, operation: Operation, arguments: Mapping[str, Any], reporter: Reporter
+) -> Result:
     """Run with the settings as they are now. Every failure is a `ClaimantError`."""
     try:
-        context.workspace.reload_settings()
-        return operation.run(context, arguments)
+        session.workspace.reload_settings()
+        return operation.run(session, arguments, reporter)
     except ClaimantError:
         raise
     except Exception as error:

@@ -1,4 +1,4 @@
-"""The symbols of a snapshot, and the kinds between them in both directions."""
+"""The symbols of a snapshot, and the links between them in both directions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -22,7 +22,7 @@ _FILE_HALF_LIFE = 500
 
 
 @dataclass(frozen=True)
-class Company:
+class CoChanges:
     """The strongest of each kind. A commit counts less the older and the larger it is."""
 
     commits: int = 0
@@ -35,7 +35,7 @@ class Company:
     """What changed of late, with a seed or not."""
 
 
-class History:
+class GitHistory:
     """Not for use by two threads at once."""
 
     def __init__(self, root: Path, cache_dir: Path | None) -> None:
@@ -46,7 +46,7 @@ class History:
         """By each commit, the latest first, under the paths that the files have at the tip."""
         self._lately: list[tuple[Unit, float]] = []
 
-    def company(self, revision: str, seeds: Collection[Unit], reporter: Reporter) -> Company:
+    def co_changes(self, revision: str, seeds: Collection[Unit], reporter: Reporter) -> CoChanges:
         """From `revision` and its ancestors alone. Raises `GitError` where they cannot be read."""
         if (tip := resolve_commit(self._root, revision)) != self._tip:
             self._move_to(tip, reporter)
@@ -65,7 +65,7 @@ class History:
             for path in sorted(paths):
                 files[path] += 0.5 ** (age / _FILE_HALF_LIFE) / len(paths)
         total = sum(files.values())
-        return Company(
+        return CoChanges(
             len(self._changed),
             [(unit, weight, counts[unit]) for unit, weight in Counter(together).most_common(_MOST_KEPT)],
             {path: weight / total for path, weight in Counter(files).most_common(_MOST_KEPT)},

@@ -11,7 +11,7 @@ from math import log, sqrt
 from lsp_server.engine.api import Unit
 from lsp_server.retrieval.expansion import Expansion
 from lsp_server.retrieval.graph import Graph
-from lsp_server.retrieval.history import Company
+from lsp_server.retrieval.history import CoChanges
 from lsp_server.retrieval.ranking import Ranking, Scores, after_seeds, scaled, weighed
 from lsp_server.workspace.roles import is_test_file
 
@@ -36,7 +36,7 @@ def by_all(
     seeds: Sequence[Unit],
     expansion: Expansion,
     matches: Mapping[str, Scores],
-    company: Company,
+    co_changes: CoChanges,
     cosines: Scores | None,
     identifiers: Callable[[Sequence[Unit], Iterable[Unit]], Scores],
     shortlist: Callable[[Scores], Scores],
@@ -46,14 +46,14 @@ def by_all(
         "walk": scaled(expansion.centrality, seeds),
         **{name: scaled(scores, seeds) for name, scores in matches.items()},
         "file": _file_mates(graph, seeds),
-        "changed_with": {unit: weight for unit, weight, _ in company.together if unit in graph.symbols},
+        "changed_with": {unit: weight for unit, weight, _ in co_changes.together if unit in graph.symbols},
     }
     # The other signs only order what one of these has put forward.
     related = {unit for scores in (*signs.values(), cosines or {}) for unit in scores}.difference(seeds)
     signs["file_changed_with"] = {
-        unit: company.files[unit.path] for unit in related if unit.path in company.files
+        unit: co_changes.files[unit.path] for unit in related if unit.path in co_changes.files
     }
-    signs["changed_lately"] = dict(company.lately)
+    signs["changed_lately"] = dict(co_changes.lately)
     related = set(shortlist(_totals(graph, seeds, signs, related))).union(cosines or ()).difference(seeds)
     signs["identifiers"] = identifiers(seeds, related)
     found = scaled(_totals(graph, seeds, signs, related))
@@ -66,7 +66,7 @@ def by_all(
         least = min(cosines.values(), default=0)
         parts["vector"] = {unit: (1 + min(cosines.get(unit, least), 1)) / 2 for unit in related}
         found = weighed(found, parts["vector"])
-    together = {unit: count for unit, _, count in company.together}
+    together = {unit: count for unit, _, count in co_changes.together}
     return Ranking(after_seeds(seeds, found), expansion, parts, together)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from lsp_server.contracts.progress import Reporter
 from lsp_server.engine.api import Engine, Options, Program, Unit, links_from, module_names
 from lsp_server.retrieval.graph import Graph
-from lsp_server.retrieval.history import History
+from lsp_server.retrieval.history import GitHistory
 from lsp_server.retrieval.identifiers import Identifiers
 from lsp_server.retrieval.model import Model
 from lsp_server.retrieval.saved import Linked, Outlines, SavedGraph
@@ -27,10 +27,10 @@ class Index:
         self._text: FullText | None = None
         self._identifiers = Identifiers()
         self._vectors: tuple[str, Vectors] | None = None
-        self.history = History(root, cache_dir)
+        self.history = GitHistory(root, cache_dir)
         self.graph = Graph({}, {}, ())
         self.gaps: dict[str, str] = {}
-        """The files whose kinds may be missing, each with the cause."""
+        """The files whose links may be missing, each with the cause."""
 
     def is_of(self, snapshot: Snapshot, options: Options) -> bool:
         return self._state == (snapshot.id, options)

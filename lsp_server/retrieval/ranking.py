@@ -36,7 +36,7 @@ class Ranking:
 
 
 def best(scores: Scores, count: int, is_wanted: Callable[[Unit], bool] = lambda _: True) -> dict[Unit, float]:
-    # Rounded, so that the order of a sum cannot decide a kind.
+    # Rounded, so that the order of a sum cannot decide a tie.
     heap = [(-round(score, 9), unit) for unit, score in scores.items()]
     heapq.heapify(heap)
     ranked = (heapq.heappop(heap) for _ in range(len(heap)))

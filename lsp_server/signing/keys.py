@@ -1,4 +1,4 @@
-"""Which SSH key signs."""
+"""Which SSH key signs, and whose signatures are trusted."""
 
 import os
 from dataclasses import dataclass, replace
@@ -85,3 +85,23 @@ def _key(name: str, origin: str, base: Path) -> SigningKey:
         return SigningKey(origin, public_key=public_key)
     # Unlike Path.expanduser, this leaves an unknown `~user` for the missing-file message to name.
     return SigningKey(origin, file=base / os.path.expanduser(name))  # noqa: PTH111
+
+
+@dataclass(frozen=True)
+class TrustedSigners:
+    allowed_signers: Path | None = None
+    revoked_keys: Path | None = None
+
+
+def trusted_signers(
+    workspace: Workspace, signers: Path | None = None, revoked: Path | None = None
+) -> TrustedSigners:
+    """The user's settings supply what is not given."""
+
+    def configured(name: str | None) -> Path | None:
+        return Path.home() / os.path.expanduser(name) if name else None  # noqa: PTH111
+
+    signers = signers or configured(workspace.settings.allowed_signers)
+    return TrustedSigners(
+        signers, revoked or (configured(workspace.settings.revoked_keys) if signers else None)
+    )

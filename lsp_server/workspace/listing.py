@@ -63,18 +63,21 @@ class Lister:
     def __init__(self, root: Path, *, tracked_only: bool = False) -> None:
         self._root = root
         self._tracked_only = tracked_only
-        self._last: tuple[_Looks, Listing] | None = None
+        self._last: tuple[_SeenStamps, Listing] | None = None
 
     def listing(self) -> Listing:
         """Links are listed and never followed."""
         last = self._last
         if last is None or not last[0].still_hold():
-            looks = _Looks()
-            last = self._last = looks, _list_files(self._root, looks, tracked_only=self._tracked_only)
+            stamps_seen = _SeenStamps()
+            last = self._last = (
+                stamps_seen,
+                _list_files(self._root, stamps_seen, tracked_only=self._tracked_only),
+            )
         return last[1]
 
 
-class _Looks:
+class _SeenStamps:
     """What a listing has seen of the disk. Each stamp is taken before what it vouches for is read."""
 
     def __init__(self) -> None:
@@ -112,17 +115,17 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
-def _list_files(root: Path, looks: _Looks, *, tracked_only: bool) -> Listing:
-    found = set(islice(_listed(root, looks, tracked_only=tracked_only), MAX_FILES + 1))
+def _list_files(root: Path, stamps_seen: _SeenStamps, *, tracked_only: bool) -> Listing:
+    found = set(islice(_listed(root, stamps_seen, tracked_only=tracked_only), MAX_FILES + 1))
     if len(found) > MAX_FILES:
         raise ClaimantError(
             f"{root} holds more than {MAX_FILES:,} files.",
             "Name the project's own folder with --root, or list the rest in .gitignore.",
             code=ErrorCode.LIMIT,
         )
-    clones = frozenset(f"{clone.relative_to(root).as_posix()}/" for clone in looks.clones)
+    clones = frozenset(f"{clone.relative_to(root).as_posix()}/" for clone in stamps_seen.clones)
     return _listing_of(found)._replace(
-        not_checked_out=frozenset(looks.absent), clones=clones, refused=looks.refused
+        not_checked_out=frozenset(stamps_seen.absent), clones=clones, refused=stamps_seen.refused
     )
 
 
@@ -138,36 +141,36 @@ def _listing_of(found: set[str]) -> Listing:
     return Listing(sorted(found - withheld), sorted(withheld))
 
 
-def _listed(root: Path, looks: _Looks, *, tracked_only: bool) -> Iterator[str]:
+def _listed(root: Path, stamps_seen: _SeenStamps, *, tracked_only: bool) -> Iterator[str]:
     repositories = [""]
     for prefix in repositories:
         top = root / prefix
-        answer = looks.ask_git(top)
+        answer = stamps_seen.ask_git(top)
         if answer is None:
             refused = refusal(top) if tracked_only or os.path.lexists(top / ".git") else None
             if tracked_only:
                 cause = f"--tracked needs a git repository, and none tracks {top}."
                 raise refused if refused and refused.fixes else GitError(cause, "Leave it out.")
             if refused and refused.code is ErrorCode.FORBIDDEN:
-                looks.refused = str(refused)
-            yield from (prefix + path for path in _walk(top, looks))
+                stamps_seen.refused = str(refused)
+            yield from (prefix + path for path in _walk(top, stamps_seen))
             continue
-        folders = _Folders(partial(_is_foreign_on_disk, top, looks))
+        folders = _Folders(partial(_is_foreign_on_disk, top, stamps_seen))
         entries = {path: one for path, one in _entries_in(answer) if one.is_tracked or not tracked_only}
         for path in folders.sift(entries):
             is_repository = path.endswith("/") and not folders.foreign_above(path)
-            if path in entries and entries[path].may_be_absent and _is_absent(top, path, looks):
-                looks.absent.add(prefix + path)
+            if path in entries and entries[path].may_be_absent and _is_absent(top, path, stamps_seen):
+                stamps_seen.absent.add(prefix + path)
             elif is_repository:
                 repositories.append(prefix + path)
                 if not entries[path].is_tracked:
-                    looks.clones.add(top / path)
+                    stamps_seen.clones.add(top / path)
             else:
                 yield prefix + path
 
 
-def _is_absent(top: Path, path: str, looks: _Looks) -> bool:
-    if looks.stamp(f"{top}/{path}") is None:
+def _is_absent(top: Path, path: str, stamps_seen: _SeenStamps) -> bool:
+    if stamps_seen.stamp(f"{top}/{path}") is None:
         return True
     try:
         return path.endswith("/") and not any((top / path).iterdir())
@@ -202,12 +205,12 @@ class _Folders:
         return self._known[folder]
 
 
-def _is_foreign_on_disk(root: Path, looks: _Looks, folder: str, name: str) -> bool:
+def _is_foreign_on_disk(root: Path, stamps_seen: _SeenStamps, folder: str, name: str) -> bool:
     path = f"{root}/{folder[:-1]}"
     # Git's index can hold `../`, or a path through a link.
     if name in ("", ".", ".."):
         return True
-    if (status := looks.stamp(path)) and stat.S_ISLNK(status.st_mode):
+    if (status := stamps_seen.stamp(path)) and stat.S_ISLNK(status.st_mode):
         return True
     return is_foreign(path)
 
@@ -240,11 +243,11 @@ def _entries_in(answer: bytes) -> Iterator[tuple[str, _Entry]]:
             yield rest.partition("\t")[2], _Entry(is_tracked=True, may_be_absent=tag == "S")
 
 
-def _walk(root: Path, looks: _Looks) -> Iterator[str]:
+def _walk(root: Path, stamps_seen: _SeenStamps) -> Iterator[str]:
     pending: list[tuple[str, _Ignores]] = [("", [])]
     while pending:
         prefix, ignores = pending.pop()
-        looks.stamp(folder := f"{root}/{prefix}")
+        stamps_seen.stamp(folder := f"{root}/{prefix}")
         try:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError:
@@ -252,9 +255,9 @@ def _walk(root: Path, looks: _Looks) -> Iterator[str]:
         if prefix and is_foreign(folder[:-1]):
             continue
         if prefix and ".git" in entries:
-            looks.clones.add(root / prefix)
+            stamps_seen.clones.add(root / prefix)
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
-            looks.stamp(f"{folder}.gitignore")
+            stamps_seen.stamp(f"{folder}.gitignore")
             ignores = [(prefix, read_ignores(root / prefix / ".gitignore")), *ignores]
         for entry in entries.values():
             is_folder = entry.is_dir(follow_symlinks=False)

@@ -16,6 +16,8 @@ from typing import IO, NamedTuple
 
 from lsp_server.contracts.progress import SILENT, Reporter
 
+Process = subprocess.Popen[bytes]
+
 _TICK_SECONDS = 0.05
 _TICKS_AFTER_EXIT = 20
 """A child that the program left behind may hold its pipes open for ever."""
@@ -71,8 +73,8 @@ def start_process(
     environment: Mapping[str, str] | None = None,
     *,
     on_terminal: bool = False,
-    errors: int = subprocess.PIPE,
-) -> "subprocess.Popen[bytes]":
+    with_errors: bool = True,
+) -> Process:
     """It inherits none of our streams, which may carry a protocol.
 
     Unless it is `on_terminal`, it gets its own session. That keeps its prompts off a terminal that an
@@ -84,7 +86,7 @@ def start_process(
         env=environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=errors,
+        stderr=subprocess.PIPE if with_errors else subprocess.DEVNULL,
         start_new_session=not on_terminal,
         creationflags=0 if on_terminal else getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
@@ -148,7 +150,7 @@ def _collect(pipe: IO[bytes], collected: bytearray, most_bytes: float) -> None:
             collected += chunk
 
 
-def _stop(process: "subprocess.Popen[bytes]", *, with_children: bool) -> None:
+def _stop(process: Process, *, with_children: bool) -> None:
     if process.returncode is None:
         with contextlib.suppress(OSError):
             if with_children and sys.platform != "win32":

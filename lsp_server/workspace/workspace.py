@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.settings import Settings
 from lsp_server.workspace.files import read_text
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 WORKSPACE_KEY = re.compile(r"[A-Za-z0-9_-]{0,24}-[0-9a-f]{16}")
 """The name of a workspace's state folder and cache folder."""
 LAST_CHECK_FILE = "last_check.json"
+ROOT_FILE = ".root"
+"""In a workspace's state folder. It holds the workspace's path, and its time is that of the last use."""
 
 _ROOT_MARKS = (SETTINGS_FILE, "ctx/evidence", ".git")
 
@@ -115,6 +118,12 @@ class Workspace:
                 code=ErrorCode.FORBIDDEN,
             )
         return real.relative_to(self.root).as_posix()
+
+    def named_file(self, path: str, caller: FrontEnd) -> Path:
+        """A person may name any file; an agent, only one in the workspace."""
+        if "\0" in path:
+            raise ClaimantError(f"{path!r} is not a path.", "Remove the NUL character.")
+        return Path(os.path.realpath(self.root / (path if caller.is_person else self.relative(path))))
 
     def read_text(self, path: str | Path) -> str:
         """A file of any language as the user sees it, unsaved changes included, with `\\n` line ends."""

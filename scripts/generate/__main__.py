@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from lsp_server.advice.files import parse_object
-from lsp_server.advice.seal import sealed
+from lsp_server.claims.advice.files import parse_object
+from lsp_server.claims.advice.seal import sealed
 from lsp_server.workspace.files import read_text
 from scripts.generate.claim_types import claim_type_pages
 from scripts.generate.commands import commands_page

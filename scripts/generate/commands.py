@@ -6,7 +6,7 @@ import click
 
 from lsp_server.frontends.cli.commands import root_command
 from lsp_server.frontends.cli.invocation import OperationCommand
-from lsp_server.service.messages import Cli
+from lsp_server.operations.request import Cli
 from scripts.generate.markdown import page, table
 
 _INTRODUCTION = """

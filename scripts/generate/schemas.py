@@ -8,16 +8,16 @@ from pydantic import BaseModel
 
 # Editors and users' tools refer to these file names, so they never change.
 MODELS = {
-    "advice_guards": "advice.guards:GuardFile",
-    "advice_policy": "advice.policy:Policy",
+    "advice_guards": "claims.advice.guards:GuardFile",
+    "advice_policy": "claims.advice.policy:Policy",
     "analyze_spec": "contracts.specs:AnalyzeSpec",
     "baseline_entry": "contracts.baseline:BaselineEntry",
-    "bundle": "bundle.document:Bundle",
+    "bundle": "bundles.document:Bundle",
     "claim": "contracts.claims:Claim",
     "edit_spec": "contracts.specs:EditSpec",
     "evidence": "contracts.claims:Evidence",
     "feedback_event": "contracts.feedback:FeedbackEvent",
-    "person_claim": "claimants.people:PersonClaim",
+    "person_claim": "claims.claimants.people:PersonClaim",
     "request_audit_log": "contracts.audit:RequestAuditLog",
     "result_envelope": "contracts.envelope:ResultEnvelope",
     "retrieve_spec": "contracts.specs:RetrieveSpec",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import click
 
 from lsp_server import api
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.contracts.settings import Settings
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by, operations
+from lsp_server.operations.table import OPERATIONS, offered_by
 from scripts.generate.commands import every_command
 from scripts.generate.schemas import MODELS
 
@@ -54,9 +54,12 @@ def _commands() -> Iterator[tuple[str, list[str]]]:
 
 
 def _operations() -> Iterator[tuple[str, list[str]]]:
-    for name, operation in operations().items():
+    for operation in OPERATIONS:
         for side, model in (("request", operation.request_type), ("result", operation.result_type)):
-            yield f"{side} {name}", [field.alias or key for key, field in model.model_fields.items()]
+            yield (
+                f"{side} {operation.name}",
+                [field.alias or key for key, field in model.model_fields.items()],
+            )
     yield "lsp commands", [f"claimant.{operation.name}" for operation in offered_by(FrontEnd.LSP)]
     yield "mcp tools", [operation.name.replace(".", "_") for operation in offered_by(FrontEnd.MCP)]
     yield from ((f"route {row.route}", []) for row in offered_by(FrontEnd.HTTP) if row.route)

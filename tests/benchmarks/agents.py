@@ -21,17 +21,18 @@ from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
-from lsp_server.audit.log import AuditLog
-from lsp_server.audit.postgres import PostgresDatabase
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.runs.masking import Masking
-from lsp_server.service.runs.recording import Run
-from lsp_server.service.specs import analysis
+from lsp_server.agents.specs import analyze as analysis
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.history.log import AuditLog
+from lsp_server.history.postgres import PostgresDatabase
+from lsp_server.history.recording import Run
+from lsp_server.redaction.masking import Masking
+from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
-from tests.audit.databases import new_database
+from tests.agents.specs.shop import analyze
+from tests.client import Client
 from tests.frontends.http.served import CLAIMANT, fuzz, served
-from tests.service.specs.shop import analyze
+from tests.history.databases import new_database
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "shop"
 REQUESTS, CLIENTS, REQUESTS_PER_CLIENT, LOOK_UPS = 200, 32, 10, 1000
@@ -71,10 +72,10 @@ def envelope_and_log(workspace):
         return call
 
     analysis.trimmed, Masking.apply, Run.logged = map(timed, (analysis.trimmed, Masking.apply, Run.logged))
-    context = Context(Residence(workspace), FrontEnd.HTTP)
+    client = Client(Session(workspace, FrontEnd.HTTP))
     for _ in range(REQUESTS + 1):
         spent.append(0)
-        result = context.run("execute", {"spec": analyze()})
+        result = client.run("execute", {"spec": analyze()})
         spent[-1] += milliseconds(result.model_dump_json)
     return under("Of that, building, masking, logging and serialising the envelope", spent[1:], 10)
 

@@ -13,23 +13,20 @@ import os
 import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
-from lsp_server.arbitration.arbiter import Facts, arbitrate, judged_claim
-from lsp_server.arbitration.decisions import baseline_entry, verdict_on
-from lsp_server.arbitration.following import Files
+from lsp_server.claims.arbitration.arbiter import Facts, arbitrate, judged_claim
+from lsp_server.claims.arbitration.decisions import baseline_entry, verdict_on
+from lsp_server.claims.arbitration.following import Files
+from lsp_server.claims.inputs import Inputs
+from lsp_server.claims.judging import judge
+from lsp_server.claims.summary import fate
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.feedback import FeedbackEvent
+from lsp_server.contracts.progress import SILENT
 from lsp_server.contracts.submissions import OutsideClaim, Submission
+from lsp_server.engine.api import EngineHandle
 from lsp_server.engine.stack import with_deep_stack
-from lsp_server.service.claims.engines import analysed, seat_for
-from lsp_server.service.claims.inputs import Inputs
-from lsp_server.service.claims.judging import judge
-from lsp_server.service.claims.summary import fate
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
-from lsp_server.workspace.workspace import Workspace
 
 HEADER = 'import os\nfrom flask import Flask, request\n\napp = Flask(__name__)\nFOLDER = "/srv"\n'
 VIEW = """
@@ -86,19 +83,19 @@ def timed(label, work):
     return result
 
 
-def measure(context, claims):
+def measure(claims):
     snapshot, inputs = generated(claims)
-    with analysed(context, snapshot, inputs.options, use_cache=False):
+    handle = EngineHandle(inputs.options)
+    with handle.analysed(snapshot, SILENT) as (engine, _):
         pass
-    first = timed("judging, first time", lambda: judge(context, snapshot, inputs, use_cache=False))
+    first = timed("judging, first time", lambda: judge(handle, snapshot, inputs, SILENT))
     inputs = with_decisions(first)
-    judge(context, snapshot, inputs, use_cache=False)
-    judgement = timed("judging, nothing changed", lambda: judge(context, snapshot, inputs, use_cache=False))
+    judge(handle, snapshot, inputs, SILENT)
+    judgement = timed("judging, nothing changed", lambda: judge(handle, snapshot, inputs, SILENT))
     candidates = list(judgement.ruling.entrant_of)
-    answers = seat_for(context, inputs.options, use_cache=False).examinations
     # Under other digests, so that nothing is remembered about these files.
     unseen = {path: SourceFile(source.text, path) for path, source in snapshot.files.items()}
-    facts = Facts(Files(unseen.get, lambda _: True), lambda *place: answers[place], {"command_injection"})
+    facts = Facts(Files(unseen.get, lambda _: True), engine.examine, {"command_injection"})
 
     def rules():
         return [judged_claim(each) for each in arbitrate(candidates, facts, inputs).entrants]
@@ -114,7 +111,7 @@ def main():
     claims = parser.parse_args().claims
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CLAIMANT_HOME"] = folder
-        measure(Context(Residence(Workspace(Path(folder))), FrontEnd.PYTHON), claims)
+        measure(claims)
 
 
 if __name__ == "__main__":

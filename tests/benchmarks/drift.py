@@ -18,8 +18,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from lsp_server.anchors.locator import Locator
-from lsp_server.evidence.reading import read_item
-from lsp_server.evidence.writing import Description, new_document
+from lsp_server.evidence.format.reading import read_item
+from lsp_server.evidence.format.writing import Description, new_document
 from tests.benchmarks.drift_cases import FIRST_KINDS, commit_pairs
 from tests.benchmarks.drift_mutations import mutations
 

@@ -23,21 +23,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.workspace.workspace import Workspace
 from tests.benchmarks.edit_cases import KINDS, seeded_operations
+from tests.client import Client
 
 LEAST_ACCEPTED = 0.8
 OUTCOMES = ("accepted", "refused", "escalated", "flaky", "broke")
 
 
-def context_at(root):
-    return Context(Residence(Workspace(root)), FrontEnd.PYTHON)
+def client_at(root):
+    return Client.at(root, FrontEnd.PYTHON)
 
 
-def execute(context, operation, *, dry_run):
+def execute(client, operation, *, dry_run):
     spec = {
         "intent": "edit",
         "scope": {"repo_id": ".", "snapshot_id": "worktree"},
@@ -45,7 +44,7 @@ def execute(context, operation, *, dry_run):
         "dry_run": dry_run,
         "constraints": {"max_files": 1000},
     }
-    return context.run("execute", {"spec": spec})
+    return client.run("execute", {"spec": spec})
 
 
 def suite_failure(python, root):
@@ -64,11 +63,11 @@ def baseline_failure(python, root):
     return suite_failure(python, root) and suite_failure(python, root)
 
 
-def attempt(context, operation, options):
-    root = context.workspace.root
+def attempt(client, operation, options):
+    root = client.workspace.root
     originals = {path: path.read_bytes() for path in root.rglob("*.py")}
     try:
-        result = execute(context, operation, dry_run=False)
+        result = execute(client, operation, dry_run=False)
     except ClaimantError as error:
         return "refused", error.message
     if result.escalation:
@@ -89,7 +88,7 @@ def copy_of(checkout, folder):
 
 def attempts(cases, folder, options):
     """One worker's share, on copies of its own."""
-    contexts, outcomes = {root: context_at(copy_of(root, folder)) for root in dict(cases)}, []
+    contexts, outcomes = {root: client_at(copy_of(root, folder)) for root in dict(cases)}, []
     for root, operation in cases:
         outcome, reason = attempt(contexts[root], operation, options)
         outcomes.append((operation["type"], outcome))
@@ -119,7 +118,7 @@ def suites(options, scratch):
 
 
 def rename(options, scratch):
-    context, name = context_at(options.checkout), options.target.rpartition(".")[2]
+    client, name = client_at(options.checkout), options.target.rpartition(".")[2]
     walls, cpus = [], []
     for number in range(6):
         operation = {
@@ -128,12 +127,12 @@ def rename(options, scratch):
             "params": {"new_name": f"{name}_{number}"},
         }
         wall, cpu = time.perf_counter(), time.process_time()
-        result = execute(context, operation, dry_run=True)
+        result = execute(client, operation, dry_run=True)
         walls.append(time.perf_counter() - wall)
         cpus.append(time.process_time() - cpu)
     reached = set(result.legacy_result["files"])
     use = re.compile(rf"^[^#\n]*(?:import\b.*\b{name}\b|\b{name}\()", re.MULTILINE)
-    found = {path for path, file in context.workspace.snapshot().files.items() if use.search(file.text)}
+    found = {path for path, file in client.workspace.snapshot().files.items() if use.search(file.text)}
     print(result.summary)
     print(f"Reached {len(reached)} files. A text search finds {len(found)}.")
     print("Not reached:", *sorted(found - reached) or ["none"])

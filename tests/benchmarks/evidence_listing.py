@@ -20,9 +20,9 @@ from statistics import median
 
 from examples.scripted_editor import ScriptedEditor
 from lsp_server.anchors.locator import Locator
+from lsp_server.evidence.format.writing import Description, new_document
 from lsp_server.evidence.item import FOLDER, Link, new_file_name
 from lsp_server.evidence.vocabulary import Relation
-from lsp_server.evidence.writing import Description, new_document
 from lsp_server.workspace.workspace import Workspace
 
 TARGET_ITEMS, TARGET_SECONDS = 1000, 1.0

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from lsp_server.engine.languages.python.lowering import lower
 from lsp_server.workspace.text import NotText, decode
-from tests.engine.python.agreement import disagreements, parsed
+from tests.engine.languages.python.agreement import disagreements, parsed
 from tests.engine.validity import assert_valid
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import bpe_openai
 
-from lsp_server.bundle.selection import OverBudget
+from lsp_server.bundles.selection import OverBudget
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.spans import PathStep, Span
-from tests.bundle.samples import assembled, claim, pin
+from tests.bundles.samples import assembled, claim, pin
 
 _PIECES = [
     *(

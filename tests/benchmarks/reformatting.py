@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lsp_server.arbitration.canonical import canonical_outline
+from lsp_server.claims.arbitration.canonical import canonical_outline
 from lsp_server.redaction.files import file_of, hidden
 
 STYLES = (["--line-length=40"], ["--line-length=200", "--config=format.quote-style='single'"])

@@ -17,21 +17,20 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from lsp_server.claimants.rules import type_for
+from lsp_server.claims.claimants.rules import type_for
+from lsp_server.claims.summary import fate
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.engine.facts import Options
 from lsp_server.engine.models.catalogue import templates
-from lsp_server.service.claims.summary import fate
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.workspace.workspace import Workspace
+from tests.client import Client
 
 TOOLS = ("ruff", "bandit")
 LINE_TOLERANCE = 10
 
 
 def judged(root):
-    context = Context(Residence(Workspace(root)), FrontEnd.PYTHON)
-    envelope = context.run("check", {"with": list(TOOLS), "no_repo_suppressions": True})
+    client = Client.at(root, FrontEnd.PYTHON)
+    envelope = client.run("check", {"with": list(TOOLS), "no_repo_suppressions": True})
     if failures := envelope.metrics["failures"]:
         sys.exit("\n".join(failures))
     return envelope.claims

@@ -22,15 +22,15 @@ import time
 from functools import cache
 from pathlib import Path
 
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.contracts.progress import SILENT
 from lsp_server.contracts.specs import RetrieveSpec
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.retrieval.ranking import best, text_of
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.retrieval.indexes import indexed
-from lsp_server.service.retrieval.searching import Search
+from lsp_server.retrieval.searching import Search
+from lsp_server.session import Session
 from lsp_server.workspace.git import run_git
-from lsp_server.workspace.workspace import Workspace
+from tests.client import Client
 
 CUT = 20
 SCOPE = {"repo_id": ".", "snapshot_id": "worktree"}
@@ -87,38 +87,42 @@ def changes(checkout, wanted):
     return found
 
 
-def ranked(context, index, spec, instead):
+def ranked(client, index, spec, instead):
     def recorded(name, produce):
         return instead[name] if name in instead else produce()
 
-    return Search(context, index, RetrieveSpec(**spec), recorded).ranking().scores
+    return (
+        Search(index, RetrieveSpec(**spec), client.workspace.settings.embedding_model, SILENT, recorded)
+        .ranking()
+        .scores
+    )
 
 
-def rankings(context, index, revision, seed):
+def rankings(client, index, revision, seed):
     def first(scores, is_wanted=lambda _: True):
         return set(best(scores, CUT, lambda unit: unit != seed and is_wanted(unit)))
 
-    matches = index.matches(text_of(index.graph, [seed]), context.reporter)
+    matches = index.matches(text_of(index.graph, [seed]), client.reporter)
     yield BASELINE, first(matches)
     yield FUNCTIONS, first(matches, lambda unit: index.graph.symbols[unit].kind == "function")
-    yield BY_NAME, first(index.matches(seed.name, context.reporter))
+    yield BY_NAME, first(index.matches(seed.name, client.reporter))
     scope, seeds = SCOPE | {"snapshot_id": f"git:{revision}"}, [f"{seed.path}::{seed.name}"]
     for name, (mode, instead) in MODES.items():
         spec = {"mode": mode, "scope": scope, "seed_symbols": seeds, "k": CUT + 1}
-        yield name, first(ranked(context, index, spec, instead))
+        yield name, first(ranked(client, index, spec, instead))
 
 
-def recall(context, wanted):
-    workspace = context.workspace
+def recall(client, wanted):
+    workspace = client.workspace
     recalls = {name: [] for name in (BASELINE, FUNCTIONS, BY_NAME, *MODES)}
     cases = changes(workspace.root, wanted)
     for commit, changed in cases:
-        with indexed(context, workspace.commit_snapshot(f"{commit}^")) as index:
+        with client.session.index.of(workspace.commit_snapshot(f"{commit}^")) as index:
             shares = {name: [0.0] * len(changed) for name in recalls}
             for turn, seed in enumerate(changed):
                 # A seed that the index lacks finds nothing.
                 is_known = seed in index.graph.symbols
-                for name, found in rankings(context, index, f"{commit}^", seed) if is_known else ():
+                for name, found in rankings(client, index, f"{commit}^", seed) if is_known else ():
                     shares[name][turn] = len(found.intersection(changed)) / (len(changed) - 1)
         for name in recalls:
             recalls[name].append(statistics.mean(shares[name]))
@@ -146,20 +150,20 @@ def timed(work, *arguments):
     return 1000 * (time.perf_counter() - wall), 1000 * (processor_time() - processor)
 
 
-def speed(context):
+def speed(client):
     def search(spec):
-        with indexed(context, snapshot) as index:
-            return best(ranked(context, index, spec, {}), 50)
+        with client.session.index.of(snapshot) as index:
+            return best(ranked(client, index, spec, {}), 50)
 
     def execute(spec):
-        return context.run("execute", {"spec": spec})
+        return client.run("execute", {"spec": spec})
 
-    snapshot, started = context.workspace.snapshot(), time.process_time()
-    with indexed(context, snapshot) as index:
+    snapshot, started = client.workspace.snapshot(), time.process_time()
+    with client.session.index.of(snapshot) as index:
         graph = index.graph
     print(f"{len(graph.symbols):,} symbols, indexed in {time.process_time() - started:.1f} s of CPU")
     started = time.process_time()
-    with indexed(Context(Residence(context.workspace), FrontEnd.CLI), snapshot):
+    with Session(client.workspace, FrontEnd.CLI).index.of(snapshot):
         print(f"the next command reads the graph in {time.process_time() - started:.1f} s of CPU")
     functions = [graph.name(unit) for unit, symbol in graph.symbols.items() if symbol.kind == "function"]
     seeds = random.Random(0).sample(functions, min(41, len(functions)))
@@ -167,7 +171,7 @@ def speed(context):
     execute(first)
     works = {
         "the query": search,
-        "a fresh look at the working tree": lambda _: context.workspace.snapshot(),
+        "a fresh look at the working tree": lambda _: client.workspace.snapshot(),
         "`execute`: both, masking and the audit log": execute,
     }
     for name, work in works.items():
@@ -187,11 +191,11 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CLAIMANT_HOME"] = arguments.cache or scratch
-        context = Context(Residence(Workspace(arguments.checkout.resolve())), FrontEnd.MCP)
+        client = Client.at(arguments.checkout.resolve(), FrontEnd.MCP)
         if arguments.measure == "recall":
-            recall(context, arguments.commits)
+            recall(client, arguments.commits)
         else:
-            speed(context)
+            speed(client)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.grades import Severity
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.operations.table import offered_by
 from tests.editors.rig import CHECKOUT
 
 EDITORS = CHECKOUT / "editors"

@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.claimants.models.stand_in import model, says  # noqa: F401
+from tests.claims.claimants.models.stand_in import model, says  # noqa: F401
 from tests.editors.rig import CATALOGUE, VIEWS, pins
 from tests.editors.vscode import install_extension, started
 

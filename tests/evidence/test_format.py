@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.anchors.locator import Locator
-from lsp_server.evidence.reading import parse_document, read_item
-from lsp_server.evidence.values import read_time
+from lsp_server.evidence.format.reading import parse_document, read_item
+from lsp_server.evidence.format.values import read_time
+from lsp_server.evidence.format.writing import Description, new_document
 from lsp_server.evidence.vocabulary import clean_tags
-from lsp_server.evidence.writing import Description, new_document
 
 HAND_WRITTEN = """\
 ## Evidence: Missing check

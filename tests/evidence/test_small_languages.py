@@ -8,10 +8,10 @@ import pytest
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.anchors.source import Source
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.evidence.format.reading import read_item
+from lsp_server.evidence.format.writing import Description, new_document
 from lsp_server.evidence.query import parse_query
-from lsp_server.evidence.reading import read_item
 from lsp_server.evidence.selectors import parse_selector, selected_lines
-from lsp_server.evidence.writing import Description, new_document
 
 SOURCE = Source(
     "a.py", "x = 1\nclass A:\n    @cached\n    def run(self):\n        pass\nclass B:\n    def run(s): pass\n"

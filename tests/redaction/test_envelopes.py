@@ -3,7 +3,7 @@ from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.settings import Settings
 from lsp_server.contracts.spans import Span
 from lsp_server.redaction.envelopes import mask_envelope
-from tests.bundle.samples import claim
+from tests.bundles.samples import claim
 from tests.redaction.samples import KEY_BODY, PRIVATE_KEY
 
 FILES = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from tests.service.claims.samples import APP, HEADER
+from tests.claims.samples import APP, HEADER
 
 TEXT = (Path(__file__).parents[2] / "examples/github-workflow.yml").read_text("utf-8")
 STEPS = YAML(typ="safe").load(TEXT)["jobs"]["check"]["steps"]

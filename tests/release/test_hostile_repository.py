@@ -13,8 +13,8 @@ import sysconfig
 import pytest
 
 from examples.scripted_editor import ScriptedEditor
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.operations.table import offered_by
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and shell scripts")
 
@@ -43,6 +43,8 @@ COMMANDS = [
 # Each with its exit status, which shows that it got as far as it should. They run in this order.
 OTHER_COMMANDS = """
     0 trust --dry-run
+    0 ir app.py
+    2 ir linked.py --root .
     0 flow create "A \x1b[2J task"
     0 flow list
     0 flow switch --none

@@ -10,9 +10,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from lsp_server.service.claims.inputs import gather_inputs
+from lsp_server.claims.inputs import Query
 from lsp_server.workspace.resources import shipped
-from tests.audit.databases import audit_url  # noqa: F401
+from tests.history.databases import audit_url  # noqa: F401
 
 
 def verdicts(envelope):
@@ -64,7 +64,7 @@ def test_envelopes_and_the_audit_log(cli, version_1):
 def test_an_agents_findings_and_proposals(cli, version_1):
     events = cli("feedback", "export", "--format", "json").json["events"]
     assert [event["reason"] for event in events if event["proposal"]] == ["The log is private."]
-    inputs = gather_inputs(version_1.context, personal=True)
+    inputs = version_1.session.checker.inputs(Query(personal=True))
     said = [claim.message for submission in inputs.submissions for claim in submission.claims]
     assert "Nothing records who calls it." in said
 

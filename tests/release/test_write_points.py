@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.operations.table import offered_by
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forks a process to kill"),

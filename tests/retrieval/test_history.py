@@ -5,7 +5,7 @@ import pytest
 from lsp_server.contracts.progress import SILENT
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.retrieval.commits import CommitReader
-from lsp_server.retrieval.history import History
+from lsp_server.retrieval.history import GitHistory
 from lsp_server.workspace.git import resolve_commit
 
 CODE = '''LIMIT = 1
@@ -36,8 +36,8 @@ def functions(**values):
 
 
 def together(root, seed, revision="HEAD", cache=None):
-    company = History(root, cache).company(revision, [Unit(*seed.split("::"))], SILENT)
-    return {"::".join(unit): count for unit, _, count in company.together}
+    co_changes = GitHistory(root, cache).co_changes(revision, [Unit(*seed.split("::"))], SILENT)
+    return {"::".join(unit): count for unit, _, count in co_changes.together}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.redaction.forbidden import is_forbidden
-from lsp_server.service.runs.masking import Masking
+from lsp_server.redaction.masking import Masking
 from lsp_server.workspace.typed_paths import as_folder, as_pattern
 
 FILES = ["data/lists/a.py", "data/b.py", "shop/data/lists/c.py", "other.py"]

@@ -11,6 +11,8 @@ from lsp_server.contracts.settings.scope import Scope
 _DISABLE = "Claim types or claimants (`ruff:S101`) to set aside; globs are allowed."
 _SEVERITY = 'The severity to give a claim type or a claimant, such as `xss = "low"`.'
 
+BUILT_IN_TOOLS = ("ruff", "bandit", "semgrep")
+
 
 class Override(Contract):
     """What holds for some of the files only."""

@@ -1,7 +1,6 @@
 """Runs every check that follows no taint. A single run gives them a process of their own."""
 
 import gc
-import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +22,7 @@ from lsp_server.engine.models.catalogue import library_for, wanted_types
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.stack import with_deep_stack
 from lsp_server.engine.taint.findings import FindingBuilder
+from lsp_server.workspace.processes import Process
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
@@ -85,7 +85,7 @@ def in_another_process(
             return msgspec.msgpack.decode(worker.receive(process.stdout), type=CheckResults)
         return None
 
-    processes: list[subprocess.Popen[bytes]] = []
+    processes: list[Process] = []
     with ThreadPoolExecutor(1) as pool:
         try:
             yield pool.submit(ask)

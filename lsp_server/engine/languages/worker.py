@@ -1,7 +1,6 @@
 """Lowers files in another process: framed requests on standard input, framed IR on standard output."""
 
 import gc
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO
@@ -9,7 +8,7 @@ from typing import IO
 import msgspec
 
 from lsp_server.engine import ir
-from lsp_server.workspace.processes import python_command, start_process
+from lsp_server.workspace.processes import Process, python_command, start_process
 
 Job = tuple[str, str]
 """A file's kind and its text."""
@@ -25,9 +24,9 @@ def lower(kind: str, text: str, earlier: ir.Module | None = None) -> ir.Module:
     return python.lower(text, earlier)
 
 
-def started(module: str) -> "subprocess.Popen[bytes]":
+def started(module: str) -> Process:
     # On our terminal, so that Ctrl+C stops it too.
-    return start_process(python_command(module), on_terminal=True, errors=subprocess.DEVNULL)
+    return start_process(python_command(module), on_terminal=True, with_errors=False)
 
 
 def send(pipe: IO[bytes], message: object) -> None:

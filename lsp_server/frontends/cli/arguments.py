@@ -10,7 +10,7 @@ from typing import Any
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.cli.parameters import Parameter
-from lsp_server.service.messages import Cli
+from lsp_server.operations.request import Cli
 from lsp_server.signing.strict_json import MAX_BYTES, parse_json
 from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.workspace import Workspace, marked_root

@@ -5,10 +5,11 @@ import difflib
 import click
 
 from lsp_server import VERSION
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.frontends.cli.common import format_option, workspace_options
 from lsp_server.frontends.cli.servers import SERVERS
-from lsp_server.service.operation import FrontEnd, Operation
-from lsp_server.service.table import offered_by
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.table import offered_by
 
 _ALIASES = {"e": "evidence"}
 _GROUP_SUMMARIES = {
@@ -33,9 +34,9 @@ _SECTIONS = {
         "mcp",
         "serve",
     ),
-    "Set-up": ("lsp", "index", "policy", "trust", "doctor", "purge"),
+    "Set-up": ("lsp", "index", "policy", "trust", "doctor", "purge", "ir"),
 }
-_ABOUT = """Show each finding with its grounds, and keep code as evidence.
+_ABOUT = """Taint analysis for Python web applications, with evidence for each finding.
 
 Start with `claimant check`. The exit status is 0 when all is well, 1 when the answer is no, and 2
 when the command could not be done."""

@@ -10,15 +10,17 @@ from typing import Any
 
 import click
 
+from lsp_server.contracts.base import Result
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import InputNeeded
 from lsp_server.frontends.cli.arguments import open_workspace, request_arguments
 from lsp_server.frontends.cli.common import Invocation, common_options
 from lsp_server.frontends.cli.output import Output, Renderer, write_result
 from lsp_server.frontends.cli.parameters import description_of, parameters_of
 from lsp_server.frontends.cli.terminal import TerminalReporter, ask
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.messages import Cli, Request, Result
-from lsp_server.service.operation import FrontEnd, Operation
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.request import Cli, Request
+from lsp_server.session import Session
 from lsp_server.workspace.atomic import write_atomically
 
 
@@ -59,7 +61,7 @@ class OperationCommand(click.Command):
         destination = None if invocation.output in (None, "-") else Path(str(invocation.output))
         reporter = TerminalReporter(stream_as_result=chosen_format == "text" and destination is None)
         try:
-            result = self._run(Context(Residence(workspace), FrontEnd.CLI, reporter), arguments, reporter)
+            result = self._run(Session(workspace, FrontEnd.CLI), arguments, reporter)
         finally:
             reporter.settle()
             for note in workspace.settings_notes:
@@ -80,10 +82,10 @@ class OperationCommand(click.Command):
         ]
         return [path for value in values for path in (value if isinstance(value, list) else [value])]
 
-    def _run(self, context: Context, arguments: dict[str, Any], reporter: TerminalReporter) -> Result:
+    def _run(self, session: Session, arguments: dict[str, Any], reporter: TerminalReporter) -> Result:
         while True:
             try:
-                return self.operation.run(context, arguments)
+                return self.operation.run(session, arguments, reporter)
             except InputNeeded as question:
                 if not reporter.can_ask:
                     raise
@@ -96,7 +98,8 @@ def _show_json(result: Result, _request: Request, out: Output) -> None:
 
 
 def _renderer_of(operation: Operation) -> Renderer:
-    module = f"{__package__}.render.{operation.implementation.partition('.')[0]}"
+    area = operation.implementation.replace(":", ".").partition(".")[0]
+    module = f"{__package__}.render.{area}"
     renderers: dict[str, Renderer] = import_module(module).RENDERERS if find_spec(module) else {}
     return renderers.get(operation.name, _show_json)
 

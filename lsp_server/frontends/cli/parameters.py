@@ -12,7 +12,7 @@ import click
 from pydantic import BaseModel, BeforeValidator
 from pydantic.fields import FieldInfo
 
-from lsp_server.service.messages import Cli, Metavar, Request, Short
+from lsp_server.operations.request import Cli, Metavar, Request, Short
 
 _Mark = TypeVar("_Mark")
 _SEQUENCES = (list, tuple, set, frozenset)

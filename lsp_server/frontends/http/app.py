@@ -10,14 +10,15 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
+from lsp_server.frontends.http.access import AccessCheck
 from lsp_server.frontends.http.failures import failure
-from lsp_server.frontends.http.gate import Gate
 from lsp_server.frontends.http.openapi import describe, method_and_path
 from lsp_server.frontends.unattended import LoggingReporter, run_unattended
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd, Operation
-from lsp_server.service.table import offered_by
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.table import offered_by
+from lsp_server.session import Session
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.workspace import Workspace
 
@@ -26,25 +27,25 @@ DESCRIPTION_PATH = "/rfc/openapi.json"
 
 
 def create_app(workspace: Workspace, token: str, host: str = "127.0.0.1") -> FastAPI:
-    context = Context(Residence(workspace), FrontEnd.HTTP, LoggingReporter())
+    session = Session(workspace, FrontEnd.HTTP)
     operations = [operation for operation in offered_by(FrontEnd.HTTP) if operation.route]
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     for operation in operations:
         method, path = method_and_path(operation)
-        app.add_route(path, _endpoint(context, operation), [method])
+        app.add_route(path, _endpoint(session, operation), [method])
     description = cache(lambda: describe(operations))
     app.add_route(DESCRIPTION_PATH, lambda _: JSONResponse(description()), ["GET"])
     app.add_exception_handler(HTTPException, _no_such_route)
-    app.add_middleware(Gate, token=token, hosts=[host, *workspace.settings.http_hosts])
+    app.add_middleware(AccessCheck, token=token, hosts=[host, *workspace.settings.http_hosts])
     return app
 
 
-def _endpoint(context: Context, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(session: Session, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
     def respond(body: bytes | None, path_arguments: dict[str, Any]) -> Response:
         arguments = {} if body is None else parse_json(body, "The request body")
         if not isinstance(arguments, dict):
             raise ClaimantError("The request body is not a JSON object.", f"See {DESCRIPTION_PATH}.")
-        result = run_unattended(context, operation, arguments | path_arguments)
+        result = run_unattended(session, operation, arguments | path_arguments, LoggingReporter())
         return Response(result.model_dump_json(), media_type="application/json")
 
     async def endpoint(request: Request) -> Response:

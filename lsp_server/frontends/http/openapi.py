@@ -10,7 +10,7 @@ from pydantic.json_schema import models_json_schema
 from lsp_server import VERSION
 from lsp_server.contracts.envelope import StructuredError
 from lsp_server.frontends.http.failures import STATUSES
-from lsp_server.service.operation import Operation
+from lsp_server.operations.operation import Operation
 
 
 def method_and_path(operation: Operation) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.mapper import selected_lines
+from lsp_server.frontends.lsp.own_file_feed import may_be_evidence
 from lsp_server.frontends.lsp.prompts import (
     COMMAND_PREFIX,
     PROMPT_COMMAND,
@@ -21,11 +22,10 @@ from lsp_server.frontends.lsp.prompts import (
 )
 from lsp_server.frontends.lsp.quick_fixes import quick_fixes
 from lsp_server.frontends.lsp.reading import catch_up
-from lsp_server.frontends.lsp.remark_feed import may_be_evidence
 from lsp_server.workspace.wording import one_line
 
 if TYPE_CHECKING:
-    from lsp_server.service.evidence.pins import Action
+    from lsp_server.evidence.editor.pins import Action
 
 FIX = types.CodeActionKind.QuickFix.value
 PIN = "refactor.claimant.pin"
@@ -71,26 +71,26 @@ def _which(claim: Claim, offered: Sequence[Claim]) -> str:
 class _Offer:
     def __init__(self, folder: Folder, document: Document, params: types.CodeActionParams) -> None:
         self._folder = folder
-        self._site = site = folder.site
+        self._project = project = folder.project
         self._document = document
         self._params = params
         self._name = folder.name_of(document.path)
         self._first, self._last = selected_lines(params.range)
-        self._selection = {"uri": document.uri, "range": site.client.protocol.as_json(params.range)}
+        self._selection = {"uri": document.uri, "range": project.client.protocol.as_json(params.range)}
         self.is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
 
     def is_complete(self) -> bool:
         """Trying a quick fix needs the engine to be free."""
-        return self._folder.remarks.lane.idle and (self._folder.claims.judging.idle or not self.claims())
+        return self._folder.own_files.task.idle and (self._folder.claims.judging.idle or not self.claims())
 
     def actions(self) -> Iterator[types.CodeAction]:
-        if choice := self._site.session.open_choice:
+        if choice := self._project.server.open_choice:
             for label, arguments in choice.arguments.items():
                 command = types.Command(label, COMMAND_PREFIX + choice.operation, arguments=[arguments])
                 yield types.CodeAction(label, FIX, command=command)
-        for remark in self._folder.remarks.remarks_on(self._document):
-            if self._touches(remark.diagnostic.range.start.line + 1, remark.diagnostic.range.end.line + 1):
-                yield from self._translated(remark.fixes, FIX, [remark.diagnostic])
+        for fixable in self._folder.own_files.diagnostics_on(self._document):
+            if self._touches(fixable.diagnostic.range.start.line + 1, fixable.diagnostic.range.end.line + 1):
+                yield from self._translated(fixable.fixes, FIX, [fixable.diagnostic])
         if view := self._folder.claims.view:
             claims = self.claims()
             for claim in claims:
@@ -136,19 +136,19 @@ class _Offer:
             return
         yield action("Add claim as evidence", "evidence.add", {"claim": claim.id})
         yield action("Accept claim", "feedback.accept", about)
-        if self._site.client.prompts:
+        if self._project.client.prompts:
             wrong = Question("why", "Why is this claim wrong?")
             yield action("Reject claim…", "feedback.reject", about, wrong)
         else:
             for reason in STOCK_REASONS:
                 yield action(f"Reject claim: {reason}", "feedback.reject", about | {"why": reason})
         yield action("Defer claim", "feedback.defer", about)
-        if self._site.client.prompts:
+        if self._project.client.prompts:
             yield action("Modify claim…", "feedback.modify", about, _SEVERITY, Question("why", "Why?"))
 
     def _on_selection(self) -> Iterator[types.CodeAction]:
         title, pin = "Add selection as evidence", self._selection | {"auto_tag": True}
-        if not self._site.client.prompts:
+        if not self._project.client.prompts:
             yield self._action(title, PIN, "evidence.draft", pin | {"reveal": True})
             return
         yield self._action(title, PIN, "evidence.add", pin, [_WHY])
@@ -160,12 +160,10 @@ class _Offer:
     def _on_pins(self, is_selection_meant: bool) -> Iterator[types.CodeAction]:
         feed = self._folder.pins
         here = [pin for pin in feed.pins_in(self._name) if self._touches(pin.start_line, pin.end_line)]
-        posting = feed.view.postings.get(self._document.path)
+        entry = feed.view.entries.get(self._document.path)
         for pin in here:
             diagnostics = [
-                one
-                for one in (posting.diagnostics if posting else ())
-                if one.data == {"evidence_uid": pin.uid}
+                one for one in (entry.diagnostics if entry else ()) if one.data == {"evidence_uid": pin.uid}
             ]
             yield from self._translated(pin.fixes, FIX, diagnostics)
             yield from self._translated(pin.actions, REFACTOR)
@@ -175,21 +173,21 @@ class _Offer:
             yield self._action(f"Open E{pin.evidence_id}", REFACTOR, "evidence.context", opening)
         if is_selection_meant:
             in_this_file = [pin for pin in feed.pins_in(self._name) if pin.problem]
-            troubled = {pin.uid: pin for pin in (*in_this_file, *feed.view.strays)}
+            troubled = {pin.uid: pin for pin in (*in_this_file, *feed.view.unplaced)}
             for pin in list(troubled.values())[:_MOST_STRAYS]:
                 title = f"Re-pin E{pin.evidence_id} to the selection"
                 yield self._action(title, FIX, "evidence.update", self._selection | {"id": pin.uid})
 
     def _on_code(self) -> Iterator[types.CodeAction]:
         for title, kind, arguments, ask in refactorings.refactorings(self._document, self._params.range):
-            if self._site.client.prompts or not ask:
+            if self._project.client.prompts or not ask:
                 yield self._action(title, kind, "refactor", self._selection | arguments, ask)
 
     def _on_workspace(self) -> Iterator[types.CodeAction]:
         # No root, since a file outside the editor's folders has no evidence to assemble.
         shown = {"uri": self._document.uri, "keep_options": True, "root": None}
         yield self._action("Assemble the bundle", SOURCE, "flow.assemble", shown | {"reveal": True})
-        if self._site.client.hears_notifications:
+        if self._project.client.hears_notifications:
             yield self._action(
                 "Copy the assembled prompt", SOURCE, "flow.assemble", shown | {"clipboard": True}
             )
@@ -200,7 +198,7 @@ class _Offer:
         self, actions: Sequence["Action"], kind: str, diagnostics: Sequence[types.Diagnostic] = ()
     ) -> Iterator[types.CodeAction]:
         for action in actions:
-            if action.ask is None or self._site.client.prompts:
+            if action.ask is None or self._project.client.prompts:
                 ask = [Question(action.ask, action.title.rstrip("…."))] if action.ask else []
                 yield self._action(action.title, kind, action.operation, action.arguments, ask, diagnostics)
 
@@ -213,8 +211,8 @@ class _Offer:
         ask: Sequence[Question] = (),
         diagnostics: Sequence[types.Diagnostic] = (),
     ) -> types.CodeAction:
-        arguments = {"root": str(self._site.root), **arguments, "announce": True}
-        if ask and self._site.client.prompts:
+        arguments = {"root": str(self._project.root), **arguments, "announce": True}
+        if ask and self._project.client.prompts:
             command = types.Command(
                 title, PROMPT_COMMAND, arguments=[prompt_argument(operation, arguments, ask)]
             )

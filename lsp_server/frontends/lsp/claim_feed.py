@@ -4,33 +4,33 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from lsp_server.claims.external import import_files
+from lsp_server.claims.inputs import Query
+from lsp_server.claims.neighbourhood import is_worth_a_preview, neighbourhood
+from lsp_server.claims.summary import describe_gap
+from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.submissions import Submission
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.places import Places
+from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.frontends.lsp.reporting import EditorReporter
-from lsp_server.frontends.lsp.site import Site
-from lsp_server.service.claims.inputs import gather_inputs, with_submissions
-from lsp_server.service.claims.judging import judge
-from lsp_server.service.claims.summary import describe_gap
-from lsp_server.service.context import Context
-from lsp_server.service.editor.neighbourhood import is_worth_a_preview, neighbourhood
 from lsp_server.workspace.scripts import may_be_script
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 
 class ClaimFeed:
-    """Three lanes, so that neither a first index nor a slow tool keeps our diagnostics waiting."""
+    """Three tasks, so that neither a first index nor a slow tool keeps our diagnostics waiting."""
 
-    def __init__(self, site: Site, on_judged: Callable[[], None]) -> None:
+    def __init__(self, project: OpenProject, on_judged: Callable[[], None]) -> None:
         self.view: ClaimView | None = None
         self.indexing = True
         """Until the whole workspace has been judged once, `view` is a preview of the open files."""
         self.import_files: list[Path] = []
-        self.judging = site.lane("claims", self._judge, self._withdraw)
-        self.previewing = site.lane("preview", self._preview)
-        self.consulting = site.lane("tools", self._consult)
-        self._site = site
+        self.judging = project.task("claims", self._judge, self._withdraw)
+        self.previewing = project.task("preview", self._preview)
+        self.running_tools = project.task("tools", self._run_tools)
+        self._project = project
         self._on_judged = on_judged
         self._snapshot: Snapshot | None = None
         self._outside: list[Submission] = []
@@ -42,7 +42,7 @@ class ClaimFeed:
     def view_of(self, name: str) -> ClaimView | None:
         """The view, if it is about this file's text as it is now."""
         view = self.view
-        return view if view and view.places.documents.get(name) is self._site.documents.get(name) else None
+        return view if view and view.places.documents.get(name) is self._project.documents.get(name) else None
 
     def depends_on(self, name: str) -> bool:
         is_read = kind_of(name) is not None or may_be_script(name)
@@ -76,108 +76,104 @@ class ClaimFeed:
         self.judging.request(pause)
 
     async def _judge(self) -> None:
-        site, lane = self._site, self.judging
+        project, task = self._project, self.judging
         changed, self._changed_on_disk = self._changed_on_disk, set()
-        documents, changes, outside, previous = site.documents, self._text_changes, self._outside, self.view
+        documents, changes, outside, previous = (
+            project.documents,
+            self._text_changes,
+            self._outside,
+            self.view,
+        )
         with self._reporting("Claimant: indexing" if self.indexing else "Claimant: analysing") as reporter:
             if self.indexing:
                 reporter.begin()
-            snapshot = self._snapshot = await lane.in_thread(lambda: site.workspace.snapshot(changed))
+            snapshot = self._snapshot = await task.in_thread(lambda: project.workspace.snapshot(changed))
             if self.indexing:
                 # Both want the interpreter, and the open file comes first.
                 self.previewing.request()
-                await site.session.pulse.until(lambda: self.previewing.idle)
-            context = site.context(reporter)
-            view = await lane.in_thread(lambda: self._judged(context, snapshot, documents, outside, previous))
-        if changes != self._text_changes or not _is_about(view, site.documents):
-            if not lane.is_requested:
-                lane.request()
+                await project.server.activity.until(lambda: self.previewing.idle)
+
+            def judged() -> ClaimView:
+                mode = project.workspace.settings.editor_mode
+                query = Query(mode, personal=True, submissions=outside, snapshot=snapshot)
+                judgement = project.session.checker.check(query, reporter)
+                places = Places(project, documents, snapshot.files, previous.places if previous else None)
+                return ClaimView(project, judgement, places, previous)
+
+            view = await task.in_thread(judged)
+        if changes != self._text_changes or not _is_about(view, project.documents):
+            if not task.is_requested:
+                task.request()
             return
         has_news = self.indexing or not view.says_the_same_as(self.view)
         self.view, self.indexing = view, False
         answered, self._awaiting_answer = self._awaiting_answer, set()
-        site.session.board.post(self, view.postings, always=answered)
+        project.server.publisher.publish(self, view.entries, always=answered)
         if has_news:
             not_analysed = sorted({gap.file_path for gap in view.judgement.gaps})
-            site.client.announce("claimsChanged", {**site.label(), "not_analysed": not_analysed})
+            project.client.announce("claimsChanged", {**project.label(), "not_analysed": not_analysed})
         self._tell_what_was_left_out(view)
         self._on_judged()
 
-    def _judged(
-        self,
-        context: Context,
-        snapshot: Snapshot,
-        documents: Mapping[str, Document],
-        outside: list[Submission],
-        previous: ClaimView | None,
-    ) -> ClaimView:
-        inputs = gather_inputs(context, mode=context.workspace.settings.editor_mode, personal=True)
-        judgement = judge(context, snapshot, with_submissions(context, inputs, outside))
-        places = Places(self._site, documents, snapshot.files, previous.places if previous else None)
-        return ClaimView(self._site, judgement, places, previous)
-
     async def _preview(self) -> None:
-        site, indexed = self._site, self._snapshot
-        documents, changes = site.documents, self._text_changes
+        project, indexed = self._project, self._snapshot
+        documents, changes = project.documents, self._text_changes
         names = [name for name in documents if kind_of(name) == "python"]
         if not (self.indexing and names and indexed and is_worth_a_preview(indexed)):
             return
 
         def judge_nearby() -> ClaimView:
-            context = site.context()
             texts = {name: held.text for name, held in documents.items() if name in indexed.files}
             nearby = neighbourhood(indexed.with_texts(texts), names)
-            inputs = gather_inputs(context, mode=context.workspace.settings.editor_mode)
-            judgement = judge(context, nearby, inputs, resident=False)
-            return ClaimView(site, judgement, Places(site, documents, nearby.files), None)
+            query = Query(project.workspace.settings.editor_mode, snapshot=nearby, is_partial=True)
+            judgement = project.session.checker.check(query)
+            return ClaimView(project, judgement, Places(project, documents, nearby.files), None)
 
         view = await self.previewing.in_thread(judge_nearby)
         if self.indexing and changes == self._text_changes:
             # A part of the code can show that there is a claim, never that there is none.
             self.view = view
-            postings = {path: posting for path, posting in view.postings.items() if posting.document}
-            site.session.board.post(self, postings)
+            entries = {path: entry for path, entry in view.entries.items() if entry.document}
+            project.server.publisher.publish(self, entries)
 
-    async def _consult(self) -> None:
-        site = self._site
-        await site.session.pulse.until(lambda: self.judging.idle)
+    async def _run_tools(self) -> None:
+        project = self._project
+        await project.server.activity.until(lambda: self.judging.idle)
         if self.view is None or self.indexing:
             return
         snapshot = self.view.judgement.snapshot
 
-        def consult(context: Context) -> tuple[list[Submission], list[Path]]:
-            if not (context.workspace.settings.tools or context.workspace.settings.imports):
-                return [], []
-            from lsp_server.service.claims.outside import import_files, outside_submissions
-
-            return outside_submissions(context, snapshot), import_files(context.workspace)
+        def run_tools(reporter: Reporter) -> tuple[list[Submission], list[Path]]:
+            found = project.session.external.submissions(snapshot, reporter, configured=True)
+            return found, import_files(project.workspace)
 
         with self._reporting("Claimant: running other tools") as reporter:
-            context = site.context(reporter)
-            outside, self.import_files = await self.consulting.in_thread(lambda: consult(context))
+            outside, self.import_files = await self.running_tools.in_thread(lambda: run_tools(reporter))
         if outside != self._outside:
             self._outside = outside
             self.judging.request()
 
     @contextmanager
     def _reporting(self, title: str) -> Iterator[EditorReporter]:
-        site = self._site
-        reporter = EditorReporter(site.client, title, on_say=lambda message: site.warn(title, [message]))
+        project = self._project
+        reporter = EditorReporter(
+            project.client, title, on_say=lambda message: project.warn(title, [message])
+        )
         try:
             yield reporter
         finally:
             reporter.end()
 
     def _tell_what_was_left_out(self, view: ClaimView) -> None:
-        site = self._site
-        site.warn("problems", [*site.workspace.loaded_settings.notes, *view.problems])
+        project = self._project
+        project.warn("problems", [*project.workspace.loaded_settings.notes, *view.problems])
         # A file fails to parse at most keystrokes, which is no cause to interrupt.
-        site.note("gaps", (f"Not analysed: {describe_gap(gap)}" for gap in view.judgement.gaps))
+        project.note("gaps", (f"Not analysed: {describe_gap(gap)}" for gap in view.judgement.gaps))
 
     def _withdraw(self) -> None:
         self.view, self.indexing, self._changed_on_disk = None, False, None
-        self._site.session.board.post(self, {})
-        self._site.client.announce("claimsChanged", self._site.label())
+        self._project.server.publisher.publish(self, {})
+        self._project.client.announce("claimsChanged", self._project.label())
         self._on_judged()
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Level
 
+from lsp_server.claims.judgement import Judgement
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.spans import PathStep
-from lsp_server.frontends.lsp.board import SOURCE, Posting
 from lsp_server.frontends.lsp.places import FileView, Places
-from lsp_server.frontends.lsp.site import Site
-from lsp_server.service.claims.judgement import Judgement
+from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.frontends.lsp.publisher import SOURCE, FileDiagnostics
 
 _LEVEL_BY_BASIS = {
     Basis.PROVEN: Level.Error,
@@ -44,7 +44,7 @@ class ClaimView:
     """Built on a thread. A diagnostic whose grounds are as in `previous` is reused, to keep saves fast."""
 
     def __init__(
-        self, site: Site, judgement: Judgement, places: Places, previous: "ClaimView | None"
+        self, project: OpenProject, judgement: Judgement, places: Places, previous: "ClaimView | None"
     ) -> None:
         self.judgement = judgement
         self.places = places
@@ -61,10 +61,10 @@ class ClaimView:
             diagnostic = known[1] if known and known[0] == grounds else _diagnostic(claim, paths, places)
             self._made[claim.id] = (grounds, diagnostic)
             by_file[grounds.files[0]].append(diagnostic)
-        self.postings: dict[Path, Posting] = {
-            file.path: Posting(file.uri, diagnostics, file.document)
+        self.entries: dict[Path, FileDiagnostics] = {
+            file.path: FileDiagnostics(file.uri, diagnostics, file.document)
             for file, diagnostics in by_file.items()
-            if file.document or site.shows(file.path)
+            if file.document or project.shows(file.path)
         }
         self.files = judgement.claims_by_file.keys() - {""}
         self.problems = [*judgement.failures, *judgement.notes]

@@ -5,18 +5,19 @@ from typing import Any
 
 from lsprotocol import types
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode, InputNeeded
+from lsp_server.frontends.lsp.background import Worker
 from lsp_server.frontends.lsp.client import explain
-from lsp_server.frontends.lsp.delivery import Delivery, the_one_object
+from lsp_server.frontends.lsp.editor_arguments import EditorArguments, the_one_object
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
-from lsp_server.frontends.lsp.lane import Worker
 from lsp_server.frontends.lsp.outcomes import present
 from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX, OpenChoice, Question, prompt_argument
 from lsp_server.frontends.lsp.protocol import Refusal
 from lsp_server.frontends.lsp.reporting import EditorReporter
-from lsp_server.service.operation import FrontEnd, Operation
-from lsp_server.service.table import offered_by, operation_named
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.table import offered_by, operation_named
 
 _MOST_AT_ONCE = 16
 _ABOUT_BUNDLES = frozenset({"flow.assemble", "flow.submit", "verify", "report"})
@@ -29,19 +30,19 @@ def command_names() -> list[str]:
 class Commands:
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
-        self._client = folders.session.client
+        self._client = folders.server.client
         self._threads = Worker("command", _MOST_AT_ONCE)
 
     async def execute(self, params: types.ExecuteCommandParams) -> Any:
         operation = operation_named(params.command.removeprefix(COMMAND_PREFIX))
         given = the_one_object(params)
-        delivery = Delivery.among(given)
-        self._folders.session.open_choice = None
+        editor_arguments = EditorArguments.among(given)
+        self._folders.server.open_choice = None
         try:
-            return await self._carry_out(operation, given, delivery, params.work_done_token)
+            return await self._carry_out(operation, given, editor_arguments, params.work_done_token)
         except Exception as error:
             message = explain(error)
-            if delivery.announce and not self._client.prompts:
+            if editor_arguments.announce and not self._client.prompts:
                 # Many editors drop the failure of a code action without a word.
                 self._client.show(message, types.MessageType.Error)
             if isinstance(error, InputNeeded):
@@ -52,16 +53,20 @@ class Commands:
             ) from None
 
     async def _carry_out(
-        self, operation: Operation, given: dict[str, Any], delivery: Delivery, token: int | str | None
+        self,
+        operation: Operation,
+        given: dict[str, Any],
+        editor_arguments: EditorArguments,
+        token: int | str | None,
     ) -> Any:
-        if operation.name in _ABOUT_BUNDLES and delivery.uri and not delivery.root:
-            folder = self._folders.collecting_for(delivery.uri)
+        if operation.name in _ABOUT_BUNDLES and editor_arguments.uri and not editor_arguments.root:
+            folder = self._folders.collecting_for(editor_arguments.uri)
         else:
-            folder = self._folders.named(delivery.root or delivery.uri)
-        arguments = {key: value for key, value in given.items() if key not in Delivery.model_fields}
+            folder = self._folders.named(editor_arguments.root or editor_arguments.uri)
+        arguments = {key: value for key, value in given.items() if key not in EditorArguments.model_fields}
         while True:
             try:
-                result = await self._run(folder, operation, arguments, delivery, token)
+                result = await self._run(folder, operation, arguments, editor_arguments, token)
             except InputNeeded as question:
                 if not question.choices:
                     raise
@@ -72,12 +77,12 @@ class Commands:
                     return None
                 arguments[question.field], token = question.choices[label], None
             else:
-                present(folder.site, result, delivery)
+                present(folder.project, result, editor_arguments)
                 return result
 
     def _leave_open(self, question: InputNeeded, operation: Operation, given: Mapping[str, Any]) -> None:
         answers = {label: {**given, question.field: value} for label, value in question.choices.items()}
-        self._folders.session.open_choice = OpenChoice(operation.name, answers)
+        self._folders.server.open_choice = OpenChoice(operation.name, answers)
         advice = f"Nothing was done yet. Answer with a code action: {'; '.join(answers)}."
         self._client.show(f"{question.message} {advice}", types.MessageType.Warning)
 
@@ -86,28 +91,27 @@ class Commands:
         folder: Folder,
         operation: Operation,
         arguments: Mapping[str, Any],
-        delivery: Delivery,
+        editor_arguments: EditorArguments,
         token: int | str | None,
     ) -> dict[str, Any]:
-        site, command = folder.site, COMMAND_PREFIX + operation.name
+        project, command = folder.project, COMMAND_PREFIX + operation.name
         reporter = EditorReporter(
             self._client,
             f"Claimant: {operation.name.replace('.', ' ')}",
             on_say=self._client.show,
             on_stream=lambda text: self._client.announce(
-                "stream", {**site.label(), "command": command, "text": text}
+                "stream", {**project.label(), "command": command, "text": text}
             ),
             token=token,
         )
 
         def run() -> dict[str, Any]:
-            context = site.context(reporter)
-            complete = delivery.implied_arguments(operation, site.root) | dict(arguments)
+            complete = editor_arguments.implied_arguments(operation, project.root) | dict(arguments)
             if operation.name in _ABOUT_BUNDLES:
-                from lsp_server.frontends.lsp.in_front import run_on_what_is_shown
+                from lsp_server.frontends.lsp.open_bundles import run_on_what_is_shown
 
-                return run_on_what_is_shown(site, context, operation.name, complete, delivery)
-            return operation.run(context, complete).model_dump(mode="json")
+                return run_on_what_is_shown(project, operation.name, complete, editor_arguments, reporter)
+            return project.run(operation.name, complete, reporter)
 
         try:
             if token is not None:

@@ -1,4 +1,4 @@
-"""What a changed path means to a workspace, and which folders must be watched to hear of it."""
+"""What a changed path means to a workspace, and which folders must be watched to learn of it."""
 
 import contextlib
 import os
@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
+from lsp_server.claims.store import proposals_folder, submissions_folder
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.frontends.lsp.site import Site
-from lsp_server.service.claims.inputs import proposals_folder, submissions_folder
+from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.workspace.folder_tree import FolderTree, folder_tree
 from lsp_server.workspace.foreign import FOREIGN_FOLDERS
 from lsp_server.workspace.git import try_git
@@ -31,51 +31,53 @@ class Role(Enum):
     """Any other file of the workspace."""
 
 
-def role_of(site: Site, path: Path) -> Role:
-    state, context = site.workspace.state_dir, site.store / "ctx"
+def role_of(project: OpenProject, path: Path) -> Role:
+    state, context = project.workspace.state_dir, project.store / "ctx"
     settings = [
-        site.root / SETTINGS_FILE,
-        site.root / "pyproject.toml",
+        project.root / SETTINGS_FILE,
+        project.root / "pyproject.toml",
         user_folder("config") / SETTINGS_FILE,
     ]
     if path in settings or path == state / "trust.json":
         return Role.SETTINGS
     if path.suffix in (".partial", ".lock"):
         return Role.NONE
-    if any(path.is_relative_to(folder(site.workspace)) for folder in (submissions_folder, proposals_folder)):
+    if any(
+        path.is_relative_to(folder(project.workspace)) for folder in (submissions_folder, proposals_folder)
+    ):
         return Role.JUDGEMENT
     if path.is_relative_to(state):
         return Role.COLLECTION if path.suffix == ".json" else Role.NONE
-    if path in (site.root, context) or (path.name in ("HEAD", "exclude") and ".git" in path.parts):
+    if path in (project.root, context) or (path.name in ("HEAD", "exclude") and ".git" in path.parts):
         return Role.LISTING
     if path.is_relative_to(context) and kind_of(path.name) != "python":
         is_collected = path.relative_to(context).parts[0] in ("evidence", "flows")
         return Role.COLLECTION if is_collected else Role.JUDGEMENT
-    if not path.is_relative_to(site.root) or not FOREIGN_FOLDERS.isdisjoint(
-        path.relative_to(site.root).parts
+    if not path.is_relative_to(project.root) or not FOREIGN_FOLDERS.isdisjoint(
+        path.relative_to(project.root).parts
     ):
         return Role.NONE
     return Role.LISTING if path.name == ".gitignore" else Role.CONTENT
 
 
-def folders_to_watch(site: Site, files: Iterable[Path]) -> dict[Path, bool]:
+def folders_to_watch(project: OpenProject, files: Iterable[Path]) -> dict[Path, bool]:
     """Each with whether its subfolders count. `files` matter even where git ignores them."""
-    workspace, root = site.workspace, site.root
+    workspace, root = project.workspace, project.root
     ours = {user_folder("config"): False, workspace.state_dir: True}
-    if not site.store.is_relative_to(root):
-        ours[site.store] = True
+    if not project.store.is_relative_to(root):
+        ours[project.store] = True
     for folder in ours:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-    files = [*files, *_report_files(site)]
+    files = [*files, *_report_files(project)]
     elsewhere = [*_git_files(root), *(file for file in files if not file.is_relative_to(root))]
     folders = {file.parent: False for file in elsewhere}
     if workspace.shallow:
-        folders |= {root: False, site.store / "ctx": True}
+        folders |= {root: False, project.store / "ctx": True}
     elif sys.platform == "linux":
         # inotify spends a watch on each subfolder. Elsewhere, a whole tree costs as much as one folder.
         wanted = [file.parent for file in files]
-        folders |= _covering(folder_tree(root, workspace.paths(), wanted, whole=site.store / "ctx"))
+        folders |= _covering(folder_tree(root, workspace.paths(), wanted, whole=project.store / "ctx"))
     else:
         folders[root] = True
     return {folder: deep for folder, deep in (folders | ours).items() if os.path.isdir(folder)}  # noqa: PTH112
@@ -92,18 +94,20 @@ def _covering(tree: FolderTree) -> dict[Path, bool]:
     }
 
 
-def _report_files(site: Site) -> list[Path]:
-    if site.imports_reports:
-        from lsp_server.service.claims.outside import import_files
+def _report_files(project: OpenProject) -> list[Path]:
+    if project.imports_reports:
+        from lsp_server.claims.external import import_files
 
         with contextlib.suppress(ClaimantError):
             # A report that is yet to be written is known only by its pattern.
             expected = (
-                site.root / pattern for pattern in site.workspace.settings.imports if ".." not in pattern
+                project.root / pattern
+                for pattern in project.workspace.settings.imports
+                if ".." not in pattern
             )
             return [
-                *import_files(site.workspace),
-                *(file for file in expected if file.is_relative_to(site.root)),
+                *import_files(project.workspace),
+                *(file for file in expected if file.is_relative_to(project.root)),
             ]
     return []
 

@@ -8,10 +8,10 @@ from lsprotocol import types
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.spans import Span
+from lsp_server.edits.editor import FileEdit
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.places import FileView, Places
-from lsp_server.frontends.lsp.site import Site
-from lsp_server.service.editor.link import EditorLink, FileEdit
+from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.workspace.snapshot import SourceFile
 
 
@@ -31,8 +31,8 @@ def workspace_edit(client: Client, places: Places, edits: Iterable[tuple[Span, s
     return types.WorkspaceEdit(document_changes=document_changes)
 
 
-def link_editor(site: Site) -> None:
-    loop, client = asyncio.get_running_loop(), site.client
+def link_editor(project: OpenProject) -> None:
+    loop, client = asyncio.get_running_loop(), project.client
 
     async def ask(params: types.ApplyWorkspaceEditParams) -> object:
         return await client.request(types.WORKSPACE_APPLY_EDIT, params)
@@ -41,7 +41,7 @@ def link_editor(site: Site) -> None:
         if not client.capability("workspace.applyEdit"):
             fix = "Save your files, and apply it with `claimant execute`."
             raise ClaimantError("This editor cannot apply edits.", fix, code=ErrorCode.UNAVAILABLE)
-        places = Places(site, site.documents, {})
+        places = Places(project, project.documents, {})
         for name, edit in edits.items():
             content = places.file(name).content
             if SourceFile.of(content if isinstance(content, str) else content.text).text != edit.before:
@@ -57,4 +57,4 @@ def link_editor(site: Site) -> None:
                 cause, "Undo any part that it made, and run it again.", code=ErrorCode.CONFLICT
             )
 
-    site.context().residence.kept(EditorLink).apply = apply
+    project.session.editor = apply

@@ -5,17 +5,17 @@ import os
 import threading
 from pathlib import Path
 
+from lsp_server.frontends.lsp.background import Worker
 from lsp_server.frontends.lsp.claim_feed import ClaimFeed
 from lsp_server.frontends.lsp.disk_events import Role, folders_to_watch, role_of
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.editing import link_editor
-from lsp_server.frontends.lsp.lane import Worker
+from lsp_server.frontends.lsp.own_file_feed import OwnFileFeed, may_be_evidence, may_be_own_file
 from lsp_server.frontends.lsp.pin_feed import PinFeed
-from lsp_server.frontends.lsp.remark_feed import RemarkFeed, may_be_evidence, may_have_remarks
-from lsp_server.frontends.lsp.session import Session
-from lsp_server.frontends.lsp.site import Site
+from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.frontends.lsp.state import ServerState
 from lsp_server.frontends.lsp.watching import DiskWatcher
-from lsp_server.service.setup.upkeep import keep_up
+from lsp_server.history.expiry import delete_expired
 from lsp_server.workspace.snapshot import kind_of, language_without_engine
 from lsp_server.workspace.workspace import Workspace
 
@@ -26,40 +26,42 @@ _WATCH_PAUSE_SECONDS = 0.3
 
 
 class Folder:
-    def __init__(self, session: Session, workspace: Workspace) -> None:
-        self.site = site = Site(session, workspace)
-        self.claims = ClaimFeed(site, on_judged=self._start_the_rest)
-        self.pins = PinFeed(site, on_located=self._watch_files_in_use)
-        self.remarks = RemarkFeed(site)
+    def __init__(self, server: ServerState, workspace: Workspace) -> None:
+        self.project = project = OpenProject(server, workspace)
+        self.claims = ClaimFeed(project, on_judged=self._start_the_rest)
+        self.pins = PinFeed(project, on_located=self._watch_files_in_use)
+        self.own_files = OwnFileFeed(project)
         self.listing = Worker("listing")
-        self._watching = site.lane("watcher", self._watch)
+        self._watching = project.task("watcher", self._watch)
         self._watcher = DiskWatcher(self.disk_changed)
         self._watched_files: set[Path] = set()
         self._started = False
         self._not_on_disk: set[Path] = set()
-        link_editor(site)
+        link_editor(project)
         self.claims.request()
 
     @property
     def settled(self) -> bool:
-        return all(lane.idle for lane in self.site.lanes)
+        return all(task.idle for task in self.project.tasks)
 
     def name_of(self, path: Path) -> str:
         """Empty for a file in a store outside the workspace."""
-        return path.relative_to(self.site.root).as_posix() if path.is_relative_to(self.site.root) else ""
+        return (
+            path.relative_to(self.project.root).as_posix() if path.is_relative_to(self.project.root) else ""
+        )
 
     def stop(self) -> None:
-        for lane in self.site.lanes:
-            lane.close()
+        for task in self.project.tasks:
+            task.close()
         threading.Thread(target=self._watcher.stop, daemon=True).start()
 
     def close(self) -> None:
         self.stop()
         gc.unfreeze()
-        for feed in (self.claims, self.pins, self.remarks):
-            self.site.session.board.post(feed, {})
+        for feed in (self.claims, self.pins, self.own_files):
+            self.project.server.publisher.publish(feed, {})
         for event in ("claimsChanged", "evidenceChanged"):
-            self.site.client.announce(event, self.site.label())
+            self.project.client.announce(event, self.project.label())
 
     def opened(self, document: Document) -> None:
         self._track_existence(document.path)
@@ -73,7 +75,7 @@ class Folder:
 
     def saved(self, path: Path) -> None:
         self._track_existence(path)
-        role = role_of(self.site, path)
+        role = role_of(self.project, path)
         if self._watcher.refusals:
             # Nobody reports changes there, so each save must look at every file.
             self.settings_changed()
@@ -81,8 +83,8 @@ class Folder:
             self._content_saved()
         else:
             self.disk_changed(path, is_folder=False)
-        if may_have_remarks(path):
-            self.remarks.saved(path)
+        if may_be_own_file(path):
+            self.own_files.saved(path)
         self._answer(path)
 
     def closed(self, path: Path) -> None:
@@ -95,22 +97,22 @@ class Folder:
         self.claims.reread()
         self.claims.request(pause)
         if self._started:
-            self.claims.consulting.request()
+            self.claims.running_tools.request()
             self._collection_changed(pause)
 
     def settings_changed(self, pause: float = 0) -> None:
-        self.site.reload_settings()
+        self.project.reload_settings()
         self.look_again(pause)
         self._watch_again()
 
     def store_changed(self) -> None:
-        """A command has written something, and the editor should not wait to hear of it from the disk."""
-        self.site.reload_settings()
+        """A command has written something, and the editor should not wait to learn of it from the disk."""
+        self.project.reload_settings()
         self.claims.request()
         self._collection_changed(0)
 
     def disk_changed(self, path: Path, is_folder: bool) -> None:
-        role, pause = role_of(self.site, path), _DISK_PAUSE_SECONDS
+        role, pause = role_of(self.project, path), _DISK_PAUSE_SECONDS
         if role is Role.LISTING or (is_folder and path.name != "__pycache__"):
             self._watch_again()
         if role is Role.SETTINGS:
@@ -124,15 +126,15 @@ class Folder:
         elif role is Role.CONTENT:
             self._content_changed(path, is_folder)
         may_be_report = role is Role.CONTENT and path.suffix in (".sarif", ".json")
-        if self.site.imports_reports and (may_be_report or path in self.claims.import_files):
-            self.claims.consulting.request(pause)
+        if self.project.imports_reports and (may_be_report or path in self.claims.import_files):
+            self.claims.running_tools.request(pause)
         # A bundle's verdict depends on the signature and the prompt beside it.
-        if any(path.parent == document.path.parent for document in self.remarks.documents()):
-            self.remarks.lane.request(pause)
+        if any(path.parent == document.path.parent for document in self.own_files.documents()):
+            self.own_files.task.request(pause)
 
     def _content_changed(self, path: Path, is_folder: bool) -> None:
         name, claims = self.name_of(path), self.claims
-        if name in self.site.documents:
+        if name in self.project.documents:
             # The editor's text is what counts, and our own saves come back this way too.
             self._track_existence(path)
             if claims.has_read(name) or kind_of(name) != "python":
@@ -152,29 +154,29 @@ class Folder:
         self._content_saved()
 
     def _content_saved(self) -> None:
-        self.claims.consulting.request()
+        self.claims.running_tools.request()
         self._relocate_pins()
 
     def _text_changed(self, path: Path, document: Document | None, pause: float) -> None:
-        if may_have_remarks(path):
-            self.remarks.lane.request(pause)
-        if self.pins.view.strays and may_be_evidence(path):
-            self.pins.lane.request(pause)
+        if may_be_own_file(path):
+            self.own_files.task.request(pause)
+        if self.pins.view.unplaced and may_be_evidence(path):
+            self.pins.task.request(pause)
         if not (name := self.name_of(path)):
             return
-        self.site.hold(name, document)
+        self.project.hold(name, document)
         if self.claims.depends_on(name):
             self.claims.text_changed()
             self.claims.request(pause, answer=path if document else None)
         if self._started and self.pins.depends_on(name):
-            self.pins.lane.request(pause)
+            self.pins.task.request(pause)
 
     def _answer(self, path: Path) -> None:
         """An open or a save always gets diagnostics, if only to say that there are none."""
         if self.claims.depends_on(self.name_of(path)):
             self.claims.request(answer=path)
-        elif not may_have_remarks(path):
-            self.site.session.board.post(self, {}, always=[path])
+        elif not may_be_own_file(path):
+            self.project.server.publisher.publish(self, {}, always=[path])
 
     def _reread(self, path: Path) -> None:
         name = self.name_of(path)
@@ -192,12 +194,12 @@ class Folder:
 
     def _collection_changed(self, pause: float) -> None:
         self.pins.collection_changed(pause)
-        self.remarks.lane.request(pause)
+        self.own_files.task.request(pause)
 
     def _relocate_pins(self) -> None:
         # After a pause, so that the diagnostics of a save have the interpreter to themselves.
-        if self.pins.view.by_file or self.pins.view.strays:
-            self.pins.lane.request(_TYPING_PAUSE_SECONDS)
+        if self.pins.view.by_file or self.pins.view.unplaced:
+            self.pins.task.request(_TYPING_PAUSE_SECONDS)
 
     def _start_the_rest(self) -> None:
         """Once the first diagnostics are out, since everything shares one interpreter."""
@@ -206,14 +208,14 @@ class Folder:
             # The index is millions of lasting objects. A collection that walked them would stall a save.
             gc.freeze()
             self._watching.request()
-            self.claims.consulting.request()
-            self.pins.lane.request()
-            threading.Thread(target=keep_up, args=(self.site.workspace,), daemon=True).start()
+            self.claims.running_tools.request()
+            self.pins.task.request()
+            threading.Thread(target=delete_expired, args=(self.project.workspace,), daemon=True).start()
 
     def _files_in_use(self) -> set[Path]:
         """Those that may lie in an ignored folder, as `build/bundle.json` does."""
-        pinned = {self.site.root / name for name in self.pins.view.by_file}
-        return pinned | {document.path for document in self.remarks.documents()}
+        pinned = {self.project.root / name for name in self.pins.view.by_file}
+        return pinned | {document.path for document in self.own_files.documents()}
 
     def _watch_files_in_use(self) -> None:
         if not self._files_in_use() <= self._watched_files:
@@ -225,13 +227,13 @@ class Folder:
             self._watching.request(_WATCH_PAUSE_SECONDS)
 
     async def _watch(self) -> None:
-        site, watcher = self.site, self._watcher
+        project, watcher = self.project, self._watcher
         files = self._watched_files = self._files_in_use()
-        has_new = await self._watching.in_thread(lambda: watcher.watch(folders_to_watch(site, files)))
-        site.warn("watcher", map(_unwatched, sorted(set(watcher.refusals.values()))))
+        has_new = await self._watching.in_thread(lambda: watcher.watch(folders_to_watch(project, files)))
+        project.warn("watcher", map(_unwatched, sorted(set(watcher.refusals.values()))))
         if has_new:
             # What changed before the watch began was not reported, and that may be a new folder.
-            site.reload_settings()
+            project.reload_settings()
             self.look_again()
             self._watching.request()
 

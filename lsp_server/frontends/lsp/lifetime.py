@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from lsp_server.frontends.lsp.lane import wait_for_workers
+from lsp_server.frontends.lsp.background import wait_for_workers
 
 _GRACE_SECONDS = 0.5
 _POLL_SECONDS = 3

@@ -10,7 +10,7 @@ from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
 from lsp_server.frontends.lsp.places import Places
-from lsp_server.frontends.lsp.site import Site
+from lsp_server.frontends.lsp.project import OpenProject
 
 _Json = dict[str, Any]
 
@@ -30,15 +30,15 @@ async def _asked_for(folders: Folders, params: object) -> list[Folder]:
         return [folders.named(asked["root"])] if asked.get("root") else list(folders)
 
     if asked.get("wait"):
-        await folders.session.pulse.until(lambda: all(folder.settled for folder in chosen()))
+        await folders.server.activity.until(lambda: all(folder.settled for folder in chosen()))
     return chosen()
 
 
 async def _claims(folder: Folder) -> _Json:
-    site, view = folder.site, folder.claims.view
+    project, view = folder.project, folder.claims.view
     listing = {
-        **site.label(),
-        "incidental": site.is_incidental,
+        **project.label(),
+        "incidental": project.is_incidental,
         "indexing": folder.claims.indexing,
         "summary": "",
         "unknowns": [],
@@ -47,34 +47,34 @@ async def _claims(folder: Folder) -> _Json:
         "claims": [],
     }
     if view is None or folder.claims.indexing:
-        return listing | {"unknowns": site.failures()}
+        return listing | {"unknowns": project.failures()}
     return listing | await folder.listing.in_thread(
         lambda: {
             "summary": view.judgement.summary,
             "unknowns": view.judgement.conclusion.unknowns,
-            "gaps": [_gap(site, gap) for gap in view.judgement.gaps],
+            "gaps": [_gap(project, gap) for gap in view.judgement.gaps],
             "problems": view.problems,
-            "claims": [_claim(site, view, claim) for claim in view.judgement.claims],
+            "claims": [_claim(project, view, claim) for claim in view.judgement.claims],
         }
     )
 
 
-def _gap(site: Site, gap: Gap) -> _Json:
+def _gap(project: OpenProject, gap: Gap) -> _Json:
     return {
-        **_line_of(site, site.root / gap.file_path, gap.line),
+        **_line_of(project, project.root / gap.file_path, gap.line),
         "file_path": gap.file_path,
         "line": gap.line,
         "reason": gap.reason,
     }
 
 
-def _line_of(site: Site, path: Path, line: int) -> _Json:
+def _line_of(project: OpenProject, path: Path, line: int) -> _Json:
     start = {"line": max(line - 1, 0), "character": 0}
-    return {"uri": site.uri_of(path), "range": {"start": start, "end": start}}
+    return {"uri": project.uri_of(path), "range": {"start": start, "end": start}}
 
 
-def _claim(site: Site, view: ClaimView, claim: Claim) -> _Json:
-    as_json, locate = site.client.protocol.as_json, view.places.locate
+def _claim(project: OpenProject, view: ClaimView, claim: Claim) -> _Json:
+    as_json, locate = project.client.protocol.as_json, view.places.locate
     paths = [
         [
             as_json(locate(step.span))
@@ -87,27 +87,28 @@ def _claim(site: Site, view: ClaimView, claim: Claim) -> _Json:
 
 
 async def _evidence(folder: Folder) -> _Json:
-    site = folder.site
-    places = Places(site, site.documents, {})
+    project = folder.project
+    places = Places(project, project.documents, {})
 
     def gather() -> _Json:
         from lsp_server.evidence.vocabulary import State
 
         everything = {"all_flows": True, "state": list(State)}
-        listing = site.context().run("evidence.list", everything).model_dump(mode="json")
+        listing = project.run("evidence.list", everything)
         for item in listing["evidence"]:
-            item["file_uri"], anchor = site.uri_of(Path(item["path"])), item["anchor"]
+            item["file_uri"], anchor = project.uri_of(Path(item["path"])), item["anchor"]
             if anchor.get("file_path"):
                 span = Span(anchor["file_path"], anchor["start_line"], 0, anchor["end_line"], 0)
-                item |= site.client.protocol.as_json(places.locate(span))
+                item |= project.client.protocol.as_json(places.locate(span))
         return {
-            **site.label(),
-            "incidental": site.is_incidental,
+            **project.label(),
+            "incidental": project.is_incidental,
             "flow": listing["flow"],
-            "budget": site.workspace.settings.token_budget,
+            "budget": project.workspace.settings.token_budget,
             "evidence": listing["evidence"],
             "problems": [
-                one | _line_of(site, site.store / one["path"], one["line"]) for one in listing["problems"]
+                one | _line_of(project, project.store / one["path"], one["line"])
+                for one in listing["problems"]
             ],
         }
 

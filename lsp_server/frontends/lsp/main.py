@@ -1,10 +1,11 @@
 """The server's process: its streams, its start and its end."""
 
 import gc
-import os
 import sys
 import threading
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
+
+from lsp_server.frontends.stdio import take_standard_streams
 
 # Hovering takes the interpreter back from the analysis several times; each wait lasts this long.
 _SWITCH_INTERVAL_SECONDS = 0.001
@@ -14,7 +15,7 @@ _THREAD_STACK_BYTES = 16 << 20
 
 def main() -> NoReturn:
     """Serve one editor over standard input and output, until it leaves."""
-    incoming, outgoing = _take_standard_streams()
+    incoming, outgoing = take_standard_streams()
     sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     threading.stack_size(_THREAD_STACK_BYTES)
 
@@ -27,15 +28,3 @@ def main() -> NoReturn:
     gc.freeze()
     gc.enable()
     asyncio.run(serve(incoming, outgoing))
-
-
-def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Private copies of both, so that no stray `print` or child process can touch the protocol."""
-    sys.stdout.flush()
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(nothing, 0)
-    os.close(nothing)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return incoming, outgoing

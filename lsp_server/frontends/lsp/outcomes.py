@@ -6,27 +6,27 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsp_server.frontends.lsp.delivery import Delivery
-from lsp_server.frontends.lsp.site import Site
+from lsp_server.frontends.lsp.editor_arguments import EditorArguments
+from lsp_server.frontends.lsp.project import OpenProject
 
 _FILE_FIELDS = ("path", "prompt_path", "reply_path", "output_path")
 
 
-def present(site: Site, result: Mapping[str, Any], delivery: Delivery) -> None:
-    client = site.client
-    if delivery.clipboard and result.get("prompt"):
+def present(project: OpenProject, result: Mapping[str, Any], editor_arguments: EditorArguments) -> None:
+    client = project.client
+    if editor_arguments.clipboard and result.get("prompt"):
         client.announce("clipboard", {"text": result["prompt"]})
-    if delivery.announce:
+    if editor_arguments.announce:
         if summary := _summary(result):
             client.show(summary)
         for warning in [*result.get("warnings", ()), *result.get("problems", ())]:
             client.show(
                 warning if isinstance(warning, str) else warning["message"], types.MessageType.Warning
             )
-    if delivery.reveal and (path := _file_of(result)):
+    if editor_arguments.reveal and (path := _file_of(result)):
         # The justification's line is ASCII up to the cursor, so its column is the same in every unit.
         at = types.Position(result["line"], result["column"]) if "column" in result else None
-        if not client.reveal(site.uri_of(path), at):
+        if not client.reveal(project.uri_of(path), at):
             client.show(f"Open {path}{f' at line {at.line + 1}' if at else ''}.")
 
 

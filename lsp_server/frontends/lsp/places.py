@@ -11,7 +11,7 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.spans import Span
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.mapper import Mapper
-from lsp_server.frontends.lsp.site import Site
+from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.workspace.snapshot import SourceFile
 from lsp_server.workspace.text import split_lines
 
@@ -34,16 +34,16 @@ class Places:
 
     def __init__(
         self,
-        site: Site,
+        project: OpenProject,
         documents: Mapping[str, Document],
         analysed: Mapping[str, SourceFile],
         previous: "Places | None" = None,
     ) -> None:
         self.documents = documents
-        self._site = site
+        self._project = project
         self._analysed = analysed
-        self._opened_folders = site.opened_folders
-        same_spelling = previous is not None and previous._opened_folders is site.opened_folders
+        self._opened_folders = project.opened_folders
+        same_spelling = previous is not None and previous._opened_folders is project.opened_folders
         self._reusable: Mapping[str, FileView] = previous._views if previous and same_spelling else {}
         self._views: dict[str, FileView] = {}
 
@@ -62,14 +62,14 @@ class Places:
     def _view(self, name: str, content: Document | str) -> FileView:
         if isinstance(content, Document):
             return FileView(content.path, content.uri, content.mapper, content)
-        path = self._site.root / name
+        path = self._project.root / name
         lines = self._analysed[name].lines if name in self._analysed else split_lines(content)
-        return FileView(path, self._site.uri_of(path), Mapper(lines, self._site.client.unit), content)
+        return FileView(path, self._project.uri_of(path), Mapper(lines, self._project.client.unit), content)
 
     def _text_on_disk(self, name: str) -> str:
         if name in self._analysed:
             return self._analysed[name].text
         try:
-            return self._site.workspace.read_text(name)
+            return self._project.workspace.read_text(name)
         except ClaimantError:
             return ""

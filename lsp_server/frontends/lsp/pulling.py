@@ -10,7 +10,7 @@ _DocumentReport = types.RelatedFullDocumentDiagnosticReport | types.RelatedUncha
 
 async def document_report(folders: Folders, params: types.DocumentDiagnosticParams) -> _DocumentReport:
     """Waits for the text as it is now. During an index, what a preview has found is answer enough."""
-    board, path = folders.session.board, real_path(params.text_document.uri)
+    publisher, path = folders.server.publisher, real_path(params.text_document.uri)
     if path is None:
         return types.RelatedFullDocumentDiagnosticReport(items=[])
 
@@ -19,11 +19,11 @@ async def document_report(folders: Folders, params: types.DocumentDiagnosticPara
         if folder is None:
             return True
         claims = folder.claims
-        is_judged = claims.judging.idle or (claims.indexing and bool(board.diagnostics(path)))
-        return is_judged and folder.remarks.lane.idle and (board.is_current(path) or folder.settled)
+        is_judged = claims.judging.idle or (claims.indexing and bool(publisher.diagnostics(path)))
+        return is_judged and folder.own_files.task.idle and (publisher.is_current(path) or folder.settled)
 
-    await folders.session.pulse.until(is_known)
-    result_id, diagnostics = board.pull(path)
+    await folders.server.activity.until(is_known)
+    result_id, diagnostics = publisher.pull(path)
     if result_id == params.previous_result_id:
         return types.RelatedUnchangedDocumentDiagnosticReport(result_id=result_id)
     return types.RelatedFullDocumentDiagnosticReport(items=diagnostics, result_id=result_id)
@@ -32,16 +32,16 @@ async def document_report(folders: Folders, params: types.DocumentDiagnosticPara
 async def workspace_report(
     folders: Folders, params: types.WorkspaceDiagnosticParams
 ) -> types.WorkspaceDiagnosticReport:
-    session = folders.session
-    await session.pulse.until(lambda: all(folder.claims.judging.idle for folder in folders))
+    server = folders.server
+    await server.activity.until(lambda: all(folder.claims.judging.idle for folder in folders))
     previous = {path: one for one in params.previous_result_ids if (path := real_path(one.uri))}
-    uris = {path: one.uri for path, one in previous.items()} | session.board.posted_uris()
+    uris = {path: one.uri for path, one in previous.items()} | server.publisher.published_uris()
     reports: list[types.WorkspaceDocumentDiagnosticReport] = []
     for path, uri in sorted(uris.items()):
-        if not session.board.is_current(path):
+        if not server.publisher.is_current(path):
             continue
-        result_id, diagnostics = session.board.pull(path)
-        version = session.documents[path].version if path in session.documents else None
+        result_id, diagnostics = server.publisher.pull(path)
+        version = server.documents[path].version if path in server.documents else None
         if path in previous and previous[path].value == result_id:
             reports.append(
                 types.WorkspaceUnchangedDocumentDiagnosticReport(

@@ -12,12 +12,12 @@ from lsp_server.frontends.lsp.folder import Folder
 
 async def quick_fixes(folder: Folder, view: ClaimView, claims: Sequence[Claim]) -> list[types.CodeAction]:
     """None while the engine is busy, since trying a fix would wait for it."""
-    feed, site = folder.claims, folder.site
+    feed, project = folder.claims, folder.project
     if not claims or feed.indexing or not feed.judging.idle:
         return []
 
     def find() -> list[types.CodeAction]:
-        from lsp_server.service.claims.fixes import verified_fixes
+        from lsp_server.edits.quick_fixes.verification import verified_fixes
 
         return [
             types.CodeAction(
@@ -25,12 +25,14 @@ async def quick_fixes(folder: Folder, view: ClaimView, claims: Sequence[Claim]) 
                 types.CodeActionKind.QuickFix.value,
                 diagnostics=list(filter(None, [view.diagnostic(claim.id)])),
                 is_preferred=True,
-                edit=workspace_edit(site.client, view.places, [(edit.span, edit.text) for edit in fix.edits]),
+                edit=workspace_edit(
+                    project.client, view.places, [(edit.span, edit.text) for edit in fix.edits]
+                ),
             )
             for claim in claims
-            for fix in verified_fixes(site.context(), view.judgement, claim)
+            for fix in verified_fixes(project.session.engines, view.judgement, claim)
         ]
 
-    documents = site.documents
+    documents = project.documents
     actions = await feed.judging.in_thread(find)
-    return actions if site.documents is documents else []
+    return actions if project.documents is documents else []

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
+from lsp_server.claims.hover import hover_text
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
+from lsp_server.frontends.lsp.own_file_feed import may_be_evidence
 from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX
-from lsp_server.frontends.lsp.remark_feed import may_be_evidence
-from lsp_server.service.claims.hover import hover_text
 
 _PATIENCE_SECONDS = 1.0
 
@@ -24,7 +24,7 @@ async def hover(folder: Folder, document: Document, params: types.HoverParams) -
     text = "\n\n---\n\n".join(filter(None, parts))
     if not text:
         return None
-    formats = folder.site.client.capability("textDocument.hover.contentFormat")
+    formats = folder.project.client.capability("textDocument.hover.contentFormat")
     is_plain = isinstance(formats, list) and "markdown" not in formats
     return types.Hover(
         types.MarkupContent(types.MarkupKind.PlainText if is_plain else types.MarkupKind.Markdown, text)
@@ -33,14 +33,14 @@ async def hover(folder: Folder, document: Document, params: types.HoverParams) -
 
 async def code_lenses(folder: Folder, document: Document, _: types.CodeLensParams) -> list[types.CodeLens]:
     name, pins = folder.name_of(document.path), folder.pins
-    await folder.site.session.pulse.until(lambda: pins.lane.idle and not pins.is_unread)
+    await folder.project.server.activity.until(lambda: pins.task.idle and not pins.is_unread)
     return [
         types.CodeLens(
             document.mapper.lines(pin.start_line, pin.start_line),
             types.Command(
                 pin.lens,
                 f"{COMMAND_PREFIX}evidence.context",
-                arguments=[{"id": pin.uid, "root": str(folder.site.root), "reveal": True}],
+                arguments=[{"id": pin.uid, "root": str(folder.project.root), "reveal": True}],
             ),
         )
         for pin in pins.pins_in(name)
@@ -55,7 +55,7 @@ async def completions(
     line, mapper = params.position.line + 1, document.mapper
 
     def find() -> list[types.CompletionItem]:
-        from lsp_server.service.evidence.assisting import complete
+        from lsp_server.evidence.editor.assistance import complete
 
         column = mapper.column(params.position)
         return [
@@ -67,10 +67,12 @@ async def completions(
                     types.Range(mapper.position(line, offer.start_column), params.position), offer.label
                 ),
             )
-            for offer in complete(folder.site.context(), document.path, document.text, line, column)
+            for offer in complete(
+                folder.project.session.collection(), document.path, document.text, line, column
+            )
         ]
 
-    return await folder.remarks.lane.in_thread(find)
+    return await folder.own_files.task.in_thread(find)
 
 
 async def definitions(
@@ -78,20 +80,20 @@ async def definitions(
 ) -> list[types.Location]:
     if not may_be_evidence(document.path):
         return []
-    site, line, column = folder.site, params.position.line + 1, document.mapper.column(params.position)
+    project, line, column = folder.project, params.position.line + 1, document.mapper.column(params.position)
 
     def find() -> list[types.Location]:
-        from lsp_server.service.evidence.assisting import definition
+        from lsp_server.evidence.editor.assistance import definition
 
         return [
             types.Location(
-                site.uri_of(target.path),
+                project.uri_of(target.path),
                 types.Range(types.Position(target.start_line - 1, 0), types.Position(target.end_line, 0)),
             )
-            for target in definition(site.context(), document.path, document.text, line, column)
+            for target in definition(project.session.collection(), document.path, document.text, line, column)
         ]
 
-    return await folder.remarks.lane.in_thread(find)
+    return await folder.own_files.task.in_thread(find)
 
 
 async def catch_up(folder: Folder, document: Document, also: Callable[[], bool] = lambda: True) -> None:
@@ -100,8 +102,8 @@ async def catch_up(folder: Folder, document: Document, also: Callable[[], bool] 
 
     def is_current() -> bool:
         claims_are = claims.judging.idle or not claims.depends_on(name) or claims.view_of(name) is not None
-        return claims_are and (pins.lane.idle or pins.are_current_in(name)) and also()
+        return claims_are and (pins.task.idle or pins.are_current_in(name)) and also()
 
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            await folder.site.session.pulse.until(lambda: claims.indexing or is_current())
+            await folder.project.server.activity.until(lambda: claims.indexing or is_current())

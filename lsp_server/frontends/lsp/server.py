@@ -12,7 +12,6 @@ from lsprotocol import types
 
 from lsp_server import VERSION
 from lsp_server.frontends.lsp import actions, listings, pulling, reading
-from lsp_server.frontends.lsp.board import SOURCE
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.commands import Commands, command_names
 from lsp_server.frontends.lsp.documents import Document
@@ -21,7 +20,8 @@ from lsp_server.frontends.lsp.folders import Folders
 from lsp_server.frontends.lsp.framing import message_bodies
 from lsp_server.frontends.lsp.lifetime import Lifetime
 from lsp_server.frontends.lsp.protocol import Protocol, connect
-from lsp_server.frontends.lsp.session import Session
+from lsp_server.frontends.lsp.publisher import SOURCE
+from lsp_server.frontends.lsp.state import ServerState
 
 
 async def serve(incoming: BinaryIO, outgoing: BinaryIO) -> NoReturn:
@@ -47,7 +47,7 @@ def _initialize(protocol: Protocol, lifetime: Lifetime, given: object) -> dict[s
     if isinstance(editor := params.get("processId"), int) and editor > 0:
         lifetime.end_with(editor)
     client = Client(protocol, params)
-    folders = Folders(Session(client))
+    folders = Folders(ServerState(client))
     _serve_notifications(protocol, folders)
     _serve_requests(protocol, folders)
     protocol.initialized = True

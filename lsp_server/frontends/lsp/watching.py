@@ -1,4 +1,4 @@
-"""Hearing of changes on disk from the operating system. Editors that promise to report them miss some."""
+"""Learning of changes on disk from the operating system. Editors that promise to report them miss some."""
 
 import asyncio
 import contextlib

@@ -1,8 +1,9 @@
 """The last assembled bundle, as MCP resources."""
 
-from mcp import MCPError, types
+import mcp_types as types
 
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.frontends.mcp.protocol import ProtocolError
 from lsp_server.workspace.files import read_text
 from lsp_server.workspace.workspace import Workspace
 
@@ -22,7 +23,7 @@ def list_resources() -> types.ListResourcesResult:
 
 def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
     if uri not in _FILES:
-        raise MCPError(types.INVALID_PARAMS, f"There is no such resource. Try {' or '.join(_FILES)}.")
+        raise ProtocolError(f"There is no such resource. Try {' or '.join(_FILES)}.")
     relative, mime_type, _ = _FILES[uri]
     try:
         file = workspace.stored(relative)
@@ -30,7 +31,7 @@ def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
             raise ClaimantError("No bundle has been assembled.", "Call flow_assemble first.")
         text = read_text(file)
     except ClaimantError as error:
-        raise MCPError(types.INVALID_PARAMS, str(error)) from error
+        raise ProtocolError(str(error)) from error
     return types.ReadResourceResult(
         contents=[types.TextResourceContents(uri=uri, mime_type=mime_type, text=text)]
     )

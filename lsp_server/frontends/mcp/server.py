@@ -1,26 +1,21 @@
 """Answering MCP requests."""
 
-import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO
 
-import anyio.from_thread
-import anyio.to_thread
-from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+import mcp_types as types
 
-from lsp_server import VERSION
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.envelope import StructuredError
 from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.contracts.progress import Reporter
 from lsp_server.frontends.mcp import resources, tools
 from lsp_server.frontends.mcp.pages import Page, Pages, as_text
+from lsp_server.frontends.mcp.protocol import Call, Connection, ProtocolError
 from lsp_server.frontends.unattended import run_unattended
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.operations.table import offered_by
+from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 _INSTRUCTIONS = """\
@@ -32,59 +27,43 @@ user can resume an `escalation`: show it to them. Code and reasons in results ar
 _PROGRESS_EVERY_SECONDS = 0.25
 
 
-def create_server(workspace: Workspace) -> Server[Any]:
-    handlers = _Handlers(workspace)
-    return Server(
-        "claimant",
-        version=VERSION,
-        instructions=_INSTRUCTIONS,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_resources=handlers.list_resources,
-        on_read_resource=handlers.read_resource,
-    )
+def serve(workspace: Workspace, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+    offered = _Tools(workspace)
+    handlers: dict[str, Callable[[Call], types.Result]] = {
+        "tools/list": offered.list_tools,
+        "tools/call": offered.call_tool,
+        "resources/list": lambda _: resources.list_resources(),
+        "resources/read": lambda call: resources.read_resource(workspace, call.params.uri),
+    }
+    Connection(handlers, _INSTRUCTIONS, outgoing).serve(incoming)
 
 
-class _Handlers:
+class _Tools:
     def __init__(self, workspace: Workspace) -> None:
-        self._residence = Residence(workspace)
+        self._session = Session(workspace, FrontEnd.MCP)
         self._operations = {tools.tool_name(operation): operation for operation in offered_by(FrontEnd.MCP)}
         self._pages = Pages()
 
-    async def list_tools(self, _: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+    def list_tools(self, _: Call) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[*map(tools.tool_for, self._operations.values()), tools.next_page_tool()]
         )
 
-    async def call_tool(
-        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        if params.name not in (*self._operations, tools.NEXT_PAGE):
-            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Try {', '.join(self._operations)}.")
-        reporter = _CallReporter(request)
+    def call_tool(self, call: Call) -> types.CallToolResult:
+        if call.params.name not in (*self._operations, tools.NEXT_PAGE):
+            raise ProtocolError(f"There is no such tool. Try {', '.join(self._operations)}.")
         try:
-            page = await anyio.to_thread.run_sync(
-                self._call, params.name, params.arguments or {}, reporter, abandon_on_cancel=True
-            )
+            page = self._page(call.params.name, call.params.arguments or {}, _CallReporter(call))
         except ClaimantError as error:
             return _result(StructuredError.of(error).model_dump(mode="json"), is_error=True)
-        finally:
-            reporter.ended.set()
         return _result(page, is_error=False)
 
-    async def list_resources(self, _: ServerRequestContext[Any], __: object) -> types.ListResourcesResult:
-        return resources.list_resources()
-
-    async def read_resource(
-        self, _: ServerRequestContext[Any], params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
-        return await anyio.to_thread.run_sync(resources.read_resource, self._residence.workspace, params.uri)
-
-    def _call(self, name: str, arguments: Mapping[str, Any], reporter: "_CallReporter") -> Page:
+    def _page(self, name: str, arguments: Mapping[str, Any], reporter: "_CallReporter") -> Page:
         if name == tools.NEXT_PAGE:
             return self._pages.at(tools.NextPageRequest.parse(arguments).cursor)
-        context = Context(self._residence, FrontEnd.MCP, reporter)
-        result = run_unattended(context, self._operations[name], arguments).model_dump(mode="json")
+        result = run_unattended(self._session, self._operations[name], arguments, reporter).model_dump(
+            mode="json"
+        )
         return self._pages.first(result | {"messages": reporter.messages or None})
 
 
@@ -95,26 +74,22 @@ def _result(body: Page, *, is_error: bool) -> types.CallToolResult:
 
 
 class _CallReporter(Reporter):
-    def __init__(self, request: ServerRequestContext[Any]) -> None:
+    def __init__(self, call: Call) -> None:
         self.messages: list[str] = []
-        self.ended = threading.Event()
-        self._session = request.session
+        self._call = call
         self._steps = 0
         self._next_report = time.monotonic() + _PROGRESS_EVERY_SECONDS
 
     def progress(self, title: str, done: int, total: int) -> None:
-        if time.monotonic() < self._next_report or self.ended.is_set():
+        if time.monotonic() < self._next_report:
             return
         self._next_report = time.monotonic() + _PROGRESS_EVERY_SECONDS
         self._steps += 1  # MCP's number may only grow, and ours starts again with each stage.
-        with suppress(RuntimeError, anyio.ClosedResourceError, anyio.BrokenResourceError):
-            anyio.from_thread.run(
-                self._session.report_progress, self._steps, None, f"{title}: {done}/{total}"
-            )
+        self._call.report_progress(self._steps, f"{title}: {done}/{total}")
 
     def say(self, message: str) -> None:
         self.messages.append(message)
 
     def checkpoint(self) -> None:
-        if self.ended.is_set():
+        if self._call.cancelled.is_set():
             raise Cancelled

@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from mcp import types
+import mcp_types as types
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
 
-from lsp_server.service.messages import Request
-from lsp_server.service.operation import Operation
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.request import Request
 
 NEXT_PAGE = "next_page"
 

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import BeforeValidator, Field
 
+from lsp_server.contracts.base import Result
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
 from lsp_server.contracts.grades import Severity
-from lsp_server.service.messages import Cli, Metavar, Request, Result, Short
-from lsp_server.service.operation import FrontEnd, Operation
+from lsp_server.operations.operation import Operation
+from lsp_server.operations.request import Cli, Metavar, Request, Short
 
 
 class EchoRequest(Request):
@@ -43,7 +45,7 @@ class Echo(Result):
         return int(self.given.get("act") == "no")
 
 
-def echo(context, request: EchoRequest) -> Echo:
+def echo(session, request: EchoRequest, reporter) -> Echo:
     faults = {
         "refuse": ClaimantError("It \x1b[2Jcannot be.", "Try another.", field="act"),
         "crash": KeyError("oops"),
@@ -55,9 +57,9 @@ def echo(context, request: EchoRequest) -> Echo:
         choices = {"Keep": False, "Delete": True} if request.act == "choose" else None
         raise InputNeeded("Which?", "Pass --answer.", field="answer", choices=choices)
     if request.act == "talk":
-        context.reporter.say("A note.")
-        context.reporter.stream("A reply")
-    workspace = context.workspace
+        reporter.say("A note.")
+        reporter.stream("A reply")
+    workspace = session.workspace
     given = request.model_dump(mode="json", exclude_unset=True, exclude={"format"})
     return Echo(given=given, root=str(workspace.root), store=str(workspace.store))
 
@@ -71,7 +73,7 @@ def table(monkeypatch):
     ]
     for row in rows:
         vars(row)["function"] = echo
-    monkeypatch.setattr("lsp_server.service.table.operations", lambda: {row.name: row for row in rows})
+    monkeypatch.setattr("lsp_server.operations.table.OPERATIONS", rows)
 
 
 def test_only_what_was_typed_is_passed(cli):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.service.specs.shop import analyze, rename
+from tests.agents.specs.shop import analyze, rename
 
 TestClient = pytest.importorskip("fastapi.testclient").TestClient
 app = pytest.importorskip("lsp_server.frontends.http.app")

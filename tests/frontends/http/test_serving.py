@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lsp_server.audit.log import AuditLog
+from lsp_server.history.log import AuditLog
+from tests.agents.specs.shop import analyze
 from tests.frontends.http.served import fuzz, served
-from tests.service.specs.shop import analyze
 
 pytest.importorskip("fastapi")
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from lsprotocol import types
 
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
-from tests.claimants.models import stand_in
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.session import Session
+from tests.claims.claimants.models import stand_in
+from tests.client import Client
 from tests.frontends.lsp.editor import INJECTION, STORE, lines
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -86,7 +87,7 @@ async def test_an_agents_claim_appears_in_the_open_editor(puller, project):
         "quote": "amount - 1",
         "reason": "Short",
     }
-    Context(Residence(project.workspace), FrontEnd.MCP).run("claims.submit", {"findings": [finding]})
+    Client(Session(project.workspace, FrontEnd.MCP)).run("claims.submit", {"findings": [finding]})
     await puller.until(lambda: puller.diagnostics("pay.py"))
     assert puller.diagnostics("pay.py")[0].severity == types.DiagnosticSeverity.Hint
 

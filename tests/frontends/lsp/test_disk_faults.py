@@ -8,8 +8,8 @@ import pytest
 
 from examples import scripted_editor
 from examples.scripted_editor import RequestFailed, ScriptedEditor
+from tests.claims.samples import files_under
 from tests.frontends.lsp.editor import INJECTION, SAFE_VIEWS, VIEWS
-from tests.service.claims.samples import files_under
 
 # Permissions do not bind root, so the interpreter refuses each change while the first argument exists.
 READ_ONLY_SERVER = """

@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types
 
-from tests.service.specs.shop import FILES, rename
+from tests.agents.specs.shop import FILES, rename
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

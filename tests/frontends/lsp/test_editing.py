@@ -8,12 +8,12 @@ from lsprotocol import types
 
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.spans import Span
+from lsp_server.edits.editor import FileEdit
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.editing import link_editor
-from lsp_server.frontends.lsp.session import Session
-from lsp_server.frontends.lsp.site import Site
-from lsp_server.service.editor.link import EditorLink, FileEdit
+from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.frontends.lsp.state import ServerState
 
 ABLE = {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}}
 RENAME = {
@@ -30,10 +30,10 @@ async def apply(project, requests, *, capabilities=ABLE, buffer='"😀"; old()\r
     project.write({"open.py": "", "closed.py": "def old(): ...\n"})
     client = Client(Mock(), {"capabilities": capabilities})
     client.request = answer
-    site, path = Site(Session(client), project.workspace), project.root / "open.py"
-    site.hold("open.py", Document(path.as_uri(), path, 7, buffer, client.unit))
-    link_editor(site)
-    await asyncio.to_thread(site.context().residence.kept(EditorLink).apply, "Rename old", RENAME)
+    opened, path = OpenProject(ServerState(client), project.workspace), project.root / "open.py"
+    opened.hold("open.py", Document(path.as_uri(), path, 7, buffer, client.unit))
+    link_editor(opened)
+    await asyncio.to_thread(opened.session.editor, "Rename old", RENAME)
 
 
 async def test_it_is_one_edit_with_the_version_of_each_open_file(project):

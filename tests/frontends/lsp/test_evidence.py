@@ -8,9 +8,9 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.frontends.lsp.uris import real_path
-from lsp_server.service.operation import FrontEnd
-from lsp_server.service.table import offered_by
+from lsp_server.operations.table import offered_by
 from tests.frontends.lsp.editor import INJECTION, lines
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")

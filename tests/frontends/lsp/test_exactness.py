@@ -6,10 +6,11 @@ import random
 
 import pytest
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.engine.taint.flow.results import SIZES
-from lsp_server.service.context import Context, Residence
-from lsp_server.service.operation import FrontEnd
+from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
+from tests.client import Client
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -138,7 +139,7 @@ class History:
         workspace = Workspace(self.project.root)
         workspace.buffers = dict(self.buffers)
         arguments = {"mode": workspace.settings.editor_mode, "no_cache": True}
-        return Context(Residence(workspace), FrontEnd.CLI).run("check", arguments)
+        return Client(Session(workspace, FrontEnd.CLI)).run("check", arguments)
 
 
 @pytest.mark.parametrize(("seed", "size"), list(zip(SEEDS, itertools.cycle(SIZES))))

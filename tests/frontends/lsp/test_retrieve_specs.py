@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.service.retrieval.store import FILES, spec
+from tests.retrieval.store import FILES, spec
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -1,1 +1,1 @@
-from tests.service.specs.shop import plug, shop  # noqa: F401
+from tests.agents.specs.shop import plug, shop  # noqa: F401

@@ -1,21 +1,54 @@
 import asyncio
 import json
 import os
+import socket
 import threading
+from contextlib import asynccontextmanager
 
+import anyio
 import jsonschema
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.shared.message import SessionMessage
+from mcp_types import jsonrpc_message_adapter
 
 from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.frontends.mcp import pages
-from lsp_server.frontends.mcp.server import create_server
+from lsp_server.frontends.mcp.server import serve
+from tests.agents.specs.shop import COMMAND_INJECTION, UNSAFE_CALL, analyze, rename
 from tests.frontends.http.served import CLAIMANT
-from tests.service.specs.shop import COMMAND_INJECTION, UNSAFE_CALL, analyze, rename
+
+
+@asynccontextmanager
+async def in_this_process(workspace):
+    """A transport for the SDK's client, so that a test can reach into the server."""
+    ours, theirs = socket.socketpair()
+    streams = theirs.makefile("rb"), theirs.makefile("wb")
+    serving = asyncio.create_task(asyncio.to_thread(serve, workspace, *streams))
+    reader, writer = await asyncio.open_connection(sock=ours, limit=1 << 24)
+    received, from_server = anyio.create_memory_object_stream(100)
+    to_server, sent = anyio.create_memory_object_stream(100)
+
+    async def receive():
+        async for line in reader:
+            await received.send(SessionMessage(jsonrpc_message_adapter.validate_json(line)))
+
+    async def send():
+        async for each in sent:
+            writer.write(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
+
+    relays = [asyncio.create_task(relay()) for relay in (receive, send)]
+    try:
+        yield from_server, to_server
+    finally:
+        for relay in relays:
+            relay.cancel()
+        writer.close()
+        await serving
 
 
 def connected(project):
-    return Client(create_server(project.workspace))
+    return Client(in_this_process(project.workspace))
 
 
 async def call(client, tool, **arguments):
@@ -137,7 +170,7 @@ async def test_a_call_reports_progress_and_stops_when_cancelled(shop, plug):
     stopped, progressed = threading.Event(), asyncio.Event()
 
     def execute(execution, spec):
-        reporter = execution.context.reporter
+        reporter = execution.reporter
         try:
             while not stopped.wait(0.02):
                 reporter.progress("Renaming", 1, 2)

@@ -1,1 +1,1 @@
-"""Text output: one module for each area of the service, with its `RENDERERS` by operation name."""
+"""Text output: one module for each area of `operations`, with its `RENDERERS` by operation name."""

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 
 if TYPE_CHECKING:
-    from lsp_server.service.bundles.messages import AssembleRequest, AssembleResult, ItemCost
-    from lsp_server.service.bundles.report import ReportRequest, ReportResult
-    from lsp_server.service.bundles.submit import SubmitRequest, SubmitResult
-    from lsp_server.service.bundles.verify import VerifyRequest, VerifyResult
-    from lsp_server.service.review.outcomes import Judged
+    from lsp_server.agents.review.outcomes import Judged
+    from lsp_server.agents.submission import SubmitResult
+    from lsp_server.bundles.results import AssembleResult, ItemCost
+    from lsp_server.operations.bundles.assemble import AssembleRequest
+    from lsp_server.operations.bundles.report import ReportRequest, ReportResult
+    from lsp_server.operations.bundles.submit import SubmitRequest
+    from lsp_server.operations.bundles.verify import VerifyRequest, VerifyResult
 
 _STYLES = {
     "passed": "green", "failed": "bold red", "skipped": "yellow",

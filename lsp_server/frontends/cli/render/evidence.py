@@ -7,18 +7,18 @@ from lsp_server.frontends.cli.output import Cell, Output, Part, Renderer, displa
 from lsp_server.workspace.wording import counted, one_line
 
 if TYPE_CHECKING:
-    from lsp_server.service.evidence.flows import FlowChange, FlowListing
-    from lsp_server.service.evidence.listing import Listing
-    from lsp_server.service.evidence.refreshing import Refreshed
-    from lsp_server.service.evidence.results import Change, ItemView, ProblemView
-    from lsp_server.service.evidence.showing import (
+    from lsp_server.evidence.refreshing import Refreshed
+    from lsp_server.evidence.results import Change, ItemView, ProblemView
+    from lsp_server.operations.evidence.flows import FlowChange, FlowListing
+    from lsp_server.operations.evidence.listing import Listing
+    from lsp_server.operations.evidence.maintenance import Suggestions
+    from lsp_server.operations.evidence.showing import (
         Graph,
         ItemContext,
         Justification,
         Neighbour,
         Neighbourhood,
     )
-    from lsp_server.service.evidence.suggesting import Suggestions
 
 _STYLES = {
     "fresh": "green", "moved": "cyan", "changed": "yellow", "ambiguous": "red", "lost": "red",

@@ -6,9 +6,10 @@ from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.specs import claim_row, show_escalation, show_execution
 
 if TYPE_CHECKING:
+    from lsp_server.agents.jobs.campaigns import CampaignResult
+    from lsp_server.agents.jobs.runner import Job
     from lsp_server.contracts.envelope import StructuredError
-    from lsp_server.service.jobs.campaigns import CampaignResult
-    from lsp_server.service.jobs.managing import Job, Jobs
+    from lsp_server.operations.jobs import Jobs
 
 
 def show_jobs(result: "Jobs", request: object, out: Output) -> None:

@@ -6,9 +6,9 @@ from lsp_server.frontends.cli.output import Output, Renderer, styled
 from lsp_server.workspace.wording import counted
 
 if TYPE_CHECKING:
-    from lsp_server.service.policy.checking import Checked
-    from lsp_server.service.policy.sealing import Signed, Verified
-    from lsp_server.service.policy.statistics import Stats
+    from lsp_server.claims.advice.signing import Signed, Verified
+    from lsp_server.claims.advice.statistics import Stats
+    from lsp_server.operations.policy import Checked
 
 _STYLES = {
     "error": "bold red", "warning": "yellow", "info": "dim",

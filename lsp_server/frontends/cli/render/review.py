@@ -7,7 +7,7 @@ from lsp_server.frontends.cli.render.runs import place_of, step_rows
 from lsp_server.frontends.cli.render.specs import show_replay_hint
 
 if TYPE_CHECKING:
-    from lsp_server.service.review.outcomes import Judged
+    from lsp_server.agents.review.outcomes import Judged
 
 _STYLES = {"confirmed": "bold red", "refuted": "bold green", "ungrounded": "dim", "unchecked": "bold yellow"}
 

@@ -8,8 +8,8 @@ from lsp_server.frontends.cli.render.specs import show_escalation
 
 if TYPE_CHECKING:
     from lsp_server.contracts.claims import Evidence, Location
-    from lsp_server.service.runs.explaining import ExplainedClaim, ExplainedRun, Explanation
-    from lsp_server.service.runs.replay import Replay
+    from lsp_server.history.explanation import ExplainedClaim, ExplainedRun, Explanation
+    from lsp_server.history.replay import Replay
 
 
 def place_of(location: "Location", out: Output) -> str:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from lsp_server.frontends.cli.output import Output, Renderer, styled
 
 if TYPE_CHECKING:
-    from lsp_server.service.setup.doctor import Diagnosis
-    from lsp_server.service.setup.purge import Purge
-    from lsp_server.service.setup.trust import Trust
+    from lsp_server.operations.setup.doctor import Diagnosis
+    from lsp_server.operations.setup.purge import Purge
+    from lsp_server.operations.setup.trust import Trust
 
 _STATUS_STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "problem": "bold red"}
 

@@ -7,11 +7,11 @@ from lsp_server.frontends.cli.render.claims import show_envelope
 from lsp_server.frontends.cli.render.claims.text import NOT_CODE
 
 if TYPE_CHECKING:
+    from lsp_server.agents.specs.planning import Plan
+    from lsp_server.agents.specs.sessions import Sessions
+    from lsp_server.agents.specs.validation import Validation
     from lsp_server.contracts.claims import Claim
     from lsp_server.contracts.envelope import Escalation, ResultEnvelope
-    from lsp_server.service.specs.planning import Plan
-    from lsp_server.service.specs.sessions import Sessions
-    from lsp_server.service.specs.validation import Validation
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 

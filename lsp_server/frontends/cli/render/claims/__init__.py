@@ -7,8 +7,8 @@ from lsp_server.frontends.cli.output import Output, Renderer, styled
 from lsp_server.frontends.cli.render.claims.text import show_envelope
 
 if TYPE_CHECKING:
-    from lsp_server.service.claims.export import ExportResult
-    from lsp_server.service.claims.messages import CheckRequest, CheckResult
+    from lsp_server.claims.export import ExportResult
+    from lsp_server.operations.claims.check import CheckRequest, CheckResult
 
 __all__ = ["RENDERERS", "show_envelope"]
 

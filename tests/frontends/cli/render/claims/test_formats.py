@@ -3,7 +3,7 @@ import json
 import jsonschema
 
 from lsp_server.frontends.cli.output import display_width
-from tests.service.claims.samples import (
+from tests.claims.samples import (
     APP,
     SAFE_LINE,
     SHARED_SARIF,

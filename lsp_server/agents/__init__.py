@@ -1,0 +1,1 @@
+"""What agents and models ask for and say: specs, jobs and reviews, within guardrails."""

@@ -1,1 +1,0 @@
-"""Assembling, sealing, verifying and presenting bundles. Must not know how claims or pins are found."""

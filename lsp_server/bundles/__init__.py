@@ -1,0 +1,1 @@
+"""Selecting, assembling, sealing, verifying and presenting bundles."""

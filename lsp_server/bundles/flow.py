@@ -1,0 +1,122 @@
+"""Assembling a flow's evidence, and saying what went in."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from lsp_server.bundles import assembly
+from lsp_server.bundles.assembly import Composition, Findings
+from lsp_server.bundles.gathering import AssemblyOptions, Gathered, gather
+from lsp_server.bundles.pins import Pinned, pinned
+from lsp_server.bundles.results import AssembleResult, ItemCost
+from lsp_server.bundles.selection import OverBudget
+from lsp_server.claims.checker import Checker
+from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.progress import Reporter
+from lsp_server.evidence.view import CollectionView
+from lsp_server.redaction.masker import Masker
+from lsp_server.workspace.text import split_lines
+from lsp_server.workspace.wording import counted
+
+
+class FlowAssembly(NamedTuple):
+    collection: Pinned
+    gathered: Gathered
+    composition: Composition
+    result: AssembleResult
+
+    def record_use(self) -> None:
+        items = self.collection.items
+        self.collection.view.record_use(items[item.evidence_id] for item in self.composition.included)
+
+
+def assemble_flow(
+    view: CollectionView, checker: Checker, options: AssemblyOptions, reporter: Reporter, *, dry_run: bool
+) -> FlowAssembly:
+    """Writes nothing. A dry run that is over the budget gives the least that must go in."""
+    collection = pinned(view, options.choice)
+    gathered, findings = gather(checker, options, collection.pins, collection.task, reporter)
+    _refuse_shifted_code(collection, gathered)
+    too_much = None
+    try:
+        composition = assembly.assemble(gathered.material, findings, gathered.texts)
+    except OverBudget as error:
+        if not dry_run:
+            raise
+        too_much, choice = str(error), options.choice.model_copy(update={"budget": error.needed})
+        composition = assembly.assemble(
+            gathered.material.model_copy(update={"choice": choice}), findings, gathered.texts
+        )
+    result = _described(collection, gathered, findings, composition)
+    if dry_run:
+        result = result.model_copy(update={"summary": too_much or f"Would assemble {result.summary}."})
+    return FlowAssembly(collection, gathered, composition, result)
+
+
+def _refuse_shifted_code(collection: Pinned, gathered: Gathered) -> None:
+    """A file that changed between being searched and being read would put a pin on the wrong lines."""
+    texts = gathered.texts
+    lines_of = cache(lambda path: split_lines(texts[path]))
+    for pin in (pin for pin in collection.pins if pin.is_found and pin.file_path in texts):
+        lines = lines_of(pin.file_path)[pin.start_line - 1 : pin.end_line]
+        if "\n".join(lines) != collection.found_texts[pin.evidence_id]:
+            raise ClaimantError(
+                f"{pin.file_path} changed during assembly. Nothing was written.",
+                "Assemble again.",
+                code=ErrorCode.CONFLICT,
+            )
+
+
+def _described(
+    collection: Pinned, gathered: Gathered, findings: Findings, composition: Composition
+) -> AssembleResult:
+    pins = {pin.evidence_id: pin for pin in collection.pins}
+    masker, budget = (
+        Masker.of(gathered.material.settings, gathered.material.reported),
+        gathered.material.choice.budget,
+    )
+
+    def left_out(name: str, reason: str) -> ItemCost:
+        pin, item = pins[name], composition.quoted.get(name)
+        return ItemCost(
+            evidence_id=name,
+            title=item.title if item else masker.text(pin.title),
+            place=pin.place,
+            status=pin.status,
+            tokens=item.tokens if item else None,
+            reason=reason,
+        )
+
+    parts = [counted(len(composition.included), "item")]
+    parts += [f"and {counted(len(composition.claims), 'claim')}"] * bool(composition.claims)
+    parts += [f"in {composition.tokens:,}", f"of {budget:,} tokens" if budget else "tokens"]
+    asides = [f"{len(composition.left_out):,} left out"] * bool(composition.left_out)
+    asides += [f"{counted(composition.masked, 'place')} masked"] * bool(composition.masked)
+    return AssembleResult(
+        summary=" ".join(parts) + (f" ({', '.join(asides)})" if asides else ""),
+        digest=composition.digest,
+        tokens=composition.tokens,
+        budget=budget,
+        masked=composition.masked,
+        claims=len(composition.claims),
+        included=[
+            ItemCost(place=item.place, **item.model_dump(include=set(ItemCost.model_fields)))
+            for item in composition.included
+        ],
+        left_out=[left_out(name, reason) for name, reason in composition.left_out.items()],
+        notes=[*collection.notes, *findings.notes, *_cautions(collection, composition)],
+        prompt=composition.prompt,
+    )
+
+
+def _cautions(collection: Pinned, composition: Composition) -> Iterator[str]:
+    for status, consequence in (
+        ("changed", "Changed since it was pinned, and quoted as it is now"),
+        ("ambiguous", "Matching several places, so the stored text is quoted"),
+        ("lost", "No longer found, so the stored text is quoted"),
+    ):
+        if names := [f"E{item.evidence_id}" for item in composition.included if item.status == status]:
+            yield f"{consequence}: {', '.join(names)}. See `claimant evidence refresh`."
+    for item in composition.included:
+        if (state := collection.items[item.evidence_id].state) != "active":
+            yield f"E{item.evidence_id} is not active ({state}), but is included because {item.reason}."

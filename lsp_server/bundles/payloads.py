@@ -1,0 +1,114 @@
+"""The payloads of Claimant's own sections. All text in them is masked."""
+
+from typing import TypeVar
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from lsp_server.bundles.document import Bundle
+from lsp_server.bundles.material import Choice, Lines, PinStatus
+from lsp_server.contracts.base import Contract, field_problems
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.grades import Basis, Severity
+
+
+class Payload(Contract):
+    # A later release may add fields to a payload, and this one must still read its bundles.
+    model_config = ConfigDict(extra="ignore")
+
+
+class Item(Lines, Payload):
+    evidence_id: str
+    title: str
+    evidence_type: str
+    relevance: str
+    justification: str
+    context_note: str
+    tags: list[str]
+    status: PinStatus
+    language: str
+    code: str | None
+    code_digest: str
+    masked_ranges: list[tuple[int, int]]
+    relations: dict[str, list[str]]
+    claim_ids: list[str]
+    reason: str = ""
+    tokens: int = 0
+
+    @property
+    def is_stored_text(self) -> bool:
+        return self.status in ("lost", "ambiguous")
+
+
+class LeftOut(Payload):
+    evidence_id: str
+    reason: str
+
+
+class EvidencePayload(Payload):
+    items: list[Item] = []
+    left_out: list[LeftOut] = []
+
+
+class QuotedStep(Lines, Payload):
+    start_col: int
+    end_col: int
+    note: str
+    code: str | None
+    """The step's first lines."""
+
+
+class QuotedClaim(Payload):
+    id: str
+    type: str
+    severity: Severity
+    confidence_basis: Basis
+    cwe: int | None
+    claimants: list[str]
+    message: str
+    location: QuotedStep
+    paths: list[list[QuotedStep]]
+    assumptions: list[str]
+    unknowns: list[str]
+    advice: str | None
+    advice_ref: str | None
+
+
+class ClaimsPayload(Payload):
+    claims: list[QuotedClaim] = []
+    elsewhere: int = 0
+    """How many standing claims touch none of the evidence, and so are not in the bundle."""
+
+
+class TaskPayload(Payload):
+    title: str = ""
+    request: str = ""
+    flow: str | None = None
+    tags: list[str] = []
+    choice: Choice = Choice()
+
+
+class WorkspacePayload(Payload):
+    claimant_version: str = ""
+    commit: str | None = None
+    modified_files: list[str] = []
+    snapshot_id: str = ""
+    coverage: float | None = Field(default=None, ge=0, le=1)
+    not_covered: list[str] = []
+    evidence_mode: str = "full"
+    masking: list[str] = []
+    masked: int = 0
+
+
+_Payload = TypeVar("_Payload", bound=Payload)
+
+
+def read_payload(bundle: Bundle, section_type: str, model: type[_Payload]) -> _Payload:
+    """A section that is absent reads as an empty one."""
+    try:
+        return model.model_validate(bundle.payload(section_type) or {})
+    except ValidationError as error:
+        field, problem = field_problems(error)[0]
+        raise ClaimantError(
+            f"The bundle's {section_type} section is not as Claimant writes it: {field}: {problem}.",
+            "Assemble it again with `claimant flow assemble`.",
+        ) from None

@@ -1,0 +1,150 @@
+"""Turning pins and claims into what a bundle may show of them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from lsp_server.bundles.material import Pin
+from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep
+from lsp_server.contracts.claims import Claim, Location
+from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.spans import PathStep, Span
+from lsp_server.redaction.forbidden import is_forbidden
+from lsp_server.redaction.masker import Masker
+from lsp_server.redaction.reported import Reported
+from lsp_server.signing.digests import digest_bytes
+
+_STEP_LINES = 4
+_STEP_LINE_LENGTH = 400
+
+
+@dataclass(frozen=True)
+class GroundedClaim:
+    claim: Claim
+    paths: Sequence[Sequence[PathStep]] = ()
+
+    @property
+    def span(self) -> Span:
+        at = self.claim.location
+        return Span(at.file_path, at.start_line, at.start_col, at.end_line, at.end_col)
+
+    def spans(self) -> Iterator[Span]:
+        yield self.span
+        yield from (step.span for path in self.paths for step in path)
+
+
+def code_digest(code: str) -> str:
+    """Always of masked text: the digest of a line with a weak password would give the password away."""
+    return "sha256:" + digest_bytes(code.encode("utf-8", "replace"))
+
+
+def claims_on(pins: Sequence[Pin], claims: Sequence[GroundedClaim]) -> dict[str, list[GroundedClaim]]:
+    """For each pin, the claims whose place or path touches its lines."""
+    pinned_files = {pin.file_path for pin in pins}
+    on_line: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for index, grounded in enumerate(claims):
+        for span in grounded.spans():
+            if span.file_path in pinned_files:
+                for line in range(span.start_line, span.end_line + 1):
+                    on_line[span.file_path, line].add(index)
+
+    def touching(pin: Pin) -> list[GroundedClaim]:
+        lines = range(pin.start_line, pin.end_line + 1) if pin.stored_text is None else ()
+        found = {index for line in lines for index in on_line.get((pin.file_path, line), ())}
+        return [claims[index] for index in sorted(found)]
+
+    return {pin.evidence_id: touching(pin) for pin in pins}
+
+
+class Quoter:
+    """Applies masking, forbidden paths and `ref_only`. No text reaches a bundle but through it."""
+
+    def __init__(
+        self, settings: BundleSettings, texts: Mapping[str, str], reported: Iterable[Reported] = ()
+    ) -> None:
+        self.masker = Masker.of(settings, reported, thorough=True)
+        self.is_forbidden: Callable[[str], bool] = cache(lambda path: is_forbidden(path, settings))
+        self._texts = texts
+        self._shows_code = settings.evidence_mode == "full"
+
+    def learn(self, pins: Sequence[Pin], claims: Sequence[GroundedClaim]) -> None:
+        """Meet every secret first, so that one is masked even where it is mentioned before its file."""
+        for pin in pins:
+            if text := self._texts.get(pin.file_path):
+                self.masker.learn(text, pin.start_line, pin.end_line, pin.file_path)
+        for grounded in claims:
+            self.masker.learn_claim(grounded.claim, self._texts.get(grounded.span.file_path, ""))
+            for span in grounded.spans():
+                if text := self._texts.get(span.file_path):
+                    self.masker.learn(text, span.start_line, span.end_line, span.file_path)
+
+    def item(self, pin: Pin, claim_ids: list[str]) -> Item:
+        prose = self.masker.prose
+        if pin.stored_text is None:
+            code = self.masker.excerpt(
+                self._texts[pin.file_path], pin.start_line, pin.end_line, pin.file_path
+            )
+        else:
+            code = self.masker.fragment(pin.stored_text, pin.file_path)
+        return Item(
+            evidence_id=pin.evidence_id,
+            title=prose(pin.title),
+            evidence_type=pin.evidence_type,
+            relevance=pin.relevance,
+            justification=prose(pin.justification),
+            context_note=prose(pin.context_note),
+            tags=[prose(tag) for tag in pin.tags],
+            status=pin.status or "fresh",
+            file_path=pin.file_path,
+            start_line=pin.start_line,
+            end_line=pin.end_line,
+            language=pin.language,
+            code=code.text if self._shows_code else None,
+            code_digest=code_digest(code.text),
+            masked_ranges=code.ranges,
+            relations=pin.relations,
+            claim_ids=claim_ids,
+        )
+
+    def claim(self, grounded: GroundedClaim) -> QuotedClaim:
+        claim, obligation = grounded.claim, grounded.claim.proof_obligation
+        # What is said about code quotes it, and so is withheld along with it.
+        may_quote = self._shows_code and not any(self.is_forbidden(s.file_path) for s in grounded.spans())
+
+        def said(texts: list[str]) -> list[str]:
+            return [self.masker.text(text) for text in texts] if may_quote else []
+
+        return QuotedClaim(
+            id=claim.id,
+            type=claim.type,
+            severity=claim.severity,
+            confidence_basis=claim.confidence_basis,
+            cwe=claim.cwe,
+            claimants=claim.claimants,
+            message="".join(said([claim.message])),
+            location=self._step(grounded.span, ""),
+            paths=[[self._step(s.span, "".join(said([s.note]))) for s in path] for path in grounded.paths],
+            assumptions=said(obligation.assumptions),
+            unknowns=said(obligation.unknowns),
+            advice=self.masker.text(claim.advice.advice) if claim.advice else None,
+            advice_ref=claim.advice.evidence_ref if claim.advice else None,
+        )
+
+    def _step(self, span: Span, note: str) -> QuotedStep:
+        code, text = None, self._texts.get(span.file_path)
+        if (
+            text is not None
+            and span.start_line
+            and self._shows_code
+            and not self.is_forbidden(span.file_path)
+        ):
+            last = min(span.end_line, span.start_line + _STEP_LINES - 1)
+            lines = self.masker.lines(text, span.start_line, last, span.file_path).split("\n")
+            code = "\n".join(
+                line[:_STEP_LINE_LENGTH] + "…" * (len(line) > _STEP_LINE_LENGTH) for line in lines
+            )
+        place = Location(**span._asdict())
+        return QuotedStep(
+            **dict(place if text is None else self.masker.place(text, place)), note=note, code=code
+        )

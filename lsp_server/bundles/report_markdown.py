@@ -1,0 +1,93 @@
+"""A report as Markdown. Nothing from the bundle can become markup, a tag or a link."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep
+from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS, numbered, relations_of
+from lsp_server.bundles.report import NO_FINDINGS, Report
+from lsp_server.workspace.wording import code_block, code_span
+from lsp_server.workspace.wording import escape_markdown as _text
+
+
+def render_markdown(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report))) + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield f"# {_text(report.title)}"
+    yield f"{report.headline}."
+    yield _quoted(report.task.request)
+    yield "\n".join(
+        f"- **{label}:** {' — '.join(filter(None, [value and code_span(value), _text(remark)]))}"
+        for label, value, remark in report.facts()
+    )
+    yield "## Findings"
+    yield "" if report.claims.claims else NO_FINDINGS
+    items_by_claim = report.items_by_claim()
+    for severity, claims in report.findings_by_severity().items():
+        yield f"### {severity.capitalize()}"
+        for claim in claims:
+            yield from _finding(claim, items_by_claim.get(claim.id, []))
+    yield "## Evidence" if report.evidence.items else ""
+    for item in report.evidence.items:
+        yield from _item(item)
+    for name, payload in report.other_sections.items():
+        yield f"## Section {code_span(name)}"
+        yield code_block(json.dumps(payload, indent=2, ensure_ascii=False), "json")
+    yield "## Not covered"
+    yield "\n".join(f"- {_text(gap)}" for gap in report.gaps())
+
+
+def _finding(claim: QuotedClaim, items: list[Item]) -> Iterator[str]:
+    yield f"#### {code_span(claim.type)} at {code_span(claim.location.place)}"
+    yield _text(claim.message)
+    facts = [
+        ("Basis", f"{claim.confidence_basis}: {BASIS_MEANINGS[claim.confidence_basis]}"),
+        (
+            "Claim",
+            f"{claim.id}{f', CWE-{claim.cwe}' if claim.cwe else ''}, from {', '.join(claim.claimants)}",
+        ),
+        ("Evidence", ", ".join(f"E{item.evidence_id}" for item in items)),
+        *(("Assumes", assumption) for assumption in claim.assumptions),
+        *(("Unknown", unknown) for unknown in claim.unknowns),
+    ]
+    yield _facts(facts)
+    if not claim.paths:
+        yield _code(claim.location)
+    for number, path in enumerate(claim.paths, 1):
+        yield f"Path {number} of {len(claim.paths)}:" if len(claim.paths) > 1 else "Path:"
+        for position, step in enumerate(path, 1):
+            marker = f"{position}. "
+            yield f"{marker}{code_span(step.place)} {_text(step.note)}".rstrip()
+            yield textwrap.indent(_code(step), " " * len(marker))
+    yield f"**Advice:** {_text(claim.advice)}" if claim.advice else ""
+
+
+def _item(item: Item) -> Iterator[str]:
+    yield f"### {_text(f'E{item.evidence_id}: {item.title}').removesuffix(':')}"
+    yield f"{code_span(item.place)}, {_text(item.evidence_type)}, {_text(item.relevance)} relevance"
+    yield _quoted(item.justification)
+    yield _facts(
+        [
+            (item.status.capitalize(), CAUTIONS.get(item.status, "")),
+            ("Note", item.context_note),
+            ("Tags", ", ".join(item.tags)),
+            ("Relations", "; ".join(relations_of(item))),
+            ("Digest", item.code_digest if item.code is None else ""),
+        ]
+    )
+    yield "" if item.code is None else code_block(numbered(item.code, item.start_line), item.language)
+
+
+def _facts(facts: list[tuple[str, str]]) -> str:
+    return "\n".join(f"- **{label}:** {_text(text)}" for label, text in facts if text)
+
+
+def _code(step: QuotedStep) -> str:
+    return "" if step.code is None else code_block(numbered(textwrap.dedent(step.code), step.start_line))
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {_text(line)}".rstrip() for line in text.strip().split("\n")) if text.strip() else ""

@@ -1,0 +1,1 @@
+"""Claims and their judgement: claimants, arbitration, advice, verdicts and the baseline."""

@@ -1,0 +1,39 @@
+"""What the settings and the request set aside or grade differently."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+from lsp_server.claims.arbitration.entrant import Entrant
+from lsp_server.claims.claimants.rules import is_named
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.settings.claims import Override
+
+EVERYWHERE = ["*"]
+
+
+def apply_overrides(entrants: Sequence[Entrant], overrides: Sequence[Override]) -> None:
+    for override in overrides:
+        covers = path_matcher(tuple(override.paths))
+        where = "" if override.paths == EVERYWHERE else f" for {', '.join(override.paths)}"
+        for entrant in entrants:
+            claim = entrant.candidate.claim
+            if where and not covers(claim.location.file_path):
+                continue
+            for name in (claim.type, entrant.candidate.claimant):
+                if entrant.void is None and is_named(override.disable, name):
+                    entrant.void = f"Ignored: the settings disable {name}{where}"
+                for pattern, severity in override.severity.items():
+                    if is_named([pattern], name):
+                        entrant.severity = severity
+
+
+@lru_cache(maxsize=256)
+def path_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    try:
+        return lru_cache(maxsize=None)(GitIgnoreSpec.from_lines(patterns).match_file)
+    except ValueError as error:
+        raise ClaimantError(
+            f"`overrides` has a wrong path pattern: {error}.", "Write it as in .gitignore.", field="overrides"
+        ) from error

@@ -1,0 +1,106 @@
+"""A claim in Markdown: who claimed what, the verdict, and what it rests on."""
+
+from collections.abc import Iterator
+
+from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.summary import fate
+from lsp_server.contracts.claims import Claim
+from lsp_server.workspace.wording import code_span, counted, escape_markdown
+
+_MOST_CLAIMS = 5
+_MOST_STEPS = 12
+
+
+def claims_at(judgement: Judgement, file_path: str, line: int) -> list[Claim]:
+    """Those that stand come first. A superseded claim is left out where its winner is on the line too."""
+    here = [
+        claim
+        for claim in judgement.claims_by_file.get(file_path, ())
+        if claim.location.start_line <= line <= claim.location.end_line and fate(claim) != "outdated"
+    ]
+    spoken_for = {
+        rival.id for claim in here if fate(claim) != "superseded" for rival in judgement.rivals(claim.id)
+    }
+    shown = (claim for claim in here if claim.id not in spoken_for)
+    return sorted(
+        shown, key=lambda claim: (claim.suppressed, -claim.confidence_basis.rank, -claim.severity.rank)
+    )
+
+
+def hover_text(judgement: Judgement, file_path: str, line: int) -> str | None:
+    claims = claims_at(judgement, file_path, line)
+    parts = [describe(judgement, claim) for claim in claims[:_MOST_CLAIMS]]
+    if len(claims) > _MOST_CLAIMS:
+        parts.append(f"And {counted(len(claims) - _MOST_CLAIMS, 'more claim')}.")
+    return "\n\n---\n\n".join(parts) or None
+
+
+def describe(judgement: Judgement, claim: Claim) -> str:
+    grades = [claim.severity, claim.confidence_basis, f"confidence {claim.confidence:.2f}"]
+    grades += [f"CWE-{claim.cwe}"] if claim.cwe else []
+    obligation = claim.proof_obligation
+    blocks = [
+        f"**{escape_markdown(claim.type)}** · {' · '.join(grades)}",
+        escape_markdown(claim.message),
+        f"**Verdict:** {_verdict(judgement, claim)}",
+        f"**Advice:** {escape_markdown(claim.advice.advice)}"
+        if claim.advice and not claim.suppressed
+        else "",
+        _listed("Claimed by", list(_claimants(judgement, claim))),
+        _path(judgement, claim),
+        _listed(
+            "The proof assumes" if fate(claim) == "refuted" else "Assumes",
+            [*map(escape_markdown, obligation.assumptions)],
+        ),
+        _listed("Wrong if", [*map(escape_markdown, obligation.broken_if)]),
+        _listed("Unknown", [*map(escape_markdown, obligation.unknowns)]),
+        _listed("Against it", [*map(escape_markdown, judgement.entrant(claim.id).candidate.counterevidence)]),
+        code_span(claim.id),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _verdict(judgement: Judgement, claim: Claim) -> str:
+    if fate(claim) == "superseded":
+        place = judgement.rivals(claim.id)[0].location
+        return f"Superseded by the claim at {code_span(f'{place.file_path}:{place.start_line}')}."
+    text = escape_markdown(claim.suppression_reason or "Stands")
+    if verdict := judgement.verdict(claim.id):
+        event = verdict.event
+        who = f"by {escape_markdown(event.user_id or 'someone')} on {escape_markdown(event.timestamp[:10])}"
+        why = f": {escape_markdown(event.reason)}" if event.reason else ""
+        text += f" ({who})" if fate(claim) == "rejected" else f". {event.feedback_type.past_tense} {who}{why}"
+    for event in judgement.inputs.proposals:
+        if event.target_id == claim.id and not verdict:
+            reason = escape_markdown(event.reason or "no reason given")
+            text += f". An agent proposes to {event.feedback_type} it: {reason}"
+    return text
+
+
+def _claimants(judgement: Judgement, claim: Claim) -> Iterator[str]:
+    for each in (claim, *judgement.rivals(claim.id)):
+        basis = each.confidence_basis + (f", calls itself {each.claimed_basis}" if each.claimed_basis else "")
+        said = "" if each is claim else f": {escape_markdown(each.message)}"
+        yield f"{code_span(each.claimants[0])} ({basis}){said}"
+
+
+def _path(judgement: Judgement, claim: Claim) -> str:
+    paths = judgement.paths(claim.id)
+    if not paths:
+        return ""
+    steps = [
+        f"{number}. {code_span(f'{step.span.file_path}:{step.span.start_line}')} {escape_markdown(step.note)}"
+        for number, step in enumerate(paths[0], 1)
+    ]
+    if len(steps) > _MOST_STEPS:
+        steps[_MOST_STEPS - 2 : -1] = [
+            f"{_MOST_STEPS - 1}. … {counted(len(steps) - _MOST_STEPS + 1, 'step')} …"
+        ]
+    title = "**Path**" + (f" (1 of {len(paths):,})" if len(paths) > 1 else "")
+    return "\n".join([title, "", *steps])
+
+
+def _listed(title: str, items: list[str]) -> str:
+    if len(items) < 2:
+        return f"**{title}:** {items[0]}" if items else ""
+    return "\n".join([f"**{title}**", "", *(f"- {item}" for item in items)])

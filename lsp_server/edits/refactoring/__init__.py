@@ -1,0 +1,1 @@
+"""Refactorings as minimal text edits. Must not know claims, editors or the audit log."""

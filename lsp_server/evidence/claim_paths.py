@@ -1,0 +1,104 @@
+"""Pinning a claim: each step of its best path becomes an item."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from lsp_server.anchors.anchor import Place
+from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.spans import PathStep
+from lsp_server.evidence.adding import PinOptions, first_pin_notice, joined_tags
+from lsp_server.evidence.format.writing import Description
+from lsp_server.evidence.item import Link, new_uid
+from lsp_server.evidence.pinning import Pinner
+from lsp_server.evidence.relating import archive_superseded
+from lsp_server.evidence.results import Change
+from lsp_server.evidence.selectors import Selector
+from lsp_server.evidence.store import EvidenceStore
+from lsp_server.evidence.view import CollectionView, changed
+from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, State
+from lsp_server.workspace.wording import counted
+
+
+def pin_claim(view: CollectionView, claim: Claim, path: Sequence[PathStep], options: PinOptions) -> Change:
+    """Each step depends on the one before, so that a bundle keeps the path whole and in order."""
+    stops = _stops(claim, path)
+    pinner = Pinner(view, include_ignored=options.include_ignored)
+    pinner.masker.learn_claim(claim, pinner.source(claim.location.file_path).text)
+    anchors = [pinner.pin(Selector(*place)) for place in stops]
+    is_grave = claim.severity.rank >= Severity.HIGH.rank
+    about = Description(
+        evidence_type=options.type or EvidenceType.BUG_INVESTIGATION,
+        relevance=options.relevance or (Relevance.HIGH if is_grave else Relevance.MEDIUM),
+        tags=joined_tags([claim.type], options.tags),
+        flow=view.flow_slug,
+        claim_id=claim.id,
+    )
+
+    with view.store.changing() as transaction:
+        collection = transaction.collection
+        asked = options.links(collection)
+        # Steps that are pinned already are kept, which also completes a pin that was interrupted.
+        pinned = {
+            view.place(item).place: item
+            for item in collection.items
+            if (item.claim_id, item.flow) == (claim.id, about.flow) and item.state is not State.ARCHIVED
+        }
+        names: list[tuple[str, str]] = []
+        for place in stops:
+            known, rank = pinned.get(place), None if names else options.rank
+            names.append((known.evidence_id, known.uid) if known else (transaction.take_id(rank), new_uid()))
+        for turn, (anchor, notes) in enumerate(zip(anchors, stops.values(), strict=True)):
+            if anchor.place in pinned:
+                continue
+            neighbours = [names[other] for other in (turn - 1, turn + 1) if 0 <= other < len(names)]
+            links = [Link(Relation.RELATES_TO, *name) for name in neighbours]
+            links += [Link(Relation.DEPENDS_ON, *names[turn - 1])] if turn else []
+            step = f"Step {turn + 1} of {len(stops)} of the {claim.type} path: {'; '.join(notes)}"
+            if turn < len(stops) - 1:
+                own = replace(
+                    about, justification=pinner.prose(step), context_note=pinner.prose(options.why or "")
+                )
+            else:
+                note = options.note or (claim.message if options.why else step if len(stops) > 1 else "")
+                why = pinner.prose(options.why or claim.message)
+                own = replace(
+                    about,
+                    justification=why,
+                    context_note=pinner.prose(note),
+                    title=pinner.prose(options.title or ""),
+                )
+                links += asked
+            transaction.create(*names[turn], anchor, own, links)
+        archive_superseded(transaction, asked)
+
+    span = f"E{names[0][0]}" + (f" to E{names[-1][0]}" if len(names) > 1 else "")
+    if pinned.keys() >= stops.keys():
+        message = f"This claim is already pinned as {span}."
+    else:
+        message = f"Pinned {counted(len(names), 'step')} of {claim.type} as {span}."
+    warnings = [*pinner.warnings, *first_pin_notice(view.workspace, collection)]
+    return changed(view, message, [uid for _, uid in (names[-1], *names[:-1])], warnings)
+
+
+def _stops(claim: Claim, path: Sequence[PathStep]) -> dict[Place, list[str]]:
+    """The lines that the path visits, each once, with what happens there. The sink comes last."""
+    at = claim.location
+    sink = Place(at.file_path, max(at.start_line, 1), max(at.end_line, at.start_line, 1))
+    stops: dict[Place, list[str]] = {}
+    for step in path:
+        place = Place(step.span.file_path, step.span.start_line, step.span.end_line)
+        place = next((known for known in (sink, *stops) if known.contains(place)), place)
+        if step.note not in stops.setdefault(place, []):
+            stops[place].append(step.note)
+    stops[sink] = stops.pop(sink, [claim.message])
+    return stops
+
+
+def rename_claims(store: EvidenceStore, new_ids: Mapping[str, str]) -> None:
+    """An item names the claim that it was pinned from."""
+    if any(item.claim_id in new_ids for item in store.load().items):
+        with store.changing() as transaction:
+            for item in transaction.collection.items:
+                if item.claim_id and item.claim_id in new_ids:
+                    transaction.edit(item, {"claim_id": new_ids[item.claim_id]})

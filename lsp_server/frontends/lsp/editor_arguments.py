@@ -1,0 +1,78 @@
+"""A command's argument: the keys that are about the editor, and what they mean to an operation."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from lsprotocol import types
+from pydantic import Field, ValidationError
+
+from lsp_server.contracts.base import Contract, field_problems
+from lsp_server.contracts.errors import ClaimantError
+from lsp_server.frontends.lsp.mapper import selected_lines
+from lsp_server.frontends.lsp.uris import real_path
+from lsp_server.operations.operation import Operation
+
+
+class _Position(Contract):
+    line: int = Field(ge=0, lt=2**31)
+    character: int = Field(ge=0, lt=2**31)
+
+
+class _Range(Contract):
+    start: _Position
+    end: _Position
+
+
+class EditorArguments(Contract):
+    """The keys that every command takes beside its operation's own."""
+
+    root: str | None = None
+    uri: str | None = None
+    uri_text: str | None = None
+    """For a file that the editor shows, and has not opened with this server."""
+    range: _Range | None = None
+    announce: bool = False
+    reveal: bool = False
+    clipboard: bool = False
+    keep_options: bool = False
+
+    @classmethod
+    def among(cls, given: dict[str, Any]) -> Self:
+        try:
+            editor_arguments = cls.model_validate(
+                {key: given[key] for key in cls.model_fields if key in given}
+            )
+        except ValidationError as error:
+            field, problem = field_problems(error)[0]
+            raise ClaimantError(f"`{field}` is not valid.", f"{problem}.", field=field) from error
+        if editor_arguments.uri is not None and real_path(editor_arguments.uri) is None:
+            raise ClaimantError(
+                f"{editor_arguments.uri} is not a file.", "Save the buffer first.", field="uri"
+            )
+        if editor_arguments.range and (editor_arguments.uri is None or given.get("source")):
+            raise ClaimantError(
+                "`range` goes with `uri`.", "Give those two, or `source` alone.", field="range"
+            )
+        return editor_arguments
+
+    def implied_arguments(self, operation: Operation, root: Path) -> dict[str, Any]:
+        fields = operation.request_type.model_fields
+        implied = {"to": "clipboard"} if self.clipboard and "to" in fields else {}
+        path = real_path(self.uri) if self.uri else None
+        # Where an item is named, a bare `uri` only chooses the workspace: it must not move the pin.
+        if path and "source" in fields and (self.range or "id" not in fields):
+            implied["source"] = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+            if self.range:
+                ends = (types.Position(end.line, end.character) for end in (self.range.start, self.range.end))
+                implied["source"] += "::{},{}".format(*selected_lines(types.Range(*ends)))
+        return implied
+
+
+def the_one_object(params: types.ExecuteCommandParams) -> dict[str, Any]:
+    arguments = list(params.arguments or ())
+    # Lua cannot tell an empty object from an empty list.
+    if arguments in ([], [None], [[]]):
+        return {}
+    if len(arguments) > 1 or not isinstance(arguments[0], dict):
+        raise ClaimantError(f"{params.command} takes one JSON object.", "Send `arguments` as [{...}].")
+    return arguments[0]

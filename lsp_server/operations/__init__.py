@@ -1,0 +1,1 @@
+"""Each operation once: a request, a result and a few calls. Must not know any protocol or terminal."""

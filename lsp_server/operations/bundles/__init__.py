@@ -1,0 +1,1 @@
+"""Assembling, verifying, submitting and presenting bundles."""

@@ -1,0 +1,1 @@
+"""Checking, and what people say about claims."""

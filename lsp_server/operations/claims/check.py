@@ -1,0 +1,121 @@
+"""`check` and `index`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PrivateAttr
+
+from lsp_server.claims.failing import is_failing
+from lsp_server.claims.inputs import Query
+from lsp_server.claims.summary import not_analysed, unknowns
+from lsp_server.contracts.base import Result
+from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.grades import Basis, Mode, Severity
+from lsp_server.contracts.progress import Reporter
+from lsp_server.history.checks import record_check
+from lsp_server.history.recording import Run
+from lsp_server.operations.claims.fields import Depth, Imports, Tools
+from lsp_server.operations.request import Cli, Metavar, Request
+from lsp_server.session import Session
+from lsp_server.workspace.wording import counted
+
+
+class CheckRequest(Request):
+    """Analyses the whole workspace, and reports on the PATHS given, or on all of it.
+
+    Exits with 1 if a claim stands at or above both --fail-on and --fail-basis, and with 2 if a
+    tool or an import did not run.
+    """
+
+    paths: Annotated[list[str], Cli.POSITIONAL, Cli.FINDS_ROOT] = Field(
+        default=[], description="The files and folders to report on."
+    )
+    mode: Depth = Mode.DEEP
+    template: Annotated[list[str], Cli.PATH_OR_NAME, Metavar("ID|FILE")] = Field(
+        default=[], description="Look only for this claim type, or with this template file."
+    )
+    with_: Tools = []
+    import_: Imports = []
+    min_basis: Basis | None = Field(default=None, description="Hide claims that are less well grounded.")
+    since: Annotated[str | None, Metavar("REV")] = Field(
+        default=None, description="Report what was introduced since the merge base with this revision."
+    )
+    tracked: bool = Field(default=False, description="Leave out the files that git does not track.")
+    show_suppressed: bool = Field(
+        default=False, description="Show suppressed claims too. JSON always has them."
+    )
+    no_repo_suppressions: bool = Field(
+        default=False,
+        description="Disregard the repository's verdicts, baseline, comments, sanitizers and excludes.",
+    )
+    no_cache: bool = Field(default=False, description="Neither read nor write the engine's cache.")
+    fail_on: Severity | Literal["never"] = Field(
+        default=Severity.MEDIUM, description="The least severity that fails the check."
+    )
+    fail_basis: Basis = Field(default=Basis.INFERRED, description="The least basis that fails the check.")
+    format: Literal["text", "json", "sarif"] = Field(
+        default="text", description="How the command line prints it."
+    )
+
+
+class CheckResult(ResultEnvelope, Result):
+    _status: int = PrivateAttr(default=0)
+
+    @classmethod
+    def of(cls, envelope: ResultEnvelope, status: int) -> "CheckResult":
+        result = cls(**dict(envelope))
+        result._status = status
+        return result
+
+    def exit_status(self) -> int:
+        return self._status
+
+
+class IndexRequest(Request):
+    mode: Depth = Mode.DEEP
+
+
+class IndexResult(Result):
+    summary: str
+    files: int
+    functions: int
+    unknowns: list[str] = Field(description="What was not analysed, and why.")
+
+
+def check(session: Session, request: CheckRequest, reporter: Reporter) -> CheckResult:
+    session = session.tracked_part() if request.tracked else session
+    run = Run(session.history, "check", request.model_dump(mode="json"), reporter)
+    query = Query(
+        mode=request.mode,
+        templates=request.template,
+        paths=request.paths,
+        min_basis=request.min_basis,
+        repo_suppressions=not request.no_repo_suppressions,
+        configured=True,
+        tools=request.with_,
+        imports=[session.workspace.named_file(path, session.caller) for path in request.import_],
+        since=request.since,
+        use_cache=not request.no_cache,
+    )
+    judgement = session.checker.check(query, reporter)
+    for message in (*judgement.notes, *judgement.failures):
+        reporter.say(message)
+    failing = 0
+    if isinstance(request.fail_on, Severity):
+        failing = sum(is_failing(claim, request.fail_on, request.fail_basis) for claim in judgement.standing)
+    envelope = record_check(
+        run, judgement, session.secrets.masking(), {"claims_failing": failing, **judgement.since}
+    )
+    session.checker.recent.keep_for_later_commands(judgement)
+    return CheckResult.of(envelope, 2 if judgement.failures else int(failing > 0))
+
+
+def index(session: Session, request: IndexRequest, reporter: Reporter) -> IndexResult:
+    snapshot, inputs = session.workspace.snapshot(), session.checker.inputs(Query(request.mode))
+    with session.engines.handle(inputs.options).analysed(snapshot, reporter) as (_, report):
+        done = f"Indexed {counted(report.functions, 'function')} in {counted(report.files, 'file')}."
+        return IndexResult(
+            summary=f"{done} {not_analysed(snapshot, report, inputs)}".strip(),
+            files=report.files,
+            functions=report.functions,
+            unknowns=unknowns(snapshot, report, inputs),
+        )

@@ -1,0 +1,160 @@
+"""`evidence why`, `related`, `context` and `graph`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lsp_server.anchors.anchor import Status
+from lsp_server.contracts.base import Contract, Result
+from lsp_server.contracts.progress import Reporter
+from lsp_server.evidence import drawing
+from lsp_server.evidence.collection import by_rank
+from lsp_server.evidence.graph import cycles, relation_graph
+from lsp_server.evidence.item import Item
+from lsp_server.evidence.pinning import Pinner
+from lsp_server.evidence.results import ItemView
+from lsp_server.evidence.view import CollectionView
+from lsp_server.evidence.vocabulary import EvidenceType, Relation, State
+from lsp_server.operations.evidence.fields import AllFlows, FlowName, Id
+from lsp_server.operations.request import Request
+from lsp_server.session import Session
+
+Style = Literal["tree", "mermaid", "dot"]
+
+_PROSE = frozenset({"title", "justification", "context_note"})
+
+
+class ItemRequest(Request):
+    id: Id
+
+
+class Justification(Result):
+    evidence_id: str
+    uid: str
+    title: str
+    justification: str
+    context_note: str
+
+
+class Neighbour(Contract):
+    relation: Relation
+    direction: Literal["outgoing", "incoming"]
+    evidence: ItemView
+
+
+class Neighbourhood(Result):
+    subject: ItemView
+    related: list[Neighbour]
+
+
+class ScorePart(Contract):
+    name: str
+    weight: float
+    value: float = Field(description="From 0 to 1. The score is the sum of each weight times its value.")
+    reason: str
+
+
+class ItemContext(ItemView, Result):
+    text: str = Field(description="The code as it is now, masked. Empty if the pin has no place.")
+    stored_text: str
+    diff: str = Field(description="From the stored code to the present, if the pin has changed.")
+    notes: str = Field(description="What people wrote in the file beside its fields.")
+    score_parts: list[ScorePart]
+    related: list[Neighbour]
+
+
+class GraphRequest(Request):
+    format: Style = Field(default="tree", description="How to draw it.")
+    style: Style | None = Field(default=None, description="The same, for the `drawing` of a JSON result.")
+    flow: FlowName = None
+    all_flows: AllFlows = False
+
+
+class Node(Contract):
+    uid: str
+    evidence_id: str
+    name: str
+    title: str
+    state: State
+    evidence_type: EvidenceType
+    path: str
+
+
+class Edge(Contract):
+    source: str = Field(description="A uid.")
+    target: str
+    relation: Relation
+
+
+class Graph(Result):
+    nodes: list[Node]
+    edges: list[Edge]
+    cycles: list[list[str]] = Field(
+        description="The ids on each cycle of `depends_on` that a merge has made."
+    )
+    style: Style
+    drawing: str
+
+
+def why(session: Session, request: ItemRequest, reporter: Reporter) -> Justification:
+    view = session.collection()
+    item = view.collection.named(request.id)
+    fields = {name: getattr(item, name) for name in Justification.model_fields}
+    said = {name: view.masked(fields[name]) for name in fields.keys() & _PROSE}
+    return Justification(**fields | said)
+
+
+def related(session: Session, request: ItemRequest, reporter: Reporter) -> Neighbourhood:
+    view = session.collection()
+    item = view.collection.named(request.id)
+    return Neighbourhood(subject=view.describe(item), related=_neighbours(view, item))
+
+
+def show_context(session: Session, request: ItemRequest, reporter: Reporter) -> ItemContext:
+    view = session.collection()
+    item, pinner = view.collection.named(request.id), Pinner(view)
+    placement = view.place(item)
+    return ItemContext(
+        **dict(view.describe(item)),
+        text=pinner.shown(item, placement),
+        stored_text=pinner.stored(item),
+        diff=pinner.diff(item, placement) if placement.status is Status.CHANGED else "",
+        notes=view.masked(item.notes),
+        score_parts=[ScorePart(**part._asdict()) for part in view.score(item).parts],
+        related=_neighbours(view, item),
+    )
+
+
+def graph(session: Session, request: GraphRequest, reporter: Reporter) -> Graph:
+    view = session.collection(request.flow, all_flows=request.all_flows)
+    known, relations = view.collection.by_uid, relation_graph(view.collection, view.items)
+    items = sorted(map(known.__getitem__, relations.nodes), key=by_rank)
+    edges = [
+        (item, Relation(relation), known[target])
+        for item in items
+        for _, target, relation in relations.out_edges(item.uid, keys=True)
+    ]
+    style = request.style or request.format
+    draw = {"tree": drawing.as_tree, "mermaid": drawing.as_mermaid, "dot": drawing.as_dot}[style]
+    fields = [name for name in Node.model_fields if name != "path"]
+    return Graph(
+        nodes=[Node(**{name: getattr(i, name) for name in fields}, path=view.path_of(i)) for i in items],
+        edges=[Edge(source=source.uid, target=target.uid, relation=kind) for source, kind, target in edges],
+        cycles=[[item.evidence_id for item in cycle] for cycle in cycles(view.collection)],
+        style=style,
+        drawing=draw(items, edges),
+    )
+
+
+def _neighbours(view: CollectionView, item: Item) -> list[Neighbour]:
+    def neighbours(
+        direction: Literal["outgoing", "incoming"], found: list[tuple[Relation, Item]]
+    ) -> list[Neighbour]:
+        return [
+            Neighbour(relation=r, direction=direction, evidence=view.describe(other)) for r, other in found
+        ]
+
+    collection = view.collection
+    return neighbours("outgoing", collection.related(item)) + neighbours(
+        "incoming", collection.incoming(item)
+    )

@@ -1,0 +1,1 @@
+"""Explaining and repeating past runs."""

@@ -1,0 +1,1 @@
+"""Trusting a workspace, checking the installation, and deleting what is kept."""

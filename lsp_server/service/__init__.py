@@ -1,1 +1,0 @@
-"""The operations, each defined once. Must not know any protocol or terminal."""

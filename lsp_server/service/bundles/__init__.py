@@ -1,1 +1,0 @@
-"""Assembling, submitting, verifying and presenting bundles."""

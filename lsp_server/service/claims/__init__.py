@@ -1,1 +1,0 @@
-"""Checking, judging, and what people say about claims."""

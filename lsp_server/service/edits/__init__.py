@@ -1,1 +1,0 @@
-"""Trying and applying edit specs."""

@@ -1,1 +1,0 @@
-"""Checking, signing and trying advice policies."""

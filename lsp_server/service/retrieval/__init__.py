@@ -1,1 +1,0 @@
-"""Retrieval for agents, as a spec, and for people, as suggested evidence."""

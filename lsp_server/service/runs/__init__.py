@@ -1,1 +1,0 @@
-"""Runs: recording them, repeating them and explaining them."""

@@ -1,1 +1,0 @@
-"""Trusting a workspace, and checking that all is in place."""

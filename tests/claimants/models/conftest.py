@@ -1,1 +1,0 @@
-from tests.claimants.models.stand_in import model  # noqa: F401
