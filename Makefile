@@ -20,8 +20,8 @@ setup: $(VENV)/.full ## Install Claimant, its extras and the development tools
 demo: $(VENV)/.base ## Run the whole loop on the example application
 	@$(ACTIVE) "$(BIN)/python" examples/demo.py
 
-test: $(VENV)/.full ## Run the tests; ARGS="-k name" goes to pytest
-	$(ACTIVE) $(RUN) pytest $(ARGS)
+test: $(VENV)/.full ## Run the tests on all cores; ARGS="-k name" goes to pytest, and "-n 0" runs them serially
+	$(ACTIVE) $(RUN) pytest -n auto --dist worksteal $(ARGS)
 
 coverage: $(VENV)/.full ## Run the tests, and fail below 90% of lines and branches
 	$(RUN) coverage erase

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 
-class Symbol(NamedTuple):
+class NamedPart(NamedTuple):
     """Lines count from 1 and include the last."""
 
     name: str
@@ -58,10 +58,10 @@ _HEADING = re.compile(r"(#{1,6})\s+(.+)")
 _SECTION = re.compile(r"\[+([^\[\]]+)\]+\s*$")
 
 
-def outline(path: str, lines: Sequence[str]) -> list[Symbol]:
+def outline(path: str, lines: Sequence[str]) -> list[NamedPart]:
     """In the order in which they start, so that each symbol follows the one that holds it."""
     reader = _READERS.get(path.rpartition(".")[2].lower(), _scripts)
-    found: list[Symbol] = []
+    found: list[NamedPart] = []
     unfinished: list[tuple[int, int]] = []
     last_line = decorated_from = 0
     for statement in reader(lines):
@@ -72,7 +72,7 @@ def outline(path: str, lines: Sequence[str]) -> list[Symbol]:
             outer = f"{found[unfinished[-1][1]].name}." if unfinished else ""
             unfinished.append((statement.depth, len(found)))
             header = statement.first_line
-            found.append(Symbol(outer + statement.name, decorated_from or header, header, header))
+            found.append(NamedPart(outer + statement.name, decorated_from or header, header, header))
         decorated_from = (decorated_from or statement.first_line) if statement.is_decorator else 0
         last_line = statement.last_line
     for _, index in unfinished:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain
 
 from lsp_server.anchors.anchor import Anchor, Place
-from lsp_server.anchors.outline import Symbol, indentation
+from lsp_server.anchors.outline import NamedPart, indentation
 from lsp_server.anchors.source import Source, mark_of, mark_of_start, words_of
 from lsp_server.workspace.masks import MASKS, gaps_in
 
@@ -119,7 +119,7 @@ class Pattern:
             similarity = min(overlap(self.keys, keys), 0.99)
         return Candidate(source, start, end, similarity, self.context(source, start, end))
 
-    def range_of(self, source: Source, symbol: Symbol) -> tuple[int, int]:
+    def range_of(self, source: Source, symbol: NamedPart) -> tuple[int, int]:
         decorated = self.anchor.covers == "decorated symbol"
         return source.range_of(symbol.first_line if decorated else symbol.header_line, symbol.last_line)
 

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
-from lsp_server.anchors.outline import Symbol, outline
+from lsp_server.anchors.outline import NamedPart, outline
 from lsp_server.workspace.text import split_lines
 
 EDGE = "edge"
@@ -75,7 +75,7 @@ class Source:
         return [words_of(key) for key in self.keys]
 
     @cached_property
-    def symbols(self) -> list[Symbol]:
+    def symbols(self) -> list[NamedPart]:
         return outline(self.path, self.lines)
 
     def digest(self, without_lines: Collection[int] = ()) -> str:
@@ -103,17 +103,17 @@ class Source:
         positions = range(end, min(end + count, len(self.keys)))
         return [*(mark_at(self, position) for position in positions), EDGE][:count]
 
-    def symbols_around(self, start: int, end: int) -> Iterator[Symbol]:
+    def symbols_around(self, start: int, end: int) -> Iterator[NamedPart]:
         """The innermost first."""
         if start < end:
             first, last = self.line_numbers[start], self.line_numbers[end - 1]
             earlier = self.symbols[: bisect_right(self.symbols, first, key=lambda symbol: symbol.first_line)]
             yield from (symbol for symbol in reversed(earlier) if last <= symbol.last_line)
 
-    def symbol_around(self, start: int, end: int) -> Symbol | None:
+    def symbol_around(self, start: int, end: int) -> NamedPart | None:
         return next(self.symbols_around(start, end), None)
 
-    def named(self, name: str) -> list[Symbol]:
+    def named(self, name: str) -> list[NamedPart]:
         return [symbol for symbol in self.symbols if symbol.name == name]
 
     def excerpt(self, start_line: int, end_line: int) -> str:

@@ -11,9 +11,9 @@ from lsp_server.bundles.material import AssemblyInputs, Pin
 from lsp_server.bundles.payloads import (
     ClaimsPayload,
     EvidencePayload,
-    Item,
     LeftOut,
     QuotedClaim,
+    QuotedItem,
     TaskPayload,
     WorkspacePayload,
 )
@@ -52,9 +52,9 @@ class Composition:
     digest: str
     created_at: str
     snapshot_id: str
-    included: list[Item]
+    included: list[QuotedItem]
     left_out: dict[str, str]
-    quoted: Mapping[str, Item]
+    quoted: Mapping[str, QuotedItem]
     """Every item that was considered, with its cost, whether it went in or not."""
     claims: list[QuotedClaim]
     masked: int
@@ -105,7 +105,7 @@ class _Draft:
     material: AssemblyInputs
     quoter: Quoter
     pins: dict[str, Pin] = field(default_factory=dict)
-    items: dict[str, Item] = field(default_factory=dict)
+    items: dict[str, QuotedItem] = field(default_factory=dict)
     claims: dict[str, QuotedClaim] = field(default_factory=dict)
     task: TaskPayload = field(default_factory=TaskPayload)
     _masks: dict[tuple[str, str], int] = field(default_factory=dict)
@@ -168,7 +168,7 @@ class _Draft:
             exact=lambda names: count_tokens(self.prompt(names)),
         )
 
-    def chosen_items(self, reasons: Mapping[str, str]) -> list[Item]:
+    def chosen_items(self, reasons: Mapping[str, str]) -> list[QuotedItem]:
         return [
             _related_within(self.items[name], reasons).model_copy(update={"reason": reason})
             for name, reason in reasons.items()
@@ -190,7 +190,7 @@ class _Draft:
         )
 
 
-def _related_within(item: Item, present: Mapping[str, object]) -> Item:
+def _related_within(item: QuotedItem, present: Mapping[str, object]) -> QuotedItem:
     """A reader cannot follow a relation to an item that is not there."""
     relations = {kind: [name for name in names if name in present] for kind, names in item.relations.items()}
     return item.model_copy(update={"relations": {kind: names for kind, names in relations.items() if names}})

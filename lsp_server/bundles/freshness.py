@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Literal
 
-from lsp_server.bundles.payloads import Item
+from lsp_server.bundles.payloads import QuotedItem
 from lsp_server.bundles.quoting import code_digest
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError
@@ -29,7 +29,7 @@ class Freshness(Contract):
         return self.status in ("changed", "missing")
 
 
-def freshness_of(items: list[Item], read_text: Callable[[str], str], masker: Masker) -> list[Freshness]:
+def freshness_of(items: list[QuotedItem], read_text: Callable[[str], str], masker: Masker) -> list[Freshness]:
     """Masked values are not compared, since the bundle knows nothing of them."""
 
     @cache
@@ -43,7 +43,7 @@ def freshness_of(items: list[Item], read_text: Callable[[str], str], masker: Mas
     def masked_lines_of(path: str) -> list[str]:
         return split_lines(masker.whole(read_text(path), path))
 
-    def judged(item: Item) -> Freshness:
+    def judged(item: QuotedItem) -> Freshness:
         named = {"evidence_id": item.evidence_id, "place": item.place}
         if item.is_stored_text:
             return Freshness(**named, status="stored", detail=f"It was {item.status} when it was assembled.")
@@ -59,7 +59,7 @@ def freshness_of(items: list[Item], read_text: Callable[[str], str], masker: Mas
     return [judged(item) for item in items]
 
 
-def _line_now(item: Item, lines: list[str], masked_lines: Callable[[], list[str]]) -> int | None:
+def _line_now(item: QuotedItem, lines: list[str], masked_lines: Callable[[], list[str]]) -> int | None:
     """The nearest line at which the item's code starts."""
     count = max(item.end_line - item.start_line + 1, 1)
     firsts = sorted(range(len(lines) - count + 1), key=lambda first: abs(first + 1 - item.start_line))

@@ -17,7 +17,7 @@ from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.known_secrets import files_with_secrets
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
 from lsp_server.redaction.reported import Reported

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from lsp_server.contracts.base import Contract
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.redaction.reported import Reported
 
 PinStatus = Literal["fresh", "moved", "changed", "ambiguous", "lost"]

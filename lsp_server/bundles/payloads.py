@@ -16,7 +16,7 @@ class Payload(Contract):
     model_config = ConfigDict(extra="ignore")
 
 
-class Item(Lines, Payload):
+class QuotedItem(Lines, Payload):
     evidence_id: str
     title: str
     evidence_type: str
@@ -45,7 +45,7 @@ class LeftOut(Payload):
 
 
 class EvidencePayload(Payload):
-    items: list[Item] = []
+    items: list[QuotedItem] = []
     left_out: list[LeftOut] = []
 
 

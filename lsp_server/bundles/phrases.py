@@ -1,6 +1,6 @@
 """What the prompt and the report both say, whatever their markup."""
 
-from lsp_server.bundles.payloads import Item, QuotedClaim
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem
 
 CAUTIONS = {
     "changed": "The code has changed since it was pinned. This is the code as it is now; "
@@ -26,7 +26,7 @@ def numbered(code: str, start_line: int) -> str:
     )
 
 
-def relations_of(item: Item) -> list[str]:
+def relations_of(item: QuotedItem) -> list[str]:
     return [
         f"{relation.replace('_', ' ')} {', '.join(f'E{target}' for target in targets)}"
         for relation, targets in item.relations.items()

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep, TaskPayload
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep, TaskPayload
 from lsp_server.bundles.phrases import CAUTIONS, grades_of, numbered, relations_of
 from lsp_server.bundles.prompt import ABOUT_CLAIMS, PATHS_SHOWN
 from lsp_server.workspace.wording import code_block, code_span, counted, neutralise, one_line
@@ -24,7 +24,7 @@ class MarkdownLayout:
             about_evidence,
         )
 
-    def item(self, item: Item) -> str:
+    def item(self, item: QuotedItem) -> str:
         place = f"{'Last seen at' if item.is_stored_text else 'Place:'} {code_span(item.place)}"
         facts = [place, f"Type: {one_line(item.evidence_type)}; relevance: {item.relevance}"]
         for label, text in (

@@ -4,7 +4,7 @@ import textwrap
 from html import escape
 
 from lsp_server.bundles.material import Lines
-from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep, TaskPayload
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep, TaskPayload
 from lsp_server.bundles.phrases import CAUTIONS, numbered
 from lsp_server.bundles.prompt import ABOUT_CLAIMS, PATHS_SHOWN
 from lsp_server.workspace.wording import counted, neutralise, one_line
@@ -19,7 +19,7 @@ class XmlLayout:
             + f"<evidence>\n{_element('about', about_evidence)}"
         )
 
-    def item(self, item: Item) -> str:
+    def item(self, item: QuotedItem) -> str:
         start = _start(
             "item",
             id=f"E{item.evidence_id}",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from lsp_server.bundles.material import Pin
-from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.contracts.claims import Claim, Location
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
@@ -79,7 +79,7 @@ class Quoter:
                 if text := self._texts.get(span.file_path):
                     self.masker.learn(text, span.start_line, span.end_line, span.file_path)
 
-    def item(self, pin: Pin, claim_ids: list[str]) -> Item:
+    def item(self, pin: Pin, claim_ids: list[str]) -> QuotedItem:
         prose = self.masker.prose
         if pin.stored_text is None:
             code = self.masker.excerpt(
@@ -87,7 +87,7 @@ class Quoter:
             )
         else:
             code = self.masker.fragment(pin.stored_text, pin.file_path)
-        return Item(
+        return QuotedItem(
             evidence_id=pin.evidence_id,
             title=prose(pin.title),
             evidence_type=pin.evidence_type,

@@ -7,8 +7,8 @@ from typing import Any, Self
 from lsp_server.bundles.payloads import (
     ClaimsPayload,
     EvidencePayload,
-    Item,
     QuotedClaim,
+    QuotedItem,
     TaskPayload,
     WorkspacePayload,
     read_payload,
@@ -22,7 +22,7 @@ NO_FINDINGS = "No standing claim touches this evidence. That is no proof that th
 
 
 @dataclass(frozen=True)
-class Report:
+class BundleReport:
     task: TaskPayload
     evidence: EvidencePayload
     claims: ClaimsPayload
@@ -64,8 +64,8 @@ class Report:
         groups = {level: [c for c in self.claims.claims if c.severity is level] for level in Severity}
         return {level: claims for level, claims in groups.items() if claims}
 
-    def items_by_claim(self) -> dict[str, list[Item]]:
-        found: dict[str, list[Item]] = {}
+    def items_by_claim(self) -> dict[str, list[QuotedItem]]:
+        found: dict[str, list[QuotedItem]] = {}
         for item in self.evidence.items:
             for claim_id in item.claim_ids:
                 found.setdefault(claim_id, []).append(item)

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from lsp_server.bundles.outputs import REPORT_START
-from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS
-from lsp_server.bundles.report import NO_FINDINGS, Report
+from lsp_server.bundles.report import NO_FINDINGS, BundleReport
 from lsp_server.workspace.wording import neutralise
 
 _CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -36,7 +36,7 @@ def _tag(selector: str, /, *children: _Child, **attributes: str) -> _Markup:
     return _Markup(f"<{name}{written}>{_html(children)}</{name}>")
 
 
-def render_html(report: Report) -> str:
+def render_html(report: BundleReport) -> str:
     style = Path(__file__).with_name("report.css").read_text("utf-8")
     parts = [_header(report), _findings(report), _evidence(report), *_other_sections(report), _gaps(report)]
     return (
@@ -48,7 +48,7 @@ def render_html(report: Report) -> str:
     )
 
 
-def _header(report: Report) -> _Markup:
+def _header(report: BundleReport) -> _Markup:
     facts = [
         (
             _tag("dt", label),
@@ -74,7 +74,7 @@ def _header(report: Report) -> _Markup:
     )
 
 
-def _findings(report: Report) -> _Markup:
+def _findings(report: BundleReport) -> _Markup:
     claims = [claim for group in report.findings_by_severity().values() for claim in group]
     items_by_claim = report.items_by_claim()
     overview = (
@@ -98,7 +98,7 @@ def _findings(report: Report) -> _Markup:
     )
 
 
-def _finding(claim: QuotedClaim, items: list[Item]) -> _Markup:
+def _finding(claim: QuotedClaim, items: list[QuotedItem]) -> _Markup:
     paths = [_tag("ol.path", map(_step, path)) for path in claim.paths]
     facts: list[tuple[str, _Child]] = [
         ("Basis", f"{claim.confidence_basis}: {BASIS_MEANINGS[claim.confidence_basis]}"),
@@ -156,12 +156,12 @@ def _code(lines: Iterable[_Child], start_line: int) -> _Markup:
     return _tag("pre", _tag("code", rows), tabindex="0")
 
 
-def _evidence(report: Report) -> str:
+def _evidence(report: BundleReport) -> str:
     items = report.evidence.items
     return _tag("section", _tag("h2", "Evidence"), map(_item, items), id="evidence") if items else ""
 
 
-def _item(item: Item) -> _Markup:
+def _item(item: QuotedItem) -> _Markup:
     claims = [(_tag("a", claim_id, href=f"#claim-{claim_id}"), " ") for claim_id in item.claim_ids]
     facts: list[tuple[str, _Child]] = [
         ("Note", item.context_note),
@@ -195,7 +195,7 @@ def _facts(facts: list[tuple[str, _Child]]) -> str:
     return _tag("dl", rows) if rows else ""
 
 
-def _other_sections(report: Report) -> list[_Markup]:
+def _other_sections(report: BundleReport) -> list[_Markup]:
     return [
         _tag(
             "section",
@@ -206,6 +206,6 @@ def _other_sections(report: Report) -> list[_Markup]:
     ]
 
 
-def _gaps(report: Report) -> _Markup:
+def _gaps(report: BundleReport) -> _Markup:
     gaps = _tag("ul", (_tag("li", gap) for gap in report.gaps()))
     return _tag("section", _tag("h2", "Not covered"), gaps, id="not-covered")

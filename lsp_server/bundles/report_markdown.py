@@ -4,18 +4,18 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from lsp_server.bundles.payloads import Item, QuotedClaim, QuotedStep
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS, numbered, relations_of
-from lsp_server.bundles.report import NO_FINDINGS, Report
+from lsp_server.bundles.report import NO_FINDINGS, BundleReport
 from lsp_server.workspace.wording import code_block, code_span
 from lsp_server.workspace.wording import escape_markdown as _text
 
 
-def render_markdown(report: Report) -> str:
+def render_markdown(report: BundleReport) -> str:
     return "\n\n".join(filter(None, _blocks(report))) + "\n"
 
 
-def _blocks(report: Report) -> Iterator[str]:
+def _blocks(report: BundleReport) -> Iterator[str]:
     yield f"# {_text(report.title)}"
     yield f"{report.headline}."
     yield _quoted(report.task.request)
@@ -40,7 +40,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield "\n".join(f"- {_text(gap)}" for gap in report.gaps())
 
 
-def _finding(claim: QuotedClaim, items: list[Item]) -> Iterator[str]:
+def _finding(claim: QuotedClaim, items: list[QuotedItem]) -> Iterator[str]:
     yield f"#### {code_span(claim.type)} at {code_span(claim.location.place)}"
     yield _text(claim.message)
     facts = [
@@ -65,7 +65,7 @@ def _finding(claim: QuotedClaim, items: list[Item]) -> Iterator[str]:
     yield f"**Advice:** {_text(claim.advice)}" if claim.advice else ""
 
 
-def _item(item: Item) -> Iterator[str]:
+def _item(item: QuotedItem) -> Iterator[str]:
     yield f"### {_text(f'E{item.evidence_id}: {item.title}').removesuffix(':')}"
     yield f"{code_span(item.place)}, {_text(item.evidence_type)}, {_text(item.relevance)} relevance"
     yield _quoted(item.justification)

@@ -16,7 +16,7 @@ from lsp_server.claims.repo_suppressions import settings_for
 from lsp_server.claims.store import parsed, submissions_folder, write_model, writing
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.contracts.settings.claims import BUILT_IN_TOOLS
+from lsp_server.contracts.settings import BUILT_IN_TOOLS
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.workspace.files import read_bytes
@@ -25,7 +25,7 @@ from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsp_server.claims.claimants.tools.builtin import Invocation, ToolRunner
+    from lsp_server.claims.claimants.tools.builtin import ToolInvocation, ToolRunner
 
 _MOST_KEPT_CLAIMS = 1_000
 _CONFIGURATION_SUFFIXES = (".yml", ".yaml", ".json", ".tf", ".xml", "Dockerfile")
@@ -39,7 +39,7 @@ class ExternalClaimants:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._runners: dict[tuple[str, bool], tuple[Invocation, ToolRunner]] = {}
+        self._runners: dict[tuple[str, bool], tuple[ToolInvocation, ToolRunner]] = {}
         self._lock = threading.Lock()
         self._imports: dict[Path, tuple[object, Submission]] = {}
 
@@ -101,7 +101,7 @@ class ExternalClaimants:
     def _run_tool(
         self, name: str, snapshot: Snapshot, reporter: Reporter, repo_suppressions: bool
     ) -> Submission:
-        from lsp_server.claims.claimants.tools.builtin import Invocation, ToolRunner
+        from lsp_server.claims.claimants.tools.builtin import ToolInvocation, ToolRunner
         from lsp_server.claims.claimants.tools.custom import run_command
         from lsp_server.claims.claimants.tools.semgrep_rules import semgrep_rules
 
@@ -117,7 +117,7 @@ class ExternalClaimants:
         }
         if rules:
             files = _other_code(workspace, settings.exclude) | files
-        invocation, key = Invocation(name, repo_suppressions, rules), (name, repo_suppressions)
+        invocation, key = ToolInvocation(name, repo_suppressions, rules), (name, repo_suppressions)
         with self._lock:
             if key not in self._runners or self._runners[key][0] != invocation:
                 self._runners[key] = (invocation, ToolRunner(invocation))

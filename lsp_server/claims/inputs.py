@@ -20,8 +20,7 @@ from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.grades import Basis, Mode
-from lsp_server.contracts.settings import Settings
-from lsp_server.contracts.settings.claims import Override
+from lsp_server.contracts.settings import Override, Settings
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile
 from lsp_server.redaction.forbidden import is_forbidden

@@ -15,8 +15,7 @@ from lsp_server.claims.known_secrets import KnownSecrets
 from lsp_server.claims.store import ClaimStore
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.contracts.settings import Settings
-from lsp_server.contracts.settings.claims import BUILT_IN_TOOLS
+from lsp_server.contracts.settings import BUILT_IN_TOOLS, Settings
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.engine.api import EngineHandle
 from lsp_server.workspace import git

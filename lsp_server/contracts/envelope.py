@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
-from lsp_server.contracts.base import Contract
+from lsp_server.contracts.base import Contract, Result
 from lsp_server.contracts.claims import Claim, Evidence
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 
@@ -56,3 +56,18 @@ class StructuredError(Contract):
             hint_schema=dict(error.hint_schema or {}),
             suggested_fixes=[SuggestedFix(field=field, suggestion=text) for field, text in error.fixes],
         )
+
+
+class EnvelopeResult(ResultEnvelope, Result):
+    """An envelope as an operation gives it, with an exit status that is no part of its JSON."""
+
+    _status: int = PrivateAttr(default=0)
+
+    @classmethod
+    def of(cls, envelope: ResultEnvelope, status: int) -> Self:
+        result = cls.model_construct(**dict(envelope))
+        result._status = status
+        return result
+
+    def exit_status(self) -> int:
+        return self._status

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.format.document import MAX_DOCUMENT_BYTES, Encoding, Malformed
-from lsp_server.evidence.format.reading import Reading, read_item
+from lsp_server.evidence.format.reading import ParsedItem, read_item
 from lsp_server.evidence.item import FOLDER, Item, Problem, is_evidence_name
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.transaction import Transaction
@@ -27,7 +27,7 @@ MAX_ITEMS = 100_000
 class _Known(NamedTuple):
     stamp: tuple[int, ...] | None
     digest: bytes
-    reading: Reading
+    reading: ParsedItem
 
 
 class EvidenceStore:
@@ -132,6 +132,6 @@ def read_stored(path: Path, status: os.stat_result) -> bytes:
     return path.read_bytes()
 
 
-def _unread(name: str, error: Malformed) -> Reading:
+def _unread(name: str, error: Malformed) -> ParsedItem:
     path = f"{FOLDER}/{name}".encode("utf-8", "replace").decode()
-    return Reading(None, [Problem(path, error.line, error.message, error.fix)])
+    return ParsedItem(None, [Problem(path, error.line, error.message, error.fix)])

@@ -28,7 +28,7 @@ _RETENTIONS = """
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     """A run, with the inputs that `log.index_digests` names."""
 
     log: RequestAuditLog
@@ -66,7 +66,7 @@ class AuditLog:
     def records(self, kind: str) -> Records:
         return Records(self.database, self._workspace, kind)
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: LogEntry) -> None:
         """The run and its inputs are stored together, or not at all."""
         log = entry.log
         digests = {name: digest.removeprefix("sha256:") for name, digest in log.index_digests.items()}

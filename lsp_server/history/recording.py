@@ -15,7 +15,7 @@ from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.history.inputs import as_bytes, digest_of, manifest_of
-from lsp_server.history.log import AuditLog, Entry
+from lsp_server.history.log import AuditLog, LogEntry
 from lsp_server.history.versions import engine_versions
 from lsp_server.redaction.reported import Reported
 from lsp_server.workspace.clock import timestamp
@@ -154,7 +154,7 @@ class Run:
             duration_ms=self.elapsed_ms,
         )
         snapshots = {manifest: self._snapshots[name] for name, manifest in manifests.items()}
-        entry = Entry(
+        entry = LogEntry(
             log, contents.values(), snapshots, repository_key(self.repository), self.session_id, self.reported
         )
         try:

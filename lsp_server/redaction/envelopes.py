@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from lsp_server.contracts.claims import Evidence, EvidenceKind, Location
 from lsp_server.contracts.envelope import ResultEnvelope
-from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
+from lsp_server.contracts.settings import BundleSettings, EvidenceMode
 from lsp_server.redaction.files import file_of
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker

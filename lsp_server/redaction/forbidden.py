@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.workspace.patterns import separate_lists
 
 if TYPE_CHECKING:

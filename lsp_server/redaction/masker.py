@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from lsp_server.contracts.claims import Claim, Location
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.redaction.claimed import claimed_secrets, is_about_a_secret
 from lsp_server.redaction.credentials import find_credentials, merged
 from lsp_server.redaction.files import (

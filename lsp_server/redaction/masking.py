@@ -8,7 +8,7 @@ from typing import Self, TypeVar, cast
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Evidence
 from lsp_server.contracts.envelope import ResultEnvelope
-from lsp_server.contracts.settings.bundles import BundleSettings, EvidenceMode
+from lsp_server.contracts.settings import BundleSettings, EvidenceMode
 from lsp_server.redaction.envelopes import mask_envelope
 from lsp_server.redaction.reported import Reported
 from lsp_server.redaction.snapshots import public_id

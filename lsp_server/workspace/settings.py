@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from lsp_server.contracts.base import field_problems
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.contracts.settings import Settings
-from lsp_server.contracts.settings.scope import Scope
+from lsp_server.contracts.settings import Restriction, Settings
 from lsp_server.workspace.files import MAX_DOCUMENT_BYTES, read_start, read_toml
 from lsp_server.workspace.patterns import added_up
 from lsp_server.workspace.resources import user_folder
@@ -52,10 +51,10 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
     accepted, needing_trust, notes = {}, {}, []
     for key, value in shared.items():
         scopes = Settings.model_fields[key].metadata
-        if Scope.USER_ONLY in scopes:
+        if Restriction.USER_ONLY in scopes:
             notes.append(f"`{key}` in {file.name} is ignored. Set it in {users_file}.")
             continue
-        if Scope.NEEDS_TRUST in scopes:
+        if Restriction.NEEDS_TRUST in scopes:
             needing_trust[key] = value
             if trusted.get(key) != value:
                 notes.append(f"`{key}` in {file.name} is ignored until you run `claimant trust`.")

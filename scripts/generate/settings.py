@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lsp_server.contracts.settings import Settings
-from lsp_server.contracts.settings.scope import Scope
+from lsp_server.contracts.settings import Restriction, Settings
 from scripts.generate.markdown import page, table
 
 _INTRODUCTION = """
@@ -58,7 +57,7 @@ _ENVIRONMENT = """
 | `SOURCE_DATE_EPOCH` | The time, in seconds since 1970, to write into stored files. |
 | `NO_COLOR`, `FORCE_COLOR` | Turn colour off, or on without a terminal. |
 """  # noqa: E501
-_MARKS = {Scope.NEEDS_TRUST: "trust", Scope.USER_ONLY: "yours"}
+_MARKS = {Restriction.NEEDS_TRUST: "trust", Restriction.USER_ONLY: "yours"}
 _HEADER = ["Key", "Type", "Default", "Meaning"]
 _TYPE_NAMES = {"string": "text", "boolean": "true or false"}
 
@@ -78,7 +77,7 @@ def settings_page() -> str:
 
 def _rows(key: str, schema: dict[str, Any], definitions: dict[str, Any]) -> Iterator[list[str]]:
     marks = Settings.model_fields[key].metadata if key in Settings.model_fields else []
-    name = " ".join([f"`{key}`", *(f"**{_MARKS[mark]}**" for mark in marks if isinstance(mark, Scope))])
+    name = " ".join([f"`{key}`", *(f"**{_MARKS[mark]}**" for mark in marks if isinstance(mark, Restriction))])
     default = "" if schema.get("default") in (None, [], {}) else f"`{json.dumps(schema['default'])}`"
     yield [name, _type_of(schema, definitions), default, schema.get("description", "")]
     inner = _resolved(schema.get("items", schema), definitions)

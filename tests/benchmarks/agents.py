@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
-from lsp_server.agents.specs import analyze as analysis
+from lsp_server.agents.specs import analyze as executor
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.history.log import AuditLog
 from lsp_server.history.postgres import PostgresDatabase
@@ -71,7 +71,7 @@ def envelope_and_log(workspace):
 
         return call
 
-    analysis.trimmed, Masking.apply, Run.logged = map(timed, (analysis.trimmed, Masking.apply, Run.logged))
+    executor.trimmed, Masking.apply, Run.logged = map(timed, (executor.trimmed, Masking.apply, Run.logged))
     client = Client(Session(workspace, FrontEnd.HTTP))
     for _ in range(REQUESTS + 1):
         spent.append(0)

@@ -4,7 +4,7 @@ from lsp_server.bundles.assembly import Findings, assemble
 from lsp_server.bundles.material import AssemblyInputs, Choice, Pin, Task
 from lsp_server.bundles.quoting import GroundedClaim
 from lsp_server.contracts.claims import Advice, Claim, Location, ProofObligation
-from lsp_server.contracts.settings.bundles import BundleSettings
+from lsp_server.contracts.settings import BundleSettings
 from lsp_server.contracts.spans import PathStep, Span
 
 TEXTS = {

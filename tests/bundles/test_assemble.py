@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lsp_server.bundles import flow as assemble
+from lsp_server.bundles import flow
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from tests.conftest import Project
@@ -109,13 +109,13 @@ def test_code_is_quoted_as_it_is_now(shop):
 
 
 def test_a_file_that_changes_during_assembly_is_never_misquoted(shop, monkeypatch):
-    gather = assemble.gather
+    gather = flow.gather
 
     def gather_after_a_save(*arguments):
         shop.write({"NOTES.md": "One more line.\n" + (shop.root / "NOTES.md").read_text()})
         return gather(*arguments)
 
-    monkeypatch.setattr(assemble, "gather", gather_after_a_save)
+    monkeypatch.setattr(flow, "gather", gather_after_a_save)
     with pytest.raises(ClaimantError, match=r"NOTES\.md changed during assembly"):
         shop.run("flow.assemble")
 

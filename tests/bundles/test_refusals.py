@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from lsp_server import api
-from lsp_server.agents import command as agent_process
 from lsp_server.bundles import assembly
 from lsp_server.signing.digests import canonical
 
@@ -72,7 +71,7 @@ def test_a_stale_bundle_is_submitted_with_a_warning(shop, cli, claimant_home):
 
 
 def test_an_endless_reply_is_stopped(shop, cli, claimant_home, monkeypatch):
-    monkeypatch.setattr(agent_process, "MAX_REPLY_BYTES", 1 << 20)
+    monkeypatch.setattr("lsp_server.agents.command.MAX_REPLY_BYTES", 1 << 20)
     agent(claimant_home, "while True: print('more ' * 1000)")
     cli("flow", "assemble")
     done = cli("flow", "submit")

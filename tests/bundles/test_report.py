@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lsp_server.bundles.material import Task
-from lsp_server.bundles.report import Report
+from lsp_server.bundles.report import BundleReport
 from lsp_server.bundles.report_html import render_html
 from lsp_server.bundles.report_markdown import render_markdown
 from lsp_server.bundles.verification import verify_bytes
@@ -33,7 +33,9 @@ class Page(HTMLParser):
 @pytest.fixture(params=["md", "html"])
 def page_of(request, tmp_path):
     def render(composition):
-        report = Report.of(verify_bytes(composition.bundle_bytes, tmp_path / "bundle.json", TrustedSigners()))
+        report = BundleReport.of(
+            verify_bytes(composition.bundle_bytes, tmp_path / "bundle.json", TrustedSigners())
+        )
         return Page(
             render_html(report) if request.param == "html" else MarkdownIt().render(render_markdown(report))
         )

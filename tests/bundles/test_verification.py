@@ -10,7 +10,7 @@ import rfc8785
 from lsp_server.bundles.builder import build_evidence, finalize_evidence
 from lsp_server.bundles.freshness import freshness_of
 from lsp_server.bundles.outputs import write_outputs
-from lsp_server.bundles.report import Report
+from lsp_server.bundles.report import BundleReport
 from lsp_server.bundles.report_html import render_html
 from lsp_server.bundles.report_markdown import render_markdown
 from lsp_server.bundles.verification import verify_bytes, verify_file
@@ -202,7 +202,7 @@ def test_sorted_keys_digests_are_accepted_and_named(tmp_path):
     )
     assert verdict.bundle
     assert ["sorted-keys" in check.detail for check in verdict.checks[3:5]] == [True, True]
-    assert '"score": 1.0' in render_markdown(Report.of(verdict))
+    assert '"score": 1.0' in render_markdown(BundleReport.of(verdict))
 
 
 def test_fuzzed_bytes_never_crash_and_never_pass_with_other_content(outputs):
@@ -233,7 +233,7 @@ def test_fuzzed_payloads_with_true_digests_are_shown_or_refused(outputs):
         )
         verdict = verify_bytes(rfc8785.dumps(finalize_evidence(document)), outputs.bundle, TrustedSigners())
         try:
-            report = Report.of(verdict)
+            report = BundleReport.of(verdict)
         except ClaimantError:
             continue
         assert "<x>" not in render_html(report)

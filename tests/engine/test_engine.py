@@ -11,7 +11,7 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.engine import analyser
 from lsp_server.engine.engine import Engine
 from lsp_server.engine.facts import Options
-from lsp_server.engine.languages import lowering as frontend
+from lsp_server.engine.languages import lowering
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 HEAD = "import os\nfrom flask import request\n"
@@ -159,9 +159,9 @@ def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
     text = VIEW + "    return\n    view()\n"
     files = snapshot(**{f"app{number}": text + "#" * number for number in range(60)})
     alone = Engine(Options()).analyse(files)
-    monkeypatch.setattr(frontend, "_in_use", {})
-    monkeypatch.setattr(frontend, "_CHARACTERS_PER_WORKER", 1)
-    monkeypatch.setattr(frontend, "usable_cores", lambda: 3)
+    monkeypatch.setattr(lowering, "_in_use", {})
+    monkeypatch.setattr(lowering, "_CHARACTERS_PER_WORKER", 1)
+    monkeypatch.setattr(lowering, "usable_cores", lambda: 3)
     monkeypatch.setattr(analyser, "usable_cores", lambda: 3)
     monkeypatch.setattr(sys, "executable", program)
     monkeypatch.setattr(analyser, "_FILES_FOR_TWO_PROCESSES", 1)

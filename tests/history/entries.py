@@ -1,6 +1,6 @@
 from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.history.inputs import as_bytes, digest_of, manifest_of
-from lsp_server.history.log import Entry
+from lsp_server.history.log import LogEntry
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 
@@ -23,7 +23,7 @@ def entry(request_id, snapshot=None, value=None, session_id=None):
         timestamp="2026-01-01T00:00:00Z",
         duration_ms=1.5,
     )
-    return Entry(log, [content], {manifest: snapshot}, "repository", session_id)
+    return LogEntry(log, [content], {manifest: snapshot}, "repository", session_id)
 
 
 def count(log, table):

@@ -1,7 +1,10 @@
 import time
 
+import pytest
+
 from lsp_server.workspace.cache import DiskCache, drop_unused
 from lsp_server.workspace.clock import DAY
+from lsp_server.workspace.resources import source_digest
 
 
 def test_an_entry_is_found_only_under_its_digest(tmp_path):
@@ -25,3 +28,9 @@ def test_a_new_version_drops_only_its_own_subject(tmp_path):
     assert DiskCache(tmp_path, "things", "2").get("key") is None
     assert DiskCache(tmp_path, "things", "1").get("key") is None
     assert DiskCache(tmp_path, "others", "1").get("key") == b"1"
+
+
+def test_the_digest_of_a_package_that_has_moved_is_an_error():
+    assert source_digest("lsp_server.engine") != source_digest("lsp_server.claims")
+    with pytest.raises(FileNotFoundError):
+        source_digest("lsp_server.moved")

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from pydantic import PrivateAttr
-
 from lsp_server.agents.specs.executors import Execution, executor_for
 from lsp_server.agents.specs.guards import Escalated, Guard, Guards
 from lsp_server.agents.specs.parsing import parse_spec
@@ -12,27 +10,15 @@ from lsp_server.agents.specs.routing import TimedReporter, route_of
 from lsp_server.agents.specs.tokens import issue_token
 from lsp_server.agents.specs.validation import Prepared
 from lsp_server.claims.failing import is_failing
-from lsp_server.contracts.base import Result
-from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.envelope import EnvelopeResult, ResultEnvelope
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
 from lsp_server.history.recording import Recording, Run
 from lsp_server.redaction.snapshots import public_id
 
 
-class Executed(ResultEnvelope, Result):
+class Executed(EnvelopeResult):
     """The result of a spec."""
-
-    _status: int = PrivateAttr(default=0)
-
-    @classmethod
-    def of(cls, envelope: ResultEnvelope, status: int) -> "Executed":
-        executed = cls.model_construct(**dict(envelope))
-        executed._status = status
-        return executed
-
-    def exit_status(self) -> int:
-        return self._status
 
 
 def run_prepared(

@@ -22,7 +22,7 @@ from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.claims import Claim, ProofObligation
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Basis
-from lsp_server.contracts.settings.claims import Override
+from lsp_server.contracts.settings import Override
 from lsp_server.redaction.reported import Reported
 
 

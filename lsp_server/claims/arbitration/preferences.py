@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.claimants.rules import is_named
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.contracts.settings.claims import Override
+from lsp_server.contracts.settings import Override
 
 EVERYWHERE = ["*"]
 

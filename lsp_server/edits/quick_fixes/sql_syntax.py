@@ -37,7 +37,7 @@ _NUMERIC_TYPE = re.compile(r"(?:big|small|medium)?(?:int|integer|serial)|real|fl
 _CREATE_TABLE = re.compile(r"\bcreate\s+table\b[^(;]*\(((?:[^()]|\([^()]*\))*)\)", re.IGNORECASE)
 
 
-class Place(NamedTuple):
+class SqlPlace(NamedTuple):
     start: int
     end: int
     kind: Kind
@@ -74,7 +74,7 @@ class Statement:
             if token == ")" and stack.pop().opening < 0:
                 raise Unsupported
 
-    def places(self, numeric_columns: frozenset[str]) -> Iterator[Place]:
+    def places(self, numeric_columns: frozenset[str]) -> Iterator[SqlPlace]:
         """The literals with input in them that can be bound. Input anywhere else is passed over."""
         for at, match in enumerate(self._matches):
             start, end = match.span()
@@ -85,7 +85,7 @@ class Statement:
             elif INPUT in match[0] and match[0].startswith("'") and is_apart and self._is_text_at(at):
                 kind = "text"
             if kind:
-                yield Place(start, end, kind)
+                yield SqlPlace(start, end, kind)
 
     def _token(self, at: int) -> str:
         return self._tokens[at] if 0 <= at < len(self._tokens) else ""

@@ -82,7 +82,7 @@ class Codebase:
                 yield self.source(path)
             except Unparsed as error:
                 change.breaking.append(
-                    remark_at(path, found.string, found.start(), error.message.rstrip("."))
+                    caveat_at(path, found.string, found.start(), error.message.rstrip("."))
                 )
 
     def storing(self, name: str) -> list[Source]:
@@ -255,7 +255,7 @@ def hidden_roots(program: Program) -> list[str]:
     return sorted(roots)
 
 
-def remark_at(path: str, text: str, offset: int, caveat: str) -> Caveat:
+def caveat_at(path: str, text: str, offset: int, caveat: str) -> Caveat:
     return Caveat(path, text.count("\n", 0, offset) + 1, caveat)
 
 

@@ -7,7 +7,7 @@ from lsp_server.contracts.specs import ExtractedLines
 from lsp_server.edits.refactoring import checks, layout
 from lsp_server.edits.refactoring.change import Change, Refusal
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
-from lsp_server.edits.refactoring.flow import Flow, may_swallow
+from lsp_server.edits.refactoring.flow import MarkFlow, may_swallow
 from lsp_server.edits.refactoring.frames import refuse_calls_that_count_frames
 from lsp_server.edits.refactoring.lifetimes import owners_of_resources
 from lsp_server.edits.refactoring.members import Family
@@ -51,8 +51,8 @@ class Range:
     def places(self, name: str) -> list[ast.AST]:
         return [node for node in self.source.index.variables.get(name, ()) if self.is_shared(node, name)]
 
-    def flow(self, *, is_wary: bool = True) -> Flow:
-        return Flow(self.source, self.is_shared, is_wary=is_wary)
+    def flow(self, *, is_wary: bool = True) -> MarkFlow:
+        return MarkFlow(self.source, self.is_shared, is_wary=is_wary)
 
     def may_be_bound_before(self, name: str) -> bool:
         first = self.statements[0]

@@ -24,7 +24,7 @@ def may_swallow(node: ast.With | ast.AsyncWith) -> bool:
     return not all(_NEVER_SWALLOWS.search(last_name(item.context_expr)) for item in node.items)
 
 
-class Flow:
+class MarkFlow:
     def __init__(self, source: Source, is_tracked: Callable[[ast.AST, str], bool], *, is_wary: bool) -> None:
         """`is_wary` takes any `with` to swallow errors, and not only one whose name says so."""
         self._source, self._is_tracked, self._is_wary = source, is_tracked, is_wary

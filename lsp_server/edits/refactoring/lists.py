@@ -9,7 +9,7 @@ from lsp_server.edits.refactoring.scopes import Function, defaults_of, parameter
 from lsp_server.edits.refactoring.source import Source
 
 
-class Item(NamedTuple):
+class ListItem(NamedTuple):
     start: int
     end: int
     after: int
@@ -20,7 +20,7 @@ class CommaList:
     def __init__(self, source: Source, start: int, nodes: Iterable[ast.AST], stop: int | None = None) -> None:
         """From `start` to `stop`, or to the bracket that closes it. No comma within `nodes` counts."""
         self._source, self.start = source, start
-        self.items: list[Item] = []
+        self.items: list[ListItem] = []
         ends = dict(map(source.span, nodes))
         depth, first, last = 0, None, start
         while (offset := source.next_token(last)) < (stop or len(source.text)):
@@ -28,14 +28,14 @@ class CommaList:
             if character == ")" and not depth:
                 break
             if character == "," and not depth and first is not None:
-                self.items.append(Item(first, last, offset + 1))
+                self.items.append(ListItem(first, last, offset + 1))
                 first = None
             elif first is None:
                 first = offset
             depth += (character == "(") - (character == ")")
             last = ends.get(offset, offset + 1)
         if first is not None:
-            self.items.append(Item(first, last, last))
+            self.items.append(ListItem(first, last, last))
         self.end = offset
 
     def position(self, node: ast.AST) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from lsp_server.edits.refactoring.change import Caveat, Change
-from lsp_server.edits.refactoring.codebase import Codebase, Symbol, remark_at
+from lsp_server.edits.refactoring.codebase import Codebase, Symbol, caveat_at
 from lsp_server.edits.refactoring.source import Source, is_docstring, last_name, word
 from lsp_server.edits.refactoring.uses import Uses, is_in_all
 from lsp_server.engine.api import resolve_attribute, resolve_defined, resolve_import
@@ -165,7 +165,7 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
             if other.endswith(DOCUMENTS):
                 # An example often imports from the package, and uses the name further down.
                 is_use = is_use or word(codebase.module_name(path).partition(".")[0]).search(text)
-            caveat = remark_at(other, text, found.start(), f"this file names `{name}`, and is not edited")
+            caveat = caveat_at(other, text, found.start(), f"this file names `{name}`, and is not edited")
             (change.breaking if is_use else change.unknowns).append(caveat)
     lookup = re.compile(rf"\{{[{{%][^{{}}]*\.{re.escape(name)}\b")
     for other, file in codebase.snapshot.files.items():
@@ -173,7 +173,7 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
             continue
         is_template = kind_of(other) == "template"
         if found := (lookup if is_template else pattern).search(file.text):
-            caveat = remark_at(other, file.text, found.end(), f"this file names `{name}`, and is not edited")
+            caveat = caveat_at(other, file.text, found.end(), f"this file names `{name}`, and is not edited")
             (change.breaking if symbol.scope.is_class == is_template else change.unknowns).append(caveat)
     for other, reason in codebase.snapshot.passed_over.items():
         change.unknowns.append(Caveat(other, 1, f"this file was not read: {reason}"))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from lsp_server.edits.refactoring.change import Caveat
-from lsp_server.edits.refactoring.codebase import Codebase, Symbol, remark_at
+from lsp_server.edits.refactoring.codebase import Codebase, Symbol, caveat_at
 from lsp_server.edits.refactoring.mentions import Mention
 from lsp_server.edits.refactoring.standard import is_distinctive
 from lsp_server.edits.refactoring.uses import Uses
@@ -76,7 +76,7 @@ def computed_lookups(
 
 def _lookup(path: str, found: re.Match[str], name: str) -> Caveat:
     caveat = f"`{found[0].partition('(')[0]}` takes a computed name, which could be `{name}`"
-    return remark_at(path, found.string, found.start(), caveat)
+    return caveat_at(path, found.string, found.start(), caveat)
 
 
 def _may_be_passed(mention: Mention, name: str) -> bool:
@@ -120,7 +120,7 @@ def code_in_strings(
         start, end = symbol.name[:cut], symbol.name[cut:]
         for path, text in texts.items() if "_" in start.strip("_") else ():
             if f"{start}{{" in text and (f"'{end}'" in text or f'"{end}"' in text):
-                yield remark_at(
+                yield caveat_at(
                     path, text, text.index(f"{start}{{"), f"this string may spell `{symbol.name}`"
                 )
     for mention in strings:
@@ -149,7 +149,7 @@ def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Caveat]:
                 text[max(found.start() - 80, 0) : found.start()]
             )
             if module in modules and re.search(rf"import\b.*\b{module}\b|^ +{module},$", text, re.MULTILINE):
-                yield remark_at(other, text, found.start(), f"this goes through every name of {module}")
+                yield caveat_at(other, text, found.start(), f"this goes through every name of {module}")
 
 
 def signature_readers(codebase: Codebase, uses: Uses) -> Iterator[Caveat]:
@@ -175,7 +175,7 @@ def handlers_named_after(codebase: Codebase, class_name: str) -> Iterator[Caveat
     for path, text in files.items() if starts else ():
         for found in handler.finditer(text) if f"_{class_name.lower()}" in text.lower() else ():
             if found[1] in starts:
-                yield remark_at(path, text, found.start(), f"`{found[0]}` may be found by the class's name")
+                yield caveat_at(path, text, found.start(), f"`{found[0]}` may be found by the class's name")
 
 
 def mangled_after(codebase: Codebase, class_name: str) -> Iterator[Caveat]:
@@ -185,7 +185,7 @@ def mangled_after(codebase: Codebase, class_name: str) -> Iterator[Caveat]:
         text = codebase.snapshot.files[path].text
         for found in mangled.finditer(text):
             if not text[found.start() - 1 : found.start()].isalnum():
-                yield remark_at(path, text, found.start(), f"`{found[0]}` is made from the class's name")
+                yield caveat_at(path, text, found.start(), f"`{found[0]}` is made from the class's name")
 
 
 def found_by_convention(symbol: Symbol, uses: Uses) -> Iterator[Caveat]:

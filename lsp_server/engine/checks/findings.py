@@ -31,7 +31,7 @@ class FunctionChecks:
         self.gaps: set[Gap] = set()
 
     def null_dereferences(self, paths: Iterable[str]) -> Iterator[tuple[Finding, list[Observation]]]:
-        for observations in self._remarks(paths, null_dereferences):
+        for observations in self._observations(paths, null_dereferences):
             steps = (
                 tuple(PathStep(self._span(note), note.text) for note in observation.path)
                 for observation in observations
@@ -45,7 +45,7 @@ class FunctionChecks:
             )
 
     def constants(self, paths: Iterable[str]) -> Iterator[Finding]:
-        for observation, *_ in self._remarks(paths, constant_facts):
+        for observation, *_ in self._observations(paths, constant_facts):
             yield self._finding("constant_propagation", observation, self._span(observation.path[-1]))
 
     def dead_code(self, paths: Iterable[str]) -> Iterator[Finding]:
@@ -68,7 +68,7 @@ class FunctionChecks:
                     raise
                 self.gaps.add(Gap("internal", path, 0, f"its paths could not be followed: {error!r}"))
 
-    def _remarks(self, paths: Iterable[str], analysis: _Analysis) -> Iterable[list[Observation]]:
+    def _observations(self, paths: Iterable[str], analysis: _Analysis) -> Iterable[list[Observation]]:
         """For each place, the best grounded first."""
         observations: list[Observation] = [
             observation for _, found in self._results(paths, analysis) for observation in found

@@ -11,7 +11,7 @@ import msgspec
 
 from lsp_server.contracts.grades import Basis, Mode
 from lsp_server.engine import ir
-from lsp_server.engine.checks import patterns as shapes
+from lsp_server.engine.checks import patterns
 from lsp_server.engine.checks.findings import FunctionChecks
 from lsp_server.engine.checks.observations import Observation
 from lsp_server.engine.facts import Finding, Gap, Options
@@ -48,7 +48,7 @@ class Checks:
     def __init__(self, program: Program, texts: Texts) -> None:
         self._program = program
         self._builder, self._functions = FindingBuilder(program, texts), FunctionChecks(program, texts)
-        self._settings = Answers(program, shapes.settings)
+        self._settings = Answers(program, patterns.settings)
 
     def run(self, review_null: Callable[[Finding, list[Observation]], Finding] | None = None) -> CheckResults:
         program, builder, functions = self._program, self._builder, self._functions
@@ -58,7 +58,7 @@ class Checks:
         production = python if options.only else tuple(filter(is_production, python))
         findings = builder.of_patterns([hit for path in production for hit in self._settings(path)], bits)
         if options.mode is Mode.QUICK:
-            hits = [hit for path in production for hit in shapes.built_strings(program, path)]
+            hits = [hit for path in production for hit in patterns.built_strings(program, path)]
             findings += builder.of_patterns(hits, bits, Basis.HEURISTIC)
             wanted = wanted if options.only else frozenset()
         for finding, observations in functions.null_dereferences(python) if "null_deref" in wanted else ():

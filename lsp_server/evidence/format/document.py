@@ -26,7 +26,7 @@ class Malformed(ValueError):
         self.line, self.message, self.fix = line, message, fix
 
 
-class Entry(NamedTuple):
+class FieldLines(NamedTuple):
     """One field, on the lines from `start` up to `end`, counted from 0."""
 
     start: int
@@ -187,12 +187,12 @@ class Document:
             start + 1, "Its metadata block is never closed.", f"End it with {closing} on its own line."
         )
 
-    def _read_entries(self) -> dict[str, Entry]:
+    def _read_entries(self) -> dict[str, FieldLines]:
         assert self.block
         numbers = range(self.block[0] + 1, self.block[1])
         first = next((self.lines[n] for n in numbers if self.lines[n].strip()[:1] not in ("", "#")), "")
         self._margin = first[: len(first) - len(first.lstrip())]
-        entries: dict[str, Entry] = {}
+        entries: dict[str, FieldLines] = {}
         key, waiting = "", list[str]()
         for number in numbers:
             line = self.lines[number].removeprefix(self._margin)
@@ -203,7 +203,7 @@ class Document:
                 key = field[2].lower()
                 if key in entries:
                     raise Malformed(number + 1, f"{key} is given twice.", "Keep one of the two.")
-                entries[key] = Entry(number, number + 1, field[3].strip(), [])
+                entries[key] = FieldLines(number, number + 1, field[3].strip(), [])
             elif key and (line[0] in " \t-]" or key in PROSE_FIELDS):
                 entries[key].rest.extend([*waiting, line])
                 entries[key] = entries[key]._replace(end=number + 1)

@@ -39,12 +39,12 @@ _UID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _NOTE_SECTION = re.compile(r"(?ims)^#{2,4} Context Note[ \t]*\n(.*?)(?=^#{1,3} |\Z)")
 
 
-class Reading(NamedTuple):
+class ParsedItem(NamedTuple):
     item: Item | None
     problems: list[Problem]
 
 
-def read_item(file_name: str, text: str, root: Path) -> Reading:
+def read_item(file_name: str, text: str, root: Path) -> ParsedItem:
     """Never raises: a file that cannot be read as its author meant gives no item, and says why."""
     path = f"{FOLDER}/{file_name}"
     try:
@@ -55,10 +55,10 @@ def read_item(file_name: str, text: str, root: Path) -> Reading:
             raise Malformed(1, OLDER_FORMAT, "Convert it with `claimant evidence migrate`.")
         document.check_version()
     except Malformed as error:
-        return Reading(None, [Problem(path, error.line, error.message, error.fix)])
+        return ParsedItem(None, [Problem(path, error.line, error.message, error.fix)])
     fields = _Fields(document, path)
     item = _item(fields, file_name, root)
-    return Reading(None if any(problem.is_fatal for problem in fields.problems) else item, fields.problems)
+    return ParsedItem(None if any(problem.is_fatal for problem in fields.problems) else item, fields.problems)
 
 
 def parse_document(text: str) -> Document:

@@ -68,11 +68,9 @@ class OwnFileFeed:
     def _activate(self, path: Path) -> str | None:
         from lsp_server.evidence.editor.assistance import activate_if_justified, is_evidence_file
 
-        return (
-            activate_if_justified(self._project.session.collection(), path)
-            if is_evidence_file(self._project.workspace, path)
-            else None
-        )
+        if not is_evidence_file(self._project.workspace, path):
+            return None
+        return activate_if_justified(self._project.session.collection(), path)
 
     def _find(self, document: Document) -> Iterator[FixableDiagnostic]:
         if may_be_evidence(document.path):

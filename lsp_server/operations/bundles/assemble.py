@@ -13,7 +13,7 @@ from lsp_server.bundles.results import AssembleResult
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.contracts.settings.bundles import EvidenceMode, PromptFormat
+from lsp_server.contracts.settings import EvidenceMode, PromptFormat
 from lsp_server.evidence.vocabulary import TypeName
 from lsp_server.history.assemblies import record_assembly
 from lsp_server.history.recording import Run

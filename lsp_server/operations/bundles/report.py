@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lsp_server.bundles.report import Report
+from lsp_server.bundles.report import BundleReport
 from lsp_server.bundles.report_html import render_html
 from lsp_server.bundles.report_markdown import render_markdown
 from lsp_server.contracts.base import Result
@@ -40,7 +40,7 @@ class ReportResult(Result):
 
 def report(session: Session, request: ReportRequest, reporter: Reporter) -> ReportResult:
     checked = checked_for_use(session, request, reporter)
-    shown = Report.of(checked.passed())
+    shown = BundleReport.of(checked.passed())
     output = session.workspace.root / request.output if request.output else None
     chosen = request.format or ("html" if output and output.suffix.lower() in (".html", ".htm") else "md")
     text = render_html(shown) if chosen == "html" else render_markdown(shown)

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from lsp_server.claims.failing import is_failing
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.summary import not_analysed, unknowns
 from lsp_server.contracts.base import Result
-from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.envelope import EnvelopeResult
 from lsp_server.contracts.grades import Basis, Mode, Severity
 from lsp_server.contracts.progress import Reporter
 from lsp_server.history.checks import record_check
@@ -57,17 +57,8 @@ class CheckRequest(Request):
     )
 
 
-class CheckResult(ResultEnvelope, Result):
-    _status: int = PrivateAttr(default=0)
-
-    @classmethod
-    def of(cls, envelope: ResultEnvelope, status: int) -> "CheckResult":
-        result = cls(**dict(envelope))
-        result._status = status
-        return result
-
-    def exit_status(self) -> int:
-        return self._status
+class CheckResult(EnvelopeResult):
+    pass
 
 
 class IndexRequest(Request):

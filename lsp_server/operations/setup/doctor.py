@@ -16,7 +16,7 @@ from lsp_server.claims.advice.adviser import Adviser
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.progress import Reporter
-from lsp_server.contracts.settings.claims import BUILT_IN_TOOLS
+from lsp_server.contracts.settings import BUILT_IN_TOOLS
 from lsp_server.operations.request import Request
 from lsp_server.session import Session
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
@@ -43,7 +43,7 @@ class DoctorRequest(Request):
     """Mends nothing, and runs nothing that the workspace names. The exit status is 1 for a problem."""
 
 
-class Check(Result):
+class DoctorCheck(Result):
     name: str
     status: Status
     detail: str
@@ -52,7 +52,7 @@ class Check(Result):
 class Diagnosis(Result):
     ok: bool
     summary: str
-    checks: list[Check]
+    checks: list[DoctorCheck]
 
     def exit_status(self) -> int:
         return 0 if self.ok else 1
@@ -60,15 +60,15 @@ class Diagnosis(Result):
 
 def doctor(session: Session, request: DoctorRequest, reporter: Reporter) -> Diagnosis:
     session.workspace.reload_settings()
-    checks: list[Check] = []
+    checks: list[DoctorCheck] = []
     for name, examine in _EXAMINATIONS.items():
         try:
             for status, detail in examine(session.workspace):
-                checks.append(Check(name=name, status=status, detail=detail))
+                checks.append(DoctorCheck(name=name, status=status, detail=detail))
         except (ClaimantError, ImportError, OSError) as error:
             # Broken settings stop most of the examinations, and once is enough to say so.
             if all(check.detail != str(error) for check in checks):
-                checks.append(Check(name=name, status="problem", detail=str(error)))
+                checks.append(DoctorCheck(name=name, status="problem", detail=str(error)))
     problems, warnings = (
         sum(check.status == status for check in checks) for status in ("problem", "warning")
     )

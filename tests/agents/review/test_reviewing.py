@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from lsp_server.agents.review import bundling as portions
+from lsp_server.agents.review import bundling
 from tests.agents.specs.shop import FIXED_DATABASE, SAFE_CALL, UNSAFE_CALL, configure, refusal
 from tests.claims.claimants.models.stand_in import KEY, Answer, counts, says
 
@@ -69,7 +69,7 @@ def test_files_over_the_budget_are_spread_over_bundles(model, project):
 
 @pytest.mark.parametrize("most_bundles", [1, 50])
 def test_a_review_that_ends_early_keeps_what_it_has_and_says_so(model, shop, monkeypatch, most_bundles):
-    monkeypatch.setattr(portions, "MOST_BUNDLES", most_bundles)
+    monkeypatch.setattr(bundling, "MOST_BUNDLES", most_bundles)
     model.answers = [says(FINDINGS), Answer(status=500)]
     result = shop.write(LONG_FILE).run("review", paths=["long.py"], budget=2000)
 

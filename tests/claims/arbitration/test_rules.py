@@ -3,7 +3,7 @@ import random
 import pytest
 
 from lsp_server.contracts.grades import Basis, Severity
-from lsp_server.contracts.settings.claims import Override
+from lsp_server.contracts.settings import Override
 from lsp_server.contracts.submissions import Refutable
 from tests.claims.arbitration.arbitrating import Arbitrator
 

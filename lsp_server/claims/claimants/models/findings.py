@@ -102,7 +102,7 @@ class ModelFinding(Contract):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedReply:
     findings: list[ModelFinding]
     problems: list[str]
     """What of the reply could not be used."""
@@ -113,7 +113,7 @@ def asks_for_findings(prompt: str) -> bool:
     return FINDINGS_INSTRUCTIONS.partition("{")[0] in prompt[-2 * len(FINDINGS_INSTRUCTIONS) :]
 
 
-def read_findings(reply: str) -> Reading | None:
+def read_findings(reply: str) -> ParsedReply | None:
     """None where the reply has no list of findings at all."""
     if (listed := list_under("findings", reply)) is None:
         return None
@@ -133,7 +133,7 @@ def read_findings(reply: str) -> Reading | None:
         problems.append(f"Only the first {MOST_FINDINGS} of the model's findings were read.")
     if not listed.is_whole:
         problems.append(f"The model's list of findings breaks off after {len(listed.items)}.")
-    return Reading(findings, problems)
+    return ParsedReply(findings, problems)
 
 
 def _respelled(fields: dict[str, Any]) -> dict[str, Any]:

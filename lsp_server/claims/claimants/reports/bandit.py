@@ -4,7 +4,14 @@ from typing import Any
 
 import msgspec
 
-from lsp_server.claims.claimants.reports.report import Entry, Region, ToolReport, check_count, clipped, shaped
+from lsp_server.claims.claimants.reports.report import (
+    Region,
+    ToolFinding,
+    ToolReport,
+    check_count,
+    clipped,
+    shaped,
+)
 from lsp_server.contracts.grades import Severity
 
 _SEVERITIES = {"HIGH": Severity.HIGH, "MEDIUM": Severity.MEDIUM, "LOW": Severity.LOW}
@@ -43,12 +50,12 @@ def read_bandit(document: Any, name: str) -> ToolReport:
     return ToolReport([_entry(result) for result in output.results], unread=unread, tools=["bandit"])
 
 
-def _entry(result: _Result) -> Entry:
+def _entry(result: _Result) -> ToolFinding:
     lines = [max(line, 1) for line in result.line_range or [result.line_number]]
     start_col, end_col = (
         column if column >= 0 else None for column in (result.col_offset, result.end_col_offset)
     )
-    return Entry(
+    return ToolFinding(
         claimant=f"bandit:{result.test_id}",
         message=clipped(result.issue_text),
         region=Region(result.filename.replace("\\", "/"), min(lines), start_col, max(lines), end_col),

@@ -8,8 +8,8 @@ import msgspec
 from lsp_server.claims.claimants.reports.report import (
     MAX_PATHS,
     MAX_STEPS,
-    Entry,
     Region,
+    ToolFinding,
     ToolReport,
     check_count,
     clipped,
@@ -69,7 +69,7 @@ def read_envelope(document: Any, name: str) -> ToolReport:
     return ToolReport(entries, snapshot_id=snapshots.pop() if len(snapshots) == 1 else None)
 
 
-def _entry(claim: _Claim, evidences: list[_Evidence]) -> Entry:
+def _entry(claim: _Claim, evidences: list[_Evidence]) -> ToolFinding:
     # Where a claim has no location of its own, its evidence ends at the sink.
     location = claim.location or (evidences[-1].location if evidences else None)
     quote = next((evidence.content for evidence in evidences if evidence.location == location), "")
@@ -79,7 +79,7 @@ def _entry(claim: _Claim, evidences: list[_Evidence]) -> Entry:
             paths[evidence.path_index].append((_region(evidence.location, evidence.content), evidence.note))
     claimant = clipped(next(iter(claim.claimants), f"claimant:{claim.type}"), 200)
     verdict, _, cause = (claim.suppression_reason or "").partition(": ")
-    return Entry(
+    return ToolFinding(
         claimant=claimant,
         message=clipped(claim.message) or clipped(claim.type),
         region=_region(location, quote) if location and location.file_path else None,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_server.anchors.sightings import find_quote, fitted, indent_of, sight, text_at
 from lsp_server.claims.claimants.candidate import location_of
 from lsp_server.claims.claimants.reports.bandit_spans import bandit_span
-from lsp_server.claims.claimants.reports.report import Entry, Region
+from lsp_server.claims.claimants.reports.report import Region, ToolFinding
 from lsp_server.claims.claimants.rules import Rule, conventions_of, cwe_of, rule_for
 from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
@@ -40,7 +40,7 @@ class _Placed(NamedTuple):
     outdated: str = ""
 
 
-def claim_of(entry: Entry, look: Sight) -> OutsideClaim:
+def claim_of(entry: ToolFinding, look: Sight) -> OutsideClaim:
     # An import is a tool's word, even where it repeats ours or a person's.
     is_borrowed = entry.claimant.startswith(("claimant:", "person:"))
     claimant = f"imported:{entry.claimant}" if is_borrowed else entry.claimant
@@ -69,7 +69,7 @@ def claim_of(entry: Entry, look: Sight) -> OutsideClaim:
     )
 
 
-def _quote(entry: Entry, placed: _Placed, look: Sight) -> str:
+def _quote(entry: ToolFinding, placed: _Placed, look: Sight) -> str:
     if entry.region is None or not entry.region.snippet:
         return ""
     versions = look(entry.region.path)[1]
@@ -78,7 +78,7 @@ def _quote(entry: Entry, placed: _Placed, look: Sight) -> str:
     return next(exact, entry.region.snippet)
 
 
-def _path(steps: Sequence[tuple[Region, str]], entry: Entry, look: Sight) -> list[OutsideStep]:
+def _path(steps: Sequence[tuple[Region, str]], entry: ToolFinding, look: Sight) -> list[OutsideStep]:
     path = []
     for region, note in steps:
         placed = _place(region, entry, Rule(), look)
@@ -90,7 +90,7 @@ def _path(steps: Sequence[tuple[Region, str]], entry: Entry, look: Sight) -> lis
     return path
 
 
-def _place(region: Region, entry: Entry, rule: Rule, look: Sight) -> _Placed:
+def _place(region: Region, entry: ToolFinding, rule: Rule, look: Sight) -> _Placed:
     path, versions = look(region.path)
     region = region._replace(path=path)
     if is_secret_type(entry.type or rule.type or "", rule.cwe):
@@ -113,7 +113,7 @@ def _without_redacted_quotes(region: Region) -> Region:
     return region._replace(snippet=snippet, context=context)
 
 
-def _place_in(seen: FileVersion, region: Region, entry: Entry, rule: Rule) -> _Placed | None:
+def _place_in(seen: FileVersion, region: Region, entry: ToolFinding, rule: Rule) -> _Placed | None:
     source, tool = seen.source, entry.claimant.partition(":")[0]
     if region.offsets:
         region = _with_lines(region, region.offsets, source)

@@ -33,7 +33,7 @@ class Region(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ToolFinding:
     claimant: str
     message: str
     region: Region | None
@@ -53,7 +53,7 @@ class Entry:
 
 @dataclass
 class ToolReport:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ToolFinding] = field(default_factory=list)
     failure: str | None = None
     unread: list[tuple[str, str]] = field(default_factory=list)
     """What the tool could not read, or we could not: a path, which may be empty, and the cause."""

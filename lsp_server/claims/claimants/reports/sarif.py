@@ -10,8 +10,8 @@ from lsp_server.claims.claimants.reports.report import (
     MAX_PATHS,
     MAX_STEPS,
     MAX_TEXT,
-    Entry,
     Region,
+    ToolFinding,
     ToolReport,
     check_count,
     clipped,
@@ -104,7 +104,7 @@ class _RunReader:
         else:
             report.unread += troubles
 
-    def _entry(self, result: sarif.Result) -> Entry:
+    def _entry(self, result: sarif.Result) -> ToolFinding:
         rule = self._rule(result)
         rule_id = clipped(
             str(result.rule_id or (result.rule and result.rule.id) or rule.id or "finding"), 200
@@ -121,7 +121,7 @@ class _RunReader:
             # Its place was made up for code scanning, which shows no result without a line.
             region = Region(region.path) if properties["scope"] == "file" else None
         first = _at(properties["claimants"], 0) if isinstance(properties.get("claimants"), list) else None
-        return Entry(
+        return ToolFinding(
             claimant=clipped(str(first), 200) if is_ours and first else f"{self._tool}:{rule_id}",
             message=self._text(result.message, rule) or self._text(rule.short_description, rule) or rule_id,
             region=region,

@@ -33,7 +33,7 @@ _CODING_LINE = re.compile(r"\A((?:[^\n]*\n)??[ \t\f]*#[^\n]*?codin)g(?=[:=])")
 
 
 @dataclass(frozen=True)
-class Invocation:
+class ToolInvocation:
     """All that decides what a tool says about a file, but for the file."""
 
     name: str
@@ -52,7 +52,7 @@ class _Result:
 class ToolRunner:
     """These tools look at one file at a time, so only files that have changed are shown to them again."""
 
-    def __init__(self, invocation: Invocation) -> None:
+    def __init__(self, invocation: ToolInvocation) -> None:
         self._invocation = invocation
         self._results: dict[str, _Result] = {}
         self._troubles: list[tuple[str, str]] = []

@@ -9,7 +9,7 @@ from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.refute.proofs import contexts
 from lsp_server.engine.refute.proofs.naming import library_name
 from lsp_server.engine.refute.proofs.prover import Prover
-from lsp_server.engine.refute.proofs.run import Run
+from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.refute.proofs.uses import defines_member
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.references import references
@@ -47,7 +47,7 @@ class Calls:
         behaviour = self._behaviour(index)
         return bool(behaviour and behaviour.call and behaviour.call.keeps) and self._kind.template.id == "xxe"
 
-    def obstacles(self, run: Run, index: int) -> Iterator[str]:
+    def obstacles(self, run: FunctionRun, index: int) -> Iterator[str]:
         """Of a sink that the run can come to."""
         sink = self.sink(index)
         assert sink is not None

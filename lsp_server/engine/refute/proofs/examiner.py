@@ -9,7 +9,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.ir.places import lines_of
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.refute.proofs.domain import Unknown
-from lsp_server.engine.refute.proofs.place import Place, overlap
+from lsp_server.engine.refute.proofs.place import FindingPlace, overlap
 from lsp_server.engine.refute.proofs.prover import Prover
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, function, places_of, span_in
@@ -63,7 +63,7 @@ def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
     for unit, near in _code_at(program, span):
         body = function(program, unit)
         assert body is not None
-        found = Place(prover, unit, body, span, near)
+        found = FindingPlace(prover, unit, body, span, near)
         sinks += [span_in(places, unit, index) for index in found.sinks]
         if obstacle:
             continue

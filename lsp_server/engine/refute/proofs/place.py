@@ -10,7 +10,7 @@ from lsp_server.engine.refute.proofs import uses
 from lsp_server.engine.refute.proofs.calls import Calls
 from lsp_server.engine.refute.proofs.domain import Scalar, Symbol, Text, Unknown, is_literal
 from lsp_server.engine.refute.proofs.prover import Prover
-from lsp_server.engine.refute.proofs.run import Run
+from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import function, places_of, span_in
 from lsp_server.engine.resolve.symbols import Unit
@@ -20,7 +20,7 @@ _TAKE_A_VALUE = (Op.BIND, Op.RETURN, Op.RAISE)
 _NOT_FOLLOWED = "what becomes of the text is not followed"
 
 
-class Place:
+class FindingPlace:
     """The part of one function that a finding points at. `near` are the instructions that overlap it."""
 
     def __init__(self, prover: Prover, unit: Unit, body: ir.Function, span: Span, near: list[int]) -> None:
@@ -41,7 +41,7 @@ class Place:
         later = dict.fromkeys(self._users + self._users_of(helped))
         self.sinks += [index for index in later if index not in self.sinks and calls.sink(index)]
 
-    def obstacles(self, run: Run) -> Iterator[str]:
+    def obstacles(self, run: FunctionRun) -> Iterator[str]:
         for index in self.sinks:
             if index in run.seen:
                 yield from self._calls.obstacles(run, index)
@@ -68,7 +68,7 @@ class Place:
             return built
         return [n for n in self.inside if self._code[n].op is Op.CONSTANT and self._span_of(n) == self._span]
 
-    def _use_obstacles(self, run: Run) -> Iterator[str]:
+    def _use_obstacles(self, run: FunctionRun) -> Iterator[str]:
         has_end = False
         for index in self._users:
             user = self._code[index]
@@ -113,7 +113,7 @@ class Place:
         is_unchanged = all(self._code[one].op is Op.PHI for one in made - {index})
         return is_unchanged and all(self._code[user].op in allowed for user in self._users_of(made))
 
-    def _is_accounted_for(self, run: Run, index: int) -> bool:
+    def _is_accounted_for(self, run: FunctionRun, index: int) -> bool:
         """Whether an instruction at the place is a sink or a text that is judged, or only serves one."""
         one, own = self._code[index], self._span_of(index)
         if index in self.sinks or index in self._made or index in self._parsers or one.op in _INERT:
@@ -129,7 +129,7 @@ class Place:
             return all(held in sources or self._calls.shows(held) for held in one.args)
         return self._calls.shows(index)
 
-    def _is_plain_operand(self, run: Run, index: int) -> bool:
+    def _is_plain_operand(self, run: FunctionRun, index: int) -> bool:
         if index not in run.seen or not isinstance(run.values.get(index), Unknown):
             return True
         are_known = all(isinstance(one, Scalar | Symbol) or is_literal(one) for one in run.seen[index][1:])

@@ -19,7 +19,7 @@ from lsp_server.engine.refute.proofs.domain import (
     infirm,
     is_mutable,
 )
-from lsp_server.engine.refute.proofs.run import Run
+from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.refute.proofs.steps import is_spread
 from lsp_server.engine.resolve import classes, imports, names
 from lsp_server.engine.resolve.bindings import Binding
@@ -58,11 +58,11 @@ class Prover:
     def __init__(self, program: Program, claim_type: str) -> None:
         self.program = program
         self.template, self.bit = program.library.kinds[claim_type]
-        self._runs: dict[tuple[Unit, tuple[Known, ...] | None], Run] = {}
+        self._runs: dict[tuple[Unit, tuple[Known, ...] | None], FunctionRun] = {}
         self._open: list[Unit] = []
         self._imports = 0
 
-    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unknown:
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> FunctionRun | Unknown:
         """Without `parameters`, for every way in which it can be called."""
         body, key = function(self.program, unit), (unit, None if parameters is None else tuple(parameters))
         if body is None or has_errors(self.program, unit.path):
@@ -75,7 +75,9 @@ class Prover:
             self._open.append(unit)
             try:
                 shared = None if unit.name else _module_run(self.program, self.template.id, unit)
-                self._runs[key] = shared or Run(self, unit, body, parameters or self._parameters(unit, body))
+                self._runs[key] = shared or FunctionRun(
+                    self, unit, body, parameters or self._parameters(unit, body)
+                )
             finally:
                 self._open.pop()
         run = self._runs[key]
@@ -231,16 +233,16 @@ class _NeedsAnotherRun(Exception):
 
 
 class _Alone(Prover):
-    def run(self, unit: Unit, parameters: list[Known] | None = None) -> Run | Unknown:
+    def run(self, unit: Unit, parameters: list[Known] | None = None) -> FunctionRun | Unknown:
         raise _NeedsAnotherRun
 
 
 @remembered()
-def _module_run(program: Program, claim_type: str, unit: Unit) -> Run | None:
+def _module_run(program: Program, claim_type: str, unit: Unit) -> FunctionRun | None:
     """Every proof in a file needs it. None if it needs other runs, whose limits depend on who asks."""
     body = function(program, unit)
     try:
-        return Run(_Alone(program, claim_type), unit, body, []) if body else None
+        return FunctionRun(_Alone(program, claim_type), unit, body, []) if body else None
     except _NeedsAnotherRun:
         return None
 

@@ -34,7 +34,7 @@ class State(NamedTuple):
     """None for a variable that has no value yet."""
 
 
-class Run(Frame):
+class FunctionRun(Frame):
     def __init__(self, prover: ProgramFacts, unit: Unit, body: ir.Function, parameters: list[Known]) -> None:
         super().__init__(prover, unit, body, parameters)
         self.obstacle = ""
