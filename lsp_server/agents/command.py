@@ -50,6 +50,7 @@ def ask_agent(
             folder=folder,
             seconds=timeout,
             most_bytes=MAX_REPLY_BYTES,
+            own_session=True,
             on_output=take,
             reporter=reporter,
         )

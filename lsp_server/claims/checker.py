@@ -91,9 +91,12 @@ class Checker:
             judgement = self.judge(self.workspace.snapshot(settings=settings), inputs, reporter)
             if claim := judgement.claim(claim_id):
                 return judgement, claim
-        judgement = self.check(Query(personal=True, configured=True), reporter)
-        if claim := judgement.claim(claim_id):
-            return judgement, claim
+        settings = self.workspace.settings
+        # Tools can take minutes, so they run only for a claim that is not found without them.
+        for configured in (False, True) if settings.tools or settings.imports else (False,):
+            judgement = self.check(Query(personal=True, configured=configured), reporter)
+            if claim := judgement.claim(claim_id):
+                return judgement, claim
         raise ClaimantError(
             f"There is no claim {claim_id} in the code as it is now.",
             "Run `claimant check` again, with the tools and imports that showed it.",

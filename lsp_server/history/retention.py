@@ -12,7 +12,7 @@ from pathlib import Path
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.history.log import SQLITE_FILE, AuditLog
 from lsp_server.history.sqlite import SqliteDatabase
-from lsp_server.workspace.cache import drop_unused
+from lsp_server.workspace.cache import drop_expired
 from lsp_server.workspace.clock import DAY
 from lsp_server.workspace.resources import user_folder
 from lsp_server.workspace.trust import trusted_values
@@ -94,7 +94,7 @@ class WorkspaceData:
     def _expire_cache(self, before: float) -> None:
         for file in list(self.cache.rglob("*")):
             _unlink_if_older(file, before)
-        drop_unused(self.cache, before)
+        drop_expired(self.cache, before)
         for folder in (*self.cache.glob("*/"), self.cache):
             with contextlib.suppress(OSError):
                 folder.rmdir()

@@ -40,7 +40,7 @@ class GitHistory:
 
     def __init__(self, root: Path, cache_dir: Path | None) -> None:
         self._root = root
-        self._cache = DiskCache(cache_dir, "commits", "1")
+        self._cache = DiskCache(cache_dir, "commits", "1", renews=True)
         self._tip: str | None = None
         self._changed: list[list[Unit]] = []
         """By each commit, the latest first, under the paths that the files have at the tip."""

@@ -23,7 +23,7 @@ class Vectors:
     def __init__(self, model: Model, cache_dir: Path | None) -> None:
         self._model = model
         # Its version is not that of the code, since embeddings take minutes to make.
-        self._cache = DiskCache(cache_dir, "embeddings", "2")
+        self._cache = DiskCache(cache_dir, "embeddings", "2", renews=True)
         self._graph: Graph | None = None
         self._rows: dict[Unit, int] = {}
         self._keys: list[str] = []

@@ -232,7 +232,7 @@ def _run(command: Sequence[str], message: bytes, *, on_terminal: bool = False) -
         return _Answer(False, "", f"there is no program {name}")
     try:
         finished = run_process(
-            [program, *command[1:]], feed=message, seconds=_TIMEOUT_SECONDS, on_terminal=on_terminal
+            [program, *command[1:]], feed=message, seconds=_TIMEOUT_SECONDS, own_session=not on_terminal
         )
     except TimedOut:
         return _Answer(False, "", f"{name} or its agent gave no answer in {_TIMEOUT_SECONDS} seconds")

@@ -19,25 +19,29 @@ _LOCK_WAIT_SECONDS = 1.0
 class DiskCache:
     """One entry for each name, such as a file's path, valid for one digest of what it was made from."""
 
-    def __init__(self, folder: Path | None, subject: str, version: str) -> None:
-        """With no folder, nothing is kept. What another `version` wrote is dropped."""
+    def __init__(self, folder: Path | None, subject: str, version: str, *, renews: bool = False) -> None:
+        """With no folder, nothing is kept. What another `version` wrote is dropped.
+
+        If it `renews`, reading an entry keeps it from expiring. That is not for entries that hold code.
+        """
+        self._renews = renews
         self._file = folder / f"{subject}.sqlite" if folder else None
         self._version = crc32(version.encode()) >> 1 or 1
 
     def read(self, digests: Mapping[str, str], reporter: Reporter = SILENT) -> dict[str, bytes]:
         def select(database: sqlite3.Connection) -> dict[str, bytes]:
             found, renewed, now = {}, [], time.time()
-            query = "SELECT content, checksum, used_at FROM entry WHERE name = ? AND digest = ?"
+            query = "SELECT content, checksum, renewed_at FROM entry WHERE name = ? AND digest = ?"
             for name, digest in digests.items():
                 if row := database.execute(query, (_key(name), digest)).fetchone():
-                    content, checksum, used_at = row
+                    content, checksum, renewed_at = row
                     if not isinstance(content, bytes) or crc32(content) != checksum:
                         raise sqlite3.DatabaseError("an entry is damaged")
                     found[name] = content
-                    if not isinstance(used_at, float) or now - used_at > DAY:
+                    if self._renews and (not isinstance(renewed_at, float) or now - renewed_at > DAY):
                         renewed.append((now, _key(name)))
             if renewed:
-                database.executemany("UPDATE entry SET used_at = ? WHERE name = ?", renewed)
+                database.executemany("UPDATE entry SET renewed_at = ? WHERE name = ?", renewed)
             return found
 
         return self._using(select, reporter) or {}
@@ -67,7 +71,7 @@ class DiskCache:
                     database.execute("DROP TABLE IF EXISTS entry")
                     database.execute(
                         "CREATE TABLE IF NOT EXISTS entry"
-                        " (name BLOB PRIMARY KEY, digest, used_at, checksum, content)"
+                        " (name BLOB PRIMARY KEY, digest, renewed_at, checksum, content)"
                     )
                     database.execute(f"PRAGMA user_version = {self._version}")
                 return work(database)
@@ -82,11 +86,11 @@ class DiskCache:
             return None
 
 
-def drop_unused(folder: Path, since: float) -> None:
+def drop_expired(folder: Path, before: float) -> None:
     """From every cache in the folder, whatever its version. Else deleted files would stay for ever."""
     for file in folder.glob("*.sqlite"):
         with suppress(sqlite3.Error), _opened(file) as database:
-            database.execute("DELETE FROM entry WHERE used_at < ?", (since,))
+            database.execute("DELETE FROM entry WHERE renewed_at < ?", (before,))
 
 
 @contextmanager

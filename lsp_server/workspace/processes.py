@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -67,64 +68,63 @@ def python_command(module: str) -> list[str]:
     return [sys.executable, "-P", "-m", module]
 
 
-def start_process(
-    command: Sequence[str],
-    folder: Path | None = None,
-    environment: Mapping[str, str] | None = None,
-    *,
-    on_terminal: bool = False,
-    with_errors: bool = True,
-) -> Process:
-    """It inherits none of our streams, which may carry a protocol.
-
-    Unless it is `on_terminal`, it gets its own session. That keeps its prompts off a terminal that an
-    editor is drawing on, and lets its children be stopped with it.
-    """
-    return subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE if with_errors else subprocess.DEVNULL,
-        start_new_session=not on_terminal,
-        creationflags=0 if on_terminal else getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+def start_worker(module: str) -> Process:
+    """A module of ours, with pipes to talk over. It stays in our process group, so it is killed with us."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(python_command(module), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
 
 def run_process(
     command: Sequence[str],
     *,
-    feed: bytes = b"",
+    feed: bytes | None = None,
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
     seconds: float = math.inf,
     most_bytes: float = math.inf,
-    on_terminal: bool = False,
+    own_session: bool = False,
+    to_files: bool = False,
     on_output: Callable[[bytes], None] | None = None,
     reporter: Reporter = SILENT,
 ) -> Finished:
     """Raises `TimedOut`, `TooMuchOutput` or the reporter's `Cancelled`, once the program is stopped.
 
-    `OSError` or `ValueError` means that it did not start.
+    `OSError` or `ValueError` means that it did not start. It inherits none of our streams, which may carry a
+    protocol. Its `own_session` keeps its prompts off a terminal that an editor is drawing on, and lets its
+    children be stopped with it. `to_files` is for programs that, like Node's, exit without waiting for a
+    pipe to be read.
     """
-    process = start_process(command, folder, environment, on_terminal=on_terminal)
-    output, errors = bytearray(), bytearray()
-    threads = [
-        threading.Thread(target=_collect, args=(process.stdout, output, most_bytes), daemon=True),
-        threading.Thread(target=_collect, args=(process.stderr, errors, most_bytes), daemon=True),
-        threading.Thread(target=process.wait, daemon=True),
-    ]
-    deadline, ticks_left, passed_on = time.monotonic() + seconds, _TICKS_AFTER_EXIT, 0
-    try:
-        threading.Thread(target=_feed, args=(process.stdin, feed), daemon=True).start()
-        for thread in threads:
-            thread.start()
+    with contextlib.ExitStack() as stack:
+        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(2 * to_files)]
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
+            stdout=files[0] if files else subprocess.PIPE,
+            stderr=files[1] if files else subprocess.PIPE,
+            start_new_session=own_session,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if own_session else 0,
+        )
+        stack.callback(_stop, process, with_children=own_session)
+        output, errors = bytearray(), bytearray()
+        if feed is not None:
+            _in_thread(_feed, process.stdin, feed)
+        threads = (
+            []
+            if files
+            else [
+                _in_thread(_collect, process.stdout, output, most_bytes),
+                _in_thread(_keep_tail, process.stderr, errors),
+            ]
+        )
+        threads.append(_in_thread(process.wait))
+        deadline, ticks_left, passed_on = time.monotonic() + seconds, _TICKS_AFTER_EXIT, 0
         while threads and ticks_left:
             threads[0].join(_TICK_SECONDS)
             threads = [thread for thread in threads if thread.is_alive()]
             ticks_left -= process.returncode is not None
-            if max(len(output), len(errors)) > most_bytes:
+            if max([len(output), *(os.fstat(file.fileno()).st_size for file in files)]) > most_bytes:
                 raise TooMuchOutput
             if on_output and (fresh := bytes(output[passed_on:])):
                 passed_on += len(fresh)
@@ -133,9 +133,16 @@ def run_process(
                 reporter.checkpoint()
                 if time.monotonic() > deadline:
                     raise TimedOut
-    finally:
-        _stop(process, with_children=not on_terminal)
+        for file, collected in zip(files, (output, errors), strict=False):
+            file.seek(0)
+            collected += file.read()
     return Finished(process.returncode, bytes(output), errors[-_ERROR_BYTES:].decode("utf-8", "replace"))
+
+
+def _in_thread(function: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
@@ -148,6 +155,12 @@ def _collect(pipe: IO[bytes], collected: bytearray, most_bytes: float) -> None:
     with pipe:
         while len(collected) <= most_bytes and (chunk := os.read(pipe.fileno(), _CHUNK_BYTES)):
             collected += chunk
+
+
+def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
+    with pipe:
+        while chunk := os.read(pipe.fileno(), _CHUNK_BYTES):
+            tail[:] = (tail + chunk)[-_ERROR_BYTES:]
 
 
 def _stop(process: Process, *, with_children: bool) -> None:

@@ -2,14 +2,12 @@
 
 import json
 import random
-from functools import cache
 from typing import NamedTuple
-
-import bpe_openai
 
 from lsp_server.bundles.selection import OverBudget
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.spans import PathStep, Span
+from lsp_server.workspace.tokens import count_tokens
 from tests.bundles.samples import assembled, claim, pin
 
 _PIECES = [
@@ -41,12 +39,6 @@ class Outcome(NamedTuple):
     seed: int
     kind: str
     faults: list[str]
-
-
-@cache
-def _encoding():
-    """The tokenizer's public interface, which the product does not use."""
-    return bpe_openai.get_encoding("o200k_base")
 
 
 def check_random_collection(seed):
@@ -109,7 +101,7 @@ def _collection(rng):
 
 def _faults(composition, pins, budget, max_evidence):
     payloads = {part["type"]: part["payload"] for part in json.loads(composition.bundle_bytes)["sections"]}
-    tokens = len(_encoding().encode_ordinary(payloads["prompt"]["text"]))
+    tokens = count_tokens(payloads["prompt"]["text"])
     order = [item["evidence_id"] for item in payloads["evidence"]["items"]]
     left_out = [item["evidence_id"] for item in payloads["evidence"]["left_out"]]
     faults = [f"{tokens} tokens in a budget of {budget}"] * (tokens > budget)

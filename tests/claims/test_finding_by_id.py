@@ -36,9 +36,10 @@ def test_a_claim_is_found_again_with_one_judgement(project, judgements, is_same_
     assert len(judgements) == 1
 
 
-def test_a_claim_that_no_run_here_has_shown_is_found_with_one_judgement(project, judgements):
+def test_a_claim_that_no_run_here_has_shown_is_found_without_running_tools(project, judgements):
     (claim,) = project.write({"app.py": APP}).run("check").claims
+    project.write({"claimant.toml": 'tools = ["ruff"]'})
     (project.workspace.state_dir / "last_check.json").unlink()
     judgements.clear()
     assert Client.at(project.root).session.checker.find(claim.id)[1].type == "command_injection"
-    assert len(judgements) == 1
+    assert [each.inputs.submissions for each in judgements] == [[]]

@@ -382,5 +382,5 @@ def test_listing_loads_nothing_heavy(evidence):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout.count("moved") == 2
     assert not re.search(
-        r"networkx|bpe_openai|kingfisher|ruamel|rapidfuzz|pygls|tree_sitter|filelock", done.stderr
+        r"networkx|tiktoken|kingfisher|ruamel|rapidfuzz|pygls|tree_sitter|filelock", done.stderr
     )

@@ -50,7 +50,7 @@ def let_pass(home, days):
             "claimant_snapshots": "used_at",
             "claimant_records": "changed_at",
         },
-        "analysis.sqlite": {"entry": "used_at"},
+        "analysis.sqlite": {"entry": "renewed_at"},
     }
     for file in list(home.rglob("*")):
         if file.exists():

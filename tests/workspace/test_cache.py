@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from lsp_server.workspace.cache import DiskCache, drop_unused
+from lsp_server.workspace.cache import DiskCache, drop_expired
 from lsp_server.workspace.clock import DAY
 from lsp_server.workspace.resources import source_digest
 
@@ -12,13 +12,16 @@ def test_an_entry_is_found_only_under_its_digest(tmp_path):
     assert DiskCache(tmp_path, "things", "1").read({"a.py": "new", "b.py": "same"}) == {"b.py": b"2"}
 
 
-def test_what_nothing_has_read_for_a_month_is_dropped_and_its_space_freed(tmp_path, monkeypatch):
-    cache, today = DiskCache(tmp_path, "things", "1"), time.time()
+@pytest.mark.parametrize(("renews", "left"), [(True, {"used": b"1"}), (False, {})])
+def test_an_old_entry_is_dropped_and_its_space_freed_unless_reading_renewed_it(
+    tmp_path, monkeypatch, renews, left
+):
+    cache, today = DiskCache(tmp_path, "things", "1", renews=renews), time.time()
     cache.write([("used", "", b"1"), ("idle", "", bytes(500_000))])
     monkeypatch.setattr("time.time", lambda: today + 40 * DAY)
     assert cache.get("used") == b"1"
-    drop_unused(tmp_path, today + 10 * DAY)
-    assert cache.read({"used": "", "idle": ""}) == {"used": b"1"}
+    drop_expired(tmp_path, today + 10 * DAY)
+    assert cache.read({"used": "", "idle": ""}) == left
     assert (tmp_path / "things.sqlite").stat().st_size < 100_000
 
 

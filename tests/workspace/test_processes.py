@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+from lsp_server.claims.claimants.tools.process import run_tool_process
 from lsp_server.contracts.errors import Cancelled
-from lsp_server.contracts.progress import Cancellation
+from lsp_server.contracts.progress import SILENT, Cancellation
 from lsp_server.workspace.processes import TimedOut, TooMuchOutput, run_process
 
 
@@ -27,10 +28,29 @@ def test_a_child_that_is_left_behind_keeps_nobody_waiting():
     assert finished.status == 0
 
 
-@pytest.mark.parametrize("stream", ["stdout", "stderr"])
-def test_endless_output_is_stopped(stream):
+@pytest.mark.parametrize(("stream", "to_files"), [("stdout", False), ("stdout", True), ("stderr", True)])
+def test_endless_output_is_stopped(stream, to_files):
     with pytest.raises(TooMuchOutput):
-        python(f"while True: print('x' * 1000, file=sys.{stream})", most_bytes=100_000)
+        python(f"while True: print('x' * 1000, file=sys.{stream})", most_bytes=100_000, to_files=to_files)
+
+
+def test_a_long_log_does_not_count_against_the_reply():
+    finished = python("print('x' * 1_000_000, file=sys.stderr); print('answer')", most_bytes=100_000)
+    assert finished.output.strip() == b"answer"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups and streams that do not block")
+def test_a_program_stays_in_our_process_group_and_reads_no_pipe_unless_asked():
+    code = "import stat; print(os.getpgrp(), stat.S_ISFIFO(os.fstat(0).st_mode))"
+    assert python(code).output.split() == [b"%d" % os.getpgrp(), b"False"]
+    assert int(python(code, own_session=True).output.split()[0]) != os.getpgrp()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs streams that do not block")
+def test_a_tool_that_exits_without_waiting_for_its_reader_loses_no_output(tmp_path):
+    code = "import os; os.set_blocking(1, False); os.write(1, bytes(3_000_000))"
+    finished = run_tool_process("It", [sys.executable, "-c", code], tmp_path, {}, 600, SILENT)
+    assert len(finished.output) == 3_000_000
 
 
 def test_a_program_is_stopped_at_its_time_limit():

@@ -7,7 +7,6 @@ from typing import Any, Protocol, cast
 from lsp_server.agents.specs.guards import Guards
 from lsp_server.agents.specs.repositories import Repository
 from lsp_server.contracts.envelope import ResultEnvelope
-from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.history.recording import Recorder
 from lsp_server.workspace.snapshot import Snapshot
@@ -41,12 +40,4 @@ class Executor(Protocol):
 
 
 def executor_for(intent: str) -> Executor:
-    if intent not in EXECUTORS:
-        raise ClaimantError(
-            f"This Claimant has no executor for {intent} specs.",
-            f"Use the intent {' or '.join(EXECUTORS)}.",
-            code=ErrorCode.UNAVAILABLE,
-            field="intent",
-            hint_schema={"allowed_values": list(EXECUTORS)},
-        )
     return cast(Executor, import_module(EXECUTORS[intent]))

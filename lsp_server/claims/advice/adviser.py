@@ -9,7 +9,7 @@ from typing import Any
 from lsp_server.claims.advice.consulting import consult
 from lsp_server.claims.advice.files import POLICY_FOLDER, shipped_policy, usable_policy
 from lsp_server.claims.advice.guards import revised
-from lsp_server.claims.advice.policy import Policy
+from lsp_server.claims.advice.policy import MAX_POLICY_BYTES, Policy
 from lsp_server.claims.advice.seal import digest_of
 from lsp_server.claims.advice.subjects import CLAIM_FIELDS
 from lsp_server.contracts.claims import Advice, Claim
@@ -36,7 +36,7 @@ def read_policies(workspace: Workspace) -> dict[str, str]:
     texts = {}
     for name in (f"{POLICY_FOLDER}/{file.name}" for file in files if not file.name.startswith(".")):
         try:
-            texts[name] = read_text(workspace.stored(name))
+            texts[name] = read_text(workspace.stored(name), MAX_POLICY_BYTES)
         except ClaimantError as error:
             texts[name] = _UNREADABLE + str(error)
     return texts

@@ -22,7 +22,7 @@ from lsp_server.engine.models.catalogue import library_for, wanted_types
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.stack import with_deep_stack
 from lsp_server.engine.taint.findings import FindingBuilder
-from lsp_server.workspace.processes import Process
+from lsp_server.workspace.processes import Process, start_worker
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
@@ -76,7 +76,7 @@ def in_another_process(
     """The result is None if that process fails."""
 
     def ask() -> CheckResults | None:
-        with suppress(OSError, UnicodeError, msgspec.DecodeError), worker.started(__name__) as process:
+        with suppress(OSError, UnicodeError, msgspec.DecodeError), start_worker(__name__) as process:
             processes.append(process)
             assert process.stdin and process.stdout
             texts = {path: snapshot.files[path].text for path in program.modules}

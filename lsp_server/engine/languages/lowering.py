@@ -13,6 +13,7 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.engine import ir
 from lsp_server.engine.languages import worker
 from lsp_server.workspace.cache import DiskCache
+from lsp_server.workspace.processes import start_worker
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 _CHARACTERS_PER_WORKER = 600_000
@@ -126,7 +127,7 @@ def usable_cores() -> int:
 def _feed(queue: _Queue, encoded: dict[str, bytes]) -> None:
     with (
         suppress(OSError, UnicodeError, msgspec.DecodeError),
-        worker.started(worker.__name__) as process,
+        start_worker(worker.__name__) as process,
     ):
         assert process.stdin and process.stdout
         under_way: dict[str, SourceFile] = {}

@@ -8,7 +8,6 @@ from typing import IO
 import msgspec
 
 from lsp_server.engine import ir
-from lsp_server.workspace.processes import Process, python_command, start_process
 
 Job = tuple[str, str]
 """A file's kind and its text."""
@@ -22,11 +21,6 @@ def lower(kind: str, text: str, earlier: ir.Module | None = None) -> ir.Module:
     from lsp_server.engine.languages.python import lowering as python
 
     return python.lower(text, earlier)
-
-
-def started(module: str) -> Process:
-    # On our terminal, so that Ctrl+C stops it too.
-    return start_process(python_command(module), on_terminal=True, with_errors=False)
 
 
 def send(pipe: IO[bytes], message: object) -> None:

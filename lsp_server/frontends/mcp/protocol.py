@@ -63,17 +63,16 @@ class Connection:
         with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
             try:
                 for line in filter(bytes.strip, incoming):
-                    self._receive(line, pool)
+                    self._receive(line.decode("utf-8", "replace"), pool)
             finally:
                 for cancelled in [*self._running.values()]:
                     cancelled.set()
 
-    def _receive(self, line: bytes, pool: ThreadPoolExecutor) -> None:
+    def _receive(self, line: str, pool: ThreadPoolExecutor) -> None:
         try:
             message = types.jsonrpc_message_adapter.validate_json(line)
         except ValidationError as error:
-            code = types.PARSE_ERROR if error.errors()[0]["type"] == "json_invalid" else types.INVALID_REQUEST
-            self._send({"id": None, "error": {"code": code, "message": "Send one JSON-RPC message a line."}})
+            self._send(_refusal_of(line, error))
             return
         if isinstance(message, types.JSONRPCRequest):
             cancelled = self._running[message.id] = threading.Event()
@@ -155,6 +154,20 @@ class Connection:
         with self._writing, contextlib.suppress(OSError):
             self._outgoing.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
             self._outgoing.flush()
+
+
+def _refusal_of(line: str, error: ValidationError) -> _Json:
+    """With the request's id wherever Python's laxer parser finds one, so that the client stops waiting."""
+    request_id = None
+    with contextlib.suppress(ValueError, RecursionError, AttributeError):
+        request_id = json.loads(line).get("id")
+    problem = error.errors()[0]
+    code = types.PARSE_ERROR if problem["type"] == "json_invalid" else types.INVALID_REQUEST
+    message = f"{problem['msg']}. Send one JSON-RPC message a line."
+    return {
+        "id": request_id if isinstance(request_id, str | int) else None,
+        "error": {"code": code, "message": message},
+    }
 
 
 def _as_json(model: BaseModel) -> _Json:

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from lsp_server.agents.specs.executors import EXECUTORS
+from lsp_server.agents.specs.executors import executor_for
 from lsp_server.agents.specs.parsing import EXAMPLES, parse_spec
 from lsp_server.contracts.errors import ErrorCode
+from lsp_server.contracts.specs import SPEC_TYPES
 from tests.agents.specs.shop import SCOPE, analyze, configure, refusal, rename
 
 
@@ -84,13 +85,10 @@ def test_validation_foretells_an_escalation(shop):
     assert "a person's approval" in warning
 
 
-def test_an_intent_without_an_executor_is_a_structured_error(shop, monkeypatch):
-    monkeypatch.delitem(EXECUTORS, "edit", raising=False)
-    error = refusal(shop.client, "execute", spec=rename())
-    assert (error.code, error.message) == (
-        ErrorCode.UNAVAILABLE,
-        "This Claimant has no executor for edit specs.",
-    )
+@pytest.mark.parametrize("intent", SPEC_TYPES)
+def test_every_intent_has_an_executor(intent):
+    executor = executor_for(intent)
+    assert callable(executor.validate) and callable(executor.execute)
 
 
 def test_no_spec_reaches_outside_the_configured_repositories(shop, tmp_path, claimant_home):

@@ -92,3 +92,9 @@ def test_every_reference_resolves_in_the_section():
         advice.evidence_ref: advice.advice for advice in given
     }
     assert section["policies"][0]["policy_signature"] == json.loads(text)["policy_signature"]
+
+
+def test_a_policy_over_the_limit_is_not_read(project):
+    project.write({"ctx/policy/big.json": b" " * (2 << 20)})
+    (note,) = Adviser.load(project.workspace).notes
+    assert "limit of 1 MiB" in note

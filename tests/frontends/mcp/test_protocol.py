@@ -55,6 +55,7 @@ def test_a_request_with_no_version_is_told_what_to_send(project):
     [
         ("{not json", None, -32700),
         ("[1]", None, -32600),
+        (request(1, "tools/call", name="half of \ud83d"), 1, -32700),
         (request(1, "prompts/list"), 1, -32601),
         (request(1, "tools/call"), 1, -32602),
         (request(1, "tools/call", name="check", _meta=7), 1, -32602),

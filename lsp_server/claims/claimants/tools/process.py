@@ -28,6 +28,8 @@ def run_tool_process(
             environment={**_environment(), **variables},
             seconds=seconds,
             most_bytes=MAX_BYTES,
+            own_session=True,
+            to_files=True,
             reporter=reporter,
         )
     except (OSError, ValueError) as error:
