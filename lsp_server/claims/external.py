@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lsp_server.claims.arbitration.preferences import path_matcher
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.remembered_secrets import remember_secrets
 from lsp_server.claims.repo_suppressions import settings_for
@@ -20,6 +19,7 @@ from lsp_server.contracts.settings import BUILT_IN_TOOLS
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.patterns import path_matcher
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of, language_without_engine
 from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace

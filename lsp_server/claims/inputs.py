@@ -11,7 +11,7 @@ from typing import TypeVar
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.claims.advice.adviser import read_policies
 from lsp_server.claims.arbitration.arbiter import Decisions
-from lsp_server.claims.arbitration.preferences import EVERYWHERE, path_matcher
+from lsp_server.claims.arbitration.preferences import EVERYWHERE
 from lsp_server.claims.known_secrets import KnownSecrets
 from lsp_server.claims.repo_suppressions import settings_for
 from lsp_server.claims.store import CLAIMS, ClaimStore, Stored
@@ -25,6 +25,7 @@ from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.workspace.files import MAX_TOML_BYTES, parse_toml, read_text
+from lsp_server.workspace.patterns import path_matcher
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 from lsp_server.workspace.workspace import Workspace
 

@@ -8,7 +8,6 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from lsp_server.claims.claimants.outside import location_now
 from lsp_server.claims.store import write_model, writing
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError
@@ -63,6 +62,9 @@ def remember_secrets(workspace: Workspace, submissions: Iterable[Submission]) ->
 
 
 def secrets_in(workspace: Workspace, submissions: Iterable[Submission]) -> Iterator[Reported]:
+    # This loads the engine, which commands that only mask have no use for.
+    from lsp_server.claims.claimants.outside import location_now
+
     by_file = defaultdict(list)
     for said in (claim for submission in submissions for claim in submission.claims):
         if is_about_a_secret(said):

@@ -2,9 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
+
+from lsp_server.contracts.errors import ClaimantError
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -49,3 +52,15 @@ def _compiled(patterns: list[str]) -> "GitIgnoreSpec":
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         return GitIgnoreSpec.from_lines(patterns)
+
+
+@lru_cache(maxsize=256)
+def path_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return lru_cache(maxsize=None)(GitIgnoreSpec.from_lines(patterns).match_file)
+    except ValueError as error:
+        raise ClaimantError(
+            f"`overrides` has a wrong path pattern: {error}.", "Write it as in .gitignore.", field="overrides"
+        ) from error

@@ -1,14 +1,11 @@
 """What the settings and the request set aside or grade differently."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-
-from pathspec import GitIgnoreSpec
+from collections.abc import Sequence
 
 from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.claimants.rules import is_named
-from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.settings import Override
+from lsp_server.workspace.patterns import path_matcher
 
 EVERYWHERE = ["*"]
 
@@ -27,13 +24,3 @@ def apply_overrides(entrants: Sequence[Entrant], overrides: Sequence[Override]) 
                 for pattern, severity in override.severity.items():
                     if is_named([pattern], name):
                         entrant.severity = severity
-
-
-@lru_cache(maxsize=256)
-def path_matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    try:
-        return lru_cache(maxsize=None)(GitIgnoreSpec.from_lines(patterns).match_file)
-    except ValueError as error:
-        raise ClaimantError(
-            f"`overrides` has a wrong path pattern: {error}.", "Write it as in .gitignore.", field="overrides"
-        ) from error

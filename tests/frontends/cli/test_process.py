@@ -31,7 +31,16 @@ def test_help_imports_nothing_heavy(project, arguments):
 def test_listing_evidence_loads_neither_the_protocol_nor_the_vocabulary(project):
     imported = imported_by(project, "evidence", "list")
     assert "pydantic" in imported
-    assert not imported & {"pygls", "lsprotocol", "networkx", "tiktoken", "mcp_types", "httpx"}
+    assert not imported & {
+        "pygls",
+        "lsprotocol",
+        "networkx",
+        "tiktoken",
+        "mcp_types",
+        "httpx",
+        "msgspec",
+        "pathspec",
+    }
 
 
 def test_every_command_has_help_for_each_option_and_takes_json():
