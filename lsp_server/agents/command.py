@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.workspace.processes import TimedOut, TooMuchOutput, find_program, run_process
+from lsp_server.workspace.processes import TimedOut, TooMuchOutput, find_configured_program, run_process
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 
@@ -39,8 +39,7 @@ def ask_agent(
             pieces.append(text)
             show(text)
 
-    name = os.path.expanduser(command[0])  # noqa: PTH111
-    program = find_program(name if name == Path(name).name else str(folder / name))
+    program = find_configured_program(os.path.expanduser(command[0]), folder)  # noqa: PTH111
     try:
         if program is None:
             raise FileNotFoundError("no such program")

@@ -63,6 +63,11 @@ def find_program(name: str) -> str | None:
     return None
 
 
+def find_configured_program(name: str, folder: Path) -> str | None:
+    """For a command that the user trusts. A path is relative to `folder`, and a bare name is on PATH."""
+    return find_program(name if name == Path(name).name else str(folder / name))
+
+
 def python_command(module: str) -> list[str]:
     # -P keeps the current folder, which may be an untrusted repository, off the import path.
     return [sys.executable, "-P", "-m", module]

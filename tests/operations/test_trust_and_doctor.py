@@ -78,6 +78,17 @@ def details(cli, status):
     return " ".join(check["detail"] for check in checks if check["status"] == status)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="The tool is a shell script.")
+@pytest.mark.parametrize("program", ["./lint", "bin/lint"])
+def test_doctor_finds_a_tool_where_check_does(cli, project, claimant_home, program):
+    report = '{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "own"}}, "results": []}]}'
+    project.write({program: f"#!/bin/sh\necho '{report}'\n", "app.py": ""})
+    (project.root / program).chmod(0o755)
+    (claimant_home / "claimant.toml").write_text(f"tools = ['own']\ntool_commands.own = ['{program}']")
+    assert cli("check").status == 0
+    assert f"own is {project.root / program}." in details(cli, "ok")
+
+
 def test_doctor_on_a_shallow_clone_of_other_languages(cli, project):
     commit = project.write({"main.go": "package main\n"}).commit()
     project.write({".git/shallow": f"{commit}\n", **{f"m{number}.py": b"\xff\0" for number in range(30)}})

@@ -21,7 +21,7 @@ from lsp_server.operations.request import Request
 from lsp_server.session import Session
 from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
 from lsp_server.workspace.git import refusal, try_git
-from lsp_server.workspace.processes import find_program
+from lsp_server.workspace.processes import find_configured_program, find_program
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.wording import counted
 from lsp_server.workspace.workspace import Workspace
@@ -143,8 +143,7 @@ def _tools(workspace: Workspace) -> _Findings:
     settings = workspace.settings
     for name in settings.tools:
         program = settings.tool_commands.get(name, [name])[0]
-        # A path in a trusted command is relative to the workspace.
-        found = find_program(str(workspace.root / program) if Path(program).parent.parts else program)
+        found = find_configured_program(program, workspace.root)
         if name not in (*settings.tool_commands, *BUILT_IN_TOOLS):
             yield (
                 "problem",

@@ -16,13 +16,12 @@ from lsp_server.claims.claimants.tools.process import crash, printed_report, run
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.submissions import Submission
-from lsp_server.workspace.processes import find_program
+from lsp_server.workspace.processes import find_configured_program
 from lsp_server.workspace.workspace import Workspace
 
 
 def run_command(name: str, command: Sequence[str], workspace: Workspace, reporter: Reporter) -> Submission:
-    is_path = "/" in command[0] or os.sep in command[0]
-    program = find_program(str(workspace.root / command[0]) if is_path else command[0])
+    program = find_configured_program(command[0], workspace.root)
     if program is None:
         fix = "Install it, or correct `tool_commands`."
         raise ClaimantError(
