@@ -141,4 +141,4 @@ class Session:
     def jobs(self) -> "JobRunner":
         from lsp_server.agents.jobs.runner import JobRunner
 
-        return JobRunner(self.workspace, self.history)
+        return JobRunner(self.history)

@@ -26,8 +26,7 @@ class GroundedClaim:
 
     @property
     def span(self) -> Span:
-        at = self.claim.location
-        return Span(at.file_path, at.start_line, at.start_col, at.end_line, at.end_col)
+        return self.claim.location.span
 
     def spans(self) -> Iterator[Span]:
         yield self.span

@@ -6,7 +6,6 @@ from typing import Any
 
 from lsp_server.anchors.sightings import fitted, sight
 from lsp_server.claims.added_suppressions import added_suppressions
-from lsp_server.claims.claimants.candidate import span_of
 from lsp_server.claims.claimants.rules import is_advisory
 from lsp_server.claims.external import ExternalClaimants
 from lsp_server.claims.inputs import Inputs, present_files
@@ -203,7 +202,7 @@ def _carried_back(
     carried = []
     for claim in claims:
         source = now.get(claim.location.file_path)
-        span = source and fitted(span_of(claim.location), source)
+        span = source and fitted(claim.location.span, source)
         sighting = claim.sighting or (sight(span, source) if source and span else None)
         if sighting:
             paths = [[renamed(step) for step in path] for path in claim.paths]

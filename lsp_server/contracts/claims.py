@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import Span
 
 
 class Location(Contract):
@@ -16,6 +17,10 @@ class Location(Contract):
     end_line: int = Field(ge=0)
     start_col: int = Field(default=0, ge=0)
     end_col: int = Field(default=0, ge=0)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.file_path, self.start_line, self.start_col, self.end_line, self.end_col)
 
 
 class ProofObligation(Contract):

@@ -18,7 +18,6 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.history.recording import History
 from lsp_server.history.records import Record, Records
 from lsp_server.workspace.clock import timestamp
-from lsp_server.workspace.workspace import Workspace
 
 MOST_UNFINISHED = 64
 UNFINISHED = ("queued", "running", "cancelling")
@@ -47,9 +46,9 @@ class Job(Contract):
 
 
 class JobRunner:
-    def __init__(self, workspace: Workspace, history: History) -> None:
+    def __init__(self, history: History) -> None:
         self._history = history
-        self._folder = workspace.state_dir / "jobs"
+        self._folder = history.workspace.state_dir / "jobs"
         self._places = threading.Semaphore(MOST_UNFINISHED)
         self._turns = threading.Semaphore(_AT_ONCE)
 

@@ -15,7 +15,7 @@ from lsp_server.claims.judgement import Judgement
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.specs import WORKTREE, AnalyzeSpec
-from lsp_server.engine.api import TemplateInfo, templates
+from lsp_server.engine.api import AUDITED_NULL_DEREF, TemplateInfo, templates
 from lsp_server.redaction.masking import Masking
 from lsp_server.workspace.snapshot import Snapshot
 from lsp_server.workspace.workspace import Workspace
@@ -32,7 +32,7 @@ def validate(repository: Repository, spec: AnalyzeSpec) -> None:
     if paths and spec.scope.snapshot_id == WORKTREE:
         _refuse_empty_places(paths, repository.workspace.snapshot())
     # Only an id passes: what gathers the inputs would also take the path of a file.
-    known = sorted({*(template.id for template in templates_of(repository.checker)), "null_deref_audit"})
+    known = sorted({*(template.id for template in templates_of(repository.checker)), AUDITED_NULL_DEREF})
     if spec.template_id not in (*_ALL, *known):
         near = difflib.get_close_matches(spec.template_id, known, n=1)
         raise ClaimantError(

@@ -7,6 +7,7 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.specs import AnalyzeSpec, EditSpec, Spec
+from lsp_server.engine.api import AUDITED_NULL_DEREF
 
 Route = Literal["fast", "deep"]
 
@@ -24,7 +25,7 @@ def route_of(spec: Spec) -> Route:
 
 
 def wanted_mode(spec: AnalyzeSpec) -> Mode:
-    if spec.template_id == "null_deref_audit":
+    if spec.template_id == AUDITED_NULL_DEREF:
         return Mode.AUDIT
     is_small = spec.limits.max_paths <= _MOST_PATHS_ON_THE_FAST_ROUTE
     return spec.params.mode or (Mode.REALTIME if is_small else Mode.DEEP)

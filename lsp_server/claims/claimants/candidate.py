@@ -50,9 +50,3 @@ def location_of(span: Span) -> Location:
         start_col=span.start_col,
         end_col=span.end_col,
     )
-
-
-def span_of(location: Location) -> Span:
-    return Span(
-        location.file_path, location.start_line, location.start_col, location.end_line, location.end_col
-    )

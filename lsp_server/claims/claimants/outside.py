@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lsp_server.anchors.sightings import find_quote, fitted, follow, text_at
-from lsp_server.claims.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of, span_of
+from lsp_server.claims.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of
 from lsp_server.claims.claimants.identity import claim_id
 from lsp_server.claims.claimants.reports.bandit_spans import password_within
 from lsp_server.claims.claimants.rules import cwe_of
@@ -112,7 +112,7 @@ def plain_subject(span: Span, source: SourceFile) -> Subject:
 
 
 def _place(said: OutsideClaim, source: SourceFile | None) -> _Place:
-    span = span_of(said.location)
+    span = said.location.span
     if said.outdated:
         return _Place(span, f"Outdated: {said.outdated}")
     if said.kind == "model":
@@ -153,7 +153,7 @@ def _path_now(steps: list[OutsideStep], sources: Sources) -> tuple[PathStep, ...
     path = []
     for step in steps:
         source = sources(step.location.file_path)
-        span = _span_now(span_of(step.location), step.sighting, source) if source else None
+        span = _span_now(step.location.span, step.sighting, source) if source else None
         if span is None:
             return ()
         path.append(PathStep(span, step.note))
