@@ -207,9 +207,14 @@ _Query = Callable[Concatenate[_Owner, _Arguments], _Answer]
 
 
 def remembered(
-    on_cycle: object = None,
+    on_cycle: object = None, *, persistent: bool = False
 ) -> Callable[[_Query[_Owner, _Arguments, _Answer]], _Query[_Owner, _Arguments, _Answer]]:
-    """Make a function of hashable, positional arguments a query. It may read only other queries."""
+    """Make a function of hashable, positional arguments a query. It may read only other queries.
+
+    A `persistent` answer is kept on disk. Its arguments and its value hold only plain built-in values, and
+    the engine's own Structs, NamedTuples, dataclasses and enums, which must compare by value. Of the options
+    it may depend on `mode`, `source_roots`, `untrusted_local_input` and the models, and on no other.
+    """
 
     def wrap(compute: _Query[_Owner, _Arguments, _Answer]) -> _Query[_Owner, _Arguments, _Answer]:
         # A large program asks half a million times, so a known answer costs no further call.
@@ -225,7 +230,7 @@ def remembered(
                 reading[node] = value
             return on_cycle if value is CYCLE else value
 
-        ask.__dict__["compute"] = compute
+        ask.__dict__.update(compute=compute, persistent=persistent)
         return cast("_Query[_Owner, _Arguments, _Answer]", ask)
 
     return wrap
