@@ -7,6 +7,7 @@ from lsp_server.contracts.grades import Basis
 from lsp_server.engine.checks.folding import FOLDED, VARIES, fold
 from lsp_server.engine.checks.observations import Note, Observation
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.forward import ForwardAnalysis
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.code import Code, code_of
 from lsp_server.engine.resolve.exits import stops
@@ -16,43 +17,39 @@ from lsp_server.engine.resolve.symbols import Const, Unit
 _SHOWN = 80
 
 
-class Propagation:
+class Propagation(ForwardAnalysis[list[Any]]):
     """`values` has an entry for each instruction that can run, and for no other."""
 
     def __init__(self, code: Code, given: Mapping[int, Any], stopping: Container[int]) -> None:
         """`given` overrides what instructions yield, and nothing runs after those in `stopping`."""
+        super().__init__(code.body)
         self.values: dict[int, Any] = {}
         self._code, self._given, self._stopping = code, given, stopping
-        self._edges: set[tuple[int, int]] = set()
-        self._changed = True
-        while self._changed:
-            self._changed = False
-            for number, block in enumerate(code.body.blocks):
-                if number == 0 or any((source, number) in self._edges for source in block.predecessors):
-                    self._run(number)
+        self.run([])
 
-    def _run(self, number: int) -> None:
-        block, instructions = self._code.body.blocks[number], self._code.instructions
-        for phi in block.phis:
-            for source, arg in zip(block.predecessors, instructions[phi].args, strict=True):
-                if (source, number) in self._edges:
-                    self._meet(phi, self._given.get(phi, self.values.get(arg, VARIES)))
-        for index in block.body:
-            self._meet(index, self._given[index] if index in self._given else self._evaluate(index))
+    def transfer(self, block: int, state: list[Any]) -> list[tuple[int, list[Any]]]:
+        own, values, given = self.body.blocks[block], self.values, self._given
+        for phi, value in zip(own.phis, state, strict=True):
+            values[phi] = given.get(phi, value)
+        for index in own.body:
+            values[index] = given[index] if index in given else self._evaluate(index)
             if index in self._stopping:
-                return
-        last, successors = instructions[block.body[-1]], block.successors
+                return []
+        last, successors = self.body.instructions[own.body[-1]], own.successors
         # An assertion can be switched off.
-        if last.op is Op.BRANCH and not last.name and (test := self.values[last.args[0]]) is not VARIES:
+        if last.op is Op.BRANCH and not last.name and (test := values[last.args[0]]) is not VARIES:
             successors = (successors[0 if test else 1],)
-        for successor in successors:
-            self._changed |= successor <= number and (number, successor) not in self._edges
-            self._edges.add((number, successor))
+        return [
+            (successor, [values.get(arg, VARIES) for arg in self.phi_operands(block, successor)])
+            for successor in successors
+        ]
 
-    def _meet(self, index: int, value: Any) -> None:
-        known = self.values.setdefault(index, value)
-        if known is not value and known is not VARIES and (value is VARIES or repr(known) != repr(value)):
-            self.values[index], self._changed = VARIES, True
+    def join(self, first: list[Any], second: list[Any]) -> list[Any]:
+        # Their texts tell 1 from 1.0 and True, also inside a tuple.
+        return [
+            one if one is other or (one == other and repr(one) == repr(other)) else VARIES
+            for one, other in zip(first, second, strict=True)
+        ]
 
     def _evaluate(self, index: int) -> Any:
         instruction = self._code.instructions[index]

@@ -1,10 +1,12 @@
 """Works out what is certain about each value of one function, on every path through it."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.forward import ForwardAnalysis
 from lsp_server.engine.ir.generators import keeps_a_generator
 from lsp_server.engine.refute.proofs import guards, steps
 from lsp_server.engine.refute.proofs.domain import (
@@ -19,8 +21,8 @@ from lsp_server.engine.refute.proofs.domain import (
 from lsp_server.engine.refute.proofs.frame import Frame, ProgramFacts
 from lsp_server.engine.resolve.symbols import Unit
 
-_MAX_VISITS = 16
-_WIDEN_AFTER = 3
+_MAX_REPEATS = 16
+_WIDEN_AFTER = 2
 _FLAG = re.compile(
     r"debug|verbose|dev|test|trace|enable|disable|dry|platform|prod|flag|^is_|^use_|^allow", re.IGNORECASE
 )
@@ -34,9 +36,10 @@ class State(NamedTuple):
     """None for a variable that has no value yet."""
 
 
-class FunctionRun(Frame):
+class FunctionRun(Frame, ForwardAnalysis[State]):
     def __init__(self, prover: ProgramFacts, unit: Unit, body: ir.Function, parameters: list[Known]) -> None:
-        super().__init__(prover, unit, body, parameters)
+        Frame.__init__(self, prover, unit, body, parameters)
+        ForwardAnalysis.__init__(self, body)
         self.obstacle = ""
         if self._loses_an_assignment():
             self.obstacle = "an assignment inside a statement that can raise"
@@ -48,99 +51,93 @@ class FunctionRun(Frame):
             for one in code
             if one.op is Op.BIND and (_FLAG.search(one.name) or code[one.args[0]].value in (True, False))
         }
-        self._arrivals: dict[int, State] = {0: State({}, {}, [])}
-        self._widen = False
-        self._walk()
+        self.run(State({}, {}, []))
 
-    def _walk(self) -> None:
-        """In full passes until one changes nothing, since a block reads values from all that dominate it."""
-        for passes in range(_MAX_VISITS):
-            self._widen = passes >= _WIDEN_AFTER
-            before = (dict(self.values), dict(self._arrivals))
-            for number in range(len(self.body.blocks)):
-                if number in self._arrivals:
-                    self._visit(number)
-            if before == (self.values, self._arrivals):
-                return
-        self.obstacle = "a loop does not settle"
-
-    def _visit(self, number: int) -> None:
-        block, arrival = self.body.blocks[number], self._arrivals[number]
-        self.boxes, self.narrowed = dict(arrival.boxes), dict(arrival.narrowed)
-        for index, value in zip(block.phis, arrival.phis, strict=True):
+    def transfer(self, block: int, state: State) -> list[tuple[int, State]]:
+        own = self.body.blocks[block]
+        self.boxes, self.narrowed = dict(state.boxes), self.live(state.narrowed, block)
+        for index, value in zip(own.phis, state.phis, strict=True):
             self._define(index, value)
-        for index in block.body:
+        for index in own.body:
             instruction = self.body.instructions[index]
             operands = [self.read(one) for one in instruction.args]
             self.seen[index] = [self.opened(operand) for operand in operands]
             if instruction.op >= Op.JUMP:
-                self._leave(number, instruction, operands)
-            elif instruction.op is Op.UNDEFINED:
+                return list(self._leave(block, instruction, operands))
+            if instruction.op is Op.UNDEFINED:
                 self._define(index, None)
             elif (value := steps.step(self, index, instruction, operands)) is None:
-                return
+                break
             else:
                 self._define(index, value)
+        return []
+
+    def join(self, first: State, second: State, *, widen: bool = False) -> State:
+        return State(
+            {
+                address: both
+                for address, contents in first.boxes.items()
+                if address in second.boxes
+                and isinstance(both := either(contents, second.boxes[address], widen=widen), Contents)
+            },
+            {
+                index: either(value, second.narrowed[index], widen=widen)
+                for index, value in first.narrowed.items()
+                if index in second.narrowed
+            },
+            [
+                either(old, new, widen=widen) if old and new else old or new
+                for old, new in zip(first.phis, second.phis, strict=True)
+            ],
+        )
+
+    def widen(self, head: int, before: State, after: State, repeats: int) -> State | None:
+        joined = self.join(before, after, widen=repeats >= _WIDEN_AFTER)
+        if joined == before:
+            return None
+        if repeats >= _MAX_REPEATS:
+            self.obstacle = "a loop does not settle"
+            return None
+        return joined
 
     def _define(self, index: int, value: Known | None) -> None:
         self.narrowed.pop(index, None)
         is_setting = index in self._flags or self.body.kind in ("module", "class")
         self.values[index] = infirm(value) if value and is_setting else value
 
-    def _leave(self, number: int, instruction: ir.Instruction, operands: list[Known]) -> None:
+    def _leave(
+        self, number: int, instruction: ir.Instruction, operands: list[Known]
+    ) -> Iterator[tuple[int, State]]:
         successors = self.body.blocks[number].successors
         if instruction.op is not Op.BRANCH:
             self.let_escape(operands)
             for position, successor in enumerate(successors):
                 # A statement may change a container before it raises.
                 is_handler = instruction.op is Op.RAISE or position == 1
-                self._go(number, successor, {} if is_handler else self.boxes, self.narrowed)
+                yield self._edge(number, successor, {} if is_handler else self.boxes, self.narrowed)
             return
         condition = operands[0]
         for truth, successor in zip((True, False), successors, strict=True):
             # `python -O` leaves assertions out.
             if instruction.name == "assert":
-                self._go(number, successor, self.boxes, self.narrowed)
+                yield self._edge(number, successor, self.boxes, self.narrowed)
             elif not (isinstance(condition, Exact) and condition.is_firm and bool(condition.value) != truth):
                 # Other code can assign a module's variable after it was tested.
                 is_shared = self.body.kind in ("module", "class")
                 tested = {} if is_shared else guards.narrowed_by(self, instruction.args[0], truth)
-                self._go(number, successor, self.boxes, self.narrowed | tested)
+                yield self._edge(number, successor, self.boxes, self.narrowed | tested)
 
-    def _go(
+    def _edge(
         self, number: int, successor: int, boxes: dict[int, Contents], narrowed: dict[int, Known]
-    ) -> None:
-        block = self.body.blocks[successor]
-        sources = [self.body.instructions[phi].args[block.predecessors.index(number)] for phi in block.phis]
-        phis = [narrowed.get(source) or self.values.get(source) for source in sources]
+    ) -> tuple[int, State]:
+        phis = [narrowed.get(one) or self.values.get(one) for one in self.phi_operands(number, successor)]
         boxes = dict(boxes)
         for position, value in enumerate(phis):
             if isinstance(value, Box):
                 # Two names for one container are not followed.
                 boxes.pop(value.address, None)
                 phis[position] = ESCAPED
-        known = self._arrivals.get(successor)
-        if known is None:
-            self._arrivals[successor] = State(boxes, dict(narrowed), phis)
-            return
-        widen = self._widen
-        self._arrivals[successor] = State(
-            {
-                address: both
-                for address, contents in known.boxes.items()
-                if address in boxes
-                and isinstance(both := either(contents, boxes[address], widen=widen), Contents)
-            },
-            {
-                index: either(value, narrowed[index], widen=widen)
-                for index, value in known.narrowed.items()
-                if index in narrowed
-            },
-            [
-                either(old, new, widen=widen) if old and new else old or new
-                for old, new in zip(known.phis, phis, strict=True)
-            ],
-        )
+        return successor, State(boxes, narrowed, phis)
 
     def _loses_an_assignment(self) -> bool:
         """A handler sees variables as they are between statements, so not `x` in `x, (y, z) = a; x = b`."""
