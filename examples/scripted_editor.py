@@ -60,11 +60,13 @@ class ScriptedEditor:
     def edit(self, name, text):
         document = {"uri": self.uri(name), "version": next(self._ids)}
         self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+        return document["version"]
 
     def save(self, name, text):
-        self.edit(name, text)
+        version = self.edit(name, text)
         (self.root / name).write_bytes(text.encode("utf-8"))
         self.notify("textDocument/didSave", {"textDocument": {"uri": self.uri(name)}})
+        return version
 
     def command(self, name, arguments):
         return self.request("workspace/executeCommand", {"command": name, "arguments": [arguments]})
@@ -82,12 +84,16 @@ class ScriptedEditor:
         return reply["result"]
 
     def next_diagnostics(self, name, condition=lambda _: True):
+        return self._published(name, lambda params: condition(params["diagnostics"]))
+
+    def diagnostics_of(self, name, version):
+        return self._published(name, lambda params: params.get("version") == version)
+
+    def _published(self, name, condition):
         def is_wanted(message):
             is_publication = message.get("method") == "textDocument/publishDiagnostics"
             return (
-                is_publication
-                and message["params"]["uri"] == self.uri(name)
-                and condition(message["params"]["diagnostics"])
+                is_publication and message["params"]["uri"] == self.uri(name) and condition(message["params"])
             )
 
         return self.receive(is_wanted)["params"]["diagnostics"]
