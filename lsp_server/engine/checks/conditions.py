@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lsp_server.engine.checks.folding import FOLDED, VARIES, fold
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.folding import FOLDED, VARIES, fold
 from lsp_server.engine.resolve.code import Code
 from lsp_server.engine.resolve.symbols import Const, const
 

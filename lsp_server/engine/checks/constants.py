@@ -4,9 +4,9 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from lsp_server.contracts.grades import Basis
-from lsp_server.engine.checks.folding import FOLDED, VARIES, fold
 from lsp_server.engine.checks.observations import Note, Observation
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.folding import FOLDED, VARIES, fold
 from lsp_server.engine.ir.forward import ForwardAnalysis
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.code import Code, code_of
@@ -15,6 +15,10 @@ from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Const, Unit
 
 _SHOWN = 80
+_METHODS = frozenset(
+    ("lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "find", "count")
+)
+"""Others, as in `"text".encode()` and `" ".join(...)`, are ways to write a literal, and no news."""
 
 
 class Propagation(ForwardAnalysis[list[Any]]):
@@ -56,7 +60,7 @@ class Propagation(ForwardAnalysis[list[Any]]):
         op = instruction.op
         if op is Op.CONSTANT:
             return instruction.value
-        if any(instruction.labels):
+        if any(instruction.labels) or (op is Op.METHOD and instruction.name not in _METHODS):
             return VARIES
         operands = [self.values[arg] for arg in instruction.args[op is Op.CALL :]]
         if any(operand is VARIES for operand in operands):
@@ -65,8 +69,8 @@ class Propagation(ForwardAnalysis[list[Any]]):
             return fold(op, instruction.name, operands)
         if op is Op.BUILD and (instruction.name == "tuple" or self._is_only_searched(index)):
             return tuple(operands)
-        if op is Op.CALL and len(operands) == 1 and isinstance(operands[0], str | bytes | tuple):
-            return len(operands[0]) if self._code.library_name(index) == "len" else VARIES
+        if op is Op.CALL and len(operands) == 1 and self._code.library_name(index) == "len":
+            return fold(op, "len", operands)
         return VARIES
 
     def _is_only_searched(self, index: int) -> bool:

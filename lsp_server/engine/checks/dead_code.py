@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from lsp_server.engine.checks.constants import Propagation
-from lsp_server.engine.checks.folding import FOLDED, VARIES
 from lsp_server.engine.checks.observations import Note
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.folding import FOLDED, VARIES
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.exits import stops

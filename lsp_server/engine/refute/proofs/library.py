@@ -1,14 +1,6 @@
 """The library functions whose results are known. Any other gives an unknown value."""
 
-import base64
-import html
-import posixpath
-import shlex
-import textwrap
-from collections.abc import Callable
-from typing import Any
-from urllib import parse
-
+from lsp_server.engine.ir import Op
 from lsp_server.engine.refute.proofs.domain import (
     BOOLEAN,
     Contents,
@@ -27,22 +19,6 @@ from lsp_server.engine.refute.proofs.domain import (
 )
 from lsp_server.engine.refute.proofs.text import concatenated, folded
 
-_PURE: dict[str, Callable[..., Any]] = {
-    "base64.b64decode": base64.b64decode,
-    "base64.b64encode": base64.b64encode,
-    "base64.urlsafe_b64decode": base64.urlsafe_b64decode,
-    "base64.urlsafe_b64encode": base64.urlsafe_b64encode,
-    "html.escape": html.escape,
-    "len": len,
-    "os.path.join": posixpath.join,
-    "shlex.quote": shlex.quote,
-    "shlex.split": shlex.split,
-    "textwrap.dedent": textwrap.dedent,
-    "urllib.parse.quote": parse.quote,
-    "urllib.parse.quote_plus": parse.quote_plus,
-    "urllib.parse.unquote": parse.unquote,
-    "urllib.parse.unquote_plus": parse.unquote_plus,
-}
 _OF_ANY_ARGUMENT: dict[str, Known] = {
     "bool": BOOLEAN,
     "int": Integer(),
@@ -64,7 +40,7 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
         return Mapping("ConfigParser", ())
     if any(labels) or not given:
         return None
-    if name in _PURE and (constant := folded(_PURE[name], given)):
+    if constant := folded(Op.CALL, name, given):
         # Windows joins a path in another way, so the result decides no branch.
         return infirm(constant) if name == "os.path.join" else constant
     if name in ("abs", "min", "max") and all(map(is_integer, given)):

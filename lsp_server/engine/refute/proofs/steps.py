@@ -1,7 +1,7 @@
 """What is certain after each instruction. Any that is not understood gives an unknown value."""
 
 from lsp_server.engine import ir
-from lsp_server.engine.ir import Op, folding
+from lsp_server.engine.ir import Op
 from lsp_server.engine.refute.proofs import containers, library, text
 from lsp_server.engine.refute.proofs.domain import (
     BOOLEAN,
@@ -51,7 +51,7 @@ def step(frame: Frame, index: int, instruction: ir.Instruction, operands: list[K
         case Op.FORMAT:
             return text.formatted(seen[0], seen[1], name)
         case Op.UNARY:
-            return text.folded(folding.UNARY[name], seen) or _unary(name, seen[0])
+            return text.folded(op, name, seen) or _unary(name, seen[0])
         case Op.COMPARE:
             return _compared(frame, name, operands, seen)
         case Op.CALL:
@@ -60,9 +60,7 @@ def step(frame: Frame, index: int, instruction: ir.Instruction, operands: list[K
             return _method(frame, index, instruction, operands)
         case Op.BINARY if isinstance(seen[0], Scalar) and (isinstance(seen[1], Scalar) or is_string(seen[0])):
             return text.binary(name.removesuffix("="), seen[0], seen[1])
-        case Op.ITEM if item := text.folded(lambda whole, at: whole[at], seen):
-            return item
-        case Op.SLICE if part := text.folded(lambda whole, *ends: whole[slice(*ends)], seen):
+        case Op.ITEM | Op.SLICE if part := text.folded(op, name, seen):
             return part
     if (value := containers.step(frame, index, instruction, operands)) is not None:
         return value
@@ -85,7 +83,7 @@ def _unary(symbol: str, operand: Known) -> Known:
 
 
 def _compared(frame: Frame, symbol: str, operands: list[Known], seen: list[Known]) -> Known:
-    if symbol in folding.COMPARISONS and (value := text.folded(folding.COMPARISONS[symbol], seen)):
+    if value := text.folded(Op.COMPARE, symbol, seen):
         return value
     if symbol in ("in", "not in", "is", "is not") or all(isinstance(one, Scalar | Contents) for one in seen):
         return BOOLEAN

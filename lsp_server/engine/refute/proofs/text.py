@@ -4,11 +4,9 @@ import re
 import string
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import count, product
-from math import prod
-from typing import Any
+from itertools import count
 
-from lsp_server.engine.ir import folding
+from lsp_server.engine.ir import Op, folding
 from lsp_server.engine.refute.proofs.domain import (
     MAX_ALTERNATIVES,
     TOO_MANY,
@@ -33,9 +31,10 @@ from lsp_server.engine.refute.proofs.domain import (
     options_of,
 )
 
-_FOLDED_METHODS = re.compile(r"lower|upper|casefold|title|capitalize|[lr]?strip|remove(pre|suf)fix|replace")
-_CODEC_METHODS = ("encode", "decode")
-_SPLITTERS = ("split", "rsplit", "partition", "rpartition", "splitlines")
+_FOLDED_METHODS = re.compile(
+    r"lower|upper|casefold|title|capitalize|[lr]?strip|remove(pre|suf)fix|replace|(en|de)code"
+    r"|r?split|r?partition|splitlines"
+)
 _INTEGER_OPERATORS = ("+", "-", "*", "//", "%")
 _DECIMAL_FORMAT = re.compile(r"(0\d)?d")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?(.?)", re.DOTALL)
@@ -43,29 +42,23 @@ _ODD_FORMAT = Unknown("the format is not a plain one")
 ODD_OPERATION = "a value comes from an operation that is not followed"
 
 
-def folded(function: Callable[..., Any], operands: list[Known]) -> Known | None:
+def folded(op: Op, name: str, operands: list[Known]) -> Known | None:
     """The result for constants. A list or a tuple is given as a `Sequence`."""
-    choices = [options_of(operand) for operand in operands]
-    if not 0 < prod(map(len, choices)) <= MAX_ALTERNATIVES:
+    choices = [[option.value for option in options_of(operand)] for operand in operands]
+    if (results := folding.fold_each(op, name, choices, MAX_ALTERNATIVES)) is None:
         return None
     is_firm = all(isinstance(operand, Exact) and operand.is_firm for operand in operands)
-    try:
-        results = [function(*[one.value for one in chosen]) for chosen in product(*choices)]
-    except folding.FAILURES:
-        return None
     if all(isinstance(result, list | tuple) for result in results):
         return any_of(
             Sequence(type(result).__name__, tuple(exact(item, is_firm) for item in result))
             for result in results
         )
-    if not all(map(folding.is_small, results)):
-        return None
     return exact(results[0]) if is_firm else one_of(map(exact, results))
 
 
 def concatenated(parts: list[Known]) -> Known:
     """Each part is turned into text first."""
-    if constant := folded(lambda *values: "".join(map(str, values)), parts):
+    if constant := folded(Op.CONCAT, "", parts):
         return constant
     whole = Text(frozenset({""}))
     for part in map(as_text, parts):
@@ -83,7 +76,7 @@ def concatenated(parts: list[Known]) -> Known:
 def binary(symbol: str, left: Known, right: Known) -> Known:
     if symbol == "%" and is_string(left):
         return _for_each_template(left, lambda template: _percent_parts(template, right))
-    if constant := folded(folding.operator_for(symbol), [left, right]):
+    if constant := folded(Op.BINARY, symbol, [left, right]):
         return constant
     if is_integer(left) and is_integer(right) and symbol in _INTEGER_OPERATORS:
         return Integer()
@@ -100,7 +93,7 @@ def formatted(value: Known, specification: Known, conversion: str) -> Known:
     if specification.value == "":
         return concatenated([value])
     if is_integer(value) and not conversion and _DECIMAL_FORMAT.fullmatch(str(specification.value)):
-        return folded(format, [value, specification]) or as_text(value)
+        return folded(Op.FORMAT, "", [value, specification]) or as_text(value)
     return first_unknown([value], _ODD_FORMAT.reason)
 
 
@@ -114,10 +107,7 @@ def method(receiver: Known, name: str, given: list[Known], labels: tuple[str, ..
         return None
     if name == "join" and len(given) == 1 and is_string(receiver):
         return _joined(receiver, given[0])
-    is_utf8 = name in _CODEC_METHODS and all(one == exact("utf-8") for one in given)
-    if _FOLDED_METHODS.fullmatch(name) or name in _SPLITTERS or is_utf8:
-        return folded(lambda text, *rest: getattr(text, name)(*rest), [receiver, *given])
-    return None
+    return folded(Op.METHOD, name, [receiver, *given]) if _FOLDED_METHODS.fullmatch(name) else None
 
 
 def _for_each_template(templates: Known, parts_of: Callable[[str], Iterator[Known]]) -> Known:
