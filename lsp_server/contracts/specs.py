@@ -40,10 +40,19 @@ class AnalysisParams(Contract):
     )
 
 
+UNLIMITED_DEPTH = 20
+"""A spec with the default limits gets the claims of `check`, from the same engine."""
+
+
 class AnalysisLimits(Contract):
     max_paths: int = Field(default=200, ge=0, le=1_000_000, description="The most paths kept as evidence.")
     timeout_ms: int = Field(default=30_000, ge=1, le=86_400_000, description="When to return what there is.")
-    max_depth: int = Field(default=20, ge=1, le=1000, description="The most calls that a path descends.")
+    max_depth: int = Field(
+        default=UNLIMITED_DEPTH,
+        ge=1,
+        le=1000,
+        description="The most calls that a path descends. The default, or more, cuts no path.",
+    )
 
 
 class AnalyzeSpec(Contract):

@@ -1,11 +1,13 @@
-"""The engines that stay in memory for a workspace, one for each set of options."""
+"""The engines that stay in memory for a workspace, one for each analysis that options can ask for."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import Reporter, holding
 from lsp_server.engine.engine import Engine
 from lsp_server.engine.facts import Options, Report
@@ -27,7 +29,7 @@ class EngineHandle:
         """With `is_single_run`, the process ends before it could profit from a warm solver."""
         self.cache_dir = cache_dir
         self.templates = templates(options)
-        self._engine = Engine(options, cache_dir)
+        self._engine = Engine(_canonical(options), cache_dir)
         self._is_single_run = is_single_run
         self._lock = threading.RLock()
         self._last: tuple[Snapshot, Report] | None = None
@@ -62,6 +64,7 @@ class EnginePool:
         self._lock = threading.Lock()
 
     def handle(self, options: Options, *, use_cache: bool = True) -> EngineHandle:
+        options = _canonical(options)
         with self._lock:
             handle = self._handles.pop((options, use_cache), None) or EngineHandle(
                 options, self._cache_dir if use_cache else None, is_single_run=self._is_single_run
@@ -70,3 +73,8 @@ class EnginePool:
             if len(self._handles) > _MOST_ENGINES:
                 del self._handles[next(iter(self._handles))]
             return handle
+
+
+def _canonical(options: Options) -> Options:
+    """`realtime` is another name for `deep`."""
+    return replace(options, mode=Mode.DEEP) if options.mode is Mode.REALTIME else options

@@ -152,9 +152,16 @@ class Workspace:
         listed, prefix = set(self.listing().paths), self.relative(folder)
         return [name for name in names if f"{prefix}/{name}" in listed]
 
-    def snapshot(self, changed: Iterable[str] | None = None, *, settings: Settings | None = None) -> Snapshot:
+    def snapshot(
+        self,
+        changed: Iterable[str] | None = None,
+        *,
+        settings: Settings | None = None,
+        buffers: Mapping[str, str] | None = None,
+    ) -> Snapshot:
         """The working tree and the buffers. `changed` promises that no other file on disk has changed."""
-        return self._scanner.snapshot(self.buffers, (settings or self.settings).exclude, changed)
+        buffers = self.buffers if buffers is None else buffers
+        return self._scanner.snapshot(buffers, (settings or self.settings).exclude, changed)
 
     def commit_snapshot(self, revision: str, *, settings: Settings | None = None) -> Snapshot:
         from lsp_server.workspace.commits import CommitFiles

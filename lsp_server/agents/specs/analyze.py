@@ -14,7 +14,7 @@ from lsp_server.claims.inputs import Inputs, Query
 from lsp_server.claims.judgement import Judgement
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.specs import WORKTREE, AnalyzeSpec
+from lsp_server.contracts.specs import UNLIMITED_DEPTH, WORKTREE, AnalyzeSpec
 from lsp_server.engine.api import AUDITED_NULL_DEREF, TemplateInfo, templates
 from lsp_server.redaction.masking import Masking
 from lsp_server.workspace.snapshot import Snapshot
@@ -63,7 +63,8 @@ def execute(execution: Execution, spec: AnalyzeSpec) -> ResultEnvelope:
 def _inputs(checker: Checker, spec: AnalyzeSpec) -> object:
     chosen = () if spec.template_id in _ALL else (spec.template_id,)
     inputs = checker.inputs(Query(mode_of(spec), chosen))
-    options = replace(inputs.options, mode=mode_of(spec), max_depth=spec.limits.max_depth)
+    depth = spec.limits.max_depth if spec.limits.max_depth < UNLIMITED_DEPTH else None
+    options = replace(inputs.options, mode=mode_of(spec), max_depth=depth)
     return inputs.model_copy(
         update={"options": options, "paths": _paths(checker.workspace, spec)}
     ).model_dump(mode="json")

@@ -1,14 +1,15 @@
 """Keeps a workspace's claims up to date in the editor."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lsp_server.claims.external import import_files
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.neighbourhood import is_worth_a_preview, neighbourhood
 from lsp_server.claims.summary import describe_gap
-from lsp_server.contracts.progress import Reporter
+from lsp_server.contracts.errors import Cancelled
+from lsp_server.contracts.progress import Cancellation, Reporter
 from lsp_server.contracts.submissions import Submission
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.documents import Document
@@ -17,6 +18,9 @@ from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.frontends.lsp.reporting import EditorReporter
 from lsp_server.workspace.scripts import may_be_script
 from lsp_server.workspace.snapshot import Snapshot, kind_of
+
+# After so many in a row, a run is finished and published, or frequent saves would hold back all diagnostics.
+_MOST_DISCARDED_RUNS = 3
 
 
 class ClaimFeed:
@@ -38,6 +42,11 @@ class ClaimFeed:
         """None when anything may have."""
         self._awaiting_answer: set[Path] = set()
         self._text_changes = 0
+        self._discarded_runs = 0
+        self._cancellable_run: EditorReporter | None = None
+        self._preview_cancellation = Cancellation()
+        self._saved: str | None = None
+        """The file that the next preview is about, in place of all open files."""
 
     def view_of(self, name: str) -> ClaimView | None:
         """The view, if it is about this file's text as it is now."""
@@ -60,6 +69,16 @@ class ClaimFeed:
         """What is being worked out is now about old text."""
         self._text_changes += 1
 
+    def cancel_stale_run(self) -> None:
+        """The caller requests the next one, for which the engine keeps what it has finished."""
+        self._preview_cancellation.cancel()
+        if self._cancellable_run:
+            self._cancellable_run.cancel()
+
+    def preview_first(self, name: str) -> None:
+        if self.indexing and kind_of(name) == "python":
+            self._saved = name
+
     def reread(self, name: str | None = None) -> None:
         """Look at this file on disk in the next run, or at all of them if it may be new."""
         if name is None or not self.has_read(name):
@@ -76,65 +95,94 @@ class ClaimFeed:
         self.judging.request(pause)
 
     async def _judge(self) -> None:
+        project, changes = self._project, self._text_changes
+        may_discard, view = self._discarded_runs < _MOST_DISCARDED_RUNS, None
+        with (
+            self._reporting("Claimant: indexing" if self.indexing else "Claimant: analysing") as reporter,
+            suppress(Cancelled),
+        ):
+            self._cancellable_run = reporter if may_discard else None
+            view = await self._judged(reporter)
+        if view is None or changes != self._text_changes or not _is_about(view, project.documents):
+            if not self.judging.is_requested:
+                self.judging.request()
+            if view is None or may_discard:
+                self._discarded_runs += 1
+                return
+        self._discarded_runs = 0
+        self._show(view)
+
+    async def _judged(self, reporter: EditorReporter) -> ClaimView:
         project, task = self._project, self.judging
         changed, self._changed_on_disk = self._changed_on_disk, set()
-        documents, changes, outside, previous = (
-            project.documents,
-            self._text_changes,
-            self._outside,
-            self.view,
+        documents, outside, previous = project.documents, self._outside, self.view
+        if self.indexing:
+            reporter.begin()
+        # An edit may come before the thread starts, and the view must be about `documents`.
+        buffers = project.workspace.buffers
+        snapshot = self._snapshot = await task.in_thread(
+            lambda: project.workspace.snapshot(changed, buffers=buffers)
         )
-        with self._reporting("Claimant: indexing" if self.indexing else "Claimant: analysing") as reporter:
-            if self.indexing:
-                reporter.begin()
-            snapshot = self._snapshot = await task.in_thread(lambda: project.workspace.snapshot(changed))
-            if self.indexing:
-                # Both want the interpreter, and the open file comes first.
-                self.previewing.request()
-                await project.server.activity.until(lambda: self.previewing.idle)
+        if self.indexing:
+            # Both want the interpreter, and the open file comes first.
+            self.previewing.request()
+            await project.server.activity.until(lambda: self.previewing.idle)
 
-            def judged() -> ClaimView:
-                mode = project.workspace.settings.editor_mode
-                query = Query(mode, personal=True, submissions=outside, snapshot=snapshot)
-                judgement = project.session.checker.check(query, reporter)
-                places = Places(project, documents, snapshot.files, previous.places if previous else None)
-                return ClaimView(project, judgement, places, previous)
+        def judged() -> ClaimView:
+            reporter.checkpoint()
+            mode = project.workspace.settings.editor_mode
+            query = Query(mode, personal=True, submissions=outside, snapshot=snapshot)
+            judgement = project.session.checker.check(query, reporter)
+            places = Places(project, documents, snapshot.files, previous.places if previous else None)
+            return ClaimView(project, judgement, places, previous)
 
-            view = await task.in_thread(judged)
-        if changes != self._text_changes or not _is_about(view, project.documents):
-            if not task.is_requested:
-                task.request()
-            return
-        has_news = self.indexing or not view.says_the_same_as(self.view)
+        return await task.in_thread(judged)
+
+    def _show(self, view: ClaimView) -> None:
+        """A file that was edited during the run keeps what it had, until the next one."""
+        project, publisher, analysed = self._project, self._project.server.publisher, view.places.documents
+        edited = {held.path for name, held in project.documents.items() if analysed.get(name) is not held}
+        entries = {path: entry for path, entry in view.entries.items() if path not in edited}
+        entries |= {path: entry for path, entry in publisher.layer(self).items() if path in edited}
+        answered, self._awaiting_answer = self._awaiting_answer - edited, self._awaiting_answer & edited
+        earlier, was_indexing = self.view, self.indexing
         self.view, self.indexing = view, False
-        answered, self._awaiting_answer = self._awaiting_answer, set()
-        project.server.publisher.publish(self, view.entries, always=answered)
-        if has_news:
+        publisher.publish(self, entries, always=answered)
+        project.server.activity.notify()
+        if was_indexing or not view.says_the_same_as(earlier):
             not_analysed = sorted({gap.file_path for gap in view.judgement.gaps})
             project.client.announce("claimsChanged", {**project.label(), "not_analysed": not_analysed})
         self._tell_what_was_left_out(view)
         self._on_judged()
 
     async def _preview(self) -> None:
-        project, indexed = self._project, self._snapshot
+        project, indexed, publisher = self._project, self._snapshot, self._project.server.publisher
         documents, changes = project.documents, self._text_changes
-        names = [name for name in documents if kind_of(name) == "python"]
-        if not (self.indexing and names and indexed and is_worth_a_preview(indexed)):
+        opened = [name for name in documents if kind_of(name) == "python"]
+        if not (self.indexing and opened and indexed and is_worth_a_preview(indexed)):
             return
+        names, self._saved = [self._saved] if self._saved in opened else opened, None
+        if names != opened:
+            self.previewing.request()
 
         def judge_nearby() -> ClaimView:
             texts = {name: held.text for name, held in documents.items() if name in indexed.files}
             nearby = neighbourhood(indexed.with_texts(texts), names)
             query = Query(project.workspace.settings.editor_mode, snapshot=nearby, is_partial=True)
-            judgement = project.session.checker.check(query)
+            judgement = project.session.checker.check(query, cancellation)
             return ClaimView(project, judgement, Places(project, documents, nearby.files), None)
 
-        view = await self.previewing.in_thread(judge_nearby)
-        if self.indexing and changes == self._text_changes:
-            # A part of the code can show that there is a claim, never that there is none.
-            self.view = view
-            entries = {path: entry for path, entry in view.entries.items() if entry.document}
-            project.server.publisher.publish(self, entries)
+        cancellation = self._preview_cancellation = Cancellation()
+        with suppress(Cancelled):
+            view = await self.previewing.in_thread(judge_nearby)
+            if self.indexing and changes == self._text_changes:
+                # A part of the code can show that there is a claim, never that there is none.
+                self.view, previewed = view, {documents[name].path for name in names}
+                entries = {path: entry for path, entry in view.entries.items() if path in previewed}
+                others = {documents[name].path for name in opened} - previewed
+                entries |= {path: entry for path, entry in publisher.layer(self).items() if path in others}
+                publisher.publish(self, entries)
+                project.server.activity.notify()
 
     async def _run_tools(self) -> None:
         project = self._project

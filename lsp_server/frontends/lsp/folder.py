@@ -72,6 +72,8 @@ class Folder:
 
     def edited(self, document: Document) -> None:
         self._text_changed(document.path, document, _TYPING_PAUSE_SECONDS)
+        if self.claims.has_read(self.name_of(document.path)):
+            self.claims.cancel_stale_run()
 
     def saved(self, path: Path) -> None:
         self._track_existence(path)
@@ -85,6 +87,7 @@ class Folder:
             self.disk_changed(path, is_folder=False)
         if may_be_own_file(path):
             self.own_files.saved(path)
+        self.claims.preview_first(self.name_of(path))
         self._answer(path)
 
     def closed(self, path: Path) -> None:
@@ -150,6 +153,7 @@ class Folder:
             return
         if claims.has_read(name):
             claims.text_changed()
+            claims.cancel_stale_run()
         claims.request(_DISK_PAUSE_SECONDS)
         self._content_saved()
 

@@ -37,17 +37,20 @@ class DiagnosticPublisher:
     def publish(
         self, producer: object, entries: Mapping[Path, FileDiagnostics], *, always: Iterable[Path] = ()
     ) -> None:
-        """Replace a layer. The files in `always` are answered even if there is nothing new to say."""
+        """Replace a layer. The files in `always` are answered first, even if there is nothing new to say."""
         before = self._layers.pop(producer, {})
         if entries:
             self._layers[producer] = entries
         forced = set(always)
         changed = {path for path in {*before, *entries} if before.get(path) != entries.get(path)}
-        sendable = [path for path in sorted(changed | forced) if self.is_current(path)]
+        sendable = list(filter(self.is_current, [*sorted(forced), *sorted(changed - forced)]))
         for path in sendable:
             self.push(path, force=path in forced)
         if self._client.pulls and any(map(self._pull_is_outdated, sendable)):
             self._client.refresh(types.WORKSPACE_DIAGNOSTIC_REFRESH, "diagnostics")
+
+    def layer(self, producer: object) -> Mapping[Path, FileDiagnostics]:
+        return self._layers.get(producer, {})
 
     def is_current(self, path: Path) -> bool:
         """Whether every layer is about the text as it is now. The one that is not will publish again."""

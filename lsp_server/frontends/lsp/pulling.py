@@ -14,12 +14,22 @@ async def document_report(folders: Folders, params: types.DocumentDiagnosticPara
     if path is None:
         return types.RelatedFullDocumentDiagnosticReport(items=[])
 
+    owner = folders.owner(path)
+    earlier_view = owner and owner.claims.view
+
     def is_known() -> bool:
         folder = folders.owner(path)
         if folder is None:
             return True
         claims = folder.claims
-        is_judged = claims.judging.idle or (claims.indexing and bool(publisher.diagnostics(path)))
+        if claims.indexing:
+            is_judged = claims.judging.idle or bool(publisher.diagnostics(path))
+        else:
+            # While another file is saved again and again, judging is never idle.
+            is_judged = claims.judging.idle or claims.view_of(folder.name_of(path)) not in (
+                None,
+                earlier_view,
+            )
         return is_judged and folder.own_files.task.idle and (publisher.is_current(path) or folder.settled)
 
     await folders.server.activity.until(is_known)

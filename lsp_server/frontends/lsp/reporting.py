@@ -35,7 +35,7 @@ class EditorReporter(Reporter):
         self._loop = asyncio.get_running_loop()
         # Work that ends at once, as most saves do, shows no progress bar.
         self._next_report = time.monotonic() + 2 * _SECONDS_BETWEEN_REPORTS
-        self._begun = self._shown = self._ended = False
+        self._begun = self._shown = self._ended = self._cancelled = False
 
     def progress(self, title: str, done: int, total: int) -> None:
         if (now := time.monotonic()) >= self._next_report:
@@ -49,8 +49,11 @@ class EditorReporter(Reporter):
         self._loop.call_soon_threadsafe(self._on_stream, text)
 
     def checkpoint(self) -> None:
-        if self._ended:
+        if self._ended or self._cancelled:
             raise Cancelled
+
+    def cancel(self) -> None:
+        self._cancelled = True
 
     def begin(self) -> None:
         if self._begun or self._ended:
