@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from lsp_server.contracts.callers import FrontEnd
+from lsp_server.contracts.progress import Reporter
 from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ class _CreatedOnce(Generic[_State]):
 
 
 class Session:
-    def __init__(self, workspace: Workspace, caller: FrontEnd) -> None:
+    def __init__(self, workspace: Workspace, caller: FrontEnd, whole: "Session | None" = None) -> None:
+        """A session for a part of the workspace shares the engines of the `whole`."""
+        self._whole = whole
         self.workspace = workspace
         self.caller = caller
         self.editor: ApplyInEditor | None = None
@@ -55,7 +58,7 @@ class Session:
 
     def tracked_part(self) -> "Session":
         """A session without the files that git does not track."""
-        return Session(self.workspace.tracked_part(), self.caller)
+        return Session(self.workspace.tracked_part(), self.caller, self)
 
     def collection(self, flow: str | None = None, *, all_flows: bool = False) -> "CollectionView":
         """The evidence of `flow`, or of the current flow, as it is now."""
@@ -65,10 +68,17 @@ class Session:
             self.evidence_store, self.locator, self.secrets, self.caller, flow, all_flows=all_flows
         )
 
+    def store_summaries(self, reporter: Reporter) -> None:
+        """Lets the next process start from what the engines, if there are any, have worked out."""
+        if "engines" in vars(self):
+            self.engines.store(reporter)
+
     @_CreatedOnce
     def engines(self) -> "EnginePool":
         from lsp_server.engine.api import EnginePool
 
+        if self._whole:
+            return self._whole.engines
         return EnginePool(self.workspace.cache_dir, is_single_run=self.caller is FrontEnd.CLI)
 
     @_CreatedOnce

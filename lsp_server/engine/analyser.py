@@ -1,4 +1,4 @@
-"""Keeps the program in step with a snapshot, runs each analysis on it, and gathers the report."""
+"""Runs each analysis on the program of a snapshot, and gathers the report."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -9,11 +9,11 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
-from lsp_server.engine import ir
-from lsp_server.engine.checks.running import Checks, in_another_process
+from lsp_server.engine import second_process
+from lsp_server.engine.checks.running import Checks
 from lsp_server.engine.facts import Examination, Finding, Gap, GapKind, Options, Report
-from lsp_server.engine.languages.lowering import lower_files, usable_cores
 from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.loader import Loader
 from lsp_server.engine.models.catalogue import library_for, wanted_types
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
@@ -23,22 +23,18 @@ from lsp_server.engine.taint.search.resolution import CallCount
 from lsp_server.engine.taint.search.spread import Outcome, Spread
 from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.roles import is_production
-from lsp_server.workspace.snapshot import Snapshot, kind_of
+from lsp_server.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from lsp_server.engine.refute.audit.auditor import Auditor
 
-_FILES_FOR_TWO_PROCESSES = 300
-
 
 class Analyser:
-    def __init__(self, options: Options, cache: DiskCache, texts: Texts) -> None:
+    def __init__(self, options: Options, cache: DiskCache, texts: Texts, *, restores: bool) -> None:
         self.program = Program(library_for(options), options)
         self._wanted = wanted_types(options)
-        self._cache = cache
+        self._loader = Loader(self.program, cache, restores=restores)
         self._texts = texts
-        self._digests: dict[str, str] = {}
-        self._loaded: Snapshot | None = None
         self._indexed: Snapshot | None = None
         self._is_analysed = False
         self._spread = Spread(self.program)
@@ -49,25 +45,30 @@ class Analyser:
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
         program, auditor = self.program, self._auditor()
         program.reporter, program.solved = reporter, 0
+        self._loader.is_analysed = False
         try:
             encoded = self.load(snapshot, reporter)
             descriptions = {
                 path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
             }
-            is_large = len(program.modules) >= _FILES_FOR_TWO_PROCESSES and usable_cores() > 1
-            shares_work = is_single_run and is_large and not auditor
+            shares_work = is_single_run and not auditor and second_process.is_worthwhile(program, snapshot)
             with (
-                in_another_process(program, snapshot, encoded) if shares_work else nullcontext() as elsewhere
-            ):
+                second_process.running_checks(program, self._texts, snapshot, encoded)
+                if shares_work
+                else nullcontext()
+            ) as take_over:
                 outcome = self._spread.run(described_routes(program, descriptions))
-                checked = elsewhere.result() if elsewhere and not outcome.is_out_of_time else None
-            checked = checked or self._checks.run(auditor.review_null if auditor else None)
+                if take_over and not outcome.is_out_of_time:
+                    take_over()
+            checked = self._checks.run(auditor.review_null if auditor else None)
             findings = [*self._findings(outcome, auditor), *checked.findings]
         finally:
             program.reporter = SILENT
         self._is_analysed = True
         findings.sort(key=lambda finding: (finding.span, finding.type))
-        return self._report(snapshot, outcome, findings, checked.gaps)
+        report = self._report(snapshot, outcome, findings, checked.gaps)
+        self._loader.is_analysed = not any(gap.kind == "deadline" for gap in report.gaps)
+        return report
 
     def examine(
         self, snapshot: Snapshot, claim_type: str, span: Span, findings: list[Finding]
@@ -82,30 +83,16 @@ class Analyser:
 
     def load(self, snapshot: Snapshot, reporter: Reporter) -> dict[str, bytes]:
         """Brings the program up to date, without analysing it. Gives the IR that is at hand encoded."""
-        if snapshot is self._loaded:
+        if snapshot is self._loader.loaded:
             return {}
         if self._is_analysed:
             # Not sooner, since the proofs that are asked for after an analysis may still hold.
             self.program.memo.sweep()
             self._is_analysed = False
-        files = {
-            path: file
-            for path, file in snapshot.files.items()
-            if self._digests.get(path) != file.digest and kind_of(path) in ("python", "template")
-        }
-        changes: dict[str, ir.Module | None] = {
-            path: None for path in self._digests if path not in snapshot.files
-        }
-        lowered = lower_files(files, self.program.modules, self._cache, reporter)
-        changes |= lowered.modules
-        self.program.update(changes)
-        for path, module in changes.items():
-            if module:
-                self._digests[path] = snapshot.files[path].digest
-            else:
-                del self._digests[path]
-        self._loaded = snapshot
-        return lowered.encoded
+        return self._loader.load(snapshot, reporter)
+
+    def store(self, reporter: Reporter) -> None:
+        self._loader.store(reporter)
 
     def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
         program, builder = self.program, self._builder
@@ -135,8 +122,8 @@ class Analyser:
     ) -> Report:
         program = self.program
         gaps |= {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
-        for path, module in program.modules.items():
-            for line, reason in module.errors:
+        for path, errors in program.errors.items():
+            for line, reason in errors:
                 gaps.add(Gap("syntax", path, line, reason))
         self._calls.update(outcome.solutions)
         for (unit, _), solution in outcome.telling.items():
@@ -155,7 +142,7 @@ class Analyser:
                     "budget", "", 0, "data that passes through many shared variables in turn was not followed"
                 )
             )
-        functions = sum(len(module.functions) for module in program.modules.values())
+        functions = sum(program.function_counts.values())
         total, resolved = self._calls.total, self._calls.resolved
         whole = (
             max(0.0, 1 - len(gaps) / (functions + len(snapshot.passed_over)))

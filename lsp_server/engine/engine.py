@@ -4,7 +4,9 @@ import hashlib
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from pickle import PicklingError
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
@@ -13,6 +15,7 @@ from lsp_server import VERSION
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
 from lsp_server.engine.facts import Examination, Finding, Options, Report, Subject
+from lsp_server.engine.ir.pickling import Unreadable
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.stack import with_deep_stack
 from lsp_server.workspace.cache import DiskCache
@@ -39,6 +42,10 @@ class Engine:
         self._examinations: dict[tuple[str, Span], Examination] = {}
         """Of the snapshot last analysed. Any change to any file can undo a proof."""
         self._analyser: Analyser | None = None
+        self._is_first = True
+        self._unstored: tuple[Snapshot, Report] | None = None
+        self._has_worked = False
+        """Since it last stored."""
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter = SILENT, *, recall: bool = False) -> Report:
         """`recall` suits a single run: an earlier process's report on the same files is as good."""
@@ -49,23 +56,52 @@ class Engine:
         self._findings = report.findings
         return report
 
-    def _report(self, snapshot: Snapshot, reporter: Reporter, recall: bool) -> Report:
-        name = "\0report " + hashlib.sha256(repr(self.options).encode("utf-8", "replace")).hexdigest()
-        digest = hashlib.sha256(
-            ascii((snapshot.id, sorted(snapshot.passed_over.items()))).encode()
-        ).hexdigest()
-        is_first = self._analyser is None
-        if recall and is_first and (known := self._cache.get(name, digest, reporter)):
-            return msgspec.msgpack.decode(known, type=Report)
-        report = with_deep_stack(
-            lambda: self._started().analyse(snapshot, reporter, is_single_run=recall and is_first)
-        )
-        if is_first and not any(gap.kind == "deadline" for gap in report.gaps):
+    def store(self, reporter: Reporter = SILENT) -> None:
+        """Writes what has changed to the cache, so that the next process starts from the last analysis.
+
+        Call it once the proofs are done, while nobody waits. With nothing new it costs nothing.
+        """
+        if not self._cache.is_in_use:
+            return
+        if self._analyser and self._has_worked:
             try:
-                self._cache.write([(name, digest, msgspec.msgpack.encode(report))], reporter)
+                with_deep_stack(partial(self._analyser.store, reporter))
+            except (Unreadable, PicklingError, RecursionError) as error:
+                if self._analyser.program.strict:
+                    raise
+                reporter.say(f"The summaries cannot be cached ({error}).")
+                self._cache = DiskCache(None, "", "")
+                self._start(restores=False)  # Its records are half updated.
+        self._texts.store(self._cache, reporter)
+        self._store_report(reporter)
+        self._has_worked = False
+
+    def _report(self, snapshot: Snapshot, reporter: Reporter, recall: bool) -> Report:
+        is_first, self._is_first, self._unstored = self._is_first, False, None
+        if is_first:
+            self._texts.restore(self._cache, reporter)
+            if recall and (known := self._cache.get(*self._report_entry(snapshot), reporter)):
+                return msgspec.msgpack.decode(known, type=Report)
+        is_single_run = recall and not self._analyser
+        report = self._run(lambda one: one.analyse(snapshot, reporter, is_single_run=is_single_run), reporter)
+        if not any(gap.kind == "deadline" for gap in report.gaps):
+            self._unstored = snapshot, report
+        if is_first:
+            self._store_report(reporter)
+        return report
+
+    def _report_entry(self, snapshot: Snapshot) -> tuple[str, str]:
+        name = "\0report " + hashlib.sha256(repr(self.options).encode("utf-8", "replace")).hexdigest()
+        files = ascii((snapshot.id, sorted(snapshot.passed_over.items())))
+        return name, hashlib.sha256(files.encode()).hexdigest()
+
+    def _store_report(self, reporter: Reporter) -> None:
+        if self._unstored:
+            (snapshot, report), self._unstored = self._unstored, None
+            try:
+                self._cache.write([(*self._report_entry(snapshot), msgspec.msgpack.encode(report))], reporter)
             except UnicodeError:
                 reporter.say("A file name that is not valid text keeps this report out of the cache.")
-        return report
 
     def examine(self, claim_type: str, span: Span) -> Examination:
         """What can be proved about a place, in the snapshot last analysed, where someone claims a fault."""
@@ -83,24 +119,34 @@ class Engine:
                 }:
                     self._by_file[one.type, path].append(one)
         snapshot, findings = self._snapshot, self._by_file.get((claim_type, span.file_path), [])
-        return with_deep_stack(lambda: self._started().examine(snapshot, claim_type, span, findings))
+        return self._run(lambda analyser: analyser.examine(snapshot, claim_type, span, findings), SILENT)
 
     def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:
         """Lends the program of a snapshot, in which names, calls and classes can be resolved."""
 
-        def run() -> _Result:
-            self._started().load(snapshot, SILENT)
-            return work(self._started().program)
+        def run(analyser: "Analyser") -> _Result:
+            analyser.load(snapshot, SILENT)
+            return work(analyser.program)
 
-        return with_deep_stack(run)
+        return self._run(run, SILENT)
 
     def subject_at(self, span: Span) -> Subject:
         return self._texts.subject(span)
 
-    def _started(self) -> "Analyser":
+    def _run(self, work: "Callable[[Analyser], _Result]", reporter: Reporter) -> _Result:
+        self._has_worked = True
+        try:
+            return with_deep_stack(lambda: work(self._analyser or self._start(restores=True)))
+        except Unreadable as error:
+            if self._analyser and self._analyser.program.strict:
+                raise
+            reporter.say(f"The cache was damaged ({error}), and is being rebuilt.")
+            return with_deep_stack(lambda: work(self._start(restores=False)))
+
+    def _start(self, *, restores: bool) -> "Analyser":
         from lsp_server.engine.analyser import Analyser
 
-        self._analyser = self._analyser or Analyser(self.options, self._cache, self._texts)
+        self._analyser = Analyser(self.options, self._cache, self._texts, restores=restores)
         return self._analyser
 
 

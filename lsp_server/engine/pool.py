@@ -44,6 +44,10 @@ class EngineHandle:
         with self._lock:
             return self._engine.with_program(snapshot, work)
 
+    def store(self, reporter: Reporter) -> None:
+        with self.locked(reporter) as engine:
+            engine.store(reporter)
+
     @contextmanager
     def analysed(self, snapshot: Snapshot, reporter: Reporter) -> Iterator[tuple[Engine, Report]]:
         """The engine, locked, with its report on the snapshot."""
@@ -73,6 +77,13 @@ class EnginePool:
             if len(self._handles) > _MOST_ENGINES:
                 del self._handles[next(iter(self._handles))]
             return handle
+
+    def store(self, reporter: Reporter) -> None:
+        """See `Engine.store`."""
+        with self._lock:
+            handles = list(self._handles.values())
+        for handle in handles:
+            handle.store(reporter)
 
 
 def _canonical(options: Options) -> Options:

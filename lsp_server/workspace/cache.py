@@ -1,5 +1,6 @@
 """What is slow to derive, kept on disk. A cache that fails only ever costs time."""
 
+import hashlib
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,12 +9,15 @@ from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
+import msgspec
+
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.workspace.clock import DAY
 
 _Result = TypeVar("_Result")
 
 _LOCK_WAIT_SECONDS = 1.0
+_GROUPS = b"\0group "
 
 
 class DiskCache:
@@ -27,6 +31,10 @@ class DiskCache:
         self._renews = renews
         self._file = folder / f"{subject}.sqlite" if folder else None
         self._version = crc32(version.encode()) >> 1 or 1
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._file is not None
 
     def read(self, digests: Mapping[str, str], reporter: Reporter = SILENT) -> dict[str, bytes]:
         def select(database: sqlite3.Connection) -> dict[str, bytes]:
@@ -57,6 +65,51 @@ class DiskCache:
         if rows:
             statement = "REPLACE INTO entry VALUES (?, ?, ?, ?, ?)"
             self._using(lambda database: database.executemany(statement, rows), reporter)
+
+    def read_group(self, group: str, reporter: Reporter = SILENT) -> dict[str, bytes]:
+        """Entries that are valid only together: all that one `write_group` left, or none."""
+
+        def select(database: sqlite3.Connection) -> dict[str, bytes]:
+            found, checksums, prefix = {}, {}, _prefix(group)
+            query = "SELECT name, checksum, content FROM entry WHERE name >= ? AND name < ?"
+            for name, checksum, content in database.execute(query, _range(prefix)).fetchall():
+                if not isinstance(content, bytes) or crc32(content) != checksum:
+                    raise sqlite3.DatabaseError("an entry is damaged")
+                found[name[len(prefix) :].decode(errors="replace")], checksums[name] = content, checksum
+            checksums.pop(prefix, None)
+            # Some entries may have expired, or been lost in a crash.
+            return found if found.pop("", None) == self._manifest(checksums) else {}
+
+        return self._using(select, reporter) or {}
+
+    def write_group(
+        self, group: str, entries: Mapping[str, bytes], most_groups: int, reporter: Reporter = SILENT
+    ) -> None:
+        """Writes only what differs from the disk, whoever wrote that. The oldest other groups are dropped."""
+        prefix, now = _prefix(group), time.time()
+        contents = {prefix + _key(name): content for name, content in entries.items()}
+        checksums = {name: crc32(content) for name, content in contents.items()}
+        contents[prefix] = self._manifest(checksums)
+        checksums[prefix] = crc32(contents[prefix])
+
+        def update(database: sqlite3.Connection) -> None:
+            database.execute("BEGIN IMMEDIATE")
+            query = "SELECT name, checksum FROM entry WHERE name >= ? AND name < ?"
+            stored = dict(database.execute(query, _range(prefix)))
+            database.executemany("DELETE FROM entry WHERE name = ?", zip(stored.keys() - contents.keys()))
+            changed = sorted(name for name, checksum in checksums.items() if stored.get(name) != checksum)
+            rows = [(name, "", now, checksums[name], contents[name]) for name in changed]
+            database.executemany("REPLACE INTO entry VALUES (?, ?, ?, ?, ?)", rows)
+            if not stored:
+                query = "SELECT name FROM entry WHERE name >= ? AND name < ? ORDER BY renewed_at DESC"
+                manifests = [n for (n,) in database.execute(query, _range(_GROUPS)) if n.endswith(b"\0")]
+                statement = "DELETE FROM entry WHERE name >= ? AND name < ?"
+                database.executemany(statement, map(_range, manifests[most_groups:]))
+
+        self._using(update, reporter)
+
+    def _manifest(self, checksums: Mapping[bytes, int]) -> bytes:
+        return hashlib.sha256(msgspec.msgpack.encode((self._version, sorted(checksums.items())))).digest()
 
     def _using(self, work: Callable[[sqlite3.Connection], _Result], reporter: Reporter) -> _Result | None:
         if self._file is None:
@@ -104,3 +157,12 @@ def _opened(file: Path) -> Iterator[sqlite3.Connection]:
 
 def _key(name: str) -> bytes:
     return name.encode("utf-8", "backslashreplace")
+
+
+def _prefix(group: str) -> bytes:
+    """Of the names of a group's entries. By itself it names their manifest."""
+    return _GROUPS + _key(group) + b"\0"
+
+
+def _range(prefix: bytes) -> tuple[bytes, bytes]:
+    return prefix, prefix + b"\xff"

@@ -8,7 +8,7 @@ import pytest
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import Reporter
-from lsp_server.engine import analyser
+from lsp_server.engine import second_process
 from lsp_server.engine.engine import Engine
 from lsp_server.engine.facts import Options
 from lsp_server.engine.languages import lowering
@@ -162,9 +162,9 @@ def test_workers_change_nothing_even_if_they_die(monkeypatch, program):
     monkeypatch.setattr(lowering, "_in_use", {})
     monkeypatch.setattr(lowering, "_CHARACTERS_PER_WORKER", 1)
     monkeypatch.setattr(lowering, "usable_cores", lambda: 3)
-    monkeypatch.setattr(analyser, "usable_cores", lambda: 3)
+    monkeypatch.setattr(second_process, "usable_cores", lambda: 3)
     monkeypatch.setattr(sys, "executable", program)
-    monkeypatch.setattr(analyser, "_FILES_FOR_TWO_PROCESSES", 1)
+    monkeypatch.setattr(second_process, "_FEWEST_CHARACTERS", 1)
     assert Engine(Options()).analyse(files, recall=True) == alone
     assert len(alone.findings) == 120
 

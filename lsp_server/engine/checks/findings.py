@@ -114,7 +114,7 @@ class FunctionChecks:
         return self._program.span(note.unit, note.instruction)
 
 
-@remembered()
+@remembered(persistent=True)
 def _in_file(program: Program, path: str, analysis: _Analysis) -> tuple[tuple[Unit, Any], ...]:
     program.checkpoint()
     units = (Unit(path, name) for name in functions_of(program, path))

@@ -22,7 +22,7 @@ _TEXT = (str, bytes)
 _NAMING = frozenset((Op.BIND, Op.STORE_ATTRIBUTE, Op.STORE_ITEM, Op.CALL, Op.METHOD, Op.BUILD, Op.COMPARE))
 
 
-@remembered()
+@remembered(persistent=True)
 def settings(program: Program, path: str) -> tuple[Hit, ...]:
     return _secrets(program, path) + _debug_settings(program, path)
 
@@ -107,7 +107,7 @@ def _debug_settings(program: Program, path: str) -> tuple[Hit, ...]:
     )
 
 
-@remembered()
+@remembered(persistent=True)
 def built_strings(program: Program, path: str) -> tuple[Hit, ...]:
     """Sinks that are given a string with a variable part. Quick mode has nothing better to go by."""
     hits = []

@@ -1,33 +1,19 @@
-"""Runs every check that follows no taint. A single run gives them a process of their own."""
+"""Runs every check that follows no taint."""
 
-import gc
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple
-
-import msgspec
+from collections.abc import Callable
+from typing import NamedTuple
 
 from lsp_server.contracts.grades import Basis, Mode
-from lsp_server.engine import ir
 from lsp_server.engine.checks import patterns
 from lsp_server.engine.checks.findings import FunctionChecks
 from lsp_server.engine.checks.observations import Observation
-from lsp_server.engine.facts import Finding, Gap, Options
+from lsp_server.engine.facts import Finding, Gap
 from lsp_server.engine.ir.memo import Answers
-from lsp_server.engine.languages import worker
 from lsp_server.engine.languages.texts import Texts
-from lsp_server.engine.models.catalogue import library_for, wanted_types
+from lsp_server.engine.models.catalogue import wanted_types
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.stack import with_deep_stack
 from lsp_server.engine.taint.findings import FindingBuilder
-from lsp_server.workspace.processes import Process, start_worker
 from lsp_server.workspace.roles import is_production
-from lsp_server.workspace.snapshot import Snapshot, SourceFile
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 
 class CheckResults(NamedTuple):
@@ -67,43 +53,3 @@ class Checks:
         findings += functions.dead_code(production) if "dead_code" in wanted else ()
         findings += functions.constants(production) if "constant_propagation" in wanted else ()
         return CheckResults(findings, functions.gaps)
-
-
-@contextmanager
-def in_another_process(
-    program: Program, snapshot: Snapshot, encoded: Mapping[str, bytes]
-) -> Iterator["Future[CheckResults | None]"]:
-    """The result is None if that process fails."""
-
-    def ask() -> CheckResults | None:
-        with suppress(OSError, UnicodeError, msgspec.DecodeError), start_worker(__name__) as process:
-            processes.append(process)
-            assert process.stdin and process.stdout
-            texts = {path: snapshot.files[path].text for path in program.modules}
-            modules = program.modules | {path: msgspec.Raw(content) for path, content in encoded.items()}
-            worker.send(process.stdin, (program.options, modules, texts))
-            return msgspec.msgpack.decode(worker.receive(process.stdout), type=CheckResults)
-        return None
-
-    processes: list[Process] = []
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield pool.submit(ask)
-        finally:
-            for process in processes:
-                process.kill()
-
-
-def _serve() -> None:
-    gc.disable()
-    request = tuple[Options, dict[str, ir.Module], dict[str, str]]
-    options, modules, files = msgspec.msgpack.decode(worker.receive(sys.stdin.buffer), type=request)
-    program, texts = Program(library_for(options), options), Texts()
-    program.update(modules)
-    texts.use({path: SourceFile(text, "") for path, text in files.items()})
-    worker.send(sys.stdout.buffer, with_deep_stack(Checks(program, texts).run))
-    gc.freeze()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -87,6 +87,7 @@ Setting = Literal["text", "attribute", "unquoted", "url", "script"]
 
 # From Python 3.14 an annotation is evaluated late, after the end of this file has replaced `Op`.
 _StoredOp = Op
+_StoredOp.__qualname__ = "_StoredOp"  # Pickle finds a class by its name.
 
 
 class Instruction(Struct, array_like=True, omit_defaults=True, gc=False):

@@ -11,6 +11,7 @@ import msgspec
 
 from lsp_server.contracts.progress import Reporter
 from lsp_server.engine import ir
+from lsp_server.engine.ir.modules import decode_module
 from lsp_server.engine.languages import worker
 from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.processes import start_worker
@@ -23,7 +24,6 @@ _SHARE = 80_000
 """Characters that a worker is given at once. Small, so that all end together, or soon after a cancel."""
 _FEW_NEW, _FEW_CHANGED = 8, 100
 """So few files are lowered sooner than the cache and the workers would give them."""
-_DECODER = msgspec.msgpack.Decoder(ir.Module)
 
 
 _in_use: "WeakValueDictionary[tuple[str | None, str], ir.Module]" = WeakValueDictionary()
@@ -36,20 +36,34 @@ class Lowered(NamedTuple):
     """Those of them that passed through the cache, as msgpack."""
 
 
+def in_use(path: str, digest: str) -> ir.Module | None:
+    return _in_use.get((kind_of(path), digest))
+
+
 def lower_files(
-    files: Mapping[str, SourceFile], earlier: Mapping[str, ir.Module], cache: DiskCache, reporter: Reporter
+    files: Mapping[str, SourceFile],
+    earlier: Mapping[str, ir.Module],
+    cache: DiskCache,
+    reporter: Reporter,
+    *,
+    writes_cache: bool,
 ) -> Lowered:
     """`earlier` is the program as it was, whose unchanged functions are taken over."""
     encoded: dict[str, bytes] = {}
-    keys = {path: (kind_of(path), file.digest) for path, file in files.items()}
-    modules = {path: module for path, key in keys.items() if (module := _in_use.get(key))}
+    modules = {path: module for path, file in files.items() if (module := in_use(path, file.digest))}
     missing = {path: file for path, file in files.items() if path not in modules}
-    if earlier and len(missing.keys() - earlier.keys()) <= _FEW_NEW and len(missing) <= _FEW_CHANGED:
+    if earlier and sum(path not in earlier for path in missing) <= _FEW_NEW and len(missing) <= _FEW_CHANGED:
         modules |= {path: _lowered(path, file, earlier.get(path)) for path, file in missing.items()}
-    else:
+    elif missing:
         encoded = cache.read({path: file.digest for path, file in missing.items()}, reporter)
-        modules |= _with_cache(missing, encoded, cache, reporter)
-    _in_use.update({keys[path]: module for path, module in modules.items()})
+        modules |= {path: decode_module(content) for path, content in encoded.items()}
+        missing = {path: file for path, file in missing.items() if path not in encoded}
+        try:
+            modules |= _on_all_cores(missing, encoded, reporter)
+        finally:
+            done = [(path, file.digest, encoded[path]) for path, file in missing.items() if path in encoded]
+            cache.write(done if writes_cache else (), reporter)
+    _in_use.update({(kind_of(path), files[path].digest): module for path, module in modules.items()})
     return Lowered(modules, encoded)
 
 
@@ -57,12 +71,11 @@ def _lowered(path: str, file: SourceFile, earlier: ir.Module | None = None) -> i
     return worker.lower(kind_of(path) or "", file.text, earlier)
 
 
-def _with_cache(
-    files: Mapping[str, SourceFile], encoded: dict[str, bytes], cache: DiskCache, reporter: Reporter
+def _on_all_cores(
+    missing: Mapping[str, SourceFile], encoded: dict[str, bytes], reporter: Reporter
 ) -> dict[str, ir.Module]:
-    """`encoded` is what the cache has, and gains the rest."""
-    missing = {path: file for path, file in files.items() if path not in encoded}
-    modules = {path: _DECODER.decode(content) for path, content in encoded.items()}
+    """`encoded` gains each file as it is done."""
+    modules = {}
     queue = _Queue(missing)
     feeders = [
         threading.Thread(target=_feed, args=(queue, encoded), daemon=True) for _ in range(queue.workers)
@@ -80,16 +93,12 @@ def _with_cache(
         queue.clear()
         for feeder in feeders:
             feeder.join()
-        cache.write(
-            [(path, file.digest, encoded[path]) for path, file in missing.items() if path in encoded],
-            reporter,
-        )
         if missing:
             reporter.progress("Parsing", len(missing) + 1, len(missing) + 1)
     for path, file in missing.items():
         if path not in modules:
             # A worker that died has left its files undone.
-            modules[path] = _DECODER.decode(encoded[path]) if path in encoded else _lowered(path, file)
+            modules[path] = decode_module(encoded[path]) if path in encoded else _lowered(path, file)
     return modules
 
 

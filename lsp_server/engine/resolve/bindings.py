@@ -28,6 +28,14 @@ class ScopeBindings(Struct, frozen=True):
     """A module's `__all__`, where that is a literal which nothing else touches."""
 
 
+class NameBindings(Struct, frozen=True, gc=False):
+    """What `ScopeBindings` says of one name."""
+
+    bindings: tuple[Binding, ...]
+    is_rebound: bool
+    assigners: tuple[str, ...]
+
+
 COMPUTED = Binding("computed")
 
 

@@ -11,7 +11,7 @@ from lsp_server.engine.models.loading import spelled_out
 from lsp_server.engine.models.rows import Model
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.imports import module_names
-from lsp_server.engine.resolve.program import Program, function, imports_of, listed, scope, signature
+from lsp_server.engine.resolve.program import Program, function, imports_of, listed, name_bindings, signature
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib, Unit, Variable, const
 
 CALLS = (Op.CALL, Op.METHOD)
@@ -261,8 +261,8 @@ def _module_variable(program: Program, variable: Variable) -> Atom | None:
 
 
 def _is_fixed(program: Program, variable: Variable) -> bool:
-    own = scope(program, variable.owner)
-    return not (variable.name in own.rebound or listed(program, "stored", variable.name))
+    own = name_bindings(program, variable.owner, variable.name)
+    return not (own.is_rebound or listed(program, "stored", variable.name))
 
 
 @remembered(on_cycle={})
@@ -284,7 +284,7 @@ def _is_replaced(program: Program, owner: Unit, name: str) -> bool:
         return True
     own = classes.member(program, owner, name, None)
     return any(
-        classes.member(program, unit, name, None) != own or name in scope(program, unit).assigners
+        classes.member(program, unit, name, None) != own or name_bindings(program, unit, name).assigners
         for unit in (owner, *classes.descendants(program, owner))
     )
 

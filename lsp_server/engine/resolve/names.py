@@ -10,7 +10,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.bindings import COMPUTED, Binding, binding_of
 from lsp_server.engine.resolve.imports import body_of, resolve_module, submodule
-from lsp_server.engine.resolve.program import Program, function, scope, signature
+from lsp_server.engine.resolve.program import Program, function, name_bindings, scope, signature, star_imports
 from lsp_server.engine.resolve.symbols import (
     Atom,
     Class,
@@ -50,20 +50,20 @@ def global_name(program: Program, path: str, name: str) -> Meaning:
 
 def defined(program: Program, owner: Unit, name: str) -> Meaning:
     """A member of a module's or a class's own body."""
-    own = scope(program, owner)
-    bindings = own.bindings.get(name, ())
-    if name in own.rebound or COMPUTED in bindings:
+    own = name_bindings(program, owner, name)
+    bindings = own.bindings
+    if own.is_rebound or COMPUTED in bindings:
         return (Variable(owner, name),)
     if len(bindings) == 1 and bindings[0].kind == "function":
         return (Func(Unit(owner.path, bindings[0].name)),)
-    return _followed(program, owner, name) if bindings or own.star_imports else ()
+    is_followed = bindings or (not owner.name and star_imports(program, owner.path))
+    return _followed(program, owner, name) if is_followed else ()
 
 
 @remembered(on_cycle=())
 def _followed(program: Program, owner: Unit, name: str) -> Meaning:
     """Through imports and aliases, which can go round in a circle."""
-    own = scope(program, owner)
-    bindings = own.bindings.get(name, ())
+    bindings = name_bindings(program, owner, name).bindings
     atoms: list[Atom] = []
     for binding in bindings:
         meaning = _bound(program, owner, binding, name)
@@ -72,7 +72,7 @@ def _followed(program: Program, owner: Unit, name: str) -> Meaning:
         atoms += meaning
     if bindings or name.startswith("_"):
         return tuple(dict.fromkeys(atoms))
-    for dotted in reversed(own.star_imports):
+    for dotted in reversed(star_imports(program, owner.path)):
         source = resolve_module(program, owner.path, dotted)
         if source is None or _withholds(program, source, name):
             continue

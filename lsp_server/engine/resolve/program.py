@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -12,10 +12,13 @@ from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
 from lsp_server.engine import ir
 from lsp_server.engine.facts import Options
-from lsp_server.engine.ir.memo import Memo, remembered, touch
+from lsp_server.engine.ir import pickling
+from lsp_server.engine.ir.memo import Input, Memo, recorded_arguments, tracked_input
+from lsp_server.engine.ir.modules import Modules
 from lsp_server.engine.ir.places import Places, place_of
+from lsp_server.engine.ir.records import Records
 from lsp_server.engine.models.library import Library
-from lsp_server.engine.resolve.bindings import ScopeBindings, scope_of
+from lsp_server.engine.resolve.bindings import NameBindings, ScopeBindings, scope_of
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.resolve.text_index import TextIndex
 from lsp_server.workspace.snapshot import kind_of
@@ -37,7 +40,11 @@ class Program:
         self.options = options
         self.memo = Memo(self)
         self.reporter: Reporter = SILENT
-        self.modules: dict[str, ir.Module] = {}
+        self.modules = Modules()
+        """Asking a restored program for a file's IR decodes it."""
+        self.function_counts: dict[str, int] = {}
+        self.errors: dict[str, list[tuple[int, str]]] = {}
+        """Of the files that did not parse in full."""
         self.python_files: tuple[str, ...] = ()
         """In order."""
         self.listings: dict[tuple[Listing, str], set[Any]] = defaultdict(set)
@@ -49,49 +56,128 @@ class Program:
         """The functions, each with its context, that were solved since the search last took note."""
         self.strict = bool(os.environ.get("CLAIMANT_STRICT"))
         """Whether an internal error is raised, and not reported as a gap. For tests."""
+        self._scopes: dict[str, dict[str, ScopeBindings]] = defaultdict(dict)
+        self._encoded_listings = b""
 
     def update(self, changes: Mapping[str, ir.Module | None]) -> None:
         """Replace, add or (for None) remove files."""
-        relisted: set[tuple[Listing, str]] = set()
-        units: set[Unit] = set()
-        is_same_files = all(new and path in self.modules for path, new in changes.items())
+        relisted: dict[tuple[Listing, str], set[Hashable]] = defaultdict(set)
         for path, new in changes.items():
-            old = self.modules.pop(path, None)
-            if new is not None:
-                self.modules[path] = new
-            before, after = set(_listed(path, old)), set(_listed(path, new))
-            for listing, name, entry in before ^ after:
-                self.listings[listing, name] ^= {entry}
-                relisted.add((listing, name))
+            for listing, name, entry in set(_listed(path, self.modules.get(path))) ^ set(_listed(path, new)):
+                relisted[listing, name].add(entry)
+        is_same_files = all(new and path in self.modules for path, new in changes.items())
+        with self.memo.changing(self._inputs_of(changes, relisted)):
+            for path, new in changes.items():
+                self._replace(path, new)
+            self._relist(relisted)
+            if not is_same_files:
+                self._list_python_files()
+
+    def _inputs_of(
+        self, changes: Mapping[str, ir.Module | None], relisted: Iterable[tuple[Listing, str]]
+    ) -> Iterator[Input]:
+        for path, new in changes.items():
+            yield from ((query, path) for query in _OF_FILE)
+            old = self.modules.get(path)
             was, now = old.functions if old else {}, new.functions if new else {}
-            units.update(
-                Unit(path, name) for name in was.keys() | now.keys() if was.get(name) is not now.get(name)
-            )
-        if not is_same_files:
-            self.python_files = tuple(sorted(path for path in self.modules if kind_of(path) == "python"))
-        for path in changes:
-            for of_file in (functions_of, imports_of, places_of, has_errors):
-                touch(self, of_file, path)
-        for unit in units if self.memo.nodes else ():
-            for query in (function, signature, scope):
-                touch(self, query, unit)
+            for key in was.keys() | now.keys():
+                if was.get(key) is not now.get(key):
+                    unit = Unit(path, key)
+                    yield from ((query, unit) for query in _OF_UNIT)
+                    before, after = self.scope_now(unit), scope_of(new, key)
+                    for name in {*_names_in(before), *_names_in(after)} if before != after else ():
+                        if _of_name(before, name) != _of_name(after, name):
+                            yield name_bindings, unit, name
         for listing, name in relisted:
-            touch(self, listed, listing, name)
-            touch(self, path_kind, name)
-            if not self.listings[listing, name]:
-                del self.listings[listing, name]
+            yield listed, listing, name
+            if listing == "path":
+                yield path_kind, name
+
+    def _replace(self, path: str, new: ir.Module | None) -> None:
+        for by_path in (self.modules.entries, self._scopes, self.function_counts, self.errors):
+            by_path.pop(path, None)
+        if new is not None:
+            self.modules[path], self.function_counts[path] = new, len(new.functions)
+            if new.errors:
+                self.errors[path] = new.errors
+
+    def _relist(self, toggled: Mapping[tuple[Listing, str], set[Hashable]]) -> None:
+        for key, entries in toggled.items():
+            self.listings[key] ^= entries
+            if not self.listings[key]:
+                del self.listings[key]
+            self._encoded_listings = b""
+
+    def _list_python_files(self) -> None:
+        self.python_files = tuple(sorted(path for path in self.modules if kind_of(path) == "python"))
+
+    def scope_now(self, unit: Unit) -> ScopeBindings:
+        """For the inputs. A query asks one of them."""
+        known = self._scopes[unit.path]
+        if unit.name not in known:
+            known[unit.name] = scope_of(self.modules.get(unit.path), unit.name)
+        return known[unit.name]
+
+    def stored_rows(self) -> dict[str, bytes]:
+        """All that the inputs read, but for the IR. The memo's records must be up to date."""
+        self._encoded_listings = self._encoded_listings or pickling.dumps(self.listings)
+        facts = {key: self.facts[key] for (key,) in recorded_arguments(self, fact) if key in self.facts}
+        return {
+            "files": pickling.dumps((self.function_counts, self.errors)),
+            "listings": self._encoded_listings,
+            "facts": pickling.dumps(facts),
+            "text index": pickling.dumps(self.text_index.state()),
+        }
+
+    def restore(
+        self, rows: Mapping[str, bytes], records: Records, modules: Mapping[str, ir.Module | bytes]
+    ) -> None:
+        """Of a new program. A stored file that `modules` lacks is removed."""
+        self.function_counts, self.errors = pickling.loads(rows["files"])
+        self.listings, self._encoded_listings = pickling.loads(rows["listings"]), rows["listings"]
+        self.facts = pickling.loads(rows["facts"])
+        self.text_index.restore(pickling.loads(rows["text index"]))
+        self.modules.entries.update(modules)
+        self._list_python_files()
+        self.memo.restore(records)
+        if lost := self.function_counts.keys() - modules.keys():
+            self._remove_without_ir(lost)
+
+    def _remove_without_ir(self, paths: set[str]) -> None:
+        """With nothing to compare, whatever was read from these files counts as changed."""
+        self.memo.forget_recorded(
+            (query, *arguments)
+            for query in (*_OF_FILE, *_OF_UNIT, name_bindings)
+            for path in paths
+            for arguments in recorded_arguments(self, query, path)
+        )
+        relisted = {
+            key: gone
+            for key, entries in self.listings.items()
+            if (gone := {one for one in entries if (one if isinstance(one, str) else one[0]) in paths})
+        }
+        with self.memo.changing(self._inputs_of({}, relisted)):
+            for path in paths:
+                self._replace(path, None)
+            self._relist(relisted)
+
+    def adopt(self, records: Records) -> None:
+        """What another process has worked out from the same files, and from no facts."""
+        self.memo.restore(records)
+        self.memo.forget_recorded([(fact, key) for key in self.facts])
 
     def assume(self, facts: Mapping[Hashable, Any]) -> None:
         """Replace what is taken as known about the whole program."""
-        for key in self.facts.keys() | facts.keys():
-            self.learn(key, facts.get(key))
+        changed = [key for key in self.facts.keys() | facts.keys() if self.facts.get(key) != facts.get(key)]
+        with self.memo.changing([(fact, key) for key in changed]):
+            self.facts = {key: value for key, value in facts.items() if value is not None}
 
     def learn(self, key: Hashable, value: object) -> None:
         if self.facts.get(key) != value:
-            self.facts[key] = value
-            if value is None:
-                del self.facts[key]
-            touch(self, fact, key)
+            with self.memo.changing([(fact, key)]):
+                self.facts[key] = value
+                if value is None:
+                    del self.facts[key]
 
     def checkpoint(self) -> None:
         self.reporter.checkpoint()
@@ -118,52 +204,63 @@ def _body(program: Program, unit: Unit) -> ir.Function | None:
     return module.functions.get(unit.name) if module else None
 
 
-@remembered()
+@tracked_input
 def places_of(program: Program, path: str) -> dict[str, Places]:
     """Nearly every edit of the file changes these."""
     return module.places if (module := program.modules.get(path)) else {}
 
 
-@remembered()
+@tracked_input
 def has_errors(program: Program, path: str) -> bool:
-    return bool(module.errors) if (module := program.modules.get(path)) else False
+    return path in program.errors
 
 
-@remembered()
+@tracked_input
 def functions_of(program: Program, path: str) -> dict[str, ir.Function]:
     return module.functions if (module := program.modules.get(path)) else {}
 
 
-@remembered()
+@tracked_input
 def function(program: Program, unit: Unit) -> ir.Function | None:
     return _body(program, unit)
 
 
-@remembered()
+@tracked_input
 def signature(program: Program, unit: Unit) -> ir.Function | None:
     """The function without its body, for readers that an edit inside it should not disturb."""
     found = _body(program, unit)
     return replace(found, instructions=[], blocks=[]) if found else None
 
 
-@remembered()
+@tracked_input
 def scope(program: Program, unit: Unit) -> ScopeBindings:
-    return scope_of(program.modules.get(unit.path), unit.name)
+    """Any new function or import changes it. A reader of one name asks `name_bindings`."""
+    return program.scope_now(unit)
 
 
-@remembered()
+@tracked_input
+def name_bindings(program: Program, unit: Unit, name: str) -> NameBindings:
+    return _of_name(program.scope_now(unit), name)
+
+
+@tracked_input
+def star_imports(program: Program, path: str) -> tuple[str, ...]:
+    return tuple(module.star_imports) if (module := program.modules.get(path)) else ()
+
+
+@tracked_input
 def imports_of(program: Program, path: str) -> frozenset[str]:
     """The top-level names of what a file imports."""
     module = program.modules.get(path)
     return frozenset(name.partition(".")[0] for name in module.imported) if module else frozenset()
 
 
-@remembered()
+@tracked_input
 def listed(program: Program, listing: Listing, name: str) -> tuple[Any, ...]:
     return tuple(sorted(program.listings.get((listing, name), ())))
 
 
-@remembered()
+@tracked_input
 def path_kind(program: Program, base: str) -> Literal["package", "module", "folder"] | None:
     files = program.listings.get(("path", base), ())
     if f"{base}/__init__.py".lstrip("/") in files:
@@ -171,9 +268,21 @@ def path_kind(program: Program, base: str) -> Literal["package", "module", "fold
     return "module" if f"{base}.py" in files else "folder" if files else None
 
 
-@remembered()
+@tracked_input
 def fact(program: Program, key: Hashable) -> Any:
     return program.facts.get(key)
+
+
+_OF_FILE = (functions_of, imports_of, star_imports, places_of, has_errors)
+_OF_UNIT = (function, signature, scope)
+
+
+def _names_in(own: ScopeBindings) -> tuple[str, ...]:
+    return (*own.bindings, *own.rebound, *own.assigners)
+
+
+def _of_name(own: ScopeBindings, name: str) -> NameBindings:
+    return NameBindings(own.bindings.get(name, ()), name in own.rebound, own.assigners.get(name, ()))
 
 
 def _listed(path: str, module: ir.Module | None) -> Iterator[tuple[Listing, str, Hashable]]:

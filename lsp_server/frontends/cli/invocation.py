@@ -61,7 +61,9 @@ class OperationCommand(click.Command):
         destination = None if invocation.output in (None, "-") else Path(str(invocation.output))
         reporter = TerminalReporter(stream_as_result=chosen_format == "text" and destination is None)
         try:
-            result = self._run(Session(workspace, FrontEnd.CLI), arguments, reporter)
+            session = Session(workspace, FrontEnd.CLI)
+            result = self._run(session, arguments, reporter)
+            session.store_summaries(reporter)
         finally:
             reporter.settle()
             for note in workspace.settings_notes:

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from lsp_server.engine.ir.memo import History, Memo, is_known, remembered, touch
+from lsp_server.engine.ir.memo import History, Memo, is_known, remembered, tracked_input
 
 
 class Cancelled(Exception):
@@ -24,12 +24,12 @@ class Sheet:
         self.memo.history = self.history if has_history else None
 
     def set(self, name, number, *others):
-        self.cells[name] = (number, *others)
-        touch(self, cell, name)
+        with self.memo.changing([(cell, name)]):
+            self.cells[name] = (number, *others)
         self.computed, self.reused = [], []
 
 
-@remembered()
+@tracked_input
 def cell(sheet, name):
     return sheet.cells[name]
 

@@ -17,7 +17,7 @@ _SETTERS = frozenset(("putenv", "setenv", "load_dotenv", "read_dotenv", "read_en
 _READING_METHODS = ("get", "copy", "items", "keys", "values", "pop")
 
 
-@remembered()
+@remembered(persistent=True)
 def change_of_environment(program: Program, path: str) -> str:
     """How the process that runs this file may get another environment. Empty if it cannot."""
     if unread := unread_file(program):
@@ -46,7 +46,7 @@ def _runs_alone(program: Program, path: str) -> bool:
     return not is_named and all(isinstance(module, Lib) for module in imported)
 
 
-@remembered()
+@remembered(persistent=True)
 def _changes_environment(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
         unit, code = Unit(path, key), body.instructions

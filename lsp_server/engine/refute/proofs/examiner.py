@@ -54,7 +54,7 @@ def examine(
     return Examination(sinks, _PROOF if any(attempt.reached) else "no path leads to this code", _ASSUMPTIONS)
 
 
-@remembered()
+@remembered(persistent=True)
 def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
     prover, places = Prover(program, claim_type), places_of(program, span.file_path)
     sinks: list[Span] = []

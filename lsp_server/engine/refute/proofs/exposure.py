@@ -52,7 +52,7 @@ _TAKE_A_NAME = ("getattr", "hasattr", "setattr", "delattr", "object")
 _ONLY_KEEP_A_NAME = re.compile(r"Flask|Blueprint|Quart|Sanic|Celery|get_?\w*[lL]ogger|print|format")
 
 
-@remembered()
+@remembered(persistent=True)
 def exposure_of(program: Program, path: str, access: Access) -> str:
     """How code may get at least this access to the module. Empty if none can."""
     if unread := unread_file(program):
@@ -85,7 +85,7 @@ def _reflecting_script(program: Program) -> str:
     return next((path for name, path in named if name == "modules" or _MODULE_FINDERS.fullmatch(name)), "")
 
 
-@remembered()
+@remembered(persistent=True)
 def _reflects(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
         # Outside a function, the local variables are the module's.
@@ -100,7 +100,7 @@ def _reflects(program: Program, path: str) -> bool:
     return False
 
 
-@remembered()
+@remembered(persistent=True)
 def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
     """By a module's last name, the widest access to it and a file that has it."""
     exposed: dict[str, tuple[Access, str]] = {}
@@ -121,7 +121,7 @@ def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
     return exposed
 
 
-@remembered()
+@remembered(persistent=True)
 def _exposed_by(program: Program, path: str) -> tuple[tuple[str, Access], ...]:
     scans = (_Scan(program, Unit(path, key), body) for key, body in functions_of(program, path).items())
     return tuple(sorted({found for scan in scans for found in scan.exposed()}))

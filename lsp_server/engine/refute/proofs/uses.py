@@ -54,7 +54,7 @@ def patching(program: Program, dotted: str) -> str:
     return f"{stores[0]} may assign `{last}`" if stores else ""
 
 
-@remembered()
+@remembered(persistent=True)
 def defines_member(program: Program, name: str) -> bool:
     """Whether a method of that name, on an object of unknown type, may be the workspace's own."""
     for path in python_files_with(program, name):
@@ -138,7 +138,7 @@ def _is_used_outside_code(program: Program, path: str, name: str) -> bool:
     return any(is_opaque(part) or name in part.name.split(".") for part in parts)
 
 
-@remembered()
+@remembered(persistent=True)
 def _assignment_of(program: Program, name: str) -> str:
     if script := script_names(program).get(name):
         return f"{script} is not analysed, and mentions `{name}`"

@@ -58,7 +58,7 @@ class Spread:
         for view in (view for found in self._surveys.values() for view in found.views):
             if not self._mentioners.get(view):
                 given["unused", view] = True
-        functions = sum(len(module.functions) for module in program.modules.values())
+        functions = sum(program.function_counts.values())
         given["size", None] = sum(functions > size for size in SIZES)
         for key, value in given.items():
             program.learn(key, program.facts.get(key, value) if isinstance(value, tuple) else value)

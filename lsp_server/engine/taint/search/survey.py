@@ -31,7 +31,7 @@ class Survey(NamedTuple):
     """Top-level functions whose first parameter is named like a request."""
 
 
-@remembered()
+@remembered(persistent=True)
 def survey(program: Program, path: str) -> Survey:
     notable: dict[str, Unit] = {}
     mentions: dict[Hashable, list[Unit]] = defaultdict(list)
