@@ -16,9 +16,9 @@ from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.loader import Loader
 from lsp_server.engine.models.catalogue import library_for, wanted_types
 from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.table import RouteTable
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.findings import FindingBuilder
-from lsp_server.engine.taint.search.descriptions import described_routes
 from lsp_server.engine.taint.search.resolution import CallCount
 from lsp_server.engine.taint.search.spread import Outcome, Spread
 from lsp_server.workspace.cache import DiskCache
@@ -37,6 +37,7 @@ class Analyser:
         self._texts = texts
         self._indexed: Snapshot | None = None
         self._is_analysed = False
+        self.routes = RouteTable(self.program)
         self._spread = Spread(self.program)
         self._checks = Checks(self.program, texts)
         self._calls = CallCount()
@@ -57,7 +58,8 @@ class Analyser:
                 if shares_work
                 else nullcontext()
             ) as take_over:
-                outcome = self._spread.run(described_routes(program, descriptions))
+                self.routes.update(descriptions)
+                outcome = self._spread.run(self.routes.inputs)
                 if take_over and not outcome.is_out_of_time:
                     take_over()
             checked = self._checks.run(auditor.review_null if auditor else None)

@@ -95,6 +95,15 @@ class Library:
         self.entries: list[Entry] = []
         self.entry_decorators: set[str] = set()
         """The last parts of their names."""
+        self.class_decorators: dict[str, list[Entry]] = defaultdict(list)
+        self.registering_methods: set[str] = set()
+        """The last parts of the names of the methods that register a handler."""
+        self.registering_functions: dict[str, set[str]] = defaultdict(set)
+        """The same for functions and classes, also those that set escaping, each with its packages."""
+        self.registering_constructors: set[str] = set()
+        """The packages of those that are classes."""
+        self.escaping_arguments: list[str] = []
+        self._rows: dict[int, int] = {}
         self.request_parameters: dict[str, list[Entry]] = defaultdict(list)
         self.records: set[str] = set()
         self.closed_types: set[str] = set()
@@ -127,6 +136,10 @@ class Library:
         """The usual spelling of `owner.name`."""
         dotted = f"{owner}.{name}" if owner and owner != "builtins" else name
         return self.aliases.get(dotted, dotted)
+
+    def row_of(self, entry: Entry) -> int:
+        """Its index in `entries`."""
+        return self._rows[id(entry)]
 
     def behaviour(self, name: str, *, users_only: bool = False) -> Behaviour | None:
         key = (name, users_only)
@@ -170,19 +183,44 @@ class Library:
             for model in file.model:
                 self._add("call", model.call, model, 0)
                 self._add("attribute", model.attribute, model, 0)
+                if model.escaping_argument:
+                    self._notice_registering(model.call)
+                    self.escaping_arguments = sorted({*self.escaping_arguments, model.escaping_argument})
             for sanitizer in file.sanitizer:
                 self._add("sanitizers", sanitizer.call, sanitizer, self.injections)
             for condition in file.condition:
                 self._add("conditions", condition.call, condition, self.injections)
             for entry in file.entry:
-                self.entries.append(entry)
-                self._add("decorates", entry.decorator, entry, 0)
-                self._add("registers", entry.call, entry, 0)
-                self._add("derives", entry.base, entry, 0)
-                self._notice(entry.call, [""])
-                self.entry_decorators.update(name.rpartition(".")[2] for name in spelled_out(entry.decorator))
-                for name in spelled_out(entry.first_parameter):
-                    self.request_parameters[name].append(entry)
+                self._add_entry(entry)
+        for spelling, usual in self.aliases.items():
+            rows = self.behaviour(usual)
+            if rows and rows.registers:
+                self._notice_registering(spelling)
+        self._gathered.clear()
+
+    def _add_entry(self, entry: Entry) -> None:
+        self._rows[id(entry)] = len(self.entries)
+        self.entries.append(entry)
+        self._add("decorates", entry.decorator, entry, 0)
+        self._add("registers", entry.call, entry, 0)
+        self._add("derives", entry.base, entry, 0)
+        self._notice_registering(entry.call)
+        for name in (*spelled_out(entry.decorator), *spelled_out(entry.class_decorator)):
+            self.entry_decorators.add(name.rpartition(".")[2])
+        for name in spelled_out(entry.class_decorator):
+            self.class_decorators[name].append(entry)
+        for name in spelled_out(entry.first_parameter):
+            self.request_parameters[name].append(entry)
+
+    def _notice_registering(self, names: Names) -> None:
+        for name in spelled_out(names):
+            owner, _, last = name.rpartition(".")
+            if owner == "*" or self._may_guess(owner):
+                self.registering_methods.add(last)
+                continue
+            self.registering_functions[last].add(name.partition(".")[0])
+            if last[:1].isupper():
+                self.registering_constructors.add(name.partition(".")[0])
 
     def _add_template(self, template: Template, *, is_users: bool) -> None:
         bit = self.kinds[template.id].bit

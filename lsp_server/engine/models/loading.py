@@ -56,6 +56,18 @@ def spelled_out(names: Names) -> list[str]:
     return spelled
 
 
+def fits(patterns: Names, name: str) -> bool:
+    """Whether a row's names include this one. Only a final `*` is a wildcard here."""
+    exact, prefixes = _exact_and_prefixes(patterns if isinstance(patterns, str) else tuple(patterns))
+    return name in exact or name.startswith(prefixes)
+
+
+@cache
+def _exact_and_prefixes(patterns: str | tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    spelled = spelled_out(patterns if isinstance(patterns, str) else list(patterns))
+    return frozenset(spelled), tuple(one[:-1] for one in spelled if one.endswith("*"))
+
+
 def choices(argument: Argument | None) -> list[int | str]:
     return argument if isinstance(argument, list) else [] if argument is None else [argument]
 

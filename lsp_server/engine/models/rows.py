@@ -163,6 +163,8 @@ class Callback(Row):
     spread: Argument | None = None
     """A sequence that holds its arguments. Without it, they are the arguments that follow."""
     keywords: Argument | None = None
+    bound_by: str = ""
+    """With this keyword in one of its decorators, the function gets one more argument, in first place."""
 
 
 class Rendering(Row):
@@ -170,7 +172,8 @@ class Rendering(Row):
     """A file's name, or an object that keeps one."""
     variables: Argument | None = None
     """A mapping. Keyword arguments are variables too."""
-    escapes: bool | Literal["by_extension", "by_setting"] = True
+    escapes: bool | Literal["by_setting"] | tuple[str, ...] = True
+    """A list gives the endings of the names of the templates that are escaped."""
     inline: bool = False
     """`template` is the text itself."""
     request: str = ""
@@ -208,8 +211,8 @@ class Model(Row):
     loads: Slot | None = None
     calls: Callback | None = None
     renders: Rendering | None = None
-    sets_escaping: bool = False
-    """Its `autoescape` argument is the setting for the pages that are rendered "by_setting"."""
+    escaping_argument: str = ""
+    """The keyword that says whether its own pages, and all that are rendered "by_setting", are escaped."""
 
 
 class Entry(Row):
@@ -218,6 +221,8 @@ class Entry(Row):
     name: str
     """The framework."""
     decorator: Names = []
+    class_decorator: Names = []
+    """The last name of a decorator that gives a class its route."""
     call: Names = []
     """A function that registers `handler` under `route`."""
     handler: Argument = 1
@@ -225,6 +230,8 @@ class Entry(Row):
     base: Names = []
     methods: Names = []
     """Those of a class that derives from `base`."""
+    hooks: list[str] = []
+    """The methods of such a class that run before each handler, in order."""
     module: Names = []
     """By convention, the public functions of a module with this last name that take a `request`."""
     first_parameter: Names = []
@@ -237,16 +244,18 @@ class Entry(Row):
     """The class's attribute that names a better type for it, where there is one."""
     skip: int = 0
     """How many leading parameters, after self and the request, are not input."""
-    inputs: Literal["none", "all", "routed", "validated", "declared"] = "none"
+    inputs: Literal["none", "all", "routed", "validated", "serializer", "resolver"] = "none"
     """routed: those that the route names. validated: the framework enforces their annotations.
-    declared: it enforces the fields that the class declares."""
+    serializer (REST framework), resolver (Graphene): it enforces the fields that the class declares."""
     dependency: Names = []
     """A default or annotation with this call is filled from the function that it names."""
-    returns: Literal["data", "html", "html_on_request", "variables", "common_variables", "location"] = "data"
+    returns: Literal["data", "html", "variables", "common_variables", "location"] = "data"
+    html_with: Names = []
+    """It returns HTML where its registration is given one of these classes."""
     renders: Rendering | None = None
     """With "variables": `template` is an argument of the decorator, or else an attribute of the class."""
-    fallback: bool = False
-    """Where no route is found, a function of a `views` module that nothing else uses is taken as one."""
+    unrouted_in: str = ""
+    """In a file whose path has this word, a function that takes a request and is never used is a handler."""
 
 
 class LibraryFile(Row):

@@ -1,15 +1,15 @@
 """Reading and assigning attributes."""
 
-from collections.abc import Hashable
-
+from lsp_server.engine.frameworks import forms
+from lsp_server.engine.frameworks.inputs import route_parts
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.resolve import classes, imports, names
 from lsp_server.engine.resolve.code import users_behaviour
 from lsp_server.engine.resolve.program import scope, signature
+from lsp_server.engine.resolve.routes.handlers import has_fixed_routes
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib, Namespace, Unit, const
 from lsp_server.engine.taint.flow import (
     calls,
-    entries,
     expressions,
     objects,
     parameters,
@@ -19,7 +19,7 @@ from lsp_server.engine.taint.flow import (
 )
 from lsp_server.engine.taint.flow.arguments import Arguments
 from lsp_server.engine.taint.flow.frame import Frame
-from lsp_server.engine.taint.flow.heap import DICT, FUNCTION, PARTIAL, SUPER, Thing
+from lsp_server.engine.taint.flow.heap import FUNCTION, PARTIAL, SUPER, Thing
 from lsp_server.engine.taint.flow.taint import Home, Mark, Taints, restated
 from lsp_server.engine.taint.flow.values import (
     ANY_TEXT,
@@ -122,10 +122,9 @@ def library_value(frame: Frame, name: str, owner: Value | None) -> Value:
     if behaviour.attribute_sources:
         atoms = atoms if model else UNKNOWN.atoms
         taints += _sources(frame, behaviour)
-        if any(row.routed for row, _ in behaviour.attribute_sources):
-            routes = entries.routes_of(frame.program, frame.unit)
-            if routes and None not in routes:
-                return join_all([parameters.routed(frame, route, taints, is_all=False) for route in routes])
+        is_routed = any(row.routed for row, _ in behaviour.attribute_sources)
+        if is_routed and (shape := route_parts(frame.program, frame.unit)):
+            return parameters.shaped(frame, shape, taints)
     return Value(atoms, taints)
 
 
@@ -277,7 +276,7 @@ def _sources(frame: Frame, behaviour: Behaviour) -> Taints:
         [
             taint
             for row, mask in behaviour.attribute_sources
-            if not (row.fixed_by_route and entries.has_fixed_routes(frame.program, frame.unit))
+            if not (row.fixed_by_route and has_fixed_routes(frame.program, frame.unit))
             for taint in frame.source(
                 behaviour.name, row.trust, mask, behaviour.name, row.assumes, Mark.STRUCTURED * row.structured
             )
@@ -311,18 +310,5 @@ def variable_sources(frame: Frame, owner: Unit, name: str, value: Value) -> Valu
 
 
 def declared_fields(frame: Frame, form: Value, taints: Taints) -> Value:
-    """A form's validated data: a field declared as a number, a date or a choice holds no free text."""
-    fields: dict[Hashable, Value] = {}
-    for unit in [found for atom in form.atoms if (found := class_of(frame, atom))]:
-        for ancestor in classes.lineage(frame.program, unit):
-            for name in scope(frame.program, ancestor.unit).bindings if isinstance(ancestor, Class) else ():
-                declared = _of_class(frame, unit, name)
-                kinds = join_all(
-                    [declared, *[Value((thing.kind,)) for thing in frame.things(declared)]]
-                ).atoms
-                if any(
-                    isinstance(k, Lib) and k.name.rpartition(".")[2] in frame.library.closed_types
-                    for k in kinds
-                ):
-                    fields[name] = UNKNOWN
-    return frame.new(Thing(DICT, fields, Value(UNKNOWN.atoms, taints), UNKNOWN))
+    units = [found for atom in form.atoms if (found := class_of(frame, atom))]
+    return parameters.shaped(frame, forms.validated_data(frame.program, units), taints)

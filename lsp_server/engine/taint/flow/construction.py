@@ -1,5 +1,7 @@
 """Making instances, closures and decorated functions."""
 
+from lsp_server.engine.frameworks.forms import DATA_KEYWORD
+from lsp_server.engine.frameworks.inputs import closed_on_construction
 from lsp_server.engine.ir import Parameter
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.code import users_behaviour
@@ -45,24 +47,19 @@ def initialise(frame: Frame, unit: Unit, instance: Value, arguments: Arguments) 
     )
     spread = join(arguments.more or NOTHING, arguments.more_keywords or NOTHING)
     is_tuple = "typing.NamedTuple" in classes.library_bases(frame.program, unit)
-    validates = any(base.startswith("pydantic.") for base in classes.library_bases(frame.program, unit))
+    closed = closed_on_construction(frame.program, unit) if fields else ()
     for position, (owner, field) in enumerate(fields):
         value = given.pop(field.name, None) or join(
             _default(frame, owner, field), objects.part(frame, spread, field.name)
         )
-        if (
-            validates
-            and field.annotation
-            and expressions.is_closed_type(frame.program, owner, field.annotation)
-        ):
+        if field.name in closed:
             value = UNKNOWN
         for key in (field.name, position) if is_tuple else (field.name,):
             objects.write(frame, instance, [key], objects.stored(frame, value if value.atoms else UNKNOWN))
     for name, value in given.items():
         objects.write(frame, instance, [name], objects.stored(frame, value))
     if not fields:
-        # A form keeps its `data` under names of its own.
-        unnamed = join_all([*arguments.positional, spread, arguments.keywords.get("data", NOTHING)])
+        unnamed = join_all([*arguments.positional, spread, arguments.keywords.get(DATA_KEYWORD, NOTHING)])
         if taints := frame.deep_taints(unnamed):
             objects.write(frame, instance, [ANY_KEY], objects.stored(frame, Value(UNKNOWN.atoms, taints)))
     return NONE

@@ -85,8 +85,6 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
             found = special(frame, atom, "__getitem__", key)
         elif isinstance(atom, Ref):
             found = join_all([objects.read(frame, frame.thing(atom), one) for one in keys])
-        elif isinstance(atom, Lib) and atom.name.endswith(".Annotated"):
-            found = key
         elif isinstance(atom, Lib) and not base.taints and "." in atom.name:
             found = attributes.library_value(frame, f"{atom.name}.[]", None)
         else:

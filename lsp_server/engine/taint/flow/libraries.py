@@ -13,7 +13,6 @@ from lsp_server.engine.taint.flow import (
     attributes,
     binding,
     calls,
-    entries,
     guards,
     objects,
     pages,
@@ -48,7 +47,6 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value | None:
     if behaviour is None:
         return unmodelled(frame, name, arguments)
     sinks.check_call(frame, behaviour, arguments)
-    entries.register(frame, behaviour, arguments)
     if behaviour.call:
         result = _modelled(frame, behaviour, behaviour.call, arguments)
     elif behaviour.sanitizers:
@@ -155,8 +153,6 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     sinks.quote_in_error(frame, frame.all_taints(arguments.pick(model.quotes_in_errors)))
     if model.primitive:
         return primitives.PRIMITIVES[model.primitive](frame, name, arguments)
-    if model.sets_escaping:
-        pages.configure(frame, arguments)
     if model.renders and (text := pages.render(frame, model.renders, arguments)):
         return text
     if model.tells_pages:
@@ -213,14 +209,14 @@ def _called(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
             binding.spread(frame, given, sequence)
         for mapping in arguments.pick(callback.keywords):
             binding.spread_keywords(frame, given, mapping)
-    if callback.function == "self" and _takes_its_task(frame, function):
+    if callback.bound_by and _is_decorated_with(frame, function, callback.bound_by):
         given = given.after(UNKNOWN)
     return calls.call(frame, function, given) or UNKNOWN
 
 
-def _takes_its_task(frame: Frame, function: Value) -> bool:
+def _is_decorated_with(frame: Frame, function: Value, keyword: str) -> bool:
     heads = [signature(frame.program, atom.unit) for atom in function.atoms if isinstance(atom, Func)]
-    return any("bind" in decorator.labels for head in heads if head for decorator in head.decorators)
+    return any(keyword in decorator.labels for head in heads if head for decorator in head.decorators)
 
 
 def _store(frame: Frame, slot: Slot, arguments: Arguments) -> None:

@@ -6,6 +6,7 @@ from lsp_server.engine.ir import Instruction
 from lsp_server.engine.ir.folding import common_start
 from lsp_server.engine.models.rows import Rendering
 from lsp_server.engine.resolve.program import fact, listed
+from lsp_server.engine.resolve.routes.handlers import escapes_pages
 from lsp_server.engine.resolve.symbols import Const, Func, Lib, Unit
 from lsp_server.engine.taint.flow import containers, inline, objects, sinks, summaries
 from lsp_server.engine.taint.flow.arguments import Arguments
@@ -26,19 +27,15 @@ UNESCAPED_PAGE = "template.page.write"
 """The sink's name where nothing on the page is escaped."""
 COMMON = Home(Unit("", "pages"), False)
 """What every page is given, such as flashed messages."""
-_ESCAPED_EXTENSIONS = (".html", ".htm", ".xhtml", ".xml", ".svg")
-
-
-def configure(frame: Frame, arguments: Arguments) -> None:
-    if (setting := arguments.keywords.get("autoescape")) is not None:
-        frame.outputs.escaping.append(may_be(setting, True))
 
 
 def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> Value | None:
     """A file answers for what it writes. Of a template that is given as text, this is the result."""
     template = arguments.get(rendering.template) or UNKNOWN
     kept = frame.things(template) + frame.things(arguments.receiver or NOTHING)
-    settings = [thing.fields["autoescape"] for thing in kept if "autoescape" in thing.fields]
+    settings = [
+        thing.fields[key] for thing in kept for key in frame.library.escaping_arguments if key in thing.fields
+    ]
     names = join_all([template, *[thing.fields.get(0, NOTHING) for thing in frame.things(template)]])
     variables = frame.new(
         containers.as_mapping(frame, arguments.get(rendering.variables) or objects.mapping(frame, {}))
@@ -60,11 +57,11 @@ def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> Value | 
         if settings:
             frame.escapes = all(may_be(setting, True) for setting in settings)
         elif rendering.escapes == "by_setting":
-            frame.escapes = not fact(frame.program, "unescaped")
+            frame.escapes = escapes_pages(frame.program)
         else:
             frame.escapes = (
-                name.endswith(_ESCAPED_EXTENSIONS)
-                if rendering.escapes == "by_extension"
+                name.endswith(rendering.escapes)
+                if isinstance(rendering.escapes, tuple)
                 else bool(rendering.escapes)
             )
         _run(frame, name, variables)

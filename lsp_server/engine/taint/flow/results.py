@@ -115,22 +115,12 @@ class Slot(Struct, frozen=True, gc=False, cache_hash=True):
     number: int
 
 
-class Route(NamedTuple):
-    """A handler's registration."""
-
-    entry: int
-    """An index into `Library.entries`."""
-    pattern: str | None
-
-
 class Outputs(Struct, gc=False):
     """What the search for paths needs, and callers do not."""
 
     flows: list[tuple[Taint, Hit | Slot | Home]] = []
     patterns: list[Hit] = []
     callees: list[tuple[Unit, Context]] = []
-    routes: list[tuple[Unit, Route]] = []
-    escaping: list[bool] = []
     calls: dict[int, bool] = {}
     """By instruction, whether the callee was resolved."""
     passes_input_on: bool = False
@@ -140,8 +130,6 @@ class Outputs(Struct, gc=False):
         self.flows += other.flows
         self.patterns += other.patterns
         self.callees += other.callees
-        self.routes += other.routes
-        self.escaping += other.escaping
         self.calls |= other.calls
         self.passes_input_on |= other.passes_input_on
 
@@ -163,4 +151,4 @@ class Solution:
 
     def __post_init__(self) -> None:
         own = self.outputs
-        self.is_telling = bool(own.flows or own.patterns or own.routes or own.escaping or self.failure)
+        self.is_telling = bool(own.flows or own.patterns or self.failure)

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from msgspec.structs import replace
 
 from lsp_server.contracts.errors import Cancelled
-from lsp_server.engine import ir
 from lsp_server.engine.facts import GapKind
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
@@ -19,17 +18,11 @@ from lsp_server.engine.taint.flow.taint import Home
 from lsp_server.engine.taint.flow.values import UNKNOWN, Ref, Value, join_all
 
 _STEPS_IN_A_SOLUTION = 200
-_NO_BODY = ir.Function("", "module", None, [], [ir.Instruction(Op.UNKNOWN)], [])
 
 
 def generic(program: Program, fuel: int | None = None) -> Context:
     """Called by anyone, with anything."""
     return Context(None, budget_of(program).spare_calls, 0, fuel)
-
-
-def scratch_frame(program: Program, unit: Unit) -> Frame:
-    """For evaluating an expression that stands outside any body."""
-    return Frame(program, unit, _NO_BODY, generic(program))
 
 
 @remembered()

@@ -1,7 +1,7 @@
 """Solves the functions where input starts, then whatever mentions something that turned out to give input.
 
-Some facts span the whole program: what is routed, what holds input between calls, whether pages are
-escaped. Solving assumes them and finds them, so it is repeated until the two agree.
+Some facts span the whole program: what holds input between calls, and what returns it. Solving assumes them
+and finds them, so it is repeated until the two agree.
 """
 
 import operator
@@ -16,7 +16,7 @@ from lsp_server.engine.resolve.program import OutOfTime, Program, listed
 from lsp_server.engine.resolve.symbols import Unit, Variable
 from lsp_server.engine.taint.flow import solver, strings
 from lsp_server.engine.taint.flow.containers import METHODS as CONTAINER_METHODS
-from lsp_server.engine.taint.flow.results import SIZES, Route, Solution
+from lsp_server.engine.taint.flow.results import SIZES, Solution
 from lsp_server.engine.taint.flow.taint import Home, Shared, Status, is_as_harmful
 from lsp_server.engine.taint.search.assumptions import Assumptions, Facts
 from lsp_server.engine.taint.search.closures import Closures, Solutions
@@ -51,17 +51,14 @@ class Spread:
         self._surveys: dict[str, Survey] = {}
         self._mentioners: dict[Hashable, set[Unit]] = defaultdict(set)
 
-    def run(self, described_routes: Mapping[Unit, tuple[Route, ...]]) -> Outcome:
+    def run(self, routes: Mapping[Hashable, object]) -> Outcome:
         program = self._program
         self._refresh_surveys()
-        given: Facts = {("routes", unit): routes for unit, routes in described_routes.items()}
-        for view in (view for found in self._surveys.values() for view in found.views):
-            if not self._mentioners.get(view):
-                given["unused", view] = True
+        given: Facts = dict(routes)
         functions = sum(program.function_counts.values())
         given["size", None] = sum(functions > size for size in SIZES)
         for key, value in given.items():
-            program.learn(key, program.facts.get(key, value) if isinstance(value, tuple) else value)
+            program.learn(key, value)
         while (outcome := self._rounds(given)) is None:
             self._assumptions = Assumptions()
             program.assume(given)
@@ -94,7 +91,7 @@ class Spread:
             outcome.paths = self._paths(outcome.telling)
             if outcome.is_out_of_time:
                 break
-            if not self._assumptions.follow(facts | _lasting_facts(outcome, given)):
+            if not self._assumptions.follow(facts | _lasting_facts(outcome)):
                 return None
             program.assume(self._assumptions.facts)
             changed = {
@@ -103,9 +100,7 @@ class Spread:
                 if assumed.get(key) != program.facts.get(key)
             }
             matters = any(
-                key in self._consulted or key[0] in ("routes", "shared")
-                for key in changed
-                if isinstance(key, tuple)
+                key in self._consulted or key[0] == "shared" for key in changed if isinstance(key, tuple)
             )
             if not matters and program.memo.disturbances == disturbances:
                 outcome.is_settled = True
@@ -166,8 +161,6 @@ class Spread:
 
     def _stirred_by(self, key: Any, value: Any) -> Iterable[Unit]:
         """The functions that a fact from the round before makes worth solving."""
-        if key[0] in ("routes", "unused"):
-            return self._with_methods(key[1])
         if key[0] != "shared":
             return ()
         _, owner, of_instances = key
@@ -251,18 +244,8 @@ def _most_harmful(places: Iterable[Shared]) -> list[Shared]:
     ]
 
 
-def _lasting_facts(outcome: Outcome, given: Facts) -> Facts:
+def _lasting_facts(outcome: Outcome) -> Facts:
     facts: Facts = {}
-    routes: dict[Unit, set[Route]] = defaultdict(set)
-    escaping: set[bool] = set()
-    for solution in outcome.telling.values():
-        for unit, route in solution.outputs.routes:
-            routes[unit].add(route)
-        escaping.update(solution.outputs.escaping)
-    for unit, found in routes.items():
-        facts["routes", unit] = tuple(sorted(found.union(given.get(("routes", unit), ())), key=repr))
-    if False in escaping:
-        facts["unescaped"] = True
     shared: dict[Hashable, list[Shared]] = defaultdict(list)
     for place in _most_harmful(outcome.paths.shared):
         shared["shared", place.home.owner, place.home.of_instances].append(place)

@@ -13,10 +13,11 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.annotations import annotated_types
 from lsp_server.engine.resolve.program import Program, function, functions_of, signature
 from lsp_server.engine.resolve.references import references
+from lsp_server.engine.resolve.routes.handlers import handlers_in
 from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, Variable
-from lsp_server.engine.taint.flow import expressions
 
 _MEMBER_OPS = (Op.METHOD, Op.ATTRIBUTE, Op.STORE_ATTRIBUTE)
 _NAMING_OPS = frozenset((*_MEMBER_OPS, Op.STORE_ITEM))
@@ -27,29 +28,21 @@ class Survey(NamedTuple):
     notable: tuple[Unit, ...]
     mentions: dict[Hashable, list[Unit]]
     """Who mentions each function, class and variable, and each name of a member of something unknown."""
-    views: tuple[Unit, ...]
-    """Top-level functions whose first parameter is named like a request."""
 
 
 @remembered(persistent=True)
 def survey(program: Program, path: str) -> Survey:
     notable: dict[str, Unit] = {}
     mentions: dict[Hashable, list[Unit]] = defaultdict(list)
-    views = []
+    handlers = set(handlers_in(program, path))
     for key, body in functions_of(program, path).items():
         unit = Unit(path, key)
         is_notable, mentioned = _look(program, unit)
-        if is_notable or (body.free and body.parent in notable):
+        if is_notable or unit in handlers or (body.free and body.parent in notable):
             notable[key] = unit
         for one in mentioned:
             mentions[one].append(unit)
-        if (
-            body.parent == ""
-            and body.parameters
-            and body.parameters[0].name in program.library.request_parameters
-        ):
-            views.append(unit)
-    return Survey(tuple(notable.values()), mentions, tuple(views))
+    return Survey(tuple(notable.values()), mentions)
 
 
 @remembered()
@@ -144,26 +137,19 @@ def _is_notable(library: Library, name: str) -> bool:
         any(source.trust != "stored" for source, _ in rows.call_sources + rows.attribute_sources)
         or any(sink.part == "markup" for sink, _ in rows.sinks)
         or rows.patterns
-        or rows.registers
-        or (
-            rows.call and (rows.call.renders or rows.call.sets_escaping or rows.call.type in library.carriers)
-        )
+        or (rows.call and (rows.call.renders or rows.call.type in library.carriers))
         or (rows.attribute and (rows.attribute.shared or rows.attribute.type in library.carriers))
     )
 
 
 def _has_notable_head(program: Program, unit: Unit, body: ir.Function) -> bool:
     library = program.library
-    if body.decorators and any(
-        classes.decorator_name(one).rpartition(".")[2] in library.entry_decorators for one in body.decorators
-    ):
-        return True
     for parameter in body.parameters:
         if library.has_users_rows and parameter.name in library.users_parameters:
             return True
         if parameter.annotation is None:
             continue
-        hints = expressions.annotated_types(program, names.enclosing(unit, body), parameter.annotation)
+        hints = annotated_types(program, names.enclosing(unit, body), parameter.annotation)
         if any(isinstance(hint, Lib) and hint.name in library.carriers for hint in hints):
             return True
     owner = classes.class_of_method(program, unit, body) if body.parent else None

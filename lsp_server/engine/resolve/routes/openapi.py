@@ -1,32 +1,32 @@
 """Handlers that an OpenAPI description routes to by `operationId`."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from lsp_server.engine.resolve import imports
 from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.handlers import Handler
+from lsp_server.engine.resolve.routes.registrations import Registration
 from lsp_server.engine.resolve.symbols import Namespace, Unit
-from lsp_server.engine.taint.flow.results import Route
 from lsp_server.workspace.snapshot import SourceFile
 
 _CONTROLLERS = ("x-openapi-router-controller", "x-swagger-router-controller")
 _CLOSED_TYPES = ("integer", "number", "boolean")
 
 
-def described_routes(program: Program, files: Mapping[str, SourceFile]) -> dict[Unit, tuple[Route, ...]]:
+def described_routes(program: Program, files: Mapping[str, SourceFile]) -> tuple[Registration, ...]:
     """`files` are the descriptions."""
     entry = next(number for number, row in enumerate(program.library.entries) if row.name == "openapi")
-    routes: dict[Unit, list[Route]] = defaultdict(list)
+    found = []
     for path in sorted(files):
         for dotted, pattern in _operations(files[path].text):
             module, _, name = dotted.replace(":", ".").rpartition(".")
             namespace = imports.resolve_module(program, path, module) if module.strip(".") else None
             body = imports.body_of(program, namespace) if isinstance(namespace, Namespace) else None
             if body and program.peek(unit := Unit(body.path, name)):
-                routes[unit].append(Route(entry, pattern))
-    return {unit: tuple(sorted(set(found), key=repr)) for unit, found in routes.items()}
+                found.append(Registration(unit, Handler(entry, (pattern,))))
+    return tuple(found)
 
 
 @lru_cache(maxsize=32)

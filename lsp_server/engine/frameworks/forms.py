@@ -1,0 +1,32 @@
+"""Forms, serializers and schemas: classes that declare their fields as `age = IntegerField()`."""
+
+from lsp_server.engine.frameworks.shapes import Closed, Keyed, Text
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.program import Program, scope
+from lsp_server.engine.resolve.routes.evaluation import Evaluator
+from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+
+DATA_KEYWORD = "data"
+"""A form keeps what its constructor gets there under names of its own."""
+
+
+def validated_data(program: Program, forms: list[Unit]) -> Keyed:
+    """Of an instance of one of these classes."""
+    closed = dict.fromkeys(name for form in forms for name in closed_fields(program, form))
+    return Keyed(tuple((name, Closed()) for name in closed), Text())
+
+
+@remembered(on_cycle=())
+def closed_fields(program: Program, form: Unit) -> tuple[str, ...]:
+    """Those that are declared as a number, a date or a choice."""
+    evaluator, closed = Evaluator(program, form), program.library.closed_types
+    owners = [atom.unit for atom in classes.lineage(program, form) if isinstance(atom, Class)]
+    return tuple(
+        name
+        for name in dict.fromkeys(name for owner in owners for name in scope(program, owner).bindings)
+        if any(
+            isinstance(one, Lib) and one.name.rpartition(".")[2] in closed
+            for one in evaluator.member((Class(form),), name)
+        )
+    )

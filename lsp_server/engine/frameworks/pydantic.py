@@ -1,0 +1,97 @@
+"""Validation against annotations, as Pydantic does it and the frameworks that are built on it."""
+
+from msgspec.structs import replace
+
+from lsp_server.engine import ir
+from lsp_server.engine.frameworks.closed_types import is_closed_type
+from lsp_server.engine.frameworks.shapes import Closed, Doubt, Items, Record, Shape, Text, either
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.annotations import alternatives, annotated_types, head_name, last_name, markers
+from lsp_server.engine.resolve.program import Program, scope, signature
+from lsp_server.engine.resolve.symbols import Class, Lib, Unit, Variable
+
+_DEEPEST_RECORD = 3
+_OF_NAMED_FIELDS = ("validator", "field_validator")
+_OF_ALL_FIELDS = ("root_validator", "model_validator")
+_PACKAGES_OF_TEXT_TYPES = ("pydantic.", "pathlib.")
+
+
+def validated(program: Program, within: Unit, declared: ir.Parameter, text: Text, depth: int = 0) -> Shape:
+    """What is left of `text` once it has been checked against the annotation."""
+    for marker in markers(declared):
+        if last_name(marker).endswith("Validator"):
+            text = _after_validator(text, declared.name)
+        for label, part in zip(marker.labels, marker.parts[1:], strict=False):
+            if label in ("pattern", "regex") and isinstance(part.value, str):
+                text = replace(text, matches=(*text.matches, (part.value, "search")))
+    if declared.annotation is None:
+        return text
+    if is_closed_type(program, within, declared.annotation):
+        return Closed()
+    options = [_as_type(program, within, one, text, depth) for one in alternatives(declared.annotation)]
+    return either(options or [text])
+
+
+@remembered(on_cycle=frozenset())
+def closed_fields(program: Program, record: Unit) -> frozenset[str]:
+    """The fields in which the class's constructor leaves no free text."""
+    if not any(base.startswith("pydantic.") for base in classes.library_bases(program, record)):
+        return frozenset()
+    return frozenset(
+        field.name
+        for owner, field in classes.record_fields(program, record)
+        if field.annotation and is_closed_type(program, owner, field.annotation)
+    )
+
+
+def _as_type(program: Program, within: Unit, annotation: ir.Expression, text: Text, depth: int) -> Shape:
+    meaning = names.dotted_name(program, within, head_name(annotation))
+    kind = meaning[0] if meaning else None
+    if isinstance(kind, Class) and depth < _DEEPEST_RECORD and classes.record_fields(program, kind.unit):
+        return _record(program, kind.unit, text, depth)
+    if annotation.kind == "subscript" and len(annotation.parts) == 2:
+        element = ir.Parameter("", annotation=annotation.parts[1])
+        return Items(validated(program, within, element, text, depth + 1))
+    if last_name(annotation).lower() == "dict":
+        return replace(text, types=(Lib("dict", instance=True),))
+    if not isinstance(kind, Variable) and (types := annotated_types(program, within, annotation)):
+        is_text = isinstance(kind, Class) or (
+            isinstance(kind, Lib) and kind.name.startswith(_PACKAGES_OF_TEXT_TYPES)
+        )
+        return replace(text, types=types) if is_text else Closed(types)
+    return replace(text, types=(Lib("str", instance=True),)) if annotation.name == "str" else text
+
+
+def _record(program: Program, unit: Unit, text: Text, depth: int) -> Record:
+    checked, fields = _fields_with_validators(program, unit), []
+    for owner, field in classes.record_fields(program, unit):
+        own = text if checked.isdisjoint((field.name, "*")) else _after_validator(text, field.name)
+        fields.append((field.name, validated(program, owner, field, own, depth + 1)))
+    return Record(unit, tuple(fields))
+
+
+def _after_validator(text: Text, name: str) -> Text:
+    doubt = Doubt("validated here", f"the validator of `{name}` admits harmful input")
+    return replace(text, doubts=(*text.doubts, doubt))
+
+
+@remembered(on_cycle=frozenset())
+def _fields_with_validators(program: Program, record: Unit) -> frozenset[object]:
+    """Their names. "*" stands for all."""
+    heads = [
+        signature(program, owner.unit._replace(name=binding.name))
+        for owner in classes.lineage(program, record)
+        if isinstance(owner, Class)
+        for bindings in scope(program, owner.unit).bindings.values()
+        for binding in bindings
+        if binding.kind == "function"
+    ]
+    found: set[object] = set()
+    for decorator in (one for head in heads if head for one in head.decorators):
+        name = classes.decorator_name(decorator).rpartition(".")[2]
+        if name in _OF_ALL_FIELDS:
+            found.add("*")
+        elif name in _OF_NAMED_FIELDS:
+            found.update(part.value for part in decorator.parts[1:])
+    return frozenset(found)

@@ -1,0 +1,42 @@
+"""Where a function assigns each variable and field, and adds to each of its containers."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve.program import Program, function
+from lsp_server.engine.resolve.symbols import Unit
+
+ADDS_ONE = ("append", "add", "insert")
+ADDS_MANY = ("extend", "update")
+
+
+class Assignments(NamedTuple):
+    variables: dict[str, list[int]]
+    """The values that each is given."""
+    fields: dict[str, list[int]]
+    additions: dict[int, list[int]]
+    """By the container's value, the instructions that add to it."""
+    returned: list[int]
+
+
+@remembered()
+def assignments(program: Program, unit: Unit) -> Assignments:
+    variables, fields, additions = defaultdict(list), defaultdict(list), defaultdict(list)
+    returned = []
+    body = function(program, unit)
+    for position, parameter in enumerate(body.parameters if body else ()):
+        variables[parameter.name].append(position)
+    for index, one in enumerate(body.instructions if body else ()):
+        if one.op is Op.BIND or one.op is Op.STORE_GLOBAL:
+            variables[one.name].append(one.args[0])
+        elif one.op is Op.STORE_ATTRIBUTE:
+            fields[one.name].append(one.args[1])
+        elif one.op is Op.STORE_ITEM or (
+            one.op is Op.METHOD and one.name in (*ADDS_ONE, *ADDS_MANY) and len(one.args) > 1
+        ):
+            additions[one.args[0]].append(index)
+        elif one.op is Op.RETURN and not one.name:
+            returned.append(one.args[0])
+    return Assignments(dict(variables), dict(fields), dict(additions), returned)

@@ -1,0 +1,438 @@
+"""Works out a value backwards from its use, ignoring the order of statements.
+
+Applications build their route tables with loops, helpers and wrappers, so this follows containers,
+text and short chains of calls. It lists what a value may be, and proves nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from lsp_server.engine import ir
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.library import UNRESOLVED
+from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.code import Code
+from lsp_server.engine.resolve.program import Program, function, functions_of, listed, scope, signature
+from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments
+from lsp_server.engine.resolve.routes.values import (
+    UNBOUND,
+    UNKNOWN,
+    Closure,
+    Environment,
+    Object,
+    Super,
+    Table,
+    Values,
+    at_key,
+    at_position,
+    callables,
+    elements,
+    inexact,
+    items_of,
+    opaque,
+    pair,
+    strings,
+    union,
+)
+from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance, Lib, Unit, Variable, const
+
+_DEEPEST_CALL = 5
+_DEEPEST_OPERAND = 200
+_MOST_TEXTS = 16
+_LONGEST_TEXT = 2000
+_COPIES = ("list", "tuple", "set", "sorted", "reversed", "itertools.chain")
+_NO_BODY = ir.Function("", "module", None, [], [], [])
+
+
+class Arguments(NamedTuple):
+    positional: Sequence[Values] = ()
+    keywords: Sequence[tuple[str, Values]] = ()
+    spread: Values = ()
+    """What may be at any further position or keyword."""
+
+    def pick(self, wanted: Sequence[int | str]) -> Values:
+        given = dict((*enumerate(self.positional), *self.keywords))
+        return union(given[one] for one in wanted if one in given) or (self.spread if wanted else ())
+
+    def all(self) -> Values:
+        return union([*self.positional, *(values for _, values in self.keywords), self.spread])
+
+
+class Evaluator:
+    """For one function, under what is known of its arguments and of those of the functions around it."""
+
+    def __init__(
+        self, program: Program, unit: Unit, environment: Environment = (), caller: "Evaluator | None" = None
+    ) -> None:
+        self.program, self.unit, self.environment = program, unit, environment
+        self.body = function(program, unit) or _NO_BODY
+        self.code = self.body.instructions
+        self._depth: int = caller._depth + 1 if caller else 0
+        self._callees: dict[tuple[Unit, Environment, int], Evaluator] = caller._callees if caller else {}
+        self._values: dict[int, Values] = {}
+        self._nesting = 0
+        self._loop: tuple[int, Evaluator] | None = None
+        """In one round of a loop: its element, and the evaluator of all that comes before."""
+
+    def value(self, index: int) -> Values:
+        if self._loop and index < self._loop[0]:
+            return self._loop[1].value(index)
+        if index not in self._values:
+            if self._nesting == _DEEPEST_OPERAND:
+                return UNKNOWN
+            self._values[index] = UNKNOWN  # What a loop makes of it.
+            self._nesting += 1
+            self._values[index] = self._with_additions(index, self._computed(index))
+            self._nesting -= 1
+        return self._values[index]
+
+    def variable(self, name: str) -> Values:
+        return union(map(self.value, assignments(self.program, self.unit).variables.get(name, ())))
+
+    def rounds(self, operands: Sequence[int]) -> Iterator["Evaluator"]:
+        """One for each element of the loop that these depend on, so that a row's columns stay together."""
+        loop = None if self._loop else _loop_behind(self.code, operands)
+        if loop is None:
+            yield self
+            return
+        for element in dict.fromkeys(elements(self.value(self.code[loop].args[0]))):
+            one = copy(self)
+            one._values, one._loop = {loop: element}, (loop, self)
+            yield one
+
+    def arguments(self, index: int) -> Arguments:
+        call = self.code[index]
+        if call.op is Op.DECORATE:
+            return Arguments([self.value(call.args[1])])
+        positional: list[Values] = []
+        spread: list[Values] = []
+        keywords = []
+        for label, values in zip(call.labels, map(self.value, call.args[1:]), strict=True):
+            table = values[0] if len(values) == 1 and isinstance(values[0], Table) else None
+            if label == "*":
+                (positional if table and table.is_exact and not spread else spread).extend(elements(values))
+            elif label == "**":
+                for item in items_of(values):
+                    for key in strings(at_position(item, 0)):
+                        if key:
+                            keywords.append((key, at_position(item, 1)))
+                        else:
+                            spread.append(at_position(item, 1))
+            elif label:
+                keywords.append((label, values))
+            else:
+                (spread if spread else positional).append(values)
+        return Arguments(positional, keywords, union(spread))
+
+    def called(self, index: int) -> Values:
+        call = self.code[index]
+        first = self.value(call.args[0])
+        return self.member(first, call.name) if call.op is Op.METHOD else first
+
+    def member(self, owners: Values, name: str) -> Values:
+        return union(self._member(owner, name) or UNKNOWN for owner in owners)
+
+    def library_members(self, owner: Atom, name: str) -> list[str]:
+        """The libraries' names for a member, also where a class of the workspace overrides it."""
+        owner = owner.receiver if isinstance(owner, Super) else owner
+        if isinstance(owner, Object | Class):
+            bases = classes.library_bases(self.program, owner.unit)
+        else:
+            bases = [owner.name] if isinstance(owner, Lib) else []
+        return [self.program.library.member(base, name) for base in bases]
+
+    def enter(self, callee: Atom, arguments: Arguments) -> "Evaluator | None":
+        """The body that a call runs. For a class, that of its `__init__`."""
+        if isinstance(callee, Class):
+            callee = self.member((Object(callee.unit),), "__init__")[0]
+        head = signature(self.program, callee.unit) if isinstance(callee, Closure) else None
+        if head is None or not isinstance(callee, Closure):
+            return None
+        if callee.receiver:
+            arguments = arguments._replace(positional=[callee.receiver, *arguments.positional])
+        within = names.enclosing(callee.unit, head)
+        given = tuple(
+            _given(arguments, head, position) or written(self.program, within, parameter.default)
+            for position, parameter in enumerate(head.parameters)
+        )
+        outer = tuple(one for one in callee.environment if one[0] != callee.unit)
+        return self._inner(callee.unit, (*outer, (callee.unit, given)))
+
+    def _inner(self, unit: Unit, environment: Environment) -> "Evaluator | None":
+        if self._depth == _DEEPEST_CALL:
+            return None
+        key = (unit, environment, self._depth)
+        if key not in self._callees:
+            self._callees[key] = Evaluator(self.program, unit, environment, self)
+        return self._callees[key]
+
+    def _computed(self, index: int) -> Values:
+        program, path, one = self.program, self.unit.path, self.code[index]
+        match one.op:
+            case Op.CONSTANT:
+                return (const(one.value),)
+            case Op.UNDEFINED:
+                return ()
+            case Op.PARAMETER:
+                return self._parameter(index)
+            case Op.PHI | Op.ENTER:
+                return union(map(self.value, one.args))
+            case Op.GLOBAL:
+                return _named(program, names.global_name(program, path, one.name))
+            case Op.IMPORT:
+                return _named(program, names.imported(program, path, one.name, one.value))
+            case Op.LOAD_CELL:
+                return self._cell(self.code[one.args[0]])
+            case Op.FUNCTION:
+                return (Closure(Unit(path, one.name), self.environment),)
+            case Op.CLASS:
+                return (Class(Unit(path, one.name)),)
+            case Op.ATTRIBUTE:
+                return self.member(self.value(one.args[0]), one.name)
+            case Op.DECORATE:
+                return self._decorated(index)
+            case Op.CALL | Op.METHOD:
+                return self._result(index)
+            case Op.BUILD:
+                return (self._table(one),)
+            case Op.ITEM:
+                return at_key(self.value(one.args[0]), self.value(one.args[1]))
+            case Op.ELEMENT:
+                return union(elements(self.value(one.args[0])))
+            case Op.UNPACK:
+                return at_position(self.value(one.args[0]), one.position)
+            case Op.SLICE:
+                return (inexact(items_of(self.value(one.args[0]))),)
+            case Op.CONCAT:
+                return _concatenated([self.value(part) for part in one.args])
+            case Op.BINARY if one.name in ("+", "+="):
+                return _concatenated([self.value(part) for part in one.args])
+        return UNKNOWN
+
+    def _parameter(self, position: int) -> Values:
+        if given := dict(self.environment).get(self.unit):
+            return given[position]
+        declared = Code(self.program, self.unit, self.body).meaning(position)
+        if isinstance(declared, Instance | Class):
+            # It may be of a subclass, with other values in its members.
+            return (Object(declared.unit) if isinstance(declared, Instance) else declared, *UNKNOWN)
+        return (declared, *UNBOUND) if declared else UNBOUND
+
+    def _cell(self, cell: ir.Instruction) -> Values:
+        if cell.op is Op.NEW_CELL:
+            return self.variable(cell.name) or UNKNOWN
+        owner, name = self.body.free[cell.position]
+        outer = self._inner(Unit(self.unit.path, owner), self.environment)
+        return (outer and outer.variable(name)) or UNKNOWN
+
+    def _table(self, build: ir.Instruction) -> Table:
+        is_mapping = build.name == "dict"
+        items: list[Values] = []
+        parts = zip(build.labels or [""] * len(build.args), map(self.value, build.args), strict=True)
+        for label, values in parts:
+            if label:
+                items += items_of(values) if is_mapping else elements(values)
+            else:
+                items.append(pair(values, next(parts)[1]) if is_mapping else values)
+        return inexact(items, is_mapping=is_mapping) if build.labels else Table(tuple(items), is_mapping)
+
+    def _with_additions(self, index: int, values: Values) -> Values:
+        tables = tuple(one for one in values if isinstance(one, Table))
+        additions = assignments(self.program, self.unit).additions.get(index) if tables else None
+        if not additions:
+            return values
+        self._values[index] = values
+        is_mapping, items = tables[0].is_mapping, [*items_of(values)]
+        for at in additions:
+            addition = self.code[at]
+            for one in self.rounds(addition.args[1:]):
+                added = one.value(addition.args[-1])
+                if addition.op is Op.STORE_ITEM and is_mapping:
+                    items.append(pair(one.value(addition.args[1]), added))
+                else:
+                    items += [added] if addition.name in ("", *ADDS_ONE) else items_of(added)
+        return (inexact(items, is_mapping=is_mapping),)
+
+    def _member(self, owner: Atom, name: str) -> Values:
+        program, after = self.program, None
+        if isinstance(owner, Super):
+            after, owner = owner.after, owner.receiver
+        if not isinstance(owner, Object | Class):
+            meaning = names.attribute(program, owner, name)
+            return _named(program, meaning) if meaning else opaque((owner,))
+        found = [*self._fields(owner, name)] if isinstance(owner, Object) and not after else []
+        if member := classes.member(program, owner.unit, name, after):
+            found += [self._bound(atom, owner) for atom in _named(program, member.meaning)]
+        return union(found) or _named(program, tuple(map(Lib, self.library_members(owner, name))))
+
+    def _fields(self, owner: Object, name: str) -> Iterator[Values]:
+        for ancestor in classes.lineage(self.program, owner.unit):
+            if isinstance(ancestor, Class):
+                for key in scope(self.program, ancestor.unit).assigners.get(name, ()):
+                    if method := self._inner(Unit(ancestor.unit.path, key), owner.environment):
+                        yield from map(method.value, assignments(self.program, method.unit).fields[name])
+
+    def _bound(self, atom: Atom, owner: Object | Class) -> Values:
+        head = signature(self.program, atom.unit) if isinstance(atom, Closure) else None
+        kind = classes.method_kind(head) if head else "static"
+        if not isinstance(atom, Closure) or kind == "static" or (kind == "plain" and type(owner) is Class):
+            return (atom,)
+        method = Closure(atom.unit, atom.environment, (Class(owner.unit) if kind == "class" else owner,))
+        return self._returned(method, Arguments()) if kind == "property" else (method,)
+
+    def _decorated(self, index: int) -> Values:
+        """The definition, and the wrappers that the workspace's decorators put around it."""
+        decorators, definition = map(self.value, self.code[index].args)
+        made = [self._returned(one, Arguments([definition])) for one in decorators if type(one) is Closure]
+        return union([definition, *map(callables, made)])
+
+    def _result(self, index: int) -> Values:
+        call, arguments = self.code[index], self.arguments(index)
+        receiver = self.value(call.args[0]) if call.op is Op.METHOD else ()
+        if receiver and any(isinstance(one, Table) for one in receiver):
+            return _of_table(receiver, call.name, arguments)
+        if receiver and all(isinstance(one, Const) for one in receiver):
+            return _formatted(receiver, arguments) if call.name == "format" else UNKNOWN
+        guess = self.program.library.behaviour(f"{UNRESOLVED}.{call.name}") if receiver else None
+        found = [callables(receiver)] if guess and guess.call and guess.call.type == "self" else []
+        for callee in self.called(index):
+            if isinstance(callee, Lib):
+                found.append(self._of_library(callee, receiver, arguments))
+            elif isinstance(callee, Class):
+                initialiser = self.enter(callee, arguments)
+                found.append((Object(callee.unit, initialiser.environment if initialiser else ()),))
+            else:
+                returned = self._returned(callee, arguments)
+                is_data = all(isinstance(one, Table | Const | Object) for one in returned)
+                found += [returned, () if is_data else _wrapped(arguments)]
+        return union(found)
+
+    def _returned(self, callee: Atom, arguments: Arguments) -> Values:
+        inner = self.enter(callee, arguments)
+        if inner is None or inner.body.is_generator:
+            return opaque((callee,))
+        return union(map(inner.value, assignments(self.program, inner.unit).returned)) or UNKNOWN
+
+    def _of_library(self, callee: Lib, receiver: Values, arguments: Arguments) -> Values:
+        name = callee.name
+        if name == "super" and (own := classes.class_of_method(self.program, self.unit, self.body)):
+            first = self.value(0) if self.body.parameters else UNKNOWN
+            return tuple(Super(one, own) if isinstance(one, Object | Class) else one for one in first)
+        if name in _COPIES:
+            return (inexact(elements(union(arguments.positional))),)
+        if name == "dict" and not arguments.positional:
+            return (Table(tuple(pair((const(key),), values) for key, values in arguments.keywords), True),)
+        rows = self.program.library.behaviour(name)
+        model = rows.call if rows else None
+        if model and model.type:
+            return receiver if model.type == "self" else (Lib(model.type, instance=True),)
+        is_class = not callee.instance and name.rpartition(".")[2][:1].isupper()
+        made = (Lib(name if is_class else f"{name}()", instance=True),)
+        return made if rows and rows.registers else made + _wrapped(arguments)
+
+
+def written(program: Program, within: Unit, expression: ir.Expression | None) -> Values:
+    """A name or a literal in the head of a definition."""
+    if expression is None or expression.kind not in ("name", "literal"):
+        return UNKNOWN
+    if expression.kind == "literal":
+        return (const(expression.value),)
+    first, *rest = expression.name.split(".")
+    values = _named(program, names.visible_name(program, within, first))
+    for name in rest:
+        values = Evaluator(program, within).member(values, name)
+    return values
+
+
+@remembered(on_cycle=UNKNOWN)
+def variable_values(program: Program, variable: Variable) -> Values:
+    owner, name = variable.owner, variable.name
+    units = [owner]
+    if name in scope(program, owner).rebound:
+        units += [
+            Unit(owner.path, key)
+            for key, body in functions_of(program, owner.path).items()
+            if any(one.op is Op.STORE_GLOBAL and one.name == name for one in body.instructions)
+        ]
+    found = union(Evaluator(program, unit).variable(name) for unit in units)
+    return union([found, UNKNOWN]) if not found or listed(program, "stored", name) else found
+
+
+def _loop_behind(code: list[ir.Instruction], operands: Sequence[int]) -> int | None:
+    pending, seen = list(operands), set(operands)
+    for index in pending:
+        if code[index].op is Op.ELEMENT:
+            return index
+        pending += [arg for arg in code[index].args if arg not in seen]
+        seen.update(code[index].args)
+    return None
+
+
+def _named(program: Program, meaning: names.Meaning) -> Values:
+    found: list[Values] = []
+    for atom in meaning:
+        if isinstance(atom, Variable):
+            found.append(variable_values(program, atom))
+        elif isinstance(atom, Lib) and (rows := program.library.behaviour(atom.name)) and rows.attribute:
+            found.append((Lib(rows.attribute.type, instance=True),) if rows.attribute.type else UNKNOWN)
+        else:
+            found.append((Closure(atom.unit) if isinstance(atom, Func) else atom,))
+    return union(found) or UNKNOWN
+
+
+def _given(arguments: Arguments, head: ir.Function, position: int) -> Values:
+    parameter = head.parameters[position]
+    if parameter.kind == "*":
+        more = [arguments.spread] if arguments.spread else []
+        return (Table((*arguments.positional[position:], *more), is_exact=not more),)
+    if parameter.kind == "**":
+        own = {one.name for one in head.parameters}
+        items = [pair((const(key),), values) for key, values in arguments.keywords if key not in own]
+        return (Table((*items, *([pair(UNKNOWN, arguments.spread)] if arguments.spread else [])), True),)
+    return arguments.pick([parameter.name] if parameter.kind == "keyword" else [position, parameter.name])
+
+
+def _wrapped(arguments: Arguments) -> Values:
+    """What is given a function is taken to give one that calls it."""
+    first = arguments.pick([0])
+    functions = tuple(one for one in arguments.all() if isinstance(one, Closure))
+    return union([callables(first), functions, UNBOUND if UNBOUND[0] in first else ()])
+
+
+def _of_table(tables: Values, method: str, arguments: Arguments) -> Values:
+    match method:
+        case "copy":
+            return tables
+        case "get" | "pop":
+            return union([at_key(tables, arguments.pick([0])), arguments.pick([1])])
+        case "items":
+            return (inexact(items_of(tables)),)
+        case "values":
+            return (inexact(at_position(item, 1) for item in items_of(tables)),)
+    return UNKNOWN
+
+
+def _concatenated(parts: list[Values]) -> Values:
+    if any(isinstance(one, Table) for part in parts for one in part):
+        return (inexact(item for part in parts for item in items_of(part)),)
+    texts = [strings(part) for part in parts]
+    if prod(map(len, texts)) > _MOST_TEXTS:
+        return UNKNOWN
+    joined = (None if None in chosen else "".join(filter(None, chosen)) for chosen in product(*texts))
+    return union(UNKNOWN if text is None or len(text) > _LONGEST_TEXT else (const(text),) for text in joined)
+
+
+def _formatted(template: Values, arguments: Arguments) -> Values:
+    """Only `{}` is filled in."""
+    (text, *others) = strings(template)
+    pieces = (text or "").split("{}")
+    if others or len(pieces) != len(arguments.positional) + 1 or any("{" in piece for piece in pieces):
+        return UNKNOWN
+    parts: list[Values] = [(const(pieces[0]),)]
+    for given, piece in zip(arguments.positional, pieces[1:], strict=True):
+        parts += [given, (const(piece),)]
+    return _concatenated(parts)
