@@ -250,8 +250,8 @@ class Entry(Row):
     dependency: Names = []
     """A default or annotation with this call is filled from the function that it names."""
     returns: Literal["data", "html", "variables", "common_variables", "location"] = "data"
-    html_with: Names = []
-    """It returns HTML where its registration is given one of these classes."""
+    html_with: Test | None = None
+    """It returns HTML where this argument of its registration is, or derives from, one of these classes."""
     renders: Rendering | None = None
     """With "variables": `template` is an argument of the decorator, or else an attribute of the class."""
     unrouted_in: str = ""

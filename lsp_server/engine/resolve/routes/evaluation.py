@@ -128,6 +128,16 @@ class Evaluator:
                 (spread if spread else positional).append(values)
         return Arguments(positional, keywords, union(spread))
 
+    def argument(self, index: int, wanted: Sequence[int | str]) -> Values:
+        """One of a call's. The others are left alone, unless it may be among those that are spread."""
+        call = self.code[index]
+        if not wanted or call.op not in (Op.CALL, Op.METHOD):
+            return ()
+        for position, (label, value) in enumerate(zip(call.labels, call.args[1:], strict=True)):
+            if (label or position) in wanted and (label or "*" not in call.labels[:position]):
+                return self.value(value)
+        return self.arguments(index).pick(wanted) if {"*", "**"}.intersection(call.labels) else ()
+
     def called(self, index: int) -> Values:
         call = self.code[index]
         first = self.value(call.args[0])
@@ -287,7 +297,9 @@ class Evaluator:
     def _decorated(self, index: int) -> Values:
         """The definition, and the wrappers that the workspace's decorators put around it."""
         decorators, definition = map(self.value, self.code[index].args)
-        made = [self._returned(one, Arguments([definition])) for one in decorators if type(one) is Closure]
+        # In what `wraps(view)` gives, the view is only held, and is no decorator.
+        own = () if any(isinstance(one, Lib) for one in decorators) else callables(decorators)
+        made = [self._returned(one, Arguments([definition])) for one in own if isinstance(one, Closure)]
         return union([definition, *map(callables, made)])
 
     def _result(self, index: int) -> Values:

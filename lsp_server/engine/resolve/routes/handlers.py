@@ -24,7 +24,7 @@ class Handler(NamedTuple):
     routes: tuple[str | None, ...] = ()
     """None for one that is not known."""
     chooses_html: bool = False
-    """Its registration names one of the row's `html_with`."""
+    """Its registration passes the row's `html_with`."""
     pages: tuple[str, ...] = ()
     """The templates that its result is rendered with."""
     is_assumed: bool = False

@@ -1,13 +1,14 @@
 """What each file registers with a framework, by decorators and by calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import UNRESOLVED
-from lsp_server.engine.models.loading import choices, fits
+from lsp_server.engine.models.loading import choices
 from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import last_name, markers
@@ -21,6 +22,9 @@ from lsp_server.engine.resolve.symbols import Class, Const, Func, Lib, Unit, Var
 _CALLS = (Op.CALL, Op.METHOD)
 _APPLICATIONS = frozenset((*_CALLS, Op.DECORATE))
 _DEEPEST_TABLE = 3
+
+_Pick = Callable[[Sequence[int | str]], Values]
+"""Gives the argument that a row means."""
 
 
 class Registration(NamedTuple):
@@ -166,10 +170,10 @@ class _Scan:
     def marker(self, within: Unit, call: ir.Expression) -> None:
         callee, *given = (written(self._program, within, part) for part in call.parts)
         labelled = list(zip(call.labels, given, strict=True))
-        arguments = Arguments([one for label, one in labelled if not label], labelled)
+        pick = Arguments([one for label, one in labelled if not label], labelled).pick
         for name in (one.name for one in callee if isinstance(one, Lib)):
             for entry, _ in rows.registers if (rows := self._library.behaviour(name)) else ():
-                self._register(entry, arguments)
+                self._register(entry, pick)
 
     def _follow(self, helper: Evaluator) -> None:
         path = helper.unit.path
@@ -181,22 +185,22 @@ class _Scan:
         spellings, is_open = self._spellings(evaluator, index)
         for rows in filter(None, map(self._library.behaviour, spellings)):
             if rows.call and rows.call.escaping_argument:
-                setting = evaluator.arguments(index).pick([rows.call.escaping_argument])
+                setting = evaluator.argument(index, [rows.call.escaping_argument])
                 self.disables_escaping |= bool(setting) and all(
                     isinstance(one, Const) and not one.value for one in setting
                 )
             for entry, _ in rows.registers:
                 if not rows.guessed or imports_fit(self._program, evaluator.unit.path, entry):
-                    self._register(entry, evaluator.arguments(index))
+                    self._register(entry, partial(evaluator.argument, index))
                     return
         self.needs_callers |= is_open and evaluator.code[index].name in self._library.registering_methods
 
-    def _register(self, entry: Entry, arguments: Arguments) -> None:
-        given = arguments.pick(choices(entry.handler))
-        for route in strings(arguments.pick(choices(entry.route))):
+    def _register(self, entry: Entry, pick: _Pick) -> None:
+        given = pick(choices(entry.handler))
+        for route in strings(pick(choices(entry.route))):
             for closure, own_route in self._handlers(given, route, _DEEPEST_TABLE):
                 for unit in _units_of(self._program, closure):
-                    self._add(unit, self._handler(entry, (own_route,), arguments))
+                    self._add(unit, self._handler(entry, (own_route,), pick))
 
     def _handlers(
         self, values: Values, route: str | None, depth: int
@@ -216,20 +220,19 @@ class _Scan:
     def _decoration(self, evaluator: Evaluator, index: int) -> None:
         code = evaluator.code
         decorator, definition = code[index].args
-        is_call = code[decorator].op in _CALLS
         name = _callee_name(code, code[decorator])
         if name not in self._library.entry_decorators:
             return
         spellings, is_open = self._spellings(evaluator, decorator)
-        arguments = evaluator.arguments(decorator) if is_call else Arguments()
+        pick = partial(evaluator.argument, decorator)
         defined = evaluator.value(undecorated(code, definition))
         for unit in [one.unit for one in defined if isinstance(one, Class)]:
             for entry in self._library.class_decorators.get(name, ()):
-                routes = strings(arguments.pick(choices(entry.route)))
-                self._add(unit, self._handler(entry, routes, arguments))
+                routes = strings(pick(choices(entry.route)))
+                self._add(unit, self._handler(entry, routes, pick))
         for rows in filter(None, map(self._library.behaviour, spellings)):
             for entry, _ in rows.decorates:
-                patterns = strings(arguments.pick(choices(entry.route))) if choices(entry.route) else ()
+                patterns = strings(pick(choices(entry.route))) if choices(entry.route) else ()
                 if not rows.guessed or (
                     imports_fit(self._program, evaluator.unit.path, entry)
                     and all((route or "/").startswith("/") for route in patterns)
@@ -237,7 +240,7 @@ class _Scan:
                     self.needs_callers |= UNBOUND[0] in defined
                     for one in defined:
                         if isinstance(one, Closure):
-                            self._add(one.unit, self._handler(entry, patterns, arguments))
+                            self._add(one.unit, self._handler(entry, patterns, pick))
                     return
         self.needs_callers |= is_open and any(isinstance(one, Closure) for one in defined)
 
@@ -257,8 +260,8 @@ class _Scan:
         spellings.sort(key=lambda name: not (rows := self._library.behaviour(name)) or rows.guessed)
         return [*spellings, f"{UNRESOLVED}.{one.name}"], UNBOUND[0] in owners
 
-    def _handler(self, entry: Entry, routes: tuple[str | None, ...], arguments: Arguments) -> Handler:
-        given = arguments.all() if entry.html_with else ()
+    def _handler(self, entry: Entry, routes: tuple[str | None, ...], pick: _Pick) -> Handler:
+        given = pick(choices(entry.html_with.argument)) if entry.html_with else ()
         types = [one.name for one in given if isinstance(one, Lib)]
         types += [
             base
@@ -266,11 +269,11 @@ class _Scan:
             if isinstance(one, Class)
             for base in classes.library_bases(self._program, one.unit)
         ]
-        pages = strings(arguments.pick(choices(entry.renders.template))) if entry.renders else ()
+        pages = strings(pick(choices(entry.renders.template))) if entry.renders else ()
         return Handler(
             self._library.row_of(entry),
             routes,
-            any(fits(entry.html_with, name) for name in types),
+            entry.html_with is not None and any(name in entry.html_with.values for name in types),
             tuple(filter(None, pages)),
         )
 

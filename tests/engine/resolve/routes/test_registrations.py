@@ -9,6 +9,7 @@ from lsp_server.engine.engine import Engine
 from lsp_server.engine.facts import Options
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.routes.handlers import escapes_pages, handlers_in, handlers_of, routes_of
+from lsp_server.engine.resolve.routes.registrations import registrations_in
 from lsp_server.engine.resolve.routes.table import RouteTable
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
@@ -307,3 +308,24 @@ def test_a_new_table_withdraws_the_routes_that_the_program_was_left_with():
     workspace.table = None
     workspace.load(CASES["wrappers"].partition("urlpatterns")[0])
     assert workspace.routes() == [("urls.py", "get", ["?"])]
+
+
+def test_an_edit_inside_a_view_or_a_setting_does_not_concern_its_registration():
+    text = """
+        ## urls.py
+        import functools, tornado.web, work
+        def logged(view):
+            @functools.wraps(view)
+            def wrapper(request): return view(request)
+            return wrapper
+        @logged
+        def view(request): return work.answer()
+        tornado.web.Application([("/", view)], **work.settings())
+        ## work.py
+        def answer(): return 1
+        def settings(): return {"debug": 1}
+    """
+    workspace = Workspace().load(text)
+    before = registrations_in(workspace.program, "urls.py", ())
+    assert before.found
+    assert registrations_in(workspace.load(text.replace("1", "2")).program, "urls.py", ()) is before
