@@ -5,13 +5,18 @@ A read that its own block cannot answer yields a placeholder: a negative number 
 value that reaches it, or a phi. So no instruction is ever renumbered, and nothing recurses.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from typing import Protocol, cast
 
 from msgspec import Struct
 
 from lsp_server.engine.ir import Block, Constant, Instruction, Op
 from lsp_server.engine.ir.places import Places, packed
+
+_FEW_BLOCKS = 64
+"""Within so many, walking up the dominators one by one is as quick as skipping."""
+_MOST_PREDECESSORS, _JOINED_AT_ONCE = 48, 16
 
 
 class Located(Protocol):
@@ -31,12 +36,19 @@ class Draft(Struct, eq=False):
     variables: dict[str, int] = {}
     dominator: "Draft" = cast("Draft", None)
     """The nearest. If nothing leads here, the block before in the text, whose variables it borrows."""
+    skip: "Draft" = cast("Draft", None)
+    """A farther dominator, so chosen that any is reached in logarithmic time (skew-binary jump pointers)."""
+    depth: int = 0
     serial: int = 0
     """Counts blocks as they are started, which is after their predecessors, back edges aside."""
     caught: tuple[str, ...] = ()
     index: int = -1
     is_header: bool = False
     """Whether it starts a loop, and so gains predecessors after it is filled."""
+    loop: int = 0
+    """The serial number of the nearest header whose loop it may be in."""
+    join_level: int = 0
+    """How many rounds of `_join_predecessors` made it."""
 
 
 class Builder:
@@ -44,6 +56,7 @@ class Builder:
         """`unbound` is what a variable reads as before it is assigned: UNDEFINED or GLOBAL."""
         self.instructions: list[Instruction] = []
         self.entry = self.block = Draft()
+        self.entry.skip = self.entry
         self.caught: tuple[str, ...] = ()
         """For the blocks that are started from now on."""
         self._unbound = unbound
@@ -100,10 +113,13 @@ class Builder:
         for other in block.predecessors:
             while other is not dominator:
                 if other.serial > dominator.serial:
-                    other = other.dominator
+                    other = other.skip if other.skip.serial >= dominator.serial else other.dominator
                 else:
                     dominator = dominator.dominator
         block.dominator, block.serial, block.caught = dominator, len(self._drafts), self.caught
+        far = dominator.skip
+        block.skip = far.skip if dominator.depth - far.depth == far.depth - far.skip.depth else dominator
+        block.depth, block.loop = dominator.depth + 1, block.serial if block.is_header else dominator.loop
         self._drafts.append(block)
         self.block = block
 
@@ -119,6 +135,20 @@ class Builder:
         for successor in successors:
             self.block.successors.append(successor)
             successor.predecessors.append(self.block)
+            if len(successor.predecessors) > _MOST_PREDECESSORS:
+                self._join_predecessors(successor, at)
+
+    def _join_predecessors(self, target: Draft, at: Located) -> None:
+        """Through a tree of empty blocks. Else each variable of a long `try` has an operand for each line."""
+        group, current = target.predecessors[-_JOINED_AT_ONCE:], self.block
+        if group[0].join_level == group[-1].join_level:
+            del target.predecessors[-_JOINED_AT_ONCE:]
+            join = Draft(predecessors=group, join_level=group[0].join_level + 1)
+            for source in group:
+                source.successors[source.successors.index(target)] = join
+            self.start(join)
+            self.end(Op.JUMP, at, (), target)
+            self.block = current
 
     def jump(self, target: Draft, at: Located) -> None:
         if not self.is_void:
@@ -148,6 +178,7 @@ class Builder:
         for draft in self._drafts:  # Without their cycles they are freed at once, not by the collector.
             draft.successors.clear()
             draft.predecessors.clear()
+        self.entry.skip = cast("Draft", None)
         return blocks, _places(self._located, line_starts)
 
     def _reverse_postorder(self) -> list[Draft]:
@@ -171,7 +202,11 @@ class Builder:
         """The variable's value at the end of the block so far."""
         first, writes = block, self._writes.get(variable, ())
         while (value := block.variables.get(variable)) is None:
-            if block.predecessors and not block.is_header:
+            if block.depth > _FEW_BLOCKS and (above := _farthest_unwritten(block, writes)) is not block:
+                block = above
+                continue
+            # Within a loop that its dominator is not in, a later write can come round to it.
+            if block.predecessors and block.loop <= block.dominator.serial:
                 following = bisect_right(writes, block.dominator.serial)
                 if (
                     len(block.predecessors) == 1
@@ -191,6 +226,7 @@ class Builder:
         return value
 
     def _place_phis(self, reachable: int) -> None:
+        self._close_loops()
         operands: dict[int, list[int]] = {}
         deciding: dict[int, list[int]] = {}
         for position, (block, variable, at) in enumerate(self._placeholders, 1):  # It grows as we go.
@@ -213,6 +249,16 @@ class Builder:
                     args[position] = phis[arg]
             instruction.args = tuple(args)
 
+    def _close_loops(self) -> None:
+        """Now that all back edges are known, a block after a loop is known to be outside it."""
+        loops = [(0, len(self._drafts))]
+        for draft in self._drafts:
+            if draft.is_header:
+                loops.append((draft.serial, max(draft.serial, *[one.serial for one in draft.predecessors])))
+            while loops[-1][1] < draft.serial:
+                loops.pop()
+            draft.loop = loops[-1][0]
+
     def _add_phi(self, placeholder: int, operands: list[int]) -> int:
         block, _, at = self._placeholders[~placeholder]
         phi = Instruction(Op.PHI, tuple(operands))
@@ -221,6 +267,15 @@ class Builder:
         self._located.append(at)
         self._waiting.append(phi)
         return block.phis[-1]
+
+
+def _farthest_unwritten(block: Draft, writes: Sequence[int]) -> Draft:
+    """The farthest dominator, within the same loop, after which nothing before the block writes."""
+    earlier = bisect_left(writes, block.serial)
+    first = max(writes[earlier - 1] if earlier else 0, block.loop)
+    while block.serial > first and block.dominator.serial >= first:
+        block = block.skip if block.skip.serial >= first else block.dominator
+    return block
 
 
 def _indices(drafts: list[Draft]) -> tuple[int, ...]:
