@@ -4,16 +4,18 @@ A record says: while everything that it read has its stored value, so has it. Re
 of bytes, each of a few kilobytes, so that a small change rewrites few:
 
     queries      the names of the queries, whose positions number them
+    free         the record numbers that can be used again
     graph N      the records numbered from N * 512
+    readers N    for each of them, the records that read it
     keys N       for one query, the arguments and record numbers of the keys that hash to one bucket
     values N     some values of one query, by record number
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, count, takewhile
-from typing import Any
+from typing import Any, TypeVar
 from zlib import crc32
 
 import msgspec
@@ -22,9 +24,10 @@ from msgspec import Struct
 from lsp_server.engine.ir import pickling
 
 Arguments = tuple[Hashable, ...]
+_Row = TypeVar("_Row")
 
 NONE = -1
-_ROW_NAMES = ("queries", "graph ", "keys ", "values ")
+_ROW_NAMES = ("queries", "free", "graph ", "readers ", "keys ", "values ")
 _BUCKETS = 128
 _RECORDS_PER_ROW = 512
 _BYTES_PER_ROW = 8192
@@ -43,20 +46,20 @@ class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     is_cycle: bool = False
     """It stands for a whole cycle, whose reads have no one order."""
 
+    @property
+    def is_only_for_readers(self) -> bool:
+        return self.values == NONE and bool(self.reads or self.keys != NONE)
+
 
 _FREE = Record()
-_GRAPH = msgspec.msgpack.Decoder(list[Record])
 
 
 class Records:
     def __init__(self, rows: Mapping[str, bytes] | None = None) -> None:
         self._rows = {name: row for name, row in (rows or {}).items() if name.startswith(_ROW_NAMES)}
         self.graph: list[Record] = []
-        try:
-            for row in takewhile(bool, (self._rows.get(f"graph {row}", b"") for row in count())):
-                self.graph += _GRAPH.decode(row)
-        except msgspec.DecodeError as error:
-            raise pickling.Unreadable(str(error)) from error
+        for row in takewhile(self._rows.__contains__, (f"graph {row}" for row in count())):
+            self.graph += _decoded(self._rows[row], list[Record])
         self.suspect: set[int] = set()
         """The records that are not known to hold. Of an input, it means that it has changed."""
         self._queries: list[str] = pickling.loads(self._rows["queries"]) if self.graph else []
@@ -64,10 +67,11 @@ class Records:
         self._keys: dict[int, dict[Arguments, int]] = {}
         self._arguments: dict[int, Arguments] = {}
         self._values: dict[int, dict[int, Any]] = {}
-        self._readers: list[list[int]] | None = None
-        self._free: list[int] = []
+        self._readers: dict[int, list[int]] = _Readers(self._rows)
+        self._free: list[int] = pickling.loads(self._rows["free"]) if self.graph else []
         self._new_values: dict[str, dict[int, Any]] = defaultdict(dict)
-        self._changed: set[int] = set()
+        self._former_reads: dict[int, tuple[int, ...]] = {}
+        """Of each record that the update under way has changed."""
         self._changed_keys: set[int] = set()
         self._changed_values: set[int] = set()
 
@@ -96,7 +100,7 @@ class Records:
 
     def mark_suspect(self, numbers: set[int]) -> set[int]:
         """These records, and all that read them. Gives those that were not suspect before."""
-        readers, suspect = self.readers(), self.suspect
+        readers, suspect = self._readers, self.suspect
         marked = numbers - suspect
         suspect |= marked
         while numbers := set(chain.from_iterable(map(readers.__getitem__, numbers))) - suspect:
@@ -104,32 +108,25 @@ class Records:
             marked |= numbers
         return marked
 
-    def readers(self) -> list[list[int]]:
-        if self._readers is None:
-            readers = self._readers = [[] for _ in self.graph]
-            for number, record in enumerate(self.graph):
-                for read in record.reads:
-                    readers[read].append(number)
-        return self._readers
-
     def drop_suspects(self, except_for: set[int]) -> set[int]:
         """The first step of an update. The caller must `put` the records that it excepts."""
+        dropped = self.suspect - except_for
+        self._drop(dropped)
+        self.suspect, self._arguments = set(), {}
+        return dropped
+
+    def _drop(self, numbers: set[int]) -> None:
         graph = self.graph
-        read = set(chain.from_iterable([record.reads for record in graph]))
-        unread = {n for n, one in enumerate(graph) if one.keys == NONE and one.reads and n not in read}
-        dropped = (self.suspect | unread) - except_for
-        for row in {graph[number].keys for number in dropped} - {NONE}:
-            self._keys[row] = {key: n for key, n in self._keys_in(row).items() if n not in dropped}
+        for row in {graph[number].keys for number in numbers} - {NONE}:
+            self._keys[row] = {key: n for key, n in self._keys_in(row).items() if n not in numbers}
             self._changed_keys.add(row)
-        for number in dropped:
+        for number in numbers:
             if (row := graph[number].values) != NONE:
                 del self._values_in(row)[number]
                 self._changed_values.add(row)
+            self._former_reads.setdefault(number, graph[number].reads)
             graph[number] = _FREE
-        self._changed |= dropped
-        self._free = [n for n, one in enumerate(graph) if one.keys == NONE and not one.reads][::-1]
-        self.suspect, self._readers, self._arguments = set(), None, {}
-        return dropped
+        self._free += numbers
 
     def number_for(self, query: str, arguments: Arguments) -> int:
         """The key's record, which is added if there is none."""
@@ -152,13 +149,13 @@ class Records:
         else:
             number = len(self.graph)
             self.graph.append(record)
-        self._changed.add(number)
+        self._former_reads.setdefault(number, ())
         return number
 
     def put(self, number: int, value: object, reads: tuple[int, ...], gave_cycle: tuple[int, ...]) -> None:
         record = self.graph[number]
+        self._former_reads.setdefault(number, record.reads)
         record.reads, record.gave_cycle = reads, gave_cycle
-        self._changed.add(number)
         if record.values == NONE:
             self._new_values[self._queries[record.keys // _BUCKETS]][number] = value
         else:
@@ -169,20 +166,45 @@ class Records:
 
     def rows(self) -> dict[str, bytes]:
         """The last step of an update, which encodes what has changed."""
+        unused = (row for row in count() if f"values {row}" not in self._rows)
+        for values in self._new_values.values():
+            self._add_values(list(values.items()), unused)
+        changed: set[int] = set()
+        read_differently: set[int] = set()
+        while self._former_reads:
+            changed |= self._former_reads.keys()
+            gained, lost = self._update_readers()
+            read_differently.update(gained, lost)
+            self._drop({n for n in lost if not self._readers[n] and self.graph[n].is_only_for_readers})
         for row in self._changed_keys:
             self._encode(f"keys {row}", self._keys[row])
         for row in self._changed_values:
             self._encode(f"values {row}", self._values[row])
-        unused = (row for row in count() if f"values {row}" not in self._rows)
-        for values in self._new_values.values():
-            self._add_values(list(values.items()), unused)
-        for row in {number // _RECORDS_PER_ROW for number in self._changed}:
-            records = self.graph[row * _RECORDS_PER_ROW : (row + 1) * _RECORDS_PER_ROW]
-            self._rows[f"graph {row}"] = msgspec.msgpack.encode(records)
-        self._rows["queries"] = pickling.dumps(self._queries)
-        for pending in (self._new_values, self._changed, self._changed_keys, self._changed_values):
+        for row, numbers in _rows_of(changed):
+            self._rows[f"graph {row}"] = msgspec.msgpack.encode(self.graph[numbers.start : numbers.stop])
+        for row, numbers in _rows_of(read_differently):
+            self._rows[f"readers {row}"] = msgspec.msgpack.encode([*map(self._readers.__getitem__, numbers)])
+        self._rows.update(queries=pickling.dumps(self._queries), free=pickling.dumps(self._free))
+        for pending in (self._new_values, self._changed_keys, self._changed_values):
             pending.clear()
         return self._rows
+
+    def _update_readers(self) -> tuple[Iterable[int], Iterable[int]]:
+        """Gives the records that have gained one, and those that have lost one."""
+        gained: dict[int, list[int]] = defaultdict(list)
+        lost: dict[int, set[int]] = defaultdict(set)
+        for number, before in self._former_reads.items():
+            now = self.graph[number].reads
+            for read in set(now).difference(before) if before else now:
+                gained[read].append(number)
+            for read in set(before).difference(now) if before else ():
+                lost[read].add(number)
+        self._former_reads.clear()
+        for read, numbers in lost.items():
+            self._readers[read] = [reader for reader in self._readers[read] if reader not in numbers]
+        for read, readers in gained.items():
+            self._readers[read] += readers
+        return gained, lost
 
     def _add_values(self, values: list[tuple[int, Any]], unused_rows: Iterator[int]) -> None:
         """How many go into a row follows from the size of the row before."""
@@ -216,17 +238,41 @@ class Records:
         return values
 
 
+class _Readers(dict[int, list[int]]):
+    def __init__(self, rows: Mapping[str, bytes]) -> None:
+        self._rows = rows
+
+    def __missing__(self, number: int) -> list[int]:
+        ((row, numbers),) = _rows_of([number])
+        content = self._rows.get(f"readers {row}")
+        readers = _decoded(content, list[list[int]]) if content else [[] for _ in numbers]
+        self.update(zip(numbers, readers, strict=True))
+        return self[number]
+
+
+def _rows_of(numbers: Iterable[int]) -> Iterator[tuple[int, range]]:
+    """The rows that hold these records, each with all the numbers that it holds."""
+    for row in {number // _RECORDS_PER_ROW for number in numbers}:
+        yield row, range(row * _RECORDS_PER_ROW, (row + 1) * _RECORDS_PER_ROW)
+
+
+def _decoded(content: bytes, kind: type[_Row]) -> _Row:
+    try:
+        return msgspec.msgpack.decode(content, type=kind)
+    except msgspec.DecodeError as error:
+        raise pickling.Unreadable(str(error)) from error
+
+
 def _first_string(value: object) -> str:
     """For most keys this is a file's path, so that the keys that one edit needs lie together."""
-    while True:
+    while not isinstance(value, str):
         if isinstance(value, tuple) and value:
             value = value[0]
-        elif isinstance(value, str):
-            return value
         elif isinstance(value, Struct) and value.__struct_fields__:
             value = getattr(value, value.__struct_fields__[0])
         else:
             return ""
+    return value
 
 
 @lru_cache(maxsize=1 << 16)

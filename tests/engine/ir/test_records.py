@@ -132,7 +132,7 @@ def test_a_small_change_rewrites_few_rows():
     sheet = Sheet(first.cells, before)
     sheet.set("n7", 2)
     assert total(sheet, "N7") == 3
-    assert sum(before.get(name) != row for name, row in record(sheet.memo).items()) <= 4 < len(before) / 50
+    assert sum(before.get(name) != row for name, row in record(sheet.memo).items()) <= 5 < len(before) / 50
 
 
 def test_many_readers_of_a_wide_answer_share_its_reads():
