@@ -17,11 +17,11 @@ from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.processes import start_worker
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
-_CHARACTERS_PER_WORKER = 600_000
+_CHARACTERS_PER_WORKER = 300_000
 """Below this, starting a process costs more than it saves."""
 _MAX_WORKERS = 7
 _SHARE = 80_000
-"""Characters that a worker is given at once. Small, so that all end together, or soon after a cancel."""
+"""The most characters that a worker is given at once, so that it ends soon after a cancel."""
 _FEW_NEW, _FEW_CHANGED = 8, 100
 """So few files are lowered sooner than the cache and the workers would give them."""
 
@@ -103,13 +103,13 @@ def _on_all_cores(
 
 
 class _Queue:
-    """The files that nobody has taken yet."""
+    """The files that nobody has taken yet. The largest go first, so that all processes end together."""
 
     def __init__(self, files: Mapping[str, SourceFile]) -> None:
-        self._files = list(files.items())[::-1]
+        self._files = sorted(files.items(), key=lambda item: len(item[1].text))
         self._lock = threading.Lock()
-        characters = sum(len(file.text) for file in files.values())
-        self.workers = min(characters // _CHARACTERS_PER_WORKER, usable_cores() - 1, _MAX_WORKERS)
+        self._characters = sum(len(file.text) for file in files.values())
+        self.workers = min(self._characters // _CHARACTERS_PER_WORKER, usable_cores() - 1, _MAX_WORKERS)
 
     def __len__(self) -> int:
         return len(self._files)
@@ -126,7 +126,12 @@ class _Queue:
                 path, file = self._files.pop()
                 batch[path] = file
                 characters -= len(file.text)
+                self._characters -= len(file.text)
         return batch
+
+    def take_share(self) -> dict[str, SourceFile]:
+        """A worker holds two at a time, so they shrink towards the end."""
+        return self.take(min(_SHARE, max(_SHARE // 16, self._characters // (4 * self.workers + 4))))
 
 
 def usable_cores() -> int:
@@ -141,7 +146,7 @@ def _feed(queue: _Queue, encoded: dict[str, bytes]) -> None:
         assert process.stdin and process.stdout
         under_way: dict[str, SourceFile] = {}
         # The worker always has its next share at hand, since this thread waits long for the GIL.
-        while (batch := queue.take(_SHARE)) or under_way:
+        while (batch := queue.take_share()) or under_way:
             if batch:
                 worker.send(process.stdin, [(kind_of(path), file.text) for path, file in batch.items()])
             if under_way:

@@ -1,9 +1,8 @@
 """Everything that the rows say about a name, gathered once."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase, translate
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from lsp_server.engine.models.loading import choices, shipped_libraries, spelled_out
@@ -122,7 +121,7 @@ class Library:
         self.shaped_sinks: dict[str, list[tuple[str, Sink, int]]] = defaultdict(list)
         """Those that count only for text of a certain shape, by the last part of their name."""
         self._exact: dict[str, list[_Fact]] = defaultdict(list)
-        self._globs: dict[str, list[tuple[re.Pattern[str], _Fact]]] = defaultdict(list)
+        self._globs: dict[str, list[tuple[str, _Fact]]] = defaultdict(list)
         self._guesses: dict[str, list[_Fact]] = defaultdict(list)
         self._gathered: dict[tuple[str, bool], Behaviour | None] = {}
         self._add_libraries()
@@ -150,7 +149,7 @@ class Library:
     def _gather(self, name: str, users_only: bool) -> Behaviour | None:
         owner, _, last = name.rpartition(".")
         globs = (*self._globs.get(last, ()), *self._globs.get("*", ()))
-        facts = [*self._exact.get(name, ()), *(fact for glob, fact in globs if glob.match(name))]
+        facts = [*self._exact.get(name, ()), *(fact for glob, fact in globs if fnmatchcase(name, glob))]
         if users_only:
             facts = [fact for fact in facts if fact.is_users]
         guessed = not facts and not users_only and self._may_guess(owner)
@@ -280,7 +279,7 @@ class Library:
             if owner == "*" and not is_users:
                 self._guesses[last].append(fact)
             elif "*" in name or "?" in name:
-                glob = re.compile(translate(name.replace("[", "[[]")))
+                glob = name.replace("[", "[[]")
                 self._globs["*" if "*" in last or "?" in last else last].append((glob, fact))
             else:
                 self._exact[self.aliases.get(name, name)].append(fact)
