@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lsp_server.contracts.progress import Reporter
-from lsp_server.engine.api import Engine, Options, Program, Unit, links_from, module_names
+from lsp_server.engine.api import Engine, Options, Program, Resolver, Unit, links_from
 from lsp_server.retrieval.graph import Graph
 from lsp_server.retrieval.history import GitHistory
 from lsp_server.retrieval.identifiers import Identifiers
@@ -66,7 +66,8 @@ class Index:
 
     def _link(self, program: Program, snapshot: Snapshot, reporter: Reporter) -> Linked:
         paths = sorted(path for path in snapshot.files if kind_of(path) == "python")
-        outlined, linked = {}, Linked({path: module_names(program, path)[0] for path in paths}, [], {})
+        resolver = Resolver(program)
+        outlined, linked = {}, Linked({path: resolver.module_name(path) for path in paths}, [], {})
         for done, path in enumerate(paths, 1):
             reporter.checkpoint()
             file, known = snapshot.files[path], self._outlined.get(path)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from lsp_server.edits.quick_fixes.definitions import definitions, stored
 from lsp_server.edits.quick_fixes.site import SinkCall, Unsupported, library_names
 from lsp_server.edits.refactoring.source import Source
-from lsp_server.engine.api import imports_of
 
 
 class Driver(NamedTuple):
@@ -45,7 +44,7 @@ def driver_of(site: SinkCall) -> Driver:
 def _named_by_the_engine(site: SinkCall) -> Driver | None:
     """The engine names one receiver, which will not do for a program that chooses between drivers."""
     codebase, driver = site.codebase, _DRIVERS.get(site.sink.partition(".")[0])
-    imported = {name for path in codebase.paths for name in imports_of(codebase.program, path)}
+    imported = {name for path in codebase.paths for name in codebase.resolver.top_level_imports(path)}
     rivals = {_DRIVERS[name] for name in imported & _DRIVERS.keys() if name != "django"} - {driver}
     return driver if not rivals or site.sink.startswith("django.") else None
 

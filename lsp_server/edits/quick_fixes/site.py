@@ -10,7 +10,7 @@ from lsp_server.claims.claimants.reports.bandit_spans import span_of_node
 from lsp_server.contracts.spans import Span
 from lsp_server.edits.refactoring.codebase import Codebase
 from lsp_server.edits.refactoring.source import Source, first_line, is_docstring
-from lsp_server.engine.api import Lib, resolve_import
+from lsp_server.engine.api import Lib
 from lsp_server.workspace.snapshot import SourceFile
 
 
@@ -72,7 +72,7 @@ class SinkCall:
     def importing(self, module: str, user: ast.expr) -> list[TextEdit]:
         """The edits after which `user` can name a module of the standard library."""
         source = self.source
-        if resolve_import(self.codebase.program, source.path, module, None) != (Lib(module),):
+        if self.codebase.resolver.imported(source.path, module) != (Lib(module),):
             raise Unsupported
         owner = source.owner(user, module)
         if bindings := owner.bindings.get(module):

@@ -202,7 +202,7 @@ class Values:
         )
 
     def _is_module(self, source: Source, node: ast.expr) -> bool:
-        return any(map(self._codebase.file_of, self._codebase.meaning(source, node)))
+        return any(map(self._codebase.resolver.file_of, self._codebase.meaning(source, node)))
 
     def _code_at(self, span: Span) -> str:
         code = text_at(span, self._codebase.snapshot.files[span.file_path])

@@ -96,7 +96,10 @@ class Borrowing:
         callee = call.node.func
         if not isinstance(callee, ast.Attribute):
             return ""
-        files = {self._codebase.file_of(atom) for atom in self._codebase.meaning(call.source, callee.value)}
+        files = {
+            self._codebase.resolver.file_of(atom)
+            for atom in self._codebase.meaning(call.source, callee.value)
+        }
         return dotted(callee.value) if files == {self._home.path} else ""
 
     def _import(self, call: Call, name: str) -> str | None:
@@ -109,7 +112,7 @@ class Borrowing:
         line = self._library_import(source, name) or self._import_from_home(source, beside, name)
         if not (line and self._is_settled(name) and layout.has_own_lines(source, place, place)):
             # An import just before the call starts no cycle, and sees what was patched.
-            place, module = self._statement_before(call), self._codebase.module_name(self._home.path)
+            place, module = self._statement_before(call), self._codebase.resolver.module_name(self._home.path)
             is_rebound = any(
                 self._home.index.scope[one].parent for one in self._home.index.module.bindings.get(name, ())
             )
@@ -188,7 +191,7 @@ class Borrowing:
 
     def _import_from_home(self, source: Source, beside: ast.ImportFrom | None, name: str) -> str | None:
         codebase, home = self._codebase, self._home
-        module = codebase.module_name(home.path)
+        module = codebase.resolver.module_name(home.path)
         if beside and codebase.import_source(source, beside.names[0]) == home.path:
             module = "." * beside.level + (beside.module or "")
             # In a cycle, the importer may run when only the names that it asks for are bound.

@@ -9,7 +9,7 @@ from lsp_server.edits.refactoring.codebase import Codebase, Symbol
 from lsp_server.edits.refactoring.constructions import Call, Constructions
 from lsp_server.edits.refactoring.members import Family
 from lsp_server.edits.refactoring.mentions import Mention
-from lsp_server.edits.refactoring.receivers import kinds_of
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.scopes import Function
 from lsp_server.edits.refactoring.source import Source, is_dunder, last_name
 from lsp_server.edits.refactoring.survey import survey
@@ -62,7 +62,7 @@ def callers_of(
 
 def _is_class(codebase: Codebase, family: Family, source: Source, node: ast.expr) -> bool:
     """Whether it is one of the family's classes. Any other class would be an instance of a metaclass."""
-    kinds = kinds_of(codebase, source, node)
+    kinds = types_of(codebase, source, node)
     return any(not one.is_instance and getattr(one.atom, "unit", None) in family.units for one in kinds)
 
 

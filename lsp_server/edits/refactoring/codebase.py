@@ -6,28 +6,12 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.edits.refactoring.change import Caveat, Change, Refusal
 from lsp_server.edits.refactoring.scopes import Function, NameScope
-from lsp_server.edits.refactoring.source import Source, Unparsed, dotted, word
-from lsp_server.engine.api import (
-    Class,
-    Lib,
-    Meaning,
-    Namespace,
-    Program,
-    Unit,
-    body_of,
-    imports_of,
-    lineage,
-    module_names,
-    resolve_attribute,
-    resolve_dotted_name,
-    resolve_import,
-    resolve_module,
-)
+from lsp_server.edits.refactoring.source import Source, Unparsed, dotted, stores, word
+from lsp_server.engine.api import Lib, Meaning, Namespace, Program, Resolver, Unit
 from lsp_server.workspace.snapshot import Snapshot, kind_of
 
 
@@ -52,6 +36,7 @@ class Codebase:
     def __init__(self, snapshot: Snapshot, program: Program, unread: Mapping[str, str]) -> None:
         """`unread` is the text of files that can name code but are not analysed, such as stubs."""
         self.snapshot, self.program, self.unread = snapshot, program, unread
+        self.resolver = Resolver(program, self._annotations)
         self.paths = sorted(path for path in snapshot.files if kind_of(path) == "python")
         self._sources: dict[str, Source] = {}
         self._stored: dict[str, list[Source]] = {}
@@ -95,16 +80,8 @@ class Codebase:
                     self._stored[name].append(self.source(path))
         return self._stored[name]
 
-    def module_name(self, path: str) -> str:
-        return module_names(self.program, path)[0]
-
-    def file_of(self, atom: object) -> str | None:
-        """The file of a module of the workspace."""
-        body = body_of(self.program, atom) if isinstance(atom, Namespace) else None
-        return body.path if body else None
-
     def imported_file(self, importer: str, module: str) -> str | None:
-        return self.file_of(resolve_module(self.program, importer, module))
+        return next(map(self.resolver.file_of, self.resolver.imported(importer, module)), None)
 
     def unit(self, source: Source, scope: NameScope) -> Unit:
         """The engine's name for the nearest function or class."""
@@ -123,18 +100,18 @@ class Codebase:
         )
         return next((scope for scope in named if self.unit(source, scope) == unit), None)
 
-    def descendants(self, unit: Unit) -> list[Unit]:
-        return self._heirs.get(Class(unit), [])
-
-    @cached_property
-    def _heirs(self) -> dict[object, list[Unit]]:
-        """From every class's lineage, since a base may be named through an alias."""
-        subclasses: dict[object, list[Unit]] = {}
-        for path, module in sorted(self.program.modules.items()):
-            for unit in (Unit(path, key) for key, body in module.functions.items() if body.bases):
-                for ancestor in lineage(self.program, unit)[1:]:
-                    subclasses.setdefault(ancestor, []).append(unit)
-        return subclasses
+    def _annotations(self, owner: Unit, name: str) -> Iterator[tuple[Unit, str]]:
+        file = self.snapshot.files.get(owner.path)
+        if file is None or not re.search(rf"{re.escape(name)}[\s\\)]*:", file.text):
+            return
+        with contextlib.suppress(Unparsed):
+            source = self.source(owner.path)
+            scope = self.scope(owner) if owner.name else source.index.module
+            if scope is None:
+                return
+            for node in stores(source, scope, name) if scope.is_class else scope.bindings.get(name, ()):
+                if isinstance(parent := source.index.parent[node], ast.AnnAssign):
+                    yield self.unit(source, source.index.scope[node]), ast.unparse(parent.annotation)
 
     def meaning(self, source: Source, node: ast.AST, name: str = "") -> Meaning:
         """Of a dotted name, or of `name` as read at the node. Empty where it takes data flow to know."""
@@ -142,16 +119,11 @@ class Codebase:
         owner = source.index.scope[node].owner(name.partition(".")[0])
         if not name or not isinstance(owner.node, ast.Module | ast.ClassDef | Function):
             return ()
-        meaning = resolve_dotted_name(self.program, self.unit(source, owner), name)
+        meaning = self.resolver.name(self.unit(source, owner), name)
         if meaning or owner.parent or not f"/{source.path}".endswith("/__init__.py"):
             return meaning
         # Importing from a submodule also binds its name in the package.
-        meaning = (Namespace(source.path.rpartition("/")[0]),)
-        for part in name.split("."):
-            meaning = tuple(
-                found for atom in meaning for found in resolve_attribute(self.program, atom, part)
-            )
-        return meaning
+        return self.resolver.members((Namespace(source.path.rpartition("/")[0]),), *name.split("."))
 
     def find(self, target: str) -> Symbol | Source:
         """What a dotted name defines: a symbol, or a whole module."""
@@ -162,7 +134,9 @@ class Codebase:
                 for path in self._files_named(parts[:cut], parts[-1])
                 if (place := self._descend(self.source(path), parts[cut:], follow=cut > 0))
             ]
-            exact = [one for one in found if self.module_name(_path_of(one)) == ".".join(parts[:cut])]
+            exact = [
+                one for one in found if self.resolver.module_name(_path_of(one)) == ".".join(parts[:cut])
+            ]
             if len(found := list(dict.fromkeys(exact or found))) == 1:
                 return found[0]
             if found:
@@ -218,9 +192,9 @@ class Codebase:
         statement = source.index.parent[alias]
         if isinstance(statement, ast.ImportFrom):
             module = "." * statement.level + (statement.module or "")
-            return resolve_import(self.program, source.path, module, alias.name)
+            return self.resolver.imported(source.path, module, alias.name)
         module = alias.name if alias.asname else alias.name.partition(".")[0]
-        return resolve_import(self.program, source.path, module, None)
+        return self.resolver.imported(source.path, module)
 
     def import_source(self, source: Source, alias: ast.alias) -> str | None:
         """The file that a `from` import takes a name from."""
@@ -232,7 +206,7 @@ class Codebase:
     def _definitions(self) -> list[str]:
         modules = self.program.modules
         return [
-            f"{self.module_name(path)}.{key}"
+            f"{self.resolver.module_name(path)}.{key}"
             for path in self.paths
             for key in (modules[path].functions if path in modules else ())
             if key.replace(".", "").isidentifier()
@@ -244,12 +218,15 @@ def hidden_roots(program: Program) -> list[str]:
 
     With these as source roots, they import the workspace's package.
     """
-    roots = set()
+    roots, resolver = set(), Resolver(program)
     for name in program.library.packages:
         for path in program.listings.get(("top_level", name), ()):
-            importers = (other for other in program.modules if name in imports_of(program, other))
-            if module_names(program, path)[0] == name and any(
-                isinstance(resolve_module(program, other, name), Lib) for other in importers if other != path
+            importers = (other for other in program.modules if name in resolver.top_level_imports(other))
+            if resolver.module_name(path) == name and any(
+                isinstance(found, Lib)
+                for other in importers
+                if other != path
+                for found in resolver.imported(other, name)
             ):
                 roots.add(path.removesuffix("/__init__.py").rpartition("/")[0])
     return sorted(roots)

@@ -10,12 +10,12 @@ from lsp_server.edits.refactoring.change import Change
 from lsp_server.edits.refactoring.checks import opaque_decorators
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
 from lsp_server.edits.refactoring.mentions import Mention, find_mentions
-from lsp_server.edits.refactoring.receivers import class_around, kinds_of
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.scopes import Function, parameters_of
-from lsp_server.edits.refactoring.source import Source, Unparsed, dotted, last_name
+from lsp_server.edits.refactoring.source import Source, Unparsed, class_around, dotted, last_name
 from lsp_server.edits.refactoring.standard import is_plain
 from lsp_server.edits.refactoring.uses import Carriers, Use, find_uses_by_any_name
-from lsp_server.engine.api import Class, Unit, class_member, library_bases, lineage
+from lsp_server.engine.api import Class, Unit
 
 _THROUGH_AN_OBJECT = re.compile(
     r"type\((?!self\))[^\n]*\)\(|\.__(?:class__(?<!self.__class__)|init__(?<!super\(\).__init__))\(|__subclasses__"
@@ -36,9 +36,10 @@ class Constructions:
         self.calls: dict[Call, None] = {}
         self.values: list[Use] = []
         self.mentions: list[Mention] = []
-        subclasses = [unit, *codebase.descendants(unit)]
-        lines = (lineage(codebase.program, subclass) for subclass in subclasses)
-        self._relatives = dict.fromkeys(one.unit for line in lines for one in line if isinstance(one, Class))
+        subclasses = [unit, *codebase.resolver.subclasses(unit)]
+        self._relatives = dict.fromkeys(
+            one for each in subclasses for one in codebase.resolver.ancestors(each)
+        )
         for subclass in subclasses:
             self._through_its_name(subclass)
         for relative in self._relatives:
@@ -49,8 +50,7 @@ class Constructions:
                     self._through_objects(codebase.source(path))
 
     def _reaches(self, start: Unit, after: Unit | None = None) -> bool:
-        member = class_member(self._codebase.program, start, "__init__", after)
-        return member is not None and member.owner == self._unit
+        return self._codebase.resolver.definer(start, "__init__", after) == self._unit
 
     def _through_its_name(self, subclass: Unit) -> None:
         codebase, change = self._codebase, self._change
@@ -61,8 +61,8 @@ class Constructions:
         if is_ours and (
             _has_a_metaclass(codebase, subclass)
             or opaque_decorators(scope.node)
-            or class_member(codebase.program, subclass, "__new__", None)
-            or not all(map(_only_stores, library_bases(codebase.program, subclass)))
+            or codebase.resolver.definer(subclass, "__new__")
+            or not all(map(_only_stores, codebase.resolver.library_bases(subclass)))
         ):
             change.breaking.append(
                 source.caveat(scope.node, "other code has a say in constructing this class")
@@ -97,7 +97,7 @@ class Constructions:
         """`cls`, `type(self)` and `super()` mean another class for each subclass."""
         codebase = self._codebase
         source, scope = codebase.source(relative.path), codebase.scope(relative)
-        actual = [relative, *codebase.descendants(relative)]
+        actual = [relative, *codebase.resolver.subclasses(relative)]
         for node in ast.walk(scope.node) if scope else ():
             use, is_init = Use(source, node), isinstance(node, ast.Attribute) and node.attr == "__init__"
             receiver = getattr(node, "value", node)
@@ -127,7 +127,7 @@ class Constructions:
             holder = _object_behind(node)
             if holder is None or dotted(holder) == "self" or last_name(holder) == "super":
                 continue
-            kinds, is_listing = kinds_of(codebase, source, holder), last_name(node) == "__subclasses__"
+            kinds, is_listing = types_of(codebase, source, holder), last_name(node) == "__subclasses__"
             ours = [
                 kind.atom.unit
                 for kind in kinds
@@ -140,7 +140,7 @@ class Constructions:
             elif ours and (is_listing or len(ours) < len(kinds)):
                 self._change.breaking.append(source.caveat(node, "this may give the class, or another"))
             elif ours:
-                actual = [one for unit in ours for one in (unit, *codebase.descendants(unit))]
+                actual = [one for unit in ours for one in (unit, *codebase.resolver.subclasses(unit))]
                 self._note_for_any(actual, Use(source, node))
 
 
@@ -154,7 +154,7 @@ def _object_behind(callee: ast.expr) -> ast.expr | None:
 
 def _has_a_metaclass(codebase: Codebase, unit: Unit) -> bool:
     """Or any other keyword of a class statement. `ABCMeta` leaves a constructor's arguments alone."""
-    line = (codebase.scope(one.unit) for one in lineage(codebase.program, unit) if isinstance(one, Class))
+    line = map(codebase.scope, codebase.resolver.ancestors(unit))
     keywords = (keyword for scope in line if scope for keyword in getattr(scope.node, "keywords", ()))
     return any(last_name(keyword.value) != "ABCMeta" for keyword in keywords)
 
@@ -175,7 +175,7 @@ def _is_own_class(codebase: Codebase, use: Use) -> bool:
             or (
                 is_receiver
                 and "staticmethod" not in map(last_name, getattr(owner.node, "decorator_list", ()))
-                and any(not kind.is_instance for kind in kinds_of(codebase, source, node))
+                and any(not kind.is_instance for kind in types_of(codebase, source, node))
             )
         )
     is_type = isinstance(node, ast.Call) and dotted(node.func) == "type" and len(node.args) == 1

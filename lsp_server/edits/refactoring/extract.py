@@ -11,10 +11,10 @@ from lsp_server.edits.refactoring.flow import MarkFlow, may_swallow
 from lsp_server.edits.refactoring.frames import refuse_calls_that_count_frames
 from lsp_server.edits.refactoring.lifetimes import owners_of_resources
 from lsp_server.edits.refactoring.members import Family
-from lsp_server.edits.refactoring.receivers import class_around, kinds_of_parameter
+from lsp_server.edits.refactoring.receivers import types_of_parameter
 from lsp_server.edits.refactoring.reflection import listings_of
 from lsp_server.edits.refactoring.scopes import Comprehension, Function, bound_name, parameters_of
-from lsp_server.edits.refactoring.source import Source, first_line, is_docstring, last_name
+from lsp_server.edits.refactoring.source import Source, class_around, first_line, is_docstring, last_name
 from lsp_server.edits.refactoring.standard import standard_class
 from lsp_server.edits.refactoring.typing_names import has_lazy_annotations, is_ready
 from lsp_server.edits.refactoring.uses import Carriers, is_global
@@ -113,7 +113,7 @@ def _receiver(codebase: Codebase, chosen: Range, name: str) -> str:
         first is not None and first is not host.args.vararg and chosen.scope.bindings[first.arg] == [first]
     )
     is_on_instance = first is not None and any(
-        kind.is_instance for kind in kinds_of_parameter(codebase, source, first)
+        kind.is_instance for kind in types_of_parameter(codebase, source, first)
     )
     is_static = "staticmethod" in map(last_name, host.decorator_list)
     if not (owner and owner.is_class and first and is_steady and is_on_instance) or is_static:

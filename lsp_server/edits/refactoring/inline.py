@@ -11,11 +11,10 @@ from lsp_server.edits.refactoring.frames import refuse_calls_that_count_frames
 from lsp_server.edits.refactoring.inliner import BY_HAND, Inliner
 from lsp_server.edits.refactoring.lifetimes import owners_of_resources
 from lsp_server.edits.refactoring.mentions import is_patch
-from lsp_server.edits.refactoring.receivers import class_around
 from lsp_server.edits.refactoring.reflection import listings_of
 from lsp_server.edits.refactoring.revision import Revision
 from lsp_server.edits.refactoring.scopes import Function
-from lsp_server.edits.refactoring.source import dotted, is_dunder, last_name
+from lsp_server.edits.refactoring.source import class_around, dotted, is_dunder, last_name
 from lsp_server.edits.refactoring.unfolding import Folded, unfolded
 
 _MOST_UNFOLDINGS = 60

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lsp_server.edits.refactoring.codebase import Codebase
-from lsp_server.edits.refactoring.receivers import Kind, kinds_of
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.source import Source
-from lsp_server.engine.api import Class, Lib, class_member
+from lsp_server.engine.api import Class, Lib, Type
 
 _CLOSED_WHEN_FREED = re.compile(r"open|tempfile\.\w+|socket\.socket|zipfile\.ZipFile")
 
@@ -21,12 +21,12 @@ def owners_of_resources(codebase: Codebase, source: Source, nodes: Iterable[ast.
             and isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr)
             and isinstance(parent.value, ast.Call)
             and isinstance(node.ctx, ast.Store)
-            and any(_cleans_up(codebase, kind) for kind in kinds_of(codebase, source, parent.value))
+            and any(_cleans_up(codebase, kind) for kind in types_of(codebase, source, parent.value))
         ):
             yield node
 
 
-def _cleans_up(codebase: Codebase, kind: Kind) -> bool:
+def _cleans_up(codebase: Codebase, kind: Type) -> bool:
     if isinstance(kind.atom, Class):
-        return class_member(codebase.program, kind.atom.unit, "__del__", None) is not None
+        return codebase.resolver.definer(kind.atom.unit, "__del__") is not None
     return isinstance(kind.atom, Lib) and bool(_CLOSED_WHEN_FREED.fullmatch(kind.atom.name))

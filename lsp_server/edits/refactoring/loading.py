@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from lsp_server.edits.refactoring.codebase import Codebase
 from lsp_server.edits.refactoring.source import Source, Unparsed
-from lsp_server.engine.api import imports_of
 
 
 def runs_on_import(source: Source, node: ast.AST) -> bool:
@@ -36,12 +35,11 @@ def would_start_cycle(codebase: Codebase, importer: str, imported: str) -> bool:
 
 def libraries_behind(codebase: Codebase, paths: Iterable[str]) -> set[str]:
     """The third-party packages that these files import, directly or through a package of the workspace."""
-    program = codebase.program
     found: set[str] = set()
     files = list(paths)
     seen = set(files)
     for path in files:
-        for name in imports_of(program, path) - sys.stdlib_module_names:
+        for name in codebase.resolver.top_level_imports(path) - sys.stdlib_module_names:
             home = codebase.imported_file(path, name) if name else path
             if home is None:
                 found.add(name)
@@ -65,6 +63,6 @@ def _imported_by(codebase: Codebase, source: Source) -> Iterator[str]:
             if isinstance(source.index.parent[alias], ast.Import):
                 found = [codebase.imported_file(source.path, alias.name)]
             else:
-                modules = filter(None, map(codebase.file_of, codebase.imported(source, alias)))
+                modules = filter(None, map(codebase.resolver.file_of, codebase.imported(source, alias)))
                 found = [*modules] or [codebase.import_source(source, alias)]
             yield from filter(None, found)

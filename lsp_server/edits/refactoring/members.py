@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from lsp_server.edits.refactoring.change import Caveat, Change
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
 from lsp_server.edits.refactoring.loading import libraries_behind
-from lsp_server.edits.refactoring.receivers import Kind, class_around, is_third_party, kinds_of, stores
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.scopes import Function, NameScope, defaults_of
-from lsp_server.edits.refactoring.source import Source, dotted, last_name
+from lsp_server.edits.refactoring.source import Source, class_around, dotted, last_name, stores
 from lsp_server.edits.refactoring.standard import (
     is_distinctive,
     is_plain,
@@ -17,7 +17,7 @@ from lsp_server.edits.refactoring.standard import (
     standard_class,
 )
 from lsp_server.edits.refactoring.uses import Use, Uses
-from lsp_server.engine.api import Class, Lib, Unit, class_member, library_bases, lineage
+from lsp_server.engine.api import Class, Lib, Type, Unit, is_third_party
 
 # Libraries call these on any object that they are handed, or look them up by their prefix.
 _PROTOCOL_NAMES = ("read", "readline", "readinto", "write", "flush", "seek", "tell", "fileno", "keys")
@@ -37,12 +37,12 @@ class Family:
         self.join(codebase.unit(symbol.source, symbol.scope))
 
     def join(self, newcomer: Unit) -> None:
-        codebase, program = self._codebase, self._codebase.program
+        codebase = self._codebase
         self.units += [newcomer] * (newcomer not in self.units)
         for unit in self.units:
-            ancestors = [atom.unit for atom in lineage(program, unit) if isinstance(atom, Class)]
+            ancestors = codebase.resolver.ancestors(unit)
             self.relatives.update(dict.fromkeys(ancestors))
-            joining = [*codebase.descendants(unit), *filter(self._names_it, ancestors)]
+            joining = [*codebase.resolver.subclasses(unit), *filter(self._names_it, ancestors)]
             self.units += [one for one in dict.fromkeys(joining) if one not in self.units]
 
     def _names_it(self, unit: Unit) -> bool:
@@ -71,12 +71,12 @@ class Family:
 
     @property
     def library_bases(self) -> list[str]:
-        bases = (library_bases(self._codebase.program, unit) for unit in self.units)
+        bases = (self._codebase.resolver.library_bases(unit) for unit in self.units)
         return sorted({base for some in bases for base in some})
 
     def holds(self, source: Source, receiver: ast.expr) -> bool | None:
         """Whether an expression is one of these classes or an instance. None where that is not known."""
-        kinds = [kind for kind in kinds_of(self._codebase, source, receiver) if kind.atom != Lib("object")]
+        kinds = [kind for kind in types_of(self._codebase, source, receiver) if kind.atom != Lib("object")]
         if not kinds:
             return None
         units = [kind.atom.unit if isinstance(kind.atom, Class) else None for kind in kinds]
@@ -84,14 +84,12 @@ class Family:
             return True
         return False if all(map(self._is_stranger, kinds)) else None
 
-    def _is_stranger(self, kind: Kind) -> bool:
+    def _is_stranger(self, kind: Type) -> bool:
         """Whether it is sure to have an attribute of that name from somewhere else."""
-        atom, program = kind.atom, self._codebase.program
+        atom, resolver = kind.atom, self._codebase.resolver
         if isinstance(atom, Class):
-            line = lineage(program, atom.unit)
-            has_own = any(
-                self._may_define(one) if isinstance(one, Lib) else self.defines(one.unit, self.name)
-                for one in line
+            has_own = any(self.defines(one, self.name) for one in resolver.ancestors(atom.unit)) or any(
+                map(self._may_define, resolver.library_bases(atom.unit))
             )
             return has_own and atom.unit not in self.relatives
         if not isinstance(atom, Lib):
@@ -105,8 +103,8 @@ class Family:
         packages = {base.partition(".")[0] for base in self.library_bases}
         return not is_variable and not ("." in atom.name and atom.name.partition(".")[0] in packages)
 
-    def _may_define(self, base: Lib) -> bool:
-        known = standard_class(base.name)
+    def _may_define(self, base: str) -> bool:
+        known = standard_class(base)
         return known is None or hasattr(known, self.name)
 
     def outside_callers(self, uses: Uses) -> Iterator[tuple[str, bool]]:
@@ -253,12 +251,12 @@ def _stand_ins(
     reads = [use for use in uses.code if use.call]
     for other in (one for one in namesakes if reads and one.scope.is_class and one.functions):
         unit = codebase.unit(other.source, other.scope)
-        subclasses = {Class(one) for one in (unit, *codebase.descendants(unit))}
+        subclasses = {Class(one) for one in (unit, *codebase.resolver.subclasses(unit))}
         is_used = any(
             kind.atom in subclasses
             for source in sources
             for node in source.index.attributes.get(other.name, ())
-            for kind in kinds_of(codebase, source, node.value)
+            for kind in types_of(codebase, source, node.value)
         )
         is_plain_class = not getattr(other.scope.node, "bases", None)
         if is_plain_class and not is_used and any(_may_reach(use, [other]) for use in reads):
@@ -267,11 +265,8 @@ def _stand_ins(
 
 
 def _is_workspace_method(codebase: Codebase, source: Source, attribute: ast.Attribute) -> bool:
-    atoms = [kind.atom for kind in kinds_of(codebase, source, attribute.value) if kind.atom != Lib("object")]
-    found = [
-        isinstance(one, Class) and class_member(codebase.program, one.unit, attribute.attr, None)
-        for one in atoms
-    ]
+    atoms = [kind.atom for kind in types_of(codebase, source, attribute.value) if kind.atom != Lib("object")]
+    found = [isinstance(one, Class) and codebase.resolver.definer(one.unit, attribute.attr) for one in atoms]
     return all(found)
 
 
@@ -282,7 +277,7 @@ def _note_rivals(codebase: Codebase, family: Family, source: Source, uses: Uses,
         if _is_protocol(scope):
             reason = f"`{name}` is part of a protocol, which classes meet without saying so"
             change.breaking += [source.caveat(node, reason) for node in scope.bindings[name]]
-        if unit not in family.units and any(one[0] == "?" for one in library_bases(codebase.program, unit)):
+        if unit not in family.units and any(one[0] == "?" for one in codebase.resolver.library_bases(unit)):
             reason = f"this class's base is not known, so its `{name}` could be an override"
             uses.rivals.append(source.caveat(scope.node, reason))
     for node in source.index.keywords.get(name, ()):

@@ -9,7 +9,6 @@ from lsp_server.edits.refactoring.change import Caveat, Change
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol, caveat_at
 from lsp_server.edits.refactoring.source import Source, is_docstring, last_name, word
 from lsp_server.edits.refactoring.uses import Uses, is_in_all
-from lsp_server.engine.api import resolve_attribute, resolve_defined, resolve_import
 from lsp_server.workspace.snapshot import kind_of
 
 MentionKind = Literal["export", "annotation", "lookup", "blind_lookup", "example", "text"]
@@ -137,14 +136,10 @@ def _path_reaches(codebase: Codebase, symbol: Symbol, source: Source, path: str)
     first, *rest = re.split("[.:]", path)
     if [first, *rest].count(symbol.name) != 1 or first == symbol.name:
         return False
-    meaning = resolve_import(codebase.program, "", first, None) or resolve_import(
-        codebase.program, source.path, first, None
-    )
-    for part in rest[: rest.index(symbol.name) + 1]:
-        meaning = tuple(
-            found for atom in meaning for found in resolve_attribute(codebase.program, atom, part)
-        )
-    own = resolve_defined(codebase.program, codebase.unit(symbol.source, symbol.scope), symbol.name)
+    resolver = codebase.resolver
+    start = resolver.imported("", first) or resolver.imported(source.path, first)
+    meaning = resolver.members(start, *rest[: rest.index(symbol.name) + 1])
+    own = codebase.resolver.defined(codebase.unit(symbol.source, symbol.scope), symbol.name)
     return bool(meaning) and meaning == own
 
 
@@ -156,7 +151,7 @@ def examples_in(document: str) -> str:
 def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None:
     """Templates, stubs, entry points, documents' examples and excluded code, none of which is edited."""
     name, path = symbol.name, symbol.source.path
-    pattern, module = word(name), codebase.module_name(path).rpartition(".")[2]
+    pattern, module = word(name), codebase.resolver.module_name(path).rpartition(".")[2]
     for other, text in codebase.unread.items():
         if found := pattern.search(text):
             is_use = other == f"{path}i" or re.search(
@@ -164,7 +159,7 @@ def note_other_files(codebase: Codebase, symbol: Symbol, change: Change) -> None
             )
             if other.endswith(DOCUMENTS):
                 # An example often imports from the package, and uses the name further down.
-                is_use = is_use or word(codebase.module_name(path).partition(".")[0]).search(text)
+                is_use = is_use or word(codebase.resolver.module_name(path).partition(".")[0]).search(text)
             caveat = caveat_at(other, text, found.start(), f"this file names `{name}`, and is not edited")
             (change.breaking if is_use else change.unknowns).append(caveat)
     lookup = re.compile(rf"\{{[{{%][^{{}}]*\.{re.escape(name)}\b")

@@ -48,7 +48,7 @@ def plan(codebase: Codebase, operation: specs.EditOperation) -> Plan:
         ) from None
     texts, affected = {}, []
     for path, replacements in sorted(change.replacements.items()):
-        source, module = codebase.source(path), codebase.module_name(path)
+        source, module = codebase.source(path), codebase.resolver.module_name(path)
         if (text := replaced(source.text, replacements)) != source.text:
             # One name for another is parsed as it was, and compiling is a quarter of a wide rename's work.
             if not all(

@@ -5,10 +5,10 @@ import ast
 from lsp_server.contracts.errors import ErrorCode
 from lsp_server.edits.refactoring.change import Refusal
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
-from lsp_server.edits.refactoring.receivers import kinds_of
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.scopes import Function
 from lsp_server.edits.refactoring.source import Source
-from lsp_server.engine.api import Class, class_member
+from lsp_server.engine.api import Class
 
 
 def module_target(path: str) -> str:
@@ -52,11 +52,9 @@ def _of_variable(codebase: Codebase, source: Source, node: ast.AST, name: str) -
 
 def _of_attribute(codebase: Codebase, source: Source, node: ast.Attribute) -> set[str]:
     targets = set()
-    for atom, _ in kinds_of(codebase, source, node.value):
-        if path := codebase.file_of(atom):
+    for atom in (one.atom for one in types_of(codebase, source, node.value)):
+        if path := codebase.resolver.file_of(atom):
             targets.add(f"{module_target(path)}.{node.attr}")
-        elif isinstance(atom, Class) and (
-            member := class_member(codebase.program, atom.unit, node.attr, None)
-        ):
-            targets.add(f"{module_target(member.owner.path)}.{member.owner.name}.{node.attr}")
+        elif isinstance(atom, Class) and (owner := codebase.resolver.definer(atom.unit, node.attr)):
+            targets.add(f"{module_target(owner.path)}.{owner.name}.{node.attr}")
     return targets

@@ -40,7 +40,9 @@ def computed_lookups(
 ) -> Iterator[tuple[Caveat, bool]]:
     """Lookups by a name that is made at run time, each with whether it is likely to be this name."""
     name, is_member = symbol.name, symbol.scope.is_class
-    modules = "|".join(re.escape(codebase.module_name(path).rpartition(".")[2]) for path in sorted(homes))
+    modules = "|".join(
+        re.escape(codebase.resolver.module_name(path).rpartition(".")[2]) for path in sorted(homes)
+    )
     holder = (
         r"self|cls|type\(self\)|self\.__class__"
         if is_member
@@ -141,7 +143,7 @@ def code_in_strings(
 
 def listings_of(codebase: Codebase, paths: Iterable[str]) -> Iterator[Caveat]:
     """Code that goes through all the names of one of these modules."""
-    modules = {codebase.module_name(path).rpartition(".")[2] for path in paths}
+    modules = {codebase.resolver.module_name(path).rpartition(".")[2] for path in paths}
     for other in codebase.paths:
         text = codebase.snapshot.files[other].text
         for found in (found for listing in _LISTINGS for found in listing.finditer(text)):

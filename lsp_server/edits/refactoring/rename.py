@@ -20,7 +20,7 @@ from lsp_server.edits.refactoring.source import Source, dotted, is_dunder, last_
 from lsp_server.edits.refactoring.standard import is_plain, standard_class
 from lsp_server.edits.refactoring.survey import survey
 from lsp_server.edits.refactoring.uses import Carriers, Use, Uses, is_global
-from lsp_server.engine.api import Namespace, library_bases, submodule
+from lsp_server.engine.api import Namespace
 
 _CHECKS = ("assert", "raises", "warns", "match")
 
@@ -127,9 +127,9 @@ def _check_modules(codebase: Codebase, symbol: Symbol, uses: Uses, new: str) -> 
             raise checks.clash_refusal(source, taken, new)
     for path in dict.fromkeys(one.source.path for one in uses.symbols if one.scope.parent is None):
         package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
-        if is_global(codebase, codebase.source(path), new) or submodule(codebase.program, package, new):
+        if is_global(codebase, codebase.source(path), new) or codebase.resolver.has_submodule(package, new):
             raise Refusal(f"A name clash: {path} has a `{new}` already.", "Choose another name.")
-        if submodule(codebase.program, package, symbol.name):
+        if codebase.resolver.has_submodule(package, symbol.name):
             reason = f"In {path}, `{symbol.name}` is the name of a module too."
             raise Refusal(reason, "Rename the module first.")
         for origin in carriers.stars(path) if new.startswith("_") else ():
@@ -201,7 +201,7 @@ def _is_in_example(codebase: Codebase, symbol: Symbol, uses: Uses, mention: Ment
     if not is_example_code(mention):
         return None if is_visible and isinstance(symbol.bindings[0], ast.ClassDef) else False
     if before.endswith("."):
-        modules = {codebase.module_name(one.source.path).rpartition(".")[2] for one in uses.symbols}
+        modules = {codebase.resolver.module_name(one.source.path).rpartition(".")[2] for one in uses.symbols}
         holder = re.findall(r"(\w*)\.$", before)[0]
         return True if holder in modules else None if holder and f" as {holder}" in source.text else False
     if imported := re.search(rf">>> from (\S+) import .*\b{name}\b", str(mention.node.value)):
@@ -250,7 +250,7 @@ def _note_readers_of_the_name(codebase: Codebase, symbol: Symbol, change: Change
             (change.breaking if is_known else change.unknowns).append(caveat)
         if isinstance(node, ast.ClassDef):
             change.breaking += [*handlers_named_after(codebase, name), *mangled_after(codebase, name)]
-            bases = library_bases(codebase.program, codebase.unit(source, source.index.inner[node]))
+            bases = codebase.resolver.library_bases(codebase.unit(source, source.index.inner[node]))
             if any(
                 base.endswith((".Model", ".Document", ".SQLModel")) and "pydantic" not in base
                 for base in bases

@@ -161,6 +161,21 @@ class Source:
         return Refusal(f"{self.caveat(node, reason)}.", fix)
 
 
+def class_around(source: Source, node: ast.AST) -> NameScope | None:
+    return next((scope for scope in source.index.scope[node].outward() if scope.is_class), None)
+
+
+def stores(source: Source, scope: NameScope, name: str) -> list[ast.Attribute]:
+    """Each `self.name = ...` in a class."""
+    return [
+        node
+        for node in source.index.attributes.get(name, ())
+        if isinstance(node.ctx, ast.Store)
+        and dotted(node.value) in ("self", "cls")
+        and class_around(source, node) is scope
+    ]
+
+
 def first_line(statement: ast.stmt) -> int:
     decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
     return decorators[0].lineno if decorators else statement.lineno

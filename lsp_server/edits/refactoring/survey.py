@@ -7,10 +7,10 @@ from lsp_server.edits.refactoring.change import Caveat, Change
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
 from lsp_server.edits.refactoring.members import Family, find_member_uses, join_namesakes
 from lsp_server.edits.refactoring.mentions import Holds, Mention, find_mentions, note_other_files
-from lsp_server.edits.refactoring.receivers import is_third_party
 from lsp_server.edits.refactoring.reflection import code_in_strings, computed_lookups, listings_of
 from lsp_server.edits.refactoring.shadowing import other_meanings
 from lsp_server.edits.refactoring.uses import Carriers, Uses, find_uses, find_uses_by_any_name
+from lsp_server.engine.api import is_third_party
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from lsp_server.edits.refactoring.change import Caveat, Change
 from lsp_server.edits.refactoring.codebase import Codebase, Symbol
-from lsp_server.edits.refactoring.receivers import kinds_of
+from lsp_server.edits.refactoring.receivers import types_of
 from lsp_server.edits.refactoring.scopes import bound_name
 from lsp_server.edits.refactoring.source import Source, dotted
 from lsp_server.edits.refactoring.standard import is_distinctive
-from lsp_server.engine.api import Namespace, Unit, resolve_attribute, resolve_defined, resolve_import
+from lsp_server.engine.api import Namespace, Unit
 
 
 class Use(NamedTuple):
@@ -87,8 +87,8 @@ class Carriers:
 
     def holds(self, source: Source, receiver: ast.expr) -> bool | None:
         """Whether an expression is such a module. None where that is not known."""
-        kinds = kinds_of(self._codebase, source, receiver)
-        return any(self._codebase.file_of(kind.atom) in self for kind in kinds) if kinds else None
+        kinds = types_of(self._codebase, source, receiver)
+        return any(self._codebase.resolver.file_of(kind.atom) in self for kind in kinds) if kinds else None
 
 
 def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
@@ -124,7 +124,9 @@ def find_uses(codebase: Codebase, symbol: Symbol, change: Change) -> Uses:
             elif verdict:
                 uses.code.append(Use(source, attribute))
             elif isinstance(attribute.ctx, ast.Load):
-                holders = (codebase.file_of(one.atom) for one in kinds_of(codebase, source, attribute.value))
+                holders = (
+                    codebase.resolver.file_of(one.atom) for one in types_of(codebase, source, attribute.value)
+                )
                 change.breaking += _forwarded(codebase, Use(source, attribute), name, holders)
     starring = (path for path, module in codebase.program.modules.items() if module.star_imports)
     uses.homes = {one.source.path for one in uses.symbols if not one.scope.parent}
@@ -165,9 +167,8 @@ def _forwarded(codebase: Codebase, use: Use, name: str, holders: Iterable[str | 
     """A module whose text does not bind a name gets it at run time, as from a lazy `__getattr__`."""
     for path in filter(None, holders):
         package = Namespace(path.removesuffix("__init__.py").rstrip("/"))
-        if not resolve_attribute(codebase.program, package, name) and not resolve_defined(
-            codebase.program, Unit(path, ""), name
-        ):
+        resolver = codebase.resolver
+        if not (resolver.members((package,), name) or resolver.defined(Unit(path, ""), name)):
             yield use.source.caveat(use.node, f"{path} does not define `{name}`, so it may hand on this one")
 
 
@@ -175,7 +176,7 @@ def _is_ambiguous(codebase: Codebase, source: Source, alias: ast.alias) -> bool:
     statement = source.index.parent[alias]
     if not isinstance(statement, ast.ImportFrom) or statement.level or not statement.module:
         return False
-    return not resolve_import(codebase.program, source.path, statement.module.partition(".")[0], None)
+    return not codebase.resolver.imported(source.path, statement.module.partition(".")[0])
 
 
 def is_in_all(source: Source, node: ast.AST) -> bool:
@@ -208,4 +209,4 @@ def _is_exported(source: Source, name: str) -> bool:
 def is_global(codebase: Codebase, source: Source, name: str) -> bool:
     """Whether the module binds a name, if only by a star import."""
     module = Unit(source.path, "")
-    return name in source.index.module.bindings or bool(resolve_defined(codebase.program, module, name))
+    return name in source.index.module.bindings or bool(codebase.resolver.defined(module, name))

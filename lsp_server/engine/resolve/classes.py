@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 from lsp_server.engine import ir
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.names import Meaning, defined, dotted_name, enclosing
+from lsp_server.engine.resolve.names import attribute as own_attribute
 from lsp_server.engine.resolve.program import Program, listed, signature
-from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+from lsp_server.engine.resolve.symbols import Atom, Class, Instance, Lib, Unit
 
 MethodKind = Literal["plain", "static", "class", "property", "setter"]
 
@@ -48,7 +49,7 @@ def lineage(program: Program, unit: Unit) -> tuple[Class | Lib, ...]:
 @remembered()
 def member(program: Program, unit: Unit, name: str, after: Unit | None) -> Member | None:
     """The nearest definition in the workspace; with `after`, the one that `super()` finds from that class."""
-    line = [atom.unit for atom in lineage(program, unit) if isinstance(atom, Class)]
+    line = ancestors(program, unit)
     for owner in line[line.index(after) + 1 :] if after in line else line if after is None else ():
         if meaning := defined(program, owner, name):
             return Member(owner, meaning)
@@ -65,6 +66,26 @@ def descendants(program: Program, unit: Unit) -> tuple[Unit, ...]:
     return tuple(found[1:])
 
 
+def ancestors(program: Program, unit: Unit) -> list[Unit]:
+    """The class itself, and then those of the workspace that it inherits from."""
+    return [atom.unit for atom in lineage(program, unit) if isinstance(atom, Class)]
+
+
+def attribute(program: Program, owner: Atom, name: str) -> Meaning:
+    """As `names.attribute`, with what a class inherits."""
+    if isinstance(owner, Class | Instance):
+        return found.meaning if (found := member(program, owner.unit, name, None)) else ()
+    return own_attribute(program, owner, name)
+
+
+@remembered()
+def overrides(program: Program, unit: Unit, name: str) -> Meaning:
+    """What its subclasses have in the place of this member."""
+    own = member(program, unit, name, None)
+    others = (member(program, subclass, name, None) for subclass in descendants(program, unit))
+    return tuple({atom: None for other in others if other and other != own for atom in other.meaning})
+
+
 def library_bases(program: Program, unit: Unit) -> list[str]:
     return [atom.name for atom in lineage(program, unit) if isinstance(atom, Lib)]
 
@@ -72,6 +93,19 @@ def library_bases(program: Program, unit: Unit) -> list[str]:
 def class_of_method(program: Program, unit: Unit, head: ir.Function) -> Unit | None:
     owner = enclosing(unit, head)
     return owner if (body := signature(program, owner)) and body.kind == "class" else None
+
+
+def receiver(program: Program, unit: Unit, head: ir.Function) -> Class | Instance | None:
+    """What a method's first parameter is."""
+    if not (head.parameters and head.parent) or (owner := class_of_method(program, unit, head)) is None:
+        return None
+    kind = method_kind(head)
+    return None if kind == "static" else Class(owner) if kind == "class" else Instance(owner)
+
+
+def decorator_names(head: ir.Function) -> list[str]:
+    """The last part of each."""
+    return [decorator_name(decorator).rpartition(".")[2] for decorator in head.decorators]
 
 
 def decorator_name(decorator: ir.Expression) -> str:

@@ -1,4 +1,4 @@
-"""One function, with what its values name worked out only when asked."""
+"""One function, with its values and calls that can mean only one thing, worked out when asked."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from lsp_server.engine.models.library import Behaviour
 from lsp_server.engine.models.loading import spelled_out
 from lsp_server.engine.models.rows import Model
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.annotations import alternatives, head_name
 from lsp_server.engine.resolve.imports import module_names
 from lsp_server.engine.resolve.program import Program, function, imports_of, listed, name_bindings, signature
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib, Unit, Variable, const
@@ -125,10 +126,7 @@ class Code:
         head = signature(self.program, called.unit) if isinstance(called, Func) else None
         if not isinstance(called, Func) or head is None or head.is_generator:
             return None
-        if any(
-            classes.decorator_name(decorator).rpartition(".")[2] not in _TRANSPARENT_DECORATORS
-            for decorator in head.decorators
-        ):
+        if head.decorators and not _TRANSPARENT_DECORATORS.issuperset(classes.decorator_names(head)):
             return None
         instruction = self.instructions[index]
         owner = self.meaning(instruction.args[0]) if instruction.op is Op.METHOD else None
@@ -182,13 +180,9 @@ class Code:
 
     def _parameter(self, position: int) -> Atom | None:
         parameter = self.body.parameters[position]
-        if position == 0 and parameter.kind != "*" and self.body.parent:
-            owner, kind = (
-                classes.class_of_method(self.program, self.unit, self.body),
-                classes.method_kind(self.body),
-            )
-            if owner and kind != "static":
-                return Class(owner) if kind == "class" else Instance(owner)
+        is_first = position == 0 and parameter.kind != "*"
+        if is_first and (receiver := classes.receiver(self.program, self.unit, self.body)):
+            return receiver
         for entry in self.program.library.request_parameters.get(parameter.name, ()):
             if not imports_of(self.program, self.unit.path).isdisjoint(spelled_out(entry.imports)):
                 return Lib(entry.request, instance=True)
@@ -197,12 +191,9 @@ class Code:
         return self._annotated(parameter.annotation) if parameter.annotation else None
 
     def _annotated(self, annotation: ir.Expression) -> Atom | None:
-        name = annotation.parts[0].name if annotation.kind == "subscript" else annotation.name
-        if annotation.kind == "sequence" or name.endswith("Optional"):
-            types = [
-                part for part in annotation.parts[annotation.kind == "subscript" :] if part.kind != "literal"
-            ]
-            return self._annotated(types[0]) if len(types) == 1 else None
+        types = alternatives(annotation)
+        if len(types) != 1 or not (name := head_name(types[0])):
+            return None
         if name.rpartition(".")[2] in _MAPPINGS:
             return Lib("dict", instance=True)
         named = self._only(names.dotted_name(self.program, names.enclosing(self.unit, self.body), name))
@@ -220,11 +211,9 @@ class Code:
         return atom
 
     def _member(self, owner: Atom, name: str) -> Atom | None:
-        if not isinstance(owner, Instance | Class):
-            return self._only(names.attribute(self.program, owner, name))
-        member = classes.member(self.program, owner.unit, name, None)
-        if member:
-            return self._only(member.meaning)
+        meaning = classes.attribute(self.program, owner, name)
+        if meaning or not isinstance(owner, Instance | Class):
+            return self._only(meaning)
         library = self.program.library
         inherited = (library.member(base, name) for base in classes.library_bases(self.program, owner.unit))
         return next(
@@ -280,13 +269,10 @@ def _variables_of(program: Program, module: Unit) -> dict[str, Atom | None]:
 @remembered()
 def _is_replaced(program: Program, owner: Unit, name: str) -> bool:
     """Whether a subclass, or an assignment, may put something else in the place of this method."""
-    if listed(program, "stored", name):
+    if listed(program, "stored", name) or classes.overrides(program, owner, name):
         return True
-    own = classes.member(program, owner, name, None)
-    return any(
-        classes.member(program, unit, name, None) != own or name_bindings(program, unit, name).assigners
-        for unit in (owner, *classes.descendants(program, owner))
-    )
+    family = (owner, *classes.descendants(program, owner))
+    return any(name_bindings(program, unit, name).assigners for unit in family)
 
 
 @remembered()

@@ -6,8 +6,8 @@ Each answer is a tuple of alternatives, which is empty where nothing is known.
 import builtins
 
 from lsp_server.engine import ir
-from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve.assignments import bound_in
 from lsp_server.engine.resolve.bindings import COMPUTED, Binding, binding_of
 from lsp_server.engine.resolve.imports import body_of, resolve_module, submodule
 from lsp_server.engine.resolve.program import Program, function, name_bindings, scope, signature, star_imports
@@ -114,7 +114,7 @@ def attribute(program: Program, owner: Atom, name: str) -> Meaning:
 def dotted_name(program: Program, within: Unit, dotted: str) -> Meaning:
     """A name as the body of `within` would read it."""
     first, *rest = dotted.split(".")
-    return _attributes(program, visible_name(program, within, first), rest)
+    return attributes(program, visible_name(program, within, first), rest)
 
 
 def visible_name(program: Program, within: Unit, name: str) -> Meaning:
@@ -134,12 +134,7 @@ def visible_name(program: Program, within: Unit, name: str) -> Meaning:
 def local_name(program: Program, unit: Unit, name: str) -> Meaning | None:
     """None where the function has no such variable."""
     body = function(program, unit)
-    if body is None:
-        return None
-    if any(parameter.name == name for parameter in body.parameters):
-        return (Variable(unit, name),)
-    values = [one.args[0] for one in body.instructions if one.op is Op.BIND and one.name == name]
-    if not values:
+    if body is None or not (values := bound_in(program, unit).get(name)):
         return None
     meaning = _bound(program, unit, binding_of(body, values[0]), name) if len(values) == 1 else ()
     return meaning if meaning and not isinstance(meaning[0], Const) else (Variable(unit, name),)
@@ -165,10 +160,10 @@ def _bound(program: Program, owner: Unit, binding: Binding, name: str) -> Meanin
             meaning = (Lib(name),) if name in _BUILT_IN else ()
         case "global":
             meaning = global_name(program, owner.path, binding.name)
-    return _attributes(program, meaning, binding.attributes)
+    return attributes(program, meaning, binding.attributes)
 
 
-def _attributes(program: Program, meaning: Meaning, names: list[str] | tuple[str, ...]) -> Meaning:
+def attributes(program: Program, meaning: Meaning, names: list[str] | tuple[str, ...]) -> Meaning:
     for name in names:
         meaning = tuple([found for atom in meaning for found in attribute(program, atom, name)])
     return meaning

@@ -3,9 +3,10 @@
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.assignments import cell_of
 from lsp_server.engine.resolve.names import Meaning
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.symbols import Atom, Class, Func, Unit
+from lsp_server.engine.resolve.symbols import Class, Func, Unit
 
 _NAMING = frozenset((Op.GLOBAL, Op.ATTRIBUTE, Op.METHOD, Op.IMPORT, Op.FUNCTION, Op.CLASS, Op.LOAD_CELL))
 
@@ -26,7 +27,11 @@ def references(program: Program, unit: Unit, body: ir.Function) -> dict[int, Mea
             base = instruction.args[0]
             if base in found and instructions[base].op is not Op.METHOD:
                 meaning = tuple(
-                    [one for atom in found[base] for one in _member(program, atom, instruction.name)]
+                    [
+                        one
+                        for atom in found[base]
+                        for one in classes.attribute(program, atom, instruction.name)
+                    ]
                 )
             elif own_class and (base in selves or _is_super(body, base)):
                 after = None if base in selves else own_class
@@ -42,21 +47,14 @@ def references(program: Program, unit: Unit, body: ir.Function) -> dict[int, Mea
         elif op is Op.CLASS:
             meaning = (Class(Unit(unit.path, instruction.name)),)
         elif op is Op.LOAD_CELL:
-            cell = instructions[instruction.args[0]]
-            owner, name = body.free[cell.value] if isinstance(cell.value, int) else (unit.name, cell.name)
-            if selves and (owner, name) == (unit.name, body.parameters[0].name):
+            owner, name = cell_of(unit, body, instruction)
+            if selves and owner == unit and name == body.parameters[0].name:
                 selves.add(index)
             else:
-                meaning = names.local_name(program, Unit(unit.path, owner), name) or ()
+                meaning = names.local_name(program, owner, name) or ()
         if meaning:
             found[index] = meaning
     return found
-
-
-def _member(program: Program, owner: Atom, name: str) -> Meaning:
-    if isinstance(owner, Class):
-        return member.meaning if (member := classes.member(program, owner.unit, name, None)) else ()
-    return names.attribute(program, owner, name)
 
 
 def _is_super(body: ir.Function, index: int) -> bool:

@@ -163,8 +163,10 @@ class Prover:
         ):
             return None
         # An override may be defined under a condition.
-        ancestors = (one for one in classes.lineage(self.program, owner) if isinstance(one, Class))
-        if sum(name in scope(self.program, one.unit).bindings for one in ancestors) > 1:
+        if (
+            sum(name in scope(self.program, one).bindings for one in classes.ancestors(self.program, owner))
+            > 1
+        ):
             return None
         files = sorted({owner.path, found.unit.path})
         return None if any(uses.rebinding(self.program, path, name) for path in files) else found.unit

@@ -8,6 +8,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.refute.proofs.exposure import Access, exposure_of
 from lsp_server.engine.refute.proofs.naming import annotations_of, is_opaque, python_files_with
+from lsp_server.engine.resolve.calls import Certainty, edges_to
 from lsp_server.engine.resolve.program import (
     Program,
     functions_of,
@@ -17,7 +18,7 @@ from lsp_server.engine.resolve.program import (
     scope,
     span_in,
 )
-from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.engine.resolve.text_index import mentioning, script_names, text_of, unread_file
 
 _ASSIGN_BY_NAME = frozenset(("setattr", "patch", "object", "multiple", "__setattr__", "setitem"))
@@ -105,16 +106,20 @@ def direct_calls(program: Program, unit: Unit) -> list[Use] | None:
     is_nested = unit.name != name
     if _is_used_elsewhere(program, path, name) or (is_nested and _LOCALS.search(text_of(program, path))):
         return None
+    # A call by another name, or from a closure, is then one that the count below misses.
+    spellings = {(Op.FUNCTION, unit.name), (Op.GLOBAL, name)}
+    functions = functions_of(program, path)
+    holders: dict[Unit, set[int]] = {}
+    for edge in edges_to(program, Func(unit), Certainty.CERTAIN, [path]):
+        one = functions[edge.source.name].instructions[edge.instruction]
+        if (one.op, one.name) in spellings:
+            holders.setdefault(edge.source, set()).add(edge.instruction)
     calls: list[Use] = []
-    for key, body in functions_of(program, path).items():
-        code = body.instructions
-        # A global of a nested function's name is another function.
-        callees = {(Op.FUNCTION, unit.name)} | (set() if is_nested else {(Op.GLOBAL, name)})
-        holders = {index for index, one in enumerate(code) if (one.op, one.name) in callees}
-        for index, one in enumerate(code if holders else ()):
-            if one.op is Op.CALL and one.args[0] in holders and holders.isdisjoint(one.args[1:]):
-                calls.append((Unit(path, key), index))
-            elif not holders.isdisjoint(one.args) and (one.op, one.name) != (Op.BIND, name):
+    for caller, held in holders.items():
+        for index, one in enumerate(functions[caller.name].instructions):
+            if one.op is Op.CALL and one.args[0] in held and held.isdisjoint(one.args[1:]):
+                calls.append((caller, index))
+            elif not held.isdisjoint(one.args) and (one.op, one.name) != (Op.BIND, name):
                 return None
     written = len(re.findall(rf"\b{re.escape(name)}\b", text_of(program, path)))
     places = {span_in(places_of(program, path), *call) for call in calls}
