@@ -1,10 +1,12 @@
 """Conditional constant propagation over one function, and the facts that it yields."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from lsp_server.contracts.grades import Basis
 from lsp_server.engine.checks.observations import Note, Observation
+from lsp_server.engine.checks.reporting import Reporting
+from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.folding import FOLDED, VARIES, fold
 from lsp_server.engine.ir.forward import ForwardAnalysis
@@ -122,3 +124,8 @@ def constant_facts(program: Program, unit: Unit) -> tuple[Observation, ...]:
                 Observation(Basis.PROVEN, message, path, ("it is made from this function's own literals",))
             )
     return tuple(facts)
+
+
+def report(reporting: Reporting, observations: list[Observation]) -> Iterator[Finding]:
+    for span, (best, *_) in reporting.by_place(observations).items():
+        yield reporting.of_observation("constant_propagation", best, span)

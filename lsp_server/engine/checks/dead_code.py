@@ -1,9 +1,14 @@
 """Code that can never run, leaving out what its author switched off on purpose."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from lsp_server.contracts.grades import Basis
 from lsp_server.engine.checks.constants import Propagation
-from lsp_server.engine.checks.observations import Note
+from lsp_server.engine.checks.observations import Note, Observation
+from lsp_server.engine.checks.reporting import Reporting
+from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.folding import FOLDED, VARIES
 from lsp_server.engine.ir.memo import remembered
@@ -26,16 +31,17 @@ class Region(NamedTuple):
 
 
 class DeadCode(NamedTuple):
+    unit: Unit
     regions: tuple[Region, ...]
     live: tuple[int, ...]
     """A `finally` body is lowered many times, and is dead only if none of its copies is among these."""
 
 
 @remembered()
-def dead_code(program: Program, unit: Unit) -> DeadCode | None:
+def dead_code(program: Program, unit: Unit) -> tuple[DeadCode, ...]:
     code = code_of(program, unit)
     if code is None:
-        return None
+        return ()
     instructions, blocks = code.instructions, code.body.blocks
     calls = [index for index, one in enumerate(instructions) if one.op in CALLS]
     # Most calls are used by the very next instruction, which spares a look at all the others.
@@ -50,7 +56,7 @@ def dead_code(program: Program, unit: Unit) -> DeadCode | None:
         or any(not block.predecessors for block in blocks[1:])
         or any(_may_be_constant(code, t) for t in tests)
     ):
-        return None
+        return ()
     values = Propagation(code, dict.fromkeys(_flags(code), VARIES), stopping).values
     regions = []
     seen: set[int] = set()
@@ -75,7 +81,20 @@ def dead_code(program: Program, unit: Unit) -> DeadCode | None:
     deleted = [instructions[index] for index in reported if instructions[index].op is Op.UNDEFINED]
     written = (n for n in values if instructions[n].op not in _GLUE or instructions[n] in deleted)
     live = (index for index in written if index not in reported)
-    return DeadCode(tuple(regions), tuple(sorted(live))) if regions else None
+    return (DeadCode(unit, tuple(regions), tuple(sorted(live))),) if regions else ()
+
+
+def report(reporting: Reporting, found: list[DeadCode]) -> Iterator[Finding]:
+    span_of = reporting.program.span
+    for unit, regions, live in found:
+        causes = {span_of(unit, index): region.cause for region in regions for index in region.instructions}
+        dead = sorted(causes)
+        for span in reporting.texts.statements(unit.path, causes, [span_of(unit, index) for index in live]):
+            reason = "every path before it returns, raises or jumps elsewhere"
+            if cause := causes[dead[bisect_left(dead, span[:3])]]:
+                reason = f"on line {reporting.span(cause).start_line}, {cause.text}"
+            observation = Observation(Basis.PROVEN, f"This code never runs: {reason}", (), (reason,))
+            yield reporting.of_observation("dead_code", observation, span)
 
 
 def _cuts_off(code: Code, index: int) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from itertools import islice
 
-from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import PathStep
 from lsp_server.engine import ir
 from lsp_server.engine.checks.conditions import (
     Fact,
@@ -24,6 +26,8 @@ from lsp_server.engine.checks.none_uses import (
     may_dereference,
 )
 from lsp_server.engine.checks.observations import Note, Observation
+from lsp_server.engine.checks.reporting import Reporting
+from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.loading import spelled_out
@@ -32,8 +36,10 @@ from lsp_server.engine.resolve.code import CALLS, Callee, Code, code_of
 from lsp_server.engine.resolve.exits import DEPTH, is_known_to_return
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Const, Unit, const
+from lsp_server.workspace.roles import is_production
 
 _MOST_WAYS = 4
+_MOST_PATHS = 4
 _WITH_DEFAULT = {"get": 2, "getenv": 2, "pop": 2, "next": 2, "getattr": 3}
 """Functions that return the argument at this position, counted from 1, when they find nothing."""
 _PARSER = re.compile(r"(int|float|len)$|(re|json|base64)\.")
@@ -65,6 +71,23 @@ def null_dereferences(program: Program, unit: Unit) -> tuple[Observation, ...]:
         for way, name in _failures(code, suspects, _Origins(code, DEPTH, defaults=defaults), DEPTH)
         for unknown in [way.unknown or _doubt_about_cases(way.conditions)]
     )
+
+
+def report(reporting: Reporting, observations: list[Observation]) -> Iterator[Finding]:
+    for span, group in reporting.by_place(observations).items():
+        if not (reporting.program.options.only or is_production(span.file_path)) and _is_expected(group):
+            continue
+        finding = reporting.of_observation("null_deref", group[0], span)
+        paths = (tuple(PathStep(reporting.span(note), note.text) for note in one.path) for one in group)
+        # That a look-up can fail is often known, and accepted.
+        severity = finding.severity if finding.basis is Basis.PROVEN else Severity.LOW
+        finding = replace(finding, paths=tuple(dict.fromkeys(paths))[:_MOST_PATHS], severity=severity)
+        yield reporting.review(finding, group) if reporting.review else finding
+
+
+def _is_expected(group: list[Observation]) -> bool:
+    """A test that uses what a function gives it means to fail if that is None."""
+    return group[0].basis is Basis.INFERRED or all(one.path[0].unit != one.path[-1].unit for one in group)
 
 
 def none_origins(code: Code, value: int, *, from_callers: bool) -> set[int]:

@@ -1,18 +1,18 @@
-"""Runs every check that follows no taint."""
+"""Runs the checks that the options ask for, file by file."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from lsp_server.contracts.grades import Basis, Mode
-from lsp_server.engine.checks import patterns
-from lsp_server.engine.checks.findings import FunctionChecks
-from lsp_server.engine.checks.observations import Observation
+from lsp_server.contracts.errors import Cancelled
+from lsp_server.contracts.grades import Mode
+from lsp_server.engine.checks.registry import CHECKS, Check
+from lsp_server.engine.checks.reporting import Reporting, Review
 from lsp_server.engine.facts import Finding, Gap
-from lsp_server.engine.ir.memo import Answers
+from lsp_server.engine.ir.memo import Answers, remembered
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.models.catalogue import wanted_types
-from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.taint.findings import FindingBuilder
+from lsp_server.engine.resolve.program import OutOfTime, Program, functions_of
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
 
 
@@ -21,35 +21,55 @@ class CheckResults(NamedTuple):
     gaps: set[Gap]
 
 
-def _is_a_tests_expectation(finding: Finding, observations: list[Observation]) -> bool:
-    """A test that uses what a function gives it means to fail if that is None."""
-    is_from_elsewhere = all(
-        observation.path[0].unit != observation.path[-1].unit for observation in observations
-    )
-    is_counted_on = is_from_elsewhere or finding.basis is Basis.INFERRED
-    return is_counted_on and not is_production(finding.span.file_path)
-
-
 class Checks:
     def __init__(self, program: Program, texts: Texts) -> None:
-        self._program = program
-        self._builder, self._functions = FindingBuilder(program, texts), FunctionChecks(program, texts)
-        self._settings = Answers(program, patterns.settings)
+        self._program, self._texts = program, texts
+        self._wanted = wanted_types(program.options)
+        self._answers = {
+            name: Answers(program, _in_file, name)
+            for name, check in CHECKS.items()
+            if self._runs(name, check)
+        }
 
-    def run(self, review_null: Callable[[Finding, list[Observation]], Finding] | None = None) -> CheckResults:
-        program, builder, functions = self._program, self._builder, self._functions
-        options, python = program.options, program.python_files
-        wanted, functions.gaps = wanted_types(options), set()
-        bits = sum(program.library.kinds[name].bit for name in wanted)
-        production = python if options.only else tuple(filter(is_production, python))
-        findings = builder.of_patterns([hit for path in production for hit in self._settings(path)], bits)
+    def run(self, review: Review | None = None) -> CheckResults:
+        reporting, results = Reporting(self._program, self._texts, review), CheckResults([], set())
+        python = self._program.python_files
+        production = python if self._program.options.only else tuple(filter(is_production, python))
+        for name in self._answers:
+            check = CHECKS[name]
+            found = list(self._found(name, python if check.covers_tests else production, results.gaps))
+            results.findings.extend(one for one in check.report(reporting, found) if one.type in self._wanted)
+        return results
+
+    def _runs(self, name: str, check: Check) -> bool:
+        options = self._program.options
+        if check.has_own_type and name not in self._wanted:
+            return False
         if options.mode is Mode.QUICK:
-            hits = [hit for path in production for hit in patterns.built_strings(program, path)]
-            findings += builder.of_patterns(hits, bits, Basis.HEURISTIC)
-            wanted = wanted if options.only else frozenset()
-        for finding, observations in functions.null_dereferences(python) if "null_deref" in wanted else ():
-            if options.only or not _is_a_tests_expectation(finding, observations):
-                findings.append(review_null(finding, observations) if review_null else finding)
-        findings += functions.dead_code(production) if "dead_code" in wanted else ()
-        findings += functions.constants(production) if "constant_propagation" in wanted else ()
-        return CheckResults(findings, functions.gaps)
+            return check.modes != "thorough" or bool(options.only)
+        return check.modes != "quick"
+
+    def _found(self, name: str, paths: tuple[str, ...], gaps: set[Gap]) -> Iterator[Any]:
+        in_file = self._answers[name]
+        for path in paths:
+            try:
+                yield from in_file(path)
+            except OutOfTime:
+                gaps.add(
+                    Gap("deadline", "", 0, "the time limit came before every function's paths were seen")
+                )
+                return
+            except Cancelled:
+                raise
+            except Exception as error:
+                if self._program.strict:
+                    raise
+                gaps.add(Gap("internal", path, 0, f"the check for {name} failed: {error!r}"))
+
+
+@remembered(persistent=True)
+def _in_file(program: Program, path: str, name: str) -> list[Any]:
+    check = CHECKS[name]
+    if check.modes == "thorough":
+        program.checkpoint()
+    return [found for key in functions_of(program, path) for found in check.analyse(program, Unit(path, key))]

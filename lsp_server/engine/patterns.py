@@ -1,0 +1,94 @@
+"""A pattern at one instruction, and the finding that it becomes. The checks and the solver both find some."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.engine.facts import Finding
+from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Unit
+
+_MAX_QUOTE = 60
+
+
+class Pattern(Struct, frozen=True, gc=False):
+    bit: int
+    """Of its claim type, in `Library.kinds`."""
+    unit: Unit
+    index: int
+    name: str
+    """The library's name for what is called or set, if it has one."""
+    doubt: str = ""
+    """What had to be assumed."""
+    message: str = ""
+    """`{}` stands for what is called, as it is written."""
+
+
+def pattern_findings(
+    program: Program, texts: Texts, patterns: Iterable[Pattern], basis: Basis | None = None
+) -> list[Finding]:
+    """One for each type and place: the one that assumes least."""
+    ordered = sorted(patterns, key=lambda one: (one.doubt, one.message, one.name))
+    best = {(one.bit, program.span(one.unit, one.index)): one for one in reversed(ordered)}
+    return [_finding(program, texts, one, basis) for one in best.values()]
+
+
+def written_name(program: Program, texts: Texts, unit: Unit, index: int) -> str:
+    """What an instruction calls or assigns, as the text spells it."""
+    instruction = program.modules[unit.path].functions[unit.name].instructions[index]
+    # A value's own place is where it was made, which for a variable is not where it is used.
+    text = " ".join(texts.at(program.span(unit, index)).split())
+    named = re.match(r"(?:await )?([\w.]+)(?=[(\[]| ?=)", text)
+    if instruction.op is Op.METHOD and not (named and named[1].endswith(instruction.name)):
+        return instruction.name
+    if named:
+        return named[1]
+    return quoted(program, texts, unit, instruction.args[0]) if instruction.args else ""
+
+
+def quoted(program: Program, texts: Texts, unit: Unit, index: int) -> str:
+    text = " ".join(texts.at(program.span(unit, index)).split())
+    return text if len(text) <= _MAX_QUOTE else f"{text[: _MAX_QUOTE - 3]}..."
+
+
+def public_name(library_name: str) -> str:
+    """As `Finding.sink` gives it."""
+    is_dotted = "." in library_name or not library_name
+    return library_name.removeprefix("?.") if is_dotted else f"builtins.{library_name}"
+
+
+def _finding(program: Program, texts: Texts, pattern: Pattern, basis: Basis | None) -> Finding:
+    template = program.library.by_bit[pattern.bit]
+    span = program.span(pattern.unit, pattern.index)
+    subject = texts.subject(span)
+    called = written_name(program, texts, pattern.unit, pattern.index)
+    is_minor = template.serious_near and not _mentions(program, pattern.unit, template.serious_near)
+    return Finding(
+        template.id,
+        template.cwe,
+        Severity.LOW if is_minor else template.severity,
+        basis or (Basis.INFERRED if pattern.doubt else Basis.PROVEN),
+        span,
+        subject.symbol,
+        subject.sink_text,
+        subject.ordinal,
+        pattern.message.replace("{}", called),
+        sink=public_name(pattern.name),
+        assumptions=(
+            *([f"`{called}` is `{pattern.name}`"] if pattern.name and not pattern.doubt else []),
+            *template.assumes,
+            "this line runs in production",
+        ),
+        broken_if=tuple(template.broken_if),
+        unknowns=(f"Assumed: {pattern.doubt}",) if pattern.doubt else (),
+    )
+
+
+def _mentions(program: Program, unit: Unit, words: list[str]) -> bool:
+    body = program.modules[unit.path].functions[unit.name]
+    names = " ".join([unit.name, *(one.name for one in body.instructions)]).lower()
+    return any(word in names for word in words)
