@@ -151,5 +151,8 @@ class Engine:
 
 
 def engine_version() -> str:
-    """Changes with the engine's code and models, so that no cache of older results is read."""
-    return f"{VERSION} {sys.version_info[:2]} {source_digest('lsp_server.engine')} {policy_digest()}"
+    """Changes with the engine, the code that it calls and the models, so that no older result is read."""
+    code = source_digest(
+        *(f"lsp_server.{name}" for name in ("engine", "redaction", "workspace", "contracts"))
+    )
+    return f"{VERSION} {sys.version_info[:2]} {code} {policy_digest()}"

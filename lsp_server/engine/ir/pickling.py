@@ -59,7 +59,7 @@ def _is_data_class(kind: object) -> bool:
 
 
 class _Reducers(dict[type, Callable[[Any], Any]]):
-    """Those for Structs and NamedTuples take half the time of pickle's general way."""
+    """By class, so that each is checked once. Structs and NamedTuples skip pickle's slower general way."""
 
     def __missing__(self, kind: type) -> Callable[[Any], Any]:
         reduce: Callable[[Any], Any]

@@ -30,8 +30,8 @@ NONE = -1
 _ROW_NAMES = ("queries", "free", "graph ", "readers ", "keys ", "values ")
 _BUCKETS = 128
 _RECORDS_PER_ROW = 512
-_BYTES_PER_ROW = 8192
-"""Of values. One pickle for each value would take thrice as long; one for many decodes what nobody needs."""
+_BYTES_PER_ROW = 16384
+"""Of values. One pickle for each value repeats its classes; a larger one decodes what nobody needs."""
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -185,8 +185,8 @@ class Records:
         for row, numbers in _rows_of(read_differently):
             self._rows[f"readers {row}"] = msgspec.msgpack.encode([*map(self._readers.__getitem__, numbers)])
         self._rows.update(queries=pickling.dumps(self._queries), free=pickling.dumps(self._free))
-        for pending in (self._new_values, self._changed_keys, self._changed_values):
-            pending.clear()
+        for table in (self._new_values, self._changed_keys, self._changed_values, self._readers):
+            table.clear()
         return self._rows
 
     def _update_readers(self) -> tuple[Iterable[int], Iterable[int]]:
