@@ -13,7 +13,7 @@ from lsp_server.claims.claimants.candidate import Candidate, location_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
 from lsp_server.claims.inputs import Inputs
-from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Provenance
+from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, Provenance
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.spans import PathStep, Span
@@ -46,6 +46,7 @@ class Judgement:
         cache_dir: Path | None = None,
     ) -> None:
         self._cache_dir = cache_dir
+        self._quotes: dict[Span, tuple[Location, str]] = {}
         self.snapshot, self.inputs, self.report = snapshot, inputs, report
         self.ruling, self.sources = ruling, sources
         self._judged, self._submitted = judged, submitted
@@ -128,24 +129,30 @@ class Judgement:
         ]
         if all(step.span != candidate.subject.span for _, step in steps):
             steps.append((None, PathStep(candidate.subject.span, "")))
-        return [
-            Evidence(
-                id="ev_" + short_digest(claim_id, str(number)),
-                kind=EvidenceKind.CODE_SNIPPET if index is None else EvidenceKind.DATA_FLOW_PATH,
-                location=location_of(step.span),
-                content=self._lines(step.span),
-                provenance=provenance,
-                claim_ids=[claim_id],
-                note=step.note,
-                path_index=index,
+        evidences = []
+        for number, (index, step) in enumerate(steps):
+            location, content = self._quoted(step.span)
+            evidences.append(
+                Evidence(
+                    id="ev_" + short_digest(claim_id, str(number)),
+                    kind=EvidenceKind.CODE_SNIPPET if index is None else EvidenceKind.DATA_FLOW_PATH,
+                    location=location,
+                    content=content,
+                    provenance=provenance,
+                    claim_ids=[claim_id],
+                    note=step.note,
+                    path_index=index,
+                )
             )
-            for number, (index, step) in enumerate(steps)
-        ]
+        return evidences
 
-    def _lines(self, span: Span) -> str:
-        source = self.sources(span.file_path)
-        lines = source.lines[span.start_line - 1 : span.end_line] if source else []
-        return "\n".join(lines[:_MAX_QUOTED_LINES])[:_MAX_QUOTED_CHARACTERS]
+    def _quoted(self, span: Span) -> tuple[Location, str]:
+        if span not in self._quotes:
+            source = self.sources(span.file_path)
+            lines = source.lines[span.start_line - 1 : span.end_line] if source else []
+            text = "\n".join(lines[:_MAX_QUOTED_LINES])[:_MAX_QUOTED_CHARACTERS]
+            self._quotes[span] = location_of(span), text
+        return self._quotes[span]
 
     @cached_property
     def evidences(self) -> list[Evidence]:

@@ -3,8 +3,12 @@
 import json
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError
 
 from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.history import inputs
@@ -70,7 +74,7 @@ class AuditLog:
         """The run and its inputs are stored together, or not at all."""
         log = entry.log
         digests = {name: digest.removeprefix("sha256:") for name, digest in log.index_digests.items()}
-        packed = inputs.pack(inputs.as_bytes(dict(log)))
+        packed = inputs.pack(_as_json(log))
         self._prune_when_due()
         with self.database.transaction("write") as transaction:
             inputs.store_inputs(transaction, entry.contents, entry.snapshots)
@@ -182,3 +186,16 @@ class AuditLog:
         with self.database.transaction("read") as transaction:
             rows = transaction.rows(f"SELECT log FROM claimant_runs WHERE {condition}", *values)
         return [RequestAuditLog.model_validate(json.loads(inputs.unpack(packed))) for (packed,) in rows]
+
+
+def _as_json(log: RequestAuditLog) -> bytes:
+    """Its `outputs` may still be a model, which is written many times faster than it is made a dict."""
+    fields = dict(log)
+    if isinstance(outputs := fields["outputs"], BaseModel):
+        # UTF-8 has no place for half a character.
+        with suppress(PydanticSerializationError):
+            written = outputs.model_dump_json().encode()
+            del fields["outputs"]
+            return b'%s,"outputs":%s}' % (inputs.as_bytes(fields)[:-1], written)
+        fields["outputs"] = outputs.model_dump(mode="json")
+    return inputs.as_bytes(fields)

@@ -149,7 +149,7 @@ class Run:
             },
             llm_decisions=self._llm_decisions,
             tool_trace=self._tool_trace,
-            outputs=as_json(outputs),
+            outputs=outputs if isinstance(outputs, BaseModel) else dict(outputs),
             timestamp=timestamp(),
             duration_ms=self.elapsed_ms,
         )

@@ -10,13 +10,17 @@ from collections.abc import Iterable
 
 from lsp_server.redaction.arguments import secret_arguments
 from lsp_server.redaction.named import named_secrets
+from lsp_server.redaction.scans import scanned
 from lsp_server.redaction.shapes import shaped_secrets
 from lsp_server.redaction.syntax import Range, Syntax, Text
 
 
 def find_credentials(content: str, syntax: Syntax) -> list[Range]:
     """In order and apart."""
-    text = Text(content, syntax)
+    return scanned(syntax.name, content, lambda: _search(Text(content, syntax)))
+
+
+def _search(text: Text) -> list[Range]:
     return merged([*named_secrets(text), *secret_arguments(text), *shaped_secrets(text)])
 
 

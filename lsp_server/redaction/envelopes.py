@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from lsp_server.contracts.claims import Evidence, EvidenceKind, Location
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.settings import BundleSettings, EvidenceMode
+from lsp_server.contracts.spans import Span
 from lsp_server.redaction.files import file_of
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.redaction.masker import Masker
@@ -38,50 +39,59 @@ def mask_envelope(
     for claim in envelope.claims:
         if text := text_of(claim.location.file_path):
             masker.learn_claim(claim, text)
-    for place in [entry.location for entry in envelope.claims] + [e.location for e in envelope.evidences]:
-        if text := text_of(place.file_path):
-            masker.learn(text, place.start_line, place.end_line, place.file_path)
+    # Many paths pass through the same few places, so each step below is done once for each.
+    places = [entry.location for entry in envelope.claims] + [e.location for e in envelope.evidences]
+    for path, first, last in dict.fromkeys((one.file_path, one.start_line, one.end_line) for one in places):
+        if text := text_of(path):
+            masker.learn(text, first, last, path)
     said = [claim.suppression_reason or "" for claim in envelope.claims]
-    masker.learn_about("\n".join([*said, *(evidence.content for evidence in envelope.evidences)]), files)
+    shown = dict.fromkeys([*said, *(evidence.content for evidence in envelope.evidences)])
+    masker.learn_about("\n".join(shown), files)
+    is_withheld, prose = cache(partial(is_forbidden, settings=settings)), masker.memoised(masker.text)
 
-    def content(evidence: Evidence) -> str:
-        path = evidence.location.file_path
-        if not evidence.content or is_forbidden(path, settings):
+    @masker.memoised
+    def content(text: str, kind: EvidenceKind, span: Span) -> str:
+        if not text or is_withheld(span.file_path):
             return ""
-        masked = _content_within_file(evidence, text_of(path), masker)
+        masked = _content_within_file(text, kind, span, text_of(span.file_path), masker)
         # The stricter of the two holds: a request cannot ask for code that the settings withhold.
         if "ref_only" in (evidence_mode, settings.evidence_mode):
             return "sha256:" + hashlib.sha256(masked.encode("utf-8", "replace")).hexdigest()
         return masked
 
-    @cache
-    def placed(place: Location) -> Location:
-        file_text = text_of(place.file_path)
-        return masker.place(file_text, place) if file_text else place
+    safe_places: dict[Span, Location] = {}
 
-    evidences = [
-        each.model_copy(
-            update={
-                "content": content(each),
-                "note": masker.text(each.note),
-                "location": placed(each.location),
-            }
-        )
-        for each in envelope.evidences
-    ]
-    rest = _masked_fields(envelope.model_copy(update={"evidences": []}), masker, placed)
+    def placed(place: Location, span: Span | None = None) -> Location:
+        if (span := span or place.span) not in safe_places:
+            file_text = text_of(place.file_path)
+            safe_places[span] = masker.place(file_text, place) if file_text else place
+        return safe_places[span]
+
+    def masked_evidence(each: Evidence) -> Evidence:
+        span = each.location.span
+        safe = content(each.content, each.kind, span), prose(each.note), placed(each.location, span)
+        if safe == (each.content, each.note, each.location):
+            return each
+        return each.model_copy(update=dict(zip(("content", "note", "location"), safe, strict=True)))
+
+    evidences = list(map(masked_evidence, envelope.evidences))
+    rest = _masked_fields(envelope.model_copy(update={"evidences": []}), masker, prose, placed)
     metrics = rest.metrics | {"masked": masker.count}
     return rest.model_copy(update={"evidences": evidences, "metrics": metrics})
 
 
-def _masked_fields(model: _Model, masker: Masker, placed: Callable[[Location], Location]) -> _Model:
+def _masked_fields(
+    model: _Model, masker: Masker, prose: Callable[[str], str], placed: Callable[[Location], Location]
+) -> _Model:
     """The model with all its prose and its places masked, at any depth."""
 
     def masked(value: Any) -> Any:
         if type(value) is str:
-            return masker.text(value)
+            return prose(value)
         if isinstance(value, BaseModel):
-            return placed(value) if isinstance(value, Location) else _masked_fields(value, masker, placed)
+            return (
+                placed(value) if isinstance(value, Location) else _masked_fields(value, masker, prose, placed)
+            )
         if isinstance(value, list):
             return list(map(masked, value))
         return masker.value(value) if isinstance(value, dict) else value
@@ -89,15 +99,15 @@ def _masked_fields(model: _Model, masker: Masker, placed: Callable[[Location], L
     return model.model_copy(update={name: masked(value) for name, value in model if name not in _IDENTIFIERS})
 
 
-def _content_within_file(evidence: Evidence, file_text: str | None, masker: Masker) -> str:
-    place, body = evidence.location, evidence.content.rstrip("\n")
+def _content_within_file(
+    content: str, kind: EvidenceKind, place: Span, file_text: str | None, masker: Masker
+) -> str:
+    body = content.rstrip("\n")
     if file_text is not None:
         low, high = file_of(file_text, place.file_path).span(place.start_line, place.end_line)
         stated = low + place.start_col
         start = stated if file_text.startswith(body, stated, high) else file_text.find(body, low, high)
         if start >= 0:
             masked = masker.part(file_text, start, start + len(body), place.file_path).text
-            return masked + evidence.content[len(body) :]
-    if evidence.kind is EvidenceKind.DIFF:
-        return masker.diff(evidence.content, place.file_path)
-    return masker.text(evidence.content)
+            return masked + content[len(body) :]
+    return masker.diff(content, place.file_path) if kind is EvidenceKind.DIFF else masker.text(content)

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, Self, TypeVar
 
 from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.settings import BundleSettings
@@ -33,6 +33,9 @@ _ELLIPSIS = re.compile(r" ?(?:…|\.\.\.)")
 _WORD = re.compile(r"""[^\s"'`=:,;()\[\]{}<>/]{5,}[^\s"'`=:,;()\[\]{}<>/.?]""")
 _OUR_ID = re.compile(r"[a-z]{1,3}_[\da-f]{16}")
 _MOST_WORDS_SOUGHT = 100
+
+_Given = ParamSpec("_Given")
+_Masked = TypeVar("_Masked")
 
 
 class Masker:
@@ -66,6 +69,8 @@ class Masker:
         self._last_whole: tuple[object, str] = None, ""
         """Many pins lie in one file."""
         self._sought: set[str] = set()
+        self._lessons = 0
+        """How often it has been told of a secret."""
         self.learn_reported(reported)
 
     @classmethod
@@ -159,6 +164,21 @@ class Masker:
                     if is_distinctive(text[start:end]):
                         self._remember(text[start:end], text)
 
+    def memoised(self, mask: Callable[_Given, _Masked]) -> Callable[_Given, _Masked]:
+        """For what recurs in one result. It counts each time, and is masked anew when more is known."""
+        results: dict[object, tuple[_Masked, int]] = {}
+
+        def masked(*given: _Given.args, **named: _Given.kwargs) -> _Masked:
+            key = (self._lessons, *given, *named.items())
+            if (known := results.get(key)) is None:
+                before = self.count
+                known = results[key] = mask(*given, **named), self.count - before
+            else:
+                self.count += known[1]
+            return known[0]
+
+        return masked
+
     @property
     def known(self) -> list[Reported]:
         """What it would mask anywhere, for another masker to start from."""
@@ -237,6 +257,7 @@ class Masker:
         return whole_values(text, self._reported.get(path, ()), path) if self.secrets else []
 
     def _remember(self, value: str, file_text: str) -> None:
+        self._lessons += 1
         for line in map(str.strip, value.split("\n")):
             if is_distinctive(line):
                 self._values.add(line)

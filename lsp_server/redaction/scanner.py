@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.redaction.scans import scanned
 from lsp_server.redaction.shapes import find_private_keys
 from lsp_server.redaction.syntax import Range
 from lsp_server.workspace.resources import user_folder
@@ -34,7 +35,7 @@ def may_hold_token(shown: str, whole: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _has_telling_context(text: str) -> bool:
-    return bool(_TELLING_CONTEXT.search(text))
+    return ("curl" in text or "kind:" in text) and bool(_TELLING_CONTEXT.search(text))
 
 
 @lru_cache(maxsize=4096)
@@ -57,6 +58,10 @@ def _reads_like_a_name(name: str) -> bool:
 
 
 def find_tokens(text: str) -> list[Range]:
+    return scanned("tokens", text, lambda: _search(text))
+
+
+def _search(text: str) -> list[Range]:
     data = text.encode("utf-8", "replace")
     with _LOADING:
         scanner = _scanner()

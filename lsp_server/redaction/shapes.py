@@ -26,89 +26,87 @@ _WORD = r"""(?P<quote>\\?["']?)(?P<value>(?<=["'])[^"'\\\n]+|[^\s"'\\;|-][^\s"'\
 _NEXT = r"""(?:[ =]|["'],\s*(?=["']))"""
 _SAME_COMMAND = r"""(?:[^\n|;&]|\\\n|(?<=,)\n){0,300}?["'\s]"""
 # A word in lower case that the text must have, for speed; the shape; how sure it is.
+# Most are never needed, so each is compiled on first use.
 _SHAPES = [
-    (word, re.compile(shape, re.ASCII), hint)
-    for word, shape, hint in (
-        (
-            "://",
-            r"""://[^\s:/"'`]{0,128}:(?!\d+[/?])(?P<value>[^\s"'`]{1,256}?)@"""
-            r"""(?=[\w\[{$%][^\s@/"'`]*(?:[\s/"'`]|$))""",
-            Hint.STRONG,
-        ),
-        ("://", r"://(?P<value>[\w-]{16,256})@", Hint.WEAK),
-        ("@tcp(", r"""\w:(?P<value>[^\s"':]{1,256})@tcp\(""", Hint.STRONG),
-        ("oracle", r"""oracle:\w+:\w+/(?P<value>[^\s"'@]{1,256})@""", Hint.STRONG),
-        (
-            "hooks",
-            r"(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+)/(?P<value>[\w-]{8,})",
-            Hint.WEAK,
-        ),
-        (
-            "",
-            r"""["'](?P<value>(?:key|api|sk|pat|secret|token|tok)[-_](?:[a-z]{2,4}[-_])?[\da-f]{24,})["']""",
-            Hint.WEAK,
-        ),
-        ("/bot", r"/bot\d+:(?P<value>[\w-]{20,})", Hint.WEAK),
-        ("bearer ", r"[Bb]earer (?P<value>[\w.~+/-]{8,}=*)", Hint.WEAK),
-        ("basic ", r"Basic (?P<value>(?=[\w+/]*(?:[\d=]|[a-z][A-Z]))[\w+/]{8,}=*)", Hint.STRONG),
-        (
-            "authorization",
-            r"""(?i:authorization)["'\]]{0,2}\s?[:=,]\s*b?["']?[\w-]+ """
-            r"""(?P<value>[\w.~+/:!-]{6,}=*)(?=["'\\\n]|$)""",
-            Hint.STRONG,
-        ),
-        (
-            "identified ",
-            rf"""(?:IDENTIFIED BY (?!PASSWORD)|(?i:identified (?:with \w+ )?by (?:password )?)"""
-            rf"""(?=\\?')){_WORD}""",
-            Hint.STRONG,
-        ),
-        (
-            "password '",
-            r"(?i:(?:user|role|with|login|encrypted) (?:\S+ )?password) '(?P<value>[^'\n\"]+)'",
-            Hint.STRONG,
-        ),
-        ("mysql", rf"mysql\w*{_SAME_COMMAND}-p{_WORD}", Hint.STRONG),
-        (
-            " -p",
-            rf"(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo\w*)(?:{_SAME_COMMAND}|\s)-p ?{_WORD}",
-            Hint.STRONG,
-        ),
-        (" -p ", rf"""(?:-u|--user(?:name)?) [\w.@-]*[A-Za-z_] -p {_WORD}""", Hint.WEAK),
-        ("twine", rf"twine{_SAME_COMMAND}-p{_NEXT}{_WORD}", Hint.STRONG),
-        (
-            "**",
-            r"""\*\*(?i:(?:\w+ )?(?:password|secret|token|api key))(?::\*\*|\*\*:) +`?(?P<value>[^\s`]+)""",
-            Hint.WEAK,
-        ),
-        (
-            " / ",
-            r"""(?i:creds|credentials|login)\b[^\n/]{1,60} / `?(?P<value>[^\s`"']*[^\s`"'.,)])""",
-            Hint.WEAK,
-        ),
-        ("sshpass", rf"""sshpass["'],\s*["']-p{_NEXT}{_WORD}""", Hint.STRONG),
-        ("redis-cli", rf"redis-cli{_SAME_COMMAND}-a{_NEXT}{_WORD}", Hint.STRONG),
-        ("ldap", rf"ldap(?:search|add|modify|delete|whoami){_SAME_COMMAND}-w{_NEXT}{_WORD}", Hint.STRONG),
-        ("zip", rf"zip{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
-        ("mosquitto", rf"mosquitto_\w+{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
-        ("sqlcmd", rf"sqlcmd{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
-        (
-            "curl",
-            rf"""curl{_SAME_COMMAND}(?:-u|--user){_NEXT}?["']?[^\s:"']*:(?P<value>[^\s"']+)""",
-            Hint.STRONG,
-        ),
-        ("smbclient", rf"""smbclient{_SAME_COMMAND}-U ?["']?[^\s%]+%(?P<value>[^\s"']+)""", Hint.STRONG),
-        ("://", r"""://\w*:["']\s*\+\s*["'](?P<value>[^"'\n]+)["']\s*\+\s*["']@""", Hint.STRONG),
-        (":%s@", r"""://%s:%s@[^\n]{0,200}?["']\s*%\s*\([^,\n]+,\s*["'](?P<value>[^"'\n]+)""", Hint.STRONG),
-        ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_WORD}", Hint.STRONG),
-        (" pass:", r""" pass:(?P<value>[^\s"']+)""", Hint.STRONG),
-        ("chpasswd", r"""echo ["']?\w+:(?P<value>[^\s"']+)["']? *\| *(?:sudo )?chpasswd""", Hint.STRONG),
-        ("echo ", rf"""echo (?:-n )?{_WORD}["']? *\|[^\n]{{0,200}}(?:sudo -S|-stdin)""", Hint.STRONG),
-        ("-securestring", rf"ConvertTo-SecureString (?:-String )?{_WORD}", Hint.STRONG),
-        ("$", r"\$(?:2[aby]|argon2id?|apr1|[156y])\$(?P<value>[\w$./+=,]{20,})", Hint.STRONG),
-        ("eyj", r"(?P<value>eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*)", Hint.STRONG),
-        ("ia", r"(?P<value>A(?:KIA|SIA|BIA|CCA)[A-Z\d]{16})(?![A-Za-z\d])", Hint.STRONG),
-    )
+    (
+        "://",
+        r"""://[^\s:/"'`]{0,128}:(?!\d+[/?])(?P<value>[^\s"'`]{1,256}?)@"""
+        r"""(?=[\w\[{$%][^\s@/"'`]*(?:[\s/"'`]|$))""",
+        Hint.STRONG,
+    ),
+    ("://", r"://(?P<value>[\w-]{16,256})@", Hint.WEAK),
+    ("@tcp(", r"""\w:(?P<value>[^\s"':]{1,256})@tcp\(""", Hint.STRONG),
+    ("oracle", r"""oracle:\w+:\w+/(?P<value>[^\s"'@]{1,256})@""", Hint.STRONG),
+    (
+        "hooks",
+        r"(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+)/(?P<value>[\w-]{8,})",
+        Hint.WEAK,
+    ),
+    (
+        "",
+        r"""["'](?P<value>(?:key|api|sk|pat|secret|token|tok)[-_](?:[a-z]{2,4}[-_])?[\da-f]{24,})["']""",
+        Hint.WEAK,
+    ),
+    ("/bot", r"/bot\d+:(?P<value>[\w-]{20,})", Hint.WEAK),
+    ("bearer ", r"[Bb]earer (?P<value>[\w.~+/-]{8,}=*)", Hint.WEAK),
+    ("basic ", r"Basic (?P<value>(?=[\w+/]*(?:[\d=]|[a-z][A-Z]))[\w+/]{8,}=*)", Hint.STRONG),
+    (
+        "authorization",
+        r"""(?i:authorization)["'\]]{0,2}\s?[:=,]\s*b?["']?[\w-]+ """
+        r"""(?P<value>[\w.~+/:!-]{6,}=*)(?=["'\\\n]|$)""",
+        Hint.STRONG,
+    ),
+    (
+        "identified ",
+        rf"""(?:IDENTIFIED BY (?!PASSWORD)|(?i:identified (?:with \w+ )?by (?:password )?)"""
+        rf"""(?=\\?')){_WORD}""",
+        Hint.STRONG,
+    ),
+    (
+        "password '",
+        r"(?i:(?:user|role|with|login|encrypted) (?:\S+ )?password) '(?P<value>[^'\n\"]+)'",
+        Hint.STRONG,
+    ),
+    ("mysql", rf"mysql\w*{_SAME_COMMAND}-p{_WORD}", Hint.STRONG),
+    (
+        " -p",
+        rf"(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo\w*)(?:{_SAME_COMMAND}|\s)-p ?{_WORD}",
+        Hint.STRONG,
+    ),
+    (" -p ", rf"""(?:-u|--user(?:name)?) [\w.@-]*[A-Za-z_] -p {_WORD}""", Hint.WEAK),
+    ("twine", rf"twine{_SAME_COMMAND}-p{_NEXT}{_WORD}", Hint.STRONG),
+    (
+        "**",
+        r"""\*\*(?i:(?:\w+ )?(?:password|secret|token|api key))(?::\*\*|\*\*:) +`?(?P<value>[^\s`]+)""",
+        Hint.WEAK,
+    ),
+    (
+        " / ",
+        r"""(?i:creds|credentials|login)\b[^\n/]{1,60} / `?(?P<value>[^\s`"']*[^\s`"'.,)])""",
+        Hint.WEAK,
+    ),
+    ("sshpass", rf"""sshpass["'],\s*["']-p{_NEXT}{_WORD}""", Hint.STRONG),
+    ("redis-cli", rf"redis-cli{_SAME_COMMAND}-a{_NEXT}{_WORD}", Hint.STRONG),
+    ("ldap", rf"ldap(?:search|add|modify|delete|whoami){_SAME_COMMAND}-w{_NEXT}{_WORD}", Hint.STRONG),
+    ("zip", rf"zip{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
+    ("mosquitto", rf"mosquitto_\w+{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
+    ("sqlcmd", rf"sqlcmd{_SAME_COMMAND}-P{_NEXT}{_WORD}", Hint.STRONG),
+    (
+        "curl",
+        rf"""curl{_SAME_COMMAND}(?:-u|--user){_NEXT}?["']?[^\s:"']*:(?P<value>[^\s"']+)""",
+        Hint.STRONG,
+    ),
+    ("smbclient", rf"""smbclient{_SAME_COMMAND}-U ?["']?[^\s%]+%(?P<value>[^\s"']+)""", Hint.STRONG),
+    ("://", r"""://\w*:["']\s*\+\s*["'](?P<value>[^"'\n]+)["']\s*\+\s*["']@""", Hint.STRONG),
+    (":%s@", r"""://%s:%s@[^\n]{0,200}?["']\s*%\s*\([^,\n]+,\s*["'](?P<value>[^"'\n]+)""", Hint.STRONG),
+    ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_WORD}", Hint.STRONG),
+    (" pass:", r""" pass:(?P<value>[^\s"']+)""", Hint.STRONG),
+    ("chpasswd", r"""echo ["']?\w+:(?P<value>[^\s"']+)["']? *\| *(?:sudo )?chpasswd""", Hint.STRONG),
+    ("echo ", rf"""echo (?:-n )?{_WORD}["']? *\|[^\n]{{0,200}}(?:sudo -S|-stdin)""", Hint.STRONG),
+    ("-securestring", rf"ConvertTo-SecureString (?:-String )?{_WORD}", Hint.STRONG),
+    ("$", r"\$(?:2[aby]|argon2id?|apr1|[156y])\$(?P<value>[\w$./+=,]{20,})", Hint.STRONG),
+    ("eyj", r"(?P<value>eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*)", Hint.STRONG),
+    ("ia", r"(?P<value>A(?:KIA|SIA|BIA|CCA)[A-Z\d]{16})(?![A-Za-z\d])", Hint.STRONG),
 ]
 _ISSUERS = ("akia", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "k_live_", "aiza")
 _LONG_LITERAL = re.compile(r"""["']([A-Za-z\d_-]{20,128}|[A-Za-z\d+/]{28,128}={0,2})["']""")
@@ -130,7 +128,7 @@ _DATA_VALUE = re.compile(
 def shaped_secrets(text: Text) -> Iterator[Range]:
     for word, shape, hint in _SHAPES:
         if word in text.lowered:
-            matches = shape.finditer(text.text)
+            matches = re.finditer(shape, text.text, re.ASCII)
             yield from (found.span("value") for found in matches if is_secret("", found["value"], hint))
     if any(issuer in text.lowered for issuer in _ISSUERS):
         yield from (found.span() for found in ISSUED_KEY.finditer(text.text))

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 Range = tuple[int, int]
@@ -49,6 +49,7 @@ class Syntax(Enum):
     """Scripts, markup, prose, and whatever comes without a path."""
 
     @classmethod
+    @lru_cache(maxsize=1 << 14)
     def of(cls, path: str) -> "Syntax":
         if _CODE.search(path):
             return cls.CODE

@@ -26,10 +26,14 @@ def is_installed(name: str, holds: Callable[[str], bool]) -> bool:
 
 
 def is_foreign(folder: str) -> bool:
+    def holds(inner: str) -> bool:
+        # A third of the cost of a failing `stat`, and a project can have thousands of folders.
+        return os.access(f"{folder}/{inner}", os.F_OK)
+
     above, name = os.path.split(folder)
     return (
-        is_installed(name, lambda inner: os.path.lexists(f"{folder}/{inner}"))
-        or (os.path.isfile(f"{folder}/.git") and _is_second_checkout(Path(folder)))  # noqa: PTH113
+        is_installed(name, holds)
+        or (holds(".git") and os.path.isfile(f"{folder}/.git") and _is_second_checkout(Path(folder)))  # noqa: PTH113
         or (name.startswith(".") and _is_plain_home(Path(above)))
     )
 

@@ -1,8 +1,9 @@
 """Where the shipped data and the user's own folders are."""
 
 import hashlib
+import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -36,17 +37,23 @@ def source_digest(*packages: str) -> str:
     """Changes with any module of these packages. An install from git changes without a new version."""
     folders = [_PACKAGE.parent.joinpath(*package.split(".")) for package in packages]
     # Raises for a package that has moved, where a search of its folder would find nothing and say nothing.
-    files = [file for folder in folders for file in (folder / "__init__.py", *sorted(folder.rglob("*.py")))]
-    return _digest(files)
+    return _digest(file for one in folders for file in (f"{one}/__init__.py", *_files_under(one, ".py")))
 
 
 @cache
 def policy_digest() -> str:
-    return _digest(sorted(filter(Path.is_file, shipped("policy").rglob("*.*"))))
+    return _digest(_files_under(shipped("policy")))
 
 
-def _digest(files: Iterable[Path]) -> str:
+def _files_under(top: Path, suffix: str = "") -> Iterator[str]:
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        yield from (f"{folder}/{name}" for name in sorted(names) if name.endswith(suffix))
+
+
+def _digest(files: Iterable[str]) -> str:
     digest = hashlib.sha256()
     for file in files:
-        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+        with io.FileIO(file) as opened:
+            digest.update(opened.readall().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]

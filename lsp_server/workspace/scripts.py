@@ -36,4 +36,6 @@ def names_in_script(path: str, text: str) -> str:
             text = "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
         except (ValueError, LookupError, TypeError, RecursionError):
             return ANY_NAME
-    return " ".join(sorted(set(re.findall(r"[^\W\d]\w*", text)))) if _LOADS_CODE.search(text) else ""
+    # The substring search is many times faster, and most such files are data.
+    loads_code = any(word in text for word in ("import", "%run", "%load")) and _LOADS_CODE.search(text)
+    return " ".join(sorted(set(re.findall(r"[^\W\d]\w*", text)))) if loads_code else ""

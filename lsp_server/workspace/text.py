@@ -3,6 +3,7 @@
 import codecs
 import re
 import tokenize
+from itertools import accumulate
 from typing import NamedTuple
 
 import webencodings
@@ -10,6 +11,7 @@ import webencodings
 BYTE_ORDER_MARK = "\ufeff"
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PYTHON_SUFFIXES = (".py", ".pyw", ".wsgi", ".pyi", ".pyx")
 
 
@@ -57,7 +59,7 @@ def _other_text(data: bytes) -> Decoded:
 
 def _python_source(data: bytes) -> Decoded:
     # Unlike `tokenize`, the interpreter ends a line at a lone CR, and allows any bytes beside a coding line.
-    lines = (line.decode("utf-8", "replace").encode() for line in data.splitlines(keepends=True))
+    lines = (line[0].decode("utf-8", "replace").encode() for line in _LINE.finditer(data))
     try:
         codec, _ = tokenize.detect_encoding(lines.__next__)
         # These are for host names, and take hours over a large file.
@@ -66,7 +68,8 @@ def _python_source(data: bytes) -> Decoded:
         text = data.decode(codec)
     except (SyntaxError, LookupError) as error:
         raise NotText(f"Python cannot read it ({str(error).partition(';')[0]})") from None
-    text.encode()  # Some codecs yield lone surrogates, which nothing downstream can store.
+    if not text.isascii():
+        text.encode()  # Some codecs yield lone surrogates, which nothing downstream can store.
     return Decoded(text, codec)
 
 
@@ -77,12 +80,14 @@ def with_newlines(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines without their ends. Unlike `str.splitlines`, a form feed or U+2028 ends no line."""
-    lines = _LINE_END.split(text)
+    lines = with_newlines(text).split("\n")
     return lines[:-1] if lines[-1] == "" else lines
 
 
 def line_starts(text: str) -> list[int]:
     """The code point offset at which each line starts, including an empty last line."""
+    if "\r" not in text:
+        return [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
     return [0, *(end.end() for end in _LINE_END.finditer(text))]
 
 

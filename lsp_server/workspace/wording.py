@@ -16,7 +16,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def neutralise(text: str) -> str:
     """The text with each control character, other than a newline or a tab, spelled out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:

@@ -9,8 +9,6 @@ import click
 
 @dataclass
 class Invocation:
-    owns_process: bool = False
-    """The process ends when the command does."""
     root: str | None = None
     store: str | None = None
     format: str | None = None

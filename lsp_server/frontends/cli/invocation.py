@@ -1,6 +1,5 @@
 """One operation as a command: read its arguments, run it, and show its result."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -50,8 +49,6 @@ class OperationCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> int:
         invocation = ctx.ensure_object(Invocation)
-        if invocation.owns_process:
-            gc.disable()  # One operation makes few cycles, and looking for them is a tenth of a check.
         invocation.spellings = {key: parameter.spelling for key, parameter in self.parameters.items()}
         chosen_format = invocation.format or self._default_format
         arguments = request_arguments(self.parameters, ctx.params, invocation.root)

@@ -29,14 +29,15 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     if os.environ.get("_CLAIMANT_COMPLETE"):
         root_command().main(prog_name="claimant")
-    status = run(sys.argv[1:], owns_process=True)
+    gc.disable()  # One operation makes few cycles, and looking for them is a tenth of a check.
+    status = run(sys.argv[1:])
     gc.freeze()  # Or the interpreter would search a whole analysed program for garbage on its way out.
     sys.exit(status)
 
 
-def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
+def run(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
-    invocation = Invocation(owns_process)
+    invocation = Invocation()
     try:
         # Not click's `main`, which takes any broken pipe, even a tool's, for exit status 1.
         with root_command().make_context("claimant", list(arguments), obj=invocation) as context:

@@ -69,12 +69,14 @@ def wants_colour(stream: TextIO | None) -> bool:
 
 
 def paint(parts: Iterable[Part], colour: bool) -> str:
+    if not colour:
+        return neutralise("".join([part.text if isinstance(part, Styled) else str(part) for part in parts]))
     painted = []
     for part in parts:
         text, style = part if isinstance(part, Styled) else (str(part), "")
         codes = ";".join(_STYLE_CODES[name] for name in style.split())
         text = neutralise(text)
-        painted.append(f"\x1b[{codes}m{text}\x1b[0m" if colour and codes and text else text)
+        painted.append(f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text)
     return "".join(painted)
 
 
@@ -90,6 +92,7 @@ class Output:
         self._colour = wants_colour(stream)
         self.width = shutil.get_terminal_size().columns if self._on_terminal else 120
         self._pieces: list[str] = []
+        self._paths: dict[str | Path, str] = {}
         self.notes: list[str] = []
 
     @property
@@ -126,8 +129,11 @@ class Output:
 
     def path(self, path: str | Path) -> str:
         """A path that is absolute or relative to the root, as one would type it from the current folder."""
-        absolute, here = self.workspace.root / path, Path.cwd()
-        return absolute.relative_to(here).as_posix() if absolute.is_relative_to(here) else str(absolute)
+        if path not in self._paths:
+            absolute, here = self.workspace.root / path, Path.cwd()
+            is_below = absolute.is_relative_to(here)
+            self._paths[path] = absolute.relative_to(here).as_posix() if is_below else str(absolute)
+        return self._paths[path]
 
 
 def write_result(text: str) -> None:

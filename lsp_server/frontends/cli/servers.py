@@ -1,5 +1,6 @@
 """The commands that start another front end."""
 
+import gc
 import os
 from importlib import import_module
 from pathlib import Path
@@ -58,4 +59,5 @@ def _workspace(invocation: Invocation) -> "Workspace":
 
 
 def _start(front_end: str, *arguments: object) -> int:
+    gc.enable()  # The command line turns it off, for commands that end soon.
     return import_module(f"lsp_server.frontends.{front_end}.main").main(*arguments) or 0

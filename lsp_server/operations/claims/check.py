@@ -1,5 +1,6 @@
 """`check` and `index`."""
 
+from contextlib import nullcontext
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from lsp_server.claims.failing import is_failing
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.summary import not_analysed, unknowns
 from lsp_server.contracts.base import Result
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.envelope import EnvelopeResult
 from lsp_server.contracts.grades import Basis, Mode, Severity
 from lsp_server.contracts.progress import Reporter
@@ -15,6 +17,7 @@ from lsp_server.history.checks import record_check
 from lsp_server.history.recording import Run
 from lsp_server.operations.claims.fields import Depth, Imports, Tools
 from lsp_server.operations.request import Cli, Metavar, Request
+from lsp_server.redaction.scans import scans_kept_in
 from lsp_server.session import Session
 from lsp_server.workspace.wording import counted
 
@@ -74,6 +77,13 @@ class IndexResult(Result):
 
 def check(session: Session, request: CheckRequest, reporter: Reporter) -> CheckResult:
     session = session.tracked_part() if request.tracked else session
+    # A server has in memory what it has searched.
+    keeps_scans = session.caller is FrontEnd.CLI and not request.no_cache
+    with scans_kept_in(session.workspace.cache_dir) if keeps_scans else nullcontext():
+        return _checked(session, request, reporter)
+
+
+def _checked(session: Session, request: CheckRequest, reporter: Reporter) -> CheckResult:
     run = Run(session.history, "check", request.model_dump(mode="json"), reporter)
     query = Query(
         mode=request.mode,

@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from lsp_server.contracts.claims import Claim, Evidence
@@ -62,7 +63,7 @@ def show_claim(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None
     out.line(
         styled(one_line(place), "bold"), ": ", styled(title, f"bold {colour}"), styled(f" ({grades})", "dim")
     )
-    for line in textwrap.wrap(one_line(claim.message), max(out.width - 2, 20), break_long_words=False):
+    for line in _wrapped(claim.message, out.width - 2, at_hyphens=True):
         out.line("  ", line)
     paths = [] if claim.suppressed else paths_in(evidences)
     code = [each for each in evidences if each.location == location and each.kind not in NOT_CODE]
@@ -93,11 +94,16 @@ def show_claim(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None
 
 
 def _field(out: Output, label: str, text: str, style: str = "") -> None:
-    lines = textwrap.wrap(
-        one_line(text), max(out.width - _LABEL_WIDTH - 2, 20), break_long_words=False, break_on_hyphens=False
-    )
-    for at, line in enumerate(lines):
+    for at, line in enumerate(_wrapped(text, out.width - _LABEL_WIDTH - 2, at_hyphens=False)):
         out.line("  ", styled(("" if at else label).ljust(_LABEL_WIDTH), "dim"), styled(line, style))
+
+
+@lru_cache(maxsize=1024)
+def _wrapped(text: str, width: int, *, at_hyphens: bool) -> list[str]:
+    text, width = one_line(text), max(width, 20)
+    if 0 < len(text) <= width:
+        return [text]
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=at_hyphens)
 
 
 def _show_added_suppressions(added: Sequence[Mapping[str, Any]], out: Output) -> None:
