@@ -20,6 +20,14 @@ _Result = TypeVar("_Result")
 _MOST_ENGINES = 3
 
 
+class _Uncancellable(Reporter):
+    def __init__(self, outer: Reporter) -> None:
+        self._outer = outer
+
+    def say(self, message: str) -> None:
+        self._outer.say(message)
+
+
 class EngineHandle:
     """One engine, for one thread at a time, with its last report."""
 
@@ -45,8 +53,9 @@ class EngineHandle:
             return self._engine.with_program(snapshot, work)
 
     def store(self, reporter: Reporter) -> None:
+        """`reporter` can cancel the wait for the engine, but not the writing."""
         with self.locked(reporter) as engine:
-            engine.store(reporter)
+            engine.store(_Uncancellable(reporter))
 
     @contextmanager
     def analysed(self, snapshot: Snapshot, reporter: Reporter) -> Iterator[tuple[Engine, Report]]:

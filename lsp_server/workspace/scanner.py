@@ -1,11 +1,13 @@
 """Taking snapshots, of the working tree or of a commit."""
 
 import errno
+import io
 import os
 import stat
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,6 +51,7 @@ class Scanner:
         self._listing: Listing | None = None
         self._readings: dict[str, tuple[Stamp | None, _Reading]] = {}
         self._last = Snapshot({})
+        self._last_made_from: tuple[Listing, Sequence[str], Mapping[str, str], list[str]] | None = None
         self._lock = threading.Lock()
 
     def snapshot(
@@ -58,7 +61,7 @@ class Scanner:
         with self._lock:
             stale = None if changed is None else set(changed)
             listing = self._listing
-            if listing is None or stale is None or stale.difference(listing.paths):
+            if listing is None or stale is None or (stale and stale.difference(listing.paths)):
                 stale = None
                 listing = self.listing()
                 listed = set(listing.paths)
@@ -74,11 +77,21 @@ class Scanner:
                     return known[1]
                 return self._read(path)
 
-            unsaved = [path for path in buffers if not os.path.lexists(self._root / path)]
-            listing = listing._replace(paths=[*listing.paths, *unsaved])
+            unsaved = [path for path in buffers if not os.path.lexists(f"{self._root}/{path}")]
+            made_from, self._last_made_from = self._last_made_from, None
+            taken = None
+            if stale is not None and made_from and made_from[0] is listing:
+                _, last_exclude, last_buffers, last_unsaved = made_from
+                if (exclude, unsaved, buffers.keys()) == (last_exclude, last_unsaved, last_buffers.keys()):
+                    edited = {path for path, text in buffers.items() if text != last_buffers[path]}
+                    taken = _with_new_texts(self._last, {path: read(path) for path in stale | edited})
+            if taken is None:
+                whole = listing._replace(paths=[*listing.paths, *unsaved])
+                taken = _assemble(whole, exclude, read, self._link_problem)
             # The same object keeps its id, which takes a while to work out.
-            if (taken := _assemble(listing, exclude, read, self._link_problem)) != self._last:
+            if taken != self._last:
                 self._last = taken
+            self._last_made_from = listing, exclude, buffers, unsaved
             return self._last
 
     def listing(self) -> Listing:
@@ -112,8 +125,10 @@ class Scanner:
                 return known[1]
             if not stat.S_ISREG(status.st_mode):
                 return "it is not a regular file"
-            too_large = status.st_size > _size_limit(path)
-            reading = _TOO_LARGE if too_large else _from_bytes(path, Path(file).read_bytes())
+            reading: _Reading = _TOO_LARGE
+            if status.st_size <= _size_limit(path):
+                with io.FileIO(file) as opened:
+                    reading = _from_bytes(path, opened.readall())
         except FileNotFoundError:
             self._readings.pop(path, None)
             return None
@@ -176,6 +191,17 @@ def _assemble(
         elif reading and kind != "api_description":
             passed_over[path] = reading
     return Snapshot(files, passed_over, dict(others), tuple(excluded), scripts)
+
+
+def _with_new_texts(last: Snapshot, readings: Mapping[str, _Reading]) -> Snapshot | None:
+    """A save's shortcut, which looks at no other path. None if more has changed than the text of sources."""
+    files = dict(last.files)
+    for path, reading in readings.items():
+        if path not in files or not isinstance(reading, SourceFile) or may_be_script(path):
+            return None
+        files[path] = reading
+    _refuse_past_limit(sum(len(file.text) for file in files.values()))
+    return replace(last, files=files)
 
 
 def _unlisted(listing: Listing) -> Iterator[tuple[str, str]]:

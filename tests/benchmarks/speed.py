@@ -6,10 +6,12 @@
 It works on a copy of each folder, and exits 1 if a target is missed. Of a folder that holds Django itself,
 only `django/` is copied, and Django's targets apply. With --cold-only, each folder gets one cold check,
 which may take twice Bandit's time plus 3 s. Memory is read from /proc, so it needs Linux.
+A cold run has no cache of the workspace, but the user's compiled rules for the secret scanner.
 """
 
 import argparse
 import compileall
+import os
 import sys
 import tempfile
 import time
@@ -20,6 +22,8 @@ from statistics import median
 from typing import NamedTuple
 
 import lsp_server
+from lsp_server.frontends.idle import IDLE_SECONDS
+from lsp_server.redaction.scanner import find_tokens
 from tests.benchmarks.speed_edits import Edits
 from tests.benchmarks.speed_rig import PeakMemory, Rig, cpu_seconds, pin, resident_megabytes, timed_saves
 
@@ -264,7 +268,7 @@ class Rows:
     def idle(self):
         with self._rig.editor() as editor:
             editor.claims()
-            time.sleep(5)
+            time.sleep(2 * IDLE_SECONDS)
             before = cpu_seconds(editor.process.pid)
             time.sleep(10)
             yield Figure(
@@ -326,8 +330,12 @@ def main():
         "--more-code", nargs="+", type=Path, help="folders of packages for `scale` (default: those installed)"
     )
     options = parser.parse_args()
+    # What happens once after an installation is no part of any figure.
     compileall.compile_dir(Path(lsp_server.__file__).parent, quiet=1)
-    met = [each for folder in options.folders for each in measure(folder, options)]
+    with tempfile.TemporaryDirectory() as rules:
+        os.environ["KF_RULE_CACHE_DIR"] = rules
+        find_tokens("")
+        met = [each for folder in options.folders for each in measure(folder, options)]
     sys.exit(0 if all(met) else 1)
 
 

@@ -1,8 +1,10 @@
 import os
+import random
 
 import pytest
 
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.workspace import scanner
 from lsp_server.workspace.snapshot import MAX_FILE_BYTES
 from lsp_server.workspace.workspace import Workspace, find_root
 
@@ -188,3 +190,31 @@ def test_a_buffer_that_is_saved_and_closed_stays(project):
     project.write({"new.py": "saved"})
     workspace.buffers = {}
     assert [file.text for file in workspace.snapshot(changed=["new.py"]).files.values()] == ["saved"]
+
+
+def test_a_save_looks_at_no_other_path(project, monkeypatch):
+    workspace = project.write({"a.py": "one", "b.py": "two"}).workspace
+    workspace.buffers = {"a.py": "one"}
+    workspace.snapshot()
+    monkeypatch.delattr(scanner, "_assemble")
+    workspace.buffers = {"a.py": "three"}
+    assert [file.text for file in workspace.snapshot(changed=[]).files.values()] == ["three", "two"]
+
+
+def test_after_any_named_changes_a_snapshot_equals_a_fresh_one(project):
+    chance, names = random.Random(0), ["a.py", "b.py", "api.yaml", "page.html", "script", "x.js"]
+    texts = ["", "import a", "operationId: b", "\0", "x = 1\r\n"]
+    workspace = project.write(dict.fromkeys(names, "")).workspace
+    for _ in range(300):
+        name, text = chance.choice(names), chance.choice(texts)
+        move = chance.choice(["type", "type", "close", "write", "write", "delete"])
+        if move == "type":
+            workspace.buffers = {**workspace.buffers, name: text}
+        elif move == "close":
+            workspace.buffers = {other: held for other, held in workspace.buffers.items() if other != name}
+        elif move == "write":
+            project.write({name: text.encode()})
+        else:
+            (project.root / name).unlink(missing_ok=True)
+        taken = workspace.snapshot({"type": [], "delete": None}.get(move, [name]))
+        assert taken == Workspace(project.root).snapshot(buffers=workspace.buffers), (move, name, text)

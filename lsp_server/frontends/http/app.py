@@ -1,6 +1,7 @@
 """One route for each operation that HTTP offers."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from lsp_server.contracts.errors import Cancelled, ClaimantError, ErrorCode
 from lsp_server.frontends.http.access import AccessCheck
 from lsp_server.frontends.http.failures import failure
 from lsp_server.frontends.http.openapi import describe, method_and_path
+from lsp_server.frontends.idle import IdleWriter
 from lsp_server.frontends.unattended import LoggingReporter, run_unattended
 from lsp_server.operations.operation import Operation
 from lsp_server.operations.table import offered_by
@@ -29,10 +31,17 @@ DESCRIPTION_PATH = "/rfc/openapi.json"
 def create_app(workspace: Workspace, token: str, host: str = "127.0.0.1") -> FastAPI:
     session = Session(workspace, FrontEnd.HTTP)
     operations = [operation for operation in offered_by(FrontEnd.HTTP) if operation.route]
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    idle_writer = IdleWriter(session)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(idle_writer):
+            yield
+
+    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
     for operation in operations:
         method, path = method_and_path(operation)
-        app.add_route(path, _endpoint(session, operation), [method])
+        app.add_route(path, _endpoint(session, operation, idle_writer), [method])
     description = cache(lambda: describe(operations))
     app.add_route(DESCRIPTION_PATH, lambda _: JSONResponse(description()), ["GET"])
     app.add_exception_handler(HTTPException, _no_such_route)
@@ -40,7 +49,9 @@ def create_app(workspace: Workspace, token: str, host: str = "127.0.0.1") -> Fas
     return app
 
 
-def _endpoint(session: Session, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(
+    session: Session, operation: Operation, idle_writer: IdleWriter
+) -> Callable[[Request], Awaitable[Response]]:
     def respond(body: bytes | None, path_arguments: dict[str, Any]) -> Response:
         arguments = {} if body is None else parse_json(body, "The request body")
         if not isinstance(arguments, dict):
@@ -54,6 +65,8 @@ def _endpoint(session: Session, operation: Operation) -> Callable[[Request], Awa
             return await run_in_threadpool(respond, body, request.path_params)
         except ClaimantError as error:
             return failure(error)
+        finally:
+            idle_writer.postpone()
 
     return endpoint
 

@@ -153,6 +153,7 @@ class ClaimFeed:
             not_analysed = sorted({gap.file_path for gap in view.judgement.gaps})
             project.client.announce("claimsChanged", {**project.label(), "not_analysed": not_analysed})
         self._tell_what_was_left_out(view)
+        project.idle_writer.postpone()
         self._on_judged()
 
     async def _preview(self) -> None:

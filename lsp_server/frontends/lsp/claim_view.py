@@ -13,6 +13,7 @@ from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.spans import PathStep
 from lsp_server.frontends.lsp.places import FileView, Places
 from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.frontends.lsp.protocol import DiagnosticWithSteps
 from lsp_server.frontends.lsp.publisher import SOURCE, FileDiagnostics
 
 _LEVEL_BY_BASIS = {
@@ -37,7 +38,11 @@ class _Grounds(NamedTuple):
 
     claim: Claim
     paths: _Paths
-    files: list[FileView]
+    files: dict[str, FileView]
+
+    def still_hold(self, claim: Claim, paths: _Paths, places: Places) -> bool:
+        is_same = (self.claim, self.paths) == (claim, paths)
+        return is_same and all(places.file(name) is file for name, file in self.files.items())
 
 
 class ClaimView:
@@ -55,12 +60,15 @@ class ClaimView:
             if not claim.location.file_path:
                 continue
             paths = judgement.paths(claim.id)
-            names = [claim.location.file_path, *(step.span.file_path for path in paths for step in path)]
-            grounds = _Grounds(claim, paths, [places.file(name) for name in names])
             known = reusable.get(claim.id)
-            diagnostic = known[1] if known and known[0] == grounds else _diagnostic(claim, paths, places)
+            if known and known[0].still_hold(claim, paths, places):
+                grounds, diagnostic = known
+            else:
+                names = {claim.location.file_path, *(step.span.file_path for path in paths for step in path)}
+                grounds = _Grounds(claim, paths, {name: places.file(name) for name in names})
+                diagnostic = _diagnostic(claim, paths, places)
             self._made[claim.id] = (grounds, diagnostic)
-            by_file[grounds.files[0]].append(diagnostic)
+            by_file[places.file(claim.location.file_path)].append(diagnostic)
         self.entries: dict[Path, FileDiagnostics] = {
             file.path: FileDiagnostics(file.uri, diagnostics, file.document)
             for file, diagnostics in by_file.items()
@@ -85,13 +93,14 @@ class ClaimView:
 
 def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic:
     steps = [
-        types.DiagnosticRelatedInformation(
-            places.locate(step.span), step.note if len(paths) == 1 else f"Path {number}: {step.note}"
-        )
+        {
+            "location": places.locate_as_json(step.span),
+            "message": step.note if len(paths) == 1 else f"Path {number}: {step.note}",
+        }
         for number, path in enumerate(paths, 1)
         for step in path
     ]
-    return types.Diagnostic(
+    return DiagnosticWithSteps(
         range=places.locate(claim.location).range,
         message=f"{claim.message}\n{claim.advice.advice}" if claim.advice else claim.message,
         # The protocol numbers its levels from the most severe, so the lower level is the larger number.
@@ -99,6 +108,6 @@ def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic
         code=claim.type,
         source=SOURCE,
         tags=[types.DiagnosticTag.Unnecessary] if claim.type == "dead_code" else None,
-        related_information=steps or None,
+        steps=steps,
         data={"claim_id": claim.id},
     )

@@ -1,7 +1,7 @@
 """Where a workspace's files and spans are, in the editor's terms, as of one moment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsprotocol import types
@@ -23,6 +23,8 @@ class FileView:
     mapper: Mapper
     content: Document | str
     """The open document, or the text on disk."""
+    locations: dict[Span, object] = field(default_factory=dict)
+    """As JSON, for the spans that were asked for."""
 
     @property
     def document(self) -> Document | None:
@@ -58,6 +60,13 @@ class Places:
     def locate(self, place: Location | Span) -> types.Location:
         view = self.file(place.file_path)
         return types.Location(view.uri, view.mapper.range(place))
+
+    def locate_as_json(self, span: Span) -> object:
+        """For the steps of paths, which are thousands and mostly repeat."""
+        view = self._views.get(span.file_path) or self.file(span.file_path)
+        if (location := view.locations.get(span)) is None:
+            location = view.locations[span] = {"uri": view.uri, "range": view.mapper.range_as_json(span)}
+        return location
 
     def _view(self, name: str, content: Document | str) -> FileView:
         if isinstance(content, Document):

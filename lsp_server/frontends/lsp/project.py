@@ -11,6 +11,7 @@ from lsprotocol import types
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.progress import SILENT, Reporter
+from lsp_server.frontends.idle import IdleWriter
 from lsp_server.frontends.lsp.background import SerialTask
 from lsp_server.frontends.lsp.client import explain
 from lsp_server.frontends.lsp.documents import Document
@@ -36,6 +37,7 @@ class OpenProject:
         """Workspaces inside this one that the editor has open too, and that speak for their own files."""
         self.tasks: list[SerialTask] = []
         self.session = Session(workspace, FrontEnd.LSP)
+        self.idle_writer = IdleWriter(self.session)
         self._told: dict[str, set[str]] = {}
         self.store = self.root
         self.imports_reports = False
@@ -63,7 +65,10 @@ class OpenProject:
     def run(
         self, operation: str, arguments: Mapping[str, Any], reporter: Reporter = SILENT
     ) -> dict[str, Any]:
-        return operation_named(operation).run(self.session, arguments, reporter).model_dump(mode="json")
+        try:
+            return operation_named(operation).run(self.session, arguments, reporter).model_dump(mode="json")
+        finally:
+            self.idle_writer.postpone()
 
     def hold(self, name: str, document: Document | None) -> None:
         others = {other: held for other, held in self.documents.items() if other != name}

@@ -11,6 +11,9 @@ import logging
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
+import attrs
+import msgspec
+from cattrs import Converter
 from lsprotocol import types
 from lsprotocol.converters import get_converter
 from pygls.exceptions import JsonRpcException
@@ -35,6 +38,13 @@ class Refusal(JsonRpcException):
         cancelled = error.code is ErrorCode.CANCELLED
         code = types.LSPErrorCodes.RequestCancelled if cancelled else types.LSPErrorCodes.RequestFailed
         return cls(str(error), code.value, StructuredError.of(error).model_dump(mode="json") | more)
+
+
+@attrs.define
+class DiagnosticWithSteps(types.Diagnostic):
+    """Its `relatedInformation` is JSON already. As lsprotocol's objects, it took most of a save's time."""
+
+    steps: list[dict[str, object]] = attrs.field(factory=list)
 
 
 class Protocol(JsonRPCProtocol):
@@ -97,11 +107,25 @@ class Protocol(JsonRPCProtocol):
         except JsonRpcException:
             return types.ErrorCodes.InvalidParams, f"The parameters of {message['method']} are not valid."
         self.handle_message(typed)
+        # At once, since its handler starts later and takes a while.
+        self.shut_down = self.shut_down or message["method"] == types.SHUTDOWN
         return None
 
     def _receive_response(self, message: dict[str, Any]) -> None:
         # Whoever asked needs to know only that the editor refused, so an error reads as False.
         self._handle_response(message.get("id", ""), message.get("result", False))
+
+    def _send_data(self, data: Any) -> None:
+        """One save can move a megabyte of paths, which `json` would take five times as long to write."""
+        assert self.writer
+        try:
+            body = msgspec.json.encode(data if isinstance(data, dict) else self.as_json(data))
+        except (TypeError, ValueError):
+            # Such as half a character, which only an escape can carry.
+            super()._send_data(data)
+            return
+        header = f"Content-Length: {len(body)}\r\nContent-Type: {self.CONTENT_TYPE}; charset={self.CHARSET}"
+        self.writer.write(f"{header}\r\n\r\n".encode() + body)
 
     def _refuse(self, request_id: int | str | None, code: types.ErrorCodes, problem: str) -> None:
         error = {"code": code.value, "message": problem}
@@ -141,10 +165,22 @@ class _Server(JsonRPCServer):
             _log.error("A handler failed. %s", error, exc_info=True)
 
 
+def _converter() -> Converter:
+    converter = get_converter()
+    plain = converter.get_unstructure_hook(types.Diagnostic)
+
+    def unstructure(diagnostic: types.Diagnostic) -> Any:
+        steps = isinstance(diagnostic, DiagnosticWithSteps) and diagnostic.steps
+        return plain(diagnostic) | ({"relatedInformation": steps} if steps else {})
+
+    converter.register_unstructure_hook(types.Diagnostic, unstructure)
+    return converter
+
+
 def connect(outgoing: BinaryIO, on_broken: Callable[[], None]) -> Protocol:
     # pygls logs a traceback for every error response; `_Server` logs those that are faults.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
-    protocol = _Server(Protocol, get_converter).protocol
+    protocol = _Server(Protocol, _converter).protocol
     assert isinstance(protocol, Protocol)
     protocol.set_writer(_Output(outgoing, on_broken))
     return protocol

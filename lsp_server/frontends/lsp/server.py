@@ -124,10 +124,11 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
 
         protocol.serve(method, handle)
 
-    def shut_down(_: object) -> None:
-        protocol.shut_down = True
+    async def shut_down(_: object) -> None:
         for folder in folders:
             folder.stop()
+        for folder in folders:
+            await folder.listing.in_thread(folder.project.idle_writer.close)
 
     on_document(types.TEXT_DOCUMENT_HOVER, reading.hover)
     on_document(types.TEXT_DOCUMENT_CODE_LENS, reading.code_lenses)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from typing import Any, BinaryIO
 
 import mcp_types as types
@@ -10,6 +11,7 @@ from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.envelope import StructuredError
 from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.contracts.progress import Reporter
+from lsp_server.frontends.idle import IdleWriter
 from lsp_server.frontends.mcp import resources, tools
 from lsp_server.frontends.mcp.pages import Page, Pages, as_text
 from lsp_server.frontends.mcp.protocol import Call, Connection, ProtocolError
@@ -35,12 +37,14 @@ def serve(workspace: Workspace, incoming: BinaryIO, outgoing: BinaryIO) -> None:
         "resources/list": lambda _: resources.list_resources(),
         "resources/read": lambda call: resources.read_resource(workspace, call.params.uri),
     }
-    Connection(handlers, _INSTRUCTIONS, outgoing).serve(incoming)
+    with closing(offered.idle_writer):
+        Connection(handlers, _INSTRUCTIONS, outgoing).serve(incoming)
 
 
 class _Tools:
     def __init__(self, workspace: Workspace) -> None:
         self._session = Session(workspace, FrontEnd.MCP)
+        self.idle_writer = IdleWriter(self._session)
         self._operations = {tools.tool_name(operation): operation for operation in offered_by(FrontEnd.MCP)}
         self._pages = Pages()
 
@@ -56,6 +60,8 @@ class _Tools:
             page = self._page(call.params.name, call.params.arguments or {}, _CallReporter(call))
         except ClaimantError as error:
             return _result(StructuredError.of(error).model_dump(mode="json"), is_error=True)
+        finally:
+            self.idle_writer.postpone()
         return _result(page, is_error=False)
 
     def _page(self, name: str, arguments: Mapping[str, Any], reporter: "_CallReporter") -> Page:

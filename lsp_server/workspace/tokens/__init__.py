@@ -42,6 +42,9 @@ def count_tokens(text: str) -> int:
 def _encoding() -> "Encoding":
     from tiktoken import Encoding
 
-    rows = map(bytes.split, gzip.decompress(VOCABULARY.read_bytes()).splitlines())
-    ranks = {b64decode(token): int(rank) for token, rank in rows}
-    return Encoding(TOKENIZER, pat_str="|".join(_PIECES), mergeable_ranks=ranks, special_tokens={})
+    with gzip.open(VOCABULARY) as file:
+        ranks = {b64decode(token): int(rank) for token, rank in map(bytes.split, file)}
+    encoding = Encoding(TOKENIZER, pat_str="|".join(_PIECES), mergeable_ranks=ranks, special_tokens={})
+    # The encoder has its own copy, and keeps these 30 MB only so that it can be pickled.
+    ranks.clear()
+    return encoding

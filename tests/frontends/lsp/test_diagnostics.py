@@ -267,6 +267,7 @@ async def test_an_open_file_has_diagnostics_before_a_large_index_is_done(plugin,
     await plugin.settle()
     # A full run sends each file once, so the first is a preview.
     assert [one.uri for one in plugin.published][:3] == [*[plugin.uri("store.py")] * 2, plugin.uri("far.py")]
+    assert plugin.published[0].diagnostics[0].code == "sql_injection"
 
 
 async def test_settings_apply_at_once_and_broken_ones_are_said_once(plugin, project):
