@@ -7,7 +7,6 @@ from pathlib import Path
 from lsp_server.redaction.credentials import merged
 from lsp_server.redaction.files import file_of, hidden, whole_values
 from lsp_server.redaction.reported import Reported
-from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.resources import source_digest
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, id_of_digests
 
@@ -22,6 +21,8 @@ def public_id(snapshot: Snapshot, cache_dir: Path | None = None, reported: Seque
     names = {path: f"{source.digest} {path}" for path, source in snapshot.files.items()}
     digests = {name: digest for name in names.values() if (digest := _known.get(name)) is not None}
     if len(digests) < len(names):
+        from lsp_server.workspace.cache import DiskCache
+
         cache = DiskCache(cache_dir, "masked_digests", source_digest("lsp_server.redaction"))
         stored = json.loads(cache.get(_ENTRY) or b"{}")
         for path, name in names.items():
