@@ -21,6 +21,7 @@ _GLUE = frozenset((Op.PHI, Op.UNDEFINED, Op.GLOBAL, Op.MAY_RAISE))
 """Their places say nothing about whether the code there runs."""
 _FOLLOWED = FOLDED | {Op.PHI, Op.BUILD}
 _RAISING = frozenset((Op.GLOBAL, Op.CONSTANT, Op.CALL, Op.RAISE))
+_MOST_OPERANDS = 32
 _SWITCHES = ("debug", "verbose", "trace", "enable", "disable", "flag", "dry_run", "mode")
 
 
@@ -64,13 +65,12 @@ def dead_code(program: Program, unit: Unit) -> tuple[DeadCode, ...]:
         if block.body[-1] in values or number in seen:
             continue
         pending = [number]
+        seen.add(number)
         for member in pending:
-            seen.add(member)
-            pending += [
-                s
-                for s in blocks[member].successors
-                if blocks[s].body[0] not in values and s not in seen and s not in pending
-            ]
+            for successor in blocks[member].successors:
+                if blocks[successor].body[0] not in values and successor not in seen:
+                    seen.add(successor)
+                    pending.append(successor)
         dead = [index for member in pending for index in blocks[member].body if index not in values]
         dead = [index for index in dead if _is_written(code, index)]
         cause = _cause(code, number, values, stopping)
@@ -78,8 +78,12 @@ def dead_code(program: Program, unit: Unit) -> tuple[DeadCode, ...]:
             regions.append(Region(tuple(dead), cause))
     reported = {index for region in regions for index in region.instructions}
     # `del name` leaves nothing but glue, so its other copies are known by that name.
-    deleted = [instructions[index] for index in reported if instructions[index].op is Op.UNDEFINED]
-    written = (n for n in values if instructions[n].op not in _GLUE or instructions[n] in deleted)
+    deleted = {instructions[index].name for index in reported if instructions[index].op is Op.UNDEFINED}
+    written = (
+        index
+        for index in values
+        if (one := instructions[index]).op not in _GLUE or (one.op is Op.UNDEFINED and one.name in deleted)
+    )
     live = (index for index in written if index not in reported)
     return (DeadCode(unit, tuple(regions), tuple(sorted(live))),) if regions else ()
 
@@ -104,8 +108,9 @@ def _cuts_off(code: Code, index: int) -> bool:
 
 
 def _may_be_constant(code: Code, index: int) -> bool:
+    """A quick test that spares most functions the propagation. It errs towards True."""
     pending, seen = [index], {index}
-    while pending:
+    while pending and len(seen) < _MOST_OPERANDS:
         instruction = code.instructions[pending.pop()]
         operands = instruction.args
         if instruction.op is Op.CALL and code.instructions[operands[0]].name == "len":

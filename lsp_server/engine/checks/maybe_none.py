@@ -18,6 +18,8 @@ class _Test(NamedTuple):
 
 
 _Values = dict[int, None]
+_FEW_VALUES = 8
+_MOST_VALUES = 32
 
 
 class MaybeNone(ForwardAnalysis[_Values]):
@@ -27,21 +29,24 @@ class MaybeNone(ForwardAnalysis[_Values]):
         self._relevant = code.through_phis(wanted)
         self._origins = {index for index in sorted(self._relevant) if is_origin(index)}
         self.on_edge: dict[tuple[int, int], _Values] = {}
+        self.anywhere: set[int] = set()
+        """Where too many values may be None at once, they count as such everywhere, so states stay small."""
         self._at_use: set[tuple[int, int]] = set()
         if self._origins or not self._relevant.isdisjoint(code.compared_with_none):
             super().__init__(code.body)
             self.run({})
 
     def __bool__(self) -> bool:
-        return bool(self._at_use)
+        return bool(self._at_use or self.anywhere)
 
     def at(self, use: int, value: int) -> bool:
         """Whether an operand of this instruction may be None."""
-        return (use, value) in self._at_use
+        return (use, value) in self._at_use or value in self.anywhere
 
     def transfer(self, block: int, state: _Values) -> Iterator[tuple[int, _Values]]:
-        own, maybe = self._blocks[block], self.live(state, block)
-        for index in own.body:
+        own = self._blocks[block]
+        maybe = dict(state) if len(state) <= _FEW_VALUES else self.live(state, block)
+        for index in own.body if maybe or not self._origins.isdisjoint(own.body) else ():
             if maybe:
                 maybe.pop(index, None)
                 if used := [(index, arg) for arg in self._instructions[index].args if arg in maybe]:
@@ -50,6 +55,9 @@ class MaybeNone(ForwardAnalysis[_Values]):
                         maybe.pop(value, None)
             if index in self._origins:
                 maybe[index] = None
+        if len(maybe) > _MOST_VALUES and len(maybe := self.live(maybe, block)) > _MOST_VALUES:
+            self.anywhere.update(maybe)
+            maybe = {}
         test = self._test(own.body[-1])
         for side, successor in enumerate(own.successors):
             edge = maybe
@@ -65,11 +73,11 @@ class MaybeNone(ForwardAnalysis[_Values]):
 
     def _through_phis(self, edge: _Values, source: int, target: int) -> _Values:
         phis = self._blocks[target].phis
-        if not (edge and phis):
+        if not (phis and (edge or self.anywhere)):
             return edge
         maybe = dict(edge)
         for phi, operand in zip(phis, self.phi_operands(source, target), strict=True):
-            if operand in edge:
+            if operand in edge or operand in self.anywhere:
                 maybe[phi] = None
             else:
                 maybe.pop(phi, None)

@@ -62,22 +62,44 @@ class _State(NamedTuple):
     way: Way = Way(())
 
 
+class _BlockScan:
+    """What the search asks about a block. It can come to a long one many times."""
+
+    def __init__(self, code: Code, block: int) -> None:
+        self._code, body = code, code.body.blocks[block].body
+        self.positions = {index: position for position, index in enumerate(body)}
+        self.first_stop = next((self.positions[index] for index in body if stops(code, index)), len(body))
+        self._users: dict[int, list[int]] = {}
+        for index in body:
+            for arg in code.instructions[index].args:
+                self._users.setdefault(arg, []).append(index)
+        self._vettings: dict[int, int] = {}
+
+    def first_vetting(self, value: int) -> int:
+        """The position of the first instruction that a None may not get past."""
+        if value not in self._vettings:
+            users = (index for index in self._users.get(value, ()) if may_vet(self._code, index, value))
+            self._vettings[value] = next(map(self.positions.__getitem__, users), len(self.positions))
+        return self._vettings[value]
+
+
 class NonePaths:
     def __init__(self, code: Code, wanted: set[int], origins: Callable[[int], Sequence[Way]]) -> None:
         """Follows the values in `wanted`. `origins` says how an instruction's own result can be None."""
         self._code, self._blocks, self._instructions = code, code.body.blocks, code.instructions
         self._origins = origins
         self._steps_left = _STEPS_PER_FUNCTION
+        self._scans: dict[int, _BlockScan] = {}
         self.maybe = MaybeNone(code, wanted, origins)
 
     def ways_to(self, use: int, value: int, conditions: frozenset[Fact] = frozenset()) -> Iterator[Way]:
         """One for each origin. Its conditions are those on the parameters; its path stops before `use`."""
-        if not self.maybe.at(use, value):
+        if not (self._steps_left and self.maybe.at(use, value)):
             return
         number = self._code.block_of[use]
         facts = conditions | {is_none(term_of(self._code, value))}
         pending = [_State(number, value, facts)] if can_hold(facts) else []
-        before: int | None = self._blocks[number].body.index(use)
+        before: int | None = self._scan(number).positions[use]
         seen, finished = set(), set()
         for _ in range(min(_STEPS_PER_USE, self._steps_left)):
             if not pending:
@@ -96,22 +118,28 @@ class NonePaths:
                     finished.add(way.path[0])
                     yield way
 
+    def _scan(self, block: int) -> _BlockScan:
+        if block not in self._scans:
+            self._scans[block] = _BlockScan(self._code, block)
+        return self._scans[block]
+
     def _through_block(self, state: _State, before: int | None) -> list[_State]:
-        body = self._blocks[state.block].body[:before]
+        scan = self._scan(state.block)
+        end = len(scan.positions) if before is None else before
+        if scan.first_vetting(state.holder) < end or (not state.is_raising and scan.first_stop < end):
+            return []
         states = [state]
-        for index in reversed(body):
-            instruction, holder = self._instructions[index], states[0].holder
-            if instruction.op in CALLS and not state.is_raising and stops(self._code, index):
-                return []
-            if holder == index:
-                states = [found for way in self._origins(index) if (found := self._at_origin(states[0], way))]
-            if not states or (holder in instruction.args and may_vet(self._code, index, holder)):
-                return []
-        defined = {index for index in body if index >= len(self._code.body.parameters)}
+        if scan.positions.get(state.holder, end) < end:
+            states = [found for way in self._origins(state.holder) if (found := self._at_origin(state, way))]
+        parameters = len(self._code.body.parameters)
+
+        def is_from_before(term: Term) -> bool:
+            return all(leaf < parameters or scan.positions.get(leaf, end) >= end for leaf in leaves(term))
+
         return [
-            one._replace(facts=frozenset(fact for fact in one.facts if defined.isdisjoint(leaves(fact[0]))))
+            one._replace(facts=frozenset(fact for fact in one.facts if is_from_before(fact[0])))
             for one in states
-            if all(defined.isdisjoint(leaves(term)) for term, _ in one.guards)
+            if all(is_from_before(term) for term, _ in one.guards)
         ]
 
     def _at_origin(self, state: _State, way: Way) -> _State | None:
@@ -130,6 +158,7 @@ class NonePaths:
 
     def _into_predecessors(self, state: _State, use_block: int) -> Iterator[_State]:
         block = self._blocks[state.block]
+        is_head = state.block <= max(block.predecessors)
         # The last one yielded is tried first, and the way into a loop is shorter than the way round it.
         for position, source in reversed(list(enumerate(block.predecessors))):
             operands = {phi: self._instructions[phi].args[position] for phi in block.phis}
@@ -137,7 +166,7 @@ class NonePaths:
                 operands.get(state.holder, state.holder),
                 self.maybe.on_edge.get((source, state.block)),
             )
-            if maybe is None or (holder != _FOUND and holder not in maybe):
+            if maybe is None or not (holder == _FOUND or holder in maybe or holder in self.maybe.anywhere):
                 continue
             if source >= state.block and state.guards:
                 continue  # The same test in an earlier round would seem to explain the guard.
@@ -145,7 +174,7 @@ class NonePaths:
             if operands:
                 terms = {phi: term_of(self._code, arg) for phi, arg in operands.items()}
                 facts, guards = substituted(facts, terms), substituted(guards, terms)
-            if source < state.block <= max(block.predecessors):
+            if is_head and source < state.block:
                 facts = _before_first_round(facts)
             last = self._instructions[self._blocks[source].body[-1]]
             is_raising = last.op is Op.MAY_RAISE and self._blocks[source].successors[1] == state.block

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 from lsp_server.contracts.grades import Basis, Severity
@@ -214,9 +215,8 @@ class _Origins:
         if code.instructions[index].op in CALLS:
             if index not in self._calls:
                 callee = code.callee(index)
-                self._calls[index] = (
-                    self._from_callee(index, callee) if callee else _from_library(code, index)
-                )
+                ways = self._from_callee(index, callee) if callee else _from_library(code, index)
+                self._calls[index] = [] if ways and not callee and self._is_known_key(index) else ways
             return self._calls[index]
         if not code.is_literal_none(index):
             return []
@@ -224,6 +224,22 @@ class _Origins:
         if is_implicit and _may_end_in_failure(code, index):
             return []
         return [Way((Note(code.unit, index, "this can end without `return`" if is_implicit else "None"),))]
+
+    def _is_known_key(self, index: int) -> bool:
+        """Whether it asks for a key that this function has put there."""
+        receiver, *keys = self._code.instructions[index].args
+        return bool(keys) and (receiver, term_of(self._code, keys[0])) in self._stored_keys
+
+    @cached_property
+    def _stored_keys(self) -> set[tuple[int, Term]]:
+        code, stored = self._code, set[tuple[int, Term]]()
+        receivers = {one.args[0] for one in code.instructions if one.op in CALLS}
+        for index, one in enumerate(code.instructions):
+            if one.op is Op.STORE_ITEM and one.args[0] in receivers:
+                stored.add((one.args[0], term_of(code, one.args[1])))
+            elif one.op is Op.BUILD and index in receivers:
+                stored.update((index, term_of(code, key)) for key in one.args[::2])
+        return stored
 
     def _from_callee(self, index: int, callee: Callee) -> list[Way]:
         code = self._code
@@ -288,9 +304,9 @@ def _parses_arguments(program: Program, unit: Unit) -> bool:
     if code is None:
         return False
     given = {number for number, one in enumerate(code.body.parameters) if one.name not in ("self", "cls")}
-    return any(
-        (one.op is Op.METHOD and not given.isdisjoint(code.through_phis({one.args[0]})))
-        or (one.op in CALLS and not given.isdisjoint(one.args) and _PARSER.match(code.library_name(index)))
+    receivers = code.through_phis({one.args[0] for one in code.instructions if one.op is Op.METHOD})
+    return not given.isdisjoint(receivers) or any(
+        one.op in CALLS and not given.isdisjoint(one.args) and _PARSER.match(code.library_name(index))
         for index, one in enumerate(code.instructions)
     )
 
@@ -316,7 +332,7 @@ def _from_library(code: Code, index: int) -> list[Way]:
             default = instruction.args[_WITH_DEFAULT[last]]
         if default is not None or "*" in instruction.labels:
             may_be_none = default is not None and code.is_literal_none(default)
-    if not may_be_none or _is_known_key(code, index):
+    if not may_be_none:
         return []
     name = name.removeprefix("dict.")
     note = Note(code.unit, index, f"`{name or last}` can return None")
@@ -326,15 +342,6 @@ def _from_library(code: Code, index: int) -> list[Way]:
 @remembered()
 def _listed_in_template(program: Program) -> frozenset[str]:
     return frozenset(spelled_out(program.library.kinds["null_deref"].template.names))
-
-
-def _is_known_key(code: Code, index: int) -> bool:
-    """Whether it asks for a key that this function has put there."""
-    receiver, *keys = code.instructions[index].args
-    built = code.instructions[receiver]
-    stored = [one.args[1] for one in code.instructions if one.op is Op.STORE_ITEM and one.args[0] == receiver]
-    stored += built.args[::2] if built.op is Op.BUILD else ()
-    return bool(keys) and term_of(code, keys[0]) in [term_of(code, key) for key in stored]
 
 
 def _at_call(code: Code, index: int, callee: Callee, way: Way, passed: int | None) -> frozenset[Fact] | None:

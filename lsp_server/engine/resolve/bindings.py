@@ -42,12 +42,11 @@ COMPUTED = Binding("computed")
 def scope_of(module: ir.Module | None, key: str) -> ScopeBindings:
     if module is None or (body := module.functions.get(key)) is None or body.kind not in ("module", "class"):
         return ScopeBindings()
-    bindings: dict[str, tuple[Binding, ...]] = {}
+    found: dict[str, dict[Binding, None]] = {}
     for instruction in body.instructions:
         if instruction.op is Op.BIND:
-            known = bindings.get(instruction.name, ())
-            if (binding := binding_of(body, instruction.args[0])) not in known:
-                bindings[instruction.name] = (*known, binding)
+            found.setdefault(instruction.name, {})[binding_of(body, instruction.args[0])] = None
+    bindings = {name: tuple(distinct) for name, distinct in found.items()}
     if body.kind == "module":
         return ScopeBindings(
             bindings,
@@ -93,10 +92,10 @@ def _exported(module: ir.Module) -> frozenset[object] | None:
 
 
 def _assigners(module: ir.Module, bindings: dict[str, tuple[Binding, ...]]) -> dict[str, tuple[str, ...]]:
-    assigners: dict[str, tuple[str, ...]] = {}
+    assigners: dict[str, dict[str, None]] = {}
     for key in (one.name for group in bindings.values() for one in group if one.kind == "function"):
         method = module.functions.get(key)
         for instruction in method.instructions if method else ():
-            if instruction.op is Op.STORE_ATTRIBUTE and key not in assigners.get(instruction.name, ()):
-                assigners[instruction.name] = (*assigners.get(instruction.name, ()), key)
-    return assigners
+            if instruction.op is Op.STORE_ATTRIBUTE:
+                assigners.setdefault(instruction.name, {})[key] = None
+    return {name: tuple(keys) for name, keys in assigners.items()}

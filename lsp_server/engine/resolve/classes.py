@@ -43,6 +43,8 @@ def lineage(program: Program, unit: Unit) -> tuple[Class | Lib, ...]:
             lines.append(list(lineage(program, parent.unit)))
         elif parent != Lib("object"):
             lines.append([parent or Lib(f"?.{named.name.rpartition('.')[2]}".rstrip("."))])
+    if len(lines) == 1:
+        return (Class(unit), *lines[0])
     return (Class(unit), *_merged([*lines, [line[0] for line in lines if line]]))
 
 
@@ -58,10 +60,11 @@ def member(program: Program, unit: Unit, name: str, after: Unit | None) -> Membe
 
 @remembered(on_cycle=())
 def descendants(program: Program, unit: Unit) -> tuple[Unit, ...]:
-    found = [unit]
+    found, seen = [unit], {unit}
     for parent in found:
         for child in listed(program, "subclass", parent.short_name):
-            if child not in found and Class(parent) in lineage(program, child):
+            if child not in seen and Class(parent) in lineage(program, child):
+                seen.add(child)
                 found.append(child)
     return tuple(found[1:])
 

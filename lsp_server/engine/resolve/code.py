@@ -75,16 +75,20 @@ class Code:
 
     def variable_name(self, index: int) -> str:
         """The variable that holds this value, if any does."""
-        pending = [index]
+        pending, seen = [index], {index}
         for value in pending:
             if value < len(self.body.parameters):
                 return self.body.parameters[value].name
-            for instruction in self.instructions:
-                if instruction.op is Op.BIND and instruction.args[0] == value:
-                    return instruction.name
+            if value in self._first_names:
+                return self._first_names[value]
             if self.instructions[value].op is Op.PHI:
-                pending += [arg for arg in self.instructions[value].args if arg not in pending]
+                pending += [arg for arg in self.instructions[value].args if arg not in seen]
+                seen.update(self.instructions[value].args)
         return ""
+
+    @cached_property
+    def _first_names(self) -> dict[int, str]:
+        return {one.args[0]: one.name for one in reversed(self.instructions) if one.op is Op.BIND}
 
     def meaning(self, index: int) -> Atom | None:
         """What a value is, where it can be only one thing."""

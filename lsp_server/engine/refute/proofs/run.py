@@ -1,6 +1,7 @@
 """Works out what is certain about each value of one function, on every path through it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -144,7 +145,8 @@ class FunctionRun(Frame, ForwardAnalysis[State]):
         code, blocks = self.body.instructions, self.body.blocks
         if not any(one.op is Op.MAY_RAISE for one in code):
             return False
-        names = [one.name for one in code if one.op is Op.BIND] + [one.name for one in self.body.parameters]
+        names = Counter([one.name for one in code if one.op is Op.BIND])
+        names.update(one.name for one in self.body.parameters)
         protected = {
             number
             for block in blocks
@@ -157,7 +159,7 @@ class FunctionRun(Frame, ForwardAnalysis[State]):
                 later = body[position + 1 :]
                 if (
                     one.op is Op.BIND
-                    and names.count(one.name) > 1
+                    and names[one.name] > 1
                     and any(other.op not in _HARMLESS for other in later)
                 ):
                     is_seen = later[-1].op is Op.MAY_RAISE and not any(
