@@ -35,7 +35,11 @@ def copies_elsewhere(pattern: Pattern, files: Files) -> list[Candidate]:
     home, hashes = pattern.anchor.file_path, pattern.key_hashes
     if not hashes:
         return []
-    holders = [other for other in files.relatives(home) if hashes <= other.key_hashes and other.path != home]
+    holders = [
+        other
+        for other in files.relatives(home)
+        if all(map(other.key_hashes.__contains__, hashes)) and other.path != home
+    ]
     return [copy for holder in holders for copy in pattern.copies(holder)]
 
 
@@ -62,7 +66,7 @@ def has_bearing(pattern: Pattern, source: Source) -> bool:
 
 def _share(pattern: Pattern, source: Source) -> float:
     """How much of the span's text, by its unmasked lines, is somewhere in the file."""
-    weights, shared = pattern.key_weights, pattern.key_hashes & source.key_hashes
+    weights, shared = pattern.key_weights, [one for one in pattern.key_hashes if one in source.key_hashes]
     return sum(map(weights.__getitem__, shared)) / sum(weights.values()) if shared else 0
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 
 from lsp_server.anchors.anchor import Anchor, Place
 from lsp_server.anchors.outline import NamedPart, indentation
-from lsp_server.anchors.source import Source, mark_of, mark_of_start, words_of
+from lsp_server.anchors.source import Source, hash_of, mark_of, mark_of_start, words_of
 from lsp_server.workspace.masks import MASKS, gaps_in
 
 # Longer spans are compared line by line, since comparing words takes quadratic time.
@@ -84,12 +84,12 @@ class Pattern:
         return len(set(self.words)) >= 4 and sum(map(len, self.words)) >= 24
 
     @cached_property
-    def key_hashes(self) -> frozenset[int]:
-        return frozenset(hash(key) for index, key in enumerate(self.keys) if index not in self._masked)
+    def key_hashes(self) -> frozenset[bytes]:
+        return frozenset(hash_of(key) for index, key in enumerate(self.keys) if index not in self._masked)
 
     @cached_property
-    def key_weights(self) -> dict[int, int]:
-        return {hash(key): min(len(key), 60) for key in self.keys if hash(key) in self.key_hashes}
+    def key_weights(self) -> dict[bytes, int]:
+        return {hash_of(key): min(len(key), 60) for key in self.keys if hash_of(key) in self.key_hashes}
 
     def copies(self, source: Source) -> list[Candidate]:
         """Where the same lines stand, whatever their indentation. Of very many, the nearest."""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zlib
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
@@ -25,6 +26,10 @@ def mark_of(key: str) -> str:
 def mark_of_start(start: str) -> str:
     """The mark of any line that starts like this. That of a whole line would confirm a guess at the rest."""
     return f"{mark_of(start)}/{len(start)}"
+
+
+def hash_of(key: str) -> bytes:
+    return array("q", [hash(key)]).tobytes()
 
 
 def words_of(key: str) -> list[str]:
@@ -54,9 +59,9 @@ class Source:
         return [key for key in map(str.strip, self.lines) if key]
 
     @cached_property
-    def key_hashes(self) -> frozenset[int]:
-        """Small enough to keep for every file of a workspace, unlike `keys`."""
-        return frozenset(map(hash, map(str.strip, self.text.split("\n"))))
+    def key_hashes(self) -> bytes:
+        """Each key's `hash_of`, joined. Small enough to keep for every file of a workspace, unlike a set."""
+        return array("q", set(map(hash, map(str.strip, self.text.split("\n"))))).tobytes()
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.progress import Reporter
+from lsp_server.frontends.memory import release_free_memory
 from lsp_server.session import Session
 
 IDLE_SECONDS = 5.0
@@ -40,6 +41,7 @@ class IdleWriter:
         # An engine that is busy is passed over, since the end of its work starts the timer again.
         with suppress(Cancelled):
             self._session.store_summaries(_Impatient(patience))
+        release_free_memory()
 
 
 class _Impatient(Reporter):

@@ -103,6 +103,11 @@ class Scanner:
         self._listing = listing
         return listing
 
+    def last_read(self, path: str) -> str | None:
+        """The file's text in the last snapshot."""
+        file = self._last.files.get(path)
+        return file.text if file else None
+
     def _link_problem(self, path: str) -> str | None:
         if "." in path.rpartition("/")[2] or not (link := self._root / path).is_symlink():
             return None

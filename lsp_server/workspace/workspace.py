@@ -130,7 +130,10 @@ class Workspace:
         relative = self.relative(path)
         if (unsaved := self.buffers.get(relative)) is not None:
             return with_newlines(unsaved)
-        return read_text(self.root / relative, MAX_FILE_BYTES, relative)
+        text = read_text(self.root / relative, MAX_FILE_BYTES, relative)
+        # Callers keep it, and one copy of each file is enough.
+        known = self._scanner.last_read(relative) if "_scanner" in vars(self) else None
+        return known if known is not None and known == text else text
 
     def paths(self) -> list[str]:
         """Every file of the workspace, in any language."""

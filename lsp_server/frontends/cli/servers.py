@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lsp_server.frontends.cli.common import Invocation, format_option, workspace_options
+from lsp_server.frontends.memory import use_one_heap
 
 if TYPE_CHECKING:
     from lsp_server.workspace.workspace import Workspace
@@ -60,4 +61,5 @@ def _workspace(invocation: Invocation) -> "Workspace":
 
 def _start(front_end: str, *arguments: object) -> int:
     gc.enable()  # The command line turns it off, for commands that end soon.
+    use_one_heap()
     return import_module(f"lsp_server.frontends.{front_end}.main").main(*arguments) or 0

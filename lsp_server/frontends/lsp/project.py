@@ -16,6 +16,7 @@ from lsp_server.frontends.lsp.background import SerialTask
 from lsp_server.frontends.lsp.client import explain
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.state import ServerState
+from lsp_server.frontends.memory import release_free_memory
 from lsp_server.operations.table import operation_named
 from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
@@ -69,6 +70,7 @@ class OpenProject:
             return operation_named(operation).run(self.session, arguments, reporter).model_dump(mode="json")
         finally:
             self.idle_writer.postpone()
+            release_free_memory()
 
     def hold(self, name: str, document: Document | None) -> None:
         others = {other: held for other, held in self.documents.items() if other != name}
