@@ -1,14 +1,18 @@
 """The name by which a snapshot is shown. The digest of its real text would confirm a guess at a secret."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsp_server.redaction.credentials import merged
 from lsp_server.redaction.files import file_of, hidden, whole_values
 from lsp_server.redaction.reported import Reported
 from lsp_server.workspace.resources import source_digest
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, id_of_digests
+
+if TYPE_CHECKING:
+    from lsp_server.workspace.cache import DiskCache
 
 _MOST_REMEMBERED = 200_000
 _ENTRY = "all files"
@@ -18,16 +22,16 @@ _known: dict[str, str] = {}
 
 def public_id(snapshot: Snapshot, cache_dir: Path | None = None, reported: Sequence[Reported] = ()) -> str:
     """Its `id`, but of the masked text. With `cache_dir`, later processes need not search each file again."""
-    names = {path: f"{source.digest} {path}" for path, source in snapshot.files.items()}
+    names = _names(snapshot)
     digests = {name: digest for name in names.values() if (digest := _known.get(name)) is not None}
     if len(digests) < len(names):
-        from lsp_server.workspace.cache import DiskCache
-
-        cache = DiskCache(cache_dir, "masked_digests", source_digest("lsp_server.redaction"))
+        cache = _cache(cache_dir)
         stored = json.loads(cache.get(_ENTRY) or b"{}")
         for path, name in names.items():
             if name not in digests:
-                digests[name] = stored[name] if name in stored else _masked_digest(path, snapshot.files[path])
+                digests[name] = (
+                    stored[name] if name in stored else masked_digest(path, snapshot.files[path].text)
+                )
         if len(_known) > _MOST_REMEMBERED:
             _known.clear()
         _known.update(digests)
@@ -42,6 +46,29 @@ def public_id(snapshot: Snapshot, cache_dir: Path | None = None, reported: Seque
     return id_of_digests(by_path)
 
 
-def _masked_digest(path: str, source: SourceFile) -> str:
-    secrets = file_of(source.text, path).credentials
-    return SourceFile.of(hidden(source.text, secrets).text).digest if secrets else ""
+def masked_digest(path: str, text: str) -> str:
+    secrets = file_of(text, path).credentials
+    return SourceFile.of(hidden(text, secrets).text).digest if secrets else ""
+
+
+def not_yet_searched(snapshot: Snapshot, cache_dir: Path | None) -> dict[str, SourceFile]:
+    stored = json.loads(_cache(cache_dir).get(_ENTRY) or b"{}")
+    names = _names(snapshot).items()
+    return {path: snapshot.files[path] for path, name in names if name not in stored and name not in _known}
+
+
+def keep_masked_digests(snapshot: Snapshot, by_path: Mapping[str, str], cache_dir: Path | None) -> None:
+    names, cache = _names(snapshot), _cache(cache_dir)
+    digests = {names[path]: digest for path, digest in by_path.items()}
+    _known.update(digests)
+    cache.write([(_ENTRY, "", json.dumps(json.loads(cache.get(_ENTRY) or b"{}") | digests).encode())])
+
+
+def _names(snapshot: Snapshot) -> dict[str, str]:
+    return {path: f"{source.digest} {path}" for path, source in snapshot.files.items()}
+
+
+def _cache(cache_dir: Path | None) -> "DiskCache":
+    from lsp_server.workspace.cache import DiskCache
+
+    return DiskCache(cache_dir, "masked_digests", source_digest("lsp_server.redaction"))

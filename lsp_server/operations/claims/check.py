@@ -7,6 +7,7 @@ from pydantic import Field
 
 from lsp_server.claims.failing import is_failing
 from lsp_server.claims.inputs import Query
+from lsp_server.claims.repo_suppressions import settings_for
 from lsp_server.claims.summary import not_analysed, unknowns
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.callers import FrontEnd
@@ -17,6 +18,7 @@ from lsp_server.history.checks import record_check
 from lsp_server.history.recording import Run
 from lsp_server.operations.claims.fields import Depth, Imports, Tools
 from lsp_server.operations.request import Cli, Metavar, Request
+from lsp_server.redaction.prefetch import prefetching
 from lsp_server.redaction.scans import scans_kept_in
 from lsp_server.session import Session
 from lsp_server.workspace.wording import counted
@@ -85,19 +87,23 @@ def check(session: Session, request: CheckRequest, reporter: Reporter) -> CheckR
 
 def _checked(session: Session, request: CheckRequest, reporter: Reporter) -> CheckResult:
     run = Run(session.history, "check", request.model_dump(mode="json"), reporter)
+    workspace, repo_suppressions = session.workspace, not request.no_repo_suppressions
+    snapshot = workspace.snapshot(settings=settings_for(workspace, repo_suppressions=repo_suppressions))
     query = Query(
         mode=request.mode,
         templates=request.template,
         paths=request.paths,
         min_basis=request.min_basis,
-        repo_suppressions=not request.no_repo_suppressions,
+        repo_suppressions=repo_suppressions,
         configured=True,
         tools=request.with_,
         imports=[session.workspace.named_file(path, session.caller) for path in request.import_],
         since=request.since,
         use_cache=not request.no_cache,
+        snapshot=snapshot,
     )
-    judgement = session.checker.check(query, reporter)
+    with prefetching(snapshot, None if request.no_cache else workspace.cache_dir):
+        judgement = session.checker.check(query, reporter)
     for message in (*judgement.notes, *judgement.failures):
         reporter.say(message)
     failing = 0
