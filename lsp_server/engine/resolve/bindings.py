@@ -95,7 +95,7 @@ def _assigners(module: ir.Module, bindings: dict[str, tuple[Binding, ...]]) -> d
     assigners: dict[str, dict[str, None]] = {}
     for key in (one.name for group in bindings.values() for one in group if one.kind == "function"):
         method = module.functions.get(key)
-        for instruction in method.instructions if method else ():
-            if instruction.op is Op.STORE_ATTRIBUTE:
-                assigners.setdefault(instruction.name, {})[key] = None
+        code = method.instructions if method else ()
+        for name in [one.name for one in code if one.op is Op.STORE_ATTRIBUTE]:
+            assigners.setdefault(name, {})[key] = None
     return {name: tuple(keys) for name, keys in assigners.items()}

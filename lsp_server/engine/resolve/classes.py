@@ -76,7 +76,7 @@ def ancestors(program: Program, unit: Unit) -> list[Unit]:
 
 def attribute(program: Program, owner: Atom, name: str) -> Meaning:
     """As `names.attribute`, with what a class inherits."""
-    if isinstance(owner, Class | Instance):
+    if type(owner) is Class or type(owner) is Instance:
         return found.meaning if (found := member(program, owner.unit, name, None)) else ()
     return own_attribute(program, owner, name)
 

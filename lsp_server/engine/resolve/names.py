@@ -54,8 +54,18 @@ def defined(program: Program, owner: Unit, name: str) -> Meaning:
     bindings = own.bindings
     if own.is_rebound or COMPUTED in bindings:
         return (Variable(owner, name),)
-    if len(bindings) == 1 and bindings[0].kind == "function":
-        return (Func(Unit(owner.path, bindings[0].name)),)
+    # These lead to no other name, and so need no query of their own to end a circle.
+    if len(bindings) == 1 and not (only := bindings[0]).attributes:
+        if only.kind == "function":
+            return (Func(Unit(owner.path, only.name)),)
+        if only.kind == "class":
+            return (Class(Unit(owner.path, only.name)),)
+        if only.kind == "constant":
+            return (Variable(owner, name),)
+        if only.kind == "import" and isinstance(
+            source := resolve_module(program, owner.path, only.name), Lib
+        ):
+            return attribute(program, source, only.value) if isinstance(only.value, str) else (source,)
     is_followed = bindings or (not owner.name and star_imports(program, owner.path))
     return _followed(program, owner, name) if is_followed else ()
 
@@ -98,17 +108,16 @@ def imported(program: Program, path: str, module: str, member: ir.Constant) -> M
 
 def attribute(program: Program, owner: Atom, name: str) -> Meaning:
     """Of a class, only what its own body defines."""
-    match owner:
-        case Lib():
-            return (Lib(program.library.member(owner.name, name)),)
-        case Class():
-            return defined(program, owner.unit, name)
-        case Namespace():
-            body = body_of(program, owner)
-            if found := (defined(program, body, name) if body else ()):
-                return found
-            return (inner,) if (inner := submodule(program, owner, name)) else ()
-    return ()
+    if isinstance(owner, Lib):
+        return (Lib(program.library.member(owner.name, name)),)
+    if isinstance(owner, Class):
+        return defined(program, owner.unit, name)
+    if not isinstance(owner, Namespace):
+        return ()
+    body = body_of(program, owner)
+    if found := (defined(program, body, name) if body else ()):
+        return found
+    return (inner,) if (inner := submodule(program, owner, name)) else ()
 
 
 def dotted_name(program: Program, within: Unit, dotted: str) -> Meaning:

@@ -17,22 +17,20 @@ def references(program: Program, unit: Unit, body: ir.Function) -> dict[int, Mea
     own_class = classes.class_of_method(program, unit, body) if body.parameters and body.parent else None
     selves = {0} if own_class and classes.method_kind(body) != "static" else set()
     instructions = body.instructions
+    globals_read: dict[str, Meaning] = {}
     for index, instruction in enumerate(instructions):
         if (op := instruction.op) not in _NAMING:
             continue
         meaning: Meaning = ()
         if op is Op.GLOBAL:
-            meaning = names.global_name(program, unit.path, instruction.name)
+            if (name := instruction.name) not in globals_read:
+                globals_read[name] = names.global_name(program, unit.path, name)
+            meaning = globals_read[name]
         elif op is Op.ATTRIBUTE or op is Op.METHOD:
             base = instruction.args[0]
             if base in found and instructions[base].op is not Op.METHOD:
-                meaning = tuple(
-                    [
-                        one
-                        for atom in found[base]
-                        for one in classes.attribute(program, atom, instruction.name)
-                    ]
-                )
+                for atom in found[base]:
+                    meaning += classes.attribute(program, atom, instruction.name)
             elif own_class and (base in selves or _is_super(body, base)):
                 after = None if base in selves else own_class
                 meaning = (
