@@ -15,12 +15,13 @@ from lsp_server.engine.facts import Examination, Finding, Gap, GapKind, Options,
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.loader import Loader
 from lsp_server.engine.models.catalogue import library_for, wanted_types
+from lsp_server.engine.patterns import pattern_findings
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.table import RouteTable
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.findings import FindingBuilder
-from lsp_server.engine.taint.search.resolution import CallCount
-from lsp_server.engine.taint.search.spread import Outcome, Spread
+from lsp_server.engine.taint.search.paths import find_paths
+from lsp_server.engine.taint.search.reachability import Reach, Search
 from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import Snapshot
@@ -38,9 +39,8 @@ class Analyser:
         self._indexed: Snapshot | None = None
         self._is_analysed = False
         self.routes = RouteTable(self.program)
-        self._spread = Spread(self.program)
+        self._search = Search(self.program)
         self._checks = Checks(self.program, texts)
-        self._calls = CallCount()
         self._builder = FindingBuilder(self.program, texts)
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
@@ -59,16 +59,16 @@ class Analyser:
                 else nullcontext()
             ) as take_over:
                 self.routes.update(descriptions)
-                outcome = self._spread.run(self.routes.inputs)
-                if take_over and not outcome.is_out_of_time:
+                reach = self._search.run()
+                if take_over and not reach.is_out_of_time:
                     take_over()
             checked = self._checks.run(auditor.review_null if auditor else None)
-            findings = [*self._findings(outcome, auditor), *checked.findings]
+            findings = [*self._findings(reach, auditor), *checked.findings]
         finally:
             program.reporter = SILENT
         self._is_analysed = True
         findings.sort(key=lambda finding: (finding.span, finding.type))
-        report = self._report(snapshot, outcome, findings, checked.gaps)
+        report = self._report(snapshot, reach, findings, checked.gaps)
         self._loader.is_analysed = not any(gap.kind == "deadline" for gap in report.gaps)
         return report
 
@@ -96,18 +96,25 @@ class Analyser:
     def store(self, reporter: Reporter) -> None:
         self._loader.store(reporter)
 
-    def _findings(self, outcome: Outcome, auditor: "Auditor | None") -> Iterator[Finding]:
+    def _findings(self, reach: Reach, auditor: "Auditor | None") -> Iterator[Finding]:
         program, builder = self.program, self._builder
         wanted = sum(program.library.kinds[name].bit for name in self._wanted)
-        paths = [path for path in outcome.paths.found if path.hit.bit & wanted]
+        deepest = program.options.max_depth
+        paths = [path for path in find_paths(reach) if path.hit.bit & wanted]
         if auditor:
-            paths = [path for path in auditor.sift(outcome.solutions, paths) if path.hit.bit & wanted]
+            paths = [path for path in auditor.sift(self._search, reach, paths) if path.hit.bit & wanted]
+        for path in paths if deepest is not None else ():
+            if deepest is not None and path.calls > deepest:
+                reach.gaps.setdefault(path.hit.unit, ("budget", "a path into it passes the depth limit"))
+        paths = [path for path in paths if deepest is None or path.calls <= deepest]
         for finding, best in builder.of_paths(paths):
             yield auditor.review(finding, best) if auditor else finding
-        hits = [hit for solution in outcome.telling.values() for hit in solution.outputs.patterns]
-        yield from builder.of_patterns(
-            [hit for hit in hits if program.options.only or is_production(hit.unit.path)], wanted
+        patterns = (
+            one
+            for one in reach.patterns
+            if one.bit & wanted and (program.options.only or is_production(one.unit.path))
         )
+        yield from pattern_findings(program, self._texts, patterns)
 
     def _auditor(self) -> "Auditor | None":
         if self.program.options.mode is not Mode.AUDIT:
@@ -119,40 +126,24 @@ class Analyser:
 
         return Auditor(self.program, self._texts)
 
-    def _report(
-        self, snapshot: Snapshot, outcome: Outcome, findings: list[Finding], gaps: set[Gap]
-    ) -> Report:
+    def _report(self, snapshot: Snapshot, reach: Reach, findings: list[Finding], gaps: set[Gap]) -> Report:
         program = self.program
         gaps |= {Gap("unreadable", path, 0, reason) for path, reason in snapshot.passed_over.items()}
         for path, errors in program.errors.items():
             for line, reason in errors:
                 gaps.add(Gap("syntax", path, line, reason))
-        self._calls.update(outcome.solutions)
-        for (unit, _), solution in outcome.telling.items():
-            if solution.failure:
-                kind, reason = solution.failure
-                gaps.add(self._gap(kind, unit, reason))
-        gaps.update(
-            self._gap("budget", unit, "a path into it passes the depth limit")
-            for unit in outcome.paths.too_deep
-        )
-        if outcome.is_out_of_time:
+        gaps.update(self._gap(kind, unit, reason) for unit, (kind, reason) in reach.gaps.items())
+        if reach.is_out_of_time:
             gaps.add(Gap("deadline", "", 0, "the time limit came before all data was followed"))
-        elif not outcome.is_settled:
-            gaps.add(
-                Gap(
-                    "budget", "", 0, "data that passes through many shared variables in turn was not followed"
-                )
-            )
         functions = sum(program.function_counts.values())
-        total, resolved = self._calls.total, self._calls.resolved
+        total, resolved = reach.call_counts()
         whole = (
             max(0.0, 1 - len(gaps) / (functions + len(snapshot.passed_over)))
             if functions
             else float(not gaps)
         )
-        if outcome.is_out_of_time:
-            whole *= min(1.0, len({unit for unit, _ in outcome.solutions}) / max(functions, 1))
+        if reach.is_out_of_time:
+            whole *= min(1.0, len({unit for unit, _ in reach.outlines}) / max(functions, 1))
         coverage = round(whole * (resolved / total if total else 1.0), 4)
         ordered = tuple(sorted(gaps, key=lambda gap: (gap.file_path, gap.line, gap.reason)))
         files = len(program.modules)

@@ -128,6 +128,8 @@ class Rows:
         name = f"Save to diagnostic, p95 of {len(samples)} that change a flow"
         yield Figure(name, p95(samples), "s", self._targets.save)
         yield Figure("  median", median(samples), "s")
+        missed = "; ".join(edit.title for edit in editor.unanswered)
+        yield Figure("  edits whose claim did not appear", len(editor.unanswered), "", at_most=0, note=missed)
         for name, among, target in (
             ("Slowest save", seconds, self._targets.slowest_save),
             ("  of those that store input in a global", stores, None),

@@ -119,6 +119,8 @@ class Rig:
         """A new server, with these files open."""
         environment = self._environment | ({"CLAIMANT_STORE": str(store)} if store else {})
         with ScriptedEditor(self.root, env=environment, patience=600) as editor:
+            editor.unanswered = []
+            """The edits for which `timed_saves` saw no claim."""
             editor.start(initializationOptions={"prompts": True, "notifications": True})
             for name in opened:
                 editor.open(name)
@@ -135,7 +137,7 @@ def timed_saves(editor, edit, rest):
         diagnostics = editor.diagnostics_of(edit.file, editor.save(edit.file, text))
         seconds.append(time.perf_counter() - began)
         if has_claim and not edit.is_shown_by(diagnostics):
-            raise AssertionError(f"There is no claim when {edit.title}.")
+            editor.unanswered.append(edit)
     return seconds
 
 

@@ -18,13 +18,13 @@ VARIES: Final = object()
 FOLDED = frozenset((Op.BINARY, Op.UNARY, Op.COMPARE, Op.CONCAT, Op.ITEM, Op.SLICE, Op.METHOD))
 MAX_FOLDED = 4096
 """Bits of a number, characters of a string, or items of a tuple."""
-FAILURES = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+_FAILURES = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
 
 SPECIAL_NAMES = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow",
     "<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor", "@": "matmul",
 }  # fmt: skip
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -34,11 +34,20 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda one, many: one in many,
     "not in": lambda one, many: one not in many,
 }
-UNARY: dict[str, Callable[[Any], Any]] = {
+NUMERIC_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "int": int,
+    "float": float,
+    "abs": abs,
+    "ord": ord,
+    "round": round,
+}
+"""With one argument, these are folded as UNARY operators."""
+_UNARY: dict[str, Callable[[Any], Any]] = {
     "not": operator.not_,
     "-": operator.neg,
     "+": operator.pos,
     "~": operator.invert,
+    **NUMERIC_FUNCTIONS,
 }
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -83,7 +92,7 @@ def fold_each(op: Op, name: str, choices: Sequence[Sequence[Any]], limit: int) -
         return None
     try:
         results = [_apply(op, name, operands) for operands in product(*choices)]
-    except FAILURES:
+    except _FAILURES:
         return None
     are_small = (
         len(one) <= MAX_FOLDED if isinstance(one, list | tuple) else is_small(one) for one in results
@@ -97,18 +106,18 @@ def _apply(op: Op, name: str, operands: Sequence[Any]) -> Any:
     first, *rest = operands
     match op:
         case Op.UNARY:
-            return UNARY[name](first)
+            return _UNARY[name](first)
         case Op.COMPARE if name in ("is", "is not"):
             if any(isinstance(operand, bool | None) for operand in operands):
                 return (first is rest[0]) == (name == "is")
         # Python 2 takes b"a" and "a" for equal.
         case Op.COMPARE if not {bytes, str} <= set(map(type, operands)):
-            return COMPARISONS[name](first, rest[0])
+            return _COMPARISONS[name](first, rest[0])
         case Op.BINARY if name in ("%", "%=") and isinstance(first, str | bytes):
             if not _has_width(first):
                 return first % rest[0]
         case Op.BINARY:
-            return operator_for(name.removesuffix("="))(first, rest[0])
+            return _operator_for(name.removesuffix("="))(first, rest[0])
         case Op.FORMAT if not name and len(rest[0]) <= 3:  # A longer specification may have a huge width.
             return format(first, rest[0])
         case Op.CALL if name in _FUNCTIONS:
@@ -127,8 +136,8 @@ def _has_width(template: str | bytes) -> bool:
     return any(character.isdigit() or character == "*" for character in str(template))
 
 
-def operator_for(symbol: str) -> Callable[[Any, Any], Any]:
-    """It raises one of `FAILURES` where the result would be huge."""
+def _operator_for(symbol: str) -> Callable[[Any, Any], Any]:
+    """It raises one of `_FAILURES` where the result would be huge."""
     function = getattr(operator, f"__{SPECIAL_NAMES[symbol]}__")
 
     def apply(left: Any, right: Any) -> Any:

@@ -60,38 +60,6 @@ class Node(Struct, eq=False):
     and would get a stored value from this one where they must get `CYCLE`."""
 
 
-class _Version(Struct, eq=False):
-    value: Any
-    reads: tuple[Node, ...]
-    seen: tuple[Any, ...]
-
-
-class History:
-    """The former answers of one query, for when its inputs go through much the same changes again."""
-
-    def __init__(self, query: Callable[..., object], on_reuse: Callable[[tuple[Any, ...]], None]) -> None:
-        self.query = _query_of(query)
-        self.on_reuse = on_reuse
-        self._older: dict[_Key, list[_Version]] = {}
-        self._newer: dict[_Key, list[_Version]] = {}
-
-    def age(self) -> None:
-        """Forget what has not been of use since the last call."""
-        self._older, self._newer = self._newer, {}
-
-    def clear(self) -> None:
-        self._older, self._newer = {}, {}
-
-    def note(self, node: Node) -> None:
-        versions = self._newer.setdefault(node.key, [])
-        if not any(version.value is node.value for version in versions):
-            versions.append(_Version(node.value, node.reads, node.seen))
-
-    def others(self, node: Node) -> list[_Version]:
-        versions = (*self._older.get(node.key, ()), *self._newer.get(node.key, ()))
-        return [version for version in versions if version.value is not node.value]
-
-
 class Memo:
     __slots__ = (
         "_failure",
@@ -99,8 +67,6 @@ class Memo:
         "_open",
         "_owner",
         "current",
-        "disturbances",
-        "history",
         "nodes",
         "reading",
         "recorded",
@@ -116,9 +82,6 @@ class Memo:
         """What it has read so far."""
         self._open: list[Node] = []
         self._maybe_unused: list[Node] = []
-        self.disturbances = 0
-        """Rises whenever an answer falls under suspicion."""
-        self.history: History | None = None
         self.records = Records()
         self.recorded: dict[int, Node] = {}
         """The nodes that have a record, by its number."""
@@ -168,7 +131,7 @@ class Memo:
                 del self.nodes[node.key]
                 self.recorded.pop(node.record, None)
                 self._forget_reads(node)
-                # `Answers` or a history may still hold the node.
+                # `Answers` may still hold the node.
                 node.value, node.state, node.record = None, _STALE, NONE
         self._retry_failures()
 
@@ -179,7 +142,6 @@ class Memo:
     def _mark_suspect(self, changed: list[Node], numbers: set[int]) -> None:
         """All that depends on these inputs, in memory and in the records."""
         pending, marked = changed, self._maybe_unused
-        before = len(marked)
         while pending or numbers:
             while pending:
                 for reader in pending.pop().readers:
@@ -196,7 +158,6 @@ class Memo:
                         pending.append(node)
                         marked.append(node)
                 numbers = set()
-        self.disturbances += len(marked) - before
 
     def settle(self, node: Node, needs_value: bool = True) -> Any:
         """The answer of a node that is not fresh, or `CYCLE`."""
@@ -215,7 +176,7 @@ class Memo:
                 else:
                     holds = node.record != NONE and self._verifies_record(node)
                 if not holds:
-                    self._renew(node, state)
+                    self._renew(node)
                 if node.low == position and unfinished[-1] is not node:
                     self._note_cycle(unfinished[position:])
             except BaseException:
@@ -249,7 +210,7 @@ class Memo:
                 # Its record knows only a cycle of persistent answers, and so must not stand for it.
                 if member.value is _UNDECODED:
                     self.current = member
-                    self._renew(member, _STALE)
+                    self._renew(member)
 
     def has_valid_record(self, node: Node) -> bool:
         if node.record == NONE:
@@ -310,18 +271,14 @@ class Memo:
                 return False
         return True
 
-    def _renew(self, node: Node, state: str) -> None:
+    def _renew(self, node: Node) -> None:
         query, arguments = node.key
-        history = self.history if self.history and self.history.query is query else None
-        if history and state is _SUSPECT:
-            history.note(node)
         if node.reads:
             self._forget_reads(node)
         outer = self.reading
         reading = self.reading = {}
         try:
-            if not (history and self._reuses(node, history, reading)):
-                node.value = query.compute(self._owner, *arguments)
+            node.value = query.compute(self._owner, *arguments)
         finally:
             self.reading = outer
             if reading:
@@ -332,23 +289,6 @@ class Memo:
                         readers.add(node)
                     else:
                         read.readers = (*readers, node) if len(readers) < _FEW_READERS else {*readers, node}
-        if history:
-            history.note(node)
-
-    def _reuses(self, node: Node, history: History, reading: dict[Node, Any]) -> bool:
-        for version in history.others(node):
-            for read, before in zip(version.reads, version.seen, strict=True):
-                if read.state is not FRESH:
-                    # It may have been swept since, and another have taken its place.
-                    read = self.nodes.get(read.key) or self.nodes.setdefault(read.key, Node(read.key))
-                value = reading[read] = read.value if read.state is FRESH else self.settle(read)
-                if value is not before and value != before:
-                    break
-            else:
-                node.value = version.value
-                history.on_reuse(node.key[1])
-                return True
-        return False
 
     def _forget_reads(self, node: Node) -> None:
         for read in node.reads:
@@ -454,9 +394,3 @@ def recorded_arguments(
 ) -> list[Arguments]:
     """All that the records have for a query, or those whose first string, such as a path, is `about`."""
     return owner.memo.records.arguments_of(_query_of(query).name, about)
-
-
-def peek(owner: HasMemo, query: Callable[..., _Answer], *arguments: Hashable) -> _Answer:
-    """An answer that an up-to-date answer has read. Looking does not keep it from being forgotten."""
-    answer: _Answer = owner.memo.nodes[_query_of(query), arguments].value
-    return answer

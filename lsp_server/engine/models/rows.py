@@ -176,8 +176,8 @@ class Rendering(Row):
     """A list gives the endings of the names of the templates that are escaped."""
     inline: bool = False
     """`template` is the text itself."""
-    request: str = ""
-    """The type of the `request` that the framework adds."""
+    adds: dict[str, str] = {}
+    """The variables that the framework adds, each with its type."""
 
 
 class Model(Row):
@@ -205,7 +205,7 @@ class Model(Row):
     """The result remembers its receiver's settings and its own arguments, by position and keyword."""
     shared: bool = False
     """It is one object, which every function that handles a request reads and writes."""
-    tells_pages: tuple[Argument, str] | None = None
+    sets_page_global: tuple[Argument, str] | None = None
     """An argument that later pages can show, and the variable or function that gives it to them."""
     stores: Slot | None = None
     loads: Slot | None = None

@@ -52,8 +52,6 @@ class Program:
         """Brought up to date only for proofs, which alone read it."""
         self.facts: dict[Hashable, Any] = {}
         self.solved = 0
-        self.newly_solved: set[object] = set()
-        """The functions, each with its context, that were solved since the search last took note."""
         self.strict = bool(os.environ.get("CLAIMANT_STRICT"))
         """Whether an internal error is raised, and not reported as a gap. For tests."""
         self._scopes: dict[str, dict[str, ScopeBindings]] = defaultdict(dict)
@@ -165,12 +163,6 @@ class Program:
         """What another process has worked out from the same files, and from no facts."""
         self.memo.restore(records)
         self.memo.forget_recorded([(fact, key) for key in self.facts])
-
-    def assume(self, facts: Mapping[Hashable, Any]) -> None:
-        """Replace what is taken as known about the whole program."""
-        changed = [key for key in self.facts.keys() | facts.keys() if self.facts.get(key) != facts.get(key)]
-        with self.memo.changing([(fact, key) for key in changed]):
-            self.facts = {key: value for key, value in facts.items() if value is not None}
 
     def learn(self, key: Hashable, value: object) -> None:
         if self.facts.get(key) != value:

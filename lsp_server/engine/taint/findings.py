@@ -1,24 +1,23 @@
 """Puts what the solver found into words, and at its places in the text."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.patterns import public_name, quoted, written_name
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.flow.pages import UNESCAPED_PAGE
-from lsp_server.engine.taint.flow.results import Hit
+from lsp_server.engine.taint.domain.results import Hit
+from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
 from lsp_server.engine.taint.search.doubts import with_late_doubt
-from lsp_server.engine.taint.search.paths import Path
-
-_MAX_QUOTE = 60
+from lsp_server.engine.taint.search.paths import Path, step_order
 
 
 class FindingBuilder:
@@ -46,6 +45,7 @@ class FindingBuilder:
                     len(path.steps),
                     path.source.unit,
                     path.source.index,
+                    step_order(path.steps),
                 )
             )
             best = list({path.source: path for path in reversed(group)}.values())
@@ -55,42 +55,6 @@ class FindingBuilder:
             self._written[key] = earlier.get(key) or self._of_sink(span, best)
             findings.append((self._written[key], best))
         return findings
-
-    def of_patterns(self, hits: list[Hit], wanted: int, basis: Basis | None = None) -> list[Finding]:
-        """One finding for each wanted type and place: the one that assumes least."""
-        hits = sorted(
-            (hit for hit in hits if hit.bit & wanted), key=lambda hit: (hit.doubt, hit.message, hit.name)
-        )
-        best = {(hit.bit, self._program.span(hit.unit, hit.index)): hit for hit in reversed(hits)}
-        return [self._of_pattern(hit, basis) for hit in best.values()]
-
-    def _of_pattern(self, hit: Hit, basis: Basis | None) -> Finding:
-        template = self._program.library.by_bit[hit.bit]
-        span = self._program.span(hit.unit, hit.index)
-        subject = self._texts.subject(span)
-        called = self._sink_name(hit)
-        severity = template.severity
-        if template.serious_near and not self._mentions(hit.unit, template.serious_near):
-            severity = Severity.LOW
-        return Finding(
-            template.id,
-            template.cwe,
-            severity,
-            basis or (Basis.INFERRED if hit.doubt else Basis.PROVEN),
-            span,
-            subject.symbol,
-            subject.sink_text,
-            subject.ordinal,
-            hit.message.replace("{}", called),
-            sink=_library_name(hit.name),
-            assumptions=(
-                *([f"`{called}` is `{hit.name}`"] if hit.name and not hit.doubt else []),
-                *template.assumes,
-                "this line runs in production",
-            ),
-            broken_if=tuple(template.broken_if),
-            unknowns=(f"Assumed: {hit.doubt}",) if hit.doubt else (),
-        )
 
     def _one_for_each_record(self, paths: list[Path]) -> list[Path]:
         """A page that escapes nothing has one fault for each stored record, however often it shows it."""
@@ -139,7 +103,7 @@ class FindingBuilder:
             subject.sink_text,
             subject.ordinal,
             f"{source} reaches {sink}{best.hit.message}",
-            sink=_library_name(best.hit.name),
+            sink=public_name(best.hit.name),
             paths=tuple(self._steps(path, span, sink) for path in paths),
             assumptions=(
                 f"an attacker controls {source} at {self._place(best.steps[0].unit, best.steps[0].index)}",
@@ -160,7 +124,8 @@ class FindingBuilder:
 
     def _basis(self, path: Path) -> Basis:
         is_local = path.source.trust == "local" and not self._program.options.untrusted_local_input
-        if is_local or path.status.blocked & path.hit.bit:
+        is_vague = path.status.marks & Mark.WHOLE_OBJECT and sum(bool(step.doubt) for step in path.steps) > 1
+        if is_local or is_vague or path.status.blocked & path.hit.bit:
             return Basis.HEURISTIC
         return Basis.INFERRED if path.hit.doubt or any(step.doubt for step in path.steps) else Basis.PROVEN
 
@@ -189,27 +154,10 @@ class FindingBuilder:
             return "the HTML response"
         if instruction.op is Op.EMIT:
             return "the page unescaped"
-        written = self._quote(hit.unit, instruction.args[0]) if instruction.args else ""
-        span = self._program.span(hit.unit, hit.index)
-        text = " ".join(self._texts.at(span).split())
-        # A value's own place is where it was made, which for a variable is not where it is used.
-        if named := re.match(r"(?:await )?([\w.]+)(?=[(\[]| ?=)", text):
-            is_whole = instruction.op is not Op.METHOD or named[1].endswith(instruction.name)
-            written = named[1] if is_whole else instruction.name
-        return written if named or instruction.op is not Op.METHOD else instruction.name
-
-    def _mentions(self, unit: Unit, words: list[str]) -> bool:
-        body = self._program.modules[unit.path].functions[unit.name]
-        names = " ".join([unit.name, *(one.name for one in body.instructions)]).lower()
-        return any(word in names for word in words)
+        return written_name(self._program, self._texts, hit.unit, hit.index)
 
     def _quote(self, unit: Unit, index: int) -> str:
-        text = " ".join(self._texts.at(self._program.span(unit, index)).split())
-        return text if len(text) <= _MAX_QUOTE else f"{text[: _MAX_QUOTE - 3]}..."
+        return quoted(self._program, self._texts, unit, index)
 
     def _place(self, unit: Unit, index: int) -> str:
         return f"{unit.path}:{self._program.span(unit, index).start_line}"
-
-
-def _library_name(name: str) -> str:
-    return name.removeprefix("?.") if "." in name or not name else f"builtins.{name}"

@@ -23,6 +23,8 @@ from lsp_server.engine.ir.folding import VARIES, fold, fold_each
         (Op.METHOD, "split", ("a b",), VARIES),
         (Op.COMPARE, "is", ("a", "a"), VARIES),
         (Op.COMPARE, "==", (b"a", "a"), VARIES),
+        (Op.UNARY, "int", ("12",), 12),
+        (Op.UNARY, "int", ("a",), VARIES),
         (Op.CALL, "open", ("a",), VARIES),
     ],
 )

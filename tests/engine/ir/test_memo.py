@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from lsp_server.engine.ir.memo import History, Memo, is_known, remembered, tracked_input
+from lsp_server.engine.ir.memo import Memo, is_known, remembered, tracked_input
 
 
 class Cancelled(Exception):
@@ -15,18 +15,16 @@ class Cancelled(Exception):
 class Sheet:
     """A cell is a number and the names of other cells. Its total adds theirs, up to the first that is 0."""
 
-    def __init__(self, cells, has_history=True):
+    def __init__(self, cells):
         self.cells = dict(cells)
         self.memo = Memo(self)
-        self.computed, self.reused = [], []
+        self.computed = []
         self.cancels_at = None
-        self.history = History(total, on_reuse=lambda arguments: self.reused.append(*arguments))
-        self.memo.history = self.history if has_history else None
 
     def set(self, name, number, *others):
         with self.memo.changing([(cell, name)]):
             self.cells[name] = (number, *others)
-        self.computed, self.reused = [], []
+        self.computed = []
 
 
 @tracked_input
@@ -47,26 +45,7 @@ def total(sheet, name):
     return result
 
 
-def there_and_back(sheet):
-    for number in (2, 5, 2):
-        sheet.set("b", number)
-        answer = total(sheet, "a")
-    return answer
-
-
-def test_a_change_that_is_undone_computes_nothing():
-    sheet = Sheet({"a": (1, "b"), "b": (2,)})
-    assert there_and_back(sheet) == 3
-    assert (sheet.computed, sheet.reused) == ([], ["b", "a"])
-
-
-def test_without_a_history_it_is_computed_again():
-    sheet = Sheet({"a": (1, "b"), "b": (2,)}, has_history=False)
-    assert there_and_back(sheet) == 3
-    assert sorted(sheet.computed) == ["a", "b"]
-
-
-def test_a_reused_answer_follows_what_it_read_before_a_sweep():
+def test_a_swept_answer_is_computed_again_and_follows_changes():
     sheet = Sheet({"a": (1, "b"), "b": (2,)})
     total(sheet, "a")
     sheet.set("a", 1)
@@ -76,22 +55,9 @@ def test_a_reused_answer_follows_what_it_read_before_a_sweep():
 
     sheet.set("a", 1, "b")
     assert total(sheet, "a") == 3
-    assert "a" in sheet.reused
+    assert "b" in sheet.computed
     sheet.set("b", 7)
     assert total(sheet, "a") == 8
-
-
-@pytest.mark.parametrize(("ages", "computed"), [(1, []), (2, ["a"])])
-def test_a_history_forgets_what_a_whole_run_did_not_use(ages, computed):
-    sheet = Sheet({"a": (1,)})
-    total(sheet, "a")
-    sheet.set("a", 2)
-    total(sheet, "a")
-    for _ in range(ages):
-        sheet.history.age()
-    sheet.set("a", 1)
-    assert total(sheet, "a") == 1
-    assert sheet.computed == computed
 
 
 def test_a_change_reaches_each_of_many_readers():
@@ -113,15 +79,12 @@ def test_answers_equal_a_new_sheets_through_edits_sweeps_and_cancellations(seed)
     for _ in range(150):
         name = draw.choice(names)
         sheet.set(name, *draw.choice(spellings[name]))
-        sheet.memo.history = sheet.history if draw.random() < 0.8 else None
         if draw.random() < 0.2:
             sheet.cancels_at = draw.choice(names)
             with contextlib.suppress(Cancelled):
                 total(sheet, draw.choice(names))
             sheet.cancels_at = None
         for asked in draw.sample(names, 2):
-            assert total(sheet, asked) == total(Sheet(sheet.cells, has_history=False), asked)
+            assert total(sheet, asked) == total(Sheet(sheet.cells), asked)
         if draw.random() < 0.3:
             sheet.memo.sweep()
-        if draw.random() < 0.1:
-            sheet.history.age()

@@ -1,13 +1,11 @@
 """After any history of edits, the running server says what a cold run says."""
 
-import itertools
 import os
 import random
 
 import pytest
 
 from lsp_server.contracts.callers import FrontEnd
-from lsp_server.engine.taint.flow.results import SIZES
 from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
 from tests.client import Client
@@ -16,7 +14,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 STEPS = int(os.environ.get("CLAIMANT_EXACTNESS_STEPS", 25))
 SEEDS = os.environ.get("CLAIMANT_EXACTNESS_SEEDS", "1 2").split()
-MARGIN = 100
+BALLAST = 4000
 MODULES = ["alpha", "beta", "gamma", "pkg.delta", "pkg.epsilon", "pkg.zeta"]
 FUNCTIONS = ["first", "second", "third"]
 STATEMENTS = [
@@ -124,9 +122,9 @@ class History:
             self.editor.report_changes(old, new)
 
     def resize(self):
-        """Takes a program that is just under a size at which the budgets change to just over it, or back."""
-        file = self.project.root / "margin.py"
-        file.write_text("" if file.read_text() else ballast(MARGIN))
+        """Adds thousands of unrelated functions, or takes them away."""
+        file = self.project.root / "ballast.py"
+        file.write_text("" if file.read_text() else ballast(BALLAST))
         self.editor.report_changes(file.name)
 
     def switch_branch(self):
@@ -142,10 +140,10 @@ class History:
         return Client(Session(workspace, FrontEnd.CLI)).run("check", arguments)
 
 
-@pytest.mark.parametrize(("seed", "size"), list(zip(SEEDS, itertools.cycle(SIZES))))
-async def test_the_running_server_equals_a_cold_run(puller, project, seed, size):
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_the_running_server_equals_a_cold_run(puller, project, seed):
     chance = random.Random(seed)
-    project.write({"ballast.py": ballast(size - MARGIN), "margin.py": ""})
+    project.write({"ballast.py": ""})
     for branch in ("other", "main"):
         project.write(
             {"pkg/__init__.py": "", **{file_of(one): random_module(chance).encode() for one in MODULES}}

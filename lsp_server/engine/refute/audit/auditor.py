@@ -5,11 +5,10 @@ literals to where it ends, so the other routes that the solver merged into it ar
 A claim is refuted only if that holds at the sink itself, since values that we do not follow may reach it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
-
-from msgspec import structs
 
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.spans import Span
@@ -25,11 +24,11 @@ from lsp_server.engine.refute.audit.terms import Formula
 from lsp_server.engine.resolve.code import CALLS, Code
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Class, Func, Lib, Namespace, Unit
-from lsp_server.engine.taint.flow.results import Context, Hit, Slot, Solution
-from lsp_server.engine.taint.flow.taint import Home, Source, Taint
+from lsp_server.engine.taint.domain.results import CalleeInput, Flow, Hit, Key, Store
+from lsp_server.engine.taint.domain.taint import PASSED, Source, Taint
 from lsp_server.engine.taint.search.paths import Path, find_paths
+from lsp_server.engine.taint.search.reachability import Reach, Search
 
-Solutions = Mapping[tuple[Unit, Context], Solution]
 _Leg = tuple[Unit, int, tuple[int, ...], int | None]
 """A function, the instruction where data leaves it, the operands that may carry it, and its source there."""
 
@@ -51,17 +50,13 @@ class Auditor:
         self._legs: dict[tuple[Unit, int], list[_Leg]] = {}
         self._feasible: set[tuple[int, Span]] = set()
 
-    def sift(self, solutions: Solutions, paths: list[Path]) -> list[Path]:
+    def sift(self, search: Search, reach: Reach, paths: list[Path]) -> list[Path]:
         """The feasible paths; and for a sink that has none, those that it had, for `review` to refute."""
         feasible = paths
         asked: set[tuple[Unit, int]] = set()
         while ends := {end for path in feasible for end in _ends(path)} - asked:
             asked |= ends
-            solutions = {
-                key: self._without_infeasible(key[0], solution, ends, solutions)
-                for key, solution in solutions.items()
-            }
-            feasible = find_paths(self._program, solutions).found
+            feasible = find_paths(search.run(partial(self._may_be_taken, asked, reach)))
         self._feasible = {self._sink(path) for path in feasible}
         return feasible + [path for path in paths if self._sink(path) not in self._feasible]
 
@@ -120,28 +115,16 @@ class Auditor:
             self._runs[unit] = Runs(self._code(unit))
         return self._runs[unit]
 
-    def _without_infeasible(
-        self, unit: Unit, solution: Solution, ends: set[tuple[Unit, int]], solutions: Solutions
-    ) -> Solution:
-        flows = solution.outputs.flows
-        kept = [
-            (taint, target)
-            for taint, target in flows
-            if isinstance(target, Home)
-            or (end := _end_of(taint, target)) not in ends
-            or end[0] != unit
-            or self._is_possible(self._leg(end, taint, target, solutions)) is not False
-        ]
-        return (
-            solution
-            if len(kept) == len(flows)
-            else replace(solution, outputs=structs.replace(solution.outputs, flows=kept))
-        )
+    def _may_be_taken(self, asked: set[tuple[Unit, int]], reach: Reach, key: Key, flow: Flow) -> bool:
+        taint, target = flow
+        if isinstance(target, Store) or (end := _end_of(taint, target)) not in asked or end[0] != key.unit:
+            return True
+        return self._is_possible(self._leg(end, taint, target, reach)) is not False
 
-    def _leg(self, end: tuple[Unit, int], taint: Taint, target: Hit | Slot, solutions: Solutions) -> _Leg:
+    def _leg(self, end: tuple[Unit, int], taint: Taint, target: Hit | CalleeInput, reach: Reach) -> _Leg:
         unit, index = end
         origin = taint.origin
-        is_own = isinstance(origin, Source) and origin.unit == unit and not _is_recursive(unit, solutions)
+        is_own = isinstance(origin, Source) and origin.unit == unit and not _is_recursive(unit, reach)
         return (
             unit,
             index,
@@ -209,32 +192,35 @@ def _ends(path: Path) -> list[tuple[Unit, int]]:
     )
 
 
-def _end_of(taint: Taint, target: Hit | Slot) -> tuple[Unit, int]:
-    last = target if isinstance(target, Hit) else taint.trace[-1]
-    return last.unit, last.index
+def _end_of(taint: Taint, target: Hit | CalleeInput) -> tuple[Unit, int]:
+    """The sink, or the call. A call that stands nowhere in the code ends at no instruction."""
+    if isinstance(target, Hit):
+        return target.unit, target.index
+    call = next((step for step in reversed(taint.trace) if step.note.startswith(PASSED)), None)
+    return (call.unit, call.index) if call else (target.callee.unit, -1)
 
 
-def _is_recursive(unit: Unit, solutions: Solutions) -> bool:
+def _is_recursive(unit: Unit, reach: Reach) -> bool:
     """If so, input that it reads can come from another of its runs."""
-    pending = [key for key in solutions if key[0] == unit]
-    seen: set[tuple[Unit, Context]] = set()
+    pending = [key for key in reach.outlines if key.unit == unit and key.context.caller != "anyone"]
+    seen: set[Key] = set()
     while pending:
-        solution = solutions.get(pending.pop())
-        fresh = [key for key in (solution.outputs.callees if solution else ()) if key not in seen]
+        outline = reach.outlines.get(pending.pop())
+        fresh = [key for key in (outline.callees if outline else ()) if key not in seen]
         seen.update(fresh)
         pending += fresh
     return any(callee == unit for callee, _ in seen)
 
 
-def _carriers(code: Code, index: int, target: Hit | Slot) -> tuple[int, ...]:
+def _carriers(code: Code, index: int, target: Hit | CalleeInput) -> tuple[int, ...]:
     """The operands that may bring the data. Empty where it may come some other way."""
     instruction = code.instructions[index]
     if instruction.op not in CALLS:
         return instruction.args if instruction.op is Op.RETURN and isinstance(target, Hit) else ()
     first, *arguments = instruction.args
-    if isinstance(target, Slot):
+    if isinstance(target, CalleeInput):
         callee = code.callee(index)
-        is_plain = callee is not None and callee.unit == target.unit and not callee.head.free
+        is_plain = callee is not None and callee.unit == target.callee.unit and not callee.head.free
         is_static = is_plain and isinstance(code.meaning(first), Func | Namespace | Class)
         # A default that is left to stand may hold input.
         takes_all = callee is not None and len(arguments) + callee.takes_receiver >= len(

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.flow.taint import Step
-from lsp_server.engine.taint.search.gates import unread_test
+from lsp_server.engine.taint.domain.taint import Step
 from lsp_server.engine.taint.search.paths import Path
+from lsp_server.engine.taint.search.unread_tests import unread_test
 
 
 def with_late_doubt(program: Program, path: Path) -> Path:

@@ -1,20 +1,25 @@
-"""Joins the flows inside functions into whole paths: from each source, the best one to each sink."""
+"""Joins segments into whole paths: from each source, the best one to each sink."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.symbols import Class, Unit
-from lsp_server.engine.taint.flow.results import Context, Hit, Slot, Solution, budget_of
-from lsp_server.engine.taint.flow.taint import Home, Mark, Shared, Source, Status, Step, Taint, extended
+from lsp_server.engine.taint.domain.results import Hit, Store
+from lsp_server.engine.taint.domain.status import Mark, Status
+from lsp_server.engine.taint.domain.taint import Source, Step, extended
+from lsp_server.engine.taint.search.reachability import Link, Reach, Stored
+from lsp_server.engine.taint.search.segments import Segment
 
+MOST_SOURCES = 20
+MOST_SHARED_SOURCES = 3
+"""Whose paths through one place are shown, without and with an assumption. More would reach no other sink."""
 _TRUST_ORDER = ("remote", "local", "stored")
+_SHARED = "it is read after another part of the program has stored it"
 
 
 class Path(NamedTuple):
@@ -26,111 +31,127 @@ class Path(NamedTuple):
     """How many calls it descends through."""
 
 
-@dataclass
-class Paths:
-    found: list[Path] = field(default_factory=list)
-    shared: set[Shared] = field(default_factory=set)
-    """The lasting places that input reaches."""
-    too_deep: set[Unit] = field(default_factory=set)
-    """The functions that a path was not followed into."""
-    relatives: dict[Unit, tuple[Unit, ...]] = field(default_factory=dict)
-    """The classes that were taken to share their instances' fields."""
+class _Route(Struct, gc=False, eq=False):
+    """A path so far, as its last segment and the route before that."""
 
-    def still_holds(self, program: Program) -> bool:
-        """Given that no flow has changed."""
-        return all(_relatives(program, unit) == related for unit, related in self.relatives.items())
+    doubts: int
+    length: int
+    source: int
+    """Its position in `source_order`."""
+    segment: Segment
+    before: "_Route | None"
+
+    def __lt__(self, other: "_Route") -> bool:
+        """Breaks ties by the path itself, so that the order in which paths were found decides nothing."""
+        if self.segment is other.segment and self.before and other.before:
+            return self.before < other.before
+        return step_order(self.steps()) < step_order(other.steps())
+
+    def segments(self) -> list[Segment]:
+        return [*self.before.segments(), self.segment] if self.before else [self.segment]
+
+    def steps(self) -> tuple[Step, ...]:
+        if self.before is None:
+            return self.segment.steps
+        earlier, steps, end = self.before.steps(), self.segment.steps, self.before.segment.end
+        if isinstance(end, Store) and end.is_initial:
+            return extended(earlier, steps)
+        if steps and not steps[0].doubt:
+            return extended(earlier, (replace(steps[0], doubt=_SHARED), *steps[1:]))
+        return extended((*earlier[:-1], replace(earlier[-1], doubt=earlier[-1].doubt or _SHARED)), steps)
 
 
-_Onward = dict[Hashable, list[tuple[Taint, Hit | Slot | Home]]]
-
-
-def find_paths(program: Program, solutions: Mapping[tuple[Unit, Context], Solution]) -> Paths:
-    onward: _Onward = defaultdict(list)
-    for (unit, context), solution in solutions.items():
-        for flow in solution.outputs.flows:
-            origin = flow[0].origin
-            onward[Slot(unit, context, origin) if isinstance(origin, int) else origin].append(flow)
-    onward = _without_dead_ends(onward)
-    sources = [origin for origin in onward if isinstance(origin, Source)]
-    sources.sort(
-        key=lambda source: (_TRUST_ORDER.index(source.trust), source.unit, source.index, source.name)
-    )
-    paths = Paths()
-    visits: Counter[Hashable] = Counter()
-    for source in sources:
-        _follow(program, source, onward, visits, paths)
+def find_paths(reach: Reach) -> list[Path]:
+    paths = []
+    from_storage: dict[Hit, list[Link]] = defaultdict(list)
+    for link in reach.to_sinks:
+        segment = link.segment
+        assert type(segment.end) is Hit
+        if link.start:
+            from_storage[segment.end].append(link)
+        elif segment.source:
+            paths.append(Path(segment.source, segment.steps, segment.end, link.status, segment.calls))
+    routes = _routes({link.start for links in from_storage.values() for link in links if link.start})
+    for hit, links in from_storage.items():
+        paths += _paths_to(hit, links, routes)
     return paths
 
 
-def _follow(
-    program: Program, source: Source, onward: _Onward, visits: Counter[Hashable], paths: Paths
-) -> None:
-    """Shortest first, among the paths that assume least."""
-    budget, deepest = budget_of(program), program.options.max_depth
-    queue: list[tuple[bool, int, int, Hashable, tuple[Step, ...], int]] = [(False, 0, 0, source, (), 0)]
-    seen: set[Hashable] = set()
-    pushed = 0
+def source_order(source: Source) -> tuple[object, ...]:
+    return _TRUST_ORDER.index(source.trust), source.unit, source.index, source.name
+
+
+def step_order(steps: tuple[Step, ...]) -> tuple[object, ...]:
+    return tuple([(step.unit, step.index, step.note, step.doubt) for step in steps])
+
+
+def _routes(ends: set[Stored]) -> dict[Stored, list[_Route]]:
+    """The best routes to these: shortest first among those that assume least, and one for each source."""
+    useful = list(ends)
+    seen = set(ends)
+    onward: dict[Stored, list[tuple[Segment, int, Stored]]] = defaultdict(list)
+    starts: list[tuple[Segment, int, Stored]] = []
+    for stored in useful:
+        for start, segment, _ in () if stored.is_subsumed else stored.links:
+            doubts = segment.doubted + (not segment.end.is_initial)  # type: ignore[union-attr]
+            (onward[start] if start else starts).append((segment, doubts, stored))
+            if start and start not in seen:
+                seen.add(start)
+                useful.append(start)
+    sources = sorted({segment.source for segment, _, _ in starts if segment.source}, key=source_order)
+    position: dict[Source | None, int] = {source: number for number, source in enumerate(sources)}
+    queue = [
+        (
+            *(rank := (doubts, len(segment.steps), position[segment.source])),
+            id(stored),
+            _Route(*rank, segment, None),
+            stored,
+        )
+        for segment, doubts, stored in starts
+    ]
+    heapq.heapify(queue)
+    found: dict[Stored, list[_Route]] = {stored: [] for stored in useful}
     while queue:
-        doubted, _, _, place, before, calls = heapq.heappop(queue)
-        if place in seen or visits[place] >= budget.sources:
+        doubts, length, source, _, route, stored = heapq.heappop(queue)
+        if not _has_room(found[stored], doubts, source):
             continue
-        seen.add(place)
-        visits[place] += 1
-        for taint, target in onward.get(place, ()):
-            steps = extended(before, taint.trace)
-            if isinstance(target, Hit):
-                paths.found.append(Path(source, steps, target, taint.status, calls))
-                continue
-            if isinstance(target, Slot) and deepest is not None and calls >= deepest:
-                paths.too_deep.add(target.unit)
-                continue
-            is_doubted = doubted or taint.doubted
-            is_local = taint.status.marks & Mark.LOCAL
-            if isinstance(target, Home) and (
-                (is_local and target.of_instances) or (is_doubted and budget.is_thrifty)
-            ):
-                continue
-            following = (
-                [target] if isinstance(target, Slot) else _places(program, target, taint.status, paths)
-            )
-            for one in following:
-                pushed += 1
-                heapq.heappush(
-                    queue, (is_doubted, len(steps), pushed, one, steps, calls + isinstance(one, Slot))
-                )
-                if isinstance(one, Shared):
-                    paths.shared.add(one)
+        found[stored].append(route)
+        for segment, more, following in onward.get(stored, ()):
+            if _has_room(found[following], doubts + more, source):
+                rank = doubts + more, length + len(segment.steps) + 1, source
+                heapq.heappush(queue, (*rank, id(following), _Route(*rank, segment, route), following))
+    return found
 
 
-def _places(program: Program, home: Home, status: Status, paths: Paths) -> list[Shared]:
-    # Every read of a lasting place is an assumed step, so how certain the store was tells no two apart.
-    status = replace(status, marks=status.marks | Mark.DOUBTED)
-    if not home.of_instances:
-        return [Shared(home, status)]
-    related = paths.relatives[home.owner] = _relatives(program, home.owner)
-    return [Shared(Home(unit, True, home.path), status) for unit in related]
+def _has_room(routes: list[_Route], doubts: int, source: int) -> bool:
+    if len(routes) >= (MOST_SHARED_SOURCES if doubts else MOST_SOURCES):
+        return False
+    return source not in [route.source for route in routes]
 
 
-def _relatives(program: Program, unit: Unit) -> tuple[Unit, ...]:
-    """What one class's method stores, those of its ancestors and descendants may read."""
-    above = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
-    return (*above, *classes.descendants(program, unit))
-
-
-def _without_dead_ends(onward: _Onward) -> _Onward:
-    """Most calls that input is passed to lead to no sink."""
-    callers: dict[Hashable, list[Hashable]] = defaultdict(list)
-    useful: list[Hashable] = []
-    for place, flows in onward.items():
-        for _, target in flows:
-            (callers[target] if isinstance(target, Slot) else useful).append(place)
-    live = set(useful)
-    while useful:
-        more = set(callers.pop(useful.pop(), ())) - live
-        live |= more
-        useful += more
-    return {
-        place: [flow for flow in flows if not isinstance(flow[1], Slot) or flow[1] in live]
-        for place, flows in onward.items()
-        if place in live
-    }
+def _paths_to(hit: Hit, links: list[Link], routes: dict[Stored, list[_Route]]) -> Iterator[Path]:
+    ranked = []
+    for start, segment, status in links:
+        is_weak = bool(status.blocked & hit.bit or status.marks & (Mark.LOCAL | Mark.WHOLE_OBJECT))
+        doubted, length = segment.doubted, len(segment.steps)
+        ranked += [
+            (is_weak, one.doubts + doubted, one.length + length, one.source, segment, one, status)
+            for one in routes[start]  # type: ignore[index]
+        ]
+    best: dict[int, list[tuple[_Route, Status]]] = {}
+    ranks: dict[int, tuple[bool, int, int]] = {}
+    ranked.sort(key=itemgetter(0, 1, 2, 3))
+    for is_weak, doubts, length, source, segment, before, status in ranked:
+        if source not in ranks and len(ranks) >= (MOST_SHARED_SOURCES if doubts else MOST_SOURCES):
+            break
+        if ranks.setdefault(source, rank := (is_weak, doubts, length)) == rank:
+            best.setdefault(source, []).append((_Route(doubts, length, source, segment, before), status))
+    for equals in best.values():
+        route, status = (
+            min(equals, key=lambda one: (step_order(one[0].steps()), astuple(one[1])))
+            if len(equals) > 1
+            else equals[0]
+        )
+        segments = route.segments()
+        assert segments[0].source
+        yield Path(segments[0].source, route.steps(), hit, status, sum(one.calls for one in segments))

@@ -1,0 +1,113 @@
+"""What a function is given when anyone may call it: a request, routed input, or something unknown."""
+
+from typing import Any
+
+from lsp_server.engine import ir
+from lsp_server.engine.frameworks import shapes
+from lsp_server.engine.frameworks.inputs import inputs_of
+from lsp_server.engine.models.alphabets import alphabet_of
+from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.code import users_behaviour
+from lsp_server.engine.resolve.routes.handlers import entry_for_parameter, handlers_of
+from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.heap import GENERATOR, HeapObject
+from lsp_server.engine.taint.domain.taint import Taints, is_input, projected, qualified, restated
+from lsp_server.engine.taint.domain.values import ANY_TEXT, UNKNOWN, Value, join_all, with_taints
+from lsp_server.engine.taint.library import regexes
+from lsp_server.engine.taint.python import binding, containers, expressions, objects
+
+_TEXT = Lib("str", instance=True)
+
+
+def parameter(frame: Frame, position: int) -> Value:
+    declared, context = frame.body.parameters[position], frame.context
+    if frame.is_flow_insensitive:
+        value = _receiver(frame) if position == 0 else UNKNOWN
+    elif position < len(context.arguments):
+        value = context.arguments[position]
+    else:
+        value = binding.unknown_parameter(position)
+    if context.caller != "framework":
+        return _hinted(frame, declared, value)
+    inputs = inputs_of(frame.program, frame.unit, position) if handlers_of(frame.program, frame.unit) else ()
+    values = [
+        shaped(frame, shape, frame.source(source, "remote", frame.library.web_input, doubt=doubt))
+        for source, doubt, shape in inputs
+    ]
+    value = join_all(values) if values else _hinted(frame, declared, value)
+    return with_taints(value, value.taints + _from_rows(frame, declared.name))
+
+
+def _receiver(frame: Frame) -> Value:
+    """For working out the initial value of a field."""
+    owner = classes.class_of_method(frame.program, frame.unit, frame.body)
+    kind = classes.method_kind(frame.body)
+    if owner is None or kind == "static":
+        return UNKNOWN
+    return (
+        Value((Class(owner),)) if kind == "class" else frame.new(HeapObject(Class(owner), {}, is_open=True))
+    )
+
+
+def shaped(frame: Frame, shape: shapes.Shape, taints: Taints) -> Value:
+    """The value that a framework makes of input with these taints."""
+
+    def parts(named: tuple[tuple[str, shapes.Shape], ...]) -> dict[Any, Value]:
+        return {name: shaped(frame, one, projected(taints, name, frame.index)) for name, one in named}
+
+    match shape:
+        case shapes.Text():
+            return _text(frame, shape, taints)
+        case shapes.Closed(types) | shapes.Request(types):
+            return Value(types) if types else UNKNOWN
+        case shapes.Record(unit, fields):
+            return frame.new(HeapObject(Class(unit), parts(fields)))
+        case shapes.Constructed(unit, arguments):
+            return frame.call(Value((Class(unit),)), Arguments([], parts(arguments))) or UNKNOWN
+        case shapes.Items(element):
+            return objects.collection(frame, shaped(frame, element, taints))
+        case shapes.Keyed(items, rest):
+            return objects.mapping(frame, parts(items), shaped(frame, rest, taints), UNKNOWN)
+        case shapes.Provided(unit, types):
+            value = _provided(frame, unit)
+            return Value(types, value.taints) if types and value.atoms == UNKNOWN.atoms else value
+    assert isinstance(shape, shapes.Either)
+    return join_all([shaped(frame, one, taints) for one in shape.options])
+
+
+def _text(frame: Frame, text: shapes.Text, taints: Taints) -> Value:
+    safe = frame.library.injections if text.is_converted else 0
+    for pattern, method in text.matches:
+        if alphabet := alphabet_of(pattern):
+            safe |= regexes.safe_when_matched(frame.library, alphabet, method)
+    for doubt in text.doubts:
+        taints = qualified(taints, frame.step(doubt.note, doubt.assumption))
+    atoms = tuple(ANY_TEXT if atom == _TEXT else atom for atom in text.types)
+    return Value(atoms or UNKNOWN.atoms, restated(taints, safe=safe))
+
+
+def _hinted(frame: Frame, declared: ir.Parameter, value: Value) -> Value:
+    if declared.kind in ("*", "**"):
+        return value
+    value = expressions.with_hint(
+        frame.program, names.enclosing(frame.unit, frame.body), declared.annotation, value
+    )
+    is_unknown = value.atoms == UNKNOWN.atoms and not any(map(is_input, value.taints))
+    entry = entry_for_parameter(frame.program, frame.unit.path, declared.name) if is_unknown else None
+    return Value((Lib(entry.request, instance=True),), value.taints) if entry else value
+
+
+def _from_rows(frame: Frame, name: str) -> Taints:
+    if not frame.library.has_users_rows:
+        return ()
+    rows = [frame.library.behaviour(name), users_behaviour(frame.program, frame.unit, name)]
+    found = [pair for behaviour in rows if behaviour for pair in behaviour.parameter_sources]
+    return tuple([taint for row, mask in found for taint in frame.source(name, row.trust, mask)])
+
+
+def _provided(frame: Frame, unit: Unit) -> Value:
+    value = frame.call_as_framework(unit) or UNKNOWN
+    is_generator = any(obj.kind == GENERATOR for obj in frame.pointees(value))
+    return containers.element(frame, value) if is_generator else value

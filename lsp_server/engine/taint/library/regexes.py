@@ -1,0 +1,129 @@
+"""Regular expressions as guards and as filters."""
+
+import re
+from collections.abc import Hashable
+
+from lsp_server.engine.models.alphabets import ASCII, Alphabet, alphabet_of
+from lsp_server.engine.models.library import Library
+from lsp_server.engine.resolve.symbols import Lib
+from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.heap import HeapObject
+from lsp_server.engine.taint.domain.results import Need
+from lsp_server.engine.taint.domain.taint import restated
+from lsp_server.engine.taint.domain.values import (
+    ANY_TEXT,
+    NULL,
+    UNKNOWN,
+    Value,
+    only_constant,
+    only_string,
+    pattern_of,
+)
+from lsp_server.engine.taint.python import containers, guards, objects
+from lsp_server.engine.taint.python.placement import fixes_host
+
+_MATCH = Lib("re.Match", instance=True)
+
+
+def call(frame: Frame, name: str, arguments: Arguments) -> Value:
+    method = name.rpartition(".")[2]
+    compiled = frame.pointees(arguments.receiver) if arguments.receiver else []
+    if ".Pattern." in name:
+        kept = compiled[0].fields if len(compiled) == 1 else {}
+        pattern, flags = kept.get(0) or kept.get("pattern"), kept.get(1) or kept.get("flags")
+        arguments = arguments.after(UNKNOWN)
+    else:
+        pattern, flags = arguments.get([0, "pattern"]), arguments.get([4 if "sub" in method else 2, "flags"])
+        if pattern and (pointees := frame.pointees(pattern)):
+            pattern, flags = (
+                pointees[0].fields.get(0),
+                pointees[0].fields.get(1) or pointees[0].fields.get("flags"),
+            )
+    source = only_constant(pattern)
+    frame.need(pattern or UNKNOWN, Need.LITERAL | Need.TYPE | Need.SHAPE)
+    text = pattern_of(source) if source else None
+    alphabet = alphabet_of(text, _is_multiline(flags)) if text is not None else None
+    subject = arguments.get([2 if "sub" in method else 1, "string"]) or UNKNOWN
+    if "sub" in method:
+        return _substituted(frame, alphabet, subject, arguments)
+    library, taints = frame.library, frame.deep_taints(subject)
+    matched = frame.derived(taints, "matched here")
+    if alphabet and method != "split":
+        matched = restated(matched, safe=guards.safe_with(library, alphabet.characters))
+    if method in ("split", "findall", "finditer"):
+        return objects.collection(frame, Value((_MATCH,) if method == "finditer" else UNKNOWN.atoms, matched))
+    if alphabet is None:
+        # Nothing is known of the pattern, so the check may or may not be enough.
+        doubtful = tuple(guards.blocking(frame, taints, library.injections))
+        return Value((_MATCH, NULL), matched, doubtful, doubtful)
+    if_true = guards.clearing(frame, taints, safe_when_matched(library, alphabet, method))
+    if_false = []
+    if method == "search" and alphabet.single is not None:
+        if_false = guards.clearing(frame, taints, guards.safe_with(library, ASCII - alphabet.single))
+    is_allow_list = alphabet.single is not None and len(alphabet.single) > len(ASCII) // 2
+    if method == "search" and not alphabet.starts and not is_allow_list:
+        if_false += guards.blocking(
+            frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
+        )
+    groups: dict[Hashable, Value] = {
+        key: Value(UNKNOWN.atoms, restated(matched, safe=guards.safe_with(library, characters)))
+        for key, characters in (alphabet.groups if matched else ())
+    }
+    if not groups:
+        return Value((_MATCH, NULL), matched, tuple(if_true), tuple(if_false))
+    found = frame.new(HeapObject(_MATCH, groups, Value(UNKNOWN.atoms, matched)))
+    return Value((*found.atoms, NULL), (), tuple(if_true), tuple(if_false))
+
+
+def group(frame: Frame, arguments: Arguments) -> Value:
+    key = arguments.positional[0] if len(arguments.positional) == 1 else UNKNOWN
+    return containers.item(frame, arguments.receiver or UNKNOWN, key)
+
+
+def safe_when_matched(library: Library, alphabet: Alphabet, method: str) -> int:
+    starts = method != "search" or alphabet.starts
+    mask = library.placed["url"] if starts and _fixes_host(alphabet) else 0
+    if starts and (method == "fullmatch" or alphabet.ends):
+        mask |= guards.safe_with(library, alphabet.characters)
+        if method != "fullmatch" and alphabet.allows_final_newline:
+            # One line break at the very end starts no command, but it does start a header.
+            mask &= ~sum(
+                bit for template, bit in library.kinds.values() if not template.dangerous.strip("\r\n")
+            )
+    return mask
+
+
+def _fixes_host(alphabet: Alphabet) -> bool:
+    """`/[a-z]` does, but not `/[^/]`: a browser reads a backslash as a slash, and skips a tab."""
+    return fixes_host(alphabet.prefix) or (
+        bool(alphabet.after_prefix)
+        and all(one.isprintable() and fixes_host(alphabet.prefix + one) for one in alphabet.after_prefix)
+    )
+
+
+def _substituted(frame: Frame, alphabet: Alphabet | None, subject: Value, arguments: Arguments) -> Value:
+    replacement = arguments.get([1, "repl"]) or UNKNOWN
+    taints = frame.derived(frame.deep_taints(subject), "filtered here")
+    written = only_string(replacement)
+    if alphabet and alphabet.single is not None and not arguments.pick([3, "count"]):
+        if written is not None and "\\" not in written:
+            taints = restated(
+                taints, encoded=guards.safe_with(frame.library, (ASCII - alphabet.single) | set(written))
+            )
+        if len(alphabet.single) < len(ASCII) // 2:
+            taints = guards.blocked(
+                frame, taints, guards.blocklisted_by(frame.library, sorted(alphabet.single))
+            )
+    return Value((ANY_TEXT,), taints + frame.derived(frame.deep_taints(replacement), "put into a string"))
+
+
+def _is_multiline(flags: Value | None) -> bool:
+    """Also where the flags are not known."""
+    if flags is None:
+        return False
+    if known := only_constant(flags):
+        return isinstance(known.value, int) and bool(known.value & re.MULTILINE)
+    return not all(
+        isinstance(atom, Lib) and atom.name not in ("re.M", "re.MULTILINE") for atom in flags.atoms
+    )

@@ -1,0 +1,315 @@
+"""Checks that make input safe, and blocklists that only try to.
+
+A test's result carries what holds where it is true and where it is false, so a guard works the
+same in place, in a variable and in a helper function.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+from operator import or_
+
+from lsp_server.engine.models.library import Behaviour, Library
+from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.checks import Check
+from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.results import Need
+from lsp_server.engine.taint.domain.slots import Parameter
+from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.domain.taint import (
+    Identity,
+    Part,
+    Source,
+    Step,
+    Taint,
+    Taints,
+    Via,
+    is_input,
+    restated,
+    stepped,
+)
+from lsp_server.engine.taint.domain.values import BOOLEAN, HOLE, Text, Value, only_string, pattern_of
+from lsp_server.engine.taint.python import containers, objects
+from lsp_server.engine.taint.python.placement import fixes_host
+
+WITHOUT = "without "
+"""Starts the name of a text from which the characters that follow were taken."""
+_VALIDATOR_WORDS = ("safe", "allowed", "trusted", "permitted")
+_URL_WORDS = ("url", "uri", "host", "domain", "redirect")
+_SAME_TEXT = frozenset(("str", "lower", "upper", "casefold", "strip", "lstrip", "rstrip", "encode", "decode"))
+
+
+def outcome(if_true: Iterable[Check] = (), if_false: Iterable[Check] = ()) -> Value:
+    return Value(BOOLEAN.atoms, (), tuple(if_true), tuple(if_false))
+
+
+def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
+    """These values are safe; so is a whole that differs only in case, or whose deciding part this is."""
+    checks = []
+    for taint in taints if mask else ():
+        identity, cleared, decided = taint.identity, mask, False
+        checks.append(Check(identity, cleared))
+        while isinstance(identity, Part):
+            key = identity.key
+            name = key.name if isinstance(key, Via) else key
+            if name in _deciding_parts(frame.library):
+                frame.need_marks((taint,), Need.RESOLVED_PATH)
+            if deciding := _decided_by(frame.library, name, taint) & mask:
+                cleared, decided = deciding, True
+            elif isinstance(key, Via) and key.name.startswith(WITHOUT):
+                cleared &= safe_with(frame.library, key.name.removeprefix(WITHOUT))
+            elif not (isinstance(key, Via) and key.index is None and (decided or name in _SAME_TEXT)):
+                break
+            identity = identity.whole
+            checks.append(Check(identity, cleared))
+    return checks
+
+
+def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
+    """What is empty is safe, but not a URL with an empty host: a browser follows `///host`."""
+    taints = tuple([taint for taint in taints if type(taint.origin) is Source or _is_derived(taint.identity)])
+    url = mask & frame.library.placed["url"]
+    checks = clearing(frame, taints, mask & ~url)
+    for check in clearing(frame, taints, url):
+        is_whole = any(_is_above_a_host(frame, taint, check.identity) for taint in taints)
+        checks.append(Check(check.identity, 0, check.safe, _blocklist_step(frame)) if is_whole else check)
+    return checks
+
+
+def _is_derived(identity: Identity) -> bool:
+    while isinstance(identity, Part):
+        if isinstance(identity.key, Via) and identity.key.name != objects.ELEMENT:
+            return True
+        identity = identity.whole
+    return False
+
+
+def _is_above_a_host(frame: Frame, taint: Taint, whole: Identity) -> bool:
+    identity = taint.identity
+    while isinstance(identity, Part) and identity != whole:
+        name = identity.key.name if isinstance(identity.key, Via) else identity.key
+        if _decided_by(frame.library, name, taint) & frame.library.placed["url"]:
+            return True
+        identity = identity.whole
+    return False
+
+
+def blocking(frame: Frame, taints: Taints, mask: int) -> list[Check]:
+    checks = []
+    for taint in taints if mask else ():
+        identity = taint.identity
+        checks.append(Check(identity, 0, mask, _blocklist_step(frame)))
+        while isinstance(identity, Part) and isinstance(identity.key, Via):
+            identity = identity.whole
+            checks.append(Check(identity, 0, mask, _blocklist_step(frame)))
+    return checks
+
+
+def of_every_element(checks: Iterable[Check]) -> list[Check]:
+    """What holds for each element holds for the whole."""
+    lifted = []
+    for check in checks:
+        identity = check.identity
+        if (
+            isinstance(identity, Part)
+            and isinstance(identity.key, Via)
+            and identity.key.name == objects.ELEMENT
+        ):
+            lifted.append(Check(identity.whole, check.safe, check.blocked, check.step))
+        elif check.blocked:
+            lifted.append(Check(identity, 0, check.blocked, check.step))
+    return lifted
+
+
+def safe_with(library: Library, characters: Iterable[str]) -> int:
+    """The templates to which text made of these characters can do no harm."""
+    allowed = set(characters)
+    return sum(
+        bit
+        for template, bit in library.kinds.values()
+        if template.dangerous and allowed.isdisjoint(template.dangerous)
+    )
+
+
+def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
+    return reduce(or_, [_blocklisted_by(library, needle.lower()) for needle in needles], 0)
+
+
+@lru_cache(maxsize=4096)
+def _blocklisted_by(library: Library, needle: str) -> int:
+    return sum(
+        bit
+        for template, bit in library.kinds.values()
+        if any(
+            entry == needle or (1 < len(entry) < len(needle) < len(entry) + 8 and entry in needle)
+            for entry in template.blocklist
+        )
+    )
+
+
+def equality(frame: Frame, left: Value, right: Value) -> Value:
+    checks = []
+    for one, other in ((left, right), (right, left)):
+        if one.taints and only_string(other) == "":
+            checks += emptiness(frame, one.taints, frame.library.everything)
+        elif one.taints:
+            checks += clearing(frame, one.taints, _trusted_for(frame, other, one))
+    return outcome(checks)
+
+
+def ordering(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
+    """`set(text) <= ALLOWED`."""
+    small, large = (left, right) if symbol.startswith("<") else (right, left)
+    if not frame.pointees(small) or not _is_trusted(frame, large, small):
+        return BOOLEAN
+    each = clearing(frame, frame.deep_taints(small), frame.library.injections)
+    return outcome(of_every_element(each))
+
+
+def membership(frame: Frame, element: Value, container: Value) -> Value:
+    library = frame.library
+    if element.taints and _is_trusted(frame, container, element):
+        frame.need(container, Need.VALUE)
+        if (text := only_string(container)) is not None:
+            return outcome(
+                clearing(frame, element.taints, safe_with(library, text)),
+                blocking(frame, element.taints, blocklisted_by(library, text)),
+            )
+        if not frame.pointees(container):
+            return outcome(blocking(frame, element.taints, library.injections))
+        members = containers.element(frame, container)
+        cleared = emptiness if "" in map(pattern_of, members.atoms) else clearing
+        return outcome(
+            cleared(frame, element.taints, library.injections),
+            blocking(frame, element.taints, blocklisted_by(library, _texts(members))),
+        )
+    if not container.taints or not _is_trusted(frame, element, container):
+        return BOOLEAN
+    frame.need(element, Need.LITERAL)
+    # An entry of a long blocklist is no longer known, only that it is text.
+    mask = library.injections if Text(HOLE) in element.atoms else blocklisted_by(library, _texts(element))
+    parents = tuple(
+        t for t in container.taints if isinstance(t.identity, Part) and t.identity.key == "parents"
+    )
+    return outcome(clearing(frame, parents, library.placed["path"]), blocking(frame, container.taints, mask))
+
+
+def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value:
+    library, taints = frame.library, receiver.taints
+    if name not in ("startswith", "endswith"):
+        behaviour = library.behaviour(f"str.{name}")
+        return conditions(frame, behaviour, arguments.on(receiver), BOOLEAN) if behaviour else BOOLEAN
+    given = arguments.get(0)
+    if not taints or given is None or not _is_trusted(frame, given, receiver):
+        return BOOLEAN
+    frame.need(given, Need.VALUE)
+    frame.need_marks(taints, Need.RESOLVED_PATH)
+    options = containers.element(frame, given) if frame.pointees(given) else given
+    texts = [pattern_of(atom) or HOLE for atom in options.atoms]
+    if_false = blocking(frame, taints, blocklisted_by(library, texts))
+    if name == "endswith":
+        hosts = tuple(t for t in taints if isinstance(t.identity, Part) and t.identity.key == "hostname")
+        is_domain = all(text.startswith(".") for text in texts)
+        return outcome(clearing(frame, hosts, library.placed["url"] if is_domain else 0), if_false)
+    if_true = clearing(frame, taints, library.placed["url"] if all(map(fixes_host, texts)) else 0)
+    resolved = tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
+    # Without a separator at its end, `/srv/data` also admits `/srv/data-private`.
+    is_folder = all(text.endswith(("/", "\\")) for text in texts)
+    if_true += _contained(frame, resolved) if is_folder else blocking(frame, resolved, library.placed["path"])
+    return outcome(if_true, if_false)
+
+
+def conditions(frame: Frame, behaviour: Behaviour, arguments: Arguments, result: Value) -> Value:
+    for row, mask in behaviour.conditions:
+        taints = frame.all_taints(arguments.pick(row.argument))
+        if row.needs_resolved_path:
+            frame.need_marks(taints, Need.RESOLVED_PATH)
+            checks = _contained(
+                frame, tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
+            )
+        else:
+            checks = clearing(frame, taints, mask)
+        if row.safe_when == "returns":
+            frame.establish(checks)
+        elif row.safe_when:
+            result = Value(BOOLEAN.atoms, (), (*result.if_true, *checks), result.if_false)
+        else:
+            result = Value(BOOLEAN.atoms, (), result.if_true, (*result.if_false, *checks))
+    return result
+
+
+def url_validator(frame: Frame, name: str, given: Iterable[Value], result: Value) -> Value:
+    """Where a test such as `is_safe_url` is too involved to follow, passing it leaves no certain fault."""
+    if not _is_url_validator(name):
+        return result
+    taints = tuple(taint for value in given for taint in value.taints)
+    doubts = blocking(frame, taints, frame.library.placed["url"])
+    return Value(result.atoms, result.taints, (*result.if_true, *doubts), result.if_false)
+
+
+@lru_cache(maxsize=4096)
+def _is_url_validator(name: str) -> bool:
+    words = set(name.lower().split("_"))
+    return not (words.isdisjoint(_VALIDATOR_WORDS) or words.isdisjoint(_URL_WORDS))
+
+
+def after_replacing(frame: Frame, taints: Taints, old: str | None) -> Taints:
+    """Replacing one dangerous character is a blocklist. A longer text can be nested inside itself."""
+    return blocked(frame, taints, blocklisted_by(frame.library, [old])) if old and len(old) == 1 else taints
+
+
+def blocked(frame: Frame, taints: Taints, mask: int) -> Taints:
+    return restated(stepped(taints, _blocklist_step(frame)), blocked=mask) if mask else taints
+
+
+def _contained(frame: Frame, resolved: Taints) -> list[Check]:
+    """A resolved path is inside a folder, and so is the path that it was resolved from."""
+    checks = []
+    for taint in resolved:
+        identity = taint.identity
+        checks.append(Check(identity, frame.library.placed["path"]))
+        while isinstance(identity, Part) and isinstance(identity.key, Via) and identity.key.index is None:
+            identity = identity.whole
+            checks.append(Check(identity, frame.library.placed["path"]))
+    return checks
+
+
+@lru_cache(maxsize=8)
+def _deciding_parts(library: Library) -> dict[object, int]:
+    masks: dict[object, int] = defaultdict(int)
+    for template, bit in library.kinds.values():
+        for part in template.deciding_parts:
+            masks[part] |= bit
+    return dict(masks)
+
+
+def _decided_by(library: Library, part: object, taint: Taint) -> int:
+    mask = _deciding_parts(library).get(part, 0)
+    return mask if taint.status.marks & Mark.RESOLVED_PATH else mask & ~library.placed["path"]
+
+
+def _is_trusted(frame: Frame, value: Value, tested: Value) -> bool:
+    return _trusted_for(frame, value, tested) == frame.library.injections
+
+
+def _trusted_for(frame: Frame, value: Value, tested: Value) -> int:
+    """What is stored or configured may serve as an allow-list, and so may a parameter that holds no input."""
+    mask, taints = frame.library.injections, frame.deep_taints(value)
+    if taints:
+        others = frame.deep_taints(tested)
+        if any(map(is_input, others)):
+            frame.need_marks(taints, Need.UNTRUSTED)
+        elif any(type(taint.origin) is Parameter for taint in others):
+            frame.need_marks(taints + others, Need.COMPARED)
+    for taint in taints:
+        if is_input(taint) and not taint.status.marks & Mark.LOCAL:
+            mask &= taint.status.safe
+    return mask
+
+
+def _texts(value: Value) -> list[str]:
+    return [text for atom in value.atoms if (text := pattern_of(atom))]
+
+
+def _blocklist_step(frame: Frame) -> Step:
+    return Step(frame.unit, frame.index, "a check that may not stop every attack", against=True)

@@ -1,0 +1,237 @@
+"""Calls a function of the workspace: finds its summary for these arguments, and applies it."""
+
+from msgspec.structs import replace
+
+from lsp_server.engine.ir import Function, Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.library import UNRESOLVED
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.code import users_behaviour
+from lsp_server.engine.resolve.names import enclosing
+from lsp_server.engine.resolve.program import Program, function, signature
+from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.heap import HeapObject
+from lsp_server.engine.taint.domain.results import MAX_SIZE, Caller, Key, Need, Summary
+from lsp_server.engine.taint.domain.slots import Parameter
+from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.domain.taint import (
+    PASSED,
+    WIDENED,
+    Step,
+    is_alias,
+    is_input,
+    restated,
+    stepped,
+    with_contents,
+)
+from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, with_taints
+from lsp_server.engine.taint.library import libraries, sinks
+from lsp_server.engine.taint.python import binding, expressions, objects, variables
+from lsp_server.engine.taint.summaries.applying import Application, CallSite
+from lsp_server.engine.taint.summaries.specialisation import Specialiser, known_marks
+from lsp_server.workspace.snapshot import kind_of
+
+MAX_REFINEMENTS = 3
+"""How often a summary may be specialised further, as knowing one thing shows the need for another."""
+_TINY, _SMALL, _LARGE = 48, 192, 768
+"""Bounds on `Summary.size`. A tiny function is worked out for its literals, as if it were inlined."""
+_RECURSIVE_PATH = 1
+_ABOUT_MARKS = Need.UNTRUSTED | Need.COMPARED | Need.RESOLVED_PATH
+
+
+def invoke(
+    frame: Frame, unit: Unit, arguments: Arguments, closure: HeapObject | None = None, doubt: str = ""
+) -> Value | None:
+    """None where the call never returns."""
+    head = signature(frame.program, unit)
+    if head is None:
+        return libraries.unmodelled(frame, f"{UNRESOLVED}.{unit.short_name}", arguments)
+    frame.outputs.calls.setdefault(frame.index, True)
+    cells = [closure.fields.get(number, UNKNOWN) for number in range(len(head.free))] if closure else []
+    behaviour = users_behaviour(frame.program, unit, "") if frame.library.has_users_rows else None
+    seen = _as_rows_see_it(frame, unit, head, arguments) if behaviour else arguments
+    if behaviour:
+        sinks.check_call(frame, behaviour, seen)
+    inputs = [*binding.bind(frame, unit, head, arguments, cells), *cells]
+    step = Step(frame.unit, frame.index, f"{PASSED} {_title(unit)}", doubt)
+    result = apply(CallSite(frame, unit, head, inputs, step))
+    return libraries.after_call(frame, behaviour, seen, result or UNKNOWN) if behaviour else result
+
+
+def apply(site: CallSite, caller: Caller = "code") -> Value | None:
+    frame, unit, head = site.frame, site.callee, site.head
+    if frame.is_in_cycle_with(unit):
+        frame.is_recursive = True
+        site.inputs = [_without_long_paths(frame, value) for value in site.inputs]
+    callee, summary = _specialised(site, caller)
+    frame.invoked[unit] = MAX_SIZE if summary is None else 0 if site.is_page else summary.size
+    frame.outputs.callees.append(callee)
+    variables.forget_assignments(frame)
+    if summary is None:
+        site.pass_data(callee, [(Parameter(position), "below") for position in range(len(site.inputs))])
+        value: Value | None = _widened(site)
+    else:
+        site.pass_data(callee, summary.inputs)
+        application = Application(site, callee, summary, frame.provisional_traces.get(callee))
+        is_coarse = frame.is_coarse or (frame.rounds_are_coarse and callee in frame.provisional_traces)
+        value = application.coarse_result() if is_coarse else application.result()
+        if frame.is_widening and callee in frame.provisional_traces:
+            value = join(value or NOTHING, _widened(site))
+    return value and expressions.with_hint(frame.program, enclosing(unit, head), head.returns, value)
+
+
+def _specialised(site: CallSite, caller: Caller) -> tuple[Key, Summary | None]:
+    frame = site.frame
+    needs: dict[Parameter, int] = {}
+    marks: dict[Parameter, int] = {}
+    key = _key(site, caller, needs, marks)
+    summary = frame.summary_of(key)
+    for _ in range(MAX_REFINEMENTS):
+        frame.spend(4)
+        if summary is None or not summary.needs or not _learn(site, summary, needs, marks):
+            break
+        if (closer := _key(site, caller, needs, marks)) == key:
+            break
+        key, summary = closer, frame.summary_of(closer)
+    return key, summary
+
+
+def _key(site: CallSite, caller: Caller, needs: dict[Parameter, int], marks: dict[Parameter, int]) -> Key:
+    frame, is_page = site.frame, site.is_page
+    cleared = Mark.DECLARED_SAFE if is_page and not _may_be_declared_safe(site) else 0
+    # Most decorators only keep the function, and one summary then serves all that they decorate.
+    binds_functions = frame.body.instructions[frame.index].op is not Op.DECORATE
+    specialiser = Specialiser(frame, needs, marks, binds_functions=binds_functions, cleared=cleared)
+    context = specialiser.context(
+        site.head, site.inputs, _owner(frame.program, site.callee), binds_types=_binds_types(site)
+    )
+    if is_page or caller != "code":
+        context = replace(context, caller=caller, escapes=frame.escapes or not is_page, cleared=cleared)
+    return Key(site.callee, context)
+
+
+def _binds_types(site: CallSite) -> bool:
+    """Before the callee's summary asks for them. For a long one that would cost more than it saves."""
+    if site.frame.is_in_cycle_with(site.callee):
+        return False
+    return _is_short(site.frame.program, site.callee) or site.has_input
+
+
+def _may_be_declared_safe(site: CallSite) -> bool:
+    """Only a page can declare a value safe, and few pass one on."""
+    frame = site.frame
+    return kind_of(frame.unit.path) == "template" and (
+        not frame.context.cleared
+        or any(taint.status.marks & Mark.DECLARED_SAFE for taint in frame.all_taints(site.inputs))
+    )
+
+
+def _learn(
+    site: CallSite, summary: Summary, needs: dict[Parameter, int], marks: dict[Parameter, int]
+) -> bool:
+    """Adds what the summary needs and this call can tell. What only a caller can tell becomes a need here."""
+    frame, has_learnt, worthwhile = site.frame, False, _worthwhile(site, summary)
+    compared: list[Parameter] = []
+    for slot, asked in summary.needs:
+        is_decisive = asked & Need.PAGE or (
+            asked & Need.ALWAYS and (summary.size <= _LARGE or worthwhile & Need.TYPE)
+        )
+        if not (need := asked & (worthwhile | ~Need.SUBCLASS if is_decisive else worthwhile)):
+            continue
+        value = site.value(slot)
+        if need & _ABOUT_MARKS and (known := known_marks(frame, value, need) & ~marks.get(slot, 0)):
+            if known & Mark.UNTRUSTED and not need & Need.UNTRUSTED:
+                compared.append(slot)
+                known &= ~Mark.UNTRUSTED
+            if known:
+                marks[slot], has_learnt = marks.get(slot, 0) | known, True
+        if need & Need.SUBCLASS:
+            frame.need_subclass(value)
+        if (need := need & ~_ABOUT_MARKS) & ~Need.ALWAYS:
+            frame.need(value, need & ~Need.SUBCLASS)
+            if value.atoms and value.atoms != UNKNOWN.atoms and need & ~needs.get(slot, 0):
+                needs[slot], has_learnt = needs.get(slot, 0) | need, True
+    for slot in compared if len(compared) > 1 else ():
+        marks[slot], has_learnt = marks.get(slot, 0) | Mark.UNTRUSTED, True
+    return has_learnt
+
+
+def _worthwhile(site: CallSite, summary: Summary) -> int:
+    """The needs to meet. Each context means solving the callee again, and perhaps all that it calls."""
+    data, size = site.all_data if summary.is_symbolic else (), summary.size
+    if data and site.has_input:
+        return ~0 if size <= _LARGE else ~Need.VALUE & ~Need.COMPARED
+    if size <= _TINY and summary.value != NONE and site.frame.index in site.frame.users:
+        return ~0
+    if data and (site.is_page or (size <= _SMALL and any(map(is_input, data)))):
+        return ~0
+    may_get_input = any(
+        type(t.origin) is Parameter and (t.origin.position or not site.frame.is_method) for t in data
+    )
+    if size <= (_LARGE if may_get_input else _TINY):
+        return ~Need.VALUE
+    return _ABOUT_MARKS & ~Need.COMPARED if size < MAX_SIZE else 0
+
+
+@remembered()
+def _is_short(program: Program, unit: Unit) -> bool:
+    body = function(program, unit)
+    return body is None or len(body.instructions) <= _TINY
+
+
+def _widened(site: CallSite) -> Value:
+    """For a call that has no summary: its result may hold whatever it was given."""
+    frame, unit, returns = site.frame, site.callee, site.head.returns
+    for value in site.inputs:
+        objects.havoc(frame, value)
+    doubt = f"{_title(unit)} returns what it is given"
+    taints = frame.derived(frame.all_taints(site.inputs), f"through {_title(unit)}", doubt)
+    return with_taints(
+        UNKNOWN, taints if returns and returns.name == "str" else restated(taints, marks=Mark.OPAQUE)
+    )
+
+
+def _as_rows_see_it(frame: Frame, unit: Unit, head: Function, arguments: Arguments) -> Arguments:
+    """Without self, and with each argument under both its position and its name."""
+    is_method = classes.class_of_method(frame.program, unit, head) and classes.method_kind(head) != "static"
+    skipped = 1 if is_method and arguments.positional else 0
+    seen = Arguments(
+        arguments.positional[skipped:], dict(arguments.keywords), arguments.more, arguments.more_keywords
+    )
+    seen.receiver = arguments.positional[0] if skipped else None
+    for position, parameter in enumerate(head.parameters[skipped:]):
+        if parameter.kind in ("either", "positional") and position < len(seen.positional):
+            seen.keywords[parameter.name] = seen.positional[position]
+        elif parameter.kind == "either":
+            seen.positional.append(seen.keywords.get(parameter.name, UNKNOWN))
+    return seen
+
+
+def _title(unit: Unit) -> str:
+    if not unit.name:
+        return unit.path
+    parts = [part.partition("#")[0] for part in unit.name.split(".")]
+    return f"{parts[-2] if parts[-1] == '__init__' and len(parts) > 1 else parts[-1]}()"
+
+
+def _without_long_paths(frame: Frame, value: Value) -> Value:
+    """Recursion into the parts of an argument would lengthen its access paths in every round."""
+    long = [taint for taint in value.taints if is_alias(taint) and len(taint.origin.path) >= _RECURSIVE_PATH]  # type: ignore[union-attr]
+    if not long:
+        return value
+    others = [taint for taint in value.taints if taint not in long]
+    return with_taints(
+        value, (*others, *stepped(with_contents(tuple(long)), frame.step("inside this object", WIDENED)))
+    )
+
+
+@remembered()
+def _owner(program: Program, unit: Unit) -> Unit | None:
+    head = signature(program, unit)
+    return (
+        classes.class_of_method(program, unit, head)
+        if head and classes.method_kind(head) not in ("static", "class")
+        else None
+    )
