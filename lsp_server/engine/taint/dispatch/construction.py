@@ -16,6 +16,8 @@ from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value,
 from lsp_server.engine.taint.library import libraries, sinks
 from lsp_server.engine.taint.python import attributes, expressions, objects
 
+MAX_WRAPPERS = 6
+
 
 def construct(frame: Frame, unit: Unit, arguments: Arguments) -> Value | None:
     frame.outputs.calls.setdefault(frame.index, True)
@@ -73,7 +75,7 @@ def closure(frame: Frame, unit: Unit, cells: list[Value]) -> Value:
 
 
 def decorate(frame: Frame, decorator: Value, definition: Value) -> Value:
-    """A library's decorator is taken to leave the function as it is."""
+    """A library's decorator is taken to leave the function as it is, and so is one past `MAX_WRAPPERS`."""
     own = [a for a in decorator.atoms if isinstance(a, Func | Class) or frame.pointees(Value((a,)))]
     own = [
         a
@@ -84,6 +86,9 @@ def decorate(frame: Frame, decorator: Value, definition: Value) -> Value:
         frame.need(decorator, Need.TYPE)
     if not own or any(isinstance(atom, Class) for atom in definition.atoms):
         return definition
+    if _wrappers_in(frame, definition) >= MAX_WRAPPERS:
+        frame.gap = "a function has too many decorators, so the outer ones are taken to change nothing"
+        return definition
     result = frame.call(Value(tuple(own)), Arguments([definition]))
     wrappers = frame.pointees(result) if result else []
     if result is None or not wrappers:
@@ -92,6 +97,10 @@ def decorate(frame: Frame, decorator: Value, definition: Value) -> Value:
     if not frame.is_flow_insensitive and any(_passes_input_on(frame, one.kind) for one in wrappers):
         libraries.call_back(frame, result, UNKNOWN)
     return result
+
+
+def _wrappers_in(frame: Frame, function: Value) -> int:
+    return sum(type(obj.kind) is Func for obj in frame.reachable([function]))
 
 
 def _passes_input_on(frame: Frame, kind: Atom) -> bool:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -37,6 +37,7 @@ from lsp_server.engine.taint.domain.taint import (
     alias_of,
     distinct,
     is_input,
+    is_transient,
     stepped,
     with_contents,
 )
@@ -96,7 +97,10 @@ class Frame(ABC):
         """Its budget did not suffice, so the objects that calls make and change are not told apart."""
         self.is_recursive = False
         self.rounds_are_coarse = False
-        self.is_widening = False
+        self.widened_callees: set[Key] = set()
+        """Those in a cycle whose summaries reach no fixed point."""
+        self._escaped: dict[tuple[Storage, Ref], bool] = {}
+        """The objects that were made here and put into storage, and whether that was the first value there."""
         self.is_flow_insensitive = False
         self.variables: dict[str, dict[int, Value]] = {}
         self.yielded = NOTHING
@@ -261,6 +265,16 @@ class Frame(ABC):
     def pointees(self, value: Value) -> list[HeapObject]:
         return [self.deref(atom) for atom in value.atoms if type(atom) is Ref]
 
+    def reachable(self, values: list[Value]) -> Iterator[HeapObject]:
+        """It does not look inside the objects that others have too, except for functions."""
+        pending, seen = list(values), set()
+        for value in pending:
+            for ref in value.atoms:
+                if type(ref) is Ref and ref not in seen:
+                    seen.add(ref)
+                    yield (obj := self.deref(ref))
+                    pending += () if obj.slot and not obj.is_code else (*obj.fields.values(), obj.rest)
+
     def put(self, ref: Ref, obj: HeapObject) -> None:
         self.initial.setdefault(ref.address, _UNSEEN)
         pointees = self.state.objects = self.state.objects | {ref.address: obj}
@@ -323,6 +337,17 @@ class Frame(ABC):
         self, place: Storage, value: Value, *, is_initial: bool = False, step: Step | None = None
     ) -> None:
         """Records a store to a place that other functions read."""
+        for atom in value.atoms:
+            if type(atom) is Ref and self.deref(atom).slot is None and not is_transient(place):
+                self._escaped[place, atom] = is_initial
+        self._store(place, value, is_initial, step)
+
+    def store_again(self) -> None:
+        """At the end: an object may have been changed after it was put into storage."""
+        for (place, ref), is_initial in self._escaped.items() if self.state.objects else ():
+            self._store(place, Value((ref,)), is_initial, None)
+
+    def _store(self, place: Storage, value: Value, is_initial: bool, step: Step | None) -> None:
         taints = self.current(value).taints
         if len(place.path) >= MAX_STORED_DEPTH:
             taints = self.deep_taints(value)
@@ -335,7 +360,7 @@ class Frame(ABC):
                     taints += (self.slot(obj.slot),)
                 for key, inner in (*obj.fields.items(), (ANY_KEY, obj.rest), (ANY_KEY, obj.keys)):
                     if inner.taints or Ref in map(type, inner.atoms):
-                        self.store(inside(place, key), inner, is_initial=is_initial, step=step)
+                        self._store(inside(place, key), inner, is_initial, step)
         self.spend(1 + len(taints))
         target = Store(place, is_initial)
         taints = stepped(taints, step) if step else taints

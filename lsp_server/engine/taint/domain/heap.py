@@ -64,6 +64,11 @@ class HeapObject(Struct, gc=False):
         """Whether it holds more than `fields` says."""
         return self.slot is not None and (self.is_open or type(self.kind) is Class)
 
+    @property
+    def is_code(self) -> bool:
+        """A function value, or one of its cells."""
+        return type(self.kind) is Func or self.kind in (PARTIAL, CELL)
+
     def __hash__(self) -> int:
         return hash((self.kind, tuple(self.fields.items()), self.rest, self.length))
 
@@ -110,7 +115,7 @@ class External(Struct, frozen=True, gc=False, cache_hash=True):
             initial.objects[self.number],
             self.root.at(self.root.path + initial.paths[self.number]),
         )
-        is_fixed = obj.kind in (TUPLE, PARTIAL, CELL) or isinstance(obj.kind, Func)
+        is_fixed = obj.kind == TUPLE or obj.is_code
         return HeapObject(
             obj.kind,
             {key: self.value(value, own_slot, key) for key, value in obj.fields.items()},

@@ -206,7 +206,7 @@ def _of_any_instance(frame: Frame, unit: Unit, name: str, slot: Slot, value: Val
     return value
 
 
-@remembered(on_cycle=())
+@remembered(on_cycle=(), persistent=True)
 def _assigners(program: Program, unit: Unit, name: str) -> tuple[Unit, ...]:
     return tuple(
         Unit(ancestor.unit.path, key)

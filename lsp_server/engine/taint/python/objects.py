@@ -33,6 +33,7 @@ from lsp_server.engine.taint.domain.slots import (
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
     READ,
+    WIDENED,
     Part,
     Source,
     Taint,
@@ -42,6 +43,7 @@ from lsp_server.engine.taint.domain.taint import (
     distinct,
     from_sources,
     identified,
+    is_alias,
     lacking,
     part_of,
     projected,
@@ -180,14 +182,21 @@ def part_taints(frame: Frame, taints: Taints, key: Hashable, path_key: Hashable 
         taints = _starting_here(frame, taints)
     name = Via(ELEMENT, frame.index) if key == ANY_KEY else key
     found = projected(taints, name, frame.index, key if path_key is _AS_KEY else path_key)
-    if path_key is not None:
-        found = tuple([_with_read(frame, taint) for taint in found])
-    return found
+    if path_key is None:
+        return found
+    return tuple(
+        [_with_read(frame, new, was_alias=is_alias(old)) for old, new in zip(taints, found, strict=True)]
+    )
 
 
-def _with_read(frame: Frame, taint: Taint) -> Taint:
+def _with_read(frame: Frame, taint: Taint, *, was_alias: bool) -> Taint:
     """A path out of storage starts again where the stored part is read."""
-    if taint.status.marks & Mark.ALIAS and len(taint.trace) == 1 and taint.trace[0].note == READ:
+    if not was_alias:
+        return taint
+    if not taint.status.marks & Mark.ALIAS:
+        # Its access path has become too long.
+        return stepped((taint,), frame.step("inside this object", WIDENED))[0]
+    if len(taint.trace) == 1 and taint.trace[0].note == READ:
         return Taint(taint.origin, taint.status, taint.identity, (frame.step(READ),), taint.doubted)
     return taint
 
@@ -234,7 +243,10 @@ def write(
         )
         for key in keys:
             if len(obj.fields) >= MAX_FIELDS and key not in obj.fields:
-                key = ANY_KEY
+                key, value = (
+                    ANY_KEY,
+                    with_taints(value, stepped(value.taints, frame.step("stored here", WIDENED))),
+                )
             if isinstance(key, int) and key < 0 and obj.kind in SEQUENCES:
                 key = ANY_KEY if obj.length is None else key + obj.length
             if key == ANY_KEY:
@@ -264,9 +276,7 @@ def write(
 
 
 def _is_initial(frame: Frame, place: Storage) -> bool:
-    if place.of_instances:
-        return frame.unit.short_name == "__init__"
-    return False
+    return place.of_instances and frame.unit.short_name == "__init__"
 
 
 def stored(frame: Frame, value: Value) -> Value:

@@ -107,7 +107,7 @@ def _variable(frame: Frame, variable: Variable) -> Value:
     return frame.current(value if own is UNKNOWN else join(own, value))
 
 
-@remembered()
+@remembered(persistent=True)
 def _literal(program: Program, variable: Variable) -> tuple[Value | None, bool]:
     """Its value where only literals are assigned to it, and whether other code assigns it too."""
     own = scope(program, variable.owner)

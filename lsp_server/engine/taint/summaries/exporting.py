@@ -109,7 +109,8 @@ class _Exporter:
         if (obj := self.frame.deref(ref)).slot is not None:
             return Ref(External(obj.slot, obj.kind))
         if ref.address not in self._numbers:
-            if len(self._refs) >= MAX_OBJECTS or len(path) > MAX_NESTING or alternatives >= _MAX_ALTERNATIVES:
+            is_too_deep = len(path) > MAX_NESTING and not obj.is_code
+            if len(self._refs) >= MAX_OBJECTS or is_too_deep or alternatives >= _MAX_ALTERNATIVES:
                 return None
             self._numbers[ref.address] = len(self._refs)
             self._refs.append(ref)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
@@ -19,6 +20,7 @@ from lsp_server.engine.taint.domain.values import (
     NOTHING,
     NULL,
     UNKNOWN,
+    Ref,
     Value,
     join,
     may_be,
@@ -33,6 +35,7 @@ from lsp_server.engine.taint.python import guards
 MAX_ROUNDS = 12
 """After so many, each variable of a loop is taken to hold the data of all."""
 _ROUNDS_AFTER_WIDENING = 3
+_MIXED = "any variable of this loop may get the data of any other"
 
 
 class Edge(Struct, gc=False):
@@ -81,11 +84,22 @@ class Interpreter(ForwardAnalysis[Edge]):
         if is_stable or repeats >= MAX_ROUNDS + _ROUNDS_AFTER_WIDENING:
             return None
         if repeats >= MAX_ROUNDS:
-            self._frame.gap = "a loop does not reach a fixed point, so its variables are not told apart"
-            self._frame.state = joined.state
-            data = Value((ANYTHING,), renamed(self._frame.all_taints(joined.values), None))
-            joined.values = [join(value, data) for value in joined.values]
+            self._mix(before.state, joined)
         return joined
+
+    def _mix(self, before: State, edge: Edge) -> None:
+        """Gives each variable of the loop, and each object that is still changing, the data of all."""
+        frame = self._frame
+        frame.gap = "a loop does not reach a fixed point, so its variables are not told apart"
+        frame.state = edge.state = edge.state.copy()
+        now = edge.state.objects
+        changing = tuple([Ref(address) for address in now if now[address] is not before.objects.get(address)])
+        taints = renamed(frame.all_taints([*edge.values, Value(changing)]), None)
+        data = Value((ANYTHING,), stepped(taints, frame.step("in this loop", _MIXED)))
+        edge.values = [join(value, data) for value in edge.values]
+        for ref in changing:
+            obj = frame.deref(ref)
+            frame.put(ref, replace(obj, fields={key: join(old, data) for key, old in obj.fields.items()}))
 
     def skip(self, block: int) -> None:
         self._outputs.pop(block, None)

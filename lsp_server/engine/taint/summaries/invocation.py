@@ -70,15 +70,14 @@ def apply(site: CallSite, caller: Caller = "code") -> Value | None:
     frame.outputs.callees.append(callee)
     variables.forget_assignments(frame)
     if summary is None:
-        site.pass_data(callee, [(Parameter(position), "below") for position in range(len(site.inputs))])
-        value: Value | None = _widened(site)
+        value: Value | None = _widened(site, callee)
     else:
         site.pass_data(callee, summary.inputs)
         application = Application(site, callee, summary, frame.provisional_traces.get(callee))
         is_coarse = frame.is_coarse or (frame.rounds_are_coarse and callee in frame.provisional_traces)
         value = application.coarse_result() if is_coarse else application.result()
-        if frame.is_widening and callee in frame.provisional_traces:
-            value = join(value or NOTHING, _widened(site))
+        if callee in frame.widened_callees:
+            value = join(value or NOTHING, _widened(site, callee))
     return value and expressions.with_hint(frame.program, enclosing(unit, head), head.returns, value)
 
 
@@ -175,15 +174,16 @@ def _worthwhile(site: CallSite, summary: Summary) -> int:
     return _ABOUT_MARKS & ~Need.COMPARED if size < MAX_SIZE else 0
 
 
-@remembered()
+@remembered(persistent=True)
 def _is_short(program: Program, unit: Unit) -> bool:
     body = function(program, unit)
     return body is None or len(body.instructions) <= _TINY
 
 
-def _widened(site: CallSite) -> Value:
-    """For a call that has no summary: its result may hold whatever it was given."""
+def _widened(site: CallSite, callee: Key) -> Value:
+    """For a call that has no summary: whatever it was given may go to its sinks, and into its result."""
     frame, unit, returns = site.frame, site.callee, site.head.returns
+    site.pass_data(callee, [(Parameter(position), "below") for position in range(len(site.inputs))])
     for value in site.inputs:
         objects.havoc(frame, value)
     doubt = f"{_title(unit)} returns what it is given"

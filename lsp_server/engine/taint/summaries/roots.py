@@ -1,7 +1,5 @@
 """A function as anyone may call it, and what it then hands to its callers."""
 
-from collections.abc import Iterable
-
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve import classes
@@ -10,7 +8,7 @@ from lsp_server.engine.resolve.routes.handlers import handlers_of
 from lsp_server.engine.resolve.symbols import Class, Func, Instance, Unit
 from lsp_server.engine.taint.dispatch import guessed_calls
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import External, HeapObject
+from lsp_server.engine.taint.domain.heap import External
 from lsp_server.engine.taint.domain.results import Exports
 from lsp_server.engine.taint.domain.slots import Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark
@@ -92,7 +90,7 @@ def store_variables(frame: Frame) -> None:
 
 
 def _exports(frame: Frame, name: str, values: list[Value], *, requests: bool) -> Exports:
-    pointees = list(_reachable(frame, values))
+    pointees = list(frame.reachable(values))
     atoms = [atom for value in values for atom in value.atoms]
     atoms += [atom for obj in pointees for atom in (obj.kind, *obj.contents().atoms)]
     taints = [taint for value in values for taint in frame.deep_taints(value, into_functions=True)]
@@ -107,13 +105,3 @@ def _exports(frame: Frame, name: str, values: list[Value], *, requests: bool) ->
     )
     code = dict.fromkeys(atom.unit for atom in atoms if isinstance(atom, Func | Class | Instance))
     return Exports(name, "remote" if is_remote else "local" if inputs else "", tuple(places), tuple(code))
-
-
-def _reachable(frame: Frame, values: list[Value]) -> Iterable[HeapObject]:
-    pending, seen = list(values), set()
-    for value in pending:
-        for ref in value.atoms:
-            if type(ref) is Ref and ref not in seen:
-                seen.add(ref)
-                yield (obj := frame.deref(ref))
-                pending += () if obj.slot else (*obj.fields.values(), obj.rest)

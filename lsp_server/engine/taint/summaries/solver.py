@@ -51,14 +51,20 @@ _NO_BODY = ir.Function("", "module", None, [], [ir.Instruction(Op.UNKNOWN)], [])
 
 
 class Round(Struct, frozen=True, gc=False, cache_hash=True):
-    """Of the iteration over a strongly connected component. Each uses the summaries of the one before."""
+    """Of the iteration over a strongly connected component."""
 
     component: tuple[Unit, ...]
+    """In postorder, so that only the calls that close a cycle go to a later one."""
     number: int
 
     @property
     def previous(self) -> "Round":
         return Round(self.component, self.number - 1)
+
+    def seen_by(self, caller: Unit, callee: Unit) -> "Round":
+        """The round whose summary of the callee the caller uses in this one."""
+        order = self.component
+        return self if order.index(callee) < order.index(caller) else self.previous
 
 
 def solution(program: Program, key: Key) -> Solution | None:
@@ -92,21 +98,61 @@ def _final_summary(program: Program, key: Key) -> Summary | None:
 def _component(program: Program, key: Key) -> tuple[Unit, ...]:
     members = [key]
     seen = set(members)
+    callees: dict[Unit, set[Unit]] = defaultdict(set)
     for member in members:
         first = _first_solution(program, member)
-        members += [callee for callee in (first.recursive_callees if first else ()) if callee not in seen]
-        seen.update(first.recursive_callees if first else ())
-    return tuple(sorted({member.unit for member in members}))
+        found = first.recursive_callees if first else ()
+        callees[member.unit].update(callee.unit for callee in found)
+        members += [callee for callee in found if callee not in seen]
+        seen.update(found)
+    return _postorder(callees)
+
+
+def _postorder(callees: dict[Unit, set[Unit]]) -> tuple[Unit, ...]:
+    order: list[Unit] = []
+    unseen = set(callees)
+
+    def visit(units: Iterable[Unit]) -> None:
+        for unit in sorted(units):
+            if unit in unseen:
+                unseen.remove(unit)
+                visit(callees[unit])
+                order.append(unit)
+
+    visit(callees)
+    return tuple(order)
 
 
 @remembered(persistent=True)
 def _iterated(program: Program, key: Key, round_: Round) -> Solution | None:
     if round_.number == 0:
         return _solve(program, key, round_)
-    before = _iterated(program, key, earlier := round_.previous)
-    if before and not any(_has_changed(program, callee, earlier) for callee in before.recursive_callees):
+    before = _iterated(program, key, round_.previous)
+    if before and not any(
+        _has_changed(program, callee, round_.seen_by(key.unit, callee.unit))
+        or _is_widened(program, key.unit, callee, round_)
+        for callee in before.recursive_callees
+    ):
         return before
     return _solve(program, key, round_, is_coarse=bool(before and before.gap))
+
+
+def _is_widened(program: Program, caller: Unit, callee: Key, round_: Round) -> bool:
+    """In the last round, so is a call that closes a cycle in which a summary is still changing."""
+    seen = round_.seen_by(caller, callee.unit)
+    return round_.number == MAX_ROUNDS and seen is not round_ and not _is_settled(program, callee, seen)
+
+
+@remembered(on_cycle=False)
+def _is_settled(program: Program, key: Key, round_: Round) -> bool:
+    members, seen = [key], {key}
+    for member in members:
+        if _has_changed(program, member, round_):
+            return False
+        now = _iterated(program, member, round_)
+        members += [callee for callee in (now.recursive_callees if now else ()) if callee not in seen]
+        seen.update(now.recursive_callees if now else ())
+    return True
 
 
 def _has_changed(program: Program, key: Key, round_: Round) -> bool:
@@ -191,11 +237,17 @@ class _Frame(Frame):
 
     def _provisional(self, callee: Key, round_: Round) -> Summary | None:
         self.recursive_callees[callee] = None
-        if round_.number == 0:
+        seen = round_.seen_by(self.unit, callee.unit)
+        if seen.number < 0:
             return _BOTTOM
-        earlier = _iterated(self.program, callee, round_.previous)
-        self.provisional_traces[callee] = earlier.traces if earlier else ()
-        return earlier.summary if earlier else None
+        if _is_widened(self.program, self.unit, callee, round_):
+            self.widened_callees.add(callee)
+            self.gap = (
+                "its recursion reaches no fixed point, so those calls may return all that they are given"
+            )
+        known = _iterated(self.program, callee, seen)
+        self.provisional_traces[callee] = known.traces if known else ()
+        return known.summary if known else None
 
 
 def _solve(program: Program, key: Key, round_: Round | None, is_coarse: bool = False) -> Solution:
@@ -209,9 +261,6 @@ def _solve(program: Program, key: Key, round_: Round | None, is_coarse: bool = F
     if is_call:
         frame.work_left += WORK_PER_INSTRUCTION * len(body.instructions)
     frame.rounds_are_coarse = bool(round_ and round_.number >= _EXACT_ROUNDS)
-    if round_ and round_.number == MAX_ROUNDS:
-        frame.is_widening = True
-        frame.gap = "its recursion reaches no fixed point, so those calls may return all that they are given"
     if is_coarse:
         frame.is_coarse = True
         frame.gap = "it handles too many objects, so those that its calls make or change are not told apart"
@@ -243,6 +292,7 @@ def _concluded(frame: _Frame, interpreter: Interpreter) -> Solution:
     frame.allocated, frame.operands = -(1 << 20), ()
     value = generators.create(frame) if frame.body.is_generator else end.values[0] if end else None
     roots.store_variables(frame)
+    frame.store_again()
     exports = roots.exports_of_variables(frame) if frame.context.caller == "anyone" else ()
     frame.outputs.flows += [
         (one, target)

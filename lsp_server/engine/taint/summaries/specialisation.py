@@ -14,7 +14,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance, Lib, Namespace, Unit
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import CELL, DICT, PARTIAL, SEQUENCES, SUPER, HeapObject
+from lsp_server.engine.taint.domain.heap import CELL, DICT, SEQUENCES, SUPER, HeapObject
 from lsp_server.engine.taint.domain.results import Context, Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY, KEYS, SAME_KEY, WILDCARDS, Parameter, inside
 from lsp_server.engine.taint.domain.status import ALIAS, Mark, Status
@@ -52,7 +52,7 @@ class Specialiser:
         self._binds_types = True
         self._owner: Unit | None = None
         """The class of the method, as long as that can stand for the receiver's own."""
-        self._things: list[HeapObject] = []
+        self._objects: list[HeapObject] = []
         self._below: dict[Parameter, dict[Hashable, None]] = defaultdict(dict)
         for slot in (*needs, *marks):
             for length, key in enumerate(slot.path):
@@ -69,7 +69,7 @@ class Specialiser:
             need = _UNASKED | _STRUCTURE if is_spread else _UNASKED
             self._binds_types = binds_types or not position or position >= len(head.parameters)
             values.append(self._value(value, _parameter(position), need))
-        return Context(tuple(values), tuple(self._things))
+        return Context(tuple(values), tuple(self._objects))
 
     def _value(self, value: Value, slot: Parameter, need: int) -> Value:
         if self._needs:
@@ -132,7 +132,7 @@ class Specialiser:
     def _object(self, ref: Ref, value: Value, slot: Parameter, need: int) -> Atom:
         obj = self._frame.deref(ref)
         kind = obj.kind
-        has_room = len(self._things) < MAX_OBJECTS and len(slot.path) < MAX_NESTING
+        has_room = len(self._objects) < MAX_OBJECTS and (len(slot.path) < MAX_NESTING or obj.is_code)
         if type(kind) is Class:
             if not need & _OF_TYPE:
                 return ANYTHING
@@ -141,7 +141,7 @@ class Specialiser:
                 if has_room
                 else Instance(kind.unit)
             )
-        if type(kind) is Func or kind in (PARTIAL, SUPER, CELL):
+        if obj.is_code or kind == SUPER:
             is_wanted = need & Need.TYPE or kind == CELL or (need & _UNASKED and self._binds_functions)
             if is_wanted and has_room:
                 return self._whole(obj, slot, _UNASKED, is_only=True)
@@ -192,8 +192,8 @@ class Specialiser:
         )
 
     def _whole(self, obj: HeapObject, slot: Parameter, need: int, *, is_only: bool) -> Atom:
-        number = len(self._things)
-        self._things.append(obj)
+        number = len(self._objects)
+        self._objects.append(obj)
         fields = {
             key: self._value(objects.read(self._frame, obj, key), inside(slot, key), need)
             for key in (obj.fields if obj.kind in SEQUENCES else sorted(obj.fields, key=repr))
@@ -205,12 +205,12 @@ class Specialiser:
         if obj.keys.atoms:
             keys = self._value(obj.keys, inside(slot, KEYS), 0)
         many = obj.many or not is_only
-        self._things[number] = HeapObject(obj.kind, fields, rest, keys, obj.length, is_open, many, slot)
+        self._objects[number] = HeapObject(obj.kind, fields, rest, keys, obj.length, is_open, many, slot)
         return Ref(number)
 
     def _add(self, obj: HeapObject) -> Atom:
-        self._things.append(obj)
-        return Ref(len(self._things) - 1)
+        self._objects.append(obj)
+        return Ref(len(self._objects) - 1)
 
 
 def known_marks(frame: Frame, value: Value, need: int) -> int:
