@@ -124,7 +124,7 @@ class FindingBuilder:
 
     def _basis(self, path: Path) -> Basis:
         is_local = path.source.trust == "local" and not self._program.options.untrusted_local_input
-        is_vague = path.status.marks & Mark.WHOLE_OBJECT and sum(bool(step.doubt) for step in path.steps) > 1
+        is_vague = path.status.marks & Mark.IMPRECISE and sum(bool(step.doubt) for step in path.steps) > 1
         if is_local or is_vague or path.status.blocked & path.hit.bit:
             return Basis.HEURISTIC
         return Basis.INFERRED if path.hit.doubt or any(step.doubt for step in path.steps) else Basis.PROVEN

@@ -29,6 +29,7 @@ from lsp_server.engine.taint.domain.results import Context, Key, Need, Outputs, 
 from lsp_server.engine.taint.domain.slots import ANY_KEY, Parameter, Slot, Storage, inside
 from lsp_server.engine.taint.domain.status import Mark, of_source
 from lsp_server.engine.taint.domain.taint import (
+    AS_A_WHOLE,
     READ,
     Source,
     Step,
@@ -38,6 +39,7 @@ from lsp_server.engine.taint.domain.taint import (
     distinct,
     is_input,
     is_transient,
+    restated,
     stepped,
     with_contents,
 )
@@ -232,6 +234,11 @@ class Frame(ABC):
     def derived(self, taints: Taints, note: str, doubt: str = "") -> Taints:
         """In the new value that the current instruction makes."""
         return stepped(taints, Step(self.unit, self.index, note, doubt), self.index) if taints else ()
+
+    def widened(self, taints: Taints) -> Taints:
+        """Where a limit keeps the parts of an object from being told apart."""
+        step = self.step("inside this object", AS_A_WHOLE)
+        return restated(stepped(with_contents(taints), step), marks=Mark.WIDENED)
 
     def source(
         self, name: str, trust: Trust, mask: int, identity: Hashable = None, doubt: str = "", marks: int = 0

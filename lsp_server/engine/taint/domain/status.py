@@ -31,8 +31,11 @@ class Mark:
     """Its HTML escaping protects no attribute."""
     STRUCTURED = 1024
     """It may be a mapping where text is expected."""
+    WIDENED = 32768
+    """At a limit, it was taken to be in all the parts of an object."""
     WHOLE_OBJECT = 16384
-    """It was stored in one field of a shared object, of which the whole was then read."""
+    """It is somewhere in a shared object, and it is not known whether in the part that was read."""
+    IMPRECISE = WIDENED | WHOLE_OBJECT
     # The rest describe a slot, and never pass to the data that fills it.
     ALIAS = 2048
     """The value is the very one in the slot, so a part of it is a longer access path."""
@@ -45,7 +48,7 @@ class Mark:
 
 ENCODINGS = {Mark.HTML_ESCAPED: "html", Mark.KEEPS_QUOTES: "html", Mark.SHELL_QUOTED: "shell"}
 _ALL = -1
-_LIMITING = Mark.OPAQUE | Mark.RESOLVED_PATH | Mark.IN_EXCEPTION
+_LIMITING = Mark.OPAQUE | Mark.RESOLVED_PATH | Mark.IN_EXCEPTION | Mark.WIDENED
 _ENABLING = Mark.STRUCTURED | Mark.IN_MARKUP
 """Data can do less harm with one of the first, and more with one of the second."""
 
@@ -121,7 +124,7 @@ def of_source(safe: int, marks: int) -> Status:
 def is_as_harmful(one: Status, other: Status) -> bool:
     """Whether a state gives every claim that the other does, on grounds as good."""
     # Data can do more for being known as text, and for being a mapping perhaps.
-    may_differ = (other.marks & (Mark.OPAQUE | Mark.WHOLE_OBJECT)) | (one.marks & Mark.STRUCTURED)
+    may_differ = (other.marks & (Mark.OPAQUE | Mark.IMPRECISE)) | (one.marks & Mark.STRUCTURED)
     return not (
         one.safe & ~other.safe
         or one.encoded & ~other.encoded

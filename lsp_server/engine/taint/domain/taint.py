@@ -41,6 +41,7 @@ PASSED = "passed to"
 RECEIVED = "received as"
 READ = "read here"
 """The note of a step that is shown only where the data comes out of storage."""
+AS_A_WHOLE = "an object with too many parts to follow is taken as a whole"
 
 
 class Source(Struct, frozen=True, gc=False, cache_hash=True):
@@ -313,11 +314,10 @@ def cut_to(taint: Taint, length: int) -> Taint:
         return taint
     trace = taint.trace
     if trace and not trace[-1].doubt and trace[-1].context is None:
-        trace = (*trace[:-1], replace(trace[-1], doubt=WIDENED))
-    return Taint(origin.at(origin.path[:length]), _whole(taint.status), None, trace, True)
-
-
-WIDENED = "an object with too many parts to follow is taken as a whole"
+        trace = (*trace[:-1], replace(trace[-1], doubt=AS_A_WHOLE))
+    return Taint(
+        origin.at(origin.path[:length]), _whole(taint.status).changed(marks=Mark.WIDENED), None, trace, True
+    )
 
 
 def identified(taints: Taints, identity: Identity) -> Taints:

@@ -33,7 +33,6 @@ from lsp_server.engine.taint.domain.slots import (
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
     READ,
-    WIDENED,
     Part,
     Source,
     Taint,
@@ -195,7 +194,7 @@ def _with_read(frame: Frame, taint: Taint, *, was_alias: bool) -> Taint:
         return taint
     if not taint.status.marks & Mark.ALIAS:
         # Its access path has become too long.
-        return stepped((taint,), frame.step("inside this object", WIDENED))[0]
+        return frame.widened((taint,))[0]
     if len(taint.trace) == 1 and taint.trace[0].note == READ:
         return Taint(taint.origin, taint.status, taint.identity, (frame.step(READ),), taint.doubted)
     return taint
@@ -245,7 +244,7 @@ def write(
             if len(obj.fields) >= MAX_FIELDS and key not in obj.fields:
                 key, value = (
                     ANY_KEY,
-                    with_taints(value, stepped(value.taints, frame.step("stored here", WIDENED))),
+                    with_taints(value, frame.widened(value.taints)),
                 )
             if isinstance(key, int) and key < 0 and obj.kind in SEQUENCES:
                 key = ANY_KEY if obj.length is None else key + obj.length

@@ -132,7 +132,7 @@ def _has_room(routes: list[_Route], doubts: int, source: int) -> bool:
 def _paths_to(hit: Hit, links: list[Link], routes: dict[Stored, list[_Route]]) -> Iterator[Path]:
     ranked = []
     for start, segment, status in links:
-        is_weak = bool(status.blocked & hit.bit or status.marks & (Mark.LOCAL | Mark.WHOLE_OBJECT))
+        is_weak = bool(status.blocked & hit.bit or status.marks & (Mark.LOCAL | Mark.IMPRECISE))
         doubted, length = segment.doubted, len(segment.steps)
         ranked += [
             (is_weak, one.doubts + doubted, one.length + length, one.source, segment, one, status)

@@ -156,6 +156,8 @@ class _Run:
         if type(end) is not Store:
             self._reach.to_sinks.append(link)
             return
+        if status.marks & Mark.WIDENED and not is_transient(end.place):
+            status = status.changed(marks=Mark.WHOLE_OBJECT, unmarks=Mark.WIDENED)
         arrival = end.place, status, bool(status.marks & VAGUE) and (doubted or not end.is_initial)
         if (states := self._arrivals.get(arrival)) is None:
             states = self._arrivals[arrival] = self._states(*arrival)
@@ -208,7 +210,7 @@ class _Run:
         else:
             onward = self._search.segments_from((key, read))
         depth = len(read[0].path)
-        if len(path) > depth and type(path[depth]) is str and not is_transient(stored.place):
+        if str in map(type, path[depth:]) and not is_transient(stored.place):
             before = before.changed(marks=Mark.WHOLE_OBJECT)
         for segment in onward:
             status = _then(before, segment.status, program.library)

@@ -22,8 +22,8 @@ from lsp_server.engine.taint.domain.slots import (
 )
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
+    AS_A_WHOLE,
     RECEIVED,
-    WIDENED,
     Identity,
     Part,
     Source,
@@ -36,6 +36,8 @@ from lsp_server.engine.taint.domain.taint import (
     is_alias,
     is_input,
     part_of,
+    renamed,
+    restated,
     with_contents,
 )
 from lsp_server.engine.taint.domain.values import (
@@ -120,7 +122,8 @@ class CallSite:
             if taints := self.data(slot, extent != "own"):
                 steps, target = self.steps_into(callee, slot), CalleeInput(callee, slot, extent)
                 if extent == "below" and steps:
-                    steps = (replace(steps[0], doubt=steps[0].doubt or WIDENED), *steps[1:])
+                    steps = (replace(steps[0], doubt=steps[0].doubt or AS_A_WHOLE), *steps[1:])
+                    taints = restated(taints, marks=Mark.WIDENED)
                 doubted = bool(steps and steps[0].doubt)
                 flows += [
                     (Taint(t.origin, t.status, None, extended(t.trace, steps), t.doubted or doubted), target)
@@ -202,8 +205,8 @@ class Application:
                     for a in held.atoms
                     if type(a) is Ref and type(a.address) is int and a.address not in numbers
                 ]
-        whole = self._frame.derived(
-            self._taints(distinct(with_contents(tuple(inner)))), "inside this object", WIDENED
+        whole = renamed(
+            self._frame.widened(self._taints(distinct(with_contents(tuple(inner))))), self._frame.index
         )
         own = () if is_inside else self._taints(value.taints)
         return self._frame.bounded(

@@ -22,7 +22,6 @@ from lsp_server.engine.taint.domain.results import MAX_SIZE, Change, Extent, Flo
 from lsp_server.engine.taint.domain.slots import ANY_KEY, KEYS, MAX_PATH_LENGTH, Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
-    WIDENED,
     Identity,
     Part,
     Step,
@@ -32,7 +31,6 @@ from lsp_server.engine.taint.domain.taint import (
     distinct,
     is_merged,
     root_of,
-    stepped,
 )
 from lsp_server.engine.taint.domain.values import ANYTHING, NOTHING, UNKNOWN, Ref, Value, join
 
@@ -70,9 +68,7 @@ class _Exporter:
             found: dict[Atom, None] = {}
             for atom in atoms:
                 if type(atom) is Ref and (kept := self._ref(atom, path, len(found))) is None:
-                    taints += stepped(
-                        frame.deep_taints(Value((atom,))), frame.step("inside this object", WIDENED)
-                    )
+                    taints += frame.widened(frame.deep_taints(Value((atom,))))
                     found[flattened(frame.deref(atom))] = None
                 else:
                     found[kept if type(atom) is Ref else atom] = None  # type: ignore[index]

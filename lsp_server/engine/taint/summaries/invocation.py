@@ -18,13 +18,10 @@ from lsp_server.engine.taint.domain.slots import Parameter
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
     PASSED,
-    WIDENED,
     Step,
     is_alias,
     is_input,
     restated,
-    stepped,
-    with_contents,
 )
 from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, with_taints
 from lsp_server.engine.taint.library import libraries, sinks
@@ -222,9 +219,7 @@ def _without_long_paths(frame: Frame, value: Value) -> Value:
     if not long:
         return value
     others = [taint for taint in value.taints if taint not in long]
-    return with_taints(
-        value, (*others, *stepped(with_contents(tuple(long)), frame.step("inside this object", WIDENED)))
-    )
+    return with_taints(value, (*others, *frame.widened(tuple(long))))
 
 
 @remembered()
