@@ -28,6 +28,7 @@ from lsp_server.engine.taint.domain.results import CalleeInput, Flow, Hit, Key, 
 from lsp_server.engine.taint.domain.taint import PASSED, Source, Taint
 from lsp_server.engine.taint.search.paths import Path, find_paths
 from lsp_server.engine.taint.search.reachability import Reach, Search
+from lsp_server.engine.taint.search.segments import Filter
 
 _Leg = tuple[Unit, int, tuple[int, ...], int | None]
 """A function, the instruction where data leaves it, the operands that may carry it, and its source there."""
@@ -56,7 +57,7 @@ class Auditor:
         asked: set[tuple[Unit, int]] = set()
         while ends := {end for path in feasible for end in _ends(path)} - asked:
             asked |= ends
-            feasible = find_paths(search.run(partial(self._may_be_taken, asked, reach)))
+            feasible = find_paths(search.run(Filter(partial(self._may_be_taken, asked, reach))))
         self._feasible = {self._sink(path) for path in feasible}
         return feasible + [path for path in paths if self._sink(path) not in self._feasible]
 

@@ -50,6 +50,8 @@ class Need:
     """Which subclass the receiver of a method is of."""
     PAGE = 512
     """It decides which page is rendered, or with what."""
+    PROPERTY = 1024
+    """Its type decides whether reading an attribute calls a property."""
     VALUE = LITERAL | TEXT | SHAPE
     EVERYTHING = TYPE | VALUE | ALWAYS
 
@@ -90,14 +92,14 @@ class Summary(Struct, frozen=True, gc=False):
     """It gives input to a function value that is not known, as a decorator's wrapper does."""
 
 
-class Hit(Pattern, frozen=True, gc=False):
+class Hit(Pattern, frozen=True, gc=False, cache_hash=True):
     """A sink that data reaches."""
 
     is_unescaped: bool = False
     """Escaping is switched off here, so a stored value does harm without being put into markup."""
 
 
-class Store(Struct, frozen=True, gc=False):
+class Store(Struct, frozen=True, gc=False, cache_hash=True):
     place: Storage
     is_initial: bool = False
     """It is how the place gets its first value, so every reader comes after it."""

@@ -21,6 +21,8 @@ OTHER_KEYS: Final = ("other",)
 """As `SAME_KEY`, for the keys that are not known."""
 MERGED: Final = "<merged>"
 """Starts the path of a place that only joins the data of many origins inside one function."""
+ENTERED: Final = "<entered>"
+"""Starts the path of a place that stands for an argument of a recursive call."""
 RETURNED: Final = "<returned>"
 """What a method gives to the calls that may mean it. Their arguments are under their positions."""
 WILDCARDS: Final = frozenset((ANY_KEY, ITERATED, KEYS, SAME_KEY))

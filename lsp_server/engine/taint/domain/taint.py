@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from lsp_server.engine.models.rows import Trust
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.slots import (
+    ENTERED,
     MAX_PATH_LENGTH,
     MERGED,
     RETURNED,
@@ -363,4 +364,4 @@ def is_argument(origin: Origin) -> bool:
 
 def is_transient(place: Storage) -> bool:
     """Whether data only passes through it, and no variable or field of the program holds it there."""
-    return bool(place.path) and (place.path[0] in (MERGED, RETURNED) or is_argument(place))
+    return bool(place.path) and (place.path[0] in (MERGED, ENTERED, RETURNED) or is_argument(place))

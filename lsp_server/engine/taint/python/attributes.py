@@ -33,7 +33,7 @@ _MAX_ASSIGNERS = 4
 def load(frame: Frame, base: Value, name: str) -> Value:
     value = NOTHING
     if base.taints and ANYTHING in base.atoms and _depends_on_type(frame, name):
-        frame.need(base, Need.TYPE)
+        frame.need(base, Need.TYPE | Need.PROPERTY if _is_property(frame.program, name) else Need.TYPE)
     for atom in base.atoms:
         if atom != NULL:
             value = join(value, load_from(frame, atom, name, base.taints))
@@ -45,6 +45,12 @@ def load(frame: Frame, base: Value, name: str) -> Value:
 def _depends_on_type(frame: Frame, name: str) -> bool:
     """Whether some type gives more for this attribute than what was stored in it."""
     return name in frame.library.request_members or bool(listed(frame.program, "method", name))
+
+
+@remembered(on_cycle=False)
+def _is_property(program: Program, name: str) -> bool:
+    """In some class. Unlike a method, it is not followed on a receiver of unknown type."""
+    return any(_accessor(program, unit, name, "property", None) for unit in listed(program, "method", name))
 
 
 def load_from(frame: Frame, atom: Atom, name: str, taints: Taints) -> Value:
@@ -131,7 +137,7 @@ def store(frame: Frame, base: Value, name: str, value: Value) -> None:
         elif isinstance(atom, Namespace) and (body := imports.body_of(program, atom)):
             variables.assign(frame, body, name, value)
         elif (unit := instances.class_of(frame, atom)) and (
-            setter := _accessor(frame, unit, name, "setter", None)
+            setter := _accessor(frame.program, unit, name, "setter", None)
         ):
             frame.invoke(setter, Arguments([Value((atom,)), value]))
             if len(base.atoms) == 1:
@@ -240,7 +246,7 @@ def _inherited(frame: Frame, proxy: HeapObject, name: str) -> Value:
 
 
 def _method_or_property(frame: Frame, unit: Unit, receiver: Value, name: str, after: Unit | None) -> Value:
-    if getter := _accessor(frame, unit, name, "property", after):
+    if getter := _accessor(frame.program, unit, name, "property", after):
         return frame.invoke(getter, Arguments([receiver])) or UNKNOWN
     member = classes.member(frame.program, unit, name, after)
     if member is None:
@@ -249,12 +255,12 @@ def _method_or_property(frame: Frame, unit: Unit, receiver: Value, name: str, af
     return bound(frame, function, first) if first else function
 
 
-def _accessor(frame: Frame, unit: Unit, name: str, kind: str, after: Unit | None) -> Unit | None:
-    member = classes.member(frame.program, unit, name, after)
+def _accessor(program: Program, unit: Unit, name: str, kind: str, after: Unit | None) -> Unit | None:
+    member = classes.member(program, unit, name, after)
     for atom in member.meaning if member else ():
         if (
             isinstance(atom, Func)
-            and (head := signature(frame.program, atom.unit))
+            and (head := signature(program, atom.unit))
             and classes.method_kind(head) == kind
         ):
             return atom.unit

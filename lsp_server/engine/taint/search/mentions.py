@@ -16,7 +16,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import annotated_types
-from lsp_server.engine.resolve.program import Program, function, functions_of, signature
+from lsp_server.engine.resolve.program import Program, function, functions_of, listed, signature
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.routes.handlers import handlers_in
 from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, Variable
@@ -30,6 +30,13 @@ class Inside(Struct, frozen=True, gc=False):
     """Each function counts as mentioning the classes and functions that it is defined in."""
 
     unit: Unit
+
+
+class Field(Struct, frozen=True, gc=False):
+    """Of the object in a variable. Any other use of that object counts as one of the field without a name."""
+
+    variable: Variable
+    name: str = ""
 
 
 class Mentions(NamedTuple):
@@ -72,16 +79,20 @@ def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: dict[Hasha
     found = references(program, unit, body)
     requests = {n for n, one in enumerate(body.parameters) if one.name in library.request_parameters}
     can_start = bool(requests) and _uses_request(program, body, found, requests)
+    variables: dict[int, list[Variable]] = defaultdict(list)
     for index in _used(body, found) if body.kind in ("module", "class") else found:
         for atom in found[index]:
             if type(atom) is Lib:
                 can_start = can_start or _is_notable(library, atom.name)
             elif type(atom) is Variable:
                 mentioned[atom] = None
+                variables[index].append(atom)
                 can_start = can_start or atom.name in users_names
             elif type(atom) is Func or type(atom) is Class:
                 mentioned[atom.unit] = None
                 can_start = can_start or (library.has_users_rows and atom.unit.short_name in users_names)
+    if variables:
+        mentioned.update(dict.fromkeys(_fields(program, body, variables)))
     for index, instruction in enumerate(instructions):
         if instruction.op not in _NAMING_OPS:
             continue
@@ -97,6 +108,18 @@ def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: dict[Hasha
         if keywords and ("" in keywords or not keywords.isdisjoint(instruction.labels)):
             can_start = True
     return can_start
+
+
+def _fields(program: Program, body: ir.Function, variables: dict[int, list[Variable]]) -> Iterator[Field]:
+    for index, instruction in enumerate(body.instructions):
+        if instruction.op is Op.METHOD and index in variables:
+            yield from map(Field, variables[index])
+        for position, operand in enumerate(instruction.args):
+            if operand not in variables or (instruction.op is Op.STORE_ATTRIBUTE and not position):
+                continue
+            name = instruction.name if instruction.op is Op.ATTRIBUTE else ""
+            is_field = name and not (name.startswith("__") or listed(program, "method", name))
+            yield from (Field(variable, name if is_field else "") for variable in variables[operand])
 
 
 def _uses_request(

@@ -74,17 +74,21 @@ def relatives(program: Program, unit: Unit) -> tuple[Unit, ...]:
 
 
 @remembered(persistent=True)
-def mentions_of(program: Program, unit: Unit) -> tuple[Hashable, ...]:
-    """The ways in which a caller may mention this function: itself, its classes and its name."""
+def mentions_of(program: Program, unit: Unit) -> tuple[tuple[Hashable, str], ...]:
+    """The ways in which a caller may mention this function: itself, its name and its classes.
+
+    A class comes with the name that a caller must mention as well, unless the language makes the call.
+    """
     head = signature(program, unit)
     owner = classes.class_of_method(program, unit, head) if head else None
     if head is None or owner is None:
-        return (unit,)
+        return ((unit, ""),)
     name = unit.short_name
     is_telling = len(listed(program, "method", name)) <= _MOST_NAMESAKES and name not in _COMMON_METHODS
     is_given_request = any(one.name in program.library.request_parameters for one in head.parameters)
     subclasses = () if is_given_request else (owner, *classes.descendants(program, owner))
-    return (unit, *subclasses, *([name] if is_telling else []))
+    written = "" if name.startswith("__") else name
+    return ((unit, ""), *[(one, written) for one in subclasses], *([(name, "")] if is_telling else []))
 
 
 @remembered(persistent=True)

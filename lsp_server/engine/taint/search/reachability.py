@@ -7,7 +7,6 @@ to give input. That decides only which summaries are asked for. It changes none 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -23,13 +22,12 @@ from lsp_server.engine.taint.domain.status import Mark, Status, is_as_harmful
 from lsp_server.engine.taint.domain.taint import is_argument, is_transient
 from lsp_server.engine.taint.search import outlines, segments
 from lsp_server.engine.taint.search.mention_index import MentionIndex
-from lsp_server.engine.taint.search.mentions import Inside
+from lsp_server.engine.taint.search.mentions import Field, Inside
 from lsp_server.engine.taint.search.outlines import Outline, Read, runs_with
-from lsp_server.engine.taint.search.segments import VAGUE, FlowFilter, Segment, can_harm
+from lsp_server.engine.taint.search.segments import VAGUE, Filter, Segment, can_harm, then
 from lsp_server.workspace.roles import is_test_file
 
 _ANYONE = Context(caller="anyone")
-_then = lru_cache(maxsize=1 << 16)(Status.then)
 _Owner = tuple[Unit, bool]
 
 
@@ -78,9 +76,9 @@ class Search:
         self.outline_of = Answers(program, outlines.outline)
         self.segments_from = Answers(program, outlines.segments_from)
 
-    def run(self, keeps: FlowFilter | None = None) -> Reach:
+    def run(self, only: Filter | None = None) -> Reach:
         self.mentions.refresh()
-        return _Run(self, keeps).run(self.mentions.notable())
+        return _Run(self, only).run(self.mentions.notable())
 
     def run_from(self, units: Iterable[Unit]) -> Reach:
         """From these functions, whether or not input can start in them."""
@@ -89,8 +87,8 @@ class Search:
 
 
 class _Run:
-    def __init__(self, search: Search, keeps: FlowFilter | None) -> None:
-        self._search, self._program, self._keeps = search, search.program, keeps
+    def __init__(self, search: Search, only: Filter | None) -> None:
+        self._search, self._program, self._only = search, search.program, only
         self._reach = Reach()
         self._roots: set[Unit] = set()
         self._pending_roots: deque[Unit] = deque()
@@ -101,8 +99,8 @@ class _Run:
         self._followed: dict[_Owner, list[Stored]] = defaultdict(list)
         self._readers: dict[_Owner, dict[Read, list[Key]]] = defaultdict(dict)
         self._asked_about: set[Hashable] = set()
-        self._giving_input: set[Hashable] = set()
-        """Functions, classes, variables and names of methods."""
+        self._giving_input: dict[Hashable, set[str]] = defaultdict(set)
+        """Functions, classes and variables, each with the methods that give it, or "" if any use may."""
         self._waiting: dict[Hashable, list[tuple[Unit, Exports]]] = defaultdict(list)
         """The exports that give input if this function or class does, or a place of this owner holds some."""
 
@@ -139,9 +137,7 @@ class _Run:
             pending += outline.callees
             if outline.from_sources:
                 found = outline.from_sources
-                for segment in (
-                    segments.from_sources(self._program, key, self._keeps) if self._keeps else found
-                ):
+                for segment in segments.from_sources(self._program, key, self._only) if self._only else found:
                     self._arrive(Link(None, segment, segment.status), segment.doubted)
             for read in outline.reads:
                 self._add_reader(key, read)
@@ -158,7 +154,8 @@ class _Run:
             return
         if status.marks & Mark.WIDENED and not is_transient(end.place):
             status = status.changed(marks=Mark.WHOLE_OBJECT, unmarks=Mark.WIDENED)
-        arrival = end.place, status, bool(status.marks & VAGUE) and (doubted or not end.is_initial)
+        is_vague = status.marks & VAGUE or (status.marks & Mark.WIDENED and is_argument(end.place))
+        arrival = end.place, status, bool(is_vague) and (doubted or not end.is_initial)
         if (states := self._arrivals.get(arrival)) is None:
             states = self._arrivals[arrival] = self._states(*arrival)
         for stored in states:
@@ -184,12 +181,15 @@ class _Run:
         owner = place.owner, place.of_instances
         if stored.is_subsumed:
             return
+        if start := segments.entered(place):
+            self._continue(stored, start.callee, (place, False))
+            return
         self._followed[owner].append(stored)
         for read, keys in self._readers[owner].items():
             if overlaps(place, read[0], is_deep=read[1]):
                 for key in keys:
                     self._continue(stored, key, read)
-        for unit, exports in self._waiting.get(owner, ()) if _is_worth_following(stored) else ():
+        for unit, exports in self._waiting.get(owner, ()) if _is_followed_out(stored) else ():
             if any(_holds(read, place) for read in exports.places):
                 self._gives_input(unit, exports, not stored.status.marks & Mark.LOCAL)
         if _is_worth_following(stored):
@@ -205,15 +205,17 @@ class _Run:
 
     def _continue(self, stored: Stored, key: Key, read: Read) -> None:
         program, before, path = self._program, stored.status, stored.place.path
-        if self._keeps:
-            onward = segments.from_storage(program, key, *read, self._keeps)
+        if self._only:
+            onward = segments.from_storage(program, key, *read, self._only)
         else:
             onward = self._search.segments_from((key, read))
+        if stored.is_doubted:
+            onward = tuple([segment for segment in onward if _is_read_directly(stored.place, key, segment)])
         depth = len(read[0].path)
         if str in map(type, path[depth:]) and not is_transient(stored.place):
             before = before.changed(marks=Mark.WHOLE_OBJECT)
         for segment in onward:
-            status = _then(before, segment.status, program.library)
+            status = then(before, segment.status, program.library)
             doubted = stored.is_doubted or segment.doubted
             if status and can_harm(status, segment.end, doubted):
                 self._arrive(Link(stored, segment, status), doubted)
@@ -228,7 +230,13 @@ class _Run:
         if not place.of_instances:
             # The variables of a function are read by the closures in it.
             closures = of(Inside(owner)) if owner.name else set()
-            return of(Variable(owner, name)) | closures if isinstance(name, str) else set()
+            if not isinstance(name, str):
+                return set()
+            variable, keys = Variable(owner, name), place.path[1:]
+            fields = [Field(variable, key) for key in keys if isinstance(key, str)]
+            if not keys or len(fields) < len(keys):
+                return closures | of(variable)
+            return closures.union(of(Field(variable)), *map(of, fields))
         methods = of(Inside(owner))
         return of(owner) | (methods if name is None or name in WILDCARDS else methods & of(name))
 
@@ -242,32 +250,33 @@ class _Run:
             stored
             for owner in owners
             for stored in self._followed.get(owner, ())
-            if _is_worth_following(stored) and any(_holds(read, stored.place) for read in exports.places)
+            if _is_followed_out(stored) and any(_holds(read, stored.place) for read in exports.places)
         ]
-        if (
-            exports.input == "remote"
-            or not self._giving_input.isdisjoint(exports.code)
-            or any(not stored.status.marks & Mark.LOCAL for stored in held)
-        ):
+        if exports.input == "remote" or any(not stored.status.marks & Mark.LOCAL for stored in held):
             self._gives_input(unit, exports, True)
             return
         if exports.input or held:
             self._gives_input(unit, exports, False)
         for condition in (*exports.code, *owners):
             self._waiting[condition].append((unit, exports))
+        for method in sorted({name for code in exports.code for name in self._giving_input.get(code, ())}):
+            self._gives_input(unit, exports, True, method)
 
-    def _gives_input(self, unit: Unit, exports: Exports, is_remote: bool) -> None:
-        """Whatever holds a function or an instance that gives remote input gives it too."""
-        pending = [(unit, exports)]
-        for unit, exports in pending:
+    def _gives_input(self, unit: Unit, exports: Exports, is_remote: bool, method: str = "") -> None:
+        """Whatever holds a function or an instance that gives remote input gives it too.
+
+        With `method`, it does so only to code that calls this method of what it holds.
+        """
+        of, pending = self._search.mentions.of, [(unit, exports, method)]
+        for unit, exports, method in pending:
             variable = exports.variable and Variable(unit, exports.variable)
-            for mention in (variable,) if variable else outlines.mentions_of(self._program, unit):
-                if (asked := (mention, is_test_file(unit.path))) not in self._asked_about:
+            for mention, own in ((variable, ""),) if variable else outlines.mentions_of(self._program, unit):
+                if (asked := (mention, method, is_test_file(unit.path))) not in self._asked_about:
                     self._asked_about.add(asked)
-                    self._ask_for(self._search.mentions.of(mention), unit)
-                if is_remote and mention not in self._giving_input:
-                    self._giving_input.add(mention)
-                    pending += self._waiting.pop(mention, ())
+                    self._ask_for(of(mention) & of(method) if method else of(mention), unit)
+                if is_remote and (needed := method or own) not in self._giving_input[mention]:
+                    self._giving_input[mention].add(needed)
+                    pending += [(*holder, needed) for holder in self._waiting.get(mention, ())]
 
 
 def _subsumes(one: Stored, other: Stored) -> bool:
@@ -285,3 +294,14 @@ def _is_worth_following(stored: Stored) -> bool:
     return not (stored.is_doubted and is_transient(stored.place)) and bool(
         marks & Mark.IN_MARKUP or not marks & Mark.STORED
     )
+
+
+def _is_followed_out(stored: Stored) -> bool:
+    """Whether it counts in the callers of a function that reads it. Doubted data would reach most of them."""
+    return not stored.is_doubted and _is_worth_following(stored)
+
+
+def _is_read_directly(place: Storage, reader: Key, segment: Segment) -> bool:
+    if is_transient(place):
+        return place.owner == reader.unit and not is_argument(place)
+    return not segment.steps or segment.steps[0].unit == reader.unit

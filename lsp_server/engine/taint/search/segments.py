@@ -3,8 +3,9 @@
 A summary has already carried data back out of each call to its own caller, so calls and returns are matched.
 """
 
-import heapq
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -13,23 +14,23 @@ from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import CalleeInput, Context, Flow, Hit, Key, Solution, Store
-from lsp_server.engine.taint.domain.slots import Parameter, Storage
-from lsp_server.engine.taint.domain.status import Mark, Status
+from lsp_server.engine.taint.domain.slots import ENTERED, Parameter, Storage
+from lsp_server.engine.taint.domain.status import Mark, Status, covers, is_as_harmful
 from lsp_server.engine.taint.domain.taint import (
     PASSED,
     READ,
     RECEIVED,
     Source,
     Step,
+    Taint,
     extended,
     is_transient,
 )
 from lsp_server.engine.taint.summaries.solver import solution
 
-FlowFilter = Callable[[Key, Flow], bool]
-"""Says whether a flow of that function may be followed."""
 VAGUE = Mark.LOCAL | Mark.WHOLE_OBJECT
 _UNCHANGED = Status()
+then = lru_cache(maxsize=1 << 16)(Status.then)
 
 
 class Segment(Struct, frozen=True, gc=False):
@@ -43,9 +44,48 @@ class Segment(Struct, frozen=True, gc=False):
     end: Hit | Store
 
 
-def from_sources(program: Program, key: Key, keeps: FlowFilter | None = None) -> tuple[Segment, ...]:
+class Filter:
+    """Leaves some flows out of a search."""
+
+    def __init__(self, keeps: Callable[[Key, Flow], bool]) -> None:
+        self.keeps = keeps
+        self.below: dict[CalleeInput, list[Segment] | None] = {}
+
+
+class _Best:
+    """For each source and end, the segments that no other is as harmful as, on grounds as good."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._kept: dict[tuple[Source | None, Hit | Store], list[Segment]] = defaultdict(list)
+
+    def segments(self) -> list[Segment]:
+        return [segment for rivals in self._kept.values() for segment in rivals]
+
+    def add(self, taint: Taint, continuations: Iterable[Segment], calls: int = 0) -> None:
+        source = taint.origin if type(taint.origin) is Source else None
+        first = taint.status if source else then(_UNCHANGED, taint.status, self._library)
+        for rest in continuations:
+            status, end = first and then(first, rest.status, self._library), rest.end
+            if status is None or (type(end) is Hit and (status.safe | status.encoded) & end.bit):
+                continue
+            doubted, length = taint.doubted or rest.doubted, len(taint.trace) + len(rest.steps)
+            rivals, dominates = self._kept[source, end], is_as_harmful if source else covers
+            if any(
+                (one.doubted, len(one.steps)) <= (doubted, length)
+                if one.status == status
+                else one.doubted <= doubted and dominates(one.status, status)
+                for one in rivals
+            ):
+                continue
+            rivals[:] = [one for one in rivals if doubted > one.doubted or not dominates(status, one.status)]
+            steps = extended(taint.trace, rest.steps)
+            rivals.append(Segment(source, status, steps, doubted, calls + rest.calls, end))
+
+
+def from_sources(program: Program, key: Key, only: Filter | None = None) -> tuple[Segment, ...]:
     flows = _solution(program, key).from_sources
-    segments = _continued(program, key, flows, keeps)
+    segments = _continued(program, key, flows, only)
     return tuple(
         _with_steps(one, tuple([step for step in _expanded(program, one.steps) if step.note != READ]))
         for one in segments
@@ -54,10 +94,21 @@ def from_sources(program: Program, key: Key, keeps: FlowFilter | None = None) ->
 
 
 def from_storage(
-    program: Program, key: Key, place: Storage, is_deep: bool, keeps: FlowFilter | None = None
+    program: Program, key: Key, place: Storage, is_deep: bool, only: Filter | None = None
 ) -> tuple[Segment, ...]:
-    segments = _continued(program, key, _solution(program, key).from_slots.get((place, is_deep), ()), keeps)
+    if start := entered(place):
+        segments = _in_callee(program, start, only) or []
+    else:
+        segments = _continued(
+            program, key, _solution(program, key).from_slots.get((place, is_deep), ()), only
+        )
     return tuple(_with_steps(one, _from_the_read(_expanded(program, one.steps))) for one in segments)
+
+
+def entered(place: Storage) -> CalleeInput | None:
+    """The recursive call that this place stands for, if it does."""
+    start = place.path[1] if place.path[:1] == (ENTERED,) else None
+    return start if isinstance(start, CalleeInput) else None
 
 
 def can_harm(status: Status, end: Hit | Store, doubted: bool) -> bool:
@@ -80,73 +131,45 @@ def _solution(program: Program, key: Key) -> Solution:
     return found
 
 
-def _continued(program: Program, key: Key, flows: Iterable[Flow], keeps: FlowFilter | None) -> list[Segment]:
-    """The best for each origin, end and status."""
-    best: dict[Hashable, Segment] = {}
+def _continued(program: Program, key: Key, flows: Iterable[Flow], only: Filter | None) -> list[Segment]:
+    best, in_cycle = _Best(program.library), _solution(program, key).recursive_callees
     for flow in flows:
         taint, target = flow
-        if keeps and not keeps(key, flow):
+        if only and not only.keeps(key, flow):
             continue
-        source = taint.origin if type(taint.origin) is Source else None
-        first = _UNCHANGED.then(taint.status, program.library) if source is None else taint.status
-        assert first is not None
         if not isinstance(target, CalleeInput):
-            _keep_better(best, Segment(source, first, taint.trace, taint.doubted, 0, target))
-            continue
-        for rest in _descend(program, target, keeps) if keeps else _below(program, target):
-            if (status := first.then(rest.status, program.library)) and _may_harm(status, rest.end):
-                steps, doubted = extended(taint.trace, rest.steps), taint.doubted or rest.doubted
-                _keep_better(best, Segment(source, status, steps, doubted, rest.calls + 1, rest.end))
-    return list(best.values())
+            best.add(taint, [_ending_at(target)])
+        elif target.callee in in_cycle or (rest := _in_callee(program, target, only)) is None:
+            # Each member of a cycle would list the ends of all, so the search goes round it instead.
+            best.add(taint, [_ending_at(Store(Storage(target.callee.unit, False, (ENTERED, target)), True))])
+        else:
+            best.add(taint, rest, calls=1)
+    return best.segments()
 
 
-def _keep_better(best: dict[Hashable, Segment], segment: Segment) -> None:
-    rival = best.setdefault(key := (segment.source, segment.end, segment.status), segment)
-    if (segment.doubted, len(segment.steps)) < (rival.doubted, len(rival.steps)):
-        best[key] = segment
+def _ending_at(end: Hit | Store) -> Segment:
+    return Segment(None, _UNCHANGED, (), False, 0, end)
 
 
-def _may_harm(status: Status, end: Hit | Store) -> bool:
-    return not (isinstance(end, Hit) and (status.safe | status.encoded) & end.bit)
+def _in_callee(program: Program, start: CalleeInput, only: Filter | None) -> list[Segment] | None:
+    """None only for one that is in a cycle with it."""
+    if only is None:
+        return _below(program, start)
+    if start not in only.below:
+        only.below[start] = None
+        only.below[start] = _continued(program, start.callee, _flows_from(program, start), only)
+    return only.below[start]
 
 
-@remembered(on_cycle=())
-def _below(program: Program, start: CalleeInput) -> tuple[Segment, ...]:
-    return _descend(program, start, None)
+@remembered()
+def _below(program: Program, start: CalleeInput) -> list[Segment] | None:
+    return _continued(program, start.callee, _flows_from(program, start), None)
 
 
-def _descend(program: Program, start: CalleeInput, keeps: FlowFilter | None) -> tuple[Segment, ...]:
-    """Shortest first, among those that assume least."""
-    library: Library = program.library
-    queue: list[tuple[bool, int, int, CalleeInput, Status, tuple[Step, ...], int]] = [
-        (False, 0, 0, start, _UNCHANGED, (), 0)
-    ]
-    seen: set[tuple[CalleeInput, Status]] = set()
-    best: dict[Hashable, Segment] = {}
-    pushed = 0
-    while queue:
-        doubted, _, _, entered, before, steps, calls = heapq.heappop(queue)
-        if (entered, before) in seen:
-            continue
-        seen.add((entered, before))
-        for flow in _flows_from(_solution(program, entered.callee), entered):
-            taint, target = flow
-            status = before.then(taint.status, library)
-            if status is None or (keeps and not keeps(entered.callee, flow)):
-                continue
-            longer, is_doubted = extended(steps, taint.trace), doubted or taint.doubted
-            if isinstance(target, CalleeInput):
-                pushed += 1
-                heapq.heappush(queue, (is_doubted, len(longer), pushed, target, status, longer, calls + 1))
-            elif _may_harm(status, target):
-                _keep_better(best, Segment(None, status, longer, is_doubted, calls, target))
-    return tuple(best.values())
-
-
-def _flows_from(callee: Solution, entered: CalleeInput) -> Iterable[Flow]:
-    slot = entered.slot
-    if entered.extent != "below":
-        return callee.from_slots.get((slot, entered.extent == "deep"), ())
+def _flows_from(program: Program, start: CalleeInput) -> Iterable[Flow]:
+    callee, slot = _solution(program, start.callee), start.slot
+    if start.extent != "below":
+        return callee.from_slots.get((slot, start.extent == "deep"), ())
     return [
         flow
         for (origin, _), flows in callee.from_slots.items()

@@ -112,7 +112,7 @@ def _binds_types(site: CallSite) -> bool:
     """Before the callee's summary asks for them. For a long one that would cost more than it saves."""
     if site.frame.is_in_cycle_with(site.callee):
         return False
-    return _is_short(site.frame.program, site.callee) or site.has_input
+    return _length_class(site.frame.program, site.callee) <= _TINY or site.has_input
 
 
 def _may_be_declared_safe(site: CallSite) -> bool:
@@ -134,7 +134,10 @@ def _learn(
         is_decisive = asked & Need.PAGE or (
             asked & Need.ALWAYS and (summary.size <= _LARGE or worthwhile & Need.TYPE)
         )
-        if not (need := asked & (worthwhile | ~Need.SUBCLASS if is_decisive else worthwhile)):
+        met = worthwhile | ~Need.SUBCLASS if is_decisive else worthwhile
+        if asked & Need.PROPERTY and _length_class(frame.program, site.callee) <= _LARGE:
+            met |= Need.PROPERTY | Need.TYPE
+        if not (need := asked & met):
             continue
         value = site.value(slot)
         if need & _ABOUT_MARKS and (known := known_marks(frame, value, need) & ~marks.get(slot, 0)):
@@ -172,9 +175,11 @@ def _worthwhile(site: CallSite, summary: Summary) -> int:
 
 
 @remembered(persistent=True)
-def _is_short(program: Program, unit: Unit) -> bool:
+def _length_class(program: Program, unit: Unit) -> int:
+    """The first bound that its own instructions are within, so that most edits leave it."""
     body = function(program, unit)
-    return body is None or len(body.instructions) <= _TINY
+    length = len(body.instructions) if body else 0
+    return next((bound for bound in (_TINY, _LARGE) if length <= bound), MAX_SIZE)
 
 
 def _widened(site: CallSite, callee: Key) -> Value:

@@ -28,9 +28,9 @@ MAX_BOUND_FIELDS = 64
 MAX_NESTING = 4
 MAX_ALTERNATIVES = 6
 
-_UNASKED = 1024
+_UNASKED = 1 << 16
 """A `Need` for the types that are bound before any summary asks for them."""
-_STRUCTURE = 2048
+_STRUCTURE = 1 << 17
 """A `Need` for the keys of `*args` and `**kwargs`, without the literals in them."""
 _OF_TYPE = Need.TYPE | _UNASKED
 
