@@ -146,8 +146,8 @@ class Exports(NamedTuple):
     variable: str
     input: Literal["", "local", "remote"]
     """A request that input can be read from counts as remote."""
-    places: tuple[Storage, ...]
-    """It holds the data of these."""
+    places: tuple[tuple[Storage, bool], ...]
+    """It holds the data of these. True where it is only assumed to be made from them."""
     code: tuple[Unit, ...]
     """It holds these functions, or instances of these classes."""
     passes_input_on: bool = False

@@ -190,7 +190,7 @@ class _Run:
                 for key in keys:
                     self._continue(stored, key, read)
         for unit, exports in self._waiting.get(owner, ()) if _is_followed_out(stored) else ():
-            if any(_holds(read, place) for read in exports.places):
+            if any(_holds(*read, place) for read in exports.places):
                 self._gives_input(unit, exports, not stored.status.marks & Mark.LOCAL)
         if _is_worth_following(stored):
             self._ask_for(self._possible_readers(place), place.owner)
@@ -204,17 +204,17 @@ class _Run:
                 self._continue(stored, key, read)
 
     def _continue(self, stored: Stored, key: Key, read: Read) -> None:
-        program, before, path = self._program, stored.status, stored.place.path
+        program, before = self._program, stored.status
         if self._only:
             onward = segments.from_storage(program, key, *read, self._only)
         else:
             onward = self._search.segments_from((key, read))
-        if stored.is_doubted:
-            onward = tuple([segment for segment in onward if _is_read_directly(stored.place, key, segment)])
-        depth = len(read[0].path)
-        if str in map(type, path[depth:]) and not is_transient(stored.place):
+        if is_whole := _is_whole(read[0], stored.place):
             before = before.changed(marks=Mark.WHOLE_OBJECT)
         for segment in onward:
+            is_weak = stored.is_doubted or (is_whole and segment.doubted)
+            if is_weak and not _is_read_directly(stored.place, key, segment):
+                continue
             status = then(before, segment.status, program.library)
             doubted = stored.is_doubted or segment.doubted
             if status and can_harm(status, segment.end, doubted):
@@ -245,12 +245,12 @@ class _Run:
             # A wrapper that reads input: whatever it decorates may receive it.
             for decorator in outlines.enclosing_functions(self._program, unit):
                 self._ask_for(self._search.mentions.of(decorator), decorator)
-        owners = dict.fromkeys([(place.owner, place.of_instances) for place in exports.places])
+        owners = dict.fromkeys([(place.owner, place.of_instances) for place, _ in exports.places])
         held = [
             stored
             for owner in owners
             for stored in self._followed.get(owner, ())
-            if _is_followed_out(stored) and any(_holds(read, stored.place) for read in exports.places)
+            if _is_followed_out(stored) and any(_holds(*read, stored.place) for read in exports.places)
         ]
         if exports.input == "remote" or any(not stored.status.marks & Mark.LOCAL for stored in held):
             self._gives_input(unit, exports, True)
@@ -284,9 +284,16 @@ def _subsumes(one: Stored, other: Stored) -> bool:
     return one.is_doubted <= other.is_doubted and is_as_harmful(one.status, other.status)
 
 
-def _holds(read: Storage, place: Storage) -> bool:
+def _holds(read: Storage, is_assumed: bool, place: Storage) -> bool:
     is_same_owner = (read.owner, read.of_instances) == (place.owner, place.of_instances)
-    return is_same_owner and overlaps(place, read, is_deep=True)
+    return (
+        is_same_owner and overlaps(place, read, is_deep=True) and not (is_assumed and _is_whole(read, place))
+    )
+
+
+def _is_whole(read: Storage, place: Storage) -> bool:
+    """Whether it reads a whole object, of which this place is one field."""
+    return str in map(type, place.path[len(read.path) :]) and not is_transient(place)
 
 
 def _is_worth_following(stored: Stored) -> bool:

@@ -12,7 +12,7 @@ from lsp_server.engine.taint.domain.heap import External
 from lsp_server.engine.taint.domain.results import Exports
 from lsp_server.engine.taint.domain.slots import Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import Source, is_argument, is_input
+from lsp_server.engine.taint.domain.taint import Source, is_alias, is_argument, is_input
 from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Ref, Value, join_all
 from lsp_server.engine.taint.library import libraries
 from lsp_server.engine.taint.summaries import invocation
@@ -100,8 +100,12 @@ def _exports(frame: Frame, name: str, values: list[Value], *, requests: bool) ->
     is_remote = any(not taint.status.marks & Mark.LOCAL for taint in inputs) or (
         requests and any(type(a) is not Class and libraries.is_carrier(frame.program, a) for a in atoms)
     )
+    held = [*values, *[obj.contents() for obj in pointees]]
+    aliased = {taint.origin for value in held for taint in value.taints if is_alias(taint)}
     places = dict.fromkeys(
-        taint.origin for taint in taints if type(taint.origin) is Storage and not is_argument(taint.origin)
+        (taint.origin, taint.doubted and taint.origin not in aliased)
+        for taint in taints
+        if type(taint.origin) is Storage and not is_argument(taint.origin)
     )
     code = dict.fromkeys(atom.unit for atom in atoms if isinstance(atom, Func | Class | Instance))
     return Exports(name, "remote" if is_remote else "local" if inputs else "", tuple(places), tuple(code))
