@@ -357,7 +357,7 @@ class Frame(ABC):
     def _store(self, place: Storage, value: Value, is_initial: bool, step: Step | None) -> None:
         taints = self.current(value).taints
         if len(place.path) >= MAX_STORED_DEPTH:
-            taints = self.deep_taints(value)
+            taints += self.widened(self.deep_taints(Value(value.atoms)))
         else:
             for obj in self.pointees(value):
                 is_function = type(obj.kind) is Func or obj.kind == PARTIAL

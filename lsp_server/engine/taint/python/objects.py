@@ -71,6 +71,8 @@ from lsp_server.engine.taint.domain.values import (
 )
 
 ELEMENT = "<element>"
+MAX_TARGETS = 3
+"""Of one store. Where it may change more objects, it is mere chance that it changes any one."""
 _AS_KEY = object()
 
 
@@ -235,6 +237,8 @@ def write(
     may_replace: bool = True,
 ) -> None:
     refs = [atom for atom in target.atoms if isinstance(atom, Ref)]
+    if len(refs) > MAX_TARGETS and value.taints:
+        value = with_taints(value, frame.widened(value.taints))
     for ref in refs:
         obj = frame.deref(ref)
         replaces = (

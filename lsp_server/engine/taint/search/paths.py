@@ -18,6 +18,8 @@ from lsp_server.engine.taint.search.segments import Segment
 MOST_SOURCES = 20
 MOST_SHARED_SOURCES = 3
 """Whose paths through one place are shown, without and with an assumption. More would reach no other sink."""
+_DETOUR = 1000
+"""Counts as so many steps: a way through a subsumed state, which is needed only if it leads to what subsumes it."""
 _TRUST_ORDER = ("remote", "local", "stored")
 _SHARED = "it is read after another part of the program has stored it"
 
@@ -67,7 +69,7 @@ def find_paths(reach: Reach) -> list[Path]:
     for link in reach.to_sinks:
         segment = link.segment
         assert type(segment.end) is Hit
-        if link.start:
+        if link.start and not link.start.is_subsumed:
             from_storage[segment.end].append(link)
         elif segment.source:
             paths.append(Path(segment.source, segment.steps, segment.end, link.status, segment.calls))
@@ -92,7 +94,7 @@ def _routes(ends: set[Stored]) -> dict[Stored, list[_Route]]:
     onward: dict[Stored, list[tuple[Segment, int, Stored]]] = defaultdict(list)
     starts: list[tuple[Segment, int, Stored]] = []
     for stored in useful:
-        for start, segment, _ in () if stored.is_subsumed else stored.links:
+        for start, segment, _ in stored.links:
             doubts = segment.doubted + (not segment.end.is_initial)  # type: ignore[union-attr]
             (onward[start] if start else starts).append((segment, doubts, stored))
             if start and start not in seen:
@@ -118,7 +120,11 @@ def _routes(ends: set[Stored]) -> dict[Stored, list[_Route]]:
         found[stored].append(route)
         for segment, more, following in onward.get(stored, ()):
             if _has_room(found[following], doubts + more, source):
-                rank = doubts + more, length + len(segment.steps) + 1, source
+                rank = (
+                    doubts + more,
+                    length + len(segment.steps) + (_DETOUR if stored.is_subsumed else 1),
+                    source,
+                )
                 heapq.heappush(queue, (*rank, id(following), _Route(*rank, segment, route), following))
     return found
 

@@ -27,6 +27,8 @@ from lsp_server.engine.taint.search.outlines import Outline, Read, runs_with
 from lsp_server.engine.taint.search.segments import VAGUE, Filter, Segment, can_harm, then
 from lsp_server.workspace.roles import is_test_file
 
+MAX_DOUBTS = 3
+"""Data that is stored on so many assumptions counts only for those who read it there themselves."""
 _ANYONE = Context(caller="anyone")
 _Owner = tuple[Unit, bool]
 
@@ -36,10 +38,14 @@ class Stored(Struct, eq=False):
 
     place: Storage
     status: Status
-    is_doubted: bool
-    """It is vague, and its way here rests on an assumption."""
+    doubts: int
+    """The assumptions on its way here, up to `MAX_DOUBTS`. For vague data, one is as many as that."""
     links: "list[Link]"
     is_subsumed: bool = False
+
+    @property
+    def is_doubted(self) -> bool:
+        return self.doubts == MAX_DOUBTS
 
 
 class Link(NamedTuple):
@@ -138,7 +144,7 @@ class _Run:
             if outline.from_sources:
                 found = outline.from_sources
                 for segment in segments.from_sources(self._program, key, self._only) if self._only else found:
-                    self._arrive(Link(None, segment, segment.status), segment.doubted)
+                    self._arrive(Link(None, segment, segment.status), _doubts(segment))
             for read in outline.reads:
                 self._add_reader(key, read)
             for exports in outline.exports:
@@ -147,7 +153,7 @@ class _Run:
             if outline.gap:
                 reach.gaps[key.unit] = min(outline.gap, reach.gaps.get(key.unit, outline.gap))
 
-    def _arrive(self, link: Link, doubted: bool) -> None:
+    def _arrive(self, link: Link, doubts: int) -> None:
         end, status = link.segment.end, link.status
         if type(end) is not Store:
             self._reach.to_sinks.append(link)
@@ -155,16 +161,17 @@ class _Run:
         if status.marks & Mark.WIDENED and not is_transient(end.place):
             status = status.changed(marks=Mark.WHOLE_OBJECT, unmarks=Mark.WIDENED)
         is_vague = status.marks & VAGUE or (status.marks & Mark.WIDENED and is_argument(end.place))
-        arrival = end.place, status, bool(is_vague) and (doubted or not end.is_initial)
+        is_doubted = doubts >= MAX_DOUBTS or (is_vague and (doubts or not end.is_initial))
+        arrival = end.place, status, MAX_DOUBTS if is_doubted else doubts
         if (states := self._arrivals.get(arrival)) is None:
             states = self._arrivals[arrival] = self._states(*arrival)
         for stored in states:
             stored.links.append(link)
 
-    def _states(self, place: Storage, status: Status, is_doubted: bool) -> list[Stored]:
+    def _states(self, place: Storage, status: Status, doubts: int) -> list[Stored]:
         found = []
         for owner in outlines.relatives(self._program, place.owner) if place.of_instances else (place.owner,):
-            new = Stored(Storage(owner, place.of_instances, place.path), status, is_doubted, [])
+            new = Stored(Storage(owner, place.of_instances, place.path), status, doubts, [])
             others = self._stored[new.place]
             if other := next((other for other in others if _subsumes(other, new)), None):
                 found += [other] if _subsumes(new, other) else []
@@ -217,8 +224,10 @@ class _Run:
                 continue
             status = then(before, segment.status, program.library)
             doubted = stored.is_doubted or segment.doubted
+            if stored.is_doubted and type(segment.end) is Store and not is_transient(segment.end.place):
+                continue
             if status and can_harm(status, segment.end, doubted):
-                self._arrive(Link(stored, segment, status), doubted)
+                self._arrive(Link(stored, segment, status), stored.doubts + _doubts(segment))
 
     def _possible_readers(self, place: Storage) -> set[Unit]:
         of, owner = self._search.mentions.of, place.owner
@@ -281,7 +290,7 @@ class _Run:
 
 def _subsumes(one: Stored, other: Stored) -> bool:
     """What is safer than something else in the same place adds no claim, and would crowd out what does."""
-    return one.is_doubted <= other.is_doubted and is_as_harmful(one.status, other.status)
+    return one.doubts <= other.doubts and is_as_harmful(one.status, other.status)
 
 
 def _holds(read: Storage, is_assumed: bool, place: Storage) -> bool:
@@ -292,8 +301,12 @@ def _holds(read: Storage, is_assumed: bool, place: Storage) -> bool:
 
 
 def _is_whole(read: Storage, place: Storage) -> bool:
-    """Whether it reads a whole object, of which this place is one field."""
-    return str in map(type, place.path[len(read.path) :]) and not is_transient(place)
+    """Whether only one of the two names a field: the other is the whole object, or any of its fields."""
+    if is_transient(place):
+        return False
+    pairs = zip(place.path, read.path, strict=False)
+    is_any = any(stored in WILDCARDS and type(key) is str for stored, key in pairs)
+    return is_any or str in map(type, place.path[len(read.path) :])
 
 
 def _is_worth_following(stored: Stored) -> bool:
@@ -312,3 +325,7 @@ def _is_read_directly(place: Storage, reader: Key, segment: Segment) -> bool:
     if is_transient(place):
         return place.owner == reader.unit and not is_argument(place)
     return not segment.steps or segment.steps[0].unit == reader.unit
+
+
+def _doubts(segment: Segment) -> int:
+    return len({step.doubt for step in segment.steps if step.doubt}) if segment.doubted else 0
