@@ -17,7 +17,7 @@ from lsp_server.engine.taint.domain.results import Hit
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
 from lsp_server.engine.taint.search.doubts import with_late_doubt
-from lsp_server.engine.taint.search.paths import Path, step_order
+from lsp_server.engine.taint.search.paths import Path
 
 
 class FindingBuilder:
@@ -45,7 +45,7 @@ class FindingBuilder:
                     len(path.steps),
                     path.source.unit,
                     path.source.index,
-                    step_order(path.steps),
+                    path.steps,
                 )
             )
             best = list({path.source: path for path in reversed(group)}.values())

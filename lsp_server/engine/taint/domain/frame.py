@@ -102,7 +102,7 @@ class Frame(ABC):
         self.widened_callees: set[Key] = set()
         """Those in a cycle whose summaries reach no fixed point."""
         self._escaped: dict[tuple[Storage, Ref], bool] = {}
-        """The objects that were made here and put into storage, and whether that was the first value there."""
+        """The objects that were made here and put into storage, and whether as its first value."""
         self.is_flow_insensitive = False
         self.variables: dict[str, dict[int, Value]] = {}
         self.yielded = NOTHING

@@ -26,7 +26,7 @@ MAX_TAINTS = 16
 MAX_PROJECTIONS = 6
 
 
-class Step(Struct, frozen=True, gc=False):
+class Step(Struct, frozen=True, gc=False, order=True):
     unit: Unit
     index: int
     note: str

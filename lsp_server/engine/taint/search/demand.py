@@ -1,0 +1,119 @@
+"""Decides which functions are worth summarising: those that mention something which gives input.
+
+That decides only which summaries are asked for. It changes none of them.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable
+
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Unit, Variable
+from lsp_server.engine.taint.domain.results import Exports
+from lsp_server.engine.taint.domain.slots import WILDCARDS, Storage, overlaps
+from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.domain.taint import is_argument, is_transient
+from lsp_server.engine.taint.search import outlines
+from lsp_server.engine.taint.search.mention_index import MentionIndex
+from lsp_server.engine.taint.search.mentions import Field, Inside
+from lsp_server.engine.taint.search.moves import Held, reads_as_a_whole
+from lsp_server.workspace.roles import is_test_file
+
+
+class Demand:
+    def __init__(self, program: Program, mentions: MentionIndex) -> None:
+        self._program, self._mentioners_of = program, mentions.of
+        self.roots: set[Unit] = set()
+        self.pending: deque[Unit] = deque()
+        self._read: set[Storage] = set()
+        self._held: dict[Hashable, dict[tuple[Storage, bool], None]] = defaultdict(dict)
+        """By owner: the places whose input counts in the callers of readers, and whether it is remote."""
+        self._asked_about: set[Hashable] = set()
+        self._giving_input: dict[Hashable, set[str]] = defaultdict(set)
+        """Functions, classes and variables, each with the methods that give it, or "" if any use may."""
+        self._waiting: dict[Hashable, list[tuple[Unit, Exports]]] = defaultdict(list)
+        """The exports that give input if this function or class does, or a place of this owner holds some."""
+
+    def ask_for(self, units: Iterable[Unit], cause: Unit | None = None) -> None:
+        new = set(units) - self.roots
+        ordered = sorted(unit for unit in new if cause is None or outlines.runs_with(unit, cause))
+        self.roots.update(ordered)
+        self.pending += ordered
+
+    def add_input(self, held: Held) -> None:
+        place, marks = held.place, held.status.marks
+        if (held.is_weak and is_transient(place)) or (marks & Mark.STORED and not marks & Mark.IN_MARKUP):
+            return
+        is_remote, owner = not marks & Mark.LOCAL, place.at(())
+        if not held.is_weak and (place, is_remote) not in self._held[owner]:
+            self._held[owner][place, is_remote] = None
+            for unit, exports in self._waiting.get(owner, ()):
+                if _holds(exports, place):
+                    self._gives_input(unit, exports, is_remote)
+        if place not in self._read:
+            self._read.add(place)
+            self.ask_for(self._possible_readers(place), place.owner)
+
+    def add_exports(self, unit: Unit, exports: Exports) -> None:
+        if exports.passes_input_on:
+            # A wrapper that reads input: whatever it decorates may receive it.
+            for decorator in outlines.enclosing_functions(self._program, unit):
+                self.ask_for(self._mentioners_of(decorator), decorator)
+        owners = dict.fromkeys([place.at(()) for place, _ in exports.places])
+        held = [
+            is_remote
+            for owner in owners
+            for place, is_remote in self._held.get(owner, ())
+            if _holds(exports, place)
+        ]
+        if exports.input == "remote" or any(held):
+            self._gives_input(unit, exports, True)
+            return
+        if exports.input or held:
+            self._gives_input(unit, exports, False)
+        for condition in (*exports.code, *owners):
+            self._waiting[condition].append((unit, exports))
+        for method in sorted({name for code in exports.code for name in self._giving_input.get(code, ())}):
+            self._gives_input(unit, exports, True, method)
+
+    def _possible_readers(self, place: Storage) -> set[Unit]:
+        of, owner = self._mentioners_of, place.owner
+        name, *keys = place.path or (None,)
+        if is_transient(place):
+            return {owner} if is_argument(place) else set()
+        if place.of_instances:
+            methods = of(Inside(owner))
+            return of(owner) | (methods if name is None or name in WILDCARDS else methods & of(name))
+        if not isinstance(name, str):
+            return set()
+        # The variables of a function are read by the closures in it.
+        closures, variable = of(Inside(owner)) if owner.name else set(), Variable(owner, name)
+        fields = [Field(variable, key) for key in keys if isinstance(key, str)]
+        if not keys or len(fields) < len(keys):
+            return closures | of(variable)
+        return closures.union(of(Field(variable)), *map(of, fields))
+
+    def _gives_input(self, unit: Unit, exports: Exports, is_remote: bool, method: str = "") -> None:
+        """Whatever holds a function or an instance that gives remote input gives it too.
+
+        With `method`, it does so only to code that calls this method of what it holds.
+        """
+        of, pending = self._mentioners_of, [(unit, exports, method)]
+        for unit, exports, method in pending:
+            variable = exports.variable and Variable(unit, exports.variable)
+            for mention, own in ((variable, ""),) if variable else outlines.mentions_of(self._program, unit):
+                if (asked := (mention, method, is_test_file(unit.path))) not in self._asked_about:
+                    self._asked_about.add(asked)
+                    self.ask_for(of(mention) & of(method) if method else of(mention), unit)
+                if is_remote and (needed := method or own) not in self._giving_input[mention]:
+                    self._giving_input[mention].add(needed)
+                    pending += [(*holder, needed) for holder in self._waiting.get(mention, ())]
+
+
+def _holds(exports: Exports, place: Storage) -> bool:
+    return any(
+        read.owner == place.owner
+        and read.of_instances == place.of_instances
+        and overlaps(place, read, is_deep=True)
+        and not (is_assumed and reads_as_a_whole(read, place))
+        for read, is_assumed in exports.places
+    )

@@ -1,0 +1,94 @@
+"""How input moves along one segment: into storage, out of it, and on to a sink.
+
+Weak data would reach most of a program through its shared objects. These rules say how far it is followed.
+"""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lsp_server.engine.models.library import Library
+from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.domain.results import Store
+from lsp_server.engine.taint.domain.slots import WILDCARDS, Storage
+from lsp_server.engine.taint.domain.status import Mark, Status, is_as_harmful
+from lsp_server.engine.taint.domain.taint import is_argument, is_transient
+from lsp_server.engine.taint.search.segments import VAGUE, Segment, can_harm, then
+
+MAX_DOUBTS = 3
+"""Data that is stored on so many assumptions counts only for those who read it there themselves."""
+
+
+class Held(Struct, frozen=True, gc=False, cache_hash=True):
+    """Input in one state, in a place of storage."""
+
+    place: Storage
+    status: Status
+    doubts: int
+    """The assumptions on its way here, up to `MAX_DOUBTS`. For vague data, one is as many as that."""
+
+    @property
+    def is_weak(self) -> bool:
+        return self.doubts == MAX_DOUBTS
+
+    def subsumes(self, other: "Held") -> bool:
+        """What is safer than something else in the same place adds no claim."""
+        return self.doubts <= other.doubts and is_as_harmful(self.status, other.status)
+
+
+class Move(Struct, frozen=True, gc=False):
+    segment: Segment
+    status: Status
+    """At its end."""
+    held: Held | None
+    """None where it ends at a sink."""
+
+
+def from_source(segment: Segment) -> Move:
+    return _move(segment, segment.status, 0)
+
+
+def from_storage(
+    held: Held, reader: Unit, read: Storage, segments: Iterable[Segment], library: Library
+) -> list[Move]:
+    is_whole, moves = reads_as_a_whole(read, held.place), []
+    before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
+    for segment in segments:
+        end = segment.end
+        if (held.is_weak or (is_whole and segment.doubted)) and not _is_direct(held.place, reader, segment):
+            continue
+        if held.is_weak and type(end) is Store and not is_transient(end.place):
+            continue
+        status = then(before, segment.status, library)
+        if status and can_harm(status, end, held.is_weak or segment.doubted):
+            moves.append(_move(segment, status, held.doubts))
+    return moves
+
+
+def reads_as_a_whole(read: Storage, place: Storage) -> bool:
+    """Whether only one of the two names a field: the other is the whole object, or any of its fields."""
+    if is_transient(place):
+        return False
+    pairs = zip(place.path, read.path, strict=False)
+    is_any = any(stored in WILDCARDS and type(key) is str for stored, key in pairs)
+    return is_any or str in map(type, place.path[len(read.path) :])
+
+
+def _is_direct(place: Storage, reader: Unit, segment: Segment) -> bool:
+    """Whether the reader takes the data from that place itself, and not from a call."""
+    if is_transient(place):
+        return place.owner == reader and not is_argument(place)
+    return not segment.steps or segment.steps[0].unit == reader
+
+
+def _move(segment: Segment, status: Status, doubts: int) -> Move:
+    end, kept = segment.end, status
+    if type(end) is not Store:
+        return Move(segment, status, None)
+    if status.marks & Mark.WIDENED and not is_transient(end.place):
+        kept = status.changed(marks=Mark.WHOLE_OBJECT, unmarks=Mark.WIDENED)
+    if segment.doubted:
+        doubts += len({step.doubt for step in segment.steps if step.doubt})
+    is_vague = kept.marks & VAGUE or (kept.marks & Mark.WIDENED and is_argument(end.place))
+    is_weak = doubts >= MAX_DOUBTS or (is_vague and (doubts or not end.is_initial))
+    return Move(segment, status, Held(end.place, kept, MAX_DOUBTS if is_weak else doubts))
