@@ -160,3 +160,28 @@ def test_the_way_in_which_a_program_was_written_changes_no_claim(seed, tmp_path)
         texts[path] = final[path]
         report, cold = engine.analyse(snapshot(texts)), Engine(Options()).analyse(snapshot(texts))
         assert replace(report, solved=0) == replace(cold, solved=0)
+
+
+GUESSED = {
+    "jobs.py": """\
+import os
+from flask import request
+class Job:
+    def launch(self, command): os.system(command)
+    def wanted(self): return request.args['q']
+""",
+    "views.py": """\
+import os, jobs
+from flask import request
+def start(job): job.launch(request.args['q'])
+def repeat(job): os.system(job.wanted())
+""",
+}
+
+
+def test_methods_of_the_same_name_in_an_unrelated_file_change_no_claim():
+    methods = "    def launch(self, command): pass\n    def wanted(self): return ''\n"
+    namesakes = "".join(f"class Other{n}:\n{methods}" for n in range(30))
+
+    assert len(findings(GUESSED)) == 2
+    assert findings(GUESSED | {"others.py": namesakes}) == findings(GUESSED)

@@ -368,3 +368,30 @@ def test_an_object_that_is_changed_after_it_was_stored_carries_its_data(statemen
     report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
 
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
+
+
+def many_registered_functions(count=60):
+    yield "TABLE = {}\ndef register(f):\n    TABLE[f.__name__] = f\n    return f"
+    yield each("@register\ndef f{n}(x):\n    pass", count)
+    yield view(f"TABLE[request.args['k']]({INPUT})")
+
+
+def many_members_by_a_computed_name(count=60):
+    yield "class Jobs:\n" + each("    def do_{n}(self, x):\n        pass", count)
+    yield view(f"getattr(Jobs(), 'do_' + request.args['k'])({INPUT})")
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        many_registered_functions,
+        many_members_by_a_computed_name,
+        stacked_decorators,
+        loop_that_shifts_variables,
+        recursion_that_rotates_its_arguments,
+    ],
+)
+def test_a_limit_on_what_is_followed_shows_as_a_gap(program):
+    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text_of(program()))}))
+
+    assert {(gap.kind, gap.file_path) for gap in report.gaps} == {("budget", "app.py")}

@@ -9,6 +9,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, function, listed, signature
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance, Lib, Namespace, Unit
 from lsp_server.engine.taint.dispatch import construction, guessed_calls, registries
+from lsp_server.engine.taint.dispatch.guessed_calls import MAX_CANDIDATE_CLASSES, MAX_OVERRIDES
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import FUNCTION, GENERATOR, PARTIAL, SUPER, HeapObject
@@ -26,9 +27,6 @@ from lsp_server.engine.taint.python import (
 )
 from lsp_server.workspace.roles import is_test_file
 
-MAX_CANDIDATE_CLASSES = 3
-"""A method on a receiver of unknown type is followed if no more families of classes define it."""
-MAX_OVERRIDES = 24
 _MAX_PARTIALS = 64
 _DECORATED = "decorated_function"
 """In rows, the owner of the methods that a library's decorator adds to a function."""
@@ -94,7 +92,7 @@ def _depends_on_type(frame: Frame, name: str) -> bool:
 def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Outcome:
     obj = frame.deref(atom) if isinstance(atom, Ref) else HeapObject(atom, {})
     match atom:
-        case Func() if others := registries.overloads(frame.program, atom.unit):
+        case Func() if others := registries.overloads(frame, atom.unit):
             doubt = doubt or "the argument is of the type that selects this function"
             return frame.either(
                 [partial(frame.invoke, one, arguments, None, doubt) for one in (atom.unit, *others)]
@@ -263,7 +261,7 @@ def _on_unknown(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     members = (
         ()
         if from_sources(receiver.taints) or frame.is_flow_insensitive
-        else _methods_named(frame.program, name)
+        else guessed_calls.candidates(frame.program, frame.unit.path, name)
     )
     members = tuple([one for one in members if _accepts(frame, one, arguments)])
     is_followed = bool(members) and _carries_input(frame, arguments)
@@ -281,17 +279,6 @@ def _on_unknown(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     elif receiver.taints and is_followed:
         options.append(partial(libraries.unmodelled, frame, f"{UNRESOLVED}.{name}", Arguments().on(receiver)))
     return frame.either(options) or UNKNOWN
-
-
-@remembered(on_cycle=())
-def _methods_named(program: Program, name: str) -> tuple[classes.Member, ...]:
-    units: list[Unit] = [unit for unit in listed(program, "method", name) if not is_test_file(unit.path)]
-    if len(units) > MAX_OVERRIDES or name.startswith("__"):
-        return ()
-    lines = [[a for a in classes.lineage(program, unit) if isinstance(a, Class)] for unit in units]
-    if len({line[-1] for line in lines if line}) > MAX_CANDIDATE_CLASSES:
-        return ()
-    return tuple(member for unit in units if (member := classes.member(program, unit, name, None)))
 
 
 def _accepts(frame: Frame, member: classes.Member, arguments: Arguments) -> bool:

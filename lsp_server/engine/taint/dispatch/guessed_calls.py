@@ -7,10 +7,11 @@ arguments go into storage that the method reads, and the search looks there only
 from collections.abc import Callable, Sequence
 
 from lsp_server.engine import ir
+from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import UNRESOLVED
-from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import signature
-from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve import classes, imports, names
+from lsp_server.engine.resolve.program import Program, function, listed, signature
+from lsp_server.engine.resolve.symbols import Class, Func, Namespace, Unit, Variable
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.slots import RETURNED, Storage
@@ -19,6 +20,52 @@ from lsp_server.engine.taint.domain.taint import PASSED, RECEIVED, Step, Taint, 
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value
 from lsp_server.engine.taint.library import libraries
 from lsp_server.engine.taint.python import binding
+from lsp_server.workspace.roles import is_test_file
+from lsp_server.workspace.snapshot import kind_of
+
+MAX_CANDIDATE_CLASSES = 3
+"""Families of classes, for a method on a receiver of unknown type."""
+MAX_OVERRIDES = 24
+
+
+@remembered(on_cycle=())
+def candidates(program: Program, path: str, name: str) -> tuple[classes.Member, ...]:
+    """The methods that a call in this file may mean: of the widest part of the program that has few."""
+    if name.startswith("__"):
+        return ()
+    units: list[Unit] = [unit for unit in listed(program, "method", name) if not is_test_file(unit.path)]
+    if not _are_few(program, units):
+        units = [unit for unit in units if unit.path in files_in_sight(program, path)]
+    if not _are_few(program, units):
+        units = [unit for unit in units if unit.path == path]
+    if not _are_few(program, units):
+        return ()
+    return tuple(member for unit in units if (member := classes.member(program, unit, name, None)))
+
+
+def _are_few(program: Program, units: list[Unit]) -> bool:
+    if len(units) > MAX_OVERRIDES:
+        return False
+    lines = [[atom for atom in classes.lineage(program, unit) if isinstance(atom, Class)] for unit in units]
+    return len({line[-1] for line in lines if line}) <= MAX_CANDIDATE_CLASSES
+
+
+@remembered(on_cycle=frozenset(), persistent=True)
+def files_in_sight(program: Program, path: str) -> frozenset[str]:
+    """This one, and those from which its top level imports."""
+    body = function(program, Unit(path, "")) if kind_of(path) == "python" else None
+    units = [
+        atom.owner
+        if isinstance(atom, Variable)
+        else imports.body_of(program, atom)
+        if isinstance(atom, Namespace)
+        else atom.unit
+        for one in (body.instructions if body else ())
+        if one.op is ir.Op.IMPORT
+        for atom in names.imported(program, path, one.name, one.value)
+        if isinstance(atom, Variable | Namespace | Class | Func)
+    ]
+    return frozenset([path, *[unit.path for unit in units if unit]])
 
 
 def call(frame: Frame, units: Sequence[Unit], arguments: Arguments, doubt: Callable[[Unit], str]) -> Value:

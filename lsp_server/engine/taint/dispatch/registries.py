@@ -1,5 +1,7 @@
 """Functions that a decorator puts into a table or a generic function, to be looked up and called later."""
 
+from collections.abc import Sequence
+
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
@@ -23,14 +25,22 @@ def callees(frame: Frame) -> list[Unit]:
         return []
     tables = references(frame.program, frame.unit, frame.body).get(taken.args[0], ())
     found = [unit for one in tables if isinstance(one, Variable) for unit in _registered(frame.program, one)]
-    return found[:MAX_REGISTERED]
+    return _first(frame, found)
 
 
-def overloads(program: Program, unit: Unit) -> tuple[Unit, ...]:
+def overloads(frame: Frame, unit: Unit) -> list[Unit]:
     """The functions that are registered with this one, if it is a `singledispatch` function."""
-    head = signature(program, unit)
+    head = signature(frame.program, unit)
     is_generic = head and any("singledispatch" in one.name for one in head.decorators)
-    return _overloads(program, unit) if is_generic else ()
+    return _first(frame, _overloads(frame.program, unit)) if is_generic else []
+
+
+def _first(frame: Frame, units: Sequence[Unit]) -> list[Unit]:
+    if len(units) > MAX_REGISTERED:
+        frame.gap = (
+            f"a call may mean {len(units)} registered functions, of which {MAX_REGISTERED} are followed"
+        )
+    return list(units[:MAX_REGISTERED])
 
 
 @remembered()
@@ -46,7 +56,7 @@ def _overloads(program: Program, generic: Unit) -> tuple[Unit, ...]:
             if name.endswith(".register")
         )
     ]
-    return tuple(found[:MAX_REGISTERED])
+    return tuple(found)
 
 
 @remembered()

@@ -91,6 +91,7 @@ class InitialValue(Struct, frozen=True, gc=False):
     objects: tuple[HeapObject, ...] = ()
     paths: tuple[tuple[Hashable, ...], ...] = ()
     """The access path from the value to each object."""
+    gap: str = ""
 
 
 HOLDS_DATA: Final = (alias_of(Parameter(-1)),)

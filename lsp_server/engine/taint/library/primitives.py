@@ -239,6 +239,8 @@ def _getattr(frame: Frame, name: str, arguments: Arguments) -> Value:
             ]
             if len(candidates) <= MAX_DYNAMIC_MEMBERS:
                 value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in candidates]])
+            else:
+                frame.gap = f"a computed name may mean {len(candidates)} members, which are not followed"
     return value
 
 

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable
 
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit, Variable
+from lsp_server.engine.taint.dispatch.guessed_calls import files_in_sight
 from lsp_server.engine.taint.domain.results import Exports
 from lsp_server.engine.taint.domain.slots import WILDCARDS, Storage, overlaps
 from lsp_server.engine.taint.domain.status import Mark
@@ -21,7 +22,7 @@ from lsp_server.workspace.roles import is_test_file
 
 class Demand:
     def __init__(self, program: Program, mentions: MentionIndex) -> None:
-        self._program, self._mentioners_of = program, mentions.of
+        self._program, self._mentions = program, mentions
         self.roots: set[Unit] = set()
         self.pending: deque[Unit] = deque()
         self._read: set[Storage] = set()
@@ -74,6 +75,12 @@ class Demand:
             self._waiting[condition].append((unit, exports))
         for method in sorted({name for code in exports.code for name in self._giving_input.get(code, ())}):
             self._gives_input(unit, exports, True, method)
+
+    def _mentioners_of(self, mention: Hashable) -> set[Unit]:
+        if type(mention) is not outlines.Near:
+            return self._mentions.of(mention)
+        units = self._mentions.of(mention.name)
+        return {unit for unit in units if mention.path in files_in_sight(self._program, unit.path)}
 
     def _possible_readers(self, place: Storage) -> set[Unit]:
         of, owner = self._mentioners_of, place.owner

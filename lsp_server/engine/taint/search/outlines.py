@@ -26,6 +26,13 @@ Read = tuple[Storage, bool]
 """A place, and whether what is held inside it counts."""
 
 
+class Near(Struct, frozen=True, gc=False):
+    """The name of a method, as mentioned in this file or in one that imports from it."""
+
+    name: str
+    path: str
+
+
 class Outline(Struct, frozen=True, gc=False):
     callees: tuple[Key, ...]
     from_sources: tuple[Segment, ...]
@@ -84,11 +91,12 @@ def mentions_of(program: Program, unit: Unit) -> tuple[tuple[Hashable, str], ...
     if head is None or owner is None:
         return ((unit, ""),)
     name = unit.short_name
-    is_telling = len(listed(program, "method", name)) <= _MOST_NAMESAKES and name not in _COMMON_METHODS
+    is_rare = len(listed(program, "method", name)) <= _MOST_NAMESAKES
+    by_name = [] if name in _COMMON_METHODS else [(name if is_rare else Near(name, unit.path), "")]
     is_given_request = any(one.name in program.library.request_parameters for one in head.parameters)
     subclasses = () if is_given_request else (owner, *classes.descendants(program, owner))
     written = "" if name.startswith("__") else name
-    return ((unit, ""), *[(one, written) for one in subclasses], *([(name, "")] if is_telling else []))
+    return ((unit, ""), *[(one, written) for one in subclasses], *by_name)
 
 
 @remembered(persistent=True)

@@ -121,7 +121,7 @@ class _ShapeExporter(_Exporter):
 
 def initial_value_of(frame: Frame, value: Value) -> InitialValue:
     exporter = _ShapeExporter(frame)
-    return InitialValue(exporter.value(value), exporter.pointees(), tuple(exporter.paths))
+    return InitialValue(exporter.value(value), exporter.pointees(), tuple(exporter.paths), frame.gap)
 
 
 class SummaryExporter(_Exporter):

@@ -217,7 +217,9 @@ class _Frame(Frame):
         return members.load(self, name, owner)
 
     def initial_value(self, definition: Definition) -> InitialValue | None:
-        return _initial_value(self.program, definition)
+        found = _initial_value(self.program, definition)
+        self.gap = self.gap or (found.gap if found else "")
+        return found
 
     def is_in_cycle_with(self, callee: Unit) -> bool:
         return callee == self.unit or bool(self.round and callee in self.round.component)
