@@ -6,6 +6,8 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, listed, path_kind
 from lsp_server.engine.resolve.symbols import Lib, Namespace, Unit
 
+_FEWEST_COPIES = 3
+
 
 @remembered()
 def resolve_module(program: Program, importer: str, dotted: str) -> Namespace | Lib | None:
@@ -59,6 +61,8 @@ def _top_level(program: Program, folder: str, name: str) -> Namespace | Lib | No
     is_known = name in sys.stdlib_module_names or name in program.library.packages
     configured = [root.strip("/").removeprefix("./").rstrip(".") for root in program.options.source_roots]
     own = _source_root(program, folder)
+    if is_known and not f"{folder}/".startswith(f"{own}/{name}/") and _holds_copies(program, own):
+        return library
     # The folder of a script comes first, as it does for Python.
     roots = [own, *sorted(configured, key=lambda root: not folder.startswith(root))]
     if is_known and name not in sys.stdlib_module_names and path_kind(program, "src") == "folder":
@@ -85,6 +89,13 @@ def _top_level(program: Program, folder: str, name: str) -> Namespace | Lib | No
     if len(elsewhere) > 1:
         return None
     return Namespace(elsewhere[0]) if elsewhere and elsewhere[0] else library
+
+
+@remembered()
+def _holds_copies(program: Program, root: str) -> bool:
+    """Whether libraries are vendored in it. To each other, they are still those libraries."""
+    known = sorted(program.library.packages - sys.stdlib_module_names) if root else ()
+    return sum(path_kind(program, f"{root}/{name}") == "package" for name in known) >= _FEWEST_COPIES
 
 
 def _source_root(program: Program, folder: str) -> str:

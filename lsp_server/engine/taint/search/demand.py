@@ -108,9 +108,12 @@ class Demand:
         for unit, exports, method in pending:
             variable = exports.variable and Variable(unit, exports.variable)
             for mention, own in ((variable, ""),) if variable else outlines.mentions_of(self._program, unit):
-                if (asked := (mention, method, is_test_file(unit.path))) not in self._asked_about:
+                if not is_remote and type(mention) in (str, outlines.Near):
+                    continue  # Local input is not followed through a guessed call.
+                also = method if is_remote else own
+                if (asked := (mention, also, is_test_file(unit.path))) not in self._asked_about:
                     self._asked_about.add(asked)
-                    self.ask_for(of(mention) & of(method) if method else of(mention), unit)
+                    self.ask_for(of(mention) & of(also) if also else of(mention), unit)
                 if is_remote and (needed := method or own) not in self._giving_input[mention]:
                     self._giving_input[mention].add(needed)
                     pending += [(*holder, needed) for holder in self._waiting.get(mention, ())]

@@ -10,7 +10,7 @@ from msgspec import Struct
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import Store
-from lsp_server.engine.taint.domain.slots import WILDCARDS, Storage
+from lsp_server.engine.taint.domain.slots import RETURNED, WILDCARDS, Storage
 from lsp_server.engine.taint.domain.status import Mark, Status, is_as_harmful
 from lsp_server.engine.taint.domain.taint import is_argument, is_transient
 from lsp_server.engine.taint.search.segments import VAGUE, Segment, can_harm, then
@@ -90,5 +90,6 @@ def _move(segment: Segment, status: Status, doubts: int) -> Move:
     if segment.doubted:
         doubts += len({step.doubt for step in segment.steps if step.doubt})
     is_vague = kept.marks & VAGUE or (kept.marks & Mark.WIDENED and is_argument(end.place))
-    is_weak = doubts >= MAX_DOUBTS or (is_vague and (doubts or not end.is_initial))
+    is_assumed = doubts or not end.is_initial or end.place.path[:1] == (RETURNED,)
+    is_weak = doubts >= MAX_DOUBTS or (is_vague and is_assumed)
     return Move(segment, status, Held(end.place, kept, MAX_DOUBTS if is_weak else doubts))
