@@ -140,14 +140,18 @@ class Outputs(Struct, gc=False):
         self.passes_input_on |= other.passes_input_on
 
 
+Holding = Literal["alias", "derived", "assumed"]
+"""The very value; something that is made from it; something that is only assumed to be."""
+
+
 class Exports(NamedTuple):
     """What a function returns, or a variable holds, that could make it worth solving those that use it."""
 
     variable: str
     input: Literal["", "local", "remote"]
     """A request that input can be read from counts as remote."""
-    places: tuple[tuple[Storage, bool], ...]
-    """It holds the data of these. True where it is only assumed to be made from them."""
+    places: tuple[tuple[Storage, Holding], ...]
+    """It holds the data of these."""
     code: tuple[Unit, ...]
     """It holds these functions, or instances of these classes."""
     passes_input_on: bool = False

@@ -16,7 +16,7 @@ from lsp_server.engine.taint.domain.taint import is_argument, is_transient
 from lsp_server.engine.taint.search import outlines
 from lsp_server.engine.taint.search.mention_index import MentionIndex
 from lsp_server.engine.taint.search.mentions import Field, Inside
-from lsp_server.engine.taint.search.moves import Held, reads_as_a_whole
+from lsp_server.engine.taint.search.moves import Held, is_unlikely
 from lsp_server.workspace.roles import is_test_file
 
 
@@ -124,6 +124,6 @@ def _holds(exports: Exports, place: Storage) -> bool:
         read.owner == place.owner
         and read.of_instances == place.of_instances
         and overlaps(place, read, is_deep=True)
-        and not (is_assumed and reads_as_a_whole(read, place))
-        for read, is_assumed in exports.places
+        and (how == "alias" or not is_unlikely(read, place, how == "assumed"))
+        for read, how in exports.places
     )

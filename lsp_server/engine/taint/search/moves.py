@@ -51,11 +51,12 @@ def from_source(segment: Segment) -> Move:
 def from_storage(
     held: Held, reader: Unit, read: Storage, segments: Iterable[Segment], library: Library
 ) -> list[Move]:
-    is_whole, moves = reads_as_a_whole(read, held.place), []
+    is_whole, moves = _reads_as_a_whole(read, held.place), []
     before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
     for segment in segments:
         end = segment.end
-        if (held.is_weak or (is_whole and segment.doubted)) and not _is_direct(held.place, reader, segment):
+        is_weak = held.is_weak or (is_whole and is_unlikely(read, held.place, segment.doubted))
+        if is_weak and not _is_direct(held.place, reader, segment):
             continue
         if held.is_weak and type(end) is Store and not is_transient(end.place):
             continue
@@ -65,7 +66,13 @@ def from_storage(
     return moves
 
 
-def reads_as_a_whole(read: Storage, place: Storage) -> bool:
+def is_unlikely(read: Storage, place: Storage, is_assumed: bool) -> bool:
+    """Whether what is made from a whole object hardly holds this field of it, as with a private one."""
+    is_private = any(type(key) is str and key.startswith("_") for key in place.path[len(read.path) :])
+    return (is_assumed or is_private) and _reads_as_a_whole(read, place)
+
+
+def _reads_as_a_whole(read: Storage, place: Storage) -> bool:
     """Whether only one of the two names a field: the other is the whole object, or any of its fields."""
     if is_transient(place):
         return False

@@ -9,7 +9,7 @@ from lsp_server.engine.resolve.symbols import Class, Func, Instance, Unit
 from lsp_server.engine.taint.dispatch import guessed_calls
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import External
-from lsp_server.engine.taint.domain.results import Exports
+from lsp_server.engine.taint.domain.results import Exports, Holding
 from lsp_server.engine.taint.domain.slots import Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Source, is_alias, is_argument, is_input
@@ -102,8 +102,8 @@ def _exports(frame: Frame, name: str, values: list[Value], *, requests: bool) ->
     )
     held = [*values, *[obj.contents() for obj in pointees]]
     aliased = {taint.origin for value in held for taint in value.taints if is_alias(taint)}
-    places = dict.fromkeys(
-        (taint.origin, taint.doubted and taint.origin not in aliased)
+    places: dict[tuple[Storage, Holding], None] = dict.fromkeys(
+        (taint.origin, "alias" if taint.origin in aliased else "assumed" if taint.doubted else "derived")
         for taint in taints
         if type(taint.origin) is Storage and not is_argument(taint.origin)
     )
