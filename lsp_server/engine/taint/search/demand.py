@@ -17,6 +17,7 @@ from lsp_server.engine.taint.search import outlines
 from lsp_server.engine.taint.search.mention_index import MentionIndex
 from lsp_server.engine.taint.search.mentions import Field, Inside
 from lsp_server.engine.taint.search.moves import Held, is_unlikely
+from lsp_server.engine.taint.search.outlines import Member
 from lsp_server.workspace.roles import is_test_file
 
 
@@ -77,10 +78,10 @@ class Demand:
             self._gives_input(unit, exports, True, method)
 
     def _mentioners_of(self, mention: Hashable) -> set[Unit]:
-        if type(mention) is not outlines.Near:
+        if type(mention) is not Member:
             return self._mentions.of(mention)
-        units = self._mentions.of(mention.name)
-        return {unit for unit in units if mention.path in files_in_sight(self._program, unit.path)}
+        units, path = self._mentions.of(mention.mention), mention.path
+        return {unit for unit in units if not path or path in files_in_sight(self._program, unit.path)}
 
     def _possible_readers(self, place: Storage) -> set[Unit]:
         of, owner = self._mentioners_of, place.owner
@@ -108,7 +109,7 @@ class Demand:
         for unit, exports, method in pending:
             variable = exports.variable and Variable(unit, exports.variable)
             for mention, own in ((variable, ""),) if variable else outlines.mentions_of(self._program, unit):
-                if not is_remote and type(mention) in (str, outlines.Near):
+                if not is_remote and type(mention) is Member:
                     continue  # Local input is not followed through a guessed call.
                 also = method if is_remote else own
                 if (asked := (mention, also, is_test_file(unit.path))) not in self._asked_about:

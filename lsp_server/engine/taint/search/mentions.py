@@ -32,6 +32,12 @@ class Inside(Struct, frozen=True, gc=False):
     unit: Unit
 
 
+class Called(Struct, frozen=True, gc=False):
+    """A method of something unknown."""
+
+    name: str
+
+
 class Field(Struct, frozen=True, gc=False):
     """Of the object in a variable. Any other use of that object counts as one of the field without a name."""
 
@@ -101,6 +107,8 @@ def _scan(program: Program, unit: Unit, body: ir.Function, mentioned: dict[Hasha
             keywords = library.notable_members.get(key) if isinstance(key, str) else None
         elif index not in found:
             mentioned[instruction.name] = None
+            if instruction.op is Op.METHOD:
+                mentioned[Called(instruction.name)] = None
             can_start = can_start or instruction.name in users_names
             keywords = library.notable_members.get(instruction.name)
         else:

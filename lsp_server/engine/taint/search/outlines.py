@@ -15,6 +15,7 @@ from lsp_server.engine.taint.domain.slots import Storage
 from lsp_server.engine.taint.domain.taint import is_merged
 from lsp_server.engine.taint.python import container_methods, strings
 from lsp_server.engine.taint.search import segments
+from lsp_server.engine.taint.search.mentions import Called
 from lsp_server.engine.taint.search.segments import Segment
 from lsp_server.engine.taint.summaries.solver import solution
 from lsp_server.workspace.roles import is_test_file
@@ -26,10 +27,10 @@ Read = tuple[Storage, bool]
 """A place, and whether what is held inside it counts."""
 
 
-class Near(Struct, frozen=True, gc=False):
-    """The name of a method, as mentioned in this file or in one that imports from it."""
+class Member(Struct, frozen=True, gc=False):
+    """A method, by its name alone. With a path, as mentioned in that file or in one that imports from it."""
 
-    name: str
+    mention: str | Called
     path: str
 
 
@@ -92,7 +93,8 @@ def mentions_of(program: Program, unit: Unit) -> tuple[tuple[Hashable, str], ...
         return ((unit, ""),)
     name = unit.short_name
     is_rare = len(listed(program, "method", name)) <= _MOST_NAMESAKES
-    by_name = [] if name in _COMMON_METHODS else [(name if is_rare else Near(name, unit.path), "")]
+    member = name if head.decorators else Called(name)
+    by_name = [] if name in _COMMON_METHODS else [(Member(member, "" if is_rare else unit.path), "")]
     is_given_request = any(one.name in program.library.request_parameters for one in head.parameters)
     subclasses = () if is_given_request else (owner, *classes.descendants(program, owner))
     written = "" if name.startswith("__") else name

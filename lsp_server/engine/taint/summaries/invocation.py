@@ -80,7 +80,10 @@ def apply(site: CallSite, caller: Caller = "code") -> Value | None:
 
 def _specialised(site: CallSite, caller: Caller) -> tuple[Key, Summary | None]:
     frame = site.frame
-    needs: dict[Parameter, int] = {}
+    # Without the name, it would stand for every member of the object that it hands the look-up to.
+    needs: dict[Parameter, int] = (
+        {Parameter(1): Need.LITERAL} if site.callee.short_name == "__getattr__" else {}
+    )
     marks: dict[Parameter, int] = {}
     key = _key(site, caller, needs, marks)
     summary = frame.summary_of(key)
