@@ -106,12 +106,17 @@ def rewritten(entry: BaselineEntry, entrant: Entrant, schemes: Sequence[Scheme])
     today, old = schemes[0], next(scheme for scheme in schemes if scheme.version == entry.format_version)
     if old is today:
         return entry
-    left, sources = Counter(entry.sources), []
-    for then, now in zip(old.source_digests(entrant), today.source_digests(entrant), strict=True):
-        left[then] -= 1
-        sources += [now] * (left[then] >= 0)
-    return baseline_entry(entrant, today).model_copy(
-        update={"basis": entry.basis, "sources": sorted(sources)}
+    left, sources, earlier = Counter(entry.sources), [], iter(old.source_digests(entrant))
+    for path, now in zip(filter(None, entrant.paths), today.source_digests(entrant), strict=True):
+        if old.compares(path):
+            left[then := next(earlier)] -= 1
+            if left[then] < 0:
+                continue
+        sources.append(now)
+    new = baseline_entry(entrant, today)
+    keeps_basis = entry.basis.rank >= new.basis.rank or old.compares_basis(entry.basis, entrant)
+    return new.model_copy(
+        update={"basis": entry.basis if keeps_basis else new.basis, "sources": sorted(sources)}
     )
 
 

@@ -23,3 +23,5 @@ class PathStep:
 
     span: Span
     note: str
+    is_shared: bool = False
+    """The data passes through a variable or a field that other code reads and writes too."""

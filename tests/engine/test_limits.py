@@ -395,3 +395,20 @@ def test_a_limit_on_what_is_followed_shows_as_a_gap(program):
     report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text_of(program()))}))
 
     assert {(gap.kind, gap.file_path) for gap in report.gaps} == {("budget", "app.py")}
+
+
+def test_a_property_is_followed_in_a_callee_of_any_size():
+    text = text_of(
+        [
+            "class Job:\n    def __init__(self, x):\n        self.x = x",
+            "    @property\n    def command(self):\n        return self.x",
+            "def busy():\n" + each("    print('{n}')", 600),
+            "def run(job):\n    busy()\n    " + reached("job.command"),
+            "def start(x):\n    run(Job(x))",
+            view(f"start({INPUT})"),
+        ]
+    )
+
+    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+
+    assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)

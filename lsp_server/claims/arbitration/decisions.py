@@ -94,7 +94,8 @@ def known_already(
     """Those that have an entry, and have gained neither a path nor a better basis since."""
 
     def covers(scheme: Scheme, entry: BaselineEntry, entrant: Entrant) -> bool:
-        if entrant.candidate.claim.confidence_basis.rank > entry.basis.rank:
+        is_better = entrant.candidate.claim.confidence_basis.rank > entry.basis.rank
+        if is_better and scheme.compares_basis(entry.basis, entrant):
             return False
         old, key = entry.subject, entrant.key
         # Sinks are so alike that one in another function counts as moved only if its code came with it.

@@ -16,7 +16,8 @@ from lsp_server.claims.arbitration.statements import Outline
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
 from lsp_server.claims.claimants.per_file import per_file
-from lsp_server.contracts.spans import Span
+from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 
 
@@ -30,13 +31,19 @@ class Scheme(Hashable, Protocol):
 
     def sink_digest(self, entrant: Entrant) -> str: ...
 
+    def compares(self, path: Sequence[PathStep]) -> bool:
+        """Whether a record of this version would have this very path, had its code been there."""
+
+    def compares_basis(self, recorded: Basis, entrant: Entrant) -> bool:
+        """Whether a better basis than the recorded one means that the code has changed."""
+
     def path_digests(self, entrant: Entrant) -> list[str]: ...
 
     def definition_digests(self, entrant: Entrant) -> list[str]:
         """Of each function and constant that its paths name and do not pass through."""
 
     def source_digests(self, entrant: Entrant) -> list[str]:
-        """Of the expression at which each path starts, in the order of the paths."""
+        """Of the expression at which each path that it compares starts, in the order of the paths."""
 
 
 def code_digests(scheme: Scheme, entrant: Entrant) -> set[str]:
@@ -59,6 +66,12 @@ class Fingerprints:
 
     def sink_digest(self, entrant: Entrant) -> str:
         return self._digest([entrant.subject.span], entrant)
+
+    def compares(self, path: Sequence[PathStep]) -> bool:
+        return True
+
+    def compares_basis(self, recorded: Basis, entrant: Entrant) -> bool:
+        return True
 
     def path_digests(self, entrant: Entrant) -> list[str]:
         return [self._digest([step.span for step in path], entrant) for path in entrant.paths]

@@ -3,7 +3,7 @@
 They are never written, because they depend on secrets and on a formatter's brackets.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -15,9 +15,12 @@ from lsp_server.claims.arbitration.statements import outline_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
 from lsp_server.claims.claimants.per_file import per_file
-from lsp_server.contracts.spans import Span
+from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.workspace.snapshot import SourceFile, kind_of
 from lsp_server.workspace.text import squeezed
+
+_MOST_STEPS = 8
 
 
 class FingerprintsV1:
@@ -32,14 +35,23 @@ class FingerprintsV1:
     def sink_digest(self, entrant: Entrant) -> str:
         return self._digest([entrant.subject.span])
 
+    def compares(self, path: Sequence[PathStep]) -> bool:
+        """Its engine found other paths through shared state, and chose others among long ones."""
+        return len(path) <= _MOST_STEPS and not any(step.is_shared for step in path)
+
+    def compares_basis(self, recorded: Basis, entrant: Entrant) -> bool:
+        """That engine also assumed steps that are now resolved."""
+        return not entrant.paths or (recorded is not Basis.INFERRED and self.compares(entrant.paths[0]))
+
     def path_digests(self, entrant: Entrant) -> list[str]:
-        return [self._digest(step.span for step in path) for path in entrant.paths]
+        return [self._digest(step.span for step in path) for path in filter(self.compares, entrant.paths)]
 
     def definition_digests(self, entrant: Entrant) -> list[str]:
         return []
 
     def source_digests(self, entrant: Entrant) -> list[str]:
-        starts = [(path[0].span, self.sources(path[0].span.file_path)) for path in entrant.paths if path]
+        paths = [path for path in entrant.paths if path and self.compares(path)]
+        starts = [(path[0].span, self.sources(path[0].span.file_path)) for path in paths]
         return [_text_digest(text_at(span, source) if source else "") for span, source in starts]
 
     def _digest(self, spans: Iterable[Span]) -> str:

@@ -15,9 +15,10 @@ from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import Hit
 from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.domain.taint import READ
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
 from lsp_server.engine.taint.search.doubts import with_late_doubt
-from lsp_server.engine.taint.search.paths import Path
+from lsp_server.engine.taint.search.paths import SHARED, Path
 
 
 class FindingBuilder:
@@ -138,7 +139,7 @@ class FindingBuilder:
             if (not steps or (span != sink and (step.doubt or (is_new_line and span[:2] != sink[:2])))) and (
                 not step.against or path.status.blocked & path.hit.bit
             ):
-                steps.append(PathStep(span, step.note))
+                steps.append(PathStep(span, step.note, step.note == READ or step.doubt == SHARED))
         return (*steps, PathStep(sink, f"reaches {name}"))
 
     def _source_name(self, path: Path) -> str:

@@ -22,7 +22,7 @@ MOST_SHARED_SOURCES = 3
 _DETOUR = 1000
 """The steps that a subsumed node counts as. It is needed only where it leads to what subsumes it."""
 _TRUST_ORDER = ("remote", "local", "stored")
-_SHARED = "it is read after another part of the program has stored it"
+SHARED = "it is read after another part of the program has stored it"
 
 
 class Path(NamedTuple):
@@ -60,8 +60,8 @@ class _Prefix(Struct, gc=False, eq=False):
         if isinstance(end, Store) and end.is_initial:
             return extended(earlier, steps)
         if steps and not steps[0].doubt:
-            return extended(earlier, (replace(steps[0], doubt=_SHARED), *steps[1:]))
-        return extended((*earlier[:-1], replace(earlier[-1], doubt=earlier[-1].doubt or _SHARED)), steps)
+            return extended(earlier, (replace(steps[0], doubt=SHARED), *steps[1:]))
+        return extended((*earlier[:-1], replace(earlier[-1], doubt=earlier[-1].doubt or SHARED)), steps)
 
 
 def find_paths(reach: Reach) -> list[Path]:

@@ -108,7 +108,9 @@ class CallSite:
             return ()
         parameters = self.head.parameters
         taints = self.inputs[slot.position].taints if slot.position < len(parameters) else ()
-        if not taints or (slot.path and all(taint.status.marks & Mark.ALIAS for taint in taints)):
+        if not taints or (
+            slot.path and parameters[slot.position].name == "self" and all(map(is_alias, taints))
+        ):
             return (self._step,)
         return (
             self._step,
