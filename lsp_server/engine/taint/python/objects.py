@@ -20,10 +20,7 @@ from lsp_server.engine.taint.domain.heap import (
 )
 from lsp_server.engine.taint.domain.slots import (
     ANY_KEY,
-    ITERATED,
     KEYS,
-    OTHER_KEYS,
-    SAME_KEY,
     WILDCARDS,
     Parameter,
     Slot,
@@ -38,9 +35,7 @@ from lsp_server.engine.taint.domain.taint import (
     Taint,
     Taints,
     Via,
-    aliased_parameters,
     distinct,
-    from_sources,
     identified,
     is_alias,
     lacking,
@@ -338,10 +333,10 @@ def as_object(frame: Frame, value: Value) -> Value:
     """Gives an operand of no known shape a place in the heap, so that what is stored in it can be read."""
     arguments = frame.body.instructions[frame.index].args
     index = next((index for index, one in zip(arguments, frame.operands, strict=False) if one is value), None)
-    return _materialised(frame, value, index)
+    return materialised(frame, value, index)
 
 
-def _materialised(frame: Frame, value: Value, index: int | None) -> Value:
+def materialised(frame: Frame, value: Value, index: int | None) -> Value:
     unallocated = [
         atom for atom in value.atoms if not isinstance(atom, Ref | Const | Text | Func | Class | Namespace)
     ]
@@ -373,7 +368,7 @@ def _materialised(frame: Frame, value: Value, index: int | None) -> Value:
     if origin.op in (Op.ATTRIBUTE, Op.ITEM, Op.LOAD_CELL):
         known = only_constant(frame.values[origin.args[-1]]) if origin.op is Op.ITEM else None
         key = origin.name or (0 if origin.op is Op.LOAD_CELL else known.value if known else ANY_KEY)
-        parent = _materialised(frame, frame.read(origin.args[0]), origin.args[0])
+        parent = materialised(frame, frame.read(origin.args[0]), origin.args[0])
         if not aliases or not all(obj.has_slots for obj in frame.pointees(parent)):
             write(frame, parent, [key], placed)
     return placed
@@ -384,57 +379,6 @@ def is_hidden_from_pages(frame: Frame, obj: HeapObject, key: Hashable) -> bool:
     if not isinstance(obj.kind, Class) or obj.slot or key in obj.fields or key in WILDCARDS:
         return False
     return bool(classes.library_bases(frame.program, obj.kind.unit))
-
-
-def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False) -> Value:
-    """One step along an access path. Unlike the language's own look-ups, it runs no code."""
-    found = NOTHING
-    if key == OTHER_KEYS:
-        for obj in frame.pointees(value):
-            held = (
-                with_slot(frame, obj.rest, inside(obj.slot, SAME_KEY))
-                if obj.slot and obj.has_slots
-                else obj.rest
-            )
-            found = join(found, frame.current(held))
-        others = Value(tuple([atom for atom in value.atoms if type(atom) is not Ref]), value.taints)
-        return join(found, at_path(frame, others, SAME_KEY))
-    if value.taints:
-        whole = value.taints
-        if key == KEYS or (key == ITERATED and DICT in value.atoms):
-            whole = projected(whole, KEYS, None)
-        found = Value(UNKNOWN.atoms, part_taints(frame, whole, ANY_KEY if key in WILDCARDS else key, key))
-        found = found if from_sources(found.taints) else frame.current(found)
-    for atom in value.atoms:
-        if type(atom) is Ref:
-            obj = frame.deref(atom)
-            if for_page and is_hidden_from_pages(frame, obj, key):
-                held = UNKNOWN
-            elif key == KEYS or (key == ITERATED and obj.kind == DICT):
-                held = keys_of(frame, obj)
-            else:
-                held = read(frame, obj, ANY_KEY if key in WILDCARDS else key)
-            is_any_instance = type(obj.kind) is Class and obj.is_open and key not in obj.fields
-            if is_any_instance and type(obj.slot) is not Parameter:
-                held = with_slot(frame, held, Storage(obj.kind.unit, True, (key,)))  # type: ignore[attr-defined]
-            found = join(found, held)
-        elif type(atom) is Instance and not aliased_parameters(value.taints):
-            found = join(found, with_slot(frame, NOTHING, Storage(atom.unit, True, (key,))))
-        elif type(atom) is Unknown:
-            found = join(found, UNKNOWN)
-    return found
-
-
-def object_at(frame: Frame, value: Value, path: tuple[Hashable, ...]) -> Value:
-    """The objects at an access path, each given a place in the heap."""
-    value = as_object(frame, value)
-    for key in path:
-        held = at_path(frame, value, key)
-        placed = _materialised(frame, held if held.atoms else Value(UNKNOWN.atoms, held.taints), None)
-        if any(obj.slot is None for obj in frame.pointees(placed)) and not frame.pointees(held):
-            write(frame, value, [ANY_KEY if key in WILDCARDS else key], placed)
-        value = placed
-    return value
 
 
 def _kind_for(atom: Atom) -> Atom:

@@ -26,7 +26,8 @@ from lsp_server.engine.taint.domain.taint import (
 from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, with_taints
 from lsp_server.engine.taint.library import libraries, sinks
 from lsp_server.engine.taint.python import binding, expressions, objects, variables
-from lsp_server.engine.taint.summaries.applying import Application, CallSite
+from lsp_server.engine.taint.summaries.applying import Application
+from lsp_server.engine.taint.summaries.call_site import CallSite
 from lsp_server.engine.taint.summaries.specialisation import Specialiser, known_marks
 from lsp_server.workspace.snapshot import kind_of
 

@@ -16,7 +16,7 @@ from lsp_server.engine.taint.domain.taint import Source, is_alias, is_argument, 
 from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Ref, Value, join_all
 from lsp_server.engine.taint.library import libraries
 from lsp_server.engine.taint.summaries import invocation
-from lsp_server.engine.taint.summaries.applying import CallSite
+from lsp_server.engine.taint.summaries.call_site import CallSite
 
 
 def call_by_anyone(frame: Frame, body: ir.Function) -> tuple[Exports, ...]:

@@ -35,7 +35,7 @@ from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value
 from lsp_server.engine.taint.library import members
 from lsp_server.engine.taint.python import attributes, generators
 from lsp_server.engine.taint.summaries import initial_values, invocation, roots
-from lsp_server.engine.taint.summaries.applying import CallSite
+from lsp_server.engine.taint.summaries.call_site import CallSite
 from lsp_server.engine.taint.summaries.exporting import SummaryExporter
 from lsp_server.engine.taint.summaries.interpreter import Edge, Interpreter
 

@@ -21,7 +21,7 @@ from lsp_server.engine.taint.domain.status import ALIAS, Mark, Status
 from lsp_server.engine.taint.domain.taint import alias_of, is_input
 from lsp_server.engine.taint.domain.values import ANYTHING, NOTHING, NULL, UNKNOWN, Ref, Text, Value, widened
 from lsp_server.engine.taint.library import libraries
-from lsp_server.engine.taint.python import binding, objects
+from lsp_server.engine.taint.python import access_paths, binding, objects
 
 MAX_OBJECTS = 24
 MAX_BOUND_FIELDS = 64
@@ -179,7 +179,7 @@ class Specialiser:
             if key in WILDCARDS and type(kind) is Class:
                 continue
             inner = inside(slot, key)
-            bound = self._value(objects.at_path(self._frame, value, key), inner, 0)
+            bound = self._value(access_paths.at_path(self._frame, value, key), inner, 0)
             if bound != _in_slot(UNKNOWN.atoms, inner, 0, self._cleared):
                 if key not in WILDCARDS:
                     fields[key] = bound
