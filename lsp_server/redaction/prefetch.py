@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from lsp_server.redaction.scanner import load_scanner
 from lsp_server.redaction.snapshots import keep_masked_digests, masked_digest, not_yet_searched
 from lsp_server.workspace.processes import Process, start_worker
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
@@ -30,11 +31,15 @@ def prefetching(snapshot: Snapshot, cache_dir: Path | None) -> Iterator[None]:
     digests: dict[str, str] = {}
     exchange = threading.Thread(target=_exchange, args=(process, files, digests), daemon=True)
     exchange.start()
+    # So much code mostly shows something like a token. The scanner loads without holding the interpreter.
+    loading = threading.Thread(target=load_scanner)
+    loading.start()
     try:
         yield
     finally:
         process.kill()
         exchange.join()
+    loading.join()
     keep_masked_digests(snapshot, digests, cache_dir)
 
 

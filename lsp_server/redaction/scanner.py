@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -59,6 +60,12 @@ def _reads_like_a_name(name: str) -> bool:
 
 def find_tokens(text: str) -> list[Range]:
     return scanned("tokens", text, lambda: _search(text))
+
+
+def load_scanner() -> None:
+    """Ahead of its use, which reports a failure."""
+    with _LOADING, suppress(ClaimantError):
+        _scanner()
 
 
 def _search(text: str) -> list[Range]:

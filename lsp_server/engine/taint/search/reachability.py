@@ -81,11 +81,6 @@ class Search:
         self.onward = self.onward if only else run.onward
         return reach
 
-    def run_from(self, units: Iterable[Unit]) -> Reach:
-        """From these functions, whether or not input can start in them."""
-        self.mentions.refresh()
-        return _Run(self, None).run(units)
-
 
 class _Run:
     def __init__(self, search: Search, only: Filter | None) -> None:
