@@ -62,6 +62,8 @@ def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False
             whole = projected(whole, KEYS, None)
         found = Value(UNKNOWN.atoms, part_taints(frame, whole, ANY_KEY if key in WILDCARDS else key, key))
         found = found if from_sources(found.taints) else frame.current(found)
+    # A position in a summary is that of a sequence or a cell, which an instance's storage does not have.
+    is_shared = type(key) is not int
     for atom in value.atoms:
         if type(atom) is Ref:
             obj = frame.deref(atom)
@@ -72,12 +74,12 @@ def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False
             else:
                 held = read(frame, obj, ANY_KEY if key in WILDCARDS else key)
             is_any_instance = type(obj.kind) is Class and obj.is_open and key not in obj.fields
-            if is_any_instance and type(obj.slot) is not Parameter:
+            if is_any_instance and is_shared and type(obj.slot) is not Parameter:
                 held = with_slot(frame, held, Storage(obj.kind.unit, True, (key,)))  # type: ignore[attr-defined]
             found = join(found, held)
-        elif type(atom) is Instance and not aliased_parameters(value.taints):
+        elif type(atom) is Instance and is_shared and not aliased_parameters(value.taints):
             found = join(found, with_slot(frame, NOTHING, Storage(atom.unit, True, (key,))))
-        elif type(atom) is Unknown:
+        elif type(atom) is Unknown or (type(atom) is Instance and not is_shared):
             found = join(found, UNKNOWN)
     return found
 

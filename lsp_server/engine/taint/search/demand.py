@@ -26,7 +26,7 @@ class Demand:
         self._program, self._mentions = program, mentions
         self.roots: set[Unit] = set()
         self.pending: deque[Unit] = deque()
-        self._read: set[Storage] = set()
+        self._read: set[tuple[Storage, bool]] = set()
         self._held: dict[Hashable, dict[tuple[Storage, bool], None]] = defaultdict(dict)
         """By owner: the places whose input counts in the callers of readers, and whether it is remote."""
         self._asked_about: set[Hashable] = set()
@@ -51,9 +51,14 @@ class Demand:
             for unit, exports in self._waiting.get(owner, ()):
                 if _holds(exports, place):
                     self._gives_input(unit, exports, is_remote)
-        if place not in self._read:
-            self._read.add(place)
-            self.ask_for(self._possible_readers(place), place.owner)
+        if (place, held.is_weak) not in self._read:
+            self._read.add((place, held.is_weak))
+            readers = self._possible_readers(place)
+            if held.is_weak and place.of_instances and place.path and type(name := place.path[0]) is str:
+                readers = readers & self._mentioners_of(
+                    name
+                )  # Only those count that read the field themselves.
+            self.ask_for(readers, place.owner)
 
     def add_exports(self, unit: Unit, exports: Exports) -> None:
         if exports.passes_input_on:

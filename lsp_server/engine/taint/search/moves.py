@@ -51,6 +51,8 @@ def from_source(segment: Segment) -> Move:
 def from_storage(
     held: Held, reader: Unit, read: Storage, segments: Iterable[Segment], library: Library
 ) -> list[Move]:
+    if held.is_weak and _is_in_a_field_of(read, held.place):
+        return []
     is_whole, moves = _reads_as_a_whole(read, held.place), []
     before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
     for segment in segments:
@@ -74,11 +76,13 @@ def is_unlikely(read: Storage, place: Storage, is_assumed: bool) -> bool:
 
 def _reads_as_a_whole(read: Storage, place: Storage) -> bool:
     """Whether only one of the two names a field: the other is the whole object, or any of its fields."""
-    if is_transient(place):
-        return False
     pairs = zip(place.path, read.path, strict=False)
     is_any = any(stored in WILDCARDS and type(key) is str for stored, key in pairs)
-    return is_any or str in map(type, place.path[len(read.path) :])
+    return (is_any and not is_transient(place)) or _is_in_a_field_of(read, place)
+
+
+def _is_in_a_field_of(read: Storage, place: Storage) -> bool:
+    return str in map(type, place.path[len(read.path) :]) and not is_transient(place)
 
 
 def _is_direct(place: Storage, reader: Unit, segment: Segment) -> bool:
