@@ -51,7 +51,7 @@ def from_source(segment: Segment) -> Move:
 def from_storage(
     held: Held, reader: Unit, read: Storage, segments: Iterable[Segment], library: Library
 ) -> list[Move]:
-    if held.is_weak and _is_in_a_field_of(read, held.place):
+    if held.is_weak and read.of_instances and not read.path and _is_in_a_field_of(read, held.place):
         return []
     is_whole, moves = _reads_as_a_whole(read, held.place), []
     before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
