@@ -291,7 +291,21 @@ def many_aliases(count=20):
     )
 
 
+def many_registered_functions(count=100):
+    yield "TABLE = {}\ndef register(f):\n    TABLE[f.__name__] = f\n    return f"
+    yield each("@register\ndef f{n}(x):\n    pass", count) + f"\n@register\ndef last(x):\n    {reached('x')}"
+    yield view(f"TABLE[request.args['k']]({INPUT})")
+
+
+def many_members_by_a_prefix(count=100):
+    yield "class Jobs:\n" + each("    def do_{n}(self, x):\n        pass", count)
+    yield f"    def do_last(self, x):\n        {reached('x')}"
+    yield view(f"getattr(Jobs(), 'do_' + request.args['k'])({INPUT})")
+
+
 PROGRAMS = [
+    many_registered_functions,
+    many_members_by_a_prefix,
     direct_recursion,
     recursion_that_rotates_its_arguments,
     recursion_that_rotates_its_arguments_into_a_sink,
@@ -370,22 +384,15 @@ def test_an_object_that_is_changed_after_it_was_stored_carries_its_data(statemen
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
 
 
-def many_registered_functions(count=60):
-    yield "TABLE = {}\ndef register(f):\n    TABLE[f.__name__] = f\n    return f"
-    yield each("@register\ndef f{n}(x):\n    pass", count)
-    yield view(f"TABLE[request.args['k']]({INPUT})")
-
-
-def many_members_by_a_computed_name(count=60):
+def many_members_by_any_name(count=60):
     yield "class Jobs:\n" + each("    def do_{n}(self, x):\n        pass", count)
-    yield view(f"getattr(Jobs(), 'do_' + request.args['k'])({INPUT})")
+    yield view(f"getattr(Jobs(), request.args['k'])({INPUT})")
 
 
 @pytest.mark.parametrize(
     "program",
     [
-        many_registered_functions,
-        many_members_by_a_computed_name,
+        many_members_by_any_name,
         stacked_decorators,
         loop_that_shifts_variables,
         recursion_that_rotates_its_arguments,

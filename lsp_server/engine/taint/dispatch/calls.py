@@ -27,7 +27,6 @@ from lsp_server.engine.taint.python import (
 )
 from lsp_server.workspace.roles import is_test_file
 
-_MAX_PARTIALS = 64
 _DECORATED = "decorated_function"
 """In rows, the owner of the methods that a library's decorator adds to a function."""
 
@@ -92,7 +91,7 @@ def _depends_on_type(frame: Frame, name: str) -> bool:
 def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Outcome:
     obj = frame.deref(atom) if isinstance(atom, Ref) else HeapObject(atom, {})
     match atom:
-        case Func() if others := registries.overloads(frame, atom.unit):
+        case Func() if others := registries.overloads(frame.program, atom.unit):
             doubt = doubt or "the argument is of the type that selects this function"
             return frame.either(
                 [partial(frame.invoke, one, arguments, None, doubt) for one in (atom.unit, *others)]
@@ -107,14 +106,8 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
             return libraries.call(frame, f"{atom.name}.__call__" if atom.instance else atom.name, arguments)
         case Ref() if isinstance(obj.kind, Func):
             return frame.invoke(obj.kind.unit, arguments, obj, doubt)
-        case Ref() if obj.kind == PARTIAL and frame.allocated < _MAX_PARTIALS:
-            frame.allocated += 1
-            given = arguments.after(*[obj.fields[position] for position in range(obj.length or 0)])
-            kept = {
-                key: value for key, value in obj.fields.items() if isinstance(key, str) and key != FUNCTION
-            }
-            given.keywords = kept | given.keywords
-            return call(frame, obj.fields[FUNCTION], given, doubt)
+        case Ref() if obj.kind == PARTIAL and atom not in frame.open_partials:
+            return _call_partial(frame, atom, arguments, doubt)
     if (unit := instances.class_of(frame, atom)) and classes.member(frame.program, unit, "__call__", None):
         return _on_instance(frame, unit, Value((atom,)), "__call__", arguments)
     frame.outputs.calls[frame.index] = False
@@ -125,6 +118,17 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
     callee = frame.body.instructions[frame.index].args[:1]
     written = frame.body.instructions[callee[0]].name if callee else ""
     return libraries.unmodelled(frame, f"{UNRESOLVED}.{written or 'a function value'}", arguments)
+
+
+def _call_partial(frame: Frame, ref: Ref, arguments: Arguments, doubt: str) -> Outcome:
+    obj = frame.deref(ref)
+    given = arguments.after(*[obj.fields[position] for position in range(obj.length or 0)])
+    kept = {key: value for key, value in obj.fields.items() if isinstance(key, str) and key != FUNCTION}
+    given.keywords = kept | given.keywords
+    frame.open_partials.add(ref)
+    outcome = call(frame, obj.fields[FUNCTION], given, doubt)
+    frame.open_partials.remove(ref)
+    return outcome
 
 
 def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments: Arguments) -> Outcome:

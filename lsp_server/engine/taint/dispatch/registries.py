@@ -1,7 +1,5 @@
 """Functions that a decorator puts into a table or a generic function, to be looked up and called later."""
 
-from collections.abc import Sequence
-
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
@@ -9,8 +7,6 @@ from lsp_server.engine.resolve.program import Program, functions_of, listed, sig
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.symbols import Func, Unit, Variable
 from lsp_server.engine.taint.domain.frame import Frame
-
-MAX_REGISTERED = 48
 
 
 def callees(frame: Frame) -> list[Unit]:
@@ -24,23 +20,14 @@ def callees(frame: Frame) -> list[Unit]:
     ):
         return []
     tables = references(frame.program, frame.unit, frame.body).get(taken.args[0], ())
-    found = [unit for one in tables if isinstance(one, Variable) for unit in _registered(frame.program, one)]
-    return _first(frame, found)
+    return [unit for one in tables if isinstance(one, Variable) for unit in _registered(frame.program, one)]
 
 
-def overloads(frame: Frame, unit: Unit) -> list[Unit]:
+def overloads(program: Program, unit: Unit) -> tuple[Unit, ...]:
     """The functions that are registered with this one, if it is a `singledispatch` function."""
-    head = signature(frame.program, unit)
+    head = signature(program, unit)
     is_generic = head and any("singledispatch" in one.name for one in head.decorators)
-    return _first(frame, _overloads(frame.program, unit)) if is_generic else []
-
-
-def _first(frame: Frame, units: Sequence[Unit]) -> list[Unit]:
-    if len(units) > MAX_REGISTERED:
-        frame.gap = (
-            f"a call may mean {len(units)} registered functions, of which {MAX_REGISTERED} are followed"
-        )
-    return list(units[:MAX_REGISTERED])
+    return _overloads(program, unit) if is_generic else ()
 
 
 @remembered()

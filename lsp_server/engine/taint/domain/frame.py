@@ -99,6 +99,9 @@ class Frame(ABC):
         """Its budget did not suffice, so the objects that calls make and change are not told apart."""
         self.is_recursive = False
         self.rounds_are_coarse = False
+        """The same holds for its recursive calls, whose objects would grow in every round."""
+        self.open_partials: set[Ref] = set()
+        """Those that are being called. One that is made in a loop may hold itself."""
         self.widened_callees: set[Key] = set()
         """Those in a cycle whose summaries reach no fixed point."""
         self._escaped: dict[tuple[Storage, Ref], bool] = {}

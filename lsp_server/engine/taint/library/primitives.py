@@ -237,7 +237,7 @@ def _getattr(frame: Frame, name: str, arguments: Arguments) -> Value:
                 for key, bindings in scope(frame.program, unit).bindings.items()
                 if key.startswith(prefix) and bindings[0].kind in ("function", "class")
             ]
-            if len(candidates) <= MAX_DYNAMIC_MEMBERS:
+            if prefix or len(candidates) <= MAX_DYNAMIC_MEMBERS:
                 value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in candidates]])
             else:
                 frame.gap = f"a computed name may mean {len(candidates)} members, which are not followed"
