@@ -71,7 +71,7 @@ def from_storage(
 def is_unlikely(read: Storage, place: Storage, is_assumed: bool) -> bool:
     """Whether what is made from a whole object hardly holds this field of it, as with a private one."""
     is_private = any(type(key) is str and key.startswith("_") for key in place.path[len(read.path) :])
-    return (is_assumed or is_private) and _reads_as_a_whole(read, place)
+    return (is_assumed or is_private) and _is_in_a_field_of(read, place)
 
 
 def _reads_as_a_whole(read: Storage, place: Storage) -> bool:
