@@ -419,3 +419,19 @@ def test_a_property_is_followed_in_a_callee_of_any_size():
     report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
 
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
+
+
+@pytest.mark.parametrize("length", [0, 600])
+def test_text_that_a_caller_built_makes_a_sink_in_a_callee_of_any_size(length):
+    text = text_of(
+        [
+            "import zipfile\ndef unpack(path):\n    zipfile.ZipFile(path)  # reached",
+            "def process(path):\n" + each("    print('{n}')", length) + "\n    unpack(path)",
+            "def start(name):\n    process('uploads/' + name)",
+            view(f"start({INPUT})"),
+        ]
+    )
+
+    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+
+    assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)

@@ -52,6 +52,8 @@ class Need:
     """It decides which page is rendered, or with what."""
     PROPERTY = 1024
     """Its type decides whether reading an attribute calls a property."""
+    SINK = 2048
+    """Its text decides whether a call is a sink."""
     VALUE = LITERAL | TEXT | SHAPE
     EVERYTHING = TYPE | VALUE | ALWAYS
 

@@ -41,10 +41,21 @@ def check_shape(frame: Frame, name: str, arguments: Arguments) -> None:
     """A call whose name says little is a sink where it is given text that was built in its language."""
     for glob, sink, bit in frame.library.shaped_sinks.get(name.rpartition(".")[2], ()):
         for value in arguments.pick(sink.argument) if fnmatchcase(name, glob) else ():
-            frame.need(value, Need.TEXT)
-            texts = [" ".join(atom.pattern.lower().split()) for atom in value.atoms if isinstance(atom, Text)]
-            if value.taints and any(fnmatchcase(text, shape) for text in texts for shape in sink.like):
+            frame.need(value, Need.TEXT | Need.SINK)
+            if _fits(value, sink.like):
                 _check_sink(frame, Behaviour(name), sink, bit, arguments, [value])
+
+
+def fits_a_shape(frame: Frame, value: Value) -> bool:
+    """Whether `check_shape` would take it for the text of any sink."""
+    if not (value.taints and Text in map(type, value.atoms)):
+        return False
+    return any(_fits(value, sink.like) for rows in frame.library.shaped_sinks.values() for _, sink, _ in rows)
+
+
+def _fits(value: Value, shapes: list[str]) -> bool:
+    texts = [" ".join(atom.pattern.lower().split()) for atom in value.atoms if isinstance(atom, Text)]
+    return bool(value.taints) and any(fnmatchcase(text, shape) for text in texts for shape in shapes)
 
 
 def check_assignment(frame: Frame, base: Value, suffix: str, key: Value, value: Value) -> None:

@@ -141,7 +141,10 @@ def _learn(
         met = worthwhile | ~Need.SUBCLASS if is_decisive else worthwhile
         if asked & Need.PROPERTY and _length_class(frame.program, site.callee) <= _LARGE:
             met |= Need.PROPERTY | Need.TYPE
-        if not (need := asked & met):
+        if asked & Need.SINK:
+            frame.need(site.value(slot), Need.TEXT | Need.SINK)
+            met |= Need.TEXT if sinks.fits_a_shape(frame, site.value(slot)) else 0
+        if not (need := asked & met & ~Need.SINK):
             continue
         value = site.value(slot)
         if need & _ABOUT_MARKS and (known := known_marks(frame, value, need) & ~marks.get(slot, 0)):
