@@ -118,6 +118,8 @@ class Library:
         self.users_names = NameSet()
         """The last parts of the names of the user's sources and patterns."""
         self.users_parameters = NameSet()
+        self.sink_names: set[str] = set()
+        """The last parts of the names of sinks."""
         self.shaped_sinks: dict[str, list[tuple[str, Sink, int]]] = defaultdict(list)
         """Those that count only for text of a certain shape, by the last part of their name."""
         self._exact: dict[str, list[_Fact]] = defaultdict(list)
@@ -230,6 +232,7 @@ class Library:
                 for name in spelled_out(sink.call):
                     self.shaped_sinks[name.rpartition(".")[2]].append((name, sink, bit))
                 continue
+            self.sink_names.update(name.rpartition(".")[2] for name in spelled_out(sink.call))
             self._add("sinks", sink.call, sink, bit, is_users)
             self._add("assign_sinks", sink.assign, sink, bit, is_users)
         for pattern in template.pattern:

@@ -43,8 +43,11 @@ def call(frame: Frame, callee: Value, arguments: Arguments, doubt: str = "") -> 
 
 
 def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Outcome:
-    if receiver.taints and ANYTHING in receiver.atoms and _depends_on_type(frame, name):
-        frame.need(receiver, Need.TYPE)
+    if receiver.taints and ANYTHING in receiver.atoms:
+        if name in frame.library.sink_names and frame.all_taints(arguments.values()):
+            frame.need(receiver, Need.TYPE | Need.SINK)
+        elif _depends_on_type(frame, name):
+            frame.need(receiver, Need.TYPE)
     if receiver.atoms == UNKNOWN.atoms:
         return _on_unknown(frame, receiver, name, arguments)
     options: list[Callable[[], Outcome]] = []

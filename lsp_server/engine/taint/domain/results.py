@@ -53,7 +53,7 @@ class Need:
     PROPERTY = 1024
     """Its type decides whether reading an attribute calls a property."""
     SINK = 2048
-    """Its text decides whether a call is a sink."""
+    """Its text or its type decides whether a call is a sink."""
     VALUE = LITERAL | TEXT | SHAPE
     EVERYTHING = TYPE | VALUE | ALWAYS
 
@@ -86,8 +86,6 @@ class Summary(Struct, frozen=True, gc=False):
     inputs: tuple[tuple[Parameter, Extent], ...] = ()
     """The slots whose data goes on to a sink or into storage, here or in a callee."""
     needs: tuple[tuple[Parameter, int], ...] = ()
-    is_symbolic: bool = False
-    """Whether any data from its parameters goes anywhere."""
     size: int = 0
     """About how many instructions it and all its callees have. It is rounded, so that most edits leave it."""
     passes_input_on: bool = False

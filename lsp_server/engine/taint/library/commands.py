@@ -13,7 +13,7 @@ def executed(frame: Frame, template: Template, command: Value) -> Taints:
     names = template.names
     for obj in frame.pointees(command):
         for word in (*obj.fields.values(), obj.rest):
-            frame.need(word, Need.LITERAL | Need.TEXT)
+            frame.need(word, Need.LITERAL | Need.TEXT | Need.ALWAYS)
     held = [one for obj in frame.pointees(command) for one in obj.fields.values()]
     words = [(pattern_of(atom) or "").lower() for one in held for atom in one.atoms]
     flags = {word for word in words if word in names and word.startswith(("-", "/"))}

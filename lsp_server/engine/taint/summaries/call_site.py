@@ -56,6 +56,11 @@ class CallSite:
         """Whether it is known to pass some that is not local."""
         return any(is_input(taint) and not taint.status.marks & Mark.LOCAL for taint in self.all_data)
 
+    def assume(self, doubt: str) -> None:
+        """For all data that goes into the callee."""
+        if self._step and not self._step.doubt:
+            self._step = replace(self._step, doubt=doubt)
+
     def value(self, slot: Parameter) -> Value:
         if not slot.path:
             return self.inputs[slot.position] if slot.position < len(self.inputs) else UNKNOWN

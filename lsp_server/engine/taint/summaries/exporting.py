@@ -131,7 +131,6 @@ class SummaryExporter(_Exporter):
         super().__init__(frame)
         self.traces: list[tuple[Step, ...]] = []
         self._names: dict[Hashable, int] = {}
-        self._is_symbolic = False
 
     def summary(self, value: Value | None, flows: list[Flow], passes_input_on: bool) -> Summary:
         """`flows` are all those of the function. It is asked last, since exporting can add to them."""
@@ -147,7 +146,6 @@ class SummaryExporter(_Exporter):
         ]
         exported, pointees, inputs = self.taints(tuple(raised), (_RAISED,)), self.pointees(), _inputs(flows)
         needs = sorted(frame.needs.items(), key=lambda need: (len(need[0].path), repr(need[0])))[:MAX_NEEDS]
-        is_symbolic = self._is_symbolic or bool(inputs)
         return Summary(
             result,
             pointees,
@@ -156,7 +154,6 @@ class SummaryExporter(_Exporter):
             exported,
             inputs,
             tuple(needs),
-            is_symbolic,
             _size(frame),
             passes_input_on,
         )
@@ -168,7 +165,6 @@ class SummaryExporter(_Exporter):
         if len(others) > MAX_ORIGINS or any(is_merged(t.origin) and t.origin.owner == unit for t in others):
             given = [taint for taint in taints if type(taint.origin) is Parameter]
             taints = (*given, nodes.merged(others, (_RESULT, *path)))
-        self._is_symbolic = self._is_symbolic or any(type(taint.origin) is Parameter for taint in taints)
         return tuple(
             [
                 Taint(t.origin, t.status, self._identity(t.identity), self._trace(t.trace), t.doubted)
@@ -185,7 +181,6 @@ class SummaryExporter(_Exporter):
             for one in checks
             if type(root_of(one.identity)) in (str, Parameter)
         ]
-        self._is_symbolic = self._is_symbolic or bool(found)
         return tuple(found)
 
     def _changes(self) -> tuple[Change, ...]:

@@ -8,7 +8,7 @@ from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.code import users_behaviour
 from lsp_server.engine.resolve.names import enclosing
-from lsp_server.engine.resolve.program import Program, function, signature
+from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
@@ -20,23 +20,20 @@ from lsp_server.engine.taint.domain.taint import (
     PASSED,
     Step,
     is_alias,
-    is_input,
     restated,
 )
-from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, with_taints
+from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value, join, with_taints
 from lsp_server.engine.taint.library import libraries, sinks
 from lsp_server.engine.taint.python import binding, expressions, objects, variables
+from lsp_server.engine.taint.summaries import refinement
 from lsp_server.engine.taint.summaries.applying import Application
 from lsp_server.engine.taint.summaries.call_site import CallSite
-from lsp_server.engine.taint.summaries.specialisation import Specialiser, known_marks
+from lsp_server.engine.taint.summaries.specialisation import Specialiser
 from lsp_server.workspace.snapshot import kind_of
 
 MAX_REFINEMENTS = 3
 """How often a summary may be specialised further, as knowing one thing shows the need for another."""
-_TINY, _SMALL, _LARGE = 48, 192, 768
-"""Bounds on `Summary.size`. A tiny function is worked out for its literals, as if it were inlined."""
 _RECURSIVE_PATH = 1
-_ABOUT_MARKS = Need.UNTRUSTED | Need.COMPARED | Need.RESOLVED_PATH
 
 
 def invoke(
@@ -90,7 +87,7 @@ def _specialised(site: CallSite, caller: Caller) -> tuple[Key, Summary | None]:
     summary = frame.summary_of(key)
     for _ in range(MAX_REFINEMENTS):
         frame.spend(4)
-        if summary is None or not summary.needs or not _learn(site, summary, needs, marks):
+        if summary is None or not summary.needs or not refinement.learn(site, summary, needs, marks):
             break
         if (closer := _key(site, caller, needs, marks)) == key:
             break
@@ -116,7 +113,7 @@ def _binds_types(site: CallSite) -> bool:
     """Before the callee's summary asks for them. For a long one that would cost more than it saves."""
     if site.frame.is_in_cycle_with(site.callee):
         return False
-    return _length_class(site.frame.program, site.callee) <= _TINY or site.has_input
+    return refinement.is_tiny(site) or site.has_input
 
 
 def _may_be_declared_safe(site: CallSite) -> bool:
@@ -126,67 +123,6 @@ def _may_be_declared_safe(site: CallSite) -> bool:
         not frame.context.cleared
         or any(taint.status.marks & Mark.DECLARED_SAFE for taint in frame.all_taints(site.inputs))
     )
-
-
-def _learn(
-    site: CallSite, summary: Summary, needs: dict[Parameter, int], marks: dict[Parameter, int]
-) -> bool:
-    """Adds what the summary needs and this call can tell. What only a caller can tell becomes a need here."""
-    frame, has_learnt, worthwhile = site.frame, False, _worthwhile(site, summary)
-    compared: list[Parameter] = []
-    for slot, asked in summary.needs:
-        is_decisive = asked & Need.PAGE or (
-            asked & Need.ALWAYS and (summary.size <= _LARGE or worthwhile & Need.TYPE)
-        )
-        met = worthwhile | ~Need.SUBCLASS if is_decisive else worthwhile
-        if asked & Need.PROPERTY and _length_class(frame.program, site.callee) <= _LARGE:
-            met |= Need.PROPERTY | Need.TYPE
-        if asked & Need.SINK:
-            frame.need(site.value(slot), Need.TEXT | Need.SINK)
-            met |= Need.TEXT if sinks.fits_a_shape(frame, site.value(slot)) else 0
-        if not (need := asked & met & ~Need.SINK):
-            continue
-        value = site.value(slot)
-        if need & _ABOUT_MARKS and (known := known_marks(frame, value, need) & ~marks.get(slot, 0)):
-            if known & Mark.UNTRUSTED and not need & Need.UNTRUSTED:
-                compared.append(slot)
-                known &= ~Mark.UNTRUSTED
-            if known:
-                marks[slot], has_learnt = marks.get(slot, 0) | known, True
-        if need & Need.SUBCLASS:
-            frame.need_subclass(value)
-        if (need := need & ~_ABOUT_MARKS) & ~Need.ALWAYS:
-            frame.need(value, need & ~Need.SUBCLASS)
-            if value.atoms and value.atoms != UNKNOWN.atoms and need & ~needs.get(slot, 0):
-                needs[slot], has_learnt = needs.get(slot, 0) | need, True
-    for slot in compared if len(compared) > 1 else ():
-        marks[slot], has_learnt = marks.get(slot, 0) | Mark.UNTRUSTED, True
-    return has_learnt
-
-
-def _worthwhile(site: CallSite, summary: Summary) -> int:
-    """The needs to meet. Each context means solving the callee again, and perhaps all that it calls."""
-    data, size = site.all_data if summary.is_symbolic else (), summary.size
-    if data and site.has_input:
-        return ~0 if size <= _LARGE else ~Need.VALUE & ~Need.COMPARED
-    if size <= _TINY and summary.value != NONE and site.frame.index in site.frame.users:
-        return ~0
-    if data and (site.is_page or (size <= _SMALL and any(map(is_input, data)))):
-        return ~0
-    may_get_input = any(
-        type(t.origin) is Parameter and (t.origin.position or not site.frame.is_method) for t in data
-    )
-    if size <= (_LARGE if may_get_input else _TINY):
-        return ~Need.VALUE
-    return _ABOUT_MARKS & ~Need.COMPARED if size < MAX_SIZE else 0
-
-
-@remembered(persistent=True)
-def _length_class(program: Program, unit: Unit) -> int:
-    """The first bound that its own instructions are within, so that most edits leave it."""
-    body = function(program, unit)
-    length = len(body.instructions) if body else 0
-    return next((bound for bound in (_TINY, _LARGE) if length <= bound), MAX_SIZE)
 
 
 def _widened(site: CallSite, callee: Key) -> Value:
