@@ -303,7 +303,15 @@ def many_members_by_a_prefix(count=100):
     yield view(f"getattr(Jobs(), 'do_' + request.args['k'])({INPUT})")
 
 
+def closure_with_many_cells(count=40):
+    yield "def outer(x):\n" + each("    def f{n}():\n        return f{m}", count)
+    yield f"    f{count} = z = x\n    def inner():\n        print({each('f{n}', count, ', ')})"
+    yield f"        {reached('z')}\n    inner()"
+    yield view(f"outer({INPUT})")
+
+
 PROGRAMS = [
+    closure_with_many_cells,
     many_registered_functions,
     many_members_by_a_prefix,
     direct_recursion,

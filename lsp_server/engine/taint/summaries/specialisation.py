@@ -143,7 +143,8 @@ class Specialiser:
             )
         if obj.is_code or kind == SUPER:
             is_wanted = need & Need.TYPE or kind == CELL or (need & _UNASKED and self._binds_functions)
-            if is_wanted and has_room:
+            # Without its cell, a closure would not see what was captured.
+            if is_wanted and (has_room or kind == CELL):
                 return self._whole(obj, slot, _UNASKED, is_only=True)
             return kind if is_wanted and type(kind) is Func else ANYTHING
         if need & (Need.SHAPE | _STRUCTURE) and has_room:
