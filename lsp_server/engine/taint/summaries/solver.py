@@ -128,13 +128,16 @@ def _iterated(program: Program, key: Key, round_: Round) -> Solution | None:
     if round_.number == 0:
         return _solve(program, key, round_)
     before = _iterated(program, key, round_.previous)
+    if before and before.gap:
+        # It has reached a limit already, so it is widened in the last round and not solved in each.
+        return _solve(program, key, round_, is_coarse=True) if round_.number == MAX_ROUNDS else before
     if before and not any(
         _has_changed(program, callee, round_.seen_by(key.unit, callee.unit))
         or _is_widened(program, key.unit, callee, round_)
         for callee in before.recursive_callees
     ):
         return before
-    return _solve(program, key, round_, is_coarse=bool(before and before.gap))
+    return _solve(program, key, round_)
 
 
 def _is_widened(program: Program, caller: Unit, callee: Key, round_: Round) -> bool:
@@ -147,9 +150,9 @@ def _is_widened(program: Program, caller: Unit, callee: Key, round_: Round) -> b
 def _is_settled(program: Program, key: Key, round_: Round) -> bool:
     members, seen = [key], {key}
     for member in members:
-        if _has_changed(program, member, round_):
-            return False
         now = _iterated(program, member, round_)
+        if (now and now.gap) or _has_changed(program, member, round_):
+            return False
         members += [callee for callee in (now.recursive_callees if now else ()) if callee not in seen]
         seen.update(now.recursive_callees if now else ())
     return True
