@@ -99,14 +99,14 @@ class Analyser:
     def _findings(self, reach: Reach, auditor: "Auditor | None") -> Iterator[Finding]:
         program, builder = self.program, self._builder
         wanted = sum(program.library.kinds[name].bit for name in self._wanted)
-        deepest = program.options.max_depth
         paths = [path for path in find_paths(reach) if path.hit.bit & wanted]
         if auditor:
             paths = [path for path in auditor.sift(self._search, reach, paths) if path.hit.bit & wanted]
-        for path in paths if deepest is not None else ():
-            if deepest is not None and path.calls > deepest:
-                reach.gaps.setdefault(path.hit.unit, ("budget", "a path into it passes the depth limit"))
-        paths = [path for path in paths if deepest is None or path.calls <= deepest]
+        if (deepest := program.options.max_depth) is not None:
+            for path in paths:
+                if path.calls > deepest:
+                    reach.gaps.setdefault(path.hit.unit, ("budget", "a path into it passes the depth limit"))
+            paths = [path for path in paths if path.calls <= deepest]
         for finding, best in builder.of_paths(paths):
             yield auditor.review(finding, best) if auditor else finding
         patterns = (

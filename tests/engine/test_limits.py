@@ -6,7 +6,7 @@ import pytest
 
 from lsp_server.contracts.grades import Basis
 from lsp_server.engine.api import Engine, Options
-from lsp_server.workspace.snapshot import Snapshot, SourceFile
+from tests.engine.test_independence import snapshot
 
 HEAD = "import os\nfrom flask import Flask, request\napp = Flask(__name__)\n"
 INPUT = "request.args['q']"
@@ -360,6 +360,10 @@ def text_of(parts):
     return HEAD + "\n".join(parts) + "\n"
 
 
+def analysed(text):
+    return Engine(Options()).analyse(snapshot({"app.py": text}))
+
+
 def lines_marked(mark, text):
     return {number for number, line in enumerate(text.splitlines(), 1) if line.endswith(f"# {mark}")}
 
@@ -368,7 +372,7 @@ def lines_marked(mark, text):
 def test_a_limit_loses_no_claim_and_proves_no_false_one(program):
     text = text_of(program())
 
-    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+    report = analysed(text)
 
     bases = {one.span.start_line: one.basis for one in report.findings if one.type == "command_injection"}
     assert lines_marked("reached", text) <= bases.keys()
@@ -387,7 +391,7 @@ def test_a_limit_loses_no_claim_and_proves_no_false_one(program):
 def test_an_object_that_is_changed_after_it_was_stored_carries_its_data(statements):
     text = text_of(["STATE = {}", view(statements % INPUT), "def run():\n    " + reached("STATE['x']['k']")])
 
-    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+    report = analysed(text)
 
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
 
@@ -407,7 +411,7 @@ def many_members_by_any_name(count=60):
     ],
 )
 def test_a_limit_on_what_is_followed_shows_as_a_gap(program):
-    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text_of(program()))}))
+    report = analysed(text_of(program()))
 
     assert {(gap.kind, gap.file_path) for gap in report.gaps} == {("budget", "app.py")}
 
@@ -424,7 +428,7 @@ def test_a_property_is_followed_in_a_callee_of_any_size():
         ]
     )
 
-    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+    report = analysed(text)
 
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
 
@@ -440,6 +444,6 @@ def test_text_that_a_caller_built_makes_a_sink_in_a_callee_of_any_size(length):
         ]
     )
 
-    report = Engine(Options()).analyse(Snapshot({"app.py": SourceFile.of(text)}))
+    report = analysed(text)
 
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)

@@ -57,7 +57,7 @@ def from_storage(
     before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
     for segment in segments:
         end = segment.end
-        is_weak = held.is_weak or (is_whole and is_unlikely(read, held.place, segment.doubted))
+        is_weak = held.is_weak or is_unlikely(read, held.place, segment.doubted)
         if is_weak and not _is_direct(held.place, reader, segment):
             continue
         if held.is_weak and type(end) is Store and not is_transient(end.place):

@@ -49,7 +49,6 @@ class Outline(Struct, frozen=True, gc=False):
 @remembered(persistent=True)
 def outline(program: Program, key: Key) -> Outline:
     found = solution(program, key)
-    assert found is not None
     return Outline(
         found.callees,
         segments.from_sources(program, key) if found.from_sources else (),

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.domain.results import CalleeInput, Context, Flow, Hit, Key, Solution, Store
+from lsp_server.engine.taint.domain.results import CalleeInput, Context, Flow, Hit, Key, Store
 from lsp_server.engine.taint.domain.slots import ENTERED, Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark, Status, covers, is_as_harmful
 from lsp_server.engine.taint.domain.taint import (
@@ -84,10 +85,10 @@ class _Best:
 
 
 def from_sources(program: Program, key: Key, only: Filter | None = None) -> tuple[Segment, ...]:
-    flows = _solution(program, key).from_sources
+    flows = solution(program, key).from_sources
     segments = _continued(program, key, flows, only)
     return tuple(
-        _with_steps(one, tuple([step for step in _expanded(program, one.steps) if step.note != READ]))
+        replace(one, steps=tuple([step for step in _expanded(program, one.steps) if step.note != READ]))
         for one in segments
         if can_harm(one.status, one.end, one.doubted)
     )
@@ -99,10 +100,8 @@ def from_storage(
     if start := entered(place):
         segments = _in_callee(program, start, only) or []
     else:
-        segments = _continued(
-            program, key, _solution(program, key).from_slots.get((place, is_deep), ()), only
-        )
-    return tuple(_with_steps(one, _from_the_read(_expanded(program, one.steps))) for one in segments)
+        segments = _continued(program, key, solution(program, key).from_slots.get((place, is_deep), ()), only)
+    return tuple(replace(one, steps=_from_the_read(_expanded(program, one.steps))) for one in segments)
 
 
 def entered(place: Storage) -> CalleeInput | None:
@@ -125,14 +124,8 @@ def can_harm(status: Status, end: Hit | Store, doubted: bool) -> bool:
     return not (marks & Mark.STORED or is_vague)
 
 
-def _solution(program: Program, key: Key) -> Solution:
-    found = solution(program, key)
-    assert found is not None
-    return found
-
-
 def _continued(program: Program, key: Key, flows: Iterable[Flow], only: Filter | None) -> list[Segment]:
-    best, in_cycle = _Best(program.library), _solution(program, key).recursive_callees
+    best, in_cycle = _Best(program.library), solution(program, key).recursive_callees
     for flow in flows:
         taint, target = flow
         if only and not only.keeps(key, flow):
@@ -167,7 +160,7 @@ def _below(program: Program, start: CalleeInput) -> list[Segment] | None:
 
 
 def _flows_from(program: Program, start: CalleeInput) -> Iterable[Flow]:
-    callee, slot = _solution(program, start.callee), start.slot
+    callee, slot = solution(program, start.callee), start.slot
     if start.extent != "below":
         return callee.from_slots.get((slot, start.extent == "deep"), ())
     return [
@@ -192,7 +185,7 @@ def _expanded(program: Program, steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 @remembered(on_cycle=())
 def _trace(program: Program, unit: Unit, context: Context, number: int) -> tuple[Step, ...]:
-    return _expanded(program, _solution(program, Key(unit, context)).traces[number])
+    return _expanded(program, solution(program, Key(unit, context)).traces[number])
 
 
 def _from_the_read(steps: tuple[Step, ...]) -> tuple[Step, ...]:
@@ -204,7 +197,3 @@ def _from_the_read(steps: tuple[Step, ...]) -> tuple[Step, ...]:
         elif step.doubt or not step.note.startswith((PASSED, RECEIVED)):
             break
     return (*steps[start : start + 1], *[step for step in steps[start + 1 :] if step.note != READ])
-
-
-def _with_steps(segment: Segment, steps: tuple[Step, ...]) -> Segment:
-    return Segment(segment.source, segment.status, steps, segment.doubted, segment.calls, segment.end)

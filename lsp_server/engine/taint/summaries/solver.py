@@ -67,8 +67,15 @@ class Round(Struct, frozen=True, gc=False, cache_hash=True):
         return self if order.index(callee) < order.index(caller) else self.previous
 
 
-def solution(program: Program, key: Key) -> Solution | None:
-    """The final one. None only for a caller that is in a cycle with it."""
+def solution(program: Program, key: Key) -> Solution:
+    """For the search, which no function is in a cycle with."""
+    found = _final_solution(program, key)
+    assert found is not None
+    return found
+
+
+def _final_solution(program: Program, key: Key) -> Solution | None:
+    """None only for a caller that is in a cycle with it."""
     first = _first_solution(program, key)
     if first is None or not first.recursive_callees:
         return first
@@ -90,7 +97,7 @@ def _summary(program: Program, key: Key) -> Summary | str | None:
 
 @remembered(persistent=True)
 def _final_summary(program: Program, key: Key) -> Summary | None:
-    final = solution(program, key)
+    final = _final_solution(program, key)
     return final.summary if final else None
 
 
@@ -142,8 +149,10 @@ def _iterated(program: Program, key: Key, round_: Round) -> Solution | None:
 
 def _is_widened(program: Program, caller: Unit, callee: Key, round_: Round) -> bool:
     """In the last round, so is a call that closes a cycle in which a summary is still changing."""
+    if round_.number != MAX_ROUNDS:
+        return False
     seen = round_.seen_by(caller, callee.unit)
-    return round_.number == MAX_ROUNDS and seen is not round_ and not _is_settled(program, callee, seen)
+    return seen is not round_ and not _is_settled(program, callee, seen)
 
 
 @remembered(on_cycle=False)
