@@ -105,6 +105,45 @@ class Pattern(Row):
     """With `assign`, the constant key of the item."""
     when: list[Test] = []
     unless: list[Test] = []
+    severity: Severity | None = None
+    """Where it is not the template's."""
+
+
+class SecretArgument(Row):
+    call: Names
+    role: str
+    """What the argument is, as a claim says it: "the key"."""
+    argument: Argument = 0
+
+
+class SecurityUse(Row):
+    """What makes a pattern's value matter. Without such a use, its claim has low severity."""
+
+    of: Literal["hash", "random"]
+    names: Names
+    """How the names of secrets end. A leading `*` allows more letters in the same word."""
+    other_purposes: Names = []
+    """A name with one of these words is no secret's."""
+    passwords: Names = []
+    """How the names of data end that must not be hashed so, whatever it is mixed with."""
+    keys: Names = []
+    """The same for data that counts only where it is hashed alone."""
+    sink: list[SecretArgument] = []
+
+
+class Lookalikes(Row):
+    """Words by which a literal under a secret's name is something else."""
+
+    markers: list[str] = []
+    """Values that say how an account signs in."""
+    placeholders: list[str] = []
+    """Words in a value that stands in for a credential which a service issues."""
+    issued: list[str] = []
+    """How the names of such credentials end."""
+    label_tables: list[str] = []
+    """How the names of tables end that describe fields."""
+    account_keys: list[str] = []
+    """The keys by which a table holds an account."""
 
 
 class Sensitivity(Row):
@@ -126,6 +165,8 @@ class Template(Row):
     """For the proof obligation of each claim."""
     serious_near: list[str] = []
     """Where set, a pattern in a function that uses none of these words has low severity."""
+    use: SecurityUse | None = None
+    lookalikes: Lookalikes = field(default_factory=Lookalikes)
     on_request: bool = False
     """Reported only when asked for by name."""
     dangerous: str = ""
