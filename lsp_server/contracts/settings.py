@@ -51,6 +51,9 @@ class ClaimSettings(Contract):
     overrides: list[Override] = Field(
         default=[], description="`disable` and `severity` for some `paths` only. A later table wins."
     )
+    include_test_findings: bool = Field(
+        default=False, description="Let Ruff's and Bandit's findings of asserts and secrets in tests stand."
+    )
     tools: list[str] = Field(
         default=[],
         description="Run on save and in `check`: `ruff`, `bandit`, `semgrep`, or a name in `tool_commands`.",
