@@ -100,6 +100,7 @@ def gather_inputs(store: ClaimStore, secrets: KnownSecrets, query: Query, caller
         baseline=baseline,
         overrides=_overrides(settings),
         min_basis=query.min_basis or settings.min_basis,
+        include_test_findings=settings.include_test_findings,
         repo_suppressions=repo_suppressions,
         present_files=present_files(workspace, (mark.file_path for mark in marks if mark)),
         reported=secrets.pointed_out_earlier(),

@@ -60,6 +60,7 @@ def judge(
             examine=_examiner(engine, snapshot, {template.id for template in handle.templates}, reporter),
             input_types={each.id for each in handle.templates if each.follows_input and not is_partial},
             wanted_types=wanted,
+            subject_at=subject_at,
         )
         ruling = arbitrate([*ours, *(each for group in theirs for each in group)], facts, inputs)
         claims = {entrant: _claim(entrant, adviser, cache) for entrant in ruling.entrants}

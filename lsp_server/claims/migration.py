@@ -86,7 +86,9 @@ def _migrate_verdicts(checker: Checker, judgement: Judgement) -> int:
     workspace = checker.workspace
     folder = workspace.stored(VERDICTS)
     holders = {
-        each.verdict.event.event_id: each for each in reversed(judgement.ruling.entrants) if each.verdict
+        verdict.event.event_id: each
+        for each in reversed(judgement.ruling.entrants)
+        for verdict in filter(None, (each.verdict, each.overruled))
     }
     for record, successor in _successors(judgement.ruling):
         if isinstance(record, Verdict):
@@ -129,7 +131,9 @@ def renamed_ids(judgement: Judgement) -> dict[str, str]:
     for entrant in judgement.ruling.entrants:
         candidate = entrant.candidate
         old = candidate.reported or candidate.subject
-        for old_type in (candidate.claim.type, candidate.claimant) if entrant.aliases else ():
+        for old_type in (
+            (candidate.claim.type, candidate.claimant) if entrant.aliases or entrant.old_aliases else ()
+        ):
             name = (old.span.file_path, old.symbol, old.sink_text, old.ordinal)
             ids.setdefault(claim_id(candidate.claimant, old_type, *name), candidate.claim.id)
     return {old: new for old, new in ids.items() if judgement.claim(old) is None}

@@ -16,4 +16,5 @@ def settings_for(workspace: Workspace, *, repo_suppressions: bool = True) -> Set
     settings = workspace.settings
     own = {key: getattr(users_own, key) for key in SUPPRESSING_SETTINGS}
     both = {key: list(dict.fromkeys(getattr(users_own, key) + getattr(settings, key))) for key in _CLAIMANTS}
-    return settings.model_copy(update=own | both)
+    shown = {"include_test_findings": users_own.include_test_findings or settings.include_test_findings}
+    return settings.model_copy(update=own | both | shown)

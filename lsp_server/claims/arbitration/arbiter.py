@@ -1,16 +1,17 @@
 """The rules of arbitration, in the order in which they apply. Every claim that goes in comes out."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lsp_server.claims.arbitration.aliases import add_aliases
+from lsp_server.claims.arbitration.aliases import add_aliases, add_bandits_keys
 from lsp_server.claims.arbitration.calibration import calibrate
 from lsp_server.claims.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
+from lsp_server.claims.arbitration.duplicates import pair_duplicates
 from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.arbitration.fingerprints import Fingerprints, Scheme
 from lsp_server.claims.arbitration.fingerprints_v1 import FingerprintsV1
 from lsp_server.claims.arbitration.following import Files
-from lsp_server.claims.arbitration.preferences import apply_overrides
+from lsp_server.claims.arbitration.preferences import apply_overrides, ignore_expected_in_tests
 from lsp_server.claims.arbitration.refutation import Examine, join_and_refute
 from lsp_server.claims.arbitration.rivalry import precedence, settle_rivalry
 from lsp_server.claims.arbitration.secrecy import Secrets, renamed
@@ -23,6 +24,8 @@ from lsp_server.contracts.claims import Claim, ProofObligation
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.settings import Override
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.api import Subject
 from lsp_server.redaction.reported import Reported
 
 
@@ -41,6 +44,7 @@ class Decisions(Contract):
     earlier: Earlier | None = None
     overrides: list[Override] = []
     min_basis: Basis | None = None
+    include_test_findings: bool = False
     repo_suppressions: bool = True
     """Whether comments in the code count."""
     reported: list[Reported] = []
@@ -55,6 +59,7 @@ class Facts:
     examine: Examine
     input_types: Collection[str]
     wanted_types: Collection[str] | None = None
+    subject_at: Callable[[Span], Subject] | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,12 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
                 entrant.void = "Ignored: its type is not among the templates asked for"
     apply_overrides(entrants, decisions.overrides)
     join_and_refute(entrants, facts.examine, facts.input_types, sources)
+    pair_duplicates(entrants, sources)
     add_aliases(entrants, facts.examine)
+    if facts.subject_at:
+        recorded = {entry.claimant for entry in decisions.baseline}
+        recorded.update(*(verdict.claimants for verdict in decisions.verdicts))
+        add_bandits_keys(entrants, recorded, sources, facts.subject_at)
     pool_paths(entrants)
     if decisions.repo_suppressions:
         apply_ignores(entrants, facts.files.text_of)
@@ -94,6 +104,8 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
         entrant.silence = entrant.silence or "Baseline: known debt"
     if decisions.earlier:
         _compare(entrants, decisions.earlier, schemes, facts.files)
+    if not decisions.include_test_findings:
+        ignore_expected_in_tests(entrants, secrets)
     if least := decisions.min_basis:
         for entrant in entrants:
             if not entrant.silence and entrant.candidate.claim.confidence_basis.rank < least.rank:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.arbitration.fingerprints import Scheme, code_digests
@@ -12,12 +12,18 @@ from lsp_server.claims.arbitration.following import Files, Key, follow_records
 from lsp_server.claims.arbitration.ignores import Ignore, ignores_at
 from lsp_server.claims.arbitration.variants import Variants, mark_of
 from lsp_server.claims.claimants.outside import Sources
+from lsp_server.claims.claimants.rules import counterpart_of
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, Verdict
 from lsp_server.contracts.grades import Severity
 from lsp_server.contracts.spans import Span
 
 _Record = TypeVar("_Record", Verdict, BaselineEntry)
+
+
+class _Found(NamedTuple):
+    verdict: Verdict
+    is_valid: bool
 
 
 def pool_paths(entrants: Sequence[Entrant]) -> None:
@@ -38,7 +44,7 @@ def apply_ignores(entrants: Sequence[Entrant], sources: Sources) -> None:
 
 
 def _apply_ignore(entrant: Entrant, ignore: Ignore, span: Span) -> None:
-    names_type = entrant.candidate.claim.type in ignore.names
+    names_type = any(each.candidate.claim.type in ignore.names for each in _with_duplicate(entrant))
     names_claimant = entrant.candidate.claimant in ignore.names
     if ignore.flaw and (names_type or names_claimant or not ignore.names):
         entrant.unknowns += (
@@ -59,24 +65,47 @@ def apply_verdicts(
     def holds(scheme: Scheme, verdict: Verdict, entrant: Entrant) -> bool:
         return digests(scheme, entrant) <= set(verdict.code_digests)
 
-    def age(verdict: Verdict) -> tuple[object, ...]:
-        return verdict.event.timestamp, len(verdict.events), verdict.event.event_id, verdict.format_version
-
-    newest_first = sorted(verdicts, key=age, reverse=True)
-    found: dict[Entrant, list[tuple[Verdict, bool]]] = defaultdict(list)
+    newest_first = sorted(verdicts, key=_age, reverse=True)
+    found: dict[Entrant, list[_Found]] = defaultdict(list)
     for entrant, verdict, is_valid in _followed(entrants, newest_first, schemes, holds, files):
-        found[entrant].append((verdict, is_valid))
+        found[entrant].append(_Found(verdict, is_valid))
     for entrant, records in found.items():
-        if any(verdict in entrant.inherited for verdict, _ in records):
+        claimant = entrant.candidate.claimant
+        names = {claimant, counterpart_of(claimant)}
+        if any(verdict in each.inherited for verdict, _ in records for each in _with_duplicate(entrant)):
             # The claims that share its subject today were judged apart from it.
-            records = [record for record in records if entrant.candidate.claimant in record[0].claimants]
-        verdict, is_valid = max(records, key=lambda record: (age(record[0]), record[1]))
+            records = [record for record in records if not names.isdisjoint(record.verdict.claimants)]
+        own, other = _newest_for(claimant, records), _newest_for(counterpart_of(claimant), records)
+        verdict, is_valid = max(filter(None, (own, other)), key=_weight)
+        if own and own.is_valid and own.verdict is not verdict:
+            entrant.overruled = own.verdict
         if is_valid:
             _apply_verdict(entrant, verdict)
         elif verdict.event.feedback_type is FeedbackType.REJECT:
             entrant.unknowns += (
                 f"Its rejection lapsed when the code on its paths changed: {verdict.event.reason}",
             )
+
+
+def _age(verdict: Verdict) -> tuple[object, ...]:
+    return verdict.event.timestamp, len(verdict.events), verdict.event.event_id, verdict.format_version
+
+
+def _newest_for(claimant: str, records: Sequence[_Found]) -> _Found | None:
+    """Leaves out those that were given on the other linter's finding alone."""
+    other = counterpart_of(claimant)
+    own = (one for one in records if claimant in one.verdict.claimants or other not in one.verdict.claimants)
+    return max(own, key=lambda record: (_age(record.verdict), record.is_valid), default=None)
+
+
+def _weight(record: _Found) -> tuple[object, ...]:
+    """Who kept one of two findings and rejected the other has rejected only the repetition."""
+    is_upheld = record.verdict.event.feedback_type is not FeedbackType.REJECT
+    return record.is_valid, is_upheld, _age(record.verdict)
+
+
+def _with_duplicate(entrant: Entrant) -> list[Entrant]:
+    return [entrant, entrant.duplicate] if entrant.duplicate else [entrant]
 
 
 def _apply_verdict(entrant: Entrant, verdict: Verdict) -> None:
@@ -105,8 +134,11 @@ def known_already(
         now = sorted(scheme.source_digests(entrant))
         return now == entry.sources or Counter(now) <= Counter(entry.sources)
 
-    followed = _followed(entrants, entries, schemes, covers, files)
-    return {entrant: entry for entrant, entry, is_covered in followed if is_covered}
+    known: dict[Entrant, BaselineEntry] = {}
+    for entrant, entry, is_covered in _followed(entrants, entries, schemes, covers, files):
+        if is_covered:
+            known.setdefault(entrant, entry)
+    return known
 
 
 def baseline_entry(entrant: Entrant, scheme: Scheme) -> BaselineEntry:
@@ -164,9 +196,8 @@ def _followed_by_alias(
         owners = {
             alias: entrant
             for entrant in entrants
-            if entrant.candidate.claimant == claimant and entrant.void is None
-            for alias in entrant.aliases
-            if scheme.version == 1 or alias is entrant.alone
+            if entrant.void is None and _speaks_for(entrant, claimant)
+            for alias in entrant.aliases + entrant.old_aliases * (scheme.version == 1)
         }
         own = [record for record in records if _claimant_of(record) == claimant]
         for alias, record, is_fitting in _followed_in(scheme, list(owners), own, fits, files):
@@ -174,7 +205,13 @@ def _followed_by_alias(
             if is_fitting:
                 owner.inherited += (record,)
             sharers = subjects[owner.key]
-            yield from ((each, record, is_fitting) for each in (sharers if sharers[0] is owner else [owner]))
+            pair = _with_duplicate(owner)
+            yield from ((each, record, is_fitting) for each in (sharers if sharers[0] in pair else pair))
+
+
+def _speaks_for(entrant: Entrant, claimant: str) -> bool:
+    own = entrant.candidate.claimant
+    return own == claimant or (entrant.duplicate is None and own == counterpart_of(claimant))
 
 
 def _claimant_of(record: Verdict | BaselineEntry) -> str:

@@ -26,8 +26,14 @@ class Entrant:
     """Those that it supersedes."""
     verdict: Verdict | None = None
     """A person's verdict that still holds."""
+    overruled: Verdict | None = None
+    """A verdict on this finding that still fits, and gives way to the one on its duplicate."""
+    duplicate: "Entrant | None" = None
+    """The other linter's finding of the same rule on the same place. The two have one key."""
     aliases: tuple["Entrant", ...] = ()
     """The same claim under each other key that a stored decision may know it by."""
+    old_aliases: tuple["Entrant", ...] = ()
+    """Those that only format version 1 used."""
     alone: "Entrant | None" = None
     """The alias for a decision that is about this finding, and not about the other claims on its subject."""
     inherited: tuple[Verdict | BaselineEntry, ...] = ()

@@ -105,7 +105,7 @@ class Fingerprints:
     def _by_symbol(self) -> dict[tuple[object, ...], dict[Key, Entrant]]:
         """The best claim on each subject."""
         subjects: dict[tuple[object, ...], dict[Key, Entrant]] = defaultdict(dict)
-        for entrant in (*self._entrants, *(each.alone for each in self._entrants if each.alone)):
+        for entrant in (*self._entrants, *(alias for each in self._entrants for alias in each.aliases)):
             subjects[entrant.key[:3]].setdefault(entrant.key._replace(variant=""), entrant)
         return subjects
 

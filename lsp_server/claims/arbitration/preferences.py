@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from lsp_server.claims.arbitration.entrant import Entrant
-from lsp_server.claims.claimants.rules import is_named
+from lsp_server.claims.arbitration.secrecy import Secrets
+from lsp_server.claims.claimants.rules import is_named, rule_for
 from lsp_server.contracts.settings import Override
 from lsp_server.workspace.patterns import path_matcher
+from lsp_server.workspace.roles import is_test_file
 
 EVERYWHERE = ["*"]
+_EXPECTED = "Ignored: it is expected in a test"
 
 
 def apply_overrides(entrants: Sequence[Entrant], overrides: Sequence[Override]) -> None:
@@ -24,3 +27,18 @@ def apply_overrides(entrants: Sequence[Entrant], overrides: Sequence[Override]) 
                 for pattern, severity in override.severity.items():
                     if is_named([pattern], name):
                         entrant.severity = severity
+
+
+def ignore_expected_in_tests(entrants: Sequence[Entrant], secrets: Secrets) -> None:
+    """Not a provider's key, nor what a person has decided about or another claimant reports too."""
+    competing = [entrant for entrant in entrants if entrant.void is None]
+    expected = {e for e in competing if _is_expected(e) and not secrets.kinds_in(e.candidate)}
+    confirmed = {entrant.key for entrant in competing if entrant not in expected}
+    for entrant in expected:
+        if not (entrant.key in confirmed or entrant.verdict or entrant.silence):
+            entrant.void, entrant.is_new = _EXPECTED, None
+
+
+def _is_expected(entrant: Entrant) -> bool:
+    candidate = entrant.candidate
+    return rule_for(candidate.claimant).expected_in_tests and is_test_file(candidate.subject.span.file_path)

@@ -54,6 +54,13 @@ def rule_for(claimant: str, cwes: tuple[int, ...] = ()) -> Rule:
     return Rule(cwe=next(iter(cwes), None))
 
 
+@lru_cache(maxsize=4096)
+def counterpart_of(claimant: str) -> str:
+    """Bandit's name for a rule of Ruff's, or the reverse. Empty for any other."""
+    rule = re.fullmatch(r"(ruff:S|bandit:B)(\d{3})", claimant)
+    return ("bandit:B" if rule[1] == "ruff:S" else "ruff:S") + rule[2] if rule else ""
+
+
 def type_for(name: str, cwe: int | None = None) -> str | None:
     """The claim type that a loosely written name means, or else the one that has this CWE."""
     types = _table().types.items()

@@ -11,7 +11,7 @@ from lsp_server.contracts.spans import Span
 from lsp_server.workspace.positions import to_code_points
 from lsp_server.workspace.snapshot import SourceFile
 
-_Node = ast.expr | ast.stmt | ast.keyword | ast.excepthandler
+Node = ast.expr | ast.stmt | ast.keyword | ast.excepthandler
 _Owner = ast.Call | ast.FunctionDef | ast.AsyncFunctionDef
 _PASSWORD_NAME = re.compile(r"(?i)(?:^|_)(?:pas+wo?r?d|pass(?:phrase)?|pwd|token|secrete?)(?:_|$)")
 
@@ -65,11 +65,28 @@ def _calls_and_functions(source: SourceFile) -> dict[int, list[_Owner]]:
     return by_line
 
 
-def span_of_node(node: _Node, file_path: str, source: SourceFile) -> Span:
+def span_of_node(node: Node, file_path: str, source: SourceFile) -> Span:
     end_line = node.end_lineno or node.lineno
     start_col = to_code_points(source.lines[node.lineno - 1], node.col_offset, "utf-8")
     end_col = to_code_points(source.lines[end_line - 1], node.end_col_offset or 0, "utf-8")
     return Span(file_path, node.lineno, start_col, end_line, end_col)
+
+
+def nodes_around(span: Span, source: SourceFile) -> list[Node]:
+    """Innermost first."""
+    near = _nodes_by_line(source).get(span.start_line, ())
+    return [node for node in near if span_of_node(node, span.file_path, source).contains(span)][::-1]
+
+
+@lru_cache(maxsize=2)
+def _nodes_by_line(source: SourceFile) -> dict[int, list[Node]]:
+    """Outermost first."""
+    by_line = defaultdict(list)
+    for node in _nodes_of(source)[1]:
+        if isinstance(node, Node):
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
+                by_line[line].append(node)
+    return by_line
 
 
 def parse_quietly(text: str) -> ast.Module | None:
@@ -81,7 +98,7 @@ def parse_quietly(text: str) -> ast.Module | None:
         return None
 
 
-def _value_if_key(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
+def _value_if_key(node: Node, parents: dict[ast.AST, ast.AST]) -> Node:
     """For `{"password": "x"}` it points at the key, and means the value."""
     table = parents.get(node)
     if not isinstance(table, ast.Dict) or not isinstance(node, ast.Constant):
@@ -89,7 +106,7 @@ def _value_if_key(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
     return next((value for key, value in zip(table.keys, table.values, strict=True) if key is node), node)
 
 
-def _whole_string(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
+def _whole_string(node: Node, parents: dict[ast.AST, ast.AST]) -> Node:
     while True:
         parent = parents.get(node)
         if isinstance(parent, ast.BinOp | ast.JoinedStr | ast.Attribute) or (
@@ -101,13 +118,13 @@ def _whole_string(node: _Node, parents: dict[ast.AST, ast.AST]) -> _Node:
 
 
 @lru_cache(maxsize=2)
-def _nodes_of(source: SourceFile) -> tuple[dict[object, list[_Node]], dict[ast.AST, ast.AST]]:
-    by_columns: dict[object, list[_Node]] = defaultdict(list)
+def _nodes_of(source: SourceFile) -> tuple[dict[object, list[Node]], dict[ast.AST, ast.AST]]:
+    by_columns: dict[object, list[Node]] = defaultdict(list)
     parents = {}
     tree = parse_quietly(source.text)
     for parent in ast.walk(tree) if tree else ():
         for node in ast.iter_child_nodes(parent):
             parents[node] = parent
-            if isinstance(node, _Node):
+            if isinstance(node, Node):
                 by_columns[node.col_offset, node.end_col_offset].append(node)
     return by_columns, parents

@@ -14,7 +14,6 @@ from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import OutsideClaim, OutsideStep, Refutable, Sighting
 from lsp_server.redaction.claimed import is_secret_type
 from lsp_server.workspace.positions import ColumnUnit, to_code_points
-from lsp_server.workspace.roles import is_test_file
 from lsp_server.workspace.snapshot import SourceFile
 from lsp_server.workspace.text import line_starts, split_lines
 
@@ -47,9 +46,6 @@ def claim_of(entry: ToolFinding, look: Sight) -> OutsideClaim:
     rule = rule_for(claimant, entry.cwes)
     placed = _place(entry.region, entry, rule, look) if entry.region else _Placed(Span("", 0, 0, 0, 0))
     claim_type = entry.type or rule.type or claimant
-    silenced = entry.silenced
-    if rule.expected_in_tests and is_test_file(placed.span.file_path):
-        silenced = silenced or "it is expected in a test"
     return OutsideClaim(
         claimant=claimant,
         kind="model" if entry.is_a_models else "tool",
@@ -65,7 +61,7 @@ def claim_of(entry: ToolFinding, look: Sight) -> OutsideClaim:
         refutable=rule.refutable,
         doubt=placed.doubt,
         outdated=entry.outdated or ("" if entry.is_a_models else placed.outdated),
-        silenced=silenced,
+        silenced=entry.silenced,
     )
 
 
