@@ -182,6 +182,41 @@ def type_tested_by(term: Term) -> Term | None:
     return None
 
 
+def selects_by_field(fact: Fact) -> bool:
+    """Whether it needs an item of some value to be one of a few words, as `data["type"] == "poll"` does."""
+    term, truth = fact
+    if not (truth and isinstance(term, Applied) and term.op is Op.COMPARE and term.name in ("==", "in")):
+        return False
+    field, expected = term.operands
+    words = expected.operands if isinstance(expected, Applied) and expected.op is Op.BUILD else (expected,)
+    is_item = (found := look_up(field)) is not None and isinstance(found[0], int) and _is_text(found[1])
+    return is_item and all(map(_is_text, words))
+
+
+def misses_fixed_key(fact: Fact) -> bool:
+    """Whether it needs a module's table to lack a literal key."""
+    term, truth = fact
+    if isinstance(term, Applied) and term.op is Op.COMPARE and term.name == "in":
+        found = None if truth else term.operands[::-1]
+    elif isinstance(term, Applied) and truth and is_none(term.operands[0] if term.operands else term) == fact:
+        found = look_up(term.operands[0])
+    else:
+        found = None if truth else look_up(term)
+    return found is not None and getattr(found[0], "op", None) is Op.GLOBAL and _is_text(found[1])
+
+
+def look_up(term: Term) -> tuple[Term, ...] | None:
+    """The table, the key and any default in `table[key]`, `table.get(key)` or `table.pop(key)`."""
+    if not isinstance(term, Applied) or len(term.operands) < 2:
+        return None
+    is_look_up = term.op is Op.ITEM or (term.op is Op.METHOD and term.name in ("get", "pop"))
+    return term.operands if is_look_up else None
+
+
+def _is_text(term: Term) -> bool:
+    return isinstance(term, Const) and isinstance(term.value, str)
+
+
 def _case_of(term: Term) -> Term | None:
     if not isinstance(term, Applied) or term.op is not Op.COMPARE:
         return type_tested_by(term)

@@ -45,6 +45,8 @@ class Way(NamedTuple):
     parameter: int | None = None
     """Set where the None is whatever the caller passes there."""
     is_from_library: bool = False
+    outlasts_loop: bool = False
+    """The None is still there after a loop that could have replaced it."""
 
 
 class _State(NamedTuple):
@@ -153,7 +155,11 @@ class NonePaths:
             facts, guards = facts | guards, frozenset()
         if not can_hold(facts | guards):
             return None
-        merged = way._replace(path=way.path + state.way.path, unknown=way.unknown or state.way.unknown)
+        merged = way._replace(
+            path=way.path + state.way.path,
+            unknown=way.unknown or state.way.unknown,
+            outlasts_loop=state.way.outlasts_loop and call.op is Op.CONSTANT,
+        )
         return state._replace(holder=_FOUND, facts=facts, guards=guards, inputs=inputs, way=merged)
 
     def _into_predecessors(self, state: _State, use_block: int) -> Iterator[_State]:
@@ -184,6 +190,10 @@ class NonePaths:
             moved = _State(source, holder, facts, guards, state.inputs, is_raising, state.tested, state.way)
             if is_raising and is_selective(attempted):
                 moved = self._needing_one_exception(moved)
+            if self._leaves_loop(source, state.block) and (
+                state.holder in operands or holder in self._blocks[source].phis
+            ):
+                moved = moved._replace(way=moved.way._replace(outlasts_loop=True))
             for taken in (
                 self._over_branch(moved, state.block, use_block) if last.op is Op.BRANCH else [moved]
             ):
@@ -191,6 +201,13 @@ class NonePaths:
                     yield taken
                 elif can_hold(taken.facts | taken.guards):
                     yield _explained(taken)
+
+    def _leaves_loop(self, source: int, target: int) -> bool:
+        """Whether this edge is taken when a `for` loop has run out."""
+        block = self._blocks[source]
+        last = self._instructions[block.body[-1]]
+        is_loop = last.op is Op.BRANCH and self._instructions[last.args[0]].op is Op.HAS_NEXT
+        return is_loop and block.successors[1] == target
 
     def _over_branch(self, state: _State, target: int, use_block: int) -> Iterator[_State]:
         code, block = self._code, self._blocks[state.block]

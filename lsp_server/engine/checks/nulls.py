@@ -10,13 +10,19 @@ from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.spans import PathStep
 from lsp_server.engine import ir
 from lsp_server.engine.checks.conditions import (
+    NONE,
     Fact,
     Term,
     fails_several_cases,
     is_none,
     leaves,
+    look_up,
+    misses_fixed_key,
+    selects_by_field,
     substituted,
+    subterms,
     term_of,
+    truth_of,
     type_tested_by,
 )
 from lsp_server.engine.checks.none_paths import NonePaths, Way
@@ -46,6 +52,8 @@ _WITH_DEFAULT = {"get": 2, "getenv": 2, "pop": 2, "next": 2, "getattr": 3}
 _PARSER = re.compile(r"(int|float|len)$|(re|json|base64)\.")
 _GATE = re.compile(r"(auth|login|require|permission|_only)\w*$")
 _NONE = ir.Expression("literal")
+_OTHER_KIND_OF_DATA = "whether this caller ever passes the kind of data that gives None"
+"""A caller mostly knows which kinds it has, so such a claim is only `heuristic`."""
 _COMPUTED = frozenset((Op.PHI, *CALLS))
 
 
@@ -63,14 +71,18 @@ def null_dereferences(program: Program, unit: Unit) -> tuple[Observation, ...]:
     )
     return tuple(
         Observation(
-            Basis.INFERRED if unknown else Basis.PROVEN,
+            Basis.HEURISTIC
+            if unknown == _OTHER_KIND_OF_DATA
+            else Basis.INFERRED
+            if unknown
+            else Basis.PROVEN,
             f"{f'`{name}`' if name else 'This value'} can be None when {way.path[-1].text}",
             way.path,
             ("the branches on the path can all be taken in one run",),
             (unknown,) if unknown else (),
         )
         for way, name in _failures(code, suspects, _Origins(code, DEPTH, defaults=defaults), DEPTH)
-        for unknown in [way.unknown or _doubt_about_cases(way.conditions)]
+        for unknown in [way.unknown or _doubt_about_cases(way.conditions) or _doubt_about_search(way)]
     )
 
 
@@ -88,7 +100,7 @@ def report(reporting: Reporting, observations: list[Observation]) -> Iterator[Fi
 
 def _is_expected(group: list[Observation]) -> bool:
     """A test that uses what a function gives it means to fail if that is None."""
-    return group[0].basis is Basis.INFERRED or all(one.path[0].unit != one.path[-1].unit for one in group)
+    return group[0].basis is not Basis.PROVEN or all(one.path[0].unit != one.path[-1].unit for one in group)
 
 
 def none_origins(code: Code, value: int, *, from_callers: bool) -> set[int]:
@@ -256,7 +268,7 @@ class _Origins:
                 path=(*way.path, note),
                 conditions=conditions,
                 parameter=None,
-                unknown=way.unknown or doubt or _doubt_about_arguments(conditions),
+                unknown=way.unknown or doubt or _doubt_about_arguments(way.conditions, conditions),
             )
             for way in _none_returns(code.program, callee.unit, self._depth - 1)
             if not (is_getter and any(0 in leaves(term) for term, _ in way.conditions))
@@ -280,7 +292,17 @@ def _doubt_about_cases(conditions: frozenset[Fact]) -> str:
     return "whether a value comes that fits none of the cases" if fails_several_cases(conditions) else ""
 
 
-def _doubt_about_arguments(conditions: frozenset[Fact]) -> str:
+def _doubt_about_search(way: Way) -> str:
+    """As with `next(found, None)`, the author often knows that the item is there."""
+    return "whether the loop ever finds nothing" if way.outlasts_loop else ""
+
+
+def _doubt_about_arguments(in_callee: frozenset[Fact], conditions: frozenset[Fact]) -> str:
+    """`conditions` are the callee's, in the caller's terms."""
+    if any(map(selects_by_field, in_callee)):
+        return _OTHER_KIND_OF_DATA
+    if any(map(misses_fixed_key, conditions - in_callee)):
+        return "whether the table ever lacks this key"
     if any(truth and type_tested_by(term) is not None for term, truth in conditions):
         return "whether the argument can be of the type that gives None"
     return _doubt_about_cases(conditions)
@@ -349,6 +371,8 @@ def _at_call(code: Code, index: int, callee: Callee, way: Way, passed: int | Non
     arguments = code.arguments(index, callee)
     if arguments is None:
         return None if way.conditions else frozenset()
+    if any(_needs_other_option(code, index, callee, fact) for fact in way.conditions):
+        return None
     terms: dict[int, Term] = {position: term_of(code, value) for position, value in arguments.items()}
     for position, parameter in enumerate(callee.head.parameters):
         if position not in terms and parameter.default and parameter.default.kind == "literal":
@@ -357,3 +381,18 @@ def _at_call(code: Code, index: int, callee: Callee, way: Way, passed: int | Non
         if is_none(position) in way.conditions and not is_seen:
             return None
     return substituted((fact for fact in way.conditions if leaves(fact[0]) <= terms.keys()), terms)
+
+
+def _needs_other_option(code: Code, index: int, callee: Callee, fact: Fact) -> bool:
+    """Whether the callee's condition is about an item of its `**kwargs`, and this call decides against it."""
+    call, parameters = code.instructions[index], callee.head.parameters
+    if not parameters or parameters[-1].kind != "**":
+        return False
+    keywords = dict(zip(call.labels, call.args[1:], strict=True))
+    for part in subterms(fact[0]):
+        table, key, *default = look_up(part) or (None, None)
+        if table == len(parameters) - 1 and isinstance(key, Const) and isinstance(key.value, str):
+            given = term_of(code, keywords[key.value]) if key.value in keywords else next(iter(default), NONE)
+            if isinstance(given, Const) and truth_of(fact[0], part, given.value) == (not fact[1]):
+                return True
+    return False

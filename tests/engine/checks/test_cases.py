@@ -8,7 +8,7 @@ from lsp_server.engine.facts import Options
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 CASES = Path(__file__).with_name("cases")
-MARK = re.compile(r"# (proven|inferred): (\w+) ?(.*)")
+MARK = re.compile(r"# (proven|inferred|heuristic): (\w+) ?(.*)")
 DEFAULT = ("null_deref", "dead_code")
 
 

@@ -201,3 +201,68 @@ def given_one_or_the_other(path, source):
     if path is None and source:
         path = source.path
     return path.upper()  # inferred: null_deref
+
+
+def last_named(users, name):
+    found = None
+    for user in users:
+        if user.name == name:
+            found = user
+    return found
+
+
+def after_a_search_elsewhere(users, name):
+    last_named(users, name).greet()  # proven: null_deref
+
+
+def fetched(url, **options):
+    reply = make(url)
+    if reply.status == 404 and options.pop("optional", False):
+        return None
+    return reply.body
+
+
+def with_options(url, flag):
+    fetched(url).decode()
+    fetched(url, optional=False).decode()
+    fetched(url, optional=True).decode()  # proven: null_deref
+    fetched(url, optional=flag).decode()  # proven: null_deref
+
+
+BACKENDS = {}
+
+
+def backend(name):
+    made = BACKENDS.get(name)
+    if made is None:
+        return None
+    return made()
+
+
+def listed_backend(name):
+    if name not in BACKENDS:
+        return None
+    return BACKENDS[name]
+
+
+def from_a_registry(name):
+    backend("mail").send()  # inferred: null_deref
+    listed_backend("mail").send()  # inferred: null_deref
+    backend(name).send()  # proven: null_deref
+
+
+def message_of(data):
+    if data.get("kind") in ("poll", "event"):
+        return None
+    return make(data)
+
+
+def message_if_note(data):
+    if data["kind"] != "note":
+        return None
+    return make(data)
+
+
+def by_kind_of_data(data, other):
+    message_of(data).save()  # heuristic: null_deref
+    message_if_note(other).save()  # proven: null_deref

@@ -40,7 +40,7 @@ def search(users, name):
         if user.name == name:
             found = user
             break
-    return found.id  # proven: null_deref
+    return found.id  # inferred: null_deref
 
 
 def checked_and_used_anyway(user):
@@ -178,3 +178,25 @@ def only_for_the_type_checker(flag):
     item = None if flag else make()
     if typing.TYPE_CHECKING:
         item.name
+
+
+def last_match(users, name):
+    found = None
+    for user in users:
+        if user.name == name:
+            found = user
+    return found.id  # inferred: null_deref
+
+
+def used_in_the_first_round(items):
+    previous = None
+    for item in items:
+        previous.link(item)  # proven: null_deref
+        previous = item
+
+
+def past_an_unrelated_loop(flag, items):
+    item = make() if flag else None
+    for other in items:
+        other.run()
+    item.run()  # proven: null_deref
