@@ -121,7 +121,7 @@ def is_claimed(name: str, value: str, endings: tuple[str, ...]) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def hint_of(name: str) -> Hint:
-    words = _words(name)
+    words = words_of(name)
     if any(_VARIANTS.fullmatch(words, found.end()) for found in _STRONG.finditer(words)):
         return Hint.STRONG
     if _ATTRIBUTES.search(words) and not words.endswith(
@@ -139,7 +139,7 @@ def is_secret(name: str, value: str, hint: Hint) -> bool:
     if hint is Hint.STRONG and not (is_placeholder(value) or _is_label(name, value)):
         return True
     return bool(hint) and (
-        looks_secret(value) or _is_surely_chosen(value) or _suits_its_name(_words(name), value)
+        looks_secret(value) or _is_surely_chosen(value) or _suits_its_name(words_of(name), value)
     )
 
 
@@ -181,13 +181,14 @@ def _is_surely_chosen(value: str) -> bool:
     return bool(is_unlike_a_name) and looks_chosen(password)
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
+    """In lower case, each between two `_`."""
     return "_" + "".join(f"{word.lower()}_" for word in _WORD_BREAK.split(name) if word)
 
 
 def _is_label(name: str, value: str) -> bool:
-    words = _words(name)
-    if _words(value) == words and not re.search(r"[^A-Za-z_ -]", value):
+    words = words_of(name)
+    if words_of(value) == words and not re.search(r"[^A-Za-z_ -]", value):
         return True
     if _VARIABLE.fullmatch(value) or (
         words.endswith(("_pwd_", "_key_")) and value.startswith(("/", "~/", "./"))

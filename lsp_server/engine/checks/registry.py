@@ -24,7 +24,7 @@ class Check(NamedTuple):
 
 
 CHECKS = {
-    "hardcoded_secret": Check(secrets.secrets, Reporting.of_patterns),
+    "hardcoded_secret": Check(secrets.secrets, secrets.report),
     "debug_enabled": Check(debug.debug_settings, Reporting.of_patterns),
     "built_string": Check(built_strings.built_strings, built_strings.report, "quick", has_own_type=False),
     "null_deref": Check(nulls.null_dereferences, nulls.report, "thorough", covers_tests=True),
