@@ -12,10 +12,11 @@ from lsp_server.contracts.spans import Span
 from lsp_server.engine import second_process
 from lsp_server.engine.checks.running import Checks
 from lsp_server.engine.facts import Examination, Finding, Gap, GapKind, Options, Report
+from lsp_server.engine.harm.grading import Grader
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.loader import Loader
 from lsp_server.engine.models.catalogue import library_for, wanted_types
-from lsp_server.engine.patterns import pattern_findings
+from lsp_server.engine.patterns import best_patterns, finding_of
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.table import RouteTable
 from lsp_server.engine.resolve.symbols import Unit
@@ -42,6 +43,7 @@ class Analyser:
         self._search = Search(self.program)
         self._checks = Checks(self.program, texts)
         self._builder = FindingBuilder(self.program, texts)
+        self._grader = Grader(self.program)
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
         program, auditor = self.program, self._auditor()
@@ -63,7 +65,8 @@ class Analyser:
                 if take_over and not reach.is_out_of_time:
                     take_over()
             checked = self._checks.run(auditor.review_null if auditor else None)
-            findings = [*self._findings(reach, auditor), *checked.findings]
+            self._grader.start_run()
+            findings = self._grader.by_place([*self._findings(reach, auditor), *checked.findings])
         finally:
             program.reporter = SILENT
         self._is_analysed = True
@@ -114,7 +117,8 @@ class Analyser:
             for one in reach.patterns
             if one.bit & wanted and (program.options.only or is_production(one.unit.path))
         )
-        yield from pattern_findings(program, self._texts, patterns)
+        for pattern in best_patterns(program, patterns):
+            yield self._grader.by_use(pattern, finding_of(program, self._texts, pattern))
 
     def _auditor(self) -> "Auditor | None":
         if self.program.options.mode is not Mode.AUDIT:

@@ -31,10 +31,15 @@ class Pattern(Struct, frozen=True, gc=False):
 def pattern_findings(
     program: Program, texts: Texts, patterns: Iterable[Pattern], basis: Basis | None = None
 ) -> list[Finding]:
-    """One for each type and place: the one that assumes least."""
-    ordered = sorted(patterns, key=lambda one: (one.doubt, one.message, one.name))
-    best = {(one.bit, program.span(one.unit, one.index)): one for one in reversed(ordered)}
-    return [_finding(program, texts, one, basis) for one in best.values()]
+    return [finding_of(program, texts, one, basis) for one in best_patterns(program, patterns)]
+
+
+def best_patterns(program: Program, patterns: Iterable[Pattern]) -> list[Pattern]:
+    """One for each type and place: the gravest of those that assume least."""
+    ordered = sorted(
+        patterns, key=lambda one: (one.doubt, -_severity(program, one).rank, one.message, one.name)
+    )
+    return list({(one.bit, program.span(one.unit, one.index)): one for one in reversed(ordered)}.values())
 
 
 def written_name(program: Program, texts: Texts, unit: Unit, index: int) -> str:
@@ -61,16 +66,15 @@ def public_name(library_name: str) -> str:
     return library_name.removeprefix("?.") if is_dotted else f"builtins.{library_name}"
 
 
-def _finding(program: Program, texts: Texts, pattern: Pattern, basis: Basis | None) -> Finding:
+def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | None = None) -> Finding:
     template = program.library.by_bit[pattern.bit]
     span = program.span(pattern.unit, pattern.index)
     subject = texts.subject(span)
     called = written_name(program, texts, pattern.unit, pattern.index)
-    is_minor = template.serious_near and not _mentions(program, pattern.unit, template.serious_near)
     return Finding(
         template.id,
         template.cwe,
-        Severity.LOW if is_minor else template.severity,
+        _severity(program, pattern),
         basis or (Basis.INFERRED if pattern.doubt else Basis.PROVEN),
         span,
         subject.symbol,
@@ -88,7 +92,8 @@ def _finding(program: Program, texts: Texts, pattern: Pattern, basis: Basis | No
     )
 
 
-def _mentions(program: Program, unit: Unit, words: list[str]) -> bool:
-    body = program.modules[unit.path].functions[unit.name]
-    names = " ".join([unit.name, *(one.name for one in body.instructions)]).lower()
-    return any(word in names for word in words)
+def _severity(program: Program, pattern: Pattern) -> Severity:
+    """That of the row which has this message, or else the template's."""
+    template = program.library.by_bit[pattern.bit]
+    stated = (row.severity for row in template.pattern if row.message == pattern.message)
+    return next(stated, None) or template.severity

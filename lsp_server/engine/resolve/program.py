@@ -248,6 +248,12 @@ def imports_of(program: Program, path: str) -> frozenset[str]:
 
 
 @tracked_input
+def imported_modules(program: Program, path: str) -> tuple[str, ...]:
+    """Their whole names, with any leading dots."""
+    return tuple(module.imported) if (module := program.modules.get(path)) else ()
+
+
+@tracked_input
 def listed(program: Program, listing: Listing, name: str) -> tuple[Any, ...]:
     return tuple(sorted(program.listings.get((listing, name), ())))
 
@@ -265,7 +271,7 @@ def fact(program: Program, key: Hashable) -> Any:
     return program.facts.get(key)
 
 
-_OF_FILE = (functions_of, imports_of, star_imports, places_of, has_errors)
+_OF_FILE = (functions_of, imports_of, imported_modules, star_imports, places_of, has_errors)
 _OF_UNIT = (function, signature, scope)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
 from lsp_server.engine.ir.memo import Answers
+from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.handlers import HANDLERS, REGISTERED, UNESCAPED, Handler
 from lsp_server.engine.resolve.routes.mentions import is_used_in, names_in
@@ -26,7 +27,7 @@ class RouteTable:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._registrations_in = Answers(program, registrations_in, ())
-        self._files = _FilesByName(program)
+        self._files = NameIndex(program, names_in)
         self._parts: list[Registrations] = []
         self.registrations: tuple[Registration, ...] = ()
         self.inputs: dict[Hashable, object] = {}
@@ -75,36 +76,6 @@ class RouteTable:
             for unit, view in views.items()
             if not any(is_used_in(self._program, path, unit) for path in self._files.having([unit.name]))
         )
-
-
-class _FilesByName:
-    """Which files have a name. Most programs never ask."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._names_in = Answers(program, names_in)
-        self._names: dict[str, frozenset[str]] = {}
-        self._paths: dict[str, set[str]] = {}
-        self.is_current = False
-
-    def having(self, names: Iterable[str]) -> list[str]:
-        if not self.is_current:
-            self._refresh()
-        found: set[str] = set()
-        for name in names:
-            if name not in self._paths:
-                self._paths[name] = {path for path, own in self._names.items() if name in own}
-            found |= self._paths[name]
-        return sorted(found)
-
-    def _refresh(self) -> None:
-        files, before = self._program.python_files, self._names
-        now = dict(zip(files, map(self._names_in, files), strict=True))
-        changed = [path for path, names in now.items() if before.get(path) is not names]
-        for path in (*changed, *(before.keys() - now.keys())):
-            for name, paths in self._paths.items():
-                (paths.add if name in now.get(path, ()) else paths.discard)(path)
-        self._names, self.is_current = now, True
 
 
 def _inputs(registrations: Iterable[Registration]) -> dict[Hashable, object]:

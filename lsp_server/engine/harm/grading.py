@@ -1,0 +1,30 @@
+"""What the analyser asks of this package."""
+
+from collections.abc import Iterable
+
+from lsp_server.engine.facts import Finding
+from lsp_server.engine.harm.auxiliary import AuxiliaryCode
+from lsp_server.engine.harm.importers import Importers
+from lsp_server.engine.harm.security_uses import SecurityUses
+from lsp_server.engine.patterns import Pattern
+from lsp_server.engine.resolve.name_index import NameIndex
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.mentions import names_in
+
+
+class Grader:
+    """It outlives a run, so that an edit costs its indexes only the files that changed."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._names, self._importers = NameIndex(program, names_in), Importers(program)
+        self._uses = SecurityUses(program, self._names, self._importers)
+
+    def start_run(self) -> None:
+        self._names.is_current = self._importers.index.is_current = False
+
+    def by_use(self, pattern: Pattern, finding: Finding) -> Finding:
+        return self._uses.graded(pattern, finding)
+
+    def by_place(self, findings: Iterable[Finding]) -> list[Finding]:
+        return list(map(AuxiliaryCode(self._program, self._importers).graded, findings))

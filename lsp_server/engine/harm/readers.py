@@ -1,0 +1,102 @@
+"""The parts of the call graph that a value's flow needs: a call's callees, and who reads a name."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lsp_server.engine import ir
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.calls import Certainty, Edge, edges_from
+from lsp_server.engine.resolve.code import CALLS
+from lsp_server.engine.resolve.inference import Inference
+from lsp_server.engine.resolve.program import Program, function, functions_of, signature
+from lsp_server.engine.resolve.routes.mentions import written_name
+from lsp_server.engine.resolve.symbols import Class, Func, Unit, Variable
+
+
+class Callee(NamedTuple):
+    target: Func | Class
+    skipped: int
+    """How many leading parameters the call fills without an argument, as it does `self`."""
+
+
+@remembered()
+def callees_at(program: Program, unit: Unit) -> dict[int, list[Callee]]:
+    """By the call's instruction."""
+    found: dict[int, list[Callee]] = {}
+    body = function(program, unit)
+    for edge in _edges(program, unit):
+        if body and body.instructions[edge.instruction].op in CALLS and isinstance(edge.target, Func | Class):
+            head = signature(program, edge.target.unit)
+            is_bound = head is not None and classes.receiver(program, edge.target.unit, head) is not None
+            found.setdefault(edge.instruction, []).append(Callee(edge.target, int(is_bound)))
+    return found
+
+
+def parameter_for(parameters: Sequence[ir.Parameter], argument: int | str, skipped: int) -> int | None:
+    """The position of the one that an argument fills, which is given by its own position or its keyword."""
+    if isinstance(argument, str):
+        return next((n for n, one in enumerate(parameters) if one.name == argument), None)
+    positional = [n for n, one in enumerate(parameters) if one.kind in ("positional", "either")]
+    return next(iter(positional[argument + skipped :]), None)
+
+
+def spelling_of(target: Func | Variable) -> str:
+    """The name that code must have in order to refer to it."""
+    if isinstance(target, Variable):
+        return target.name
+    owner = target.unit._replace(name=target.unit.name.removesuffix(".__init__"))
+    return owner.short_name
+
+
+@remembered(persistent=True)
+def readers_in(program: Program, path: str, target: Func | Variable) -> tuple[tuple[Unit, int], ...]:
+    """The instructions of a file that call it or refer to it."""
+    bodies = functions_of(program, path)
+    spellings = _spellings(bodies[""], spelling_of(target)) if bodies else frozenset[str]()
+    return tuple(
+        (Unit(path, key), index)
+        for key in bodies
+        if not spellings.isdisjoint(_names_read(program, Unit(path, key)))
+        for index in _reads_of(program, Unit(path, key), target)
+    )
+
+
+@remembered(persistent=True)
+def attribute_readers(program: Program, attribute: Variable) -> tuple[tuple[Unit, int], ...]:
+    """Where the methods of a class, of its ancestors and of its descendants read it from `self`."""
+    owner, found = attribute.owner, []
+    for relative in (*classes.ancestors(program, owner), *classes.descendants(program, owner)):
+        for key, body in functions_of(program, relative.path).items():
+            method = Unit(relative.path, key)
+            if body.parent == relative.name and classes.receiver(program, method, body):
+                found += [
+                    (method, index)
+                    for index, one in enumerate(body.instructions)
+                    if one.op is Op.ATTRIBUTE and (one.name, one.args[0]) == (attribute.name, 0)
+                ]
+    return tuple(found)
+
+
+def _spellings(module: ir.Function, name: str) -> frozenset[str]:
+    """The name, and the module's variables that it is imported as or assigned to."""
+    code = module.instructions
+    bindings = (one for one in code if one.op is Op.BIND)
+    return frozenset([name, *(one.name for one in bindings if written_name(code[one.args[0]]) == name)])
+
+
+def _reads_of(program: Program, unit: Unit, target: Func | Variable) -> list[int]:
+    return [edge.instruction for edge in _edges(program, unit) if edge.target == target]
+
+
+@remembered()
+def _names_read(program: Program, unit: Unit) -> frozenset[str]:
+    body = function(program, unit)
+    return frozenset(map(written_name, body.instructions if body else ()))
+
+
+@remembered()
+def _edges(program: Program, unit: Unit) -> list[Edge]:
+    """A guess by a method's name is left out, since unrelated classes decide whether it is made."""
+    return edges_from(Inference(program), unit, Certainty.OVERRIDE)
