@@ -163,8 +163,6 @@ class Template(Row):
     assumes: list[str] = []
     broken_if: list[str] = []
     """For the proof obligation of each claim."""
-    serious_near: list[str] = []
-    """Where set, a pattern in a function that uses none of these words has low severity."""
     use: SecurityUse | None = None
     lookalikes: Lookalikes = field(default_factory=Lookalikes)
     on_request: bool = False
