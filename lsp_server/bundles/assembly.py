@@ -22,7 +22,8 @@ from lsp_server.bundles.prompt_markdown import MarkdownLayout
 from lsp_server.bundles.prompt_xml import XmlLayout
 from lsp_server.bundles.quoting import GroundedClaim, Quoter, claims_on
 from lsp_server.bundles.selection import Costs, Selection, obstacles, select, with_dependencies
-from lsp_server.contracts.claims import Advice
+from lsp_server.claims.triage import entries
+from lsp_server.contracts.claims import Advice, ClaimGroup
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.signing.digests import canonical
 from lsp_server.signing.strict_json import MAX_BYTES
@@ -42,6 +43,7 @@ class Findings:
     advice_section: Callable[[list[Advice]], dict[str, Any]] | None = None
     notes: Sequence[str] = ()
     """For the user, not for the bundle."""
+    groups: Sequence[ClaimGroup] = ()
 
 
 @dataclass(frozen=True)
@@ -210,6 +212,9 @@ def _sections(draft: _Draft, selection: Selection, findings: Findings) -> dict[s
     quoted = [*steps, *(item for item in items if not item.is_stored_text)]
     masks_before = masker.count
     rules = masker.value(findings.advice_section(advice)) if advice and findings.advice_section else None
+    groups = [
+        draft.quoter.group(group, members) for members, group in entries(claims, findings.groups) if group
+    ]
     not_covered = [masker.text(gap) for gap in findings.not_covered]
     left_out = [
         LeftOut(evidence_id=name, reason=masker.text(why)) for name, why in selection.left_out.items()
@@ -217,7 +222,7 @@ def _sections(draft: _Draft, selection: Selection, findings: Findings) -> dict[s
     payloads = {
         "task": draft.task,
         "evidence": EvidencePayload(items=items, left_out=left_out),
-        "claims": ClaimsPayload(claims=claims, elsewhere=len(findings.standing) - len(claims)),
+        "claims": ClaimsPayload(claims=claims, groups=groups, elsewhere=len(findings.standing) - len(claims)),
         "workspace": WorkspacePayload(
             claimant_version=VERSION,
             commit=material.commit,

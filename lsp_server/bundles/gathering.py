@@ -126,6 +126,7 @@ def findings_of(judgement: Judgement, material: AssemblyInputs, cache_dir: Path)
     return Findings(
         snapshot_id=public_id(judgement.snapshot, cache_dir, material.reported),
         standing=[GroundedClaim(claim, judgement.paths(claim.id)) for claim in judgement.standing],
+        groups=judgement.groups.all(),
         coverage=judgement.conclusion.coverage,
         not_covered=judgement.conclusion.unknowns,
         advice_section=Adviser.of(judgement.inputs.policies).section,

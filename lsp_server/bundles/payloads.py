@@ -73,8 +73,18 @@ class QuotedClaim(Payload):
     advice_ref: str | None
 
 
+class QuotedGroup(Payload):
+    id: str
+    kind: str
+    message: str
+    location: QuotedStep
+    claim_ids: list[str]
+    """Those that are in the bundle."""
+
+
 class ClaimsPayload(Payload):
     claims: list[QuotedClaim] = []
+    groups: list[QuotedGroup] = Field(default=[], exclude_if=lambda groups: not groups)
     elsewhere: int = 0
     """How many standing claims touch none of the evidence, and so are not in the bundle."""
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from lsp_server.bundles.material import Pin
-from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
-from lsp_server.contracts.claims import Claim, Location
+from lsp_server.bundles.payloads import QuotedClaim, QuotedGroup, QuotedItem, QuotedStep
+from lsp_server.contracts.claims import Claim, ClaimGroup, Location
 from lsp_server.contracts.settings import BundleSettings
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.redaction.forbidden import is_forbidden
@@ -128,6 +128,17 @@ class Quoter:
             unknowns=said(obligation.unknowns),
             advice=self.masker.text(claim.advice.advice) if claim.advice else None,
             advice_ref=claim.advice.evidence_ref if claim.advice else None,
+        )
+
+    def group(self, group: ClaimGroup, members: Sequence[QuotedClaim]) -> QuotedGroup:
+        # Its words come from its claims, and are withheld where theirs are.
+        may_quote = all(claim.message for claim in members)
+        return QuotedGroup(
+            id=group.id,
+            kind=group.kind,
+            message=self.masker.text(group.message) if may_quote else "",
+            location=self._step(group.location.span, ""),
+            claim_ids=[claim.id for claim in members],
         )
 
     def _step(self, span: Span, note: str) -> QuotedStep:

@@ -1,6 +1,7 @@
 """What a report says, whatever its markup."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from lsp_server.bundles.payloads import (
     ClaimsPayload,
     EvidencePayload,
     QuotedClaim,
+    QuotedGroup,
     QuotedItem,
     TaskPayload,
     WorkspacePayload,
@@ -15,10 +17,15 @@ from lsp_server.bundles.payloads import (
 )
 from lsp_server.bundles.section_types import section_types
 from lsp_server.bundles.verification import Verdict
+from lsp_server.claims.triage import Entry, entries
 from lsp_server.contracts.grades import Severity
 from lsp_server.workspace.wording import counted
 
 NO_FINDINGS = "No standing claim touches this evidence. That is no proof that the code is free of faults."
+
+
+def group_title(claims: Sequence[QuotedClaim], group: QuotedGroup) -> str:
+    return f"{len(claims):,} findings with one cause" + (f": {group.message}" if group.message else "")
 
 
 @dataclass(frozen=True)
@@ -58,11 +65,13 @@ class BundleReport:
         counts = Counter(claim.severity for claim in self.claims.claims)
         split = ", ".join(f"{counts[severity]} {severity}" for severity in Severity if counts[severity])
         findings = counted(counts.total(), "finding") + (f" ({split})" if split else "")
+        if (causes := len(self.findings)) < counts.total():
+            findings += f" with {counted(causes, 'cause')}"
         return f"{findings} on {counted(len(self.evidence.items), 'item')} of evidence"
 
-    def findings_by_severity(self) -> dict[Severity, list[QuotedClaim]]:
-        groups = {level: [c for c in self.claims.claims if c.severity is level] for level in Severity}
-        return {level: claims for level, claims in groups.items() if claims}
+    @property
+    def findings(self) -> list[Entry[QuotedClaim, QuotedGroup]]:
+        return entries(self.claims.claims, self.claims.groups)
 
     def items_by_claim(self) -> dict[str, list[QuotedItem]]:
         found: dict[str, list[QuotedItem]] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from lsp_server.bundles.outputs import REPORT_START
 from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS
-from lsp_server.bundles.report import NO_FINDINGS, BundleReport
+from lsp_server.bundles.report import NO_FINDINGS, BundleReport, group_title
 from lsp_server.workspace.wording import neutralise
 
 _CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -75,26 +75,41 @@ def _header(report: BundleReport) -> _Markup:
 
 
 def _findings(report: BundleReport) -> _Markup:
-    claims = [claim for group in report.findings_by_severity().values() for claim in group]
     items_by_claim = report.items_by_claim()
-    overview = (
-        _tag(
-            "tr",
-            _tag("td", _tag(f"span.badge.{claim.severity}", claim.severity)),
-            _tag("td", _tag("a", claim.type, href=f"#claim-{claim.id}")),
-            _tag("td", _tag("code", claim.location.place)),
-            _tag("td.muted", claim.confidence_basis),
-        )
-        for claim in claims
-    )
+    overview: list[_Markup] = []
+    details: list[_Child] = []
+    for claims, group in report.findings:
+        articles = [_finding(claim, items_by_claim.get(claim.id, [])) for claim in claims]
+        rows = list(map(_overview_row, claims))
+        if group:
+            title, anchor = group_title(claims, group), f"group-{group.id}"
+            heading = _tag("tr", _tag("td", _tag("a", title, href=f"#{anchor}"), colspan="4"))
+            overview.append(_tag("tbody.group", heading, rows))
+            cause = _tag("p.muted", "The cause is at ", _tag("code", group.location.place))
+            details.append(
+                _tag("div.group", _tag("h3", title), cause, _marked_code(group.location), articles, id=anchor)
+            )
+        else:
+            overview.append(_tag("tbody", rows))
+            details.append(articles)
     titles = _tag("tr", (_tag("th", title) for title in ("Severity", "Finding", "Place", "Basis")))
     return _tag(
         "section",
         _tag("h2", "Findings"),
-        "" if claims else _tag("p.muted", NO_FINDINGS),
-        _tag("table", _tag("thead", titles), _tag("tbody", overview)) if len(claims) > 1 else "",
-        (_finding(claim, items_by_claim.get(claim.id, [])) for claim in claims),
+        "" if details else _tag("p.muted", NO_FINDINGS),
+        _tag("table", _tag("thead", titles), overview) if len(report.claims.claims) > 1 else "",
+        details,
         id="findings",
+    )
+
+
+def _overview_row(claim: QuotedClaim) -> _Markup:
+    return _tag(
+        "tr",
+        _tag("td", _tag(f"span.badge.{claim.severity}", claim.severity)),
+        _tag("td", _tag("a", claim.type, href=f"#claim-{claim.id}")),
+        _tag("td", _tag("code", claim.location.place)),
+        _tag("td.muted", claim.confidence_basis),
     )
 
 

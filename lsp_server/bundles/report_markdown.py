@@ -3,10 +3,12 @@
 import json
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 
 from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS, numbered, relations_of
-from lsp_server.bundles.report import NO_FINDINGS, BundleReport
+from lsp_server.bundles.report import NO_FINDINGS, BundleReport, group_title
+from lsp_server.claims.failing import DEFAULT_GATE
 from lsp_server.workspace.wording import code_block, code_span
 from lsp_server.workspace.wording import escape_markdown as _text
 
@@ -26,10 +28,15 @@ def _blocks(report: BundleReport) -> Iterator[str]:
     yield "## Findings"
     yield "" if report.claims.claims else NO_FINDINGS
     items_by_claim = report.items_by_claim()
-    for severity, claims in report.findings_by_severity().items():
-        yield f"### {severity.capitalize()}"
-        for claim in claims:
-            yield from _finding(claim, items_by_claim.get(claim.id, []))
+    for title, entries in groupby(report.findings, key=lambda entry: _section_of(entry.claims[0])):
+        yield f"### {title}"
+        for claims, group in entries:
+            if group:
+                yield f"#### {_text(group_title(claims, group))}"
+                yield f"The cause is at {code_span(group.location.place)}."
+                yield _code(group.location)
+            for claim in claims:
+                yield from _finding(claim, items_by_claim.get(claim.id, []), is_grouped=bool(group))
     yield "## Evidence" if report.evidence.items else ""
     for item in report.evidence.items:
         yield from _item(item)
@@ -40,8 +47,15 @@ def _blocks(report: BundleReport) -> Iterator[str]:
     yield "\n".join(f"- {_text(gap)}" for gap in report.gaps())
 
 
-def _finding(claim: QuotedClaim, items: list[QuotedItem]) -> Iterator[str]:
-    yield f"#### {code_span(claim.type)} at {code_span(claim.location.place)}"
+def _section_of(claim: QuotedClaim) -> str:
+    """A grave claim that fails no check comes after all that do, and so needs a heading of its own."""
+    is_doubtful = claim.severity.rank >= DEFAULT_GATE.severity.rank and not DEFAULT_GATE.is_met_by(claim)
+    return claim.severity.capitalize() + ", unconfirmed" * is_doubtful
+
+
+def _finding(claim: QuotedClaim, items: list[QuotedItem], *, is_grouped: bool) -> Iterator[str]:
+    title = f"{code_span(claim.type)} at {code_span(claim.location.place)}"
+    yield f"##### {claim.severity.capitalize()}: {title}" if is_grouped else f"#### {title}"
     yield _text(claim.message)
     facts = [
         ("Basis", f"{claim.confidence_basis}: {BASIS_MEANINGS[claim.confidence_basis]}"),

@@ -1,5 +1,6 @@
 """From a query to a judgement. Every front end and feature gets its claims through here."""
 
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from lsp_server.claims.claimants.identity import CLAIM_ID
@@ -8,7 +9,7 @@ from lsp_server.claims.inputs import Inputs, Query, gather_inputs, with_submissi
 from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.judging import judge
 from lsp_server.claims.known_secrets import KnownSecrets
-from lsp_server.claims.recent import RecentRuns
+from lsp_server.claims.recent import RecentRun, RecentRuns
 from lsp_server.claims.repo_suppressions import settings_for
 from lsp_server.claims.store import ClaimStore
 from lsp_server.contracts.callers import FrontEnd
@@ -83,26 +84,27 @@ class Checker:
             raise ClaimantError(
                 f"{claim_id[:80]!r} is not a claim id.", fix, code=ErrorCode.NOT_FOUND, field="id"
             )
-        if run := self.recent.that_showed(claim_id):
+        for judgement in self.judgements_like(self.recent.that_showed([claim_id])[claim_id], reporter):
+            if claim := judgement.claim(claim_id):
+                return judgement, claim
+        raise not_found([claim_id])
+
+    def shown_groups(self) -> RecentRun | None:
+        """The run whose groups this caller has seen. An editor shows them as they are now."""
+        return None if self._caller is FrontEnd.LSP else self.recent.last_check()
+
+    def judgements_like(self, run: RecentRun | None, reporter: Reporter = SILENT) -> Iterator[Judgement]:
+        """Of the code as it is now, the cheapest first: as in that run, and then as the settings say."""
+        if run:
             inputs = self.inputs(Query(submissions=run.submissions)).model_copy(
                 update={"options": run.options}
             )
             settings = settings_for(self.workspace, repo_suppressions=run.options.trust_sanitizers)
-            judgement = self.judge(self.workspace.snapshot(settings=settings), inputs, reporter)
-            if claim := judgement.claim(claim_id):
-                return judgement, claim
+            yield self.judge(self.workspace.snapshot(settings=settings), inputs, reporter)
         settings = self.workspace.settings
         # Tools can take minutes, so they run only for a claim that is not found without them.
         for configured in (False, True) if settings.tools or settings.imports else (False,):
-            judgement = self.check(Query(personal=True, configured=configured), reporter)
-            if claim := judgement.claim(claim_id):
-                return judgement, claim
-        raise ClaimantError(
-            f"There is no claim {claim_id} in the code as it is now.",
-            "Run `claimant check` again, with the tools and imports that showed it.",
-            code=ErrorCode.NOT_FOUND,
-            field="id",
-        )
+            yield self.check(Query(personal=True, configured=configured), reporter)
 
     def _with_external_claims(
         self, query: Query, snapshot: Snapshot, inputs: Inputs, reporter: Reporter
@@ -127,3 +129,14 @@ class Checker:
                 return with_submissions(self.workspace, inputs, submissions.result())
             finally:
                 cancellation.cancel()
+
+
+def not_found(names: Sequence[str]) -> ClaimantError:
+    """For ids of claims and groups."""
+    missing = " and no ".join(f"{'group' if name.startswith('g_') else 'claim'} {name}" for name in names)
+    return ClaimantError(
+        f"There is no {missing} in the code as it is now.",
+        "Run `claimant check` again, with the tools and imports that showed it.",
+        code=ErrorCode.NOT_FOUND,
+        field="id",
+    )

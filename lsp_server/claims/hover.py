@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.summary import fate
+from lsp_server.claims.triage import priority
 from lsp_server.contracts.claims import Claim
 from lsp_server.workspace.wording import code_span, counted, escape_markdown
 
@@ -22,9 +23,7 @@ def claims_at(judgement: Judgement, file_path: str, line: int) -> list[Claim]:
         rival.id for claim in here if fate(claim) != "superseded" for rival in judgement.rivals(claim.id)
     }
     shown = (claim for claim in here if claim.id not in spoken_for)
-    return sorted(
-        shown, key=lambda claim: (claim.suppressed, -claim.confidence_basis.rank, -claim.severity.rank)
-    )
+    return sorted(shown, key=lambda claim: (claim.suppressed, priority(claim)))
 
 
 def hover_text(judgement: Judgement, file_path: str, line: int) -> str | None:
@@ -46,6 +45,7 @@ def describe(judgement: Judgement, claim: Claim) -> str:
         f"**Advice:** {escape_markdown(claim.advice.advice)}"
         if claim.advice and not claim.suppressed
         else "",
+        _cause(judgement, claim),
         _listed("Claimed by", list(_claimants(judgement, claim))),
         _path(judgement, claim),
         _listed(
@@ -75,6 +75,15 @@ def _verdict(judgement: Judgement, claim: Claim) -> str:
             reason = escape_markdown(event.reason or "no reason given")
             text += f". An agent proposes to {event.feedback_type} it: {reason}"
     return text
+
+
+def _cause(judgement: Judgement, claim: Claim) -> str:
+    if not (group := judgement.groups.of(claim.id)):
+        return ""
+    place = code_span(f"{group.location.file_path}:{group.location.start_line}")
+    others = counted(len(group.claim_ids) - 1, "other claim")
+    cause = f"{escape_markdown(group.message)} ({place})"
+    return f"**Cause:** {cause}, shared with {others}: {code_span(group.id)}"
 
 
 def _claimants(judgement: Judgement, claim: Claim) -> Iterator[str]:

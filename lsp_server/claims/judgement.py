@@ -1,7 +1,7 @@
 """The outcome of judging a snapshot. All beyond the claims is worked out when first asked for."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ from lsp_server.claims import summary
 from lsp_server.claims.arbitration.arbiter import Earlier, Ruling
 from lsp_server.claims.arbitration.decisions import baseline_entry
 from lsp_server.claims.arbitration.entrant import Entrant
+from lsp_server.claims.arbitration.secrecy import Secrets
+from lsp_server.claims.causes.groups import Groups
 from lsp_server.claims.claimants.candidate import Candidate, location_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
@@ -116,6 +118,14 @@ class Judgement:
             by_file.setdefault(claim.location.file_path, []).append(claim)
         return by_file
 
+    @cached_property
+    def groups(self) -> Groups:
+        candidates = [entrant.candidate for entrant in self.ruling.entrants]
+        return Groups(
+            [(claim, self.paths(claim.id)) for claim in self.standing],
+            partial(Secrets.among, candidates, self.inputs.reported, self.sources),
+        )
+
     def evidence_of(self, claim_id: str) -> list[Evidence]:
         """The steps of its paths, or else the code at its place."""
         entrant = self._entrants[claim_id]
@@ -160,7 +170,7 @@ class Judgement:
 
     @cached_property
     def summary(self) -> str:
-        return summary.summary(self.claims, self.snapshot, self.report, self.inputs)
+        return summary.summary(self.claims, self.groups.cause_count, self.snapshot, self.report, self.inputs)
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -200,6 +210,7 @@ class Judgement:
             "paths_analyzed": sum(len(self.paths(claim.id)) for claim in self.claims),
             "claims_generated": len(self.claims),
             "claims_suppressed": len(self.claims) - len(self.standing),
+            "causes": self.groups.cause_count,
             "failures": self.failures,
         }
 
@@ -208,6 +219,7 @@ class Judgement:
             request_id=request_id,
             summary=self.summary,
             claims=self.claims,
+            groups=self.groups.all(),
             evidences=self.evidences,
             conclusion=self.conclusion,
             metrics=self.metrics,

@@ -99,7 +99,9 @@ def _migrate_verdicts(checker: Checker, judgement: Judgement) -> int:
         if entrant is None or old.format_version != 1:
             continue
         claim = entrant.candidate.claim
-        events = masked_history(old.events, claim, masker_of(checker.secrets, judgement, claim), workspace)
+        events = masked_history(
+            old.events, claim, masker_of(checker.secrets, [(judgement, claim)]), workspace
+        )
         file = folder / f"{claim.id}.json"
         if file.name != name and file.exists():
             file = folder / f"{claim.id}.{short_digest(events[0].event_id)}.json"

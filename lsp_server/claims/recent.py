@@ -2,6 +2,8 @@
 
 import contextlib
 import sys
+from collections.abc import Iterable
+from functools import cache
 from typing import Literal
 
 from pydantic import ValidationError
@@ -26,6 +28,8 @@ class RecentRun(Contract):
     options: Options
     submissions: list[Submission]
     claim_ids: frozenset[str]
+    groups: dict[str, list[str]] = {}
+    """The claims of each group, by its id. Only the last check keeps them."""
 
     @classmethod
     def of(cls, judgement: Judgement) -> "RecentRun":
@@ -55,14 +59,22 @@ class RecentRuns:
         self.runs = (run.model_copy(update={"claim_ids": shown}), *others)[:_MOST_RECENT]
 
     def keep_for_later_commands(self, judgement: Judgement) -> None:
+        groups = {group.id: group.claim_ids for group in judgement.groups.all()}
+        run = RecentRun.of(judgement).model_copy(update={"groups": groups})
         with contextlib.suppress(ClaimantError):
-            write_atomically(self._last_check, RecentRun.of(judgement).model_dump_json(), private=True)
+            write_atomically(self._last_check, run.model_dump_json(), private=True)
 
-    def that_showed(self, claim_id: str) -> RecentRun | None:
-        if run := next((run for run in self.runs if claim_id in run.claim_ids), None):
-            return run
+    def that_showed(self, claim_ids: Iterable[str]) -> dict[str, RecentRun | None]:
+        last_check = cache(self.last_check)
+
+        def run_of(claim_id: str) -> RecentRun | None:
+            run = next((run for run in self.runs if claim_id in run.claim_ids), None) or last_check()
+            return run if run and claim_id in run.claim_ids else None
+
+        return {claim_id: run_of(claim_id) for claim_id in claim_ids}
+
+    def last_check(self) -> RecentRun | None:
         try:
-            run = RecentRun.model_validate_json(read_bytes(self._last_check, sys.maxsize))
+            return RecentRun.model_validate_json(read_bytes(self._last_check, sys.maxsize))
         except (ClaimantError, ValidationError):
             return None
-        return run if claim_id in run.claim_ids else None

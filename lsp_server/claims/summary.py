@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from lsp_server.claims.inputs import Inputs
+from lsp_server.claims.triage import priority
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.engine.api import Gap, Report
@@ -26,7 +27,7 @@ def fate(claim: Claim) -> str:
     return re.split(r"\W", claim.suppression_reason or "stands", maxsplit=1)[0].lower()
 
 
-def summary(claims: Sequence[Claim], snapshot: Snapshot, report: Report, inputs: Inputs) -> str:
+def summary(claims: Sequence[Claim], causes: int, snapshot: Snapshot, report: Report, inputs: Inputs) -> str:
     severities = Counter(claim.severity for claim in claims if not claim.suppressed)
     noun, standing = "new claim" if inputs.earlier else "claim", severities.total()
     if standing:
@@ -36,6 +37,8 @@ def summary(claims: Sequence[Claim], snapshot: Snapshot, report: Report, inputs:
         text = f"No {noun} stands"
     scope = f"; reporting on {', '.join(inputs.paths)}" if inputs.paths and "." not in inputs.paths else ""
     sentences = [f"{text} in {counted(report.files, 'file')} analysed{scope}."]
+    if causes < standing:
+        sentences.append(f"They have {counted(causes, 'cause')}.")
     if fates := Counter(fate(claim) for claim in claims if claim.suppressed):
         parts = (
             f"{count:,} {'known already' if word == 'baseline' else word}"
@@ -115,6 +118,6 @@ def recommendation(standing: Sequence[Claim], failures: Sequence[str]) -> str:
         return "This result is incomplete. Mend what did not run, and check again."
     if not standing:
         return ""
-    worst = max(standing, key=lambda claim: (claim.confidence_basis.rank, claim.severity.rank))
+    worst = min(standing, key=priority)
     place = f"{worst.location.file_path}:{worst.location.start_line}"
     return f"Start with {worst.type} at {place}. {worst.advice.advice if worst.advice else ''}".strip()

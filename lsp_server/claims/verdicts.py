@@ -1,7 +1,10 @@
-"""Storing a person's verdict or an agent's proposal, on a claim or a patch."""
+"""Storing a person's verdict or an agent's proposal, on claims or patches: on all of them, or on none."""
 
 import contextlib
-from collections.abc import Mapping
+import secrets
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +15,8 @@ from lsp_server.claims.arbitration.following import Key
 from lsp_server.claims.claimants.identity import CLAIM_ID, short_digest
 from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.known_secrets import STORED_MASKED, KnownSecrets, files_with_secrets
-from lsp_server.claims.store import VERDICTS, ClaimStore, parsed, proposals_folder, write_model, writing
+from lsp_server.claims.store import VERDICTS, ClaimStore, parsed, proposals_folder, writing
+from lsp_server.claims.transaction import Changes, all_or_nothing
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -24,44 +28,76 @@ from lsp_server.workspace.workspace import Workspace
 
 class FeedbackResult(Result):
     summary: str
-    event: FeedbackEvent
+    event: FeedbackEvent = Field(description="The first of `events`.")
+    events: list[FeedbackEvent] = Field(description="One for each claim or patch.")
     recorded_as: Literal["verdict", "proposal"]
-    file_path: str | None = Field(description="The verdict's file in the store.")
+    file_path: str | None = Field(description="The first of `file_paths`.")
+    file_paths: list[str] = Field(description="The verdicts' files in the store.")
 
 
-def decide_on_claim(
-    store: ClaimStore, judgement: Judgement, claim: Claim, said: FeedbackEvent, masker: Masker
+def decide_on_claims(
+    store: ClaimStore, known: KnownSecrets, claims: Sequence[tuple[Judgement, Claim]], said: FeedbackEvent
 ) -> FeedbackResult:
-    event = masked_event(said, masker, store.workspace)
-    name = _write_verdict(store, judgement, claim, event, masker)
-    return _decided(said, event, name, _consequence(judgement, claim, event.feedback_type))
+    """Each claim gets a verdict of its own, which says what `said` does."""
+    for judgement, claim in claims:
+        _refuse_superseded(judgement, claim)
+    workspace, masker = store.workspace, masker_of(known, claims)
+    events = _for_each([claim.id for _, claim in claims], masked_event(said, masker, workspace))
+    with writing(workspace), all_or_nothing() as changes:
+        writer = _VerdictWriter(store, changes, masker)
+        for (judgement, claim), event in zip(claims, events, strict=True):
+            writer.write(judgement, claim, event)
+    return _decided(said, events, _consequence(claims, said.feedback_type))
 
 
-def decide_on_patch(workspace: Workspace, said: FeedbackEvent, masker: Masker) -> FeedbackResult:
-    event, name = masked_event(said, masker, workspace), _file_name(said)
-    with writing(workspace):
-        _append(workspace.stored(f"{VERDICTS}/{name}"), event)
-    return _decided(said, event, name)
+def decide_on_patches(
+    workspace: Workspace, patch_ids: Sequence[str], said: FeedbackEvent, masker: Masker
+) -> FeedbackResult:
+    events = _for_each(patch_ids, masked_event(said, masker, workspace))
+    _append(workspace, {workspace.stored(f"{VERDICTS}/{_file_name(each)}"): each for each in events})
+    return _decided(said, events)
 
 
-def _decided(said: FeedbackEvent, stored: FeedbackEvent, name: str, consequence: str = "") -> FeedbackResult:
-    summary = f"{said.feedback_type.past_tense} {said.target_type} {said.target_id}.{consequence}"
-    if (stored.reason, stored.correction) != (said.reason, said.correction):
+def _decided(said: FeedbackEvent, events: list[FeedbackEvent], consequence: str = "") -> FeedbackResult:
+    first, files = events[0], [f"{VERDICTS}/{_file_name(event)}" for event in events]
+    plural = "patches" if said.target_type == "patch" else "claims"
+    what = f"{len(events):,} {plural}" if events[1:] else f"{said.target_type} {first.target_id}"
+    summary = f"{said.feedback_type.past_tense} {what}.{consequence}"
+    if (first.reason, first.correction) != (said.reason, said.correction):
         summary += f" {STORED_MASKED}"
     return FeedbackResult(
-        summary=summary, event=stored, recorded_as="verdict", file_path=f"{VERDICTS}/{name}"
+        summary=summary,
+        event=first,
+        events=events,
+        recorded_as="verdict",
+        file_path=files[0],
+        file_paths=files,
     )
 
 
-def propose(workspace: Workspace, said: FeedbackEvent, masker: Masker) -> FeedbackResult:
-    event = masked_event(said, masker, workspace)
-    if event.target_type == "claim" and not CLAIM_ID.fullmatch(event.target_id):
-        fix = "Use a claim's `id`: `c_` and 16 hex digits."
-        raise ClaimantError(f"{event.target_id!r} is not a claim id.", fix, field="target.id")
-    with writing(workspace):
-        _append(proposals_folder(workspace) / _file_name(event), event)
-    summary = "Recorded as a proposal. It changes nothing until a person gives the verdict."
-    return FeedbackResult(summary=summary, event=event, recorded_as="proposal", file_path=None)
+def propose(
+    workspace: Workspace, target_ids: Sequence[str], said: FeedbackEvent, masker: Masker
+) -> FeedbackResult:
+    for name in target_ids if said.target_type == "claim" else ():
+        if not CLAIM_ID.fullmatch(name):
+            fix = "Use a claim's `id`: `c_` and 16 hex digits."
+            raise ClaimantError(f"{name!r} is not a claim id.", fix, field="target.id")
+    events = _for_each(target_ids, masked_event(said, masker, workspace))
+    _append(workspace, {proposals_folder(workspace) / _file_name(each): each for each in events})
+    what = f"{len(events):,} proposals. They change" if events[1:] else "a proposal. It changes"
+    return FeedbackResult(
+        summary=f"Recorded as {what} nothing until a person gives the verdict.",
+        event=events[0],
+        events=events,
+        recorded_as="proposal",
+        file_path=None,
+        file_paths=[],
+    )
+
+
+def _for_each(target_ids: Sequence[str], event: FeedbackEvent) -> list[FeedbackEvent]:
+    own = ({"event_id": f"fb_{secrets.token_hex(8)}", "target_id": name} for name in target_ids)
+    return [event.model_copy(update=ids) for ids in own]
 
 
 def _file_name(event: FeedbackEvent) -> str:
@@ -77,70 +113,85 @@ def _existing(file: Path) -> Verdict | None:
     return parsed(read_bytes(file), Verdict, str(file)) if file.exists() else None
 
 
-def _append(file: Path, event: FeedbackEvent) -> None:
-    earlier = _existing(file)
-    write_model(file, Verdict(events=[*(earlier.events if earlier else ()), event]))
+def _append(workspace: Workspace, events: Mapping[Path, FeedbackEvent]) -> None:
+    with writing(workspace), all_or_nothing() as changes:
+        for file, event in events.items():
+            earlier = _existing(file)
+            changes.write(file, Verdict(events=[*(earlier.events if earlier else ()), event]))
 
 
-def _write_verdict(
-    store: ClaimStore, judgement: Judgement, claim: Claim, event: FeedbackEvent, masker: Masker
-) -> str:
-    entrant, workspace = judgement.entrant(claim.id), store.workspace
-    if entrant.superseded_by:
-        winner = entrant.superseded_by.candidate.claim.id
+def _refuse_superseded(judgement: Judgement, claim: Claim) -> None:
+    if better := judgement.entrant(claim.id).superseded_by:
+        winner = better.candidate.claim.id
         fix = f"Give the verdict on {winner}, which speaks for both."
         raise ClaimantError(
             f"{claim.id} is superseded by {winner}.", fix, code=ErrorCode.CONFLICT, field="id"
         )
-    folder, name = workspace.stored(VERDICTS), _file_name(event)
-    with writing(workspace):
-        occupant = _existing(workspace.stored(f"{VERDICTS}/{name}"))
-        earlier = _earlier_verdicts(judgement, claim, store.verdicts().items)
+
+
+class _VerdictWriter:
+    """Reads the folder once, however many verdicts it writes."""
+
+    def __init__(self, store: ClaimStore, changes: Changes, masker: Masker) -> None:
+        self._workspace, self._changes, self._masker = store.workspace, changes, masker
+        self._stored = dict(store.verdicts().items)
+        self._holders = cache(_holders)
+
+    def write(self, judgement: Judgement, claim: Claim, event: FeedbackEvent) -> None:
+        entrant, name = judgement.entrant(claim.id), _file_name(event)
+        occupant, earlier = _existing(self._file(name)), self._earlier(judgement, claim)
         if occupant and name not in earlier:
             # It has followed its code to a twin, which leaves its file name to this claim.
-            write_model(folder / f"{claim.id}.{short_digest(occupant.events[0].event_id)}.json", occupant)
+            self._put(f"{claim.id}.{short_digest(occupant.events[0].event_id)}.json", occupant)
         history = {past.event_id: past for verdict in earlier.values() for past in verdict.events}
-        events = [*sorted(history.values(), key=lambda past: past.timestamp), event]
+        events = sorted(history.values(), key=lambda past: past.timestamp)
         verdict = verdict_on(
             entrant,
             judgement.ruling.schemes[0],
-            masked_history(events, claim, masker, workspace),
+            [*masked_history(events, claim, self._masker, self._workspace), event],
             kept_severity=entrant.verdict.severity if entrant.verdict else None,
         )
-        write_model(folder / name, verdict)
+        self._put(name, verdict)
         for absorbed in earlier.keys() - {name}:
+            del self._stored[absorbed]
             # One that is left behind is older than the new file, and so does not count.
             with contextlib.suppress(OSError):
-                (folder / absorbed).unlink()
-    return name
+                self._changes.remove(self._file(absorbed))
+
+    def _file(self, name: str) -> Path:
+        return self._workspace.stored(f"{VERDICTS}/{name}")
+
+    def _put(self, name: str, verdict: Verdict) -> None:
+        self._changes.write(self._file(name), verdict)
+        self._stored[name] = verdict
+
+    def _earlier(self, judgement: Judgement, claim: Claim) -> dict[str, Verdict]:
+        entrant, holders = judgement.entrant(claim.id), self._holders(judgement)
+        keys = {(scheme.version, scheme.key(entrant)) for scheme in judgement.ruling.schemes}
+
+        def is_its_own(verdict: Verdict) -> bool:
+            if holder := holders.get(verdict.events[0].event_id):
+                return holder == entrant.key
+            subject = verdict.subject
+            return subject is not None and (verdict.format_version, Key.marked(subject)) in keys
+
+        return {name: verdict for name, verdict in self._stored.items() if is_its_own(verdict)}
 
 
-def _earlier_verdicts(
-    judgement: Judgement, claim: Claim, stored: Mapping[str, Verdict]
-) -> dict[str, Verdict]:
-    entrant = judgement.entrant(claim.id)
-    holders = {
-        each.verdict.events[0].event_id: each.key for each in judgement.ruling.entrants if each.verdict
-    }
-
-    keys = {(scheme.version, scheme.key(entrant)) for scheme in judgement.ruling.schemes}
-
-    def is_its_own(verdict: Verdict) -> bool:
-        if holder := holders.get(verdict.events[0].event_id):
-            return holder == entrant.key
-        return verdict.subject is not None and (verdict.format_version, Key.marked(verdict.subject)) in keys
-
-    return {name: verdict for name, verdict in stored.items() if is_its_own(verdict)}
+def _holders(judgement: Judgement) -> dict[str, Key]:
+    """The subject that each verdict holds for, by the id of its first event."""
+    return {each.verdict.events[0].event_id: each.key for each in judgement.ruling.entrants if each.verdict}
 
 
-def masker_of(known: KnownSecrets, judgement: Judgement, claim: Claim) -> Masker:
-    """One that knows the secrets of the files on this claim's paths."""
+def masker_of(known: KnownSecrets, claims: Sequence[tuple[Judgement, Claim]]) -> Masker:
+    """One that knows the secrets of the files on these claims' paths."""
     masker = known.masker_for_storing()
-    paths = {
-        claim.location.file_path,
-        *(step.span.file_path for path in judgement.paths(claim.id) for step in path),
+    files = {
+        (judgement, span.file_path)
+        for judgement, claim in claims
+        for span in (claim.location.span, *(s.span for path in judgement.paths(claim.id) for s in path))
     }
-    for path in paths:
+    for judgement, path in files:
         if source := judgement.sources(path):
             for neighbour in judgement.claims_by_file.get(path, ()):
                 masker.learn_claim(neighbour, source.text)
@@ -163,10 +214,17 @@ def masked_event(event: FeedbackEvent, masker: Masker, workspace: Workspace) -> 
     )
 
 
-def _consequence(judgement: Judgement, claim: Claim, feedback_type: FeedbackType) -> str:
-    entrant = judgement.entrant(claim.id)
-    if feedback_type is FeedbackType.REJECT and not entrant.void:
-        return " It is set aside until the code on its paths changes."
-    if claim.suppression_reason and not claim.suppression_reason.startswith("Rejected"):
-        return f" It stays suppressed ({claim.suppression_reason})."
-    return " It stands again." if claim.suppressed else " It still stands."
+def _consequence(claims: Sequence[tuple[Judgement, Claim]], feedback_type: FeedbackType) -> str:
+    def of(judgement: Judgement, claim: Claim) -> str:
+        if feedback_type is FeedbackType.REJECT and not judgement.entrant(claim.id).void:
+            return "is set aside until the code on its paths changes"
+        if claim.suppression_reason and not claim.suppression_reason.startswith("Rejected"):
+            return f"stays suppressed ({claim.suppression_reason})"
+        return "stands again" if claim.suppressed else "still stands"
+
+    counts = Counter(of(*each) for each in claims)
+    if len(counts) == 1:
+        return f" {'Each' if claims[1:] else 'It'} {next(iter(counts))}."
+    return "".join(
+        f" {f'Each of {count:,}' if count > 1 else 'One'} {outcome}." for outcome, count in counts.items()
+    )

@@ -85,3 +85,24 @@ class Evidence(Contract):
     claim_ids: list[str]
     note: str = Field(default="", description="What happens at this step.")
     path_index: int | None = Field(default=None, description="Which of the claim's paths this step is on.")
+
+
+class CauseKind(StrEnum):
+    """In the order that breaks a tie."""
+
+    SOURCE = "source"
+    SHARED_STATE = "shared_state"
+    STRING_BUILDER = "string_builder"
+    SOURCES = "sources"
+
+
+class ClaimGroup(Contract):
+    """Standing claims with one cause, which lies on every path of each."""
+
+    id: str
+    kind: CauseKind
+    location: Location = Field(
+        description="Of the cause. For several sources, where their paths meet, or else the first."
+    )
+    message: str = Field(description="The cause, in a few words.")
+    claim_ids: list[str] = Field(description="Worst first. A claim is in one group at most.")

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import Field, PrivateAttr
 
 from lsp_server.contracts.base import Contract, Result
-from lsp_server.contracts.claims import Claim, Evidence
+from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 
 
@@ -29,6 +29,7 @@ class ResultEnvelope(Contract):
     request_id: str
     summary: str
     claims: list[Claim] = []
+    groups: list[ClaimGroup] = Field(default=[], description="The claims that share a cause, worst first.")
     evidences: list[Evidence] = []
     conclusion: Conclusion | None = None
     metrics: dict[str, Any] = {}

@@ -1,20 +1,24 @@
-"""The grounds of a claim, or of a whole request."""
+"""The grounds of a claim, of a group, or of a whole request."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from pydantic import Field
 
 from lsp_server.claims.checker import Checker
 from lsp_server.claims.known_secrets import masked_prose
+from lsp_server.claims.selection import select
+from lsp_server.claims.triage import in_order
 from lsp_server.contracts.audit import RequestAuditLog
 from lsp_server.contracts.base import Contract, Result
-from lsp_server.contracts.claims import Claim, Evidence, ProofObligation
+from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence, ProofObligation
 from lsp_server.contracts.envelope import Conclusion, Escalation, ResultEnvelope
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.history.recording import History
+from lsp_server.workspace.wording import counted
 
 _RUNS_SEARCHED = 25
 _SUPERSEDED = "Superseded by "
@@ -46,53 +50,82 @@ class Explanation(Result):
         default=None, description="Null for a claim in the code as it is now."
     )
     claims: list[ExplainedClaim]
+    groups: list[ClaimGroup] = Field(default=[], description="Those that the claims are in.")
 
 
-def explain_claim(checker: Checker, history: History, claim_id: str, reporter: Reporter) -> Explanation:
+def explain_now(checker: Checker, history: History, name: str, reporter: Reporter) -> Explanation:
+    """A claim or a group. One that is gone is explained as the latest run that had it left it."""
     try:
-        judgement, claim = checker.find(claim_id, reporter)
+        selected = list(select(checker, [name], reporter).claims.values())
     except ClaimantError as error:
         earlier = history.log.latest(_RUNS_SEARCHED) if error.code is ErrorCode.NOT_FOUND else []
         for log in earlier:
-            if any(each.id == claim_id for each in _envelope(log).claims):
-                return explain_claim_in_run(log, claim_id)
+            if _named(_envelope(log), name):
+                return explain_in_run(log, name)
         raise
-    claims = [claim, *judgement.rivals(claim_id)]
+    judgement, wanted = selected[0][0], [claim for _, claim in selected]
+    claims = [*wanted, *(rival for claim in wanted for rival in judgement.rivals(claim.id))]
+    groups = {group.id: group for claim in wanted if (group := judgement.groups.of(claim.id))}
     evidences = [evidence for each in claims for evidence in judgement.evidence_of(each.id)]
     envelope = checker.secrets.masking().apply(
-        ResultEnvelope(request_id="", summary="", claims=claims, evidences=evidences),
+        ResultEnvelope(
+            request_id="", summary="", claims=claims, groups=[*groups.values()], evidences=evidences
+        ),
         judgement.snapshot,
         judgement.inputs.other_files.get,
     )
-    [explained] = _explained(envelope, envelope.claims[:1])
-    if verdict := judgement.verdict(claim_id):
+    masker = cache(checker.secrets.masker_for_showing)
+
+    def with_last_word(explained: ExplainedClaim) -> ExplainedClaim:
+        if not (verdict := judgement.verdict(explained.claim.id)):
+            return explained
         said = f"{verdict.event.feedback_type}: {verdict.event.reason}"
-        word = masked_prose(checker.workspace, checker.secrets.masker_for_showing(), said)
-        explained = explained.model_copy(
+        word = masked_prose(checker.workspace, masker(), said)
+        return explained.model_copy(
             update={"verdict": f"{explained.verdict} A person's last word was {word}"}
         )
-    return Explanation(summary=explained.verdict, claims=[explained])
+
+    explained = list(map(with_last_word, _explained(envelope, envelope.claims[: len(wanted)])))
+    return Explanation(summary=_summary(name, explained), claims=explained, groups=envelope.groups)
 
 
-def explain_claim_in_run(log: RequestAuditLog, claim_id: str) -> Explanation:
+def explain_in_run(log: RequestAuditLog, name: str) -> Explanation:
     envelope = _envelope(log)
-    claims = _explained(envelope, [claim for claim in envelope.claims if claim.id == claim_id])
+    claims = _explained(envelope, _named(envelope, name))
     if not claims:
         fix = "Leave `request_id` out to look in the code as it is now."
-        raise ClaimantError(
-            f"{log.request_id} has no claim {claim_id}.", fix, code=ErrorCode.NOT_FOUND, field="id"
-        )
+        cause = f"{log.request_id} has no {'group' if name.startswith('g_') else 'claim'} {name}."
+        raise ClaimantError(cause, fix, code=ErrorCode.NOT_FOUND, field="id")
     return Explanation(
-        summary=f"In {log.request_id}: {claims[0].verdict}", request=_facts(log, envelope), claims=claims
+        summary=f"In {log.request_id}: {_summary(name, claims)}",
+        request=_facts(log, envelope),
+        claims=claims,
+        groups=[group for group in envelope.groups if claims[0].claim.id in group.claim_ids],
     )
 
 
 def explain_run(log: RequestAuditLog) -> Explanation:
     envelope = _envelope(log)
-    winners = [claim for claim in envelope.claims if _winner_id(claim) == claim.id]
+    winners = [claim for claim in in_order(envelope) if _winner_id(claim) == claim.id]
     return Explanation(
-        summary=envelope.summary, request=_facts(log, envelope), claims=_explained(envelope, winners)
+        summary=envelope.summary,
+        request=_facts(log, envelope),
+        claims=_explained(envelope, winners),
+        groups=envelope.groups,
     )
+
+
+def _named(envelope: ResultEnvelope, name: str) -> list[Claim]:
+    """The claim with this id, or the claims of the group."""
+    claims = {claim.id: claim for claim in envelope.claims}
+    members = next((group.claim_ids for group in envelope.groups if group.id == name), [name])
+    return [claims[claim_id] for claim_id in members if claim_id in claims]
+
+
+def _summary(name: str, claims: list[ExplainedClaim]) -> str:
+    if claims[0].claim.id == name:
+        return claims[0].verdict
+    return f"{counted(len(claims), 'claim stands', 'claims stand')} with this cause."
 
 
 def _envelope(log: RequestAuditLog) -> ResultEnvelope:

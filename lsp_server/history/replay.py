@@ -17,6 +17,8 @@ from lsp_server.redaction.masker import Masker
 from lsp_server.workspace.user import personal_key
 
 _MOST_DIFFERENCES = 100
+# These only restate the claims, and an envelope that was stored without groups words them otherwise.
+_FROM_GROUPS = ("groups", "summary", "conclusion.recommendation")
 
 
 class Replay(Result):
@@ -41,6 +43,8 @@ class Replay(Result):
 
 def compare_with_record(log: RequestAuditLog, again: BaseModel | Mapping[str, Any], masker: Masker) -> Replay:
     found = list(differences(log.outputs, json.loads(as_bytes(as_json(again)))))
+    if "groups" not in log.outputs and "evidences" in log.outputs:
+        found = [each for each in found if each.path not in _FROM_GROUPS]
     places = "1 place" if len(found) == 1 else f"{len(found)} places"
     return Replay(
         identical=not found,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _RUN = re.compile(r"[A-Za-z\d+/=_~-]{12,}", re.ASCII)
 _WORD_WITH_DIGITS = re.compile(r"(?i:base64|b64|sha\d{1,3}|md5|utf-?\d\d?|i18n|l10n|oauth2|pbkdf2|ipv[46])")
 _TO_BETWEEN_WORDS = re.compile(r"(?<![A-Za-z\d])([a-z]{3,9})2(?=[a-z]{3,9}(?![A-Za-z\d]))")
-_OUR_ID = re.compile(r"(?:c|e|req)_[\da-f]{16}")
+_OUR_ID = re.compile(r"(?:c|e|g|req)_[\da-f]{16}")
 _LONG_NAME = re.compile(r"[A-Za-z\d]{18,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DIGIT_BESIDE_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")

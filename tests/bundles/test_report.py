@@ -11,6 +11,7 @@ from lsp_server.bundles.verification import verify_bytes
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.signing.keys import TrustedSigners
 from tests.bundles.samples import INJECTION, TEXTS, assembled, claim, pin
+from tests.claims.samples import HEADER, SHARING, UNSAFE
 
 MARKUP = (
     '"><script>alert(1)</script>\n# <img src=x onerror=y> ![a](https://example.com/a) [b](c)\n```\n*d* &lt;'
@@ -81,3 +82,22 @@ def test_text_stays_text_and_the_page_fetches_nothing(page_of):
     assert all(attributes.get("href", "#").startswith("#") for _, attributes in page.tags)
     assert not any("src" in attributes or "onerror" in attributes for _, attributes in page.tags)
     assert "<script>alert(1)</script>" in page.text
+
+
+@pytest.mark.parametrize("format", ["md", "html"])
+@pytest.mark.parametrize("mode", ["full", "ref_only"])
+def test_claims_with_one_cause_come_under_one_heading(project, cli, format, mode):
+    code = HEADER + SHARING.replace('"table"', '"<img>"') + UNSAFE
+    project.write({"app.py": code, "claimant.toml": f'evidence_mode = "{mode}"'})
+    project.run("evidence.add", source="app.py::11,24", why="The views")
+    project.run("flow.assemble")
+    source = cli("report", "--format", format).out
+    page = Page(source if format == "html" else MarkdownIt().render(source))
+    assert "4 findings (2 critical, 2 high) with 2 causes" in page.text
+    assert (
+        page.text.index("3 findings with one cause")
+        < page.text.index("app.py:14")
+        < page.text.index("app.py:24")
+    )
+    assert ('one cause: request.args["<img>"] in export' in page.text) == (mode == "full")
+    assert "img" not in dict(page.tags)

@@ -34,6 +34,17 @@ def clear():
     db.execute(f"DELETE FROM {TABLE} WHERE id = 1")
 """
 APP = HEADER + UNSAFE + SAFE
+# Three claims with one source: the worst is the second in the file.
+SHARING = """
+
+@app.get("/export")
+def export():
+    table = request.args["table"]
+    open("/srv/" + table)
+    db.execute("SELECT * FROM " + table)
+    os.remove("/srv/" + table)
+    return "ok"
+"""
 SINK_LINE, BUILD_LINE, SAFE_LINE = 15, 14, 20
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.claims.samples import HEADER, SHARING
 from tests.editors.neovim import PLUGIN, started
 from tests.editors.rig import BOUND_QUERY, CATALOGUE, VIEWS, configure_agent, evidence_files, pins, program
 
@@ -179,6 +180,23 @@ def test_claims_are_listed_and_judged(nvim, shop):
     nvim.until(lambda: any("No limit on the rows" in one["message"] for one in nvim.diagnostics()))
     nvim.run("4Claimant withdraw")
     nvim.until(lambda: not nvim.diagnostics())
+
+
+def test_claims_with_one_cause_are_listed_and_judged_together(nvim, shop):
+    shop.write({"export.py": HEADER + SHARING})
+    nvim.edit("export.py")
+    nvim.until(lambda: len(nvim.diagnostics()) == 3)
+    listed = nvim.quickfix("Claimant claims")
+    assert [line for _, line, _ in listed] == [13, 15, 14, 16, 6]
+    assert listed[0][2].startswith("3 claims with one cause")
+    assert listed[1][2].startswith("[1/3] sql_injection")
+
+    nvim.run("14Claimant reject Only staff reach it")
+    nvim.until(lambda: len(nvim.diagnostics()) == 2)
+    nvim.run("15Claimant! reject")
+    nvim.answer("Why should these claims", "Only staff reach them")
+    nvim.until(lambda: not nvim.diagnostics())
+    assert len(list(shop.root.glob("ctx/verdicts/*.json"))) == 3
 
 
 def test_evidence_is_curated(nvim, shop):

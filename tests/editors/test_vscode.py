@@ -11,6 +11,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.claims.samples import HEADER, SHARING
 from tests.editors.rig import BOUND_QUERY, CATALOGUE, VIEWS, configure_agent, evidence_files, pins
 from tests.editors.vscode import install_extension, started
 
@@ -78,6 +79,28 @@ def test_the_whole_loop(extensions, home, shop, claimant_home):
         expect(code.row("Claims", "proven")).to_have_count(0)
         expect(code.squiggles).to_have_count(0)
         assert BOUND_QUERY in (shop.root / CATALOGUE).read_text().splitlines()
+
+
+def test_claims_with_one_cause_are_judged_together(extensions, home, shop):
+    shop.write({"export.py": HEADER + SHARING})
+    with started(extensions, home, shop.root) as code:
+        code.open("export.py")
+        expect(code.squiggles).to_have_count(3)
+        code.go_to_line(14)
+        code.code_action("Defer all 3 claims with this cause")
+        code.notification("Deferred 3 claims")
+        code.hide_notifications()
+
+        code.show_side_bar()
+        group = code.row("Claims", '3 claims: request.args["table"]')
+        expect(code.row("Claims", "export.py:15")).to_contain_text("sql_injection")
+        group.hover()
+        group.get_by_role("button", name="Judge All Claims with This Cause").click()
+        code.option("Reject all").click()
+        code.answer("Why", "Only staff reach them")
+        expect(code.squiggles).to_have_count(0)
+        expect(group).to_have_count(0)
+        assert len(list(shop.root.glob("ctx/verdicts/*.json"))) == 3
 
 
 def test_evidence_is_curated_in_the_side_bar(extensions, home, shop):

@@ -10,7 +10,9 @@ from lsp_server.history import replay
 from lsp_server.history.differences import differences
 from lsp_server.history.recording import Run
 from lsp_server.history.versions import engine_versions
+from lsp_server.redaction.masker import Masker
 from tests.agents.specs.shop import COMMAND_INJECTION, UNSAFE_CALL, analyze, refusal, restarted
+from tests.claims.samples import HEADER, SHARING
 
 
 def test_every_kind_of_run_replays_after_the_files_have_gone(audit_url, shop):
@@ -33,6 +35,20 @@ def test_every_kind_of_run_replays_after_the_files_have_gone(audit_url, shop):
         (kind, "identical") for kind in ("analyze", "check", "assemble", "submit")
     ]
     assert all("SELECT" not in each.model_dump_json() for each in replays)
+
+
+def test_a_run_that_was_logged_without_groups_replays_as_identical(project):
+    checked = project.write({"app.py": HEADER + SHARING}).run("check")
+    log = project.session.history.log.find(checked.request_id)
+    outputs = log.outputs | {"summary": "3 claims stand."}
+
+    def is_identical():
+        record = log.model_copy(update={"outputs": outputs})
+        return replay.compare_with_record(record, checked, Masker()).identical
+
+    assert not is_identical()
+    del outputs["groups"]
+    assert is_identical()
 
 
 def test_a_tools_findings_replay_without_the_tool(shop, monkeypatch):

@@ -1,7 +1,7 @@
 /** What the server last said of claims, pins and flows. Every view draws from here. */
 import { EventEmitter } from "vscode";
 import type { Operations } from "./operations";
-import type { Flow, Pin, WorkspaceClaims, WorkspaceEvidence } from "./protocol";
+import type { Flow, Group, Pin, WorkspaceClaims, WorkspaceEvidence } from "./protocol";
 import type { Server } from "./server";
 import { isPutAway } from "./words";
 
@@ -38,7 +38,7 @@ export class Knowledge {
 
   /** With `wait`, only once the server has caught up with the editor. */
   async readClaims(wait = false): Promise<void> {
-    const workspaces = await this.read<WorkspaceClaims>("claims", wait);
+    const workspaces = (await this.read<WorkspaceClaims>("claims", wait)).map(worstFirst);
     this.claims = preferring(workspaces, (one) => !one.incidental || one.claims.length + one.gaps.length > 0);
     this.claimsChanged.fire();
   }
@@ -87,6 +87,15 @@ export class Knowledge {
     }
     this.evidenceChanged.fire();
   }
+}
+
+function worstFirst(workspace: WorkspaceClaims): WorkspaceClaims {
+  const byId = new Map(workspace.claims.map((claim) => [claim.id, claim]));
+  return { ...workspace, claims: workspace.order.flatMap((id) => byId.get(id) ?? []) };
+}
+
+export function groupsByClaim(groups: Group[]): Map<string, Group> {
+  return new Map(groups.flatMap((group) => group.claim_ids.map((id) => [id, group] as const)));
 }
 
 /** So that a file from elsewhere, such as the user's own settings, does not become the workspace. */

@@ -34,6 +34,14 @@ export interface Claim extends Place {
   paths: Step[][];
 }
 
+/** Standing claims with one cause. Its place is that of the cause. */
+export interface Group extends Place {
+  id: string;
+  message: string;
+  location: { file_path: string; start_line: number };
+  claim_ids: string[];
+}
+
 export interface Pin extends Partial<Place> {
   uid: string;
   evidence_id: string;
@@ -68,6 +76,9 @@ export interface WorkspaceClaims extends Workspace {
   gaps: Gap[];
   problems: string[];
   claims: Claim[];
+  /** The ids of the claims, worst first and with each group's together. */
+  order: string[];
+  groups: Group[];
 }
 
 export interface WorkspaceEvidence extends Workspace {

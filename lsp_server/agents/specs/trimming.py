@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lsp_server.agents.specs.routing import lowered_mode_note
 from lsp_server.claims import summary
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.triage import entries, groups_among
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.specs import AnalyzeSpec
@@ -31,6 +32,8 @@ def trimmed(judgement: Judgement, spec: AnalyzeSpec, request_id: str) -> ResultE
     if is_too_deep:
         notes.append(f"Paths through more than {spec.limits.max_depth} calls were cut by limits.max_depth.")
     standing = [claim for claim in claims if not claim.suppressed]
+    groups = groups_among(standing, judgement.groups.all())
+    causes = len(entries(standing, groups))
     conclusion = judgement.conclusion.model_copy(
         update={
             "reasoning_summary": summary.reasoning(claims, judgement.report, judgement.inputs),
@@ -41,14 +44,16 @@ def trimmed(judgement: Judgement, spec: AnalyzeSpec, request_id: str) -> ResultE
     metrics = {
         "claims_generated": len(claims),
         "claims_suppressed": len(claims) - len(standing),
+        "causes": causes,
         "limits_hit": ["max_paths"] * bool(dropped) + ["max_depth"] * is_too_deep,
     }
     return ResultEnvelope(
         request_id=request_id,
         summary=" ".join(
-            [summary.summary(claims, judgement.snapshot, judgement.report, judgement.inputs), *notes]
+            [summary.summary(claims, causes, judgement.snapshot, judgement.report, judgement.inputs), *notes]
         ),
         claims=claims,
+        groups=groups,
         evidences=evidences,
         conclusion=conclusion,
         metrics=judgement.metrics | metrics,

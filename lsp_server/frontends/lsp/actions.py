@@ -1,11 +1,12 @@
 """Code actions. They are offered from what is already known, so they never wait for an index."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.claims import Claim, ClaimGroup
 from lsp_server.contracts.grades import Severity
 from lsp_server.frontends.lsp import refactorings
 from lsp_server.frontends.lsp.claim_view import ClaimView
@@ -95,6 +96,9 @@ class _Offer:
             claims = self.claims()
             for claim in claims:
                 yield from self._on_claim(view, claim, _which(claim, claims))
+            groups = {group.id: group for claim in claims if (group := view.judgement.groups.of(claim.id))}
+            for group in groups.values():
+                yield from self._on_group(view, group, is_only=len(groups) == 1)
         if self._name and not may_be_evidence(self._document.path):
             # Without this, the light bulb would follow the cursor over every line of every file.
             is_meant = not self.is_automatic or self._params.range.start != self._params.range.end
@@ -145,6 +149,24 @@ class _Offer:
         yield action("Defer claim", "feedback.defer", about)
         if self._project.client.prompts:
             yield action("Modify claim…", "feedback.modify", about, _SEVERITY, Question("why", "Why?"))
+
+    def _on_group(self, view: ClaimView, group: ClaimGroup, *, is_only: bool) -> Iterator[types.CodeAction]:
+        cause = "this cause" if is_only else f"the cause {one_line(group.message)}"
+        what = f"all {len(group.claim_ids):,} claims with {cause}"
+        here = (view.diagnostic(claim.id) for claim in self.claims() if claim.id in group.claim_ids)
+        action = partial(self._action, kind=FIX, diagnostics=list(filter(None, here)))
+        # The claims are named one by one, so that one that joins before the user answers is not judged.
+        about = {"id": group.claim_ids}
+        yield action(f"Accept {what}", operation="feedback.accept", arguments=about)
+        reject = partial(action, operation="feedback.reject")
+        if self._project.client.prompts:
+            yield reject(
+                f"Reject {what}…", arguments=about, ask=[Question("why", "Why are these claims wrong?")]
+            )
+        else:
+            for reason in STOCK_REASONS:
+                yield reject(f"Reject {what}: {reason}", arguments=about | {"why": reason})
+        yield action(f"Defer {what}", operation="feedback.defer", arguments=about)
 
     def _on_selection(self) -> Iterator[types.CodeAction]:
         title, pin = "Add selection as evidence", self._selection | {"auto_tag": True}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from lsp_server.claims.triage import worst_first
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.spans import Span
 from lsp_server.engine.api import Gap
@@ -45,6 +46,8 @@ async def _claims(folder: Folder) -> _Json:
         "gaps": [],
         "problems": [],
         "claims": [],
+        "order": [],
+        "groups": [],
     }
     if view is None or folder.claims.indexing:
         return listing | {"unknowns": project.failures()}
@@ -54,9 +57,22 @@ async def _claims(folder: Folder) -> _Json:
             "unknowns": view.judgement.conclusion.unknowns,
             "gaps": [_gap(project, gap) for gap in view.judgement.gaps],
             "problems": view.problems,
-            "claims": [_claim(project, view, claim) for claim in view.judgement.claims],
+            **_claims_and_groups(project, view),
         }
     )
+
+
+def _claims_and_groups(project: OpenProject, view: ClaimView) -> _Json:
+    groups = view.judgement.groups.all()
+    return {
+        "claims": [_claim(project, view, claim) for claim in view.judgement.claims],
+        "order": [claim.id for claim in worst_first(view.judgement.claims, groups)],
+        "groups": [
+            group.model_dump(mode="json")
+            | project.client.protocol.as_json(view.places.locate(group.location))
+            for group in groups
+        ],
+    }
 
 
 def _gap(project: OpenProject, gap: Gap) -> _Json:

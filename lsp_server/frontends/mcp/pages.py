@@ -71,7 +71,7 @@ def _compact(value: Any, *, outermost: bool = True) -> Any:
 
 
 def _with_evidence_inside(envelope: dict[str, Any]) -> dict[str, Any]:
-    """Standing claims first, each with its own evidence, so that no page needs another."""
+    """Standing claims first, each with its evidence and its group, so that no page needs another."""
     known = {claim["id"] for claim in envelope["claims"]}
     evidence_of, unattached = defaultdict(list), []
     for evidence in envelope["evidences"]:
@@ -81,8 +81,11 @@ def _with_evidence_inside(envelope: dict[str, Any]) -> dict[str, Any]:
             evidence_of[claim_id].append(brief)
         if not owners:
             unattached.append(brief)
+    group_of = {name: group["id"] for group in envelope.get("groups", ()) for name in group["claim_ids"]}
     claims = [
-        claim | {"evidences": evidence_of[claim["id"]]} if claim["id"] in evidence_of else claim
+        claim
+        | ({"group_id": group_of[claim["id"]]} if claim["id"] in group_of else {})
+        | ({"evidences": evidence_of[claim["id"]]} if claim["id"] in evidence_of else {})
         for claim in sorted(envelope["claims"], key=lambda claim: claim["suppressed"])
     ]
     return envelope | {"claims": claims, "evidences": unattached or None}

@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 
 import mcp_types as types
 
+from lsp_server.claims.triage import in_order
 from lsp_server.contracts.callers import FrontEnd
-from lsp_server.contracts.envelope import StructuredError
+from lsp_server.contracts.envelope import ResultEnvelope, StructuredError
 from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.contracts.progress import Reporter
 from lsp_server.frontends.idle import IdleWriter
@@ -67,10 +68,11 @@ class _Tools:
     def _page(self, name: str, arguments: Mapping[str, Any], reporter: "_CallReporter") -> Page:
         if name == tools.NEXT_PAGE:
             return self._pages.at(tools.NextPageRequest.parse(arguments).cursor)
-        result = run_unattended(self._session, self._operations[name], arguments, reporter).model_dump(
-            mode="json"
-        )
-        return self._pages.first(result | {"messages": reporter.messages or None})
+        result = run_unattended(self._session, self._operations[name], arguments, reporter)
+        if isinstance(result, ResultEnvelope):
+            # A model may read only the first page.
+            result = result.model_copy(update={"claims": in_order(result)})
+        return self._pages.first(result.model_dump(mode="json") | {"messages": reporter.messages or None})
 
 
 def _result(body: Page, *, is_error: bool) -> types.CallToolResult:

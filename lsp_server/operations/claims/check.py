@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lsp_server.claims.failing import is_failing
+from lsp_server.claims.failing import Gate
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.repo_suppressions import settings_for
 from lsp_server.claims.summary import not_analysed, unknowns
+from lsp_server.claims.triage import count_failing
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.envelope import EnvelopeResult
@@ -48,6 +49,9 @@ class CheckRequest(Request):
     show_suppressed: bool = Field(
         default=False, description="Show suppressed claims too. JSON always has them."
     )
+    all: bool = Field(
+        default=False, description="Print every standing claim in full, however many there are."
+    )
     no_repo_suppressions: bool = Field(
         default=False,
         description="Disregard the repository's verdicts, baseline, comments, sanitizers and excludes.",
@@ -60,6 +64,10 @@ class CheckRequest(Request):
     format: Literal["text", "json", "sarif"] = Field(
         default="text", description="How the command line prints it."
     )
+
+    @property
+    def gate(self) -> Gate | None:
+        return Gate(self.fail_on, self.fail_basis) if isinstance(self.fail_on, Severity) else None
 
 
 class CheckResult(EnvelopeResult):
@@ -106,12 +114,10 @@ def _checked(session: Session, request: CheckRequest, reporter: Reporter) -> Che
         judgement = session.checker.check(query, reporter)
     for message in (*judgement.notes, *judgement.failures):
         reporter.say(message)
-    failing = 0
-    if isinstance(request.fail_on, Severity):
-        failing = sum(is_failing(claim, request.fail_on, request.fail_basis) for claim in judgement.standing)
-    envelope = record_check(
-        run, judgement, session.secrets.masking(), {"claims_failing": failing, **judgement.since}
-    )
+    gate = request.gate
+    failing, causes = count_failing(judgement.standing, judgement.groups.all(), gate) if gate else (0, 0)
+    metrics = {"claims_failing": failing, "causes_failing": causes, **judgement.since}
+    envelope = record_check(run, judgement, session.secrets.masking(), metrics)
     session.checker.recent.keep_for_later_commands(judgement)
     return CheckResult.of(envelope, 2 if judgement.failures else int(failing > 0))
 

@@ -1,15 +1,18 @@
 """`feedback accept`, `reject`, `modify`, `defer` and `export`, and an agent's proposal."""
 
 import json
-import secrets
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
+from lsp_server.claims.causes.naming import GROUP_ID
 from lsp_server.claims.export import ExportResult, export_feedback
-from lsp_server.claims.verdicts import FeedbackResult, decide_on_claim, decide_on_patch, masker_of, propose
+from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.selection import select
+from lsp_server.claims.verdicts import FeedbackResult, decide_on_claims, decide_on_patches, propose
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.callers import FrontEnd
+from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, InputNeeded
 from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, TargetType
 from lsp_server.contracts.grades import Severity
@@ -23,7 +26,15 @@ from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.user import user_id
 
 _MAX_CORRECTION = 100_000
+_MOST_IDS = 10_000
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
+_Names = Annotated[
+    list[_Name],
+    Field(min_length=1, max_length=_MOST_IDS),
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=_Name | list[_Name]
+    ),
+]
 _Reason = Annotated[str, Field(max_length=10_000, description="The reason, for whoever meets it next.")]
 
 
@@ -49,12 +60,15 @@ class _Feedback(Request):
 class FeedbackRequest(_Feedback):
     """The verdict is kept in ctx/verdicts/ and follows the code. Commit it.
 
+    Each claim gets a verdict of its own, and a group's id stands for its standing claims. If one id is
+    unknown, nothing is recorded.
+
     A rejection lapses when the code on the claim's paths changes, or a new source reaches the sink.
     """
 
-    id: Annotated[_Name, Cli.POSITIONAL] = Field(description="The claim's or the patch's id.")
+    id: Annotated[_Names, Cli.POSITIONAL] = Field(description="The ids of claims and groups, or of patches.")
     why: _Reason = ""
-    target_type: TargetType = Field(default="claim", description="What the id names.")
+    target_type: TargetType = Field(default="claim", description="What the ids name.")
 
 
 class ModifyRequest(FeedbackRequest):
@@ -63,7 +77,7 @@ class ModifyRequest(FeedbackRequest):
 
 class Target(Contract):
     type: TargetType = "claim"
-    id: _Name
+    id: _Names = Field(description="One id, or several. A group's id stands for its standing claims.")
 
 
 class ProposalRequest(_Feedback):
@@ -122,32 +136,51 @@ def _record(
     session: Session, feedback_type: FeedbackType, request: FeedbackRequest, reporter: Reporter
 ) -> FeedbackResult:
     """A person's is a verdict. An agent's is a proposal, which suppresses nothing."""
+    names, is_person = list(dict.fromkeys(request.id)), session.caller.is_person
+    is_single = len(names) == 1 and not GROUP_ID.fullmatch(names[0])
     if feedback_type in (FeedbackType.REJECT, FeedbackType.MODIFY) and not request.why.strip():
-        question = f"Why should this {request.target_type} be {feedback_type.past_tense.lower()}?"
+        plural = "patches" if request.target_type == "patch" else "claims"
+        what = f"this {request.target_type}" if is_single else f"these {plural}"
+        question = f"Why should {what} be {feedback_type.past_tense.lower()}?"
         raise InputNeeded(question, "Give the reason with --why.", field="why")
-    event = FeedbackEvent(
-        event_id=f"fb_{secrets.token_hex(8)}",
+    # Each target gets a copy with its own ids.
+    said = FeedbackEvent(
+        event_id="",
         request_id=request.request_id,
         feedback_type=feedback_type,
         target_type=request.target_type,
-        target_id=request.id,
+        target_id="",
         reason=request.why.strip(),
         correction=request.correction,
         timestamp=timestamp(),
-        user_id=user_id(session.workspace) if session.caller.is_person else f"agent:{session.caller}",
+        user_id=user_id(session.workspace) if is_person else f"agent:{session.caller}",
     )
+    # An agent may propose a verdict on a claim of another snapshot, which would not be found in this one.
+    if request.target_type == "patch" or (is_single and not is_person):
+        store = decide_on_patches if is_person else propose
+        return store(session.workspace, names, said, session.secrets.masker_for_storing())
+    try:
+        selection = select(session.checker, names, reporter)
+        result = _record_on_claims(session, list(selection.claims.values()), said, reporter)
+    except ClaimantError as error:
+        error.message += "" if is_single else " Nothing was recorded."
+        raise
+    return result.model_copy(update={"summary": f"{result.summary} {selection.note}".strip()})
+
+
+def _record_on_claims(
+    session: Session, claims: list[tuple[Judgement, Claim]], said: FeedbackEvent, reporter: Reporter
+) -> FeedbackResult:
     if not session.caller.is_person:
-        return propose(session.workspace, event, session.secrets.masker_for_storing())
-    if request.target_type == "patch":
-        return decide_on_patch(session.workspace, event, session.secrets.masker_for_storing())
-    judgement, claim = session.checker.find(request.id, reporter)
-    if session.caller is FrontEnd.LSP and event.request_id is None:
-        # The editor's runs are stored only once something refers to them.
-        run = Run(
-            session.history, "check", {"mode": judgement.inputs.options.mode.value, "on_save": True}, reporter
-        )
-        if record_check(run, judgement, session.secrets.masking(), {}).replay_ref:
-            event = event.model_copy(update={"request_id": run.request_id})
-    return decide_on_claim(
-        session.claim_store, judgement, claim, event, masker_of(session.secrets, judgement, claim)
-    )
+        masker = session.secrets.masker_for_storing()
+        return propose(session.workspace, [claim.id for _, claim in claims], said, masker)
+    if session.caller is FrontEnd.LSP and said.request_id is None:
+        said = said.model_copy(update={"request_id": _logged(session, claims[0][0], reporter)})
+    return decide_on_claims(session.claim_store, session.secrets, claims, said)
+
+
+def _logged(session: Session, judgement: Judgement, reporter: Reporter) -> str | None:
+    """The editor's runs are stored only once something refers to them."""
+    spec = {"mode": judgement.inputs.options.mode.value, "on_save": True}
+    run = Run(session.history, "check", spec, reporter)
+    return run.request_id if record_check(run, judgement, session.secrets.masking(), {}).replay_ref else None

@@ -11,6 +11,7 @@ from lsprotocol import types
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.session import Session
 from tests.claims.claimants.models import stand_in
+from tests.claims.samples import HEADER, SHARING, UNSAFE
 from tests.client import Client
 from tests.frontends.lsp.editor import INJECTION, STORE, lines
 
@@ -199,3 +200,21 @@ async def test_the_review_action_shows_a_models_finding(plugin, project, model):
     await plugin.run((await plugin.actions("pay.py", lines(1)))["Review this file with a model"])
     await plugin.settle()
     assert "Short" in plugin.diagnostics("pay.py")[0].message
+
+
+async def test_claims_with_one_cause_are_listed_together_and_judged_together(plugin, project):
+    await plugin.enter(project.write({"app.py": HEADER + SHARING + UNSAFE}).root)
+    plugin.open("app.py")
+    await plugin.settle()
+    (listing,) = (await plugin.request("claimant/claims", {"wait": True}))["workspaces"]
+    line_of = {claim["id"]: claim["location"]["start_line"] for claim in listing["claims"]}
+    assert [line_of[name] for name in listing["order"]] == [15, 14, 16, 24]
+    assert [group["claim_ids"] for group in listing["groups"]] == [listing["order"][:3]]
+    assert "shared with 2 other claims" in await plugin.hover("app.py", 14)
+    assert not any("cause" in title for title in await plugin.actions("app.py", lines(24)))
+
+    actions = await plugin.actions("app.py", lines(14))
+    await plugin.run(actions["Reject all 3 claims with this cause…"], "Only staff reach this")
+    await plugin.settle()
+    assert plugin.codes("app.py") == ["sql_injection"]
+    assert plugin.messages == ["Rejected 3 claims. Each is set aside until the code on its paths changes."]

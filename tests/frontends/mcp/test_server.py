@@ -16,6 +16,7 @@ from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.frontends.mcp import pages
 from lsp_server.frontends.mcp.server import serve
 from tests.agents.specs.shop import COMMAND_INJECTION, UNSAFE_CALL, analyze, rename
+from tests.claims.samples import HEADER, SHARING
 from tests.frontends.http.served import CLAIMANT
 
 
@@ -143,6 +144,17 @@ async def test_a_long_result_comes_in_pages_without_running_again(shop):
     assert len({claim["id"] for page in read for claim in page["claims"] if claim["evidences"]}) == 51
     assert all(len(pages.as_text(page)) < pages.PAGE_CHARACTERS * 1.05 for page in read)
     assert "null" not in pages.as_text(read)
+
+
+async def test_claims_come_worst_first_and_name_their_group(project):
+    async with connected(project.write({"app.py": HEADER + SHARING})) as client:
+        checked = await call(client, "check")
+        (group,) = checked["groups"]
+        proposed = await call(client, "feedback_record", feedback_type="defer", target={"id": group["id"]})
+
+    listed = [(claim["location"]["start_line"], claim["group_id"]) for claim in checked["claims"]]
+    assert listed == [(15, group["id"]), (14, group["id"]), (16, group["id"])]
+    assert [event["target_id"] for event in proposed["events"]] == group["claim_ids"]
 
 
 def test_long_texts_and_nested_lists_are_paged_too_and_old_results_forgotten():

@@ -1,15 +1,26 @@
-import { fileName } from "../words";
+import { window } from "vscode";
+import { fileName, inert, oneLine } from "../words";
 import type { Commands, Kit } from "./kit";
-import { activeFile, choose, OWN, selection } from "./targets";
+import { activeFile, choose, given, OWN, selection } from "./targets";
 
 const SEVERITIES = ["critical", "high", "medium", "low", "info"];
+const GROUP_VERDICTS = [
+  { label: "Accept all", verb: "accept" },
+  { label: "Reject all…", verb: "reject" },
+  { label: "Change the severity of all…", verb: "modify" },
+  { label: "Defer all", verb: "defer" },
+];
 
 export function claimCommands({ operations, targets }: Kit): Commands {
+  async function judge(verb: string, root: string, id: string | string[]): Promise<void> {
+    const question = `${Array.isArray(id) ? "Their" : "Its"} severity should be`;
+    const severity = verb === "modify" ? await choose(question, SEVERITIES) : undefined;
+    await operations.run(`feedback.${verb}`, { root, id, severity, announce: true });
+  }
   const verdict = (verb: string): Commands[string] => {
     return async (subject) => {
       const { root, claim } = await targets.claim(subject);
-      const severity = verb === "modify" ? await choose("Its severity should be", SEVERITIES) : undefined;
-      await operations.run(`feedback.${verb}`, { root, id: claim.id, severity, announce: true });
+      await judge(verb, root, claim.id);
     };
   };
   return {
@@ -17,6 +28,14 @@ export function claimCommands({ operations, targets }: Kit): Commands {
     reject: verdict("reject"),
     modify: verdict("modify"),
     defer: verdict("defer"),
+
+    async judgeGroup(subject) {
+      const { root, group } = await targets.group(subject);
+      const question = inert(`${group.claim_ids.length} claims with one cause: ${oneLine(group.message)}`);
+      const chosen = given(await window.showQuickPick(GROUP_VERDICTS, { placeHolder: question }));
+      // The claims are named one by one, so that one that has joined since is not judged.
+      await judge(chosen.verb, root, group.claim_ids);
+    },
 
     async pinClaim(subject) {
       const { root, claim } = await targets.claim(subject);

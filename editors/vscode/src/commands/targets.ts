@@ -5,7 +5,7 @@ import { currentPins, type Knowledge } from "../knowledge";
 import { say } from "../messages";
 import { SCHEME } from "../pages";
 import { activeWorkspace, atCursor, fileInFront, isPlaced, isSameFile, selectionIn } from "../places";
-import type { Arguments, Claim, Pin } from "../protocol";
+import type { Arguments, Claim, Group, Pin } from "../protocol";
 import type { Subject } from "../views/tree";
 import { fileName, inert, isPutAway, isRejected, oneLine, placeOf, reasonOf } from "../words";
 
@@ -116,6 +116,21 @@ export class Targets {
     );
     const only = near.length === 1 ? near[0] : undefined;
     return { root, pin: only ?? (await pickPin("Which pin?", near.length ? near : pins)) };
+  }
+
+  async group(subject: Subject): Promise<{ root: string; group: Group }> {
+    if (subject.root && subject.group) {
+      return { root: subject.root, group: subject.group };
+    }
+    const groupOf = ({ id }: Claim, root?: string) =>
+      this.knowledge.claims
+        .filter((workspace) => !root || workspace.root === root)
+        .flatMap(({ groups }) => groups)
+        .find((group) => group.claim_ids.includes(id));
+    const none = "No claims share a cause.";
+    const includes = (claim: Claim) => Boolean(groupOf(claim));
+    const { root, claim } = await this.claim(subject, { includes, isLikely: () => true, none });
+    return { root, group: groupOf(claim, root) ?? lacking(none) };
   }
 
   /** Nothing is taken unasked unless it is the only claim at the cursor. */

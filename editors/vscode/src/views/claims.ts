@@ -1,8 +1,8 @@
-/** The Claims view: standing claims by file with their paths, then the suppressed ones with their reasons. */
+/** The Claims view: standing claims by cause or by file, then the suppressed ones with their reasons. */
 import { type Disposable, ThemeIcon, Uri, window } from "vscode";
-import type { Knowledge } from "../knowledge";
+import { groupsByClaim, type Knowledge } from "../knowledge";
 import { opening } from "../places";
-import type { Claim, Gap, Step, WorkspaceClaims } from "../protocol";
+import type { Claim, Gap, Group, Step, WorkspaceClaims } from "../protocol";
 import { counted, fileName, isRejected, oneLine } from "../words";
 import { icon, type Row, Tree } from "./tree";
 
@@ -36,19 +36,29 @@ function messageOf({ root, indexing, summary, unknowns }: WorkspaceClaims, isOne
   );
 }
 
-function rowsOf({ root, claims, gaps, problems }: WorkspaceClaims, closed: boolean): Row[] {
-  const files = new Map<string, Row>();
+/** A group or a file takes the place of its worst claim. */
+function standingRows({ root, claims, groups }: WorkspaceClaims, closed: boolean): Row[] {
+  const groupOf = groupsByClaim(groups);
+  const parents = new Map<string, Row>();
   for (const claim of claims.filter((one) => !one.suppressed)) {
-    const file = files.get(claim.uri) ?? fileRow(claim);
-    files.set(claim.uri, file);
-    file.children?.push(standingRow(root, claim, closed));
+    const group = groupOf.get(claim.id);
+    const key = group?.id ?? claim.uri;
+    const parent = parents.get(key) ?? (group ? groupRow(root, group, claim) : fileRow(claim));
+    parents.set(key, parent);
+    const row = standingRow(root, claim, closed || Boolean(group));
+    parent.children?.push(group ? { ...row, description: `${placeOf(claim)} · ${row.description}` } : row);
   }
+  return [...parents.values()];
+}
+
+function rowsOf(workspace: WorkspaceClaims, closed: boolean): Row[] {
+  const { root, claims, gaps, problems } = workspace;
   const suppressed = claims
     .filter((claim) => claim.suppressed)
     .map((claim) => suppressedRow(root, claim, closed));
   const refuted = suppressed.filter((row) => isRefuted(row.claim));
   const others = suppressed.filter((row) => !isRefuted(row.claim));
-  const groups: Row[] = [
+  const sections: Row[] = [
     {
       key: "gaps",
       label: "Not analysed",
@@ -71,13 +81,15 @@ function rowsOf({ root, claims, gaps, problems }: WorkspaceClaims, closed: boole
       closed: true,
     },
   ];
-  const filled = groups.filter((group) => group.children?.length);
+  const filled = sections.filter((section) => section.children?.length);
   return [
     ...problems.map((problem) => note("warning", problem)),
-    ...files.values(),
-    ...filled.map((group) => ({ ...group, description: `${group.children?.length}` })),
+    ...standingRows(workspace, closed),
+    ...filled.map((section) => ({ ...section, description: `${section.children?.length}` })),
   ];
 }
+
+const placeOf = ({ location }: Claim) => `${fileName(location.file_path)}:${location.start_line}`;
 
 const isRefuted = (claim?: Claim) => claim?.suppression_reason?.startsWith("Refuted");
 
@@ -91,6 +103,22 @@ function fileRow({ uri, location: { file_path } }: Claim): Row {
     resourceUri: Uri.parse(uri),
     iconPath: ThemeIcon.File,
     children: [],
+  };
+}
+
+function groupRow(root: string, group: Group, worst: Claim): Row {
+  const count = counted(group.claim_ids.length, "claim");
+  return {
+    key: group.id,
+    label: `${count}: ${oneLine(group.message)}`,
+    tooltip: `${count} with one cause: ${group.message}\n${group.location.file_path}:${group.location.start_line}`,
+    iconPath: BASIS_ICONS[worst.confidence_basis],
+    command: opening(group),
+    contextValue: "group",
+    children: [],
+    closed: group.claim_ids.length > FEW_CLAIMS,
+    root,
+    group,
   };
 }
 
@@ -144,7 +172,7 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
   const assumptions = isRefuted(claim) ? claim.proof_obligation.assumptions : [];
   return {
     key: claim.id,
-    label: `${fileName(claim.location.file_path)}:${claim.location.start_line}`,
+    label: placeOf(claim),
     description: `${claim.claimants.join(", ")} · ${claim.type}`,
     resourceUri: Uri.parse(claim.uri),
     iconPath: ThemeIcon.File,

@@ -9,7 +9,7 @@ import {
   TreeItemCollapsibleState,
   type Uri,
 } from "vscode";
-import type { Claim, Pin, Workspace } from "../protocol";
+import type { Claim, Group, Pin, Workspace } from "../protocol";
 import { fileName } from "../words";
 
 /** What a command is about, when a row, a page or a notification names it. */
@@ -18,6 +18,7 @@ export interface Subject {
   /** The document whose button was pressed, which need not be the active one. */
   file?: Uri;
   claim?: Claim;
+  group?: Group;
   pin?: Pin;
   flow?: string | null;
 }

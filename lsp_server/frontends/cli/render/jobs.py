@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from lsp_server.claims.triage import in_order
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.specs import claim_row, show_escalation, show_execution
 
@@ -36,7 +37,7 @@ def show_campaign(result: "CampaignResult", request: object, out: Output) -> Non
             out.line(name, "  ", _worded(outcome.error))
         if envelope := outcome.result:
             out.line(name, "  ", envelope.summary, "  ", styled(envelope.request_id, "dim"))
-            out.table([claim_row(claim) for claim in envelope.claims if not claim.suppressed], indent=2)
+            out.table([claim_row(claim) for claim in in_order(envelope) if not claim.suppressed], indent=2)
             if envelope.escalation:
                 show_escalation(envelope.escalation, out)
     out.line()

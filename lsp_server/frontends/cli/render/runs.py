@@ -7,7 +7,7 @@ from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.specs import show_escalation
 
 if TYPE_CHECKING:
-    from lsp_server.contracts.claims import Evidence, Location
+    from lsp_server.contracts.claims import ClaimGroup, Evidence, Location
     from lsp_server.history.explanation import ExplainedClaim, ExplainedRun, Explanation
     from lsp_server.history.replay import Replay
 
@@ -31,10 +31,11 @@ def step_rows(steps: "list[Evidence]", out: Output) -> list[list[Cell]]:
 def show_explanation(result: "Explanation", request: object, out: Output) -> None:
     if result.request:
         _show_run(result.request, result.summary, out)
+    group_of = {claim_id: group for group in result.groups for claim_id in group.claim_ids}
     for number, explained in enumerate(result.claims):
         if number or result.request:
             out.line()
-        _show_claim(explained, out)
+        _show_claim(explained, group_of.get(explained.claim.id), out)
 
 
 def _show_run(run: "ExplainedRun", summary: str, out: Output) -> None:
@@ -50,12 +51,15 @@ def _show_run(run: "ExplainedRun", summary: str, out: Output) -> None:
         show_escalation(run.escalation, out)
 
 
-def _show_claim(explained: "ExplainedClaim", out: Output) -> None:
+def _show_claim(explained: "ExplainedClaim", group: "ClaimGroup | None", out: Output) -> None:
     claim = explained.claim
     title = styled(f"{claim.severity} {claim.type}", "bold")
     out.line(title, f" at {place_of(claim.location, out)}  ", styled(claim.id, "dim"))
     out.line(claim.message)
     _show_list("Verdict", [explained.verdict, f"Claimed by {', '.join(claim.claimants)}."], out)
+    if group:
+        shared = f"Shared by the {len(group.claim_ids):,} claims of {group.id}."
+        _show_list("Cause", [f"{group.message}, at {place_of(group.location, out)}", shared], out)
     for number, steps in enumerate(explained.paths, 1):
         out.line(
             styled(f"Path {number} of {len(explained.paths)}" if explained.paths[1:] else "Path", "bold")

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from lsp_server.claims.triage import in_order
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.claims import show_envelope
-from lsp_server.frontends.cli.render.claims.text import NOT_CODE
+from lsp_server.frontends.cli.render.claims.claim import NOT_CODE
 
 if TYPE_CHECKING:
     from lsp_server.agents.specs.planning import Plan
@@ -42,7 +43,7 @@ def show_execution(result: "ResultEnvelope", request: object, out: Output) -> No
             for line in evidence.content.rstrip("\n").split("\n"):
                 out.line(styled(line, _DIFF_STYLES.get(line[:1], "") if evidence.kind == "diff" else "dim"))
             out.line()
-    if old := [claim for claim in result.claims if claim.new is False and not claim.suppressed]:
+    if old := [claim for claim in in_order(result) if claim.new is False and not claim.suppressed]:
         out.line(styled("Already in the parent snapshot", "bold"))
         out.table(map(claim_row, old), indent=2)
         out.line()

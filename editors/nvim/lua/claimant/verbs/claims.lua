@@ -42,12 +42,22 @@ local function is_own(claim)
 end
 local OWN = { includes = is_own, is_likely = is_own, none = 'Nobody has added a claim of their own.' }
 
+local function worst_first(workspace)
+  local by_id = {}
+  for _, claim in ipairs(workspace.claims) do
+    by_id[claim.id] = claim
+  end
+  return vim.tbl_map(function(id)
+    return by_id[id]
+  end, workspace.order)
+end
+
 --- Those of the workspace being worked in, unless the buffer is code from elsewhere with claims to show.
 local function with_claims(call, matches, on_claims)
   local function view(open, on_workspace)
     open(call.buf, function(session)
       session:view('claims', function(workspace)
-        on_workspace(session, vim.tbl_filter(matches, workspace.claims), workspace)
+        on_workspace(session, vim.tbl_filter(matches, worst_first(workspace)), workspace)
       end)
     end)
   end
@@ -65,7 +75,7 @@ end
 
 --- Nothing is taken unasked unless it is the only claim at the cursor.
 local function with_claim(call, kind, on_claim)
-  with_claims(call, kind.includes, function(session, claims)
+  with_claims(call, kind.includes, function(session, claims, workspace)
     local is_here, likely = places.under_cursor(call), vim.tbl_filter(kind.is_likely, claims)
     local near = vim.tbl_filter(is_here, claims)
     if #near == 0 and kind.by_path then
@@ -76,22 +86,42 @@ local function with_claim(call, kind, on_claim)
     if #near + #likely == 0 then
       return ui.say(kind.none)
     elseif #near == 1 and kind.is_likely(near[1]) then
-      return on_claim(session, near[1])
+      return on_claim(session, near[1], workspace)
     end
     ui.pick('Which claim?', #near > 0 and near or likely, function(claim)
       local at = claim.location
       return ('%s:%d:%d %s'):format(at.file_path, at.start_line, at.start_col + 1, headline(claim))
     end, function(claim)
-      on_claim(session, claim)
+      on_claim(session, claim, workspace)
     end)
   end)
 end
 
+local function groups_by_claim(workspace)
+  local groups = {}
+  for _, group in ipairs(workspace.groups) do
+    for _, id in ipairs(group.claim_ids) do
+      groups[id] = group
+    end
+  end
+  return groups
+end
+
 local function list(call, title, matches)
   with_claims(call, matches, function(session, claims, workspace)
-    local entries = vim.tbl_map(function(claim)
-      return places.entry(session.client, claim, headline(claim))
-    end, claims)
+    local entries, groups = {}, groups_by_claim(workspace)
+    for _, claim in ipairs(claims) do
+      local group, text = groups[claim.id], headline(claim)
+      if group then
+        local number, count = vim.fn.index(group.claim_ids, claim.id) + 1, #group.claim_ids
+        if number == 1 then
+          local cause = ('%d claims with one cause: %s'):format(count, group.message)
+          entries[#entries + 1] = places.entry(session.client, group, cause)
+        end
+        text = ('[%d/%d] %s'):format(number, count, text)
+      end
+      entries[#entries + 1] = places.entry(session.client, claim, text)
+    end
     for _, gap in ipairs(workspace.gaps or {}) do
       entries[#entries + 1] = places.entry(session.client, gap, 'Not analysed: ' .. gap.reason)
     end
@@ -144,18 +174,26 @@ function M.pin_claim(call)
   end)
 end
 
+--- With a bang, every claim with its cause. They are named one by one, so that no newcomer is judged.
+local function with_ids(call, on_ids)
+  with_claim(call, JUDGEABLE, function(session, claim, workspace)
+    local group = call.bang and groups_by_claim(workspace)[claim.id]
+    on_ids(session, group and group.claim_ids or { claim.id })
+  end)
+end
+
 for _, verdict in ipairs({ 'accept', 'reject', 'defer' }) do
   M[verdict] = function(call)
-    with_claim(call, JUDGEABLE, function(session, claim)
-      session:run('feedback.' .. verdict, { id = claim.id, why = reason(call), announce = true })
+    with_ids(call, function(session, ids)
+      session:run('feedback.' .. verdict, { id = ids, why = reason(call), announce = true })
     end)
   end
 end
 
 function M.modify(call)
-  with_claim(call, JUDGEABLE, function(session, claim)
-    ui.pick('Its severity should be', SEVERITIES, tostring, function(severity)
-      session:run('feedback.modify', { id = claim.id, severity = severity, why = reason(call), announce = true })
+  with_ids(call, function(session, ids)
+    ui.pick((#ids > 1 and 'Their' or 'Its') .. ' severity should be', SEVERITIES, tostring, function(severity)
+      session:run('feedback.modify', { id = ids, severity = severity, why = reason(call), announce = true })
     end)
   end)
 end

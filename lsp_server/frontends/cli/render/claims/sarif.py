@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_server import VERSION
-from lsp_server.contracts.claims import Claim, Evidence, Location
+from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence, Location
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.engine.api import Options, templates
-from lsp_server.frontends.cli.render.claims.text import evidences_by_claim, paths_in
+from lsp_server.frontends.cli.render.claims.claim import evidences_by_claim, paths_in
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "note"}
@@ -27,6 +27,7 @@ def as_sarif(envelope: ResultEnvelope, *, show_suppressed: bool, folder: str = "
         by_rule[_rule_id(claim, usual)].append(claim)
     indices = {rule_id: index for index, rule_id in enumerate(sorted(by_rule))}
     evidences = evidences_by_claim(envelope.evidences)
+    group_of = {claim_id: group for group in envelope.groups for claim_id in group.claim_ids}
     failures = envelope.metrics.get("failures", [])
     unknowns = envelope.conclusion.unknowns if envelope.conclusion else []
     notifications = [
@@ -35,7 +36,7 @@ def as_sarif(envelope: ResultEnvelope, *, show_suppressed: bool, folder: str = "
     rules = [_rule(rule_id, by_rule[rule_id]) for rule_id in indices]
     results = [
         {"ruleId": (rule_id := _rule_id(claim, usual)), "ruleIndex": indices[rule_id]}
-        | _result(claim, evidences[claim.id], folder)
+        | _result(claim, evidences[claim.id], group_of.get(claim.id), folder)
         for claim in claims
     ]
     run = {
@@ -100,7 +101,9 @@ def _rule(rule_id: str, claims: Sequence[Claim]) -> dict[str, Any]:
     }
 
 
-def _result(claim: Claim, evidences: Sequence[Evidence], folder: str) -> dict[str, Any]:
+def _result(
+    claim: Claim, evidences: Sequence[Evidence], group: ClaimGroup | None, folder: str
+) -> dict[str, Any]:
     place = claim.location
     code = next((each.content for each in evidences if each.location == place), "")
     result: dict[str, Any] = {
@@ -124,6 +127,12 @@ def _result(claim: Claim, evidences: Sequence[Evidence], folder: str) -> dict[st
         result["codeFlows"] = [
             {"threadFlows": [{"locations": [_step(step, folder) for step in path]}]} for path in paths
         ]
+    if group:
+        cause = f"The cause of {len(group.claim_ids):,} claims: {group.message}"
+        result["relatedLocations"] = [
+            {"id": 1, "message": _message(cause)} | _location(group.location, "", folder)
+        ]
+        result["properties"]["group"] = group.id
     if claim.suppression_reason:
         result["suppressions"] = [
             {"kind": "external", "status": "accepted", "justification": claim.suppression_reason}
