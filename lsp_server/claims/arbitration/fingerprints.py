@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from lsp_server.claims.arbitration.canonical import CanonicalOutline, canonical_outline, outward_form
 from lsp_server.claims.arbitration.definitions import Definition, definitions_named
@@ -77,10 +77,30 @@ class Fingerprints:
         return [self._digest([step.span for step in path], entrant) for path in entrant.paths]
 
     def definition_digests(self, entrant: Entrant) -> list[str]:
+        """Kept until a file that they read changes, since every save asks for those of every verdict."""
         spans = [entrant.subject.span, *(step.span for path in entrant.paths for step in path)]
+        home = self.sources(spans[0].file_path)
+        known, key = _known_definitions(home) if home else {}, (entrant.key.type, spans[0])
+        read: dict[str, str | None] = {}
+
+        @cache
+        def masked(path: str) -> SourceFile | None:
+            source = self._masked_python(path, entrant)
+            read[path] = source.digest if source else None
+            return source
+
+        if (earlier := known.get(key)) and earlier.spans == spans:
+            for path in earlier.read:
+                masked(path)
+            if read == earlier.read:
+                return earlier.digests
+        known[key] = result = _Definitions(spans, read, self._definition_digests(spans, masked))
+        return result.digests
+
+    def _definition_digests(self, spans: Sequence[Span], masked: Sources) -> list[str]:
         grounds, on_paths = [], set()
         for path in lines_by_file(spans):
-            if (real := self.sources(path)) and (source := self._masked_python(path, entrant)):
+            if (source := masked(path)) and (real := self.sources(path)):
                 places = [_place(span, real, source) for span in spans if span.file_path == path]
                 by_function = grounds_by_function(_outline(source).outline, _steps(source, places))
                 grounds += [(path, each) for statements in by_function.values() for each in statements]
@@ -88,7 +108,7 @@ class Fingerprints:
 
         @cache
         def outline(path: str) -> Outline | None:
-            source = self._masked_python(path, entrant)
+            source = masked(path)
             return _outline(source).outline if source else None
 
         return [short_digest(text) for text in definitions_named(grounds, outline, on_paths)]
@@ -138,6 +158,19 @@ class Fingerprints:
                 text = "\n".join(source.lines[line - 1] for line in lines if 0 < line <= len(source.lines))
                 parts.append(outward_form(text, is_python=False))
         return short_digest(*sorted(parts))
+
+
+class _Definitions(NamedTuple):
+    spans: list[Span]
+    read: dict[str, str | None]
+    """The digest of each masked file that was looked for, or None if it was absent."""
+    digests: list[str]
+
+
+@per_file
+def _known_definitions(source: SourceFile) -> dict[tuple[str, Span], _Definitions]:
+    """By the type and the sink of each claim in this file."""
+    return {}
 
 
 _Place = tuple[tuple[int, int], tuple[int, int]]
