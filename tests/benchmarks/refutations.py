@@ -2,10 +2,15 @@
 
 usage: python -m tests.benchmarks.refutations owasp CHECKOUT
        python -m tests.benchmarks.refutations realvuln LABELS CHECKOUTS
+       python -m tests.benchmarks.refutations production CHECKOUTS
 
 CHECKOUT is OWASP's BenchmarkPython. LABELS holds RealVuln's `<application>/ground-truth.json`, and
 CHECKOUTS each application under the same name. The code is read as text and never run. Exits with
 1 if a finding on a labelled vulnerability is refuted, and lists each, since a label can be wrong too.
+
+For `production`, CHECKOUTS holds each repository of `linter_labels.tsv` under its last name, at that commit.
+The labels are model-labelled. A finding is `true` if a user of the application, in any role, or a service
+that the operator has no reason to trust can shape the value in the way that the rule warns of, even by design.
 """
 
 import argparse
@@ -22,14 +27,16 @@ from lsp_server.claims.summary import fate
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.engine.facts import Options
 from lsp_server.engine.models.catalogue import templates
+from lsp_server.workspace.roles import is_test_file
 from tests.client import Client
 
 TOOLS = ("ruff", "bandit")
 LINE_TOLERANCE = 10
+LINTER_LABELS = Path(__file__).with_name("linter_labels.tsv")
 
 
 def judged(root):
-    client = Client.at(root, FrontEnd.PYTHON)
+    client = Client.at(root.resolve(), FrontEnd.PYTHON)
     envelope = client.run("check", {"with": list(TOOLS), "no_repo_suppressions": True})
     if failures := envelope.metrics["failures"]:
         sys.exit("\n".join(failures))
@@ -45,14 +52,26 @@ def described(claim, prefix=""):
     return f"{prefix}{place.file_path}:{place.start_line} {claim.claimants[0]} {claim.suppression_reason}"
 
 
+def injection_types():
+    return {template.id for template in templates(Options()) if template.follows_input}
+
+
+def print_shares(counts):
+    """`counts` has, for each row, how many findings are real or not, and refuted or not."""
+    print(f"{'':24}{'real':>6}{'refuted':>9}{'false':>8}{'refuted':>9}")
+    for row, n in sorted(counts.items()):
+        real, false = n[True, True] + n[True, False], n[False, True] + n[False, False]
+        share = f"{n[False, True] / false:7.1%}" if false else ""
+        print(f"{row.lstrip('~'):24}{real:6}{n[True, True]:9}{false:8}{n[False, True]:9}{share}")
+
+
 def owasp(checkout):
     """A finding is on a vulnerability if its case is labelled one of its type, and false if labelled safe."""
     sheet = sorted(checkout.glob("expectedresults-*.csv"))[-1].read_text(encoding="utf-8").splitlines()
     cases = {
         row[0]: (row[2] == "true", type_for("", int(row[3]))) for row in csv.reader(sheet) if row[0][0] != "#"
     }
-    injections = {template.id for template in templates(Options()) if template.follows_input}
-    counts, wrong = defaultdict(Counter), []
+    injections, counts, wrong = injection_types(), defaultdict(Counter), []
     for claim in of_tools(judged(checkout)):
         is_real, labelled_type = cases.get(Path(claim.location.file_path).stem, (False, None))
         if claim.type != labelled_type or (not is_real and claim.type not in injections):
@@ -62,11 +81,29 @@ def owasp(checkout):
             counts[row][is_real, is_refuted] += 1
         if is_real and is_refuted:
             wrong.append(described(claim))
-    print(f"{'':24}{'real':>6}{'refuted':>9}{'false':>8}{'refuted':>9}")
-    for row, n in sorted(counts.items()):
-        real, false = n[True, True] + n[True, False], n[False, True] + n[False, False]
-        share = f"{n[False, True] / false:7.1%}" if false else ""
-        print(f"{row.lstrip('~'):24}{real:6}{n[True, True]:9}{false:8}{n[False, True]:9}{share}")
+    print_shares(counts)
+    return wrong
+
+
+def production(checkouts):
+    """Counts each finding of a rule that `policy/tool_rules.toml` maps to a type which follows input."""
+    labels = defaultdict(dict)
+    for row in csv.DictReader(LINTER_LABELS.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        labels[row["repository"].partition("/")[2]][row["file"], int(row["line"])] = row["label"] == "true"
+    injections, counts, wrong = injection_types(), defaultdict(Counter), []
+    for name, is_real_at in labels.items():
+        claims = [claim for claim in of_tools(judged(checkouts / name)) if claim.type in injections]
+        places = [(claim.location.file_path, claim.location.start_line) for claim in claims]
+        if unmatched := set(places) ^ is_real_at.keys():
+            sys.exit(f"The findings and the labels of {name} differ at {sorted(unmatched)}.")
+        for claim, place in zip(claims, places, strict=True):
+            is_real, is_refuted = is_real_at[place], fate(claim) == "refuted"
+            code = "~~in tests" if is_test_file(place[0]) else "~~outside tests"
+            for row in (claim.type, f"~{name}", code, "~~~all"):
+                counts[row][is_real, is_refuted] += 1
+            if is_real and is_refuted:
+                wrong.append(described(claim, f"{name}/"))
+    print_shares(counts)
     return wrong
 
 
@@ -100,15 +137,16 @@ def realvuln(labels, checkouts):
 
 
 def main():
+    labelled_sets = {"owasp": owasp, "realvuln": realvuln, "production": production}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("labelled_set", choices=["owasp", "realvuln"])
+    parser.add_argument("labelled_set", choices=list(labelled_sets))
     parser.add_argument("folders", nargs="+", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["CLAIMANT_HOME"] = home
-        wrong = {"owasp": owasp, "realvuln": realvuln}[arguments.labelled_set](*arguments.folders)
+        wrong = labelled_sets[arguments.labelled_set](*arguments.folders)
     print(f"{len(wrong)} findings on labelled vulnerabilities were refuted", *wrong, sep="\n")
     return bool(wrong)
 
