@@ -10,7 +10,7 @@ MAX_SCRIPT_BYTES = 256 * 1024
 
 _HOLDS_NO_PYTHON = re.compile(
     r"(^|/)\.[^/]*$|\.("
-    r"md|rst|txt|adoc|tex|pdf|po|pot|mo|toml|ini|conf|lock|env|pem|key|crt|xml|csv|tsv|sql|log|jsonl|ya?ml|json"
+    r"mdx?|rst|txt|adoc|tex|pdf|po|pot|mo|toml|ini|conf|lock|env|pem|key|crt|xml|csv|tsv|sql|log|jsonl|ya?ml|json"
     r"|html?|xhtml|jinja2?|j2|[sl]?[ace]ss|map|[cm]?[jt]sx?|vue|svelte|proto|graphql|pyi|pyc|pyw?|wsgi"
     r"|c|cc|cpp|h|cs|go|java|kt|lua|php|rb|rs|scala|swift|dart"
     r"|png|jpe?g|gif|svg|ico|webp|woff2?|ttf|otf|eot|mp[34]|wav|zip|gz|tar|whl|so|db|sqlite3?|parquet|npy|pkl"
