@@ -102,6 +102,17 @@ class Subject:
     ordinal: int
 
 
+class SafeValue(NamedTuple):
+    """A part of a text that a proof covers."""
+
+    span: Span
+    name: str
+    """Of the variable that holds it, if one does."""
+    description: str
+    literals: tuple[object, ...] = ()
+    """All that it can be, if it is a constant. These may be secrets."""
+
+
 @dataclass(frozen=True)
 class Examination:
     """What the engine can say about a place where someone else claims a fault."""
@@ -113,3 +124,4 @@ class Examination:
     assumptions: tuple[str, ...] = ()
     obstacle: str = ""
     """What stands in the way of a proof, where there is none."""
+    values: tuple[SafeValue, ...] = ()

@@ -8,9 +8,9 @@ CHECKOUT is OWASP's BenchmarkPython. LABELS holds RealVuln's `<application>/grou
 CHECKOUTS each application under the same name. The code is read as text and never run. Exits with
 1 if a finding on a labelled vulnerability is refuted, and lists each, since a label can be wrong too.
 
-For `production`, CHECKOUTS holds each repository of `linter_labels.tsv` under its last name, at that commit.
-The labels are model-labelled. A finding is `true` if a user of the application, in any role, or a service
-that the operator has no reason to trust can shape the value in the way that the rule warns of, even by design.
+For `production`, CHECKOUTS holds each repository of `linter_labels.tsv`, under its last name.
+The labels are model-labelled. A finding is `true` if a user of the application, in any role, or a remote
+service whose content is not its developers' can shape the value as the rule warns, even by design.
 """
 
 import argparse

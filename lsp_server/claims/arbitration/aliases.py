@@ -34,9 +34,10 @@ def add_aliases(entrants: Sequence[Entrant], examine: Examine) -> None:
         if claim_type == candidate.claimant:
             continue
         sinks = examine(claim_type, reported.span).sinks if candidate.is_placed else ()
-        joined = sinks[0] if len(sinks) == 1 else reported
-        if joined != entrant.subject:
-            entrant.old_aliases += (_alias(entrant, claim_type, joined),)
+        # The release may not have known a sink that is known now.
+        for subject in dict.fromkeys((sinks[0] if len(sinks) == 1 else reported, reported)):
+            if subject != entrant.subject:
+                entrant.old_aliases += (_alias(entrant, claim_type, subject),)
         if entrant.duplicate and len(sinks) != 1 and candidate.subject != entrant.subject:
             entrant.aliases += (_alias(entrant, claim_type, candidate.subject),)
 

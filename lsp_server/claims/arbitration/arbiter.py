@@ -88,7 +88,7 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
             if entrant.void is None and entrant.candidate.claim.type not in facts.wanted_types:
                 entrant.void = "Ignored: its type is not among the templates asked for"
     apply_overrides(entrants, decisions.overrides)
-    join_and_refute(entrants, facts.examine, facts.input_types, sources)
+    join_and_refute(entrants, facts.examine, facts.input_types, secrets)
     pair_duplicates(entrants, sources)
     add_aliases(entrants, facts.examine)
     if facts.subject_at:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -63,6 +63,14 @@ class Secrets(NamedTuple):
             if is_distinctive(value) and (source := sources(path)):
                 claimed[path] += occurrences(source.text, value)
         return cls(sources, {path: tuple(merged(ranges)) for path, ranges in claimed.items() if ranges})
+
+    def with_all_of(self, candidates: Iterable[Candidate]) -> "Secrets":
+        """With each secret that these claims are about, however plain."""
+        claimed = dict(self.claimed)
+        for candidate in candidates:
+            path = candidate.subject.span.file_path
+            claimed[path] = claimed.get(path, ()) + _own(candidate, self.sources)
+        return self._replace(claimed=claimed)
 
     def ranges(self, path: str, candidate: Candidate | None = None) -> Ranges:
         """With the secret that this claim is about, however plain."""

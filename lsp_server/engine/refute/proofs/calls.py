@@ -9,6 +9,7 @@ from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.refute.proofs import contexts
 from lsp_server.engine.refute.proofs.naming import library_name
 from lsp_server.engine.refute.proofs.prover import Prover
+from lsp_server.engine.refute.proofs.rows import allow_lists, is_named_in_full
 from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.refute.proofs.uses import defines_member
 from lsp_server.engine.resolve.code import CALLS
@@ -21,13 +22,18 @@ _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
 
 class Calls:
     def __init__(self, prover: Prover, unit: Unit, body: ir.Function) -> None:
-        self._program, self._path, self._code = prover.program, unit.path, body.instructions
+        self._program, self._unit, self._code = prover.program, unit, body.instructions
         self._kind = prover.program.library.kinds[prover.template.id]
         self._meanings = references(prover.program, unit, body)
 
     def sink(self, index: int) -> Behaviour | None:
         behaviour = self._behaviour(index)
-        return behaviour if behaviour and any(bit == self._kind.bit for _, bit in behaviour.sinks) else None
+        if behaviour and any(bit == self._kind.bit for _, bit in behaviour.sinks):
+            return behaviour
+        is_covered = self._code[index].op in CALLS and is_named_in_full(
+            self._kind.template.id, self._name(index)
+        )
+        return Behaviour(self._name(index)) if is_covered else None
 
     def builds_text(self, index: int) -> bool:
         one = self._code[index]
@@ -39,6 +45,24 @@ class Calls:
         """Whether the sink only wraps its text, as markup or as a response, to which more can be added."""
         row = contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None
         return bool(row and row.context in ("html", "html_fragment", "link"))
+
+    def unmarks(self, index: int, sink: int) -> bool:
+        """Whether it makes a plain string again of what that sink has marked as safe."""
+        call = self._code[index]
+        is_plain = (
+            call.op is Op.METHOD
+            and call.args == (sink,)
+            and call.name in allow_lists().html.unmarking_methods
+        )
+        return is_plain and self._name(sink) == "markupsafe.Markup"
+
+    def text_operands(self, index: int) -> list[tuple[int, int]]:
+        """Of a sink: the call, with the position of each operand that its proof is about."""
+        keys, row = (
+            self._keys(index),
+            contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None,
+        )
+        return [(index, keys.index(key) + 1) for key in (contexts.texts_among(row, keys) if row else ())]
 
     def reads_locals(self) -> bool:
         return any(library_name(meaning) in ("locals", "vars") for meaning in self._meanings.values())
@@ -53,7 +77,10 @@ class Calls:
         assert sink is not None
         if row := contexts.row_for(self._kind, sink):
             given = dict(zip(self._keys(index), run.seen[index][1:], strict=True))
-            yield from contexts.obstacles(self._program, self._path, row, sink, given)
+            yield from contexts.obstacles(self._program, self._unit, row, given)
+            name = sink.name.rpartition(".")[2]
+            if sink.guessed and defines_member(self._program, name, self._unit.path):
+                yield f"the workspace has its own `{name}`, which may do more with its arguments"
         else:
             yield f"no proof covers {sink.name.removeprefix(UNRESOLVED + '.')}()"
 
@@ -70,7 +97,7 @@ class Calls:
         """Whether it prints or logs its arguments, or makes an error of them."""
         call = self._code[index]
         if call.op is Op.METHOD and call.name in _LOGS:
-            return not defines_member(self._program, call.name)
+            return not defines_member(self._program, call.name, self._unit.path)
         is_elsewhere = "file" in call.labels
         return call.op in CALLS and not is_elsewhere and bool(_SHOWS_TEXT.fullmatch(self._name(index)))
 

@@ -8,7 +8,9 @@ from lsp_server.engine.refute.proofs.domain import (
     Contents,
     Exact,
     Known,
+    Made,
     Mapping,
+    OwnPath,
     Scalar,
     Sequence,
     Symbol,
@@ -159,7 +161,7 @@ def _with_entry(contents: Mapping, key: Known, value: Known) -> Mapping:
 
 def _held(frame: Frame, value: Known) -> Known:
     frame.let_escape([value])
-    return value if isinstance(value, Scalar | Symbol | Unknown) else _NESTED
+    return value if isinstance(value, Scalar | Symbol | Unknown | OwnPath | Made) else _NESTED
 
 
 def _sequence(kind: str, values: list[Known]) -> Sequence:

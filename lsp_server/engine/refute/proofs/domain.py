@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import Literal
 
 from lsp_server.engine import ir
@@ -19,6 +19,7 @@ class Hole(StrEnum):
     WORD = "\ue002"  # One or more letters, digits, underscores and hyphens.
     HTML_ESCAPED = "\ue003"
     DIGIT_STRING = "\ue004"  # A string that passed a test. DIGITS is a number.
+    TRANSLATION = "\ue005"  # Of a literal. Only HTML may hold one.
 
 
 HOLES = "".join(Hole)
@@ -94,9 +95,30 @@ class Instance:
     unit: Unit
 
 
+@dataclass(frozen=True)
+class OwnPath:
+    """A place that is fixed by that of a source file, as a path from the workspace's root."""
+
+    path: str
+    form: Literal["string", "object", "file", "content"]
+    """An "object" is pathlib's, and a "file" is open for reading."""
+
+
+class Made(Enum):
+    """A value of which only its maker is known. Each is its description."""
+
+    MARKUP = "markup already"
+    PICKLE = "the result of `pickle.dumps`"
+    TEMPORARY_FILE = "a new temporary file"
+    TEMPORARY_FOLDER = "a new temporary folder"
+    TEMPORARY_PATH = "the path of a new temporary file or folder"
+
+
 Contents = Sequence | Mapping
 Scalar = Exact | Choice | Integer | Text
-Known = Unknown | Scalar | Contents | Box | Symbol | Instance
+Known = Unknown | Scalar | Contents | Box | Symbol | Instance | OwnPath | Made
+Arguments = dict[int | str, Known]
+"""Those of a call, by position or by keyword."""
 
 TOO_MANY = Unknown("the value can be put together in too many ways")
 ESCAPED = Unknown("code out of sight can change the container")

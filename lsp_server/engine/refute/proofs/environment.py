@@ -1,10 +1,14 @@
 """Whether the workspace changes what a child process inherits: environment variables and the folder."""
 
+from fnmatch import fnmatchcase
+
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.refute.proofs.development import is_development_file, sharing_a_process
 from lsp_server.engine.refute.proofs.exposure import Access, exposure_of
 from lsp_server.engine.refute.proofs.naming import python_files_with, spellings, stem_of
+from lsp_server.engine.refute.proofs.rows import allow_lists
 from lsp_server.engine.resolve.imports import resolve_module
 from lsp_server.engine.resolve.program import Program, functions_of, has_errors, path_kind, scope
 from lsp_server.engine.resolve.symbols import Lib, Unit
@@ -16,16 +20,60 @@ _MOVERS = frozenset(("chdir", "fchdir", "chroot", "cd", "pushd", "install_opener
 _SETTERS = frozenset(("putenv", "setenv", "load_dotenv", "read_dotenv", "read_env", "set_key"))
 _READING_METHODS = ("get", "copy", "items", "keys", "values", "pop")
 
+_WRITERS = frozenset(
+    {
+        "write",
+        "writelines",
+        "write_text",
+        "write_bytes",
+        "save",
+        "dump",
+        "extract",
+        "extractall",
+        "urlretrieve",
+    }
+    | {
+        f"shutil.{name}"
+        for name in ("copy", "copy2", "copyfile", "copyfileobj", "copytree", "move", "unpack_archive")
+    }
+)
+
+
+def change_of_environment(program: Program, unit: Unit) -> str:
+    """How the process that runs this function may get another environment. Empty if it cannot."""
+    if not is_development_file(program, unit.path):
+        return _change_in_the_application(program, unit.path)
+    body = functions_of(program, unit.path)[unit.name]
+    # pytest's `tmpdir.chdir()` has no argument.
+    is_changed = _sets_variables(program, unit, body) or _passes_computed(program, unit, _MOVERS)
+    return f"{unit.short_name or unit.path} changes the environment of the process" if is_changed else ""
+
+
+def writing_of_files(program: Program, unit: Unit) -> str:
+    """How the function may write a file that it then runs. Empty if it writes only literals."""
+    writes = _passes_computed(program, unit, _WRITERS)
+    return f"{unit.short_name or unit.path} writes a file that could be run" if writes else ""
+
+
+def _passes_computed(program: Program, unit: Unit, callees: frozenset[str]) -> bool:
+    body = functions_of(program, unit.path)[unit.name]
+    code, names = body.instructions, spellings(program, unit, body)
+    return any(
+        names[one.args[0] if one.op is Op.CALL else index] & callees
+        and any(code[held].op is not Op.CONSTANT for held in one.args[1:])
+        for index, one in enumerate(code)
+        if one.op in (Op.CALL, Op.METHOD)
+    )
+
 
 @remembered(persistent=True)
-def change_of_environment(program: Program, path: str) -> str:
-    """How the process that runs this file may get another environment. Empty if it cannot."""
+def _change_in_the_application(program: Program, path: str) -> str:
     if unread := unread_file(program):
         return f"{unread} was not read, and could change the environment"
     for name in sorted(_VARIABLES | _MOVERS | _SETTERS):
         if script := script_names(program).get(name.removeprefix("os.")):
             return f"{script} is not analysed, and could change the environment"
-    for other in python_files_with(program, "import"):
+    for other in sharing_a_process(program, python_files_with(program, "import"), path):
         if _changes_environment(program, other) and (other == path or not _runs_alone(program, other)):
             return f"{other} can change the environment of the process"
     return ""
@@ -49,21 +97,31 @@ def _runs_alone(program: Program, path: str) -> bool:
 @remembered(persistent=True)
 def _changes_environment(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
-        unit, code = Unit(path, key), body.instructions
-        names = spellings(program, unit, body)
-        if any(spelled & _MOVERS for spelled in names):
+        unit = Unit(path, key)
+        is_moved = any(spelled & _MOVERS for spelled in spellings(program, unit, body))
+        if is_moved or _sets_variables(program, unit, body):
             return True
-        holders = {index for index, spelled in enumerate(names) if spelled & _VARIABLES}
-        holders |= {index for index in range(len(code)) if _is_spelled_as_variables(code, index)}
-        for index, one in enumerate(code):
-            callee = names[one.args[0] if one.op is Op.CALL else index]
-            if callee & _SETTERS and any(code[held].op is not Op.CONSTANT for held in one.args[1:]):
-                return True
-            if any(names[held] & _SETTERS and code[held].op is not Op.METHOD for held in one.args[1:]):
-                return True
-            if not holders.isdisjoint(one.args) and not _keeps_variables(code, one, callee, holders):
-                return True
     return has_errors(program, path)
+
+
+def _sets_variables(program: Program, unit: Unit, body: ir.Function) -> bool:
+    code, names = body.instructions, spellings(program, unit, body)
+    holders = {index for index, spelled in enumerate(names) if spelled & _VARIABLES}
+    holders |= {index for index in range(len(code)) if _is_spelled_as_variables(code, index)}
+    for index, one in enumerate(code):
+        callee = names[one.args[0] if one.op is Op.CALL else index]
+        if callee & _SETTERS and any(code[held].op is not Op.CONSTANT for held in one.args[1:]):
+            return True
+        if any(names[held] & _SETTERS and code[held].op is not Op.METHOD for held in one.args[1:]):
+            return True
+        if not holders.isdisjoint(one.args) and not _keeps_variables(code, one, callee, holders):
+            return True
+    return False
+
+
+def _is_inert(key: ir.Instruction) -> bool:
+    patterns = allow_lists().command.inert_variables
+    return key.op is Op.CONSTANT and any(fnmatchcase(str(key.value), pattern) for pattern in patterns)
 
 
 def _is_spelled_as_variables(code: list[ir.Instruction], index: int) -> bool:
@@ -77,9 +135,13 @@ def _is_spelled_as_variables(code: list[ir.Instruction], index: int) -> bool:
 def _keeps_variables(
     code: list[ir.Instruction], user: ir.Instruction, callee: set[str], holders: set[int]
 ) -> bool:
-    """Whether a use of `os.environ` only reads it, or sets a literal."""
+    """Whether a use of `os.environ` only reads it, or sets a literal or a variable that no program obeys."""
     if user.op is Op.STORE_ITEM or (user.op, user.name) == (Op.METHOD, "setdefault"):
-        return user.args[0] in holders and all(code[held].op is Op.CONSTANT for held in user.args[1:])
+        given = [code[held] for held in user.args[1:]]
+        is_fixed = all(one.op is Op.CONSTANT for one in given) or (
+            _is_inert(given[0]) and not any(user.labels)
+        )
+        return is_fixed and user.args[0] in holders and holders.isdisjoint(user.args[1:])
     if user.op is Op.METHOD and user.args[0] in holders:
         return user.name in _READING_METHODS
     if user.op in (Op.CALL, Op.METHOD):

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsp_server.contracts.spans import Span
-from lsp_server.engine.facts import Examination, Finding, Subject
+from lsp_server.engine.facts import Examination, Finding, SafeValue, Subject
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.ir.places import lines_of
 from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.refute.proofs.decorated import examine_decorator
 from lsp_server.engine.refute.proofs.domain import Unknown
 from lsp_server.engine.refute.proofs.place import FindingPlace, overlap
 from lsp_server.engine.refute.proofs.prover import Prover
@@ -16,11 +17,12 @@ from lsp_server.engine.resolve.program import Program, function, places_of, span
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.snapshot import kind_of
 
-_PROOF = "on every path the value is built from literals, numbers, and allow-listed or sanitized parts"
+_PROOF = "the value is safe on every path"
 _ASSUMPTIONS = (
     "no code outside the workspace changes its variables, or calls its private functions",
     "libraries and programs are the ones that their names say, and the environment is the operator's",
-    "the code that runs is the code that was read",
+    "the code that runs is the code that was read, and its translations are the project's own",
+    "tests and build scripts run apart from the application, where no attacker's input reaches them",
     "an object that passes for a string or a number is one",
 )
 
@@ -31,6 +33,7 @@ class _Attempt(NamedTuple):
     """The first, if there is any."""
     reached: tuple[bool, ...]
     """For each sink and each text that is built there, whether a run can come to it."""
+    values: tuple[SafeValue, ...]
 
 
 def examine(
@@ -51,18 +54,24 @@ def examine(
         return Examination(sinks, obstacle=obstacle)
     if not attempt.reached:
         return Examination(sinks, obstacle="no sink of this type is known there")
-    return Examination(sinks, _PROOF if any(attempt.reached) else "no path leads to this code", _ASSUMPTIONS)
+    proof = _PROOF if any(attempt.reached) else "no path leads to this code"
+    return Examination(sinks, proof, _ASSUMPTIONS, values=attempt.values)
 
 
 @remembered(persistent=True)
 def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
-    prover, places = Prover(program, claim_type), places_of(program, span.file_path)
+    prover, places = Prover(program, claim_type, span.file_path), places_of(program, span.file_path)
     sinks: list[Span] = []
     reached: list[bool] = []
+    values: list[SafeValue] = []
     obstacle = ""
     for unit, near in _code_at(program, span):
         body = function(program, unit)
         assert body is not None
+        if (results := examine_decorator(prover, unit, body, near)) is not None:
+            if isinstance(results, Unknown):
+                return _Attempt((span,), results.reason, (), ())
+            return _Attempt((span,), obstacle, (True,), tuple(results))
         found = FindingPlace(prover, unit, body, span, near)
         sinks += [span_in(places, unit, index) for index in found.sinks]
         if obstacle:
@@ -73,9 +82,10 @@ def _attempt(program: Program, claim_type: str, span: Span) -> _Attempt:
             obstacle = next((reason or "a value is not known" for reason in reasons), "")
             if not isinstance(run, Unknown):
                 reached += [index in run.seen for index in (*found.sinks, *found.built)]
+                values += [] if obstacle else found.values(run)
         elif any(body.instructions[index].op in CALLS for index in found.inside):
             obstacle = "the place holds a call that is not understood"
-    return _Attempt(tuple(sinks), obstacle, tuple(reached))
+    return _Attempt(tuple(sinks), obstacle, tuple(reached), tuple(values))
 
 
 def _code_at(program: Program, span: Span) -> Iterator[tuple[Unit, list[int]]]:

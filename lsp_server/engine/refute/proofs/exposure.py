@@ -12,6 +12,7 @@ from enum import IntEnum
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.refute.proofs.development import is_development_file, sharing_a_process
 from lsp_server.engine.refute.proofs.naming import (
     annotations_of,
     is_opaque,
@@ -58,6 +59,8 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
     if unread := unread_file(program):
         return f"{unread} was not read, and could reach into {path}"
     stem = stem_of(path)
+    if is_development_file(program, path):
+        return _exposure_of_development_file(program, path, access)
     # A package leads to each module in it.
     names = (stem, *path.split("/")[:-1])
     if script := next(
@@ -67,7 +70,7 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
     # As in `f"reports.{name}"`, `open("reports.py", "w")` and a notebook's `%run reports`.
     word = re.escape(stem)
     by_text = re.compile(rf"""["'.]{word}[.:](_[^_]|[{{%"'])|\b{word}\.py["']|%(run|load)\b.*\b{word}\b""")
-    for other in (path, *python_files_with(program, stem)):
+    for other in (path, *sharing_a_process(program, python_files_with(program, stem), path)):
         if has_errors(program, other):
             return f"{other} did not parse, and could reach into {path}"
         if _reflects(program, other) or by_text.search(text_of(program, other)):
@@ -77,6 +80,18 @@ def exposure_of(program: Program, path: str, access: Access) -> str:
         if name in exposed and exposed[name][0] >= access:
             return f"{exposed[name][1]} can reach into {path} by computed names"
     return ""
+
+
+def opens_modules(program: Program, path: str) -> bool:
+    """Whether this one file may assign the variables of any module by computed names."""
+    return _reflects(program, path) or any(access is Access.WRITE for _, access in _exposed_by(program, path))
+
+
+def _exposure_of_development_file(program: Program, path: str, access: Access) -> str:
+    """The application does not load it, so only the file itself counts."""
+    own = (_ANY_MODULE, stem_of(path))
+    is_open = any(name in own and widest >= access for name, widest in _exposed_by(program, path))
+    return f"{path} reaches variables by computed names" if is_open or _reflects(program, path) else ""
 
 
 @remembered()
@@ -90,7 +105,10 @@ def _reflects(program: Program, path: str) -> bool:
     for key, body in functions_of(program, path).items():
         # Outside a function, the local variables are the module's.
         wanted = _OWN_VARIABLES | ({"locals", "vars"} if not key else set())
-        names = zip(body.instructions, spellings(program, Unit(path, key), body), strict=True)
+        isolated = {body.instructions[index].args[0] for index in _isolated_execs(program, path, body)}
+        spelled_as = spellings(program, Unit(path, key), body)
+        ignored = isolated | _namesakes_of_globals(body)
+        names = [(one, spelled_as[n]) for n, one in enumerate(body.instructions) if n not in ignored]
         # Many libraries have a method `eval` or `exec`, which cannot see its caller's variables.
         if any(
             wanted & spelled and not (one.op is Op.METHOD and one.name in ("eval", "exec"))
@@ -100,12 +118,44 @@ def _reflects(program: Program, path: str) -> bool:
     return False
 
 
+def _namesakes_of_globals(body: ir.Function) -> set[int]:
+    """As in `app.jinja_env.globals.update(...)`: only its members are used, and the built-in has no such."""
+    code = body.instructions
+    return {
+        index
+        for index, one in enumerate(code)
+        if (one.op, one.name) == (Op.ATTRIBUTE, "globals")
+        and all(_uses_as_a_dict(user, index) for user in code if index in user.args)
+    }
+
+
+def _uses_as_a_dict(user: ir.Instruction, held: int) -> bool:
+    is_keyed = user.op in (Op.ITEM, Op.STORE_ITEM) or (user.op is Op.METHOD and user.name in _REPLACING)
+    return is_keyed and held not in user.args[1:]
+
+
+def _isolated_execs(program: Program, path: str, body: ir.Function) -> list[int]:
+    """The calls with which a test or a build script runs text among variables of its own."""
+    code = body.instructions
+    calls = [
+        index
+        for index, one in enumerate(code)
+        if one.op is Op.CALL
+        and (code[one.args[0]].op, code[one.args[0]].name) == (Op.GLOBAL, "exec")
+        and len(one.args) > 2
+        and sum(one.args[0] in user.args for user in code) == 1
+        and all((code[held].op, code[held].args) == (Op.BUILD, ()) for held in one.args[2:])
+    ]
+    return calls if calls and is_development_file(program, path) else []
+
+
 @remembered(persistent=True)
 def _exposed_modules(program: Program) -> dict[str, tuple[Access, str]]:
     """By a module's last name, the widest access to it and a file that has it."""
     exposed: dict[str, tuple[Access, str]] = {}
     words = ("import", "__import__", *_ANY_VARIABLES)
-    for path in sorted({path for word in words for path in python_files_with(program, word)}):
+    files = sorted({path for word in words for path in python_files_with(program, word)})
+    for path in sharing_a_process(program, files, ""):
         for name, access in _exposed_by(program, path):
             if name not in exposed or exposed[name][0] < access:
                 exposed[name] = access, path
@@ -145,8 +195,10 @@ class _Scan:
                 else self._modules_meant(meaning)
             )
             yield from ((name, Access.WRITE) for name in names)
+        isolated = _isolated_execs(self._program, self._unit.path, self._body)
         for index, one in enumerate(self._code):
-            yield from self._exposed_at_once(index, one)
+            if index not in isolated:
+                yield from self._exposed_at_once(index, one)
             if names := self._modules_given_by(index, one):
                 self._holders[index] = names
         for one in self._code if self._holders else ():

@@ -1,12 +1,16 @@
 """The library functions whose results are known. Any other gives an unknown value."""
 
+import re
+
 from lsp_server.engine.ir import Op
+from lsp_server.engine.refute.proofs import paths
 from lsp_server.engine.refute.proofs.domain import (
     BOOLEAN,
     Contents,
     Hole,
     Integer,
     Known,
+    Made,
     Mapping,
     Sequence,
     any_element,
@@ -16,6 +20,7 @@ from lsp_server.engine.refute.proofs.domain import (
     is_integer,
     is_literal,
     is_string,
+    options_of,
 )
 from lsp_server.engine.refute.proofs.text import concatenated, folded
 
@@ -26,7 +31,11 @@ _OF_ANY_ARGUMENT: dict[str, Known] = {
     # MarkupSafe's `escape` lets a `Markup` through, and `shlex.quote` an option, a path or cmd.exe's `&`.
     "html.escape": hole(Hole.HTML_ESCAPED),
     "django.utils.html.escape": hole(Hole.HTML_ESCAPED),
+    "django.utils.html.conditional_escape": Made.MARKUP,
+    "markupsafe.escape": Made.MARKUP,
 }
+_TRANSLATES = re.compile(r"(django\.utils\.translation|flask_babel|gettext)\.(lazy_)?gettext(_lazy)?")
+_PROSE = re.compile(r"[\w\s.,:!?()-]*")
 
 
 def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known | None:
@@ -38,6 +47,10 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
         return Mapping("Request", (("url", given[0]),)) if is_fixed else None
     if name == "configparser.ConfigParser" and not given:
         return Mapping("ConfigParser", ())
+    if name == "pickle.dumps":
+        return Made.PICKLE
+    if path := paths.result_of(name, given, labels):
+        return path
     if any(labels) or not given:
         return None
     if constant := folded(Op.CALL, name, given):
@@ -53,6 +66,8 @@ def _of_one(name: str, value: Known) -> Known | None:
         return concatenated([value])
     if name == "sqlalchemy.text" and is_string(value):
         return as_text(value)
+    if _TRANSLATES.fullmatch(name) and is_string(value) and (messages := options_of(value)):
+        return hole(Hole.TRANSLATION) if all(_PROSE.fullmatch(str(one.value)) for one in messages) else None
     if name in ("frozenset", "tuple", "list", "sorted") and isinstance(value, Contents):
         return Sequence("list" if name == "sorted" else name, (), any_element(value))
     return _OF_ANY_ARGUMENT.get(name)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve.imports import resolve_module
 from lsp_server.engine.resolve.names import Meaning
-from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.program import Program, functions_of, listed
 from lsp_server.engine.resolve.references import references
-from lsp_server.engine.resolve.symbols import Lib, Unit
+from lsp_server.engine.resolve.symbols import Lib, Namespace, Unit
 from lsp_server.engine.resolve.text_index import mentioning
 from lsp_server.workspace.snapshot import kind_of
 
@@ -29,6 +31,10 @@ def spellings(program: Program, unit: Unit, body: ir.Function) -> list[set[str]]
     return [_spelled(str(name or ""), meanings.get(index, ())) for index, name in enumerate(written)]
 
 
+def instructions_of(program: Program, path: str) -> Iterator[ir.Instruction]:
+    return (one for body in functions_of(program, path).values() for one in body.instructions)
+
+
 def annotations_of(body: ir.Function) -> Iterator[ir.Expression]:
     """Each part of each annotation. Libraries read them, and no instruction shows that use."""
     pending = [one.annotation for one in (*body.parameters, *body.fields) if one.annotation]
@@ -48,6 +54,24 @@ def stem_of(path: str) -> str:
 
 def python_files_with(program: Program, word: str) -> list[str]:
     return [path for path in mentioning(program, word, False) if kind_of(path) == "python"]
+
+
+@remembered()
+def is_guessed(program: Program, importer: str, module: str) -> bool:
+    """Whether the import may mean another module than the workspace's file that it is resolved to."""
+    top = module.partition(".")[0]
+    found = resolve_module(program, importer, top) if top else None
+    if not isinstance(found, Namespace):
+        return False
+    root = found.base.rpartition("/")[0]
+    project = f"/{root}".removesuffix("/src").rstrip("/")
+    configured = [one.removeprefix("./").strip("/") for one in program.options.source_roots]
+    is_on_path = f"/{importer}".startswith(f"{project}/") or root in configured
+    folders = (
+        path.removesuffix("/__init__.py").rpartition("/")[0] for path in listed(program, "top_level", top)
+    )
+    # A script puts its own folder first on the path, even if that is a package.
+    return any(folder != root for folder in folders) or not is_on_path
 
 
 def _spelled(written: str, meaning: Meaning) -> set[str]:

@@ -5,10 +5,12 @@ from functools import partial
 
 from lsp_server.contracts.spans import Span
 from lsp_server.engine import ir
+from lsp_server.engine.facts import SafeValue
 from lsp_server.engine.ir import Op
 from lsp_server.engine.refute.proofs import uses
 from lsp_server.engine.refute.proofs.calls import Calls
 from lsp_server.engine.refute.proofs.domain import Scalar, Symbol, Text, Unknown, is_literal
+from lsp_server.engine.refute.proofs.parts import Parts
 from lsp_server.engine.refute.proofs.prover import Prover
 from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.resolve.code import CALLS
@@ -43,6 +45,8 @@ class FindingPlace:
 
     def obstacles(self, run: FunctionRun) -> Iterator[str]:
         for index in self.sinks:
+            if self._is_unmarked_at_once(index):
+                continue
             if index in run.seen:
                 yield from self._calls.obstacles(run, index)
             if self._calls.gives_output(index) and not self._is_only_returned(index, run.body):
@@ -55,6 +59,24 @@ class FindingPlace:
         yield from self._use_obstacles(run)
         if not all(self._is_accounted_for(run, index) for index in self._near):
             yield "the finding may be about something else at its place"
+
+    def values(self, run: FunctionRun) -> list[SafeValue]:
+        """What a proof without obstacles has shown to be safe."""
+        operands = [operand for index in self.sinks for operand in self._calls.text_operands(index)]
+        operands += [
+            (n, place) for n in self.built for place in range(len(self._code[n].args)) if not operands
+        ]
+        return Parts(self._prover.program, run, self._calls).of(operands)
+
+    def _is_unmarked_at_once(self, sink: int) -> bool:
+        """As in `Markup(text).unescape()`. A view's result is output whether it is marked or not."""
+        users = self._users_of({sink})
+        if not users or self.built or not all(self._calls.unmarks(index, sink) for index in users):
+            return False
+        is_page = any(self._calls.builds_text(held) for held in self._code[sink].args[1:])
+        ends = self._users_of(self._made_from(users))
+        is_output = any(self._code[n].op in (Op.RETURN, Op.YIELD) or self._calls.sink(n) for n in ends)
+        return not (is_page or is_output)
 
     def _texts_built(self) -> list[int]:
         # What is built inside a call that the finding covers is that call's to judge.

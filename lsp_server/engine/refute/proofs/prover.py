@@ -7,10 +7,13 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.loading import shipped_templates
 from lsp_server.engine.refute.proofs import uses
+from lsp_server.engine.refute.proofs.attributes import assignments_of
+from lsp_server.engine.refute.proofs.development import is_development_file
 from lsp_server.engine.refute.proofs.domain import (
     ESCAPED,
     Box,
     Known,
+    OwnPath,
     Symbol,
     Text,
     Unknown,
@@ -19,6 +22,7 @@ from lsp_server.engine.refute.proofs.domain import (
     infirm,
     is_mutable,
 )
+from lsp_server.engine.refute.proofs.naming import is_guessed
 from lsp_server.engine.refute.proofs.run import FunctionRun
 from lsp_server.engine.refute.proofs.steps import is_spread
 from lsp_server.engine.resolve import classes, imports, names
@@ -28,7 +32,6 @@ from lsp_server.engine.resolve.program import (
     Program,
     function,
     has_errors,
-    listed,
     scope,
     signature,
 )
@@ -55,8 +58,9 @@ _SANITIZED = Text(frozenset({"sanitized"}))
 class Prover:
     """For one claim. Its proofs are remembered, so it may read the program only through queries."""
 
-    def __init__(self, program: Program, claim_type: str) -> None:
-        self.program = program
+    def __init__(self, program: Program, claim_type: str, home: str) -> None:
+        """`home` is the file of the claim."""
+        self.program, self._home = program, home
         self.template, self.bit = program.library.kinds[claim_type]
         self._runs: dict[tuple[Unit, tuple[Known, ...] | None], FunctionRun] = {}
         self._open: list[Unit] = []
@@ -74,7 +78,8 @@ class Prover:
                 return Unknown(f"the calls around {unit.short_name or unit.path} go round, or too far")
             self._open.append(unit)
             try:
-                shared = None if unit.name else _module_run(self.program, self.template.id, unit)
+                is_shared = not (unit.name or self._is_from_a_test(unit.path))
+                shared = _module_run(self.program, self.template.id, unit) if is_shared else None
                 self._runs[key] = shared or FunctionRun(
                     self, unit, body, parameters or self._parameters(unit, body)
                 )
@@ -94,15 +99,17 @@ class Prover:
             return Unknown(f"`{name}` may not be the built-in") if is_own else self._library("", name)
         value = self._bound(path, bindings[0]) if len(bindings) == 1 else None
         if isinstance(value, Symbol) and isinstance(value.atom, Lib):
-            reason = uses.patching(self.program, name)
+            reason = uses.patching(self.program, name, self._home)
             return Unknown(reason) if reason else value
-        if reason := uses.rebinding(self.program, path, name):
+        if reason := self._rebinding(path, name):
             return Unknown(reason)
+        if name == "__file__" and not bindings:
+            return OwnPath(path, "string")
         return value or self._variable(path, name)
 
     def imported(self, path: str, module: str, member: ir.Constant) -> Known:
         source = imports.resolve_module(self.program, path, module)
-        if source is None or self._imports >= _MAX_IMPORTS or _is_guessed(self.program, path, module):
+        if source is None or self._imports >= _MAX_IMPORTS or is_guessed(self.program, path, module):
             return Unknown(f"the import of `{module}` could not be resolved")
         self._imports += 1
         try:
@@ -123,6 +130,16 @@ class Prover:
             # Importing a submodule replaces the package's variable of that name.
             return Unknown(f"`{name}` is also a module") if inner else self.global_value(body.path, name)
         return Symbol(inner) if inner else Unknown(f"`{name}` could not be resolved")
+
+    def own_attribute(self, method: Unit, name: str) -> Known | None:
+        """Of a method's first parameter. Outside tests and build scripts, other code has the object."""
+        head = signature(self.program, method)
+        if head is None or not is_development_file(self.program, method.path):
+            return None
+        receiver = classes.receiver(self.program, method, head)
+        stores = receiver and assignments_of(self.program, receiver.unit, name)
+        value = any_of(self._stored(*store) for store in stores or ())
+        return value and infirm(_unshared(value))
 
     def result_of(self, unit: Unit, given: list[Known], labels: tuple[str, ...]) -> Known:
         body = function(self.program, unit)
@@ -169,7 +186,7 @@ class Prover:
         ):
             return None
         files = sorted({owner.path, found.unit.path})
-        return None if any(uses.rebinding(self.program, path, name) for path in files) else found.unit
+        return None if any(self._rebinding(path, name) for path in files) else found.unit
 
     def sanitized_by(self, callee: Func | Lib) -> Known | None:
         library = self.program.library
@@ -186,8 +203,29 @@ class Prover:
 
     def _library(self, owner: str, name: str) -> Known:
         dotted = self.program.library.member(owner, name)
-        reason = uses.patching(self.program, name) or uses.patching(self.program, dotted)
+        reasons = (uses.patching(self.program, one, self._home) for one in (name, dotted))
+        reason = next(filter(None, reasons), "")
         return Unknown(reason) if reason else Symbol(Lib(dotted))
+
+    def _rebinding(self, path: str, name: str) -> str:
+        reason = uses.rebinding(self.program, path, name)
+        return reason or (
+            uses.change_by(self.program, self._home, name) if self._is_from_a_test(path) else ""
+        )
+
+    def _is_from_a_test(self, path: str) -> bool:
+        """Whether the claim is in a test or a build script, which facts about this other file leave out."""
+        return path != self._home and is_development_file(self.program, self._home)
+
+    def _stored(self, unit: Unit, index: int) -> Known | None:
+        """None if the assignment is never run."""
+        body = function(self.program, unit)
+        assert body is not None
+        # The function may be the one that is being run.
+        if (source := body.instructions[body.instructions[index].args[-1]]).op is Op.CONSTANT:
+            return exact(source.value)
+        run = self.run(unit)
+        return run if isinstance(run, Unknown) else run.seen[index][-1] if index in run.seen else None
 
     def _bound(self, path: str, binding: Binding) -> Known | None:
         """None where only running the module's body gives the value."""
@@ -207,7 +245,9 @@ class Prover:
             n for n, one in enumerate(run.body.instructions) if (one.op, one.name) == (Op.BIND, name)
         ]
         values = [run.seen[index][0] for index in assignments if index in run.seen]
-        if any(map(is_mutable, values)) and not uses.is_only_read(self.program, path, name):
+        if any(map(is_mutable, values)) and (
+            self._is_from_a_test(path) or not uses.is_only_read(self.program, path, name)
+        ):
             return Unknown(f"something may change `{name}`")
         return infirm(any_of(values) or Unknown(f"`{name}` could not be resolved"))
 
@@ -219,6 +259,8 @@ class Prover:
         is_private = parent and (
             parent.kind == "function" or (parent.kind == "module" and name[:1] == "_" and name[-2:] != "__")
         )
+        if self._is_from_a_test(unit.path):
+            return unknown
         if not (unknown and is_private) or body.kind != "function" or body.decorators:
             return unknown
         passed: list[list[Known]] = []
@@ -244,27 +286,9 @@ def _module_run(program: Program, claim_type: str, unit: Unit) -> FunctionRun | 
     """Every proof in a file needs it. None if it needs other runs, whose limits depend on who asks."""
     body = function(program, unit)
     try:
-        return FunctionRun(_Alone(program, claim_type), unit, body, []) if body else None
+        return FunctionRun(_Alone(program, claim_type, unit.path), unit, body, []) if body else None
     except _NeedsAnotherRun:
         return None
-
-
-@remembered()
-def _is_guessed(program: Program, importer: str, module: str) -> bool:
-    """Whether the import may mean another module than the workspace's file that it is resolved to."""
-    top = module.partition(".")[0]
-    found = imports.resolve_module(program, importer, top) if top else None
-    if not isinstance(found, Namespace):
-        return False
-    root = found.base.rpartition("/")[0]
-    project = f"/{root}".removesuffix("/src").rstrip("/")
-    configured = [one.removeprefix("./").strip("/") for one in program.options.source_roots]
-    is_on_path = f"/{importer}".startswith(f"{project}/") or root in configured
-    folders = (
-        path.removesuffix("/__init__.py").rpartition("/")[0] for path in listed(program, "top_level", top)
-    )
-    # A script puts its own folder first on the path, even if that is a package.
-    return any(folder != root for folder in folders) or not is_on_path
 
 
 @remembered()

@@ -52,6 +52,12 @@ class FunctionRun(Frame, ForwardAnalysis[State]):
             for one in code
             if one.op is Op.BIND and (_FLAG.search(one.name) or code[one.args[0]].value in (True, False))
         }
+        self._handled = {
+            held
+            for one in code
+            if one.op is not Op.BIND and (one.op, one.name) != (Op.BINARY, "+")
+            for held in one.args
+        }
         self.run(State({}, {}, []))
 
     def transfer(self, block: int, state: State) -> list[tuple[int, State]]:
@@ -115,7 +121,8 @@ class FunctionRun(Frame, ForwardAnalysis[State]):
             for position, successor in enumerate(successors):
                 # A statement may change a container before it raises.
                 is_handler = instruction.op is Op.RAISE or position == 1
-                yield self._edge(number, successor, {} if is_handler else self.boxes, self.narrowed)
+                boxes = self._unchangeable_boxes() if is_handler else self.boxes
+                yield self._edge(number, successor, boxes, self.narrowed)
             return
         condition = operands[0]
         for truth, successor in zip((True, False), successors, strict=True):
@@ -127,6 +134,10 @@ class FunctionRun(Frame, ForwardAnalysis[State]):
                 is_shared = self.body.kind in ("module", "class")
                 tested = {} if is_shared else guards.narrowed_by(self, instruction.args[0], truth)
                 yield self._edge(number, successor, self.boxes, self.narrowed | tested)
+
+    def _unchangeable_boxes(self) -> dict[int, Contents]:
+        """Those that the function only names, and copies with `+`."""
+        return {address: held for address, held in self.boxes.items() if address not in self._handled}
 
     def _edge(
         self, number: int, successor: int, boxes: dict[int, Contents], narrowed: dict[int, Known]

@@ -2,7 +2,7 @@
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
-from lsp_server.engine.refute.proofs import containers, library, text
+from lsp_server.engine.refute.proofs import containers, library, paths, text
 from lsp_server.engine.refute.proofs.domain import (
     BOOLEAN,
     NONE,
@@ -11,6 +11,7 @@ from lsp_server.engine.refute.proofs.domain import (
     Instance,
     Integer,
     Known,
+    OwnPath,
     Scalar,
     Symbol,
     Unknown,
@@ -46,6 +47,12 @@ def step(frame: Frame, index: int, instruction: ir.Instruction, operands: list[K
             return Symbol(Func(frame.unit._replace(name=name)))
         case Op.ATTRIBUTE if isinstance(operands[0], Symbol):
             return prover.attribute(operands[0], name)
+        case Op.ATTRIBUTE if member := _member(frame, instruction, operands[0]):
+            return member
+        case Op.ENTER if entered := paths.entered(operands[0]):
+            return entered
+        case Op.BINARY if name == "/" and isinstance(start := seen[0], OwnPath):
+            return paths.method(start, "joinpath", seen[1:], ("",)) or Unknown(text.ODD_OPERATION)
         case Op.CONCAT:
             return text.concatenated(seen)
         case Op.FORMAT:
@@ -76,6 +83,12 @@ def _bind(frame: Frame, name: str, source: int, value: Known) -> None:
             frame.narrowed[source] = Unknown(f"something may change `{name}`")
 
 
+def _member(frame: Frame, instruction: ir.Instruction, owner: Known) -> Known | None:
+    if frame.body.parameters and instruction.args[0] == 0 and isinstance(owner, Unknown):
+        return frame.prover.own_attribute(frame.unit, instruction.name)
+    return paths.attribute(owner, instruction.name)
+
+
 def _unary(symbol: str, operand: Known) -> Known:
     if symbol == "not":
         return BOOLEAN
@@ -100,6 +113,8 @@ def _method(frame: Frame, index: int, instruction: ir.Instruction, operands: lis
     value = None
     if isinstance(receiver, Scalar) and not is_spread(labels):
         value = text.method(receiver, name, seen, labels)
+    elif isinstance(receiver, OwnPath) and not is_spread(labels):
+        value = paths.method(receiver, name, seen, labels)
     elif isinstance(receiver, Box | Contents) and not any(labels):
         value = containers.method(frame, receiver, name, given)
     if value is not None:

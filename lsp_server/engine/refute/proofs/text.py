@@ -38,6 +38,7 @@ _FOLDED_METHODS = re.compile(
 _INTEGER_OPERATORS = ("+", "-", "*", "//", "%")
 _DECIMAL_FORMAT = re.compile(r"(0\d)?d")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?(.?)", re.DOTALL)
+_NO_ENTITY = re.compile(r"[^\w&#;]+")
 _ODD_FORMAT = Unknown("the format is not a plain one")
 ODD_OPERATION = "a value comes from an operation that is not followed"
 
@@ -107,7 +108,17 @@ def method(receiver: Known, name: str, given: list[Known], labels: tuple[str, ..
         return None
     if name == "join" and len(given) == 1 and is_string(receiver):
         return _joined(receiver, given[0])
+    if name == "replace" and len(given) == 2 and receiver == hole(Hole.HTML_ESCAPED):
+        return _replaced_in_escaped(*given)
     return folded(Op.METHOD, name, [receiver, *given]) if _FOLDED_METHODS.fullmatch(name) else None
+
+
+def _replaced_in_escaped(old: Known, new: Known) -> Known | None:
+    """What lies between the matches is still escaped, unless a match can be part of an entity."""
+    if not (isinstance(old, Exact) and isinstance(old.value, str) and _NO_ENTITY.fullmatch(old.value)):
+        return None
+    escaped = hole(Hole.HTML_ESCAPED)
+    return _followed_by_any_number(escaped, concatenated([new, escaped])) if is_string(new) else None
 
 
 def _for_each_template(templates: Known, parts_of: Callable[[str], Iterator[Known]]) -> Known:

@@ -1,13 +1,18 @@
 """Whether all the uses of a module's variable or of a function are in sight, and what they are."""
 
 import re
-from collections.abc import Iterator
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.refute.proofs.exposure import Access, exposure_of
-from lsp_server.engine.refute.proofs.naming import annotations_of, is_opaque, python_files_with
+from lsp_server.engine.refute.proofs.development import is_development_file, sharing_a_process
+from lsp_server.engine.refute.proofs.exposure import Access, exposure_of, opens_modules
+from lsp_server.engine.refute.proofs.naming import (
+    annotations_of,
+    instructions_of,
+    is_opaque,
+    python_files_with,
+)
 from lsp_server.engine.resolve.calls import Certainty, edges_to
 from lsp_server.engine.resolve.program import (
     Program,
@@ -45,28 +50,37 @@ def rebinding(program: Program, path: str, name: str) -> str:
         return f"{path} may be given `{name}` by whoever runs it"
     if "__getattr__" in own.bindings:
         return f"{path} makes up its attributes"
-    return _assignment_of(program, name) or exposure_of(program, path, Access.WRITE)
+    home = path if is_development_file(program, path) else ""
+    return _assignment_of(program, name, home) or exposure_of(program, path, Access.WRITE)
 
 
-def patching(program: Program, dotted: str) -> str:
+def change_by(program: Program, home: str, name: str) -> str:
+    """How a test or a build script may change another module's variable. Only its own proofs ask."""
+    is_changed = name in _assignable(program, home) or opens_modules(program, home)
+    return f"{home} may assign `{name}`" if is_changed else ""
+
+
+def patching(program: Program, dotted: str, home: str) -> str:
     """How a library's member may have been replaced."""
     last = dotted.rpartition(".")[2]
-    stores = listed(program, "stored", last)
+    stores = sharing_a_process(program, listed(program, "stored", last), home)
     return f"{stores[0]} may assign `{last}`" if stores else ""
 
 
 @remembered(persistent=True)
-def defines_member(program: Program, name: str) -> bool:
+def defines_member(program: Program, name: str, home: str) -> bool:
     """Whether a method of that name, on an object of unknown type, may be the workspace's own."""
-    for path in python_files_with(program, name):
+    for path in sharing_a_process(program, python_files_with(program, name), home):
         is_defined = any(
             name in one.labels or (one.op, one.name) == (Op.BIND, name)
-            for one in _instructions(program, path)
+            for one in instructions_of(program, path)
         )
         if is_defined or name in _assignable(program, path) or has_errors(program, path):
             return True
     # `__getattr__` can supply a method of any name.
-    return bool(unread_file(program)) or (name != "__getattr__" and defines_member(program, "__getattr__"))
+    return bool(unread_file(program)) or (
+        name != "__getattr__" and defines_member(program, "__getattr__", home)
+    )
 
 
 @remembered()
@@ -128,15 +142,21 @@ def direct_calls(program: Program, unit: Unit) -> list[Use] | None:
 
 def _is_used_elsewhere(program: Program, path: str, name: str) -> bool:
     return bool(
-        any(other != path for other in mentioning(program, name, False))
+        any(other != path for other in _mentioning_for(program, path, name))
         or rebinding(program, path, name)
         or exposure_of(program, path, Access.READ)
     )
 
 
+def _mentioning_for(program: Program, path: str, name: str) -> list[str]:
+    """Tests use each other's helpers and tables, and the application uses none of theirs."""
+    files = mentioning(program, name, False)
+    return list(files) if is_development_file(program, path) else sharing_a_process(program, files, path)
+
+
 def _is_used_outside_code(program: Program, path: str, name: str) -> bool:
     """Through the module itself, by a string, or in an annotation."""
-    for one in _instructions(program, path):
+    for one in instructions_of(program, path):
         if name in (one.name if one.op is Op.ATTRIBUTE else None, one.value):
             return True
     parts = (part for body in functions_of(program, path).values() for part in annotations_of(body))
@@ -144,10 +164,11 @@ def _is_used_outside_code(program: Program, path: str, name: str) -> bool:
 
 
 @remembered(persistent=True)
-def _assignment_of(program: Program, name: str) -> str:
-    if script := script_names(program).get(name):
+def _assignment_of(program: Program, name: str, home: str) -> str:
+    """`home` is the test or the build script that has the name, if one has."""
+    if not home and (script := script_names(program).get(name)):
         return f"{script} is not analysed, and mentions `{name}`"
-    for other in python_files_with(program, name):
+    for other in sharing_a_process(program, python_files_with(program, name), home):
         if has_errors(program, other):
             return f"{other} did not parse, and mentions `{name}`"
         if name in _assignable(program, other):
@@ -158,16 +179,17 @@ def _assignment_of(program: Program, name: str) -> str:
 @remembered()
 def _assignable(program: Program, path: str) -> frozenset[str]:
     """The attributes that a file assigns; and all that it spells, if it has a way to assign by a string."""
-    code = list(_instructions(program, path))
-    names = {one.name for one in code if one.op in (Op.STORE_ATTRIBUTE, Op.DELETE)}
-    if not _ASSIGN_BY_NAME.isdisjoint([one.name for one in code]):
-        texts = (one.value for one in code if one.op is Op.CONSTANT and isinstance(one.value, str))
-        names.update([text.rpartition(".")[2] for text in texts], *[one.labels for one in code])
-    return frozenset(names)
+    stores = (one for one in instructions_of(program, path) if one.op in (Op.STORE_ATTRIBUTE, Op.DELETE))
+    return assignable_by_string(program, path).union(one.name for one in stores)
 
 
-def _instructions(program: Program, path: str) -> Iterator[ir.Instruction]:
-    return (one for body in functions_of(program, path).values() for one in body.instructions)
+@remembered()
+def assignable_by_string(program: Program, path: str) -> frozenset[str]:
+    code = list(instructions_of(program, path))
+    if _ASSIGN_BY_NAME.isdisjoint([one.name for one in code]):
+        return frozenset()
+    texts = (one.value for one in code if one.op is Op.CONSTANT and isinstance(one.value, str))
+    return frozenset([text.rpartition(".")[2] for text in texts]).union(*[one.labels for one in code])
 
 
 def _only_reads(body: ir.Function, index: int, name: str) -> bool:

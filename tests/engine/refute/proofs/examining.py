@@ -21,8 +21,9 @@ def body(text):
 def examine(claim_type, program, engine=None, **more):
     parts = re.split(r"^--- (\S+)\n", f"--- app.py\n{IMPORTS}{program}", flags=re.MULTILINE)[1:]
     texts = dict(zip(parts[::2], parts[1::2], strict=True))
-    number, line = next((n, line) for n, line in enumerate(texts["app.py"].split("\n"), 1) if "«" in line)
+    path = next(path for path, text in texts.items() if "«" in text)
+    number, line = next((n, line) for n, line in enumerate(texts[path].split("\n"), 1) if "«" in line)
     files = {path: SourceFile.of(re.sub("[«»]", "", text)) for path, text in texts.items()}
     engine = engine or Engine(Options())
     engine.analyse(Snapshot(files, **more))
-    return engine.examine(claim_type, Span("app.py", number, line.index("«"), number, line.index("»") - 1))
+    return engine.examine(claim_type, Span(path, number, line.index("«"), number, line.index("»") - 1))

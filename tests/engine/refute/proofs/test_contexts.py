@@ -14,7 +14,9 @@ from tests.engine.refute.proofs.examining import PATH, SHELL, SQL, XSS, body, ex
 PRELUDE = """\
 import lxml.etree, markupsafe, pickle, runpy, shutil, urllib.request
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from flask import redirect, render_template_string
+from xml.etree import ElementTree
 def f(db, x, w):
     n, e, q = int(x), html.escape(x), shlex.quote(x)
     if not re.fullmatch(r"[\\w-]+", w):
@@ -226,6 +228,47 @@ UNSAFE = [
     call("template_injection", '«render_template_string("{% include x %}", x=x)»'),
     call("unsafe_deserialization", '«pickle.load(open("/srv/upload", "rb"))»'),
     call("xxe", """«lxml.etree.fromstring('<!DOCTYPE a SYSTEM "/srv/upload"><a/>')»"""),
+    call("xxe", "«ElementTree.fromstring(x)»"),
+    call("xxe", '«ElementTree.fromstring(f"<a>{e}</a>")»'),
+    call("xxe", """«ElementTree.fromstring('<!DOCTYPE a [<!ENTITY b "c">]><a/>')»"""),
+    call("unsafe_deserialization", "«pickle.loads(pickle.dumps(db) + x)»"),
+    call("unsafe_deserialization", "«pickle.loads(x or pickle.dumps(db))»"),
+    call("unsafe_deserialization", "«pickle.loads(pickle.loads(pickle.dumps(x)))»"),
+    call("ssrf", '«urllib.request.urlretrieve(x, "logo.png")»'),
+    call("ssrf", '«urllib.request.urlretrieve("https://a.example/", "a", data=x)»'),
+    call(XSS, "return «markupsafe.Markup(markupsafe.escape(x).unescape())»"),
+    call(XSS, "return «markupsafe.Markup(x or markupsafe.escape(x))»"),
+    call(XSS, "return «markupsafe.Markup(markupsafe.escape(x))».unescape()"),
+    call(XSS, 'return "<p>" + «markupsafe.Markup(x)».unescape().strip()'),
+    call(XSS, "m = «markupsafe.Markup(x)»\ndb.save(m.striptags(), m)"),
+    call(XSS, "db.save(«markupsafe.Markup(x)».strip())"),
+    call(XSS, 'db.save(«markupsafe.Markup(f"<p>{x}</p>")».unescape())'),
+    call(XSS, "HttpResponse(«markupsafe.Markup(x)».unescape())"),
+    call(XSS, 'return «markupsafe.Markup(f"<p>{_(x)}</p>")»'),
+    call(XSS, """return «markupsafe.Markup(f"<p>{_('<script>')}</p>")»"""),
+    call(XSS, """return «markupsafe.Markup(f'<p title="{_("Name")}"></p>')»"""),
+    call(XSS, 'return «markupsafe.Markup(_("Hello, %s") % x)»'),
+    call(SQL, """«db.execute(f"SELECT a FROM t WHERE b = '{_('Name')}'")»"""),
+    call(XSS, 'return «HttpResponse("<p>" + e.replace("&lt;", "<") + "</p>")»'),
+    call(XSS, 'return «HttpResponse("<p>" + e.replace("[", "<") + "</p>")»'),
+    call(XSS, 'return «HttpResponse("<p>" + e.replace("[", x) + "</p>")»'),
+    call(XSS, 'return «HttpResponse("<p>" + e.replace("[", "<script>") + "</p>")»'),
+    call(XSS, """return «HttpResponse('<p title="' + e.replace(" ", '"') + '"></p>')»"""),
+    run('["git", "log", w]'),
+    run('["git", "-c", "a=b", "log"]'),
+    run('["git", "--no-pager", "fetch"]'),
+    run('["git", "log"], cwd=x'),
+    run('["git", "log"], cwd=os.path.join(os.path.dirname(__file__), "uploads")'),
+    run('["git", "log"], cwd=os.path.dirname(os.path.dirname(__file__))'),
+    run('["git", "log"], cwd=os.path.join(os.path.dirname(__file__), x)'),
+    run('["make"], cwd=os.path.dirname(__file__)'),
+    run("[sys.executable, __file__]"),
+    run('["ls", "a&job"], shell=x'),
+    run('["/bin/sh", "-c", "ls"], shell=True'),
+    call(SHELL, 'os.environ["GIT_PAGER"] = x\n«os.system("git log")»'),
+    call(SHELL, 'os.environ[x] = "LOG_LEVEL"\n«os.system("git log")»'),
+    call(SHELL, 'a = ["ls"]\ntry:\n    db.fill(a)\nexcept OSError:\n    «subprocess.run(a + ["-l"])»'),
+    call("code_injection", "«exec(open(__file__).read())»"),
 ]
 
 SAFE = [
@@ -265,6 +308,20 @@ SAFE = [
     call(SQL, """if x.isdigit():\n    «db.execute(f"SELECT a FROM t WHERE token = '{x}'")»"""),
     call("template_injection", '«render_template_string("Hello {{ x }}", x=x)»'),
     call("xxe", '«lxml.etree.fromstring("<a/>")»'),
+    call("xxe", 'db.save(«ElementTree.fromstring("<a>b</a>")»)'),
+    call("unsafe_deserialization", "«pickle.loads(pickle.dumps(x, protocol=4))»"),
+    call("ssrf", '«urllib.request.urlretrieve("https://a.example/css?family=a|b", x)»'),
+    call(XSS, "return «markupsafe.Markup(markupsafe.escape(x))»"),
+    call(XSS, "db.save(«markupsafe.Markup(x)».unescape())"),
+    call(XSS, "db.text = «markupsafe.Markup(x)».striptags()"),
+    call(XSS, """return «markupsafe.Markup(f"<em class='a'>{_('No such user.')}</em>")»"""),
+    call(XSS, 'return «HttpResponse("<p>" + e.replace("\\n", "<br>") + "</p>")»'),
+    call(XSS, 'return «HttpResponse("<ul>" + "".join(f"<li>{int(a)}</li>" for a in x) + "</ul>")»'),
+    run('["git", "--no-pager", "log", "-1", "--pretty=%B"], cwd=".", env=os.environ'),
+    run('["git", "describe"], cwd=os.path.dirname(os.path.abspath(__file__))'),
+    run('["ls", "-l"], shell=x'),
+    call(SHELL, 'os.environ["LOG_LEVEL"] = x\n«os.system("git log")»'),
+    call(SHELL, 'a = ["ls"]\nwith db:\n    db.go()\n«subprocess.run(a + ["-l"])»'),
 ]
 
 

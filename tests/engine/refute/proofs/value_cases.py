@@ -9,6 +9,11 @@ RUN = 'def f(db, x):\n    «db.execute("SELECT " + T)»\n'
 JOIN = 'def f(db):\n    «RawSQL(",".join(NAMES))»\n'
 ESCAPED = "from django.http import HttpResponse\n" + body('«HttpResponse(f"<p>{html.escape(x)}</p>")»')
 PRIVATE = 'def _run(db, q):\n    «RawSQL(q)»\ndef f(db):\n    _run(db, "SELECT 1")\n'
+MARKED = "from django.utils.safestring import mark_safe\n«@mark_safe»\ndef f(x):\n"
+FILTER = (
+    "from django.utils.html import escape, mark_safe\n@register.filter\ndef lines(x):\n"
+    '    return «mark_safe(escape(x).replace("|", "<br>"))»\n--- templates/page.html\n'
+)
 
 
 def matched(pattern, then):
@@ -394,10 +399,28 @@ UNPROVABLE = {
         'class B(A):\n    if os.name == "nt":\n        def t(self, x):\n            return "1"\n'
         + body("«RawSQL(B().t(x))»"),
     ),
+    "globals as an attribute": (SQL, 'import builtins\nT = "a"\nbuiltins.globals().update(input())\n' + RUN),
+    "globals under another name": (
+        SQL,
+        'import builtins\nT = "a"\ng = builtins.globals\ng().update(x)\n' + RUN,
+    ),
+    "decorated by the sink": (XSS, MARKED + '    if x:\n        return "<b>a</b>"\n    return x\n'),
+    "decorated by the sink and another": (XSS, MARKED.replace("def", "@wrap\ndef") + '    return "a"\n'),
+    "filter in an attribute": (XSS, FILTER + '<p>{{ a|lines }}</p><p data-tip="{{ a|lines }}">'),
+    "filter in a script": (XSS, FILTER + "<script>{{ a|lines }}</script>"),
+    "filter before another": (XSS, FILTER + "<p>{{ a|lines|decode }}</p>"),
+    "filter as a tag": (XSS, FILTER + "{{ a|lines }}<a title='{% filter lines %}a{% endfilter %}'>"),
+    "filter called by code": (XSS, FILTER + "<p>{{ a|lines }}</p>\n--- b.py\nfrom app import lines\n"),
+    "filter that no page uses": (XSS, FILTER + "<p></p>"),
+    "filter that adds a quote": (XSS, FILTER.replace("<br>", "<br class='a'>") + "<p>{{ a|lines }}</p>"),
+    "filter that does not escape": (XSS, FILTER.replace("escape(x)", "x") + "<p>{{ a|lines }}</p>"),
     "branch that Windows takes": (SQL, body('if os.path.join("a", "b") != "a/b":\n    «RawSQL(x)»')),
 }
 
 PROVABLE = {
+    "a page's globals": (SQL, 'T = "a"\nsite.jinja_env.globals.update(a=1)\n' + RUN),
+    "decorated by the sink": (XSS, MARKED + '    if x:\n        return "<b>a</b>"\n    return "-"\n'),
+    "filter between tags": (XSS, FILTER + "<p>{{ a.name|lines }}</p>"),
     "escaped": (XSS, ESCAPED),
     "converted in a try": (SQL, attempted("n = int(m) if (m := x) else 0\n    n = min(n, 9)")),
     "digits": (SQL, body("if x.isdigit():\n    «db.execute('SELECT a FROM t LIMIT ' + x)»")),

@@ -7,12 +7,23 @@ from collections.abc import Callable, Iterable, Iterator
 
 from lsp_server.engine.models.library import Behaviour, Kind
 from lsp_server.engine.models.loading import choices, shipped_templates
-from lsp_server.engine.refute.proofs.contexts import addresses, command, literals, markup, sql
-from lsp_server.engine.refute.proofs.contexts.rows import SafeSink, allow_lists, safe_sink
+from lsp_server.engine.refute.proofs.contexts import (
+    addresses,
+    command,
+    development,
+    literals,
+    markup,
+    processes,
+    sql,
+)
+from lsp_server.engine.refute.proofs.development import is_development_file, sharing_a_process
 from lsp_server.engine.refute.proofs.domain import (
-    Exact,
+    Arguments,
+    Hole,
     Known,
+    Made,
     Mapping,
+    OwnPath,
     Sequence,
     Text,
     Unknown,
@@ -24,12 +35,12 @@ from lsp_server.engine.refute.proofs.domain import (
     is_string,
     options_of,
 )
-from lsp_server.engine.refute.proofs.environment import change_of_environment
-from lsp_server.engine.refute.proofs.uses import defines_member
+from lsp_server.engine.refute.proofs.environment import change_of_environment, writing_of_files
+from lsp_server.engine.refute.proofs.filters import is_written_only_as_text
+from lsp_server.engine.refute.proofs.rows import SafeSink, allow_lists, safe_sink
 from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.resolve.text_index import mentioning, unread_file
-
-Arguments = dict[int | str, Known]
 
 _GRAMMARS: dict[str, Callable[[str], str]] = {
     "sql": sql.statement,
@@ -62,20 +73,21 @@ def texts_among(row: SafeSink, arguments: Iterable[int | str]) -> list[int | str
     return [key for key in arguments if key in wanted or "*" in wanted]
 
 
-def obstacles(program: Program, path: str, row: SafeSink, sink: Behaviour, given: Arguments) -> Iterator[str]:
-    """Of a call of the sink in that file."""
-    texts, name = texts_among(row, given), sink.name.rpartition(".")[2]
+def obstacles(program: Program, unit: Unit, row: SafeSink, given: Arguments) -> Iterator[str]:
+    """Of a call of the sink in that function."""
+    texts, covered = texts_among(row, given), processes.covered_arguments(program, unit.path, row, given)
     if not texts or "*" in given or "**" in given:
         yield "the argument that matters is not written out"
     for key in texts:
-        yield from filter(None, _text_obstacles(program, row.context, given[key], given))
+        if key in covered:
+            yield from filter(None, [writing_of_files(program, unit)])
+        else:
+            yield from filter(None, _value_obstacles(program, unit, row.context, given[key], given))
     is_bound = any(_has_placeholder(given[key]) for key in texts)
     for key, value in given.items():
-        if not (key in texts or _is_harmless(row, key, value, is_bound)):
+        if not (key in texts or key in covered or _is_harmless(row, key, value, is_bound)):
             yield f"the argument `{key}` is not known to be harmless"
-    if sink.guessed and defines_member(program, name):
-        yield f"the workspace has its own `{name}`, which may do more with its arguments"
-    if row.context in ("command", "url", "path") and (reason := change_of_environment(program, path)):
+    if row.context in ("command", "url", "path") and (reason := change_of_environment(program, unit)):
         yield reason
 
 
@@ -89,35 +101,57 @@ def _has_placeholder(query: Known) -> bool:
     return isinstance(text := as_text(query), Text) and any(map(sql.placeholders, text.patterns))
 
 
-def _text_obstacles(program: Program, context: str, value: Known, given: Arguments) -> Iterator[str]:
-    if context == "url" and isinstance(value, Mapping) and value.kind == "Request":
-        value = dict(value.entries)["url"]
-    if context == "command" and isinstance(value, Sequence):
-        shell = given.get("shell", exact(False))
-        is_direct = isinstance(shell, Exact) and shell.value is False
-        yield command.argument_list(value) if is_direct else "a shell may read the list of arguments"
-        return
+def _value_obstacles(
+    program: Program, unit: Unit, context: str, value: Known, given: Arguments
+) -> Iterator[str]:
+    match context, value:
+        case ("pickle", Made.PICKLE) | ("html_fragment", Made.MARKUP):
+            pass
+        case "pickle", _:
+            yield "the data is not known to come from `pickle.dumps`"
+        case "code", OwnPath(path, "content") if is_development_file(program, unit.path):
+            is_source = development.is_own_source(program, path)
+            yield writing_of_files(program, unit) if is_source else f"{path} is no source file that was read"
+        case "url", Mapping("Request", entries):
+            yield from _text_obstacles(program, unit, context, entries[0][1])
+        case "command", Sequence():
+            is_plain = processes.is_run_as_written(value, given)
+            yield command.argument_list(value) if is_plain else "a shell may read the list of arguments"
+        case _:
+            yield from _text_obstacles(program, unit, context, value)
+
+
+def _text_obstacles(program: Program, unit: Unit, context: str, value: Known) -> Iterator[str]:
     text = _as_string(value, context)
     if isinstance(text, Unknown):
         yield text.reason
         return
-    yield from map(_GRAMMARS[context], sorted(text.patterns))
-    is_sql = context.startswith("sql")
-    if text.repeated and not (is_sql and all(map(sql.is_self_contained, text.repeated))):
+    grammar, is_sql, is_html = _GRAMMARS[context], context.startswith("sql"), context.startswith("html")
+    if (
+        context == "html_fragment"
+        and any(map(grammar, text.patterns))
+        and is_written_only_as_text(program, unit)
+    ):
+        grammar = markup.fragment_in_text
+    if not is_html and any(Hole.TRANSLATION in pattern for pattern in text.patterns):
+        yield "a translation is part of the text"
+    yield from map(grammar, sorted(text.patterns))
+    is_self_contained = sql.is_self_contained if is_sql else markup.is_self_contained
+    if text.repeated and not ((is_sql or is_html) and all(map(is_self_contained, text.repeated))):
         yield "input chooses how parts of the text are repeated"
     if is_sql and sql.differ_in_logic(text.patterns):
         yield "input may choose whether the query has an OR or a UNION"
     if is_sql:
-        yield from _driver_obstacles(program, any(map(sql.has_pasted_placeholder, text.patterns)))
+        yield from _driver_obstacles(program, unit.path, any(map(sql.has_pasted_placeholder, text.patterns)))
 
 
-def _driver_obstacles(program: Program, has_pasted_placeholder: bool) -> Iterator[str]:
+def _driver_obstacles(program: Program, path: str, has_pasted_placeholder: bool) -> Iterator[str]:
     for hook in allow_lists().sql.hooks:
-        for other in mentioning(program, hook, False):
+        for other in sharing_a_process(program, mentioning(program, hook, False), path):
             yield f"{other} mentions `{hook}`, which can change a query"
     if has_pasted_placeholder:
         for adapter in allow_lists().sql.adapters:
-            for other in mentioning(program, adapter, False):
+            for other in sharing_a_process(program, mentioning(program, adapter, False), path):
                 yield f"{other} mentions `{adapter}`, with which a parameter can become SQL"
         if unread := unread_file(program):
             yield f"{unread} was not read, and could make a parameter become SQL"

@@ -2,12 +2,12 @@
 
 import re
 
-from lsp_server.engine.refute.proofs.contexts.rows import allow_lists
 from lsp_server.engine.refute.proofs.domain import NUMBERS, Hole, has_hole
+from lsp_server.engine.refute.proofs.rows import allow_lists
 
 _HOST = r"https?://[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?"
 _ROUTE = rf"/(?!/)[\w./~%+,;=@:{NUMBERS}-]*"
-_QUERY = rf"(?:[?#][\w./~%+,;=&@:#{NUMBERS}{Hole.WORD}-]*)?"
+_QUERY = rf"(?:[?#][\w./~%+,;=&@:#|{NUMBERS}{Hole.WORD}-]*)?"
 _URL = re.compile(rf"{_HOST}(?:{_ROUTE})?{_QUERY}")
 _LOCAL_LINK = re.compile(rf"(?:{_ROUTE})?{_QUERY}")
 _LITERAL_PATH = re.compile(r"[\w ./:\\-]+")

@@ -4,18 +4,23 @@ import re
 import shlex
 
 from lsp_server.engine.refute.proofs.contexts import addresses
-from lsp_server.engine.refute.proofs.contexts.rows import allow_lists
 from lsp_server.engine.refute.proofs.domain import (
     NUMBERS,
     Hole,
     Known,
+    OwnPath,
     Sequence,
     Symbol,
     Text,
     Unknown,
     as_text,
+    exact,
     has_hole,
+    is_literal,
+    options_of,
 )
+from lsp_server.engine.refute.proofs.paths import is_path
+from lsp_server.engine.refute.proofs.rows import allow_lists
 from lsp_server.engine.resolve.symbols import Lib
 
 _PLAIN = rf"[\w./:=,+@{NUMBERS}{Hole.WORD}-]"
@@ -56,7 +61,19 @@ def argument_list(arguments: Sequence) -> str:
 
 
 def _word(value: Known) -> Text | Unknown:
+    if isinstance(value, OwnPath) and is_path(value):
+        return as_text(exact(f"./{value.path}"))
     return Text(frozenset({"python"})) if value == Symbol(Lib("sys.executable")) else as_text(value)
+
+
+def means_the_same_to_a_shell(arguments: Sequence) -> bool:
+    """With `shell=True`, Windows joins the words into one line, and POSIX runs the first word alone."""
+    words = [str(option.value) for value in arguments.items for option in options_of(value)]
+    names = [_SYSTEM_FOLDER.sub("", word) for word in words]
+    # Without arguments, these run their standard input.
+    if any(name in allow_lists().command.shells or _INTERPRETER.fullmatch(name) for name in names):
+        return False
+    return is_literal(arguments) and all(re.fullmatch(r"[\w./:=-]+", word) for word in words)
 
 
 def _program(words: list[Word], further: Word) -> str:
@@ -83,7 +100,9 @@ def _runs_nothing(name: str, arguments: list[Word], further: Word) -> bool:
         return not any(map(script, arguments[1]))
     if _INTERPRETER.fullmatch(name):
         return _starts(arguments, frozenset({"-m"}), allowed.python_modules)
-    return name in allowed.others or (name == "git" and _starts(arguments, allowed.git))
+    if name == "git":
+        return _starts(arguments, allowed.git) or _starts(arguments, frozenset({"--no-pager"}), allowed.git)
+    return name in allowed.others
 
 
 def _starts(arguments: list[Word], *wanted: Word) -> bool:

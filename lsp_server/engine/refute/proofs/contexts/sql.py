@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lsp_server.engine.refute.proofs.contexts.rows import allow_lists
 from lsp_server.engine.refute.proofs.domain import NUMBERS, Hole, has_hole
+from lsp_server.engine.refute.proofs.rows import allow_lists
 
 _PASTED = r"%s|%\(\w+\)s|:[A-Za-z_]\w*"
 """Placeholders that a driver may fill in itself, before the database sees the query."""

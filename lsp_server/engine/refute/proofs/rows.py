@@ -18,6 +18,8 @@ class SafeSink(Row):
     data: Argument = []
     parameters: Argument = []
     literal: Argument = []
+    decorates: bool = False
+    starts_a_process: bool = False
 
 
 class Sql(Row):
@@ -33,6 +35,7 @@ class Command(Row):
     readers: frozenset[str]
     others: frozenset[str]
     git: frozenset[str]
+    inert_variables: list[str]
     python_modules: frozenset[str]
     shells: frozenset[str]
 
@@ -42,6 +45,17 @@ class Html(Row):
     text_attributes: frozenset[str]
     other_attributes: frozenset[str]
     link_attributes: frozenset[str]
+    unmarking_methods: frozenset[str]
+
+
+class Tool(Row):
+    arguments: str
+    reads_folder: bool = False
+
+
+class Development(Row):
+    base_classes: list[str]
+    tools: dict[str, Tool]
 
 
 class AllowLists(Row):
@@ -51,11 +65,18 @@ class AllowLists(Row):
     sql: Sql
     command: Command
     html: Html
+    development: Development
 
 
 @cache
 def allow_lists() -> AllowLists:
     return msgspec.toml.decode((shipped("policy") / "proofs.toml").read_bytes(), type=AllowLists)
+
+
+@cache
+def is_named_in_full(claim_type: str, name: str) -> bool:
+    """Such a function is a sink for a proof, even if the search for paths has no row for it."""
+    return any(name in spelled_out(row.call) for row in allow_lists().sink if row.type == claim_type)
 
 
 @cache
