@@ -35,6 +35,10 @@ def query(text, before="pass", constants=""):
             query('"SELECT a FROM t LIMIT %d" % x'),
             '`"SELECT a FROM t LIMIT %d" % x` is made of literals and an integer',
         ),
+        (
+            query('"SELECT a FROM " + table', 'table = "notes"\n    if x: table = "drafts"'),
+            "`table` is 'drafts' or 'notes'",
+        ),
         ('import os\nos.system("uname -a")\n', '`"uname -a"` is a literal'),
     ],
 )

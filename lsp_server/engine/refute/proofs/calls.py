@@ -7,11 +7,12 @@ from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.refute.proofs import contexts
+from lsp_server.engine.refute.proofs.connections import connection_of
 from lsp_server.engine.refute.proofs.naming import library_name
 from lsp_server.engine.refute.proofs.prover import Prover
 from lsp_server.engine.refute.proofs.rows import allow_lists, is_named_in_full
 from lsp_server.engine.refute.proofs.run import FunctionRun
-from lsp_server.engine.refute.proofs.uses import defines_member
+from lsp_server.engine.refute.proofs.uses import defines_member, patching
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.symbols import Unit
@@ -30,10 +31,11 @@ class Calls:
         behaviour = self._behaviour(index)
         if behaviour and any(bit == self._kind.bit for _, bit in behaviour.sinks):
             return behaviour
-        is_covered = self._code[index].op in CALLS and is_named_in_full(
-            self._kind.template.id, self._name(index)
-        )
-        return Behaviour(self._name(index)) if is_covered else None
+        call = self._code[index]
+        if call.op not in CALLS:
+            return None
+        name = f"{maker}().{call.name}" if (maker := self._connection(index)) else self._name(index)
+        return Behaviour(name) if is_named_in_full(self._kind.template.id, name) else None
 
     def builds_text(self, index: int) -> bool:
         one = self._code[index]
@@ -58,10 +60,8 @@ class Calls:
 
     def text_operands(self, index: int) -> list[tuple[int, int]]:
         """Of a sink: the call, with the position of each operand that its proof is about."""
-        keys, row = (
-            self._keys(index),
-            contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None,
-        )
+        row = contexts.row_for(self._kind, sink) if (sink := self.sink(index)) else None
+        keys = self._keys(index)
         return [(index, keys.index(key) + 1) for key in (contexts.texts_among(row, keys) if row else ())]
 
     def reads_locals(self) -> bool:
@@ -79,7 +79,8 @@ class Calls:
             given = dict(zip(self._keys(index), run.seen[index][1:], strict=True))
             yield from contexts.obstacles(self._program, self._unit, row, given)
             name = sink.name.rpartition(".")[2]
-            if sink.guessed and defines_member(self._program, name, self._unit.path):
+            is_anyones = sink.guessed and not self._connection(index)
+            if is_anyones and defines_member(self._program, name, self._unit.path):
                 yield f"the workspace has its own `{name}`, which may do more with its arguments"
         else:
             yield f"no proof covers {sink.name.removeprefix(UNRESOLVED + '.')}()"
@@ -103,6 +104,13 @@ class Calls:
 
     def prints(self, index: int) -> bool:
         return self._code[index].op in CALLS and self._name(index) == "print"
+
+    def _connection(self, index: int) -> str:
+        """The library function whose own object has this method."""
+        call, path = self._code[index], self._unit.path
+        maker = connection_of(self._program, self._unit, call.args[0]) if call.op is Op.METHOD else ""
+        members = (maker, call.name, "cursor", "cursor_factory", "cursorclass") if maker else ()
+        return "" if any(patching(self._program, member, path) for member in members) else maker
 
     def _keys(self, index: int) -> list[int | str]:
         return [label or position for position, label in enumerate(self._code[index].labels)]

@@ -22,8 +22,8 @@ from lsp_server.workspace.roles import is_test_file
 _TEST_FOLDER = re.compile(r"(^|/)tests?/")
 _TEST_LIBRARIES = frozenset(("pytest", "unittest"))
 _BUILD_LIBRARIES = {"setup.py": {"setuptools", "distutils"}, "noxfile.py": {"nox"}}
-_SPHINX_SETTINGS = re.compile(r"(^|/)docs?/(source/)?conf\.py$")
-_DOTTED_NAME = re.compile(r"\w+([.:]\w+)+")
+_DOCUMENTATION = re.compile(r"docs?/")
+_DOTTED_NAME = re.compile(r"(?=docs?\.|.*test)\w+([.:]\w+)+")
 
 
 def is_development_file(program: Program, path: str) -> bool:
@@ -38,14 +38,15 @@ def sharing_a_process(program: Program, paths: Iterable[str], home: str) -> list
 @remembered(persistent=True)
 def _looks_like_one(program: Program, path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    if name in _BUILD_LIBRARIES or _SPHINX_SETTINGS.search(path):
-        is_built_with = name == "conf.py" or not _BUILD_LIBRARIES[name].isdisjoint(imports_of(program, path))
-        return is_built_with and path_kind(program, folder) != "package"
-    if not (path.endswith(".py") and is_test_file(path)):
+    is_test = is_test_file(path)
+    if not (path.endswith(".py") and (is_test or name in _BUILD_LIBRARIES or _DOCUMENTATION.match(path))):
         return False
     functions = functions_of(program, path)
     decorators = {name for body in functions.values() for name in decorator_names(body)}
     serves = not decorators.isdisjoint(program.library.entry_decorators)
+    if not is_test:
+        builds = name not in _BUILD_LIBRARIES or _BUILD_LIBRARIES[name] & imports_of(program, path)
+        return bool(builds) and not serves and path_kind(program, folder) != "package"
     has_tests = any(
         Unit(path, key).short_name.startswith("test")
         and body.kind == "function"
@@ -60,7 +61,7 @@ def _looks_like_one(program: Program, path: str) -> bool:
 @remembered(persistent=True)
 def _loaded_by_the_application(program: Program) -> frozenset[str]:
     """The tests and build scripts that it imports, or that these import in turn."""
-    words = ("import", "test", "tests", "testing")
+    words = ("import", "doc", "docs", "test", "tests", "testing")
     files = sorted({path for word in words for path in python_files_with(program, word)})
     pending = [path for path in files if not _looks_like_one(program, path)]
     loaded: set[str] = set()
@@ -78,7 +79,7 @@ def _development_files_named(program: Program, path: str) -> tuple[str, ...]:
         if one.op is Op.IMPORT:
             separator = "" if one.name.endswith(".") else "."
             modules.append(separator.join((one.name, str(one.value or ""))))
-        elif isinstance(one.value, str) and "test" in one.value and _DOTTED_NAME.fullmatch(one.value):
+        elif isinstance(one.value, str) and _DOTTED_NAME.fullmatch(one.value):
             modules.append(module := one.value.replace(":", "."))
             files.update(_files_below(program, path, module))
     files.update(*(_files_run_by(program, path, module) for module in modules))

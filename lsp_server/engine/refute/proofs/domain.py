@@ -1,5 +1,6 @@
 """What can be known for certain about a value."""
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
@@ -102,6 +103,10 @@ class OwnPath:
     path: str
     form: Literal["string", "object", "file", "content"]
     """An "object" is pathlib's, and a "file" is open for reading."""
+
+    @property
+    def normalised(self) -> str:
+        return posixpath.normpath(self.path)
 
 
 class Made(Enum):

@@ -78,7 +78,8 @@ class Parts:
     def _described(self, operand: Operand) -> SafeValue:
         user, position = operand
         index, value = self._code[user].args[position], self._run.seen[user][position]
-        name = self._names.get(index, "")
+        merged = self._code[index].args if self._code[index].op is Op.PHI else ()
+        name = next(filter(None, map(self._names.get, (index, *merged))), "")
         if not name and self._code[index].op is Op.CONSTANT:
             return SafeValue(self._span_of(index), "", "a literal")
         literals = tuple(option.value for option in options_of(value))
@@ -97,8 +98,8 @@ def _description(value: Known) -> str:
             return "made a plain string again before anything can output it"
         case Made():
             return value.value
-        case OwnPath(path, form):
-            return f"the {'text' if form == 'content' else 'path'} of the workspace's own {path}"
+        case OwnPath(_, form):
+            return f"the {'text' if form == 'content' else 'path'} of the workspace's own {value.normalised}"
         case Mapping("Request", entries):
             return f"a request whose address is {_description(entries[0][1])}"
     if isinstance(value, Contents):

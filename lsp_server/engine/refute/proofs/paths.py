@@ -1,10 +1,13 @@
 """What is certain about the workspace's own paths and files, and about temporary ones."""
 
 import posixpath
+import re
 
 from lsp_server.engine.refute.proofs.domain import Exact, Known, Made, OwnPath, is_literal
 
-_KEEP_THE_PATH = ("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.fspath", "str")
+_KEEP_THE_PATH = ("os.fspath", "str")
+_NORMALISE = ("os.path.abspath", "os.path.realpath", "os.path.normpath")
+_RELATIVE = re.compile(r"[\w .-]+(/[\w .-]+)*")
 _TEMPORARY = {
     "tempfile.NamedTemporaryFile": Made.TEMPORARY_FILE,
     "tempfile.TemporaryDirectory": Made.TEMPORARY_FOLDER,
@@ -32,19 +35,23 @@ def result_of(name: str, given: list[Known], labels: tuple[str, ...]) -> Known |
         return None
     if name == "os.path.dirname":
         return _parent(OwnPath(first.path, "string"))
+    if name in _NORMALISE:
+        return OwnPath(first.normalised, "string")
     return OwnPath(first.path, "string") if name in _KEEP_THE_PATH else None
 
 
 def method(receiver: OwnPath, name: str, given: list[Known], labels: tuple[str, ...]) -> Known | None:
     match receiver.form, name:
-        case "object", "resolve" | "absolute":
+        case "object", "absolute":
             return receiver
+        case "object", "resolve":
+            return OwnPath(receiver.normalised, "object")
         case "object", "joinpath":
             return _joined(receiver, given)
         case "object", "open":
             return _opened(receiver, given, labels)
         case ("object", "read_text") | ("file", "read") if not given or labels == ("encoding",):
-            return OwnPath(receiver.path, "content")
+            return OwnPath(receiver.normalised, "content")
     return None
 
 
@@ -68,17 +75,17 @@ def is_path(value: Known) -> bool:
 
 
 def _parent(start: OwnPath) -> OwnPath | None:
-    return None if start.path == "." else OwnPath(posixpath.dirname(start.path) or ".", start.form)
+    """Python takes off the last part as it is written, even if that is `..`."""
+    folder, _, last = start.path.rpartition("/")
+    return None if last in (".", "..") else OwnPath(folder or ".", start.form)
 
 
 def _joined(start: OwnPath, parts: list[Known]) -> OwnPath | None:
-    """A part that leads upward is not followed, since `parent` would then take off that part alone."""
     texts = [part.value for part in parts if isinstance(part, Exact) and isinstance(part.value, str)]
-    if len(texts) < len(parts) or any(
-        not text or text[0] in "/\\" or ".." in text or ":" in text for text in texts
-    ):
+    if len(texts) < len(parts) or not all(map(_RELATIVE.fullmatch, texts)):
         return None
-    return OwnPath(posixpath.normpath(posixpath.join(start.path, *texts)), start.form)
+    joined = OwnPath(posixpath.join(start.path, *texts).removeprefix("./"), start.form)
+    return None if joined.normalised.partition("/")[0] == ".." else joined
 
 
 def _opened(path: OwnPath, given: list[Known], labels: tuple[str, ...]) -> OwnPath | None:

@@ -29,6 +29,8 @@ class Sql(Row):
     functions: frozenset[str]
     adapters: list[str]
     hooks: list[str]
+    connections: list[str]
+    connection_keywords: frozenset[str]
 
 
 class Command(Row):

@@ -20,6 +20,13 @@ def matched(pattern, then):
     return body(f"if re.fullmatch(r'{pattern}', x):\n    {then}")
 
 
+def connected(expression, other="pass"):
+    """The workspace has an `execute` of its own, so the receiver must be known."""
+    inner = f'def g():\n    {other}\ndef h():\n    c.execute(«f"SELECT {{int(x)}}"»)'
+    own = "import dataset, sqlite3\nclass Db:\n    def execute(self, query): ...\n"
+    return own + body(f"c = {expression}\n{inner}")
+
+
 def attempted(statements):
     return body(f"n = 0\ntry:\n    {statements}\nexcept Exception:\n    pass\n«RawSQL(str(n))»")
 
@@ -399,6 +406,11 @@ UNPROVABLE = {
         'class B(A):\n    if os.name == "nt":\n        def t(self, x):\n            return "1"\n'
         + body("«RawSQL(B().t(x))»"),
     ),
+    "connection of another class": (SQL, connected("sqlite3.connect(x, factory=Db)")),
+    "cursor of another class": (SQL, connected("sqlite3.connect(x).cursor(Db)")),
+    "connection on one branch": (SQL, connected("sqlite3.connect(x) if x else Db()")),
+    "connection that is replaced": (SQL, connected("sqlite3.connect(x)", "nonlocal c; c = Db()")),
+    "connection that is patched": (SQL, connected("sqlite3.connect(x)", "c.execute = x")),
     "globals as an attribute": (SQL, 'import builtins\nT = "a"\nbuiltins.globals().update(input())\n' + RUN),
     "globals under another name": (
         SQL,
@@ -418,6 +430,8 @@ UNPROVABLE = {
 }
 
 PROVABLE = {
+    "driver's own cursor": (SQL, connected("sqlite3.connect(x, timeout=1).cursor()")),
+    "dataset's query": (SQL, connected("dataset.connect(x)").replace("c.execute", "c.query")),
     "a page's globals": (SQL, 'T = "a"\nsite.jinja_env.globals.update(a=1)\n' + RUN),
     "decorated by the sink": (XSS, MARKED + '    if x:\n        return "<b>a</b>"\n    return "-"\n'),
     "filter between tags": (XSS, FILTER + "<p>{{ a.name|lines }}</p>"),

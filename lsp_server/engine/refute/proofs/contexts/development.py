@@ -27,7 +27,7 @@ def runs_own_code(program: Program, path: str, arguments: Sequence, folder: Know
     if first and isinstance(folder, OwnPath):
         return is_own_source(program, posixpath.normpath(posixpath.join(folder.path, first)))
     script = arguments.items[1] if len(arguments.items) > 1 else None
-    return isinstance(script, OwnPath) and is_own_source(program, script.path)
+    return isinstance(script, OwnPath) and is_own_source(program, script.normalised)
 
 
 def runs_a_tool(arguments: Sequence, folder: Known | None) -> bool:

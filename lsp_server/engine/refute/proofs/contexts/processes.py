@@ -35,5 +35,5 @@ def is_run_as_written(arguments: Sequence, given: Arguments) -> bool:
 def _holds(folder: Known, path: str) -> bool:
     """Whether it is the current folder, or one that this source file is in. Another may hold uploads."""
     if isinstance(folder, OwnPath):
-        return is_path(folder) and (folder.path == "." or path.startswith(f"{folder.path}/"))
+        return is_path(folder) and (folder.normalised == "." or path.startswith(f"{folder.normalised}/"))
     return isinstance(folder, Exact) and folder.value == "."
