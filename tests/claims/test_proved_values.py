@@ -71,3 +71,9 @@ def test_a_secret_is_not_shown_in_any_form(project, constants, value):
 def test_a_secret_inside_a_literal_argument_is_masked(project):
     named = reason(project, 'import os\nos.system("echo API_TOKEN=Elm2031Grove77Qx")\n')
     assert named.startswith('`"echo API_TOKEN=') and "Elm" not in named
+
+
+def test_no_word_is_shown_in_part(project):
+    text = "a " * 25 + "lengthy_column_name"
+    code = query('f"SELECT {LONG}, {PART} FROM t"', constants=f'LONG = "{text}"\nPART = LONG[-11:]')
+    assert reason(project, code) == f"`LONG` is '{'a ' * 25}…'; `PART` is a constant"

@@ -1,5 +1,6 @@
 """Naming the values of a proof in its refutation, without giving a secret away."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from lsp_server.claims.arbitration.secrecy import Secrets
@@ -12,6 +13,7 @@ from lsp_server.workspace.masks import MASK
 _MOST_VALUES = 6
 _MOST_LITERALS = 4
 _LONGEST = 60
+_LAST_WORD = re.compile(r"""[^\s"'<>]*$""")
 
 
 def named_values(values: Sequence[SafeValue], secrets: Secrets, neighbours: Iterable[Candidate]) -> str:
@@ -30,10 +32,11 @@ def _sentence(value: SafeValue, secrets: Secrets) -> str:
 
 
 def _literal(literal: object, value: SafeValue, name: str, secrets: Secrets) -> str:
-    """Empty unless this file spells it. One that is computed or imported may be a secret in another form."""
+    """Empty unless this file spells it whole. What is computed or imported may be derived from a secret."""
     path, text = value.span.file_path, str(literal)
     source = secrets.sources(path)
-    if source is None or text not in source.text:
+    spellings = (f'"{text}"', f"'{text}'") if isinstance(literal, str) else (text,)
+    if source is None or not any(spelling in source.text for spelling in spellings):
         return ""
     ranges = secrets.ranges(path)
     places = occurrences(source.text, text) if text else ()
@@ -45,4 +48,5 @@ def _literal(literal: object, value: SafeValue, name: str, secrets: Secrets) -> 
 
 def _shortened(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+    # Exports are masked again, by a scanner that would not recognise half of a key.
+    return line if len(line) <= _LONGEST else _LAST_WORD.sub("", line[:_LONGEST]) + "…"
