@@ -22,7 +22,7 @@ from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.grades import Basis, Mode
 from lsp_server.contracts.settings import Override, Settings
 from lsp_server.contracts.submissions import OutsideClaim, Submission
-from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile
+from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile, TrustedSource
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.workspace.files import MAX_TOML_BYTES, parse_toml, read_text
 from lsp_server.workspace.patterns import path_matcher
@@ -217,6 +217,9 @@ def _options(workspace: Workspace, settings: Settings, query: Query, caller: Fro
         trust_sanitizers=query.repo_suppressions,
         source_roots=tuple(settings.source_roots),
         untrusted_local_input=settings.untrusted_local_input,
+        trusted_sources=tuple(
+            TrustedSource(one.source, tuple(one.paths), one.why) for one in settings.trusted_sources
+        ),
     )
 
 

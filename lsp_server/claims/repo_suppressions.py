@@ -4,7 +4,15 @@ from lsp_server.contracts.settings import Settings
 from lsp_server.workspace.workspace import Workspace
 
 # The settings with which a repository could hide its own faults.
-SUPPRESSING_SETTINGS = ("exclude", "source_roots", "min_basis", "disable", "severity", "overrides")
+SUPPRESSING_SETTINGS = (
+    "exclude",
+    "source_roots",
+    "min_basis",
+    "disable",
+    "severity",
+    "overrides",
+    "trusted_sources",
+)
 # Those with which it could switch off a claimant that the user relies on.
 _CLAIMANTS = ("tools", "imports", "semgrep_rules")
 

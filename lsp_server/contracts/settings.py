@@ -26,6 +26,20 @@ class Restriction(Enum):
     """Read from the user's own file alone."""
 
 
+class TrustedSource(Contract):
+    """Input that no attacker controls, such as a header that the proxy always sets."""
+
+    source: str = Field(
+        pattern=r"\S",
+        description="The expression as a claim's message quotes it, or its start. `*` is any text.",
+    )
+    paths: list[str] = Field(
+        default=[],
+        description="The files in which it is trusted, as .gitignore patterns. The default is all.",
+    )
+    why: str = Field(pattern=r"\S", description="Why no attacker controls it.")
+
+
 class AnalysisSettings(Contract):
     exclude: list[str] = Field(default=[], description="Files not to analyse, as .gitignore patterns.")
     source_roots: list[str] = Field(default=[], description="Folders that absolute imports start from.")
@@ -33,6 +47,10 @@ class AnalysisSettings(Contract):
     untrusted_local_input: bool = Field(
         default=False,
         description="Treat arguments, the environment and standard input as an attacker's.",
+    )
+    trusted_sources: list[TrustedSource] = Field(
+        default=[],
+        description="Set aside the claims that only these sources reach. Each has a `source` and a `why`.",
     )
 
 

@@ -40,7 +40,7 @@ class Analyser:
         self._indexed: Snapshot | None = None
         self._is_analysed = False
         self.routes = RouteTable(self.program)
-        self._search = Search(self.program)
+        self._search = Search(self.program, texts)
         self._checks = Checks(self.program, texts)
         self._builder = FindingBuilder(self.program, texts)
         self._grader = Grader(self.program)

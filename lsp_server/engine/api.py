@@ -11,6 +11,7 @@ from lsp_server.engine.facts import (
     Subject,
     TemplateFile,
     TemplateInfo,
+    TrustedSource,
 )
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.listing import listing as ir_listing
@@ -50,6 +51,7 @@ __all__ = [
     "Subject",
     "TemplateFile",
     "TemplateInfo",
+    "TrustedSource",
     "Type",
     "Unit",
     "Variable",

@@ -16,6 +16,15 @@ class TemplateFile(NamedTuple):
     text: str
 
 
+class TrustedSource(NamedTuple):
+    """Input that the workspace says is no attacker's."""
+
+    source: str
+    """As it is written in the code. `*` stands for any text."""
+    paths: tuple[str, ...]
+    why: str
+
+
 @dataclass(frozen=True)
 class Options:
     mode: Mode = Mode.DEEP
@@ -26,6 +35,7 @@ class Options:
     """Whether the sanitizers in `templates` count."""
     source_roots: tuple[str, ...] = ()
     untrusted_local_input: bool = False
+    trusted_sources: tuple[TrustedSource, ...] = ()
     max_depth: int | None = None
     """The most calls that a path may descend through, where the mode's own budget is not wanted."""
 
@@ -56,6 +66,10 @@ class Finding:
     counterevidence: tuple[str, ...] = ()
     refutation: str | None = None
     """The proof, where audit mode found every path infeasible."""
+    trusted_because: str | None = None
+    """Set where every path starts at a source that the workspace trusts."""
+    assumed: tuple[str, ...] = ()
+    """The kinds of assumption on the first path."""
 
 
 @dataclass(frozen=True)

@@ -92,5 +92,5 @@ class Loader:
 
 def _store_name(options: Options) -> str:
     """Options that choose among answers, and change none, share a store."""
-    deciding = replace(options, only=(), max_depth=None)
+    deciding = replace(options, only=(), trusted_sources=(), max_depth=None)
     return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:16]

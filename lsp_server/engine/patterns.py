@@ -56,7 +56,10 @@ def written_name(program: Program, texts: Texts, unit: Unit, index: int) -> str:
 
 
 def quoted(program: Program, texts: Texts, unit: Unit, index: int) -> str:
-    text = " ".join(texts.at(program.span(unit, index)).split())
+    return shortened(" ".join(texts.at(program.span(unit, index)).split()))
+
+
+def shortened(text: str) -> str:
     return text if len(text) <= _MAX_QUOTE else f"{text[: _MAX_QUOTE - 3]}..."
 
 

@@ -61,7 +61,7 @@ def test_one_claim_holds_the_paths_from_every_source():
 def test_an_assumed_step_is_named():
     text = HEAD + "import other\ndef view():\n    os.system(other.tidy(request.args['a']))\n"
     (finding,) = Engine(Options()).analyse(snapshot(app=text)).findings
-    assert finding.basis == "inferred"
+    assert finding.basis == "heuristic"
     assert "other.tidy() has no model" in finding.unknowns[0]
 
 

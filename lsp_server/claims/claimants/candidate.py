@@ -9,7 +9,8 @@ from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Refutable
 from lsp_server.engine.api import Subject
 
-PRIOR_CONFIDENCE = {Basis.PROVEN: 0.95, Basis.INFERRED: 0.75, Basis.HEURISTIC: 0.4, Basis.UNKNOWN: 0.2}
+PRIOR_CONFIDENCE = {Basis.PROVEN: 0.93, Basis.INFERRED: 0.79, Basis.HEURISTIC: 0.1, Basis.UNKNOWN: 0.05}
+"""The shares of true claims that docs/figures.md gives. That for `unknown` is only set below them."""
 
 
 class Origin(IntEnum):

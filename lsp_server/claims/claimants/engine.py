@@ -34,5 +34,9 @@ def engine_candidate(finding: Finding) -> Candidate:
         paths=finding.paths,
         sink=finding.sink,
         counterevidence=finding.counterevidence,
-        void=f"Refuted: {finding.refutation}" if finding.refutation else None,
+        void=f"Refuted: {finding.refutation}" if finding.refutation else _trusted(finding),
     )
+
+
+def _trusted(finding: Finding) -> str | None:
+    return finding.trusted_because and f"Ignored: its source is trusted: {finding.trusted_because}"

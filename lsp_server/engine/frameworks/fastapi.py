@@ -2,7 +2,7 @@
 
 from lsp_server.engine import ir
 from lsp_server.engine.frameworks import pydantic
-from lsp_server.engine.frameworks.shapes import Closed, Constructed, Provided, Shape, Text, either
+from lsp_server.engine.frameworks.shapes import Closed, Constructed, Provided, Shape, Text, Validator, either
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import fits
 from lsp_server.engine.models.rows import Entry
@@ -31,6 +31,27 @@ def dependency(program: Program, entry: Entry, within: Unit, declared: ir.Parame
                 or pydantic.validated(program, within, plain, Text())
             )
     return either(options or [Closed(types)])
+
+
+def checking_dependencies(
+    program: Program, entry: Entry, within: Unit, handler: ir.Function, name: str
+) -> tuple[Validator, ...]:
+    """Those in its decorator's `dependencies` that are given the input of this name before the handler is."""
+    listed = [
+        call
+        for decorator in handler.decorators
+        for label, given in zip(decorator.labels, decorator.parts[1:], strict=False)
+        if label == "dependencies"
+        for call in given.parts
+        if call.kind == "call" and len(call.parts) > 1 and fits(entry.dependency, last_name(call))
+    ]
+    return tuple(
+        Validator(one.unit, name, converts=False)
+        for call in listed
+        for one in written(program, within, call.parts[1])
+        if isinstance(one, Closure) and (head := signature(program, one.unit))
+        if any(declared.name == name and not markers(declared) for declared in head.parameters)
+    )
 
 
 def _providers(program: Program, entry: Entry, within: Unit, declared: ir.Parameter) -> Values:

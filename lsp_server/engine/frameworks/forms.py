@@ -17,14 +17,26 @@ def validated_data(program: Program, forms: list[Unit]) -> Keyed:
     return Keyed(tuple((name, Closed()) for name in closed), Text())
 
 
+def declared_data(program: Program, forms: list[Unit]) -> Keyed:
+    """The same for a form that has no fields but those which its class declares."""
+    closed = dict(validated_data(program, forms).items)
+    names = dict.fromkeys(name for form in forms for name in _assigned(program, form))
+    return Keyed(tuple((name, closed.get(name, Text())) for name in names), Closed() if names else Text())
+
+
+def _assigned(program: Program, form: Unit) -> list[str]:
+    owners = [atom.unit for atom in classes.lineage(program, form) if isinstance(atom, Class)]
+    bound = [item for owner in owners for item in scope(program, owner).bindings.items()]
+    return [name for name, bindings in bound if bindings[0].kind == "computed"]
+
+
 @remembered(on_cycle=())
 def closed_fields(program: Program, form: Unit) -> tuple[str, ...]:
     """Those that are declared as a number, a date or a choice."""
     evaluator, closed = Evaluator(program, form), program.library.closed_types
-    owners = [atom.unit for atom in classes.lineage(program, form) if isinstance(atom, Class)]
     return tuple(
         name
-        for name in dict.fromkeys(name for owner in owners for name in scope(program, owner).bindings)
+        for name in dict.fromkeys(_assigned(program, form))
         if any(
             isinstance(one, Lib) and one.name.rpartition(".")[2] in closed
             for one in evaluator.member((Class(form),), name)

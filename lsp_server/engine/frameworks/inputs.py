@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lsp_server.engine import ir
-from lsp_server.engine.frameworks import fastapi, graphene, pydantic, rest_framework
-from lsp_server.engine.frameworks.shapes import Closed, Doubt, Keyed, Request, Shape, Text, either
+from lsp_server.engine.frameworks import converters, fastapi, graphene, pydantic, rest_framework
+from lsp_server.engine.frameworks.shapes import Closed, Keyed, Request, Shape, Text, either
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.program import Program, signature
@@ -46,7 +49,9 @@ def route_parts(program: Program, unit: Unit) -> Shape | None:
     routes = routes_of(program, unit)
     if not routes or None in routes:
         return None
-    return either([_by_name(program, route, has_others=True) for route in routes])
+    entries = [program.library.entries[handler.row] for handler in handlers_of(program, unit)]
+    later = not entries or any(entry.decodes_after_routing for entry in entries)
+    return either([_by_name(program, route, has_others=True, is_decoded_later=later) for route in routes])
 
 
 def closed_on_construction(program: Program, record: Unit) -> frozenset[str]:
@@ -67,20 +72,30 @@ def _shapes(
     place -= entry.skip + bool(entry.request)
     if entry.inputs == "none" or (place < 0 and parameter.kind not in ("*", "**", "keyword")):
         return []
-    routes = handler.routes or (None,)
+    routes, later = handler.routes or (None,), entry.decodes_after_routing
     if parameter.kind == "**":
-        return [_by_name(program, route, has_others=entry.inputs != "routed") for route in routes]
+        return [
+            _by_name(program, route, has_others=entry.inputs != "routed", is_decoded_later=later)
+            for route in routes
+        ]
     if entry.inputs == "serializer":
         return [rest_framework.argument(program, within, unit.short_name)]
     if entry.inputs == "resolver":
         return [graphene.argument(program, within, unit.short_name, parameter.name)]
     parts = [syntax.Part() if one is None else syntax.part_of(one, parameter.name, place) for one in routes]
-    texts = [_text(program, part) for part in parts if part is not None or entry.inputs != "routed"]
+    texts = [
+        _text(program, part, is_decoded_later=later)
+        for part in parts
+        if part is not None or entry.inputs != "routed"
+    ]
     if entry.inputs != "validated":
         return [*texts]
     if provided := fastapi.dependency(program, entry, within, parameter):
         return [provided]
-    return [pydantic.validated(program, within, parameter, text) for text in texts]
+    checks = fastapi.checking_dependencies(program, entry, within, head, parameter.name)
+    return [
+        pydantic.validated(program, within, parameter, replace(text, validators=checks)) for text in texts
+    ]
 
 
 def _request(program: Program, owner: Unit, entry: Entry) -> Request:
@@ -89,16 +104,19 @@ def _request(program: Program, owner: Unit, entry: Entry) -> Request:
     return Request(known or (Lib(entry.request, instance=True),))
 
 
-def _by_name(program: Program, route: str | None, *, has_others: bool) -> Keyed:
-    known = syntax.part_names(route or "")
-    items = tuple((name, _text(program, syntax.part_of(route or "", name))) for name in known)
+def _by_name(program: Program, route: str | None, *, has_others: bool, is_decoded_later: bool) -> Keyed:
+    parts = {name: syntax.part_of(route or "", name) for name in syntax.part_names(route or "")}
+    items = tuple(
+        (name, _text(program, part, is_decoded_later=is_decoded_later)) for name, part in parts.items()
+    )
     return Keyed(items, Text() if has_others or not items else Closed())
 
 
-def _text(program: Program, part: syntax.Part | None) -> Text:
-    if part is None or not part.converter:
-        return Text(matches=((part.regex, "fullmatch"),) if part and part.regex is not None else ())
-    return Text(
-        is_converted=part.converter in program.library.closed_types or part.converter == "any",
-        doubts=(Doubt("converted here", f"the route's `{part.converter}` admits free text"),),
-    )
+def _text(program: Program, part: syntax.Part | None, *, is_decoded_later: bool) -> Text:
+    if part and part.converter:
+        is_closed = part.converter in program.library.closed_types or part.converter == "any"
+        return Text(is_converted=True) if is_closed else converters.converted(program, part.converter)
+    alphabet = alphabet_of(part.regex) if part and part.regex is not None else None
+    if not (part and part.regex and alphabet) or (is_decoded_later and "%" in alphabet.characters):
+        return Text()
+    return Text(matches=((part.regex, "fullmatch"),))

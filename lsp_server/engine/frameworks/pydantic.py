@@ -4,15 +4,23 @@ from msgspec.structs import replace
 
 from lsp_server.engine import ir
 from lsp_server.engine.frameworks.closed_types import is_closed_type
-from lsp_server.engine.frameworks.shapes import Closed, Doubt, Items, Record, Shape, Text, either
+from lsp_server.engine.frameworks.shapes import Closed, Doubt, Items, Record, Shape, Text, Validator, either
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.annotations import alternatives, annotated_types, head_name, last_name, markers
+from lsp_server.engine.resolve.annotations import (
+    aliased,
+    alternatives,
+    annotated_types,
+    head_name,
+    last_name,
+    markers,
+)
 from lsp_server.engine.resolve.program import Program, scope, signature
-from lsp_server.engine.resolve.symbols import Class, Lib, Unit, Variable
+from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, Variable
 
 _DEEPEST_RECORD = 3
 _OF_NAMED_FIELDS = ("validator", "field_validator")
+_OF_VALUES = ("AfterValidator", "PlainValidator")
 _OF_ALL_FIELDS = ("root_validator", "model_validator")
 _PACKAGES_OF_TEXT_TYPES = ("pydantic.", "pathlib.")
 
@@ -21,7 +29,13 @@ def validated(program: Program, within: Unit, declared: ir.Parameter, text: Text
     """What is left of `text` once it has been checked against the annotation."""
     for marker in markers(declared):
         if last_name(marker).endswith("Validator"):
-            text = _after_validator(text, declared.name)
+            named = names.dotted_name(program, within, marker.parts[-1].name)
+            units = (
+                [one.unit for one in named if isinstance(one, Func)]
+                if last_name(marker) in _OF_VALUES
+                else []
+            )
+            text = _after_validators(program, text, declared.name, units)
         for label, part in zip(marker.labels, marker.parts[1:], strict=False):
             if label in ("pattern", "regex") and isinstance(part.value, str):
                 text = replace(text, matches=(*text.matches, (part.value, "search")))
@@ -29,6 +43,8 @@ def validated(program: Program, within: Unit, declared: ir.Parameter, text: Text
         return text
     if is_closed_type(program, within, declared.annotation):
         return Closed()
+    if depth < _DEEPEST_RECORD and (alias := aliased(program, within, declared.annotation)):
+        return validated(program, alias[0], ir.Parameter(declared.name, annotation=alias[1]), text, depth + 1)
     options = [_as_type(program, within, one, text, depth) for one in alternatives(declared.annotation)]
     return either(options or [text])
 
@@ -60,38 +76,47 @@ def _as_type(program: Program, within: Unit, annotation: ir.Expression, text: Te
             isinstance(kind, Lib) and kind.name.startswith(_PACKAGES_OF_TEXT_TYPES)
         )
         return replace(text, types=types) if is_text else Closed(types)
-    return replace(text, types=(Lib("str", instance=True),)) if annotation.name == "str" else text
+    return replace(text, types=(Lib("str", instance=True),)) if annotation.name in ("str", "bytes") else text
 
 
 def _record(program: Program, unit: Unit, text: Text, depth: int) -> Record:
     checked, fields = _fields_with_validators(program, unit), []
     for owner, field in classes.record_fields(program, unit):
-        own = text if checked.isdisjoint((field.name, "*")) else _after_validator(text, field.name)
+        is_checked = any(name in (field.name, "*") for name, _ in checked)
+        units = [validator for name, validator in checked if name == field.name]
+        own = _after_validators(program, text, field.name, units) if is_checked else text
         fields.append((field.name, validated(program, owner, field, own, depth + 1)))
     return Record(unit, tuple(fields))
 
 
-def _after_validator(text: Text, name: str) -> Text:
+def _after_validators(program: Program, text: Text, name: str, units: list[Unit]) -> Text:
     doubt = Doubt("validated here", f"the validator of `{name}` admits harmful input")
-    return replace(text, doubts=(*text.doubts, doubt))
+    validators = [
+        Validator(unit, given[0])
+        for unit in units
+        if (head := signature(program, unit))
+        and (given := [one.name for one in head.parameters if one.name not in ("cls", "self")])
+    ]
+    return replace(text, validators=(*text.validators, *validators), doubts=(*text.doubts, doubt))
 
 
-@remembered(on_cycle=frozenset())
-def _fields_with_validators(program: Program, record: Unit) -> frozenset[object]:
-    """Their names. "*" stands for all."""
-    heads = [
-        signature(program, owner.unit._replace(name=binding.name))
+@remembered(on_cycle=())
+def _fields_with_validators(program: Program, record: Unit) -> tuple[tuple[object, Unit], ...]:
+    """Each name, where "*" stands for all, with its validator."""
+    units = [
+        owner.unit._replace(name=binding.name)
         for owner in classes.lineage(program, record)
         if isinstance(owner, Class)
         for bindings in scope(program, owner.unit).bindings.values()
         for binding in bindings
         if binding.kind == "function"
     ]
-    found: set[object] = set()
-    for decorator in (one for head in heads if head for one in head.decorators):
-        name = classes.decorator_name(decorator).rpartition(".")[2]
-        if name in _OF_ALL_FIELDS:
-            found.add("*")
-        elif name in _OF_NAMED_FIELDS:
-            found.update(part.value for part in decorator.parts[1:])
-    return frozenset(found)
+    found: list[tuple[object, Unit]] = []
+    for unit in units:
+        for decorator in head.decorators if (head := signature(program, unit)) else ():
+            name = classes.decorator_name(decorator).rpartition(".")[2]
+            if name in _OF_ALL_FIELDS:
+                found.append(("*", unit))
+            elif name in _OF_NAMED_FIELDS:
+                found += [(part.value, unit) for part in decorator.parts[1:]]
+    return tuple(found)

@@ -18,6 +18,15 @@ class Doubt(NamedTuple):
     assumption: str
 
 
+class Validator(NamedTuple):
+    """A function of the workspace that the framework calls with the input, and that may refuse it."""
+
+    unit: Unit
+    parameter: str
+    converts: bool = True
+    """The handler gets its result."""
+
+
 class Text(Shape, frozen=True):
     """The input itself."""
 
@@ -27,6 +36,7 @@ class Text(Shape, frozen=True):
     """Regular expressions that it has passed."""
     is_converted: bool = False
     """It has become a number or a choice. That stops injections, but it is still the caller's value."""
+    validators: tuple[Validator, ...] = ()
     doubts: tuple[Doubt, ...] = ()
 
 

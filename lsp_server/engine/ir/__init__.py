@@ -62,9 +62,7 @@ class Op(IntEnum):
     SWALLOWS = 34  # (manager): whether it suppresses the exception that left its body
     CAUGHT = 35  # (*classes): the exception that a handler binds
     YIELD = 36  # (value): yields what is sent in
-    EMIT = (
-        37  # (value): a page template writes it. name: escaping, "default", "on" or "off"; value: `Setting`
-    )
+    EMIT = 37  # (value): a page template writes it. name: escaping, "default", "on" or "off"
     RENDER = 38  # (template's name, variables): a page template includes or extends another
     # The last instruction of each block, and no other, is one of these.
     JUMP = 39  # (); one successor. name: "break" or "continue" where one was written
@@ -78,11 +76,8 @@ class Op(IntEnum):
 # for what is spread, else "". A dict's other arguments alternate between key and value.
 
 # Its value is "lazy" for a generator expression, whose loop really runs when it is read.
-# RENDER's name is the escaping in force, as for EMIT. EMIT has the label "quoted" where it writes inside
-# a string literal of a <script> element, which HTML escaping keeps it from leaving.
-
-Setting = Literal["text", "attribute", "unquoted", "url", "script"]
-"""Where in a page a value is written. "url" is the start of a link; "script" includes event handlers."""
+# RENDER's name is the escaping in force, as for EMIT. EMIT's labels are the places in the HTML that it
+# writes to.
 
 
 # From Python 3.14 an annotation is evaluated late, after the end of this file has replaced `Op`.
@@ -158,7 +153,7 @@ class Function(Struct, array_like=True, gc=False):
     decorators: list[Expression] = []
     bases: list[Expression] = []
     fields: list[Parameter] = []
-    """A class's annotated variables, in order."""
+    """A class's annotated variables, in order, or what a module's `type` statements define."""
     returns: Expression | None = None
     is_generator: bool = False
     is_async: bool = False

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from lsp_server.engine.models.loading import choices, shipped_libraries, spelled_out
+from lsp_server.engine.models.needs import Needs
 from lsp_server.engine.models.rows import (
     Condition,
     Entry,
@@ -80,6 +81,7 @@ class Library:
         for template in (*built_in, *users):
             self.kinds.setdefault(template.id, Kind(template, 1 << len(self.kinds)))
         self.by_bit = {kind.bit: kind.template for kind in self.kinds.values()}
+        self.needs = Needs(self.by_bit)
         follow_input = [kind for kind in self.kinds.values() if kind.template.sink]
         self.everything = sum(kind.bit for kind in follow_input)
         self.injections = sum(self.kinds[template.id].bit for template in built_in if template.sink)

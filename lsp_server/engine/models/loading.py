@@ -10,6 +10,7 @@ import msgspec
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Severity
 from lsp_server.engine.facts import TemplateFile
+from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.models.rows import Argument, LibraryFile, Names, Row, Template
 from lsp_server.workspace.files import parse_toml
 from lsp_server.workspace.resources import shipped
@@ -119,11 +120,18 @@ def _faults(template: Template) -> Iterator[tuple[str, str]]:
                     yield f".{table}[{index}].{key}", f"it spells more than {MAX_ALTERNATIVES} names"
                 for name in (name for name in names if not _NAME.fullmatch(name)):
                     yield f".{table}[{index}].{key}", f"{name!r} is not a dotted name"
+            if getattr(row, "only", "") and not _is_one_class(row.only):
+                yield f".{table}[{index}].only", "it is not the inside of one `[...]`, such as `a-z0-9_`"
             for cause in _argument_faults(choices(getattr(row, "argument", 0))):
                 yield f".{table}[{index}].argument", cause
     extends = any(template.id == built_in.id for built_in in shipped_templates())
     if not (extends or template.sink or template.pattern):
         yield ".id", "it has no [[sink]], so it could never report anything"
+
+
+def _is_one_class(characters: str) -> bool:
+    alphabet = alphabet_of(f"[{characters}]")
+    return alphabet is not None and alphabet.single is not None
 
 
 def _argument_faults(arguments: list[int | str]) -> Iterator[str]:

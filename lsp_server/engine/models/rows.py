@@ -34,7 +34,37 @@ class Test(Row):
     """Whether it holds when the argument or setting is not given."""
 
 
-class Source(Row):
+class Guarantee(Row):
+    """What is known of a text. A sanitizer or a condition that states nothing clears its whole template."""
+
+    only: str = ""
+    """The ASCII characters that it can have, as the inside of a regular expression's `[...]`."""
+    without: str = ""
+    """Characters that it cannot have."""
+    shapes: list[str] = []
+    """Forms that a need may ask for by name, such as "shell word"."""
+    partial: bool = False
+    """It holds for all but unusual input, so the claim stays as `heuristic`."""
+
+    @property
+    def has_guarantee(self) -> bool:
+        return bool(self.only or self.without or self.shapes)
+
+
+class Need(Row):
+    """What keeps input harmless in one place of a sink's text."""
+
+    place: str = ""
+    without: list[str] = []
+    """Sets of characters. It is enough that the input has none of any one set."""
+    shapes: list[str] = []
+    nearly_without: list[str] = []
+    """As `without`, for sets that stop all but unusual attacks. The claim stays as `heuristic`."""
+    final: bool = False
+    """Text that is put around the result cannot make the input harmful again."""
+
+
+class Source(Guarantee):
     call: Names = []
     attribute: Names = []
     parameter: Names = []
@@ -61,6 +91,14 @@ class Sink(Row):
     part: Literal["whole", "command", "arguments", "itself", "body", "markup"] = "whole"
     """command: a program and its arguments. arguments: the same, given one by one. itself: a mapping or
     its keys. body: text, not data that is sent as JSON. markup: stored values too."""
+    place: str = ""
+    """Where the whole argument stands, if not in the template's first place."""
+    minor: str = ""
+    """Why input does little harm here. The claim's severity is low."""
+    hooks: list[str] = []
+    """Methods through which it works. A subclass that has its own may refuse the input."""
+    unless_only: list[str] = []
+    """Methods of the result. It is no sink where the result is used for nothing else."""
     needs_text: bool = False
     """What a call that was not followed made of the input does not count."""
     key: str = ""
@@ -73,11 +111,14 @@ class Sink(Row):
     """What must hold besides, and cannot be seen. It makes a claim `inferred` at best."""
 
 
-class Sanitizer(Row):
+class Sanitizer(Guarantee, kw_only=True):
     call: Names
-    encoding: Literal["html", "shell"] | None = None
-    """Where it is set, the sanitizer counts only in the places that such an encoding fits."""
-    keeps_quotes: bool = False
+    unless: list[Test] = []
+    keeps: Argument = []
+    """An argument that lists characters which are left as they are."""
+    keeps_by_default: str = ""
+    trusts: Argument = []
+    """The arguments that reach the result unchecked."""
 
 
 class Flow(Row):
@@ -86,7 +127,7 @@ class Flow(Row):
     target: int | str = field(default="return", name="to")
 
 
-class Condition(Row):
+class Condition(Guarantee, kw_only=True):
     """A check that makes its argument safe where it gives `safe_when`, or returns without raising."""
 
     call: Names
@@ -167,8 +208,12 @@ class Template(Row):
     lookalikes: Lookalikes = field(default_factory=Lookalikes)
     on_request: bool = False
     """Reported only when asked for by name."""
-    dangerous: str = ""
-    """The characters without which input can do no harm here."""
+    need: list[Need] = []
+    """The first is for input whose place the text around it does not tell."""
+    configurable: bool = False
+    """Choosing such a value is what settings are for, so input that is kept as a setting has low severity."""
+    destination_tests: list[str] = []
+    """A test that reads one of these attributes ("*" for any) is likely to check where the input leads."""
     blocklist: list[str] = []
     """What a check that tries to exclude an attack looks for."""
     deciding_parts: list[str] = []
@@ -229,8 +274,10 @@ class Model(Row):
     or "=text"."""
     flows: Argument = []
     """The arguments whose data is in the result."""
-    assumes: str = ""
-    """What must be so for that data to be the attacker's still."""
+    verifies: bool = False
+    """It raises unless the data's signature is good."""
+    unless: list[Test] = []
+    """Where `verifies` does not hold."""
     primitive: str = ""
     """A behaviour that the solver has built in."""
     never_returns: bool = False
@@ -283,6 +330,8 @@ class Entry(Row):
     """The class's attribute that names a better type for it, where there is one."""
     skip: int = 0
     """How many leading parameters, after self and the request, are not input."""
+    decodes_after_routing: bool = False
+    """A route's part is matched before it is percent-decoded, so a `%` in it can stand for anything."""
     inputs: Literal["none", "all", "routed", "validated", "serializer", "resolver"] = "none"
     """routed: those that the route names. validated: the framework enforces their annotations.
     serializer (REST framework), resolver (Graphene): it enforces the fields that the class declares."""

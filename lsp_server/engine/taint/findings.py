@@ -10,45 +10,42 @@ from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.texts import Texts
-from lsp_server.engine.patterns import public_name, quoted, written_name
+from lsp_server.engine.patterns import public_name, quoted, shortened, written_name
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import Hit
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import READ
+from lsp_server.engine.taint.grading import grade, is_local
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
-from lsp_server.engine.taint.search.doubts import with_late_doubt
+from lsp_server.engine.taint.search.doubts import with_late_doubts
 from lsp_server.engine.taint.search.paths import SHARED, Path
+from lsp_server.engine.taint.search.stored_values import StoredValues
+from lsp_server.engine.taint.search.trusted_sources import declaration_for, source_text
 
 
 class FindingBuilder:
     def __init__(self, program: Program, texts: Texts) -> None:
         self._program = program
         self._texts = texts
+        self._stored_values = StoredValues(program)
         self._written: dict[Hashable, Finding] = {}
 
     def of_paths(self, paths: Iterable[Path]) -> list[tuple[Finding, list[Path]]]:
         """One finding for each type and sink, with the best path from each source, best first."""
         by_sink: dict[tuple[int, Span], list[Path]] = defaultdict(list)
+        self._stored_values.forget()
         for path in self._one_for_each_record(list(paths)):
             depth = self._program.library.by_bit[path.hit.bit].context.depth
             if depth is None or path.calls <= depth:
-                is_proven = self._basis(path) is Basis.PROVEN
-                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(
-                    with_late_doubt(self._program, path) if is_proven else path
-                )
+                if grade(self._program, path).basis is not Basis.HEURISTIC:
+                    path = with_late_doubts(self._program, self._stored_values, path)
+                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
         earlier, self._written = self._written, {}
         findings = []
-        for (_, span), group in by_sink.items():
-            group.sort(
-                key=lambda path: (
-                    -self._basis(path).rank,
-                    len(path.steps),
-                    path.source.unit,
-                    path.source.index,
-                    path.steps,
-                )
-            )
+        for (_, span), found in by_sink.items():
+            untrusted = [path for path in found if not path.status.marks & Mark.TRUSTED]
+            group = sorted(untrusted or found, key=self._order)
             best = list({path.source: path for path in reversed(group)}.values())
             best.sort(key=group.index)
             files = {span.file_path, *(step.unit.path for path in best for step in path.steps)}
@@ -56,6 +53,10 @@ class FindingBuilder:
             self._written[key] = earlier.get(key) or self._of_sink(span, best)
             findings.append((self._written[key], best))
         return findings
+
+    def _order(self, path: Path) -> tuple[object, ...]:
+        basis, severity, _, _ = grade(self._program, path)
+        return -basis.rank, -severity.rank, len(path.steps), path.source.unit, path.source.index, path.steps
 
     def _one_for_each_record(self, paths: list[Path]) -> list[Path]:
         """A page that escapes nothing has one fault for each stored record, however often it shows it."""
@@ -79,7 +80,9 @@ class FindingBuilder:
         best = paths[0]
         template = self._program.library.by_bit[best.hit.bit]
         subject = self._texts.subject(span)
-        source, sink = self._source_name(best), self._sink_name(best.hit)
+        source = shortened(source_text(self._program, self._texts, best.steps[0]))
+        sink, graded = self._sink_name(best.hit), grade(self._program, best)
+        trusted = declaration_for(self._program, self._texts, best.steps[0])
         doubts = [
             f"{self._place(step.unit, step.index)}: assumed that {step.doubt}"
             for step in best.steps
@@ -87,7 +90,6 @@ class FindingBuilder:
         ]
         if best.hit.doubt:
             doubts.append(f"{span.file_path}:{span.start_line}: assumed that {best.hit.doubt}")
-        is_local = best.source.trust == "local" and not self._program.options.untrusted_local_input
         is_blocked = best.status.blocked & best.hit.bit
         known_sink = (
             []
@@ -97,13 +99,13 @@ class FindingBuilder:
         return Finding(
             template.id,
             template.cwe,
-            template.severity,
-            self._basis(best),
+            graded.severity,
+            graded.basis,
             span,
             subject.symbol,
             subject.sink_text,
             subject.ordinal,
-            f"{source} reaches {sink}{best.hit.message}",
+            f"{source} reaches {sink}{best.hit.message}{graded.lowered_because}",
             sink=public_name(best.hit.name),
             paths=tuple(self._steps(path, span, sink) for path in paths),
             assumptions=(
@@ -114,21 +116,20 @@ class FindingBuilder:
             broken_if=(f"code outside the workspace validates {source} first", *template.broken_if),
             unknowns=(
                 *dict.fromkeys(doubts),
-                *([f"whether an attacker can set {source}, which is local"] if is_local else []),
+                *(
+                    [f"whether an attacker can set {source}, which is local"]
+                    if is_local(self._program, best)
+                    else []
+                ),
             ),
             counterevidence=tuple(
                 f"{self._place(step.unit, step.index)}: {self._quote(step.unit, step.index)} is {step.note}"
                 for step in best.steps
                 if step.against and is_blocked
             ),
+            trusted_because=trusted.why if trusted and best.status.marks & Mark.TRUSTED else None,
+            assumed=tuple(sorted(graded.assumptions)),
         )
-
-    def _basis(self, path: Path) -> Basis:
-        is_local = path.source.trust == "local" and not self._program.options.untrusted_local_input
-        is_vague = path.status.marks & Mark.IMPRECISE and sum(bool(step.doubt) for step in path.steps) > 1
-        if is_local or is_vague or path.status.blocked & path.hit.bit:
-            return Basis.HEURISTIC
-        return Basis.INFERRED if path.hit.doubt or any(step.doubt for step in path.steps) else Basis.PROVEN
 
     def _steps(self, path: Path, sink: Span, name: str) -> tuple[PathStep, ...]:
         """One step for each line, besides the source and the sink."""
@@ -141,13 +142,6 @@ class FindingBuilder:
             ):
                 steps.append(PathStep(span, step.note, step.note == READ or step.doubt == SHARED))
         return (*steps, PathStep(sink, f"reaches {name}"))
-
-    def _source_name(self, path: Path) -> str:
-        first = path.steps[0]
-        body = self._program.modules[first.unit.path].functions[first.unit.name]
-        if first.index < len(body.parameters):
-            return f"parameter {body.parameters[first.index].name}"
-        return self._quote(first.unit, first.index)
 
     def _sink_name(self, hit: Hit) -> str:
         instruction = self._program.modules[hit.unit.path].functions[hit.unit.name].instructions[hit.index]

@@ -125,7 +125,7 @@ def test_verdicts_move_the_confidence_of_their_own_rule_and_never_the_basis():
     ruff, bandit = arbitrator.claims(
         arbitrator.said("ruff:S608", SINK), arbitrator.said("bandit:B608", "is_word"), verdicts=verdicts
     )
-    assert (ruff.confidence, bandit.confidence) == (round(0.4 * 5 / 7, 3), 0.4)
+    assert (ruff.confidence, bandit.confidence) == (round(0.1 * 5 / 7, 3), 0.1)
     assert ruff.confidence_basis == Basis.HEURISTIC
 
 

@@ -15,6 +15,7 @@ from lsp_server.engine.frameworks.shapes import (
     Record,
     Request,
     Text,
+    Validator,
 )
 from lsp_server.engine.resolve.routes.table import RouteTable
 from lsp_server.engine.resolve.symbols import Lib, Unit
@@ -69,17 +70,21 @@ class Root(graphene.ObjectType):
     def resolve_user(root, info, id): pass
 """
 STR = (Lib("str", instance=True),)
+VALIDATOR = Validator(Unit("app.py", "Order.check"), "value")
 CHECKED = Doubt("validated here", "the validator of `note` admits harmful input")
-CONVERTED = Doubt("converted here", "the route's `int` admits free text")
 SHAPES = {
-    "converted": Text(is_converted=True, doubts=(CONVERTED,)),
+    "converted": Text(is_converted=True),
     "not_in_the_route": None,
-    "by_name": Keyed((("name", Text()),), Closed()),
+    "by_name": Keyed((("name", Text(matches=(("[^/]+", "fullmatch"),))),), Closed()),
     "grouped": Text(matches=(("[0-9]+", "fullmatch"),)),
     "bare": Request((Lib("django.http.HttpRequest", instance=True),)),
     "record": Record(
         Unit("app.py", "Order"),
-        (("count", Closed()), ("tags", Items(Text(STR))), ("note", Text(STR, doubts=(CHECKED,)))),
+        (
+            ("count", Closed()),
+            ("tags", Items(Text(STR))),
+            ("note", Text(STR, validators=(VALIDATOR,), doubts=(CHECKED,))),
+        ),
     ),
     "matched": Text(matches=(("^a+$", "search"),)),
     "provided": Provided(Unit("app.py", "tenant"), ()),

@@ -10,7 +10,7 @@ from lsp_server.engine.facts import Options
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 CASES = Path(__file__).with_name("doubts")
-MARK = re.compile(r"# (proven|inferred): (\w+) ?(.*)")
+MARK = re.compile(r"# (proven|inferred|heuristic): (\w+) ?(.*)")
 
 
 def findings_in(engine, **texts):
@@ -32,9 +32,9 @@ def test_the_basis_and_the_doubt_are_as_marked(case):
 
 def test_the_path_shows_the_test_and_follows_an_edit_of_another_file():
     app = (
-        "from flask import redirect, request\nfrom site_settings import BASE\n\n"
-        "def back():\n    url = request.args['next']\n"
-        "    if url.startswith(BASE):\n        return redirect(url)\n"
+        "import flask, requests\nfrom site_settings import BASE\n\n"
+        "def fetch():\n    url = flask.request.args['url']\n"
+        "    if url.startswith(BASE):\n        return requests.get(url)\n"
     )
     engine = Engine(Options())
     (finding,) = findings_in(engine, app=app, site_settings="BASE = load()\n")
@@ -53,7 +53,7 @@ def escaped(): STATE["text"] = html.escape(request.args["a"])
 def quoted(): STATE["text"] = shlex.quote(request.args["b"])
 def blocklisted(): STATE["text"] = html.escape(request.args["c"]).replace(";", "")
 def use():
-    os.system(STATE["text"])
+    os.system("ls " + STATE["text"])
     return make_response(STATE["text"])
 """
     found = {

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.jinja.expressions import Parser, Token
-from lsp_server.engine.languages.jinja.markup import Markup
 from lsp_server.engine.languages.jinja.tags import Tag, find_tags
 from lsp_server.engine.languages.jinja.variables import GIVEN, Variables, library
+from lsp_server.engine.languages.markup import Markup
 from lsp_server.engine.languages.python import syntax
 from lsp_server.engine.languages.python.scopes import LexicalScope
 from lsp_server.engine.languages.python.syntax import Node
 
+_WRITING_STATEMENTS = {"url", "static", "trans", "translate", "firstof", "cycle", "raw", "print", "module"}
 _DEEPEST = 60
 _ESCAPING_OFF = ("off", "false", "False", "None", "none")
 
@@ -37,7 +38,7 @@ class Reader:
     def __init__(self, text: str) -> None:
         self._text = text
         tags = list(find_tags(text))
-        self._markup = Markup(text, tags)
+        self._markup = Markup(text, [(tag.start, tag.end, _writes(tag)) for tag in tags])
         self._words = {tag.word for tag in tags if tag.kind == "statement"}
         macros = {self._first_word(tag) for tag in tags if tag.word == "macro"}
         self._variables = Variables(macros)
@@ -126,9 +127,8 @@ class Reader:
         span = tag.start, tag.end
         for name in opened.filters:
             value = syntax.Operation(*span, Op.CALL, [library("filters", name, *span), value], labels=("",))
-        setting, in_string = self._markup.at(tag.start)
-        labels = ("quoted",) if in_string else ()
-        self._add(syntax.Operation(*span, Op.EMIT, [value], escaping or opened.escaping, setting, labels))
+        places = self._markup.at(tag.start)
+        self._add(syntax.Operation(*span, Op.EMIT, [value], escaping or opened.escaping, labels=places))
 
     def _output(self, tag: Tag, parser: Parser) -> None:
         words = [token.text for token in parser.tokens[:3]]
@@ -429,3 +429,7 @@ _STATEMENTS: dict[str, Callable[[Reader, Tag, Parser], None]] = {
     }.items()
     for word in words.split()
 }
+
+
+def _writes(tag: Tag) -> bool:
+    return tag.kind == "output" or (tag.kind == "statement" and tag.word in _WRITING_STATEMENTS)

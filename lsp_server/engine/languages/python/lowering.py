@@ -153,7 +153,9 @@ class _Body(StatementLowering):
             self._free,
             [*map(describe, node.decorators)],
             _bases(node.bases) if node.bases else [],
-            _fields(node.body) if scope.kind == "class" else [],
+            _fields(node.body, are_aliases=scope.kind == "module")
+            if scope.kind in ("class", "module")
+            else [],
             describe(node.returns, is_type=True) if node.returns else None,
             scope.is_generator,
             node.is_async,
@@ -255,11 +257,12 @@ def _bases(call: syntax.Call) -> list[ir.Expression]:
     ]
 
 
-def _fields(body: list[syntax.Node]) -> list[ir.Parameter]:
+def _fields(body: list[syntax.Node], *, are_aliases: bool) -> list[ir.Parameter]:
     return [
         _described(target.name, statement.annotation, statement.value)
         for statement in body
         if isinstance(statement, syntax.Assign)
         and statement.annotation
+        and are_aliases == (isinstance(statement.value, syntax.Opaque) and statement.value.name == "type")
         and isinstance(target := statement.targets[0], syntax.Name)
     ]

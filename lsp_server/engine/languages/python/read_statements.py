@@ -107,7 +107,8 @@ class Reader(ExpressionReader):
         while name.child_count:
             name = name.children[0]
         span = node.start_byte, node.end_byte
-        return syntax.Assign(*span, [self.bound_name(name)], syntax.Opaque(*span))
+        target, meaning = self.bound_name(name), self.annotation(field(node, "right"))
+        return syntax.Assign(*span, [target], syntax.Opaque(*span, name="type"), meaning)
 
     def _print(self, node: Node) -> syntax.Node:
         arguments = [self.expression(child) for child in node.children_by_field_name("argument")]

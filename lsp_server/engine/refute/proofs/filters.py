@@ -34,7 +34,7 @@ def _writes_as_text(program: Program, page: str, name: str) -> bool:
             and (code[one.args[0]].name, code[one.args[0]].value) == ("template.filters", name)
         }
         users = [one for one in code if not results.isdisjoint(one.args)]
-        if any((one.op, one.value) != (Op.EMIT, "text") for one in users):
+        if any(one.op is not Op.EMIT or one.labels for one in users):
             return False
         count += len(results)
     # A tag such as `{% filter name %}` leaves no call.

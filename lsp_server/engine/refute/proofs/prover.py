@@ -197,8 +197,9 @@ class Prover:
             behaviour = library.behaviour(callee.name, users_only=True)
         else:
             behaviour = users_behaviour(self.program, callee.unit, "")
-        # One with an `encoding` fits some places only.
-        fits = behaviour and any(mask & self.bit and not row.encoding for row, mask in behaviour.sanitizers)
+        # One that states a guarantee fits some places only.
+        rows = [row for row, mask in behaviour.sanitizers if mask & self.bit] if behaviour else []
+        fits = any(not (row.has_guarantee or row.partial or row.unless or row.trusts) for row in rows)
         return _SANITIZED if fits else None
 
     def _library(self, owner: str, name: str) -> Known:

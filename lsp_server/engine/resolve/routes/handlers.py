@@ -14,8 +14,8 @@ from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.values import strings
 from lsp_server.engine.resolve.symbols import Class, Unit
 
-HANDLERS, REGISTERED, UNESCAPED = "handlers", "registered", "unescaped"
-"""The first parts of the keys of the inputs that `RouteTable` sets: of a unit, of a file and of None."""
+HANDLERS, REGISTERED, CONVERTERS, UNESCAPED = "handlers", "registered", "converters", "unescaped"
+"""The first parts of the keys of the inputs that `RouteTable` sets: of a unit, a file, a name and None."""
 
 
 class Handler(NamedTuple):

@@ -13,6 +13,7 @@ from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import last_name, markers
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, signature
+from lsp_server.engine.resolve.routes.converters import converters_in
 from lsp_server.engine.resolve.routes.evaluation import Arguments, Evaluator, variable_values, written
 from lsp_server.engine.resolve.routes.handlers import Handler, imports_fit, unrouted_row
 from lsp_server.engine.resolve.routes.mentions import undecorated, with_aliases, written_name
@@ -42,6 +43,7 @@ class Registrations(NamedTuple):
     views: tuple[Registration, ...] = ()
     """Functions that count as handlers by convention, unless something uses them."""
     disables_escaping: bool = False
+    converters: tuple[tuple[str, Unit], ...] = ()
 
 
 _NOTHING = Registrations()
@@ -69,6 +71,7 @@ def registrations_in(program: Program, path: str, helpers: tuple[Unit, ...]) -> 
         tuple(one for part in parts for one in part.helpers),
         views,
         any(part.disables_escaping for part in parts),
+        tuple(converters_in(program, path, bodies)),
     )
     return _NOTHING if found == _NOTHING else found
 

@@ -6,7 +6,10 @@ from typing import NamedTuple
 _ANY_VARIABLE_PART = re.compile(r"[<{(*]|/:")
 _NAMES = re.compile(r"<(?:\w+:)?(\w+)>|\{(\w+)")
 _GROUPS = re.compile(r"\((?!\?[:=!])(?:\?P<(\w+)>)?((?:\[[^\]]*\]|\\.|[^()])*)\)")
-_TEXT_CONVERTERS = {"str": None, "string": None, "default": None, "path": None, "slug": "[-a-zA-Z0-9_]+"}
+_SEGMENT = "[^/]+"
+_TEXT_CONVERTERS = {"path": None, "slug": "[-a-zA-Z0-9_]+"} | dict.fromkeys(
+    ("", "str", "string", "default"), _SEGMENT
+)
 
 
 class Part(NamedTuple):

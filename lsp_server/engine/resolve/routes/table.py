@@ -1,12 +1,12 @@
 """Gathers the registrations of all files, and sets them as the inputs that `handlers` reads."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
 from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.routes.handlers import HANDLERS, REGISTERED, UNESCAPED, Handler
+from lsp_server.engine.resolve.routes.handlers import CONVERTERS, HANDLERS, REGISTERED, UNESCAPED, Handler
 from lsp_server.engine.resolve.routes.mentions import is_used_in, names_in
 from lsp_server.engine.resolve.routes.openapi import described_routes
 from lsp_server.engine.resolve.routes.registrations import (
@@ -19,7 +19,7 @@ from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.snapshot import SourceFile
 
 _LONGEST_CHAIN_OF_HELPERS = 4
-_KINDS = (HANDLERS, REGISTERED, UNESCAPED)
+_KINDS = (HANDLERS, REGISTERED, CONVERTERS, UNESCAPED)
 _NOTHING = Registrations()
 
 
@@ -47,6 +47,9 @@ class RouteTable:
         inputs = _inputs(self.registrations)
         if any(part.disables_escaping for part in parts):
             inputs[UNESCAPED, None] = True
+        converters = {one for part in parts for one in part.converters}
+        counts = Counter(name for name, _ in converters)
+        inputs |= {(CONVERTERS, name): unit for name, unit in sorted(converters) if counts[name] == 1}
         # A program that was restored from disk has inputs that this table never set.
         before = [key for key in program.facts if isinstance(key, tuple) and key[0] in _KINDS]
         for key in {*before, *inputs}:

@@ -11,6 +11,7 @@ from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance
 from lsp_server.engine.taint.dispatch import construction, guessed_calls, registries
 from lsp_server.engine.taint.dispatch.guessed_calls import MAX_CANDIDATE_CLASSES, MAX_OVERRIDES
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import FUNCTION, GENERATOR, PARTIAL, SUPER, HeapObject
 from lsp_server.engine.taint.domain.results import Need
@@ -95,7 +96,9 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
     obj = frame.deref(atom) if isinstance(atom, Ref) else HeapObject(atom, {})
     match atom:
         case Func() if others := registries.overloads(frame.program, atom.unit):
-            doubt = doubt or "the argument is of the type that selects this function"
+            doubt = doubt or Assumption.GUESSED_CALLEE.that(
+                "the argument is of the type that selects this function"
+            )
             return frame.either(
                 [partial(frame.invoke, one, arguments, None, doubt) for one in (atom.unit, *others)]
             )
@@ -116,7 +119,7 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
     frame.outputs.calls[frame.index] = False
     frame.outputs.passes_input_on |= any(map(is_input, frame.all_taints(arguments.values())))
     if units := registries.callees(frame):
-        doubt = "the function that is looked up is this one"
+        doubt = Assumption.GUESSED_CALLEE.that("the function that is looked up is this one")
         return frame.either([partial(frame.invoke, one, arguments, None, doubt) for one in units]) or UNKNOWN
     callee = frame.body.instructions[frame.index].args[:1]
     written = frame.body.instructions[callee[0]].name if callee else ""
@@ -149,7 +152,9 @@ def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments
     subclasses = () if is_exact else classes.descendants(program, unit)
     if subclasses and (found := _overrides(program, unit, name)):
         doubt = (
-            f"the receiver is of one of {len(found)} classes" if len(found) > MAX_CANDIDATE_CLASSES else ""
+            Assumption.GUESSED_CALLEE.that(f"the receiver is of one of {len(found)} classes")
+            if len(found) > MAX_CANDIDATE_CLASSES
+            else ""
         )
         if len(found) <= MAX_CANDIDATE_CLASSES or (
             len(found) <= MAX_OVERRIDES and _carries_input(frame, arguments)
@@ -314,7 +319,7 @@ def _methods(members: Sequence[classes.Member]) -> list[Unit]:
 
 
 def _guessed_class(owner: Unit) -> str:
-    return f"the receiver, of unknown type, is a {owner.short_name}"
+    return Assumption.GUESSED_CALLEE.that(f"the receiver, of unknown type, is a {owner.short_name}")
 
 
 def _guessed_method(method: Unit) -> str:

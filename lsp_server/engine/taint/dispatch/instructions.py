@@ -7,6 +7,7 @@ from lsp_server.engine.resolve import names
 from lsp_server.engine.resolve.program import listed
 from lsp_server.engine.resolve.symbols import Class, Const, Func, Lib, Unit, Variable
 from lsp_server.engine.taint.dispatch import calls, construction
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import CELL, GENERATOR, HeapObject
 from lsp_server.engine.taint.domain.slots import Storage
@@ -128,6 +129,13 @@ def _store_attribute(frame: Frame, instruction: Instruction, operands: _Operands
     return NOTHING
 
 
+def _item(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    value = containers.item(frame, operands[0], operands[1])
+    # A key that the table lacks raises.
+    frame.establish(guards.found_in_table(frame, operands[1], operands[0]))
+    return value
+
+
 def _store_item(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
     sinks.check_assignment(frame, operands[0], "[]", operands[1], operands[2])
     containers.store_item(frame, operands[0], operands[1], operands[2])
@@ -172,7 +180,8 @@ def _caught(frame: Frame, instruction: Instruction, operands: _Operands) -> Valu
             seen.update(blocks[number].predecessors)
     first = min(blocks[number].body[-1] for number in behind)
     raised = [taint for index in range(first, frame.index) for taint in frame.raised.get(index, ())]
-    caught = frame.derived(distinct(raised), "caught here", "this handler catches that exception")
+    doubt = Assumption.EXCEPTION.that("this handler catches that exception")
+    caught = frame.derived(distinct(raised), "caught here", doubt)
     return Value(UNKNOWN.atoms, restated(caught, marks=Mark.IN_EXCEPTION, unmarks=Mark.OPAQUE))
 
 
@@ -217,7 +226,7 @@ _EFFECTS: dict[Op, _Effect] = {
     Op.DECORATE: lambda f, i, o: construction.decorate(f, o[0], o[1]),
     Op.ATTRIBUTE: lambda f, i, o: attributes.load(f, o[0], i.name),
     Op.STORE_ATTRIBUTE: _store_attribute,
-    Op.ITEM: lambda f, i, o: containers.item(f, o[0], o[1]),
+    Op.ITEM: _item,
     Op.STORE_ITEM: _store_item,
     Op.DELETE: _statement(
         lambda f, i, o: containers.delete(f, o[0], o[1] if len(o) > 1 else constant(i.name))

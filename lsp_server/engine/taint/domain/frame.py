@@ -13,6 +13,7 @@ from lsp_server.engine.models.rows import Trust
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.checks import Check, all_checks, checked
 from lsp_server.engine.taint.domain.heap import (
     PARTIAL,
@@ -26,7 +27,7 @@ from lsp_server.engine.taint.domain.heap import (
 )
 from lsp_server.engine.taint.domain.merging import MergeNodes
 from lsp_server.engine.taint.domain.results import Context, Key, Need, Outputs, Store, Summary
-from lsp_server.engine.taint.domain.slots import ANY_KEY, Parameter, Slot, Storage, inside
+from lsp_server.engine.taint.domain.slots import ANY_KEY, SAME_KEY, Parameter, Slot, Storage, inside
 from lsp_server.engine.taint.domain.status import Mark, of_source
 from lsp_server.engine.taint.domain.taint import (
     AS_A_WHOLE,
@@ -39,6 +40,7 @@ from lsp_server.engine.taint.domain.taint import (
     distinct,
     is_input,
     is_transient,
+    is_under_same_key,
     restated,
     stepped,
     with_contents,
@@ -77,7 +79,7 @@ class Frame(ABC):
         self.body = body
         self.context = context
         self.values = [UNKNOWN] * len(body.instructions)
-        self.state = State({}, {}, {})
+        self.state = State({}, {}, {}, {})
         self.initial: dict[Hashable, HeapObject] = dict(enumerate(context.objects))
         """Each object as it was made or first seen. A state holds only those that were changed since."""
         self.placed: dict[Slot, Ref] = {}
@@ -252,7 +254,7 @@ class Frame(ABC):
         status = of_source(self.library.everything & ~mask, Mark.LOCAL if is_local else marks)
         if trust == "stored":
             status = of_source(self.library.everything & ~self.library.placed["html"], Mark.STORED)
-            doubt = "an attacker can choose what is stored"
+            doubt = Assumption.STORED_VALUE.that("an attacker can choose what is stored")
         note = {"remote": "untrusted input", "local": "local input", "stored": "a stored value"}[trust]
         origin = Source(self.unit, self.index, name, trust)
         return (Taint(origin, status, identity or self.index, (self.step(note, doubt),), bool(doubt)),)
@@ -374,6 +376,12 @@ class Frame(ABC):
         self.spend(1 + len(taints))
         target = Store(place, is_initial)
         taints = stepped(taints, step) if step else taints
+        if place.path[-1:] == (ANY_KEY,) and (copied := tuple(filter(is_under_same_key, taints))):
+            same = Store(place.at((*place.path[:-1], SAME_KEY)), is_initial)
+            self.outputs.flows += [
+                (taint, same) for taint in with_contents(copied) if taint.origin != same.place
+            ]
+            taints = tuple([taint for taint in taints if taint not in copied])
         self.outputs.flows += [
             (taint, target)
             for taint in with_contents(taints)

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Lib, Unit
-from lsp_server.engine.taint.domain.checks import Check, checked, common_checks
+from lsp_server.engine.taint.domain.checks import Check, all_checks, checked, common_checks
 from lsp_server.engine.taint.domain.slots import ANY_KEY, KEYS, WILDCARDS, Parameter, Slot
-from lsp_server.engine.taint.domain.taint import Identity, alias_of, under_key
+from lsp_server.engine.taint.domain.taint import Identity, alias_of, is_under_same_key, under_key
 from lsp_server.engine.taint.domain.values import (
     ANYTHING,
     NOTHING,
@@ -58,11 +58,18 @@ class HeapObject(Struct, gc=False):
     """Where a caller or another function has it too."""
     assigned: frozenset[Hashable] = frozenset()
     """With a slot: the fields that hold what `fields` says, and nothing from their slots."""
+    has_lost_keys: bool = False
+    """The program chose the keys of `rest`, so it is only a guess that any given key is one of them."""
 
     @property
     def has_slots(self) -> bool:
         """Whether it holds more than `fields` says."""
         return self.slot is not None and (self.is_open or type(self.kind) is Class)
+
+    @property
+    def has_chosen_keys(self) -> bool:
+        """Whether `rest` has data that may be under any key for good reason, as that of a JSON object is."""
+        return not self.has_lost_keys and not all(map(is_under_same_key, self.rest.taints))
 
     @property
     def is_code(self) -> bool:
@@ -144,19 +151,29 @@ class External(Struct, frozen=True, gc=False, cache_hash=True):
 class State:
     """Its dictionaries are shared between states, so each is replaced and never changed."""
 
-    __slots__ = ("absorbed", "checks", "narrowed", "objects")
+    __slots__ = ("absorbed", "checks", "if_empty", "narrowed", "objects")
 
     def __init__(
-        self, pointees: dict[Hashable, HeapObject], checks: dict[Identity, Check], narrowed: dict[int, Value]
+        self,
+        pointees: dict[Hashable, HeapObject],
+        checks: dict[Identity, Check],
+        narrowed: dict[int, Value],
+        if_empty: dict[int, dict[Identity, Check] | None],
     ) -> None:
         self.objects = pointees
         self.checks = checks
         self.narrowed = narrowed
+        self.if_empty = if_empty
+        """For a list that an instruction made, what holds besides if it is empty. None where it cannot be."""
         self.absorbed: dict[Hashable, HeapObject] | None = None
         """Those of the state that was last merged into this one. Edges to a handler mostly repeat them."""
 
     def copy(self) -> "State":
-        return State(self.objects, self.checks, self.narrowed)
+        return State(self.objects, self.checks, self.narrowed, self.if_empty)
+
+    def checks_if_empty(self, made: int) -> dict[Identity, Check] | None:
+        besides = self.if_empty.get(made, {})
+        return None if besides is None else all_checks(besides, self.checks.values())
 
 
 def merge(
@@ -201,11 +218,32 @@ def merge(
             if key in second.narrowed
         }
         narrowed = narrowed if kept == narrowed else kept
-    if pointees is first.objects and checks is first.checks and narrowed is first.narrowed:
+    if_empty = _if_empty(first, second, checks) if first.if_empty or second.if_empty else first.if_empty
+    is_unchanged = pointees is first.objects and checks is first.checks and narrowed is first.narrowed
+    if is_unchanged and if_empty == first.if_empty:
         return first
-    state = State(pointees, checks, narrowed)
+    state = State(pointees, checks, narrowed, if_empty)
     state.absorbed = theirs if is_whole else None
     return state
+
+
+def _if_empty(
+    first: State, second: State, common: dict[Identity, Check]
+) -> dict[int, dict[Identity, Check] | None]:
+    found: dict[int, dict[Identity, Check] | None] = {}
+    for made in first.if_empty | second.if_empty:
+        ours, theirs = first.checks_if_empty(made), second.checks_if_empty(made)
+        if ours is None and theirs is None:
+            found[made] = None
+            continue
+        both = (
+            (ours or theirs or {}).values()
+            if ours is None or theirs is None
+            else common_checks(ours.values(), theirs)
+        )
+        if besides := {check.identity: check for check in both if common.get(check.identity) != check}:
+            found[made] = besides
+    return found
 
 
 def join_objects(first: HeapObject, second: HeapObject) -> HeapObject:
@@ -243,6 +281,8 @@ def join_objects(first: HeapObject, second: HeapObject) -> HeapObject:
         first.many or second.many or first.kind != second.kind,
         first.slot or second.slot,
         first.assigned if first.assigned is second.assigned else first.assigned & second.assigned,
+        (first.has_lost_keys or second.has_lost_keys)
+        and not (first.has_chosen_keys or second.has_chosen_keys),
     )
     return first if joined == first else joined
 

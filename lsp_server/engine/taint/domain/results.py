@@ -97,6 +97,8 @@ class Hit(Pattern, frozen=True, gc=False, cache_hash=True):
 
     is_unescaped: bool = False
     """Escaping is switched off here, so a stored value does harm without being put into markup."""
+    minor: str = ""
+    """Why input does little harm here."""
 
 
 class Store(Struct, frozen=True, gc=False, cache_hash=True):

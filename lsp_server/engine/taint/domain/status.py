@@ -15,8 +15,12 @@ from lsp_server.engine.models.library import Library
 class Mark:
     """Bits of `Status.marks`. Plain numbers, since arithmetic on enum flags is slow."""
 
-    HTML_ESCAPED = 1
-    SHELL_QUOTED = 2
+    UNLIKELY = 1
+    """Its path has an assumption of a kind that is mostly wrong."""
+    SETTING = 2
+    """It has been kept among the application's settings."""
+    TRUSTED = 512
+    """The workspace has declared its source trusted."""
     RESOLVED_PATH = 4
     DECLARED_SAFE = 8
     """A page template will write it as it is."""
@@ -27,8 +31,6 @@ class Mark:
     LOCAL = 128
     IN_EXCEPTION = 256
     """The value is an exception that holds the data, and not yet text."""
-    KEEPS_QUOTES = 512
-    """Its HTML escaping protects no attribute."""
     STRUCTURED = 1024
     """It may be a mapping where text is expected."""
     WIDENED = 32768
@@ -46,27 +48,29 @@ class Mark:
     OF_SLOTS = ALIAS | DEEP | UNTRUSTED
 
 
-ENCODINGS = {Mark.HTML_ESCAPED: "html", Mark.KEEPS_QUOTES: "html", Mark.SHELL_QUOTED: "shell"}
 _ALL = -1
-_LIMITING = Mark.OPAQUE | Mark.RESOLVED_PATH | Mark.IN_EXCEPTION | Mark.WIDENED
+_LIMITING = Mark.OPAQUE | Mark.RESOLVED_PATH | Mark.IN_EXCEPTION | Mark.WIDENED | Mark.UNLIKELY
 _ENABLING = Mark.STRUCTURED | Mark.IN_MARKUP
 """Data can do less harm with one of the first, and more with one of the second."""
+_WEAKENING = Mark.OPAQUE | Mark.IMPRECISE | Mark.UNLIKELY | Mark.SETTING | Mark.TRUSTED
 
 
 class Status(Struct, frozen=True, gc=False, cache_hash=True):
     safe: int = 0
-    """A mask of templates, as are the next two."""
+    """A mask of templates."""
     encoded: int = 0
-    """Safe until it is decoded, or put where the encoding does not fit."""
+    """The needs that it meets, until it is decoded. A template's own bit is for the place where it stands."""
     blocked: int = 0
-    """A blocklist has looked at it."""
+    """The same for a protection that may not be enough, such as a blocklist."""
     marks: int = 0
     cleared: int = 0
     """The marks of the incoming data that are gone."""
     exposed: int = 0
-    """The templates for which the incoming data's encoding is undone."""
-    unfit: int = 0
-    """Marks of `ENCODINGS`. Incoming data with one of them was put where that encoding does not protect."""
+    """The needs that the incoming data no longer meets."""
+    places: int = 0
+    """The needs of the places into which the incoming data may have been put."""
+    settled: int = 0
+    """The needs that it meets now, if it met those of its places."""
     requires: int = 0
     """The marks that the incoming data must have to get here."""
     forbids: int = 0
@@ -81,7 +85,8 @@ class Status(Struct, frozen=True, gc=False, cache_hash=True):
             self.marks & ~unmarks | marks,
             self.cleared | unmarks & ~Mark.OF_SLOTS,
             self.exposed,
-            self.unfit,
+            self.places,
+            self.settled,
             self.requires,
             self.forbids,
         )
@@ -96,18 +101,26 @@ class Status(Struct, frozen=True, gc=False, cache_hash=True):
             forbids |= change.forbids & undecided
             if change.requires & cleared & ~marks or change.forbids & marks or requires & forbids:
                 return None
-        exposed = change.exposed
-        if change.unfit & marks:
-            for mark, language in ENCODINGS.items():
-                exposed |= library.placed[language] if change.unfit & marks & mark else 0
+        encoded, blocked, exposed = self.encoded, self.blocked, change.exposed
+        places, settled = self.places, self.settled
+        if change.places:
+            unmet, whole = change.places & ~encoded, library.needs.whole
+            if encoded or blocked:
+                encoded = (encoded | change.settled) & ~whole(unmet)
+                blocked = (blocked | change.settled & ~encoded) & ~whole(unmet & ~blocked)
+            # What this does not decide is left to the data that comes before it.
+            if left := unmet & ~self.exposed:
+                places |= left & ~settled
+                settled |= change.settled & whole(left)
         return Status(
             self.safe | change.safe,
-            self.encoded & ~exposed | change.encoded,
-            self.blocked & ~exposed | change.blocked,
+            encoded & ~exposed | change.encoded,
+            blocked & ~exposed | change.blocked,
             marks & ~change.cleared | change.marks & ~Mark.OF_SLOTS,
             cleared | change.cleared,
             self.exposed | exposed,
-            self.unfit | change.unfit & undecided,
+            places,
+            settled,
             requires,
             forbids,
         )
@@ -118,13 +131,13 @@ ALIAS = Status(marks=Mark.ALIAS)
 
 def of_source(safe: int, marks: int) -> Status:
     """Nothing comes before a source."""
-    return Status(safe, 0, 0, marks, _ALL, _ALL, _ALL)
+    return Status(safe, 0, 0, marks, _ALL, _ALL)
 
 
 def is_as_harmful(one: Status, other: Status) -> bool:
     """Whether a state gives every claim that the other does, on grounds as good."""
     # Data can do more for being known as text, and for being a mapping perhaps.
-    may_differ = (other.marks & (Mark.OPAQUE | Mark.IMPRECISE)) | (one.marks & Mark.STRUCTURED)
+    may_differ = (other.marks & _WEAKENING) | (one.marks & Mark.STRUCTURED)
     return not (
         one.safe & ~other.safe
         or one.encoded & ~other.encoded
@@ -147,7 +160,12 @@ def either(one: Status, other: Status) -> Status | None:
     first, second = one.cleared & ~one.marks, other.cleared & ~other.marks
     cleared = (first | second) & _LIMITING | first & second | one.cleared & ~details
     return replace(
-        one, marks=marks, cleared=cleared, exposed=one.exposed | other.exposed, unfit=one.unfit | other.unfit
+        one,
+        marks=marks,
+        cleared=cleared,
+        exposed=one.exposed | other.exposed,
+        places=one.places | other.places,
+        settled=one.settled & other.settled,
     )
 
 
@@ -163,7 +181,8 @@ def covers(one: Status, other: Status) -> bool:
         or one.requires & ~other.requires
         or one.forbids & ~other.forbids
         or other.exposed & ~(one.exposed | other.safe)
-        or other.unfit & ~one.unfit
+        or other.places & ~one.places
+        or one.settled & ~other.settled
         or one.marks & ~other.marks & ~_ENABLING
         or other.marks & ~one.marks & ~limiting
         or theirs & ~ours & limiting
@@ -185,7 +204,8 @@ def widest(one: Status, other: Status) -> Status:
         (one.marks | other.marks) & ~limiting | one.marks & other.marks,
         (first | second) & limiting | first & second,
         one.exposed | other.exposed,
-        one.unfit | other.unfit,
+        one.places | other.places,
+        one.settled & other.settled,
         one.requires & other.requires,
         one.forbids & other.forbids,
     )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lsp_server.engine.models.rows import Trust
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.domain.assumptions import MOSTLY_WRONG, Assumption, kind_of_doubt
 from lsp_server.engine.taint.domain.slots import (
     ENTERED,
     MAX_PATH_LENGTH,
@@ -38,11 +39,13 @@ class Step(Struct, frozen=True, gc=False, order=True):
     """Where it is set, this stands for the steps of `Solution.traces[index]` in that context of `unit`."""
 
 
+ELEMENT = "<element>"
+"""Names the `Via` of any one element of a container."""
 PASSED = "passed to"
 RECEIVED = "received as"
 READ = "read here"
 """The note of a step that is shown only where the data comes out of storage."""
-AS_A_WHOLE = "an object with too many parts to follow is taken as a whole"
+AS_A_WHOLE = Assumption.LIMIT.that("an object with too many parts to follow is taken as a whole")
 
 
 class Source(Struct, frozen=True, gc=False, cache_hash=True):
@@ -145,6 +148,8 @@ def with_contents(taints: Taints) -> Taints:
 def stepped(taints: Iterable[Taint], step: Step, identity: Identity = None) -> Taints:
     """After one more step. With `identity`, they are now in a new value."""
     more, doubted = (step,), bool(step.doubt)
+    if doubted and kind_of_doubt(step.doubt) in MOSTLY_WRONG:
+        taints = restated(tuple(taints), marks=Mark.UNLIKELY)
     if identity is None:
         return tuple(
             [
@@ -190,13 +195,17 @@ def under_key(taints: Taints, key: Hashable) -> Taints:
     return tuple(
         [
             replace(taint, origin=origin.at((*origin.path[:-1], key)))
-            if not isinstance(origin := taint.origin, Source)
-            and taint.status.marks & Mark.ALIAS
-            and origin.path[-1:] == (SAME_KEY,)
+            if is_under_same_key(taint) and not isinstance(origin := taint.origin, Source)
             else taint
             for taint in taints
         ]
     )
+
+
+def is_under_same_key(taint: Taint) -> bool:
+    """Whether it is an item of a mapping that is being copied, each item under its own key."""
+    origin = taint.origin
+    return not isinstance(origin, Source) and origin.path[-1:] == (SAME_KEY,) and is_alias(taint)
 
 
 def restated(
@@ -285,7 +294,10 @@ def _for_both(first: Taint, second: Taint) -> Taint | None:
     """One that stands for two of the same origin, if any does."""
     if first is second:
         return first
-    best, status = second if first.doubted and not second.doubted else first, first.status
+    is_better = first.doubted and (
+        not second.doubted or first.status.marks & ~second.status.marks & Mark.UNLIKELY
+    )
+    best, status = second if is_better else first, first.status
     if status is not second.status and status != second.status:
         joined = None if type(first.origin) is Source else either(status, second.status)
         if joined is not None:

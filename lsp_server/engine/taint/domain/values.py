@@ -6,12 +6,11 @@ from msgspec import Struct
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir.folding import common_start
+from lsp_server.engine.languages.places import HOLE
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Lib, Namespace, const
 from lsp_server.engine.taint.domain.checks import Check, common_checks
 from lsp_server.engine.taint.domain.taint import Taints, distinct
 
-HOLE = "\0"
-"""Stands for unknown text in a `Text`."""
 MAX_SCALARS = 6
 
 

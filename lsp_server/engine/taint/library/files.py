@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable
 
+from lsp_server.engine.languages.places import HOLE
 from lsp_server.engine.resolve.symbols import Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import restated
+from lsp_server.engine.taint.domain.taint import Taints, restated
 from lsp_server.engine.taint.domain.values import (
     ANYTHING,
-    HOLE,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -21,7 +21,7 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
 )
 from lsp_server.engine.taint.library import propagation
-from lsp_server.engine.taint.python import objects, strings
+from lsp_server.engine.taint.python import objects, placement, protection, strings
 
 _FILE_SYSTEM = Ref("disk")
 _FILE = Lib("io.File", instance=True)
@@ -45,16 +45,31 @@ def saved(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 def joined(frame: Frame, name: str, arguments: Arguments) -> Value:
     """Keeps how the path ends, which tells what kind of file it is."""
-    taints = restated(propagation.passed_through(frame, name, arguments.values()), unmarks=Mark.RESOLVED_PATH)
+    taints = restated(_segments(frame, name, arguments), unmarks=Mark.RESOLVED_PATH)
     spellings = [strings.as_text(frame, Value(part.atoms)).atoms for part in arguments.positional]
     parts = [pattern_of(atoms[0]) or "" if len(atoms) == 1 else HOLE for atoms in spellings]
     return Value((Text("/".join([HOLE, *parts[1:], *[HOLE] * bool(arguments.more)])),), taints)
 
 
+def path_object(frame: Frame, name: str, arguments: Arguments) -> Value:
+    taints = restated(_segments(frame, name, arguments), unmarks=Mark.RESOLVED_PATH)
+    return Value((Lib("pathlib.Path", instance=True),), taints)
+
+
+def _segments(frame: Frame, name: str, arguments: Arguments) -> Taints:
+    """Each but the last is a folder."""
+    *folders, last = [*filter(None, [arguments.receiver]), *arguments.values()] or [UNKNOWN]
+    folders += [last] if last is arguments.more else []
+    inner = [placement.placed_in(frame.library, frame.deep_taints(one), "folder") for one in folders]
+    parts = [*[Value(UNKNOWN.atoms, taints) for taints in inner], *([] if last is arguments.more else [last])]
+    return propagation.passed_through(frame, name, parts)
+
+
 def split(frame: Frame, name: str, arguments: Arguments) -> Value:
-    """The second part is the base name, or its extension."""
+    """The second part is the base name, or its extension, which is never `..`."""
     taints = frame.derived(frame.all_taints(arguments.values()), "split here")
-    tail = restated(taints, encoded=frame.library.placed["path"])
+    shape = "file name" if name.endswith("splitext") else "segment"
+    tail = protection.protected(frame, taints, protection.without(frame, "/", shape))
     return objects.sequence(frame, (Value(UNKNOWN.atoms, taints), Value(UNKNOWN.atoms, tail)))
 
 

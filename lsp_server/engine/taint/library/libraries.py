@@ -1,5 +1,6 @@
 """Calls to code outside the workspace, which rows describe."""
 
+import re
 from collections.abc import Hashable
 
 from lsp_server.engine.ir import Op
@@ -10,12 +11,13 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY, inside
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import exposed, qualified, restated
+from lsp_server.engine.taint.domain.taint import exposed, restated, stepped
 from lsp_server.engine.taint.domain.values import (
     ANYTHING,
     NONE,
@@ -25,14 +27,23 @@ from lsp_server.engine.taint.domain.values import (
     Value,
     join,
     join_all,
-    may_be,
     only_constant,
     or_unknown,
 )
-from lsp_server.engine.taint.library import members, pages, primitives, propagation, sinks
-from lsp_server.engine.taint.python import containers, guards, objects
+from lsp_server.engine.taint.library import (
+    members,
+    pages,
+    primitives,
+    propagation,
+    row_tests,
+    sanitizers,
+    sinks,
+)
+from lsp_server.engine.taint.python import containers, guards, objects, sources
 
-_ENCODINGS = {"html": Mark.HTML_ESCAPED, "shell": Mark.SHELL_QUOTED, None: 0}
+LOOKUP = re.compile(r"_?a?(get|find|fetch|look_?up|query|select|retrieve)(_|[A-Z]|\Z)")
+"""The names of calls that choose something by what they are given."""
+_FORGED = Assumption.SIGNATURE.that("the token can be forged, or was signed with the attacker's text in it")
 
 
 def call(frame: Frame, name: str, arguments: Arguments) -> Value | None:
@@ -70,17 +81,11 @@ def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
             result = join(result, moved)
         for target in arguments.pick(flow.target) if flow.target != "return" else ():
             objects.write(frame, objects.as_object(frame, target), [ANY_KEY], moved)
-    for sanitizer, mask in behaviour.sanitizers:
-        if taints := frame.deep_taints(result):
-            quote = arguments.get([1, "quote"]) if sanitizer.encoding == "html" else None
-            keeps_quotes = not may_be(quote, True) if quote else sanitizer.keeps_quotes
-            marks = _ENCODINGS[sanitizer.encoding] | Mark.KEEPS_QUOTES * keeps_quotes
-            taints = restated(taints, encoded=mask, marks=marks)
-            result = Value(UNKNOWN.atoms if frame.pointees(result) else result.atoms, taints)
+    if behaviour.sanitizers:
+        result = sanitizers.sanitized(frame, behaviour, arguments, result)
     for source, mask in behaviour.call_sources:
-        doubt = f"{callee} is what its name suggests" if behaviour.guessed else ""
-        marks = Mark.STRUCTURED * source.structured
-        taints = frame.source(behaviour.name, source.trust, mask, doubt=doubt or source.assumes, marks=marks)
+        guess = Assumption.GUESSED_CALLEE.that(f"{callee} is what its name suggests")
+        taints = sources.of_row(frame, behaviour.name, source, mask, doubt=guess if behaviour.guessed else "")
         if behaviour.call and behaviour.call.primitive == "parsed_arguments":
             result = objects.mapping(
                 frame, frame.pointees(result)[0].fields, Value(UNKNOWN.atoms, taints), UNKNOWN
@@ -95,8 +100,16 @@ def unmodelled(frame: Frame, name: str, arguments: Arguments) -> Value:
     given = arguments.values()
     functions = [value for value in given if objects.is_function(frame, value)]
     callee = propagation.display_name(name)
-    doubt = f"{callee} has no model, and is taken to pass on what it is given"
-    taints = frame.derived(frame.all_taints(_data(arguments)), f"through {callee}", doubt)
+    doubt = Assumption.UNMODELLED_CALL.that(
+        f"{callee} has no model, and is taken to pass on what it is given"
+    )
+    # A key is no part of the row that it selects.
+    owner, _, last = name.rpartition(".")
+    is_lookup = (
+        arguments.receiver and (owner == UNRESOLVED or not owner.isidentifier()) and LOOKUP.match(last)
+    )
+    data = _data(Arguments(receiver=arguments.receiver) if is_lookup else arguments)
+    taints = frame.derived(frame.all_taints(data), f"through {callee}", doubt)
     result = Value(_result_atoms(name), restated(taints, marks=Mark.OPAQUE) if taints else ())
     for function in functions:
         if taints or frame.deep_taints(function, into_functions=True):
@@ -104,9 +117,10 @@ def unmodelled(frame: Frame, name: str, arguments: Arguments) -> Value:
     for value in given:
         objects.havoc(frame, value)
     if arguments.receiver and _is_mutator_call_on_new_object(frame) and (kept := frame.all_taints(given)):
-        kept = frame.derived(
-            kept, f"given to {callee}", f"{callee} has no model, and is taken to keep what it is given"
+        doubt = Assumption.UNMODELLED_CALL.that(
+            f"{callee} has no model, and is taken to keep what it is given"
         )
+        kept = frame.derived(kept, f"given to {callee}", doubt)
         objects.add(
             frame, objects.as_object(frame, arguments.receiver), Value(UNKNOWN.atoms, kept), once=False
         )
@@ -148,10 +162,10 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     if model.stores and arguments.receiver:
         _store(frame, model.stores, arguments)
     taints = propagation.passed_through(frame, name, arguments.pick(model.flows))
-    if model.assumes:
-        taints = qualified(taints, frame.step(f"through {propagation.display_name(name)}", model.assumes))
+    if model.verifies and not any(row_tests.holds(frame, test, arguments)[0] for test in model.unless):
+        taints = stepped(taints, frame.step(f"through {propagation.display_name(name)}", _FORGED))
     if model.decodes:
-        taints = exposed(frame.derived(taints, "decoded here"), frame.library.everything)
+        taints = exposed(frame.derived(taints, "decoded here"), frame.library.needs.whole(-1))
         taints = restated(taints, marks=Mark.STRUCTURED) if model.type == "dict" else taints
     is_part_of_path = name.rpartition(".")[2] in _deciding_parts(frame)
     if taints and not is_part_of_path:

@@ -3,12 +3,13 @@
 from lsp_server.engine.frameworks import forms
 from lsp_server.engine.frameworks.inputs import route_parts
 from lsp_server.engine.resolve.symbols import Atom, Lib, Unit, const
+from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import External
 from lsp_server.engine.taint.domain.slots import Storage
-from lsp_server.engine.taint.domain.taint import Taints, from_sources, restated
+from lsp_server.engine.taint.domain.taint import Taints, from_sources
 from lsp_server.engine.taint.domain.values import ANY_TEXT, ANYTHING, UNKNOWN, Ref, Value
-from lsp_server.engine.taint.library import parameters
+from lsp_server.engine.taint.library import parameters, sanitizers
 from lsp_server.engine.taint.python import instances, objects, sources
 
 MAX_NAME_PARTS = 12
@@ -26,16 +27,16 @@ def load(frame: Frame, name: str, owner: Value | None) -> Value:
     if model := behaviour.attribute:
         atoms = owner.atoms if owner and model.type == "self" else typed(model.type)
         taints = objects.part_taints(frame, frame.deep_taints(owner), last) if owner and model.flows else ()
-        if model.primitive == "declared_fields" and owner:
-            return declared_fields(
-                frame,
-                owner,
-                taints if from_sources(taints) else taints + sources.of_attribute(frame, behaviour),
-            )
+        if model.primitive and owner:
+            taints += () if from_sources(taints) else sources.of_attribute(frame, behaviour)
+            return declared_fields(frame, owner, taints, has_others=model.primitive == "declared_fields")
         if model.shared:
             return Value((Ref(External(Storage(Unit("", name), False))),))
-        for _, mask in behaviour.sanitizers:
-            taints = restated(taints, encoded=mask)
+        taints = (
+            sanitizers.sanitized(frame, behaviour, Arguments(), Value(atoms, taints)).taints
+            if behaviour.sanitizers
+            else taints
+        )
     if behaviour.attribute_sources:
         atoms = atoms if model else UNKNOWN.atoms
         taints += sources.of_attribute(frame, behaviour)
@@ -52,6 +53,8 @@ def typed(name: str) -> tuple[Atom, ...]:
     return (_PLAIN_TYPES.get(name) or Lib(name, instance=True),)
 
 
-def declared_fields(frame: Frame, form: Value, taints: Taints) -> Value:
+def declared_fields(frame: Frame, form: Value, taints: Taints, *, has_others: bool = True) -> Value:
     units = [found for atom in form.atoms if (found := instances.class_of(frame, atom))]
-    return parameters.shaped(frame, forms.validated_data(frame.program, units), taints)
+    return parameters.shaped(
+        frame, (forms.validated_data if has_others else forms.declared_data)(frame.program, units), taints
+    )

@@ -9,11 +9,12 @@ from lsp_server.engine.resolve.program import listed
 from lsp_server.engine.resolve.routes.handlers import escapes_pages
 from lsp_server.engine.resolve.symbols import Const, Func, Lib, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import SAME_KEY, Storage, inside
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import Taints, exposed, having, lacking
+from lsp_server.engine.taint.domain.taint import Taints, having, lacking
 from lsp_server.engine.taint.domain.values import (
     NOTHING,
     UNKNOWN,
@@ -24,13 +25,14 @@ from lsp_server.engine.taint.domain.values import (
     may_be,
     pattern_of,
 )
-from lsp_server.engine.taint.library import inline, sinks
-from lsp_server.engine.taint.python import container_methods, containers, objects
+from lsp_server.engine.taint.library import inline, sanitizers, sinks
+from lsp_server.engine.taint.python import container_methods, containers, objects, placement
 
 UNESCAPED_PAGE = "template.page.write"
 """The sink's name where nothing on the page is escaped."""
 GLOBALS = Storage(Unit("", "pages"), False)
 """What every page is given, such as flashed messages."""
+_UNPROTECTED = Assumption.ESCAPED_OUTPUT.that("the page uses the value where HTML escaping does not protect")
 
 
 def render(frame: Frame, rendering: Rendering, arguments: Arguments) -> Value | None:
@@ -88,22 +90,18 @@ def include(frame: Frame, names: Value, variables: Value, escaping: str) -> Valu
 def emit(frame: Frame, value: Value, instruction: Instruction) -> None:
     if not (taints := frame.deep_taints(value)):
         return
-    html, escaping, setting = frame.library.placed["html"], instruction.name, instruction.value
-    is_escaping = frame.escapes if escaping == "default" else escaping == "on"
-    escaping_fits = setting in ("text", "attribute") or "quoted" in instruction.labels
-    unprotected: Taints = ()
-    if not escaping_fits:
-        unprotected = exposed(having(taints, Mark.HTML_ESCAPED), html)
-        taints = lacking(taints, Mark.HTML_ESCAPED)
-    sinks.record_hit(frame, having(taints, Mark.DECLARED_SAFE), html, "template.write", unescaped=True)
+    library, escaping = frame.library, instruction.name
+
+    def record(written: Taints, name: str = "template.write", doubt: str = "") -> None:
+        written = placement.placed_in(library, written, *instruction.labels)
+        sinks.record_hit(frame, written, library.placed["html"], name, doubt, unescaped=not doubt)
+
+    record(having(taints, Mark.DECLARED_SAFE))
     taints = lacking(taints, Mark.DECLARED_SAFE)
-    if not is_escaping:
-        name = "template.write" if escaping == "off" else UNESCAPED_PAGE
-        sinks.record_hit(frame, taints, html, name, unescaped=True)
-    elif not escaping_fits:
-        unprotected += taints
-    doubt = "the page uses the value where HTML escaping does not protect"
-    sinks.record_hit(frame, lacking(unprotected, Mark.STORED), html, "template.write", doubt)
+    if escaping == "off" or (escaping == "default" and not frame.escapes):
+        record(taints, "template.write" if escaping == "off" else UNESCAPED_PAGE)
+    elif instruction.labels:
+        record(sanitizers.html_escaped(frame, lacking(taints, Mark.STORED)), doubt=_UNPROTECTED)
 
 
 def macro(frame: Frame, page: str, name: str) -> Value:
@@ -125,11 +123,11 @@ def _find(frame: Frame, name: str) -> str | None:
         if f"/{one}".endswith(f"/{name}")
     ]
 
-    def nearness(path: str) -> tuple[int, bool, int]:
-        return (
-            common_start([path, frame.unit.path]).count("/"),
-            f"/{path}".endswith(f"/templates/{name}"),
-            -len(path),
-        )
+    def nearness(path: str) -> tuple[bool, int, bool, int]:
+        # In a subfolder of `templates`, a file has that folder in its name, except to its neighbours.
+        folder = f"/{path}".removesuffix(f"/{name}")
+        is_misnamed = "/templates/" in folder and not f"/{frame.unit.path}".startswith(folder)
+        shared = common_start([path, frame.unit.path]).count("/")
+        return not is_misnamed, shared, folder.endswith("/templates"), -len(path)
 
     return max(paths, key=nearness, default=None)

@@ -9,14 +9,22 @@ from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.code import users_behaviour
 from lsp_server.engine.resolve.routes.handlers import entry_for_parameter, handlers_of
-from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import GENERATOR, HeapObject
 from lsp_server.engine.taint.domain.taint import Taints, is_input, projected, qualified, restated
 from lsp_server.engine.taint.domain.values import ANY_TEXT, UNKNOWN, Value, join_all, with_taints
 from lsp_server.engine.taint.library import regexes
-from lsp_server.engine.taint.python import binding, containers, expressions, objects
+from lsp_server.engine.taint.python import (
+    binding,
+    containers,
+    declared_types,
+    expressions,
+    objects,
+    protection,
+)
 
 _TEXT = Lib("str", instance=True)
 
@@ -78,14 +86,32 @@ def shaped(frame: Frame, shape: shapes.Shape, taints: Taints) -> Value:
 
 
 def _text(frame: Frame, text: shapes.Text, taints: Taints) -> Value:
-    safe = frame.library.injections if text.is_converted else 0
+    taints = restated(taints, safe=frame.library.injections if text.is_converted else 0)
     for pattern, method in text.matches:
         if alphabet := alphabet_of(pattern):
-            safe |= regexes.safe_when_matched(frame.library, alphabet, method)
-    for doubt in text.doubts:
-        taints = qualified(taints, frame.step(doubt.note, doubt.assumption))
+            taints = protection.protected(
+                frame, taints, regexes.when_matched(frame.library, alphabet, method)
+            )
     atoms = tuple(ANY_TEXT if atom == _TEXT else atom for atom in text.types)
-    return Value(atoms or UNKNOWN.atoms, restated(taints, safe=safe))
+    # A callee's check on the parameter's own instruction would be taken for one on its result.
+    value = Value(
+        atoms or UNKNOWN.atoms, projected(taints, "input", frame.index) if text.validators else taints
+    )
+    for validator in text.validators:
+        value = _validated(frame, validator, value)
+    for doubt in text.doubts:
+        step = frame.step(doubt.note, Assumption.VALIDATOR.that(doubt.assumption))
+        value = with_taints(value, qualified(value.taints, step))
+    return value
+
+
+def _validated(frame: Frame, validator: shapes.Validator, value: Value) -> Value:
+    """What is left of the value after a function that the framework calls with it."""
+    given = Arguments([], {validator.parameter: value}, UNKNOWN, UNKNOWN)
+    result = frame.call(Value((Func(validator.unit),)), given) or UNKNOWN
+    if not validator.converts:
+        return frame.current(value)
+    return Value(value.atoms if result.taints else UNKNOWN.atoms, frame.deep_taints(result))
 
 
 def _hinted(frame: Frame, declared: ir.Parameter, value: Value) -> Value:
@@ -94,6 +120,7 @@ def _hinted(frame: Frame, declared: ir.Parameter, value: Value) -> Value:
     value = expressions.with_hint(
         frame.program, names.enclosing(frame.unit, frame.body), declared.annotation, value
     )
+    value = declared_types.as_annotated(frame, declared.annotation, value)
     is_unknown = value.atoms == UNKNOWN.atoms and not any(map(is_input, value.taints))
     entry = entry_for_parameter(frame.program, frame.unit.path, declared.name) if is_unknown else None
     return Value((Lib(entry.request, instance=True),), value.taints) if entry else value

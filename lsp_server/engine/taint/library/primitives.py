@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 
 from lsp_server.engine.frameworks.flask_restful import CHOICES_KEYWORD, NAME_ARGUMENT, TYPE_KEYWORD
 from lsp_server.engine.ir import Op, folding
+from lsp_server.engine.languages.places import HOLE
 from lsp_server.engine.resolve import imports, names
 from lsp_server.engine.resolve.program import scope, signature
 from lsp_server.engine.resolve.symbols import Class, Lib, Namespace, Unit
@@ -14,10 +15,9 @@ from lsp_server.engine.taint.domain.heap import DICT, FUNCTION, LIST, PARTIAL, S
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import is_input, restated
+from lsp_server.engine.taint.domain.taint import is_input, is_under_same_key, lacking, restated
 from lsp_server.engine.taint.domain.values import (
-    BOOLEAN,
-    HOLE,
+    ANY_TEXT,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -30,7 +30,17 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.library import files, members, named_tuples, pages, propagation, regexes, sinks
+from lsp_server.engine.taint.library import (
+    files,
+    members,
+    named_tuples,
+    pages,
+    regexes,
+    sanitizers,
+    signatures,
+    sinks,
+    urls,
+)
 from lsp_server.engine.taint.python import (
     attributes,
     constant_folding,
@@ -39,12 +49,13 @@ from lsp_server.engine.taint.python import (
     guards,
     instances,
     objects,
+    splitting,
     strings,
+    type_tests,
     variables,
 )
 
 MAX_DYNAMIC_MEMBERS = 32
-_NUMBERS = frozenset(("int", "float", "bool", "complex", "decimal.Decimal", "uuid.UUID"))
 
 
 def _first(arguments: Arguments) -> Value:
@@ -126,6 +137,12 @@ def _zip(frame: Frame, name: str, arguments: Arguments) -> Value:
         return objects.collection(
             frame, objects.sequence(frame, (UNKNOWN, containers.element(frame, _first(arguments))))
         )
+    rows = [objects.known_elements(frame, one) for one in arguments.values()]
+    is_spread = "*" in frame.body.instructions[frame.index].labels
+    if name == "zip" and is_spread and all(rows) and len(widths := {len(row or ()) for row in rows}) == 1:
+        # As in `names, values = zip(*pairs)`, which keeps the columns apart.
+        columns = [join_all([row[n] for row in rows if row]) for n in range(widths.pop())]
+        return objects.sequence(frame, [objects.collection(frame, one) for one in columns], LIST)
     if arguments.more:
         return objects.collection(frame, objects.collection(frame, containers.element(frame, arguments.more)))
     return objects.collection(
@@ -193,14 +210,6 @@ def _quantifier(frame: Frame, name: str, arguments: Arguments) -> Value:
     return guards.outcome(element.if_true, guards.of_every_element(element.if_false))
 
 
-def _isinstance(frame: Frame, name: str, arguments: Arguments) -> Value:
-    kinds = arguments.get(1) or UNKNOWN
-    kinds = containers.element(frame, kinds) if frame.pointees(kinds) else kinds
-    if all(isinstance(atom, Lib) and atom.name in _NUMBERS for atom in kinds.atoms):
-        return guards.outcome(guards.clearing(frame, _first(arguments).taints, frame.library.injections))
-    return BOOLEAN
-
-
 def _type(frame: Frame, name: str, arguments: Arguments) -> Value:
     frame.need(_first(arguments), Need.TYPE)
     units = [instances.class_of(frame, atom) for atom in _first(arguments).atoms]
@@ -253,8 +262,14 @@ def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
     else:
         # Were any attribute taken to be any of these objects, a store to one would be a store to all.
         if not objects.is_function(frame, value):
-            value = Value(UNKNOWN.atoms, frame.deep_taints(value))
-        objects.write(frame, objects.as_object(frame, base), [ANY_KEY], objects.stored(frame, value))
+            copied = tuple(filter(is_under_same_key, value.taints))
+            others = Value(value.atoms, tuple([taint for taint in value.taints if taint not in copied]))
+            value = Value(UNKNOWN.atoms, copied + frame.deep_taints(others))
+        target, is_lost = (
+            objects.as_object(frame, base),
+            not containers.is_chosen(frame, arguments.get(1) or UNKNOWN),
+        )
+        objects.write(frame, target, [ANY_KEY], objects.stored(frame, value), is_key_lost=is_lost)
         objects.havoc(frame, base, 1)
     return NONE
 
@@ -311,19 +326,35 @@ def _substitute(frame: Frame, name: str, arguments: Arguments) -> Value:
     )
 
 
-def _join_url(frame: Frame, name: str, arguments: Arguments) -> Value:
-    """The second decides the host where it names one, so a check on the result is a check on that."""
-    base, url = arguments.pick([0, "base"]), arguments.pick([1, "url"])
-    taints = propagation.passed_through(frame, name, url) + frame.derived(
-        frame.all_taints(base), "joined to a URL"
+def _shell_line(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """`shlex.join` quotes each word, and the first is still the program."""
+    quoted = _map(frame, name, Arguments([Value((Lib("shlex.quote"),)), _first(arguments)]))
+    if words := objects.known_elements(frame, _first(arguments)):
+        each = [frame.call(Value((Lib("shlex.quote"),)), Arguments([word])) or UNKNOWN for word in words]
+        quoted = objects.sequence(frame, each)
+    return strings.call_method(frame, constant(" "), "join", Arguments([quoted]))
+
+
+def _format_markup(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """Its arguments are escaped, which does not protect every place. No page escapes the result again."""
+
+    def escaped(value: Value) -> Value:
+        taints = sanitizers.html_escaped(frame, lacking(frame.deep_taints(value), Mark.STORED))
+        return Value((ANY_TEXT,), taints)
+
+    given = Arguments(
+        list(map(escaped, arguments.positional[1:])),
+        {key: escaped(value) for key, value in arguments.keywords.items()},
     )
-    return Value(UNKNOWN.atoms, taints)
+    frame.need(template := _first(arguments), Need.LITERAL)
+    text = strings.call_method(frame, Value(template.atoms), "format", given)
+    sinks.record_hit(frame, text.taints, frame.library.placed["html"], name)
+    return UNKNOWN
 
 
 def _declare_argument(frame: Frame, name: str, arguments: Arguments) -> Value:
     """A parser remembers the arguments that hold no free text."""
-    kinds = (arguments.keywords.get(TYPE_KEYWORD) or UNKNOWN).atoms
-    is_number = all(isinstance(kind, Lib) and kind.name in _NUMBERS for kind in kinds)
+    is_number = type_tests.are_numbers(arguments.keywords.get(TYPE_KEYWORD) or UNKNOWN)
     parser, key = arguments.receiver or UNKNOWN, only_string(arguments.get(NAME_ARGUMENT))
     if key and (is_number or CHOICES_KEYWORD in arguments.keywords):
         objects.write(frame, parser, [key], UNKNOWN)
@@ -343,12 +374,18 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "copy": _copy,
     "text": _text,
     "receiver_text": lambda frame, name, arguments: strings.as_text(frame, arguments.receiver or UNKNOWN),
-    "open_file": lambda frame, name, arguments: files.opened(frame, name, arguments),
-    "save_file": lambda frame, name, arguments: files.saved(frame, name, arguments),
-    "join_path": lambda frame, name, arguments: files.joined(frame, name, arguments),
-    "split_path": lambda frame, name, arguments: files.split(frame, name, arguments),
-    "join_url": _join_url,
-    "words": lambda frame, name, arguments: strings.words(frame, strings.as_text(frame, _first(arguments))),
+    "open_file": files.opened,
+    "save_file": files.saved,
+    "join_path": files.joined,
+    "split_path": files.split,
+    "path_object": files.path_object,
+    "join_url": urls.joined,
+    "url_from_parts": urls.from_parts,
+    "url_with_query": urls.with_query,
+    "compare_signature": signatures.compared,
+    "shell_line": _shell_line,
+    "format_markup": _format_markup,
+    "words": lambda frame, name, arguments: splitting.words(frame, strings.as_text(frame, _first(arguments))),
     "declared_fields": lambda frame, name, arguments: members.declared_fields(
         frame,
         arguments.receiver or UNKNOWN,
@@ -373,7 +410,9 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "fields": _fields,
     "globals": _globals,
     "quantifier": _quantifier,
-    "isinstance": _isinstance,
+    "isinstance": lambda frame, name, arguments: type_tests.is_instance(
+        frame, _first(arguments), arguments.get(1) or UNKNOWN
+    ),
     "type": _type,
     "getattr": _getattr,
     "setattr": _setattr,
@@ -386,5 +425,5 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "validated": _validated,
     "declare_safe": _declare_safe,
     "substitute": _substitute,
-    "regex": lambda frame, name, arguments: regexes.call(frame, name, arguments),
+    "regex": regexes.call,
 }

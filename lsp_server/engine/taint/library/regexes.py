@@ -3,14 +3,16 @@
 import re
 from collections.abc import Hashable
 
+from lsp_server.engine.languages.places import fixes_host, fixes_scheme
 from lsp_server.engine.models.alphabets import ASCII, Alphabet, alphabet_of
 from lsp_server.engine.models.library import Library
+from lsp_server.engine.models.needs import Protection
 from lsp_server.engine.resolve.symbols import Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.results import Need
-from lsp_server.engine.taint.domain.taint import restated
+from lsp_server.engine.taint.domain.taint import Taints
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
     NULL,
@@ -20,8 +22,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.python import containers, guards, objects
-from lsp_server.engine.taint.python.placement import fixes_host
+from lsp_server.engine.taint.python import containers, guards, objects, protection
 
 _MATCH = Lib("re.Match", instance=True)
 
@@ -50,24 +51,24 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
     library, taints = frame.library, frame.deep_taints(subject)
     matched = frame.derived(taints, "matched here")
     if alphabet and method != "split":
-        matched = restated(matched, safe=guards.safe_with(library, alphabet.characters))
+        matched = _made_of(frame, matched, alphabet.characters)
     if method in ("split", "findall", "finditer"):
         return objects.collection(frame, Value((_MATCH,) if method == "finditer" else UNKNOWN.atoms, matched))
     if alphabet is None:
         # Nothing is known of the pattern, so the check may or may not be enough.
         doubtful = tuple(guards.blocking(frame, taints, library.injections))
         return Value((_MATCH, NULL), matched, doubtful, doubtful)
-    if_true = guards.clearing(frame, taints, safe_when_matched(library, alphabet, method))
+    if_true = guards.guaranteeing(frame, taints, when_matched(library, alphabet, method))
     if_false = []
     if method == "search" and alphabet.single is not None:
-        if_false = guards.clearing(frame, taints, guards.safe_with(library, ASCII - alphabet.single))
+        if_false = guards.guaranteeing(frame, taints, protection.without(frame, alphabet.single))
     is_allow_list = alphabet.single is not None and len(alphabet.single) > len(ASCII) // 2
     if method == "search" and not alphabet.starts and not is_allow_list:
         if_false += guards.blocking(
             frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
         )
     groups: dict[Hashable, Value] = {
-        key: Value(UNKNOWN.atoms, restated(matched, safe=guards.safe_with(library, characters)))
+        key: Value(UNKNOWN.atoms, _made_of(frame, matched, characters))
         for key, characters in (alphabet.groups if matched else ())
     }
     if not groups:
@@ -81,17 +82,25 @@ def group(frame: Frame, arguments: Arguments) -> Value:
     return containers.item(frame, arguments.receiver or UNKNOWN, key)
 
 
-def safe_when_matched(library: Library, alphabet: Alphabet, method: str) -> int:
-    starts = method != "search" or alphabet.starts
-    mask = library.placed["url"] if starts and _fixes_host(alphabet) else 0
-    if starts and (method == "fullmatch" or alphabet.ends):
-        mask |= guards.safe_with(library, alphabet.characters)
+def when_matched(library: Library, alphabet: Alphabet, method: str) -> Protection:
+    if method == "search" and not alphabet.starts:
+        return Protection()
+    needs, found = library.needs, Protection()
+    if method == "fullmatch" or alphabet.ends:
+        found = needs.met_by(alphabet.characters)
         if method != "fullmatch" and alphabet.allows_final_newline:
             # One line break at the very end starts no command, but it does start a header.
-            mask &= ~sum(
-                bit for template, bit in library.kinds.values() if not template.dangerous.strip("\r\n")
-            )
-    return mask
+            found = found._replace(encoded=found.encoded & ~library.kinds["header_injection"].bit)
+    link = needs.placement("link").places * fixes_scheme(alphabet.prefix)
+    return needs.lasting(
+        Protection(library.placed["url"] * _fixes_host(alphabet), found.encoded | link, found.blocked)
+    )
+
+
+def _made_of(frame: Frame, taints: Taints, characters: frozenset[str]) -> Taints:
+    return protection.protected(
+        frame, taints, frame.library.needs.lasting(protection.made_of(frame, characters))
+    )
 
 
 def _fixes_host(alphabet: Alphabet) -> bool:
@@ -107,14 +116,13 @@ def _substituted(frame: Frame, alphabet: Alphabet | None, subject: Value, argume
     taints = frame.derived(frame.deep_taints(subject), "filtered here")
     written = only_string(replacement)
     if alphabet and alphabet.single is not None and not arguments.pick([3, "count"]):
-        if written is not None and "\\" not in written:
-            taints = restated(
-                taints, encoded=guards.safe_with(frame.library, (ASCII - alphabet.single) | set(written))
-            )
-        if len(alphabet.single) < len(ASCII) // 2:
-            taints = guards.blocked(
-                frame, taints, guards.blocklisted_by(frame.library, sorted(alphabet.single))
-            )
+        is_known = written is not None and "\\" not in written
+        left = (
+            protection.without(frame, alphabet.single.difference(written or "")) if is_known else Protection()
+        )
+        is_blocklist = len(alphabet.single) < len(ASCII) // 2
+        blocklisted = guards.blocklisted_by(frame.library, sorted(alphabet.single)) if is_blocklist else 0
+        taints = protection.filtered(frame, taints, left, blocklisted)
     return Value((ANY_TEXT,), taints + frame.derived(frame.deep_taints(replacement), "put into a string"))
 
 

@@ -83,7 +83,8 @@ def has_data_header(frame: Frame, values: list[Value]) -> bool:
 def body(frame: Frame, value: Value) -> Taints:
     """Of `body, status, headers` the first, unless the headers say it is not HTML. A dict is JSON."""
     taints = () if value.atoms in ((DICT,), (LIST,)) else value.taints
-    taints = lacking(taints, Mark.IN_EXCEPTION)
+    # What was taken from all the parts of a dict is still in that dict.
+    taints = lacking(lacking(taints, Mark.WIDENED) if DICT in value.atoms else taints, Mark.IN_EXCEPTION)
     for obj in frame.pointees(value):
         if obj.kind == TUPLE and not has_data_header(frame, [obj.contents()]):
             first = objects.read(frame, obj, 0)

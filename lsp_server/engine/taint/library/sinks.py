@@ -5,19 +5,18 @@ from fnmatch import fnmatchcase
 from lsp_server.engine import patterns
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
-from lsp_server.engine.models.loading import choices, spelled_out
 from lsp_server.engine.models.rows import Pattern, Sink, Test
-from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib
+from lsp_server.engine.resolve.symbols import Atom, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import DICT, LIST, SEQUENCES
 from lsp_server.engine.taint.domain.results import Hit, Need
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import Taints, having, is_input, lacking, restated
-from lsp_server.engine.taint.domain.values import Ref, Text, Value, constant, only_string, pattern_of
-from lsp_server.engine.taint.library import commands, responses
-from lsp_server.engine.taint.python import instances, objects
+from lsp_server.engine.taint.domain.taint import Taints, having, lacking, restated
+from lsp_server.engine.taint.domain.values import Ref, Text, Value, only_string
+from lsp_server.engine.taint.library import commands, responses, row_tests
+from lsp_server.engine.taint.python import instances, objects, placement
 
 
 def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None:
@@ -71,9 +70,16 @@ def check_assignment(frame: Frame, base: Value, suffix: str, key: Value, value: 
 
 
 def record_hit(
-    frame: Frame, taints: Taints, bit: int, name: str, doubt: str = "", *, unescaped: bool = False
+    frame: Frame,
+    taints: Taints,
+    bit: int,
+    name: str,
+    doubt: str = "",
+    *,
+    unescaped: bool = False,
+    minor: str = "",
 ) -> None:
-    hit = Hit(bit, frame.unit, frame.index, name, doubt, "", unescaped)
+    hit = Hit(bit, frame.unit, frame.index, name, doubt, is_unescaped=unescaped, minor=minor)
     frame.outputs.flows += [
         (taint, hit) for taint in taints if not (taint.status.safe | taint.status.encoded) & bit
     ]
@@ -84,50 +90,9 @@ def quote_in_error(frame: Frame, taints: Taints) -> None:
     library = frame.library
     if taints and frame.catches:
         shown = library.placed["html"] | library.kinds["template_injection"].bit
-        quoted = frame.derived(taints, "refused here", "the error's message repeats the value")
+        doubt = Assumption.EXCEPTION.that("the error's message repeats the value")
+        quoted = frame.derived(taints, "refused here", doubt)
         frame.may_raise(restated(quoted, safe=library.everything & ~shown, marks=Mark.STORED))
-
-
-def holds(frame: Frame, test: Test, arguments: Arguments) -> tuple[bool, bool, bool]:
-    """Whether the test may be true, may be false, and has an unknown part."""
-    explicit = Arguments(arguments.positional, arguments.keywords, receiver=arguments.receiver)
-    values = explicit.pick(test.argument) or _set_afterwards(frame, test)
-    for value in values:
-        frame.need(value, Need.EVERYTHING)
-    if test.setting:
-        names = spelled_out(test.setting)
-        pointees = [obj for value in values for obj in frame.pointees(value)]
-        values = [obj.fields[name] for obj in pointees for name in names if name in obj.fields]
-    if not values:
-        return test.absent, not test.absent, False
-    if test.like:
-        texts = [pattern_of(atom) or "" for value in values for atom in value.atoms]
-        fits = [any(fnmatchcase(text, glob) for glob in test.like) for text in texts]
-        return True in fits, False in fits, False
-    if test.untrusted:
-        taints = tuple(taint for value in values for taint in value.taints)
-        frame.need_marks(taints, Need.UNTRUSTED)
-        is_untrusted = any(map(is_input, taints))
-        return is_untrusted, not is_untrusted, False
-    if not test.values:
-        return not test.absent, test.absent, False
-    found = [_matches(frame, atom, test.values) for value in values for atom in value.atoms]
-    return True in found, False in found, None in found
-
-
-def _set_afterwards(frame: Frame, test: Test) -> list[Value]:
-    """A constant that is then assigned to the call's result, as in `response.mimetype = ...`."""
-    code, wanted = frame.body.instructions, choices(test.argument)
-    values = []
-    users = frame.users.get(frame.index, [])
-    for one in [code[index] for user in users for index in (user, *frame.users.get(user, ()))]:
-        if one.op in (Op.STORE_ATTRIBUTE, Op.STORE_ITEM) and code[one.args[-1]].op is Op.CONSTANT:
-            target = code[one.args[0]]
-            is_result = frame.index == (target.args[0] if target.op is Op.ATTRIBUTE else one.args[0])
-            name = one.name or str(code[one.args[1]].value).lower().replace("-", "_")
-            if is_result and name in wanted:
-                values.append(constant(code[one.args[-1]].value))
-    return values
 
 
 def _check_sink(
@@ -136,8 +101,9 @@ def _check_sink(
     taints = tuple([taint for value in values for taint in _dangerous_part(frame, sink, bit, value)])
     if sink.needs_text:
         taints = lacking(taints, Mark.OPAQUE)
-    if not taints:
+    if not taints or (sink.unless_only and _is_used_only_for(frame, sink.unless_only)):
         return
+    taints = placement.placed_in(frame.library, taints, sink.place)
     if (
         bit & frame.library.placed["html"]
         and sink.part != "markup"
@@ -148,22 +114,35 @@ def _check_sink(
     ):
         return
     last = behaviour.name.rpartition(".")[2]
-    doubt = f"`{last}` is what its name suggests; the receiver's type is unknown" if behaviour.guessed else ""
-    doubt = doubt or sink.assumes
+    guess = Assumption.GUESSED_SINK.that(
+        f"`{last}` is what its name suggests; the receiver's type is unknown"
+    )
+    options = Assumption.UNKNOWN_OPTIONS.that(f"the options of `{last}`, which are unknown, allow it")
+    doubt = guess if behaviour.guessed else sink.assumes
+    atoms = arguments.receiver.atoms if sink.hooks and arguments.receiver else ()
+    if hook := next(
+        (name for name in sink.hooks for atom in atoms if instances.defines(frame, atom, name)), None
+    ):
+        doubt = Assumption.VALIDATOR.that(f"the receiver's own `{hook}` admits harmful input")
     if sink.part == "body" and responses.default_type(frame) == "":
-        doubt = doubt or "the content type that the handler's class sets is HTML"
+        doubt = Assumption.CONTENT_TYPE.that("the content type that the handler's class sets is HTML")
     for test in sink.when:
-        may_hold, _, is_unknown = holds(frame, test, arguments)
+        may_hold, _, is_unknown = row_tests.holds(frame, test, arguments)
         if not may_hold and (not is_unknown or test.setting):
             return
-        doubt = doubt if may_hold else f"the options of `{last}`, which are unknown, allow it"
+        doubt = doubt if may_hold else options
     for test in sink.unless:
-        may_hold, may_fail, is_unknown = holds(frame, test, arguments)
+        may_hold, may_fail, is_unknown = row_tests.holds(frame, test, arguments)
         if not may_fail and (may_hold or not is_unknown):
             return
-        doubt = doubt if may_fail else f"the options of `{last}`, which are unknown, allow it"
+        doubt = doubt if may_fail else options
     quote_in_error(frame, taints)
-    record_hit(frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup")
+    record_hit(frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup", minor=sink.minor)
+
+
+def _is_used_only_for(frame: Frame, methods: list[str]) -> bool:
+    uses = [frame.body.instructions[user] for user in frame.users.get(frame.index, ())]
+    return bool(uses) and all(one.op is Op.METHOD and one.name in methods for one in uses)
 
 
 def _check_pattern(
@@ -172,7 +151,7 @@ def _check_pattern(
     if any(test.absent for test in pattern.when) and arguments.more_keywords:
         return
     if all(_is_hard_coded(frame, test, arguments) for test in pattern.when) and all(
-        any(holds(frame, test, arguments)[1:]) for test in pattern.unless
+        any(row_tests.holds(frame, test, arguments)[1:]) for test in pattern.unless
     ):
         doubt = "the receiver, of unknown type, is what the name suggests" if behaviour.guessed else ""
         frame.outputs.patterns.append(
@@ -182,7 +161,7 @@ def _check_pattern(
 
 def _is_hard_coded(frame: Frame, test: Test, arguments: Arguments) -> bool:
     """A switch that may be on or off is a setting, as in `debug=mode == "dev"`."""
-    may_hold, may_fail, _ = holds(frame, test, arguments)
+    may_hold, may_fail, _ = row_tests.holds(frame, test, arguments)
     return may_hold and not (may_fail and any(isinstance(one, bool) for one in test.values))
 
 
@@ -203,26 +182,6 @@ def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
     if sink.part in ("command", "arguments") and any(obj.kind in SEQUENCES for obj in pointees):
         return commands.executed(frame, frame.library.by_bit[bit], value)
     return frame.deep_taints(value)
-
-
-def _matches(frame: Frame, atom: Atom, wanted: list[bool | int | str]) -> bool | None:
-    kind = frame.deref(atom).kind if isinstance(atom, Ref) else atom
-    if isinstance(kind, Const):
-        if isinstance(kind.value, str):
-            text = kind.value.lower().partition(";")[0].strip()
-            return any(text == one.lower() if isinstance(one, str) else one is bool(text) for one in wanted)
-        return any(
-            one == kind.value or (kind.value is not None and one is bool(kind.value)) for one in wanted
-        )
-    if isinstance(kind, Class):
-        return any(base in wanted for base in classes.library_bases(frame.program, kind.unit))
-    if (
-        isinstance(kind, Lib)
-        and "()" not in kind.name
-        and any(isinstance(one, str) and "." in one for one in wanted)
-    ):
-        return kind.name in wanted
-    return None
 
 
 def _owner_name(frame: Frame, atom: Atom, suffix: str) -> str:

@@ -24,7 +24,15 @@ from lsp_server.engine.taint.domain.values import (
     or_unknown,
     with_taints,
 )
-from lsp_server.engine.taint.python import containers, expressions, instances, objects, sources, variables
+from lsp_server.engine.taint.python import (
+    containers,
+    declared_types,
+    expressions,
+    instances,
+    objects,
+    sources,
+    variables,
+)
 from lsp_server.workspace.snapshot import kind_of
 
 _MAX_ASSIGNERS = 4
@@ -36,7 +44,9 @@ def load(frame: Frame, base: Value, name: str) -> Value:
         frame.need(base, Need.TYPE | Need.PROPERTY if _is_property(frame.program, name) else Need.TYPE)
     for atom in base.atoms:
         if atom != NULL:
-            value = join(value, load_from(frame, atom, name, base.taints))
+            found = load_from(frame, atom, name, base.taints)
+            unit = instances.class_of(frame, atom)
+            value = join(value, declared_types.as_field(frame, unit, name, found) if unit else found)
     if frame.library.has_users_rows:
         value = join(value, Value((), sources.of_member(frame, base, name)))
     return frame.current(value if value.atoms else Value(UNKNOWN.atoms, value.taints))

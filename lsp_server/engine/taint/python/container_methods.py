@@ -115,7 +115,14 @@ def _add(frame: Frame, receiver: Value, name: str, given: list[Value], arguments
     if name == "update" and not any(obj.kind in SEQUENCES for obj in frame.pointees(target)):
         contents = containers.as_mapping(frame, given[0]) if arguments.positional else HeapObject(DICT, {})
         if (rest := join(contents.rest, arguments.more_keywords or NOTHING)).atoms:
-            objects.write(frame, target, [ANY_KEY], objects.stored(frame, rest), contents.keys)
+            objects.write(
+                frame,
+                target,
+                [ANY_KEY],
+                objects.stored(frame, rest),
+                contents.keys,
+                is_key_lost=contents.has_lost_keys,
+            )
         for key, value in (*contents.fields.items(), *arguments.keywords.items()):
             objects.write(frame, target, [key], objects.stored(frame, value))
     elif name in ("append", "add"):
@@ -165,4 +172,6 @@ def _get(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Valu
         value = frame.call(converter, Arguments([value])) or UNKNOWN
     if pointees and known and all(known.value in obj.fields and not obj.is_open for obj in pointees):
         return value
-    return join(value, arguments.get([1, "default"]) or (NONE if name == "get" else NOTHING))
+    default = arguments.get([1, "default"]) or (NONE if name == "get" else NOTHING)
+    found = guards.found_in_table(frame, key, receiver)
+    return join(Value(value.atoms, value.taints, found) if found else value, default)

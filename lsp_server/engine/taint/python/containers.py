@@ -29,7 +29,7 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
     with_taints,
 )
-from lsp_server.engine.taint.python import constant_folding, instances, objects
+from lsp_server.engine.taint.python import constant_folding, instances, objects, protection
 
 
 def is_container(kind: Atom) -> bool:
@@ -119,9 +119,15 @@ def store_item(frame: Frame, base: Value, key: Value, value: Value) -> None:
     if base.atoms and all(instances.defines(frame, atom, "__setitem__") for atom in base.atoms):
         frame.call_method(base, "__setitem__", Arguments([key, value]))
     else:
+        target, is_lost = objects.as_object(frame, base), not is_chosen(frame, key)
         objects.write(
-            frame, objects.as_object(frame, base), objects.keys_for(key), objects.stored(frame, value), key
+            frame, target, objects.keys_for(key), objects.stored(frame, value), key, is_key_lost=is_lost
         )
+
+
+def is_chosen(frame: Frame, key: Value) -> bool:
+    """Whether an attacker or a caller may choose this key freely."""
+    return any(frame.library.injections & ~(one.status.safe | one.status.blocked) for one in key.taints)
 
 
 def delete(frame: Frame, base: Value, key: Value) -> None:
@@ -150,7 +156,10 @@ def delete(frame: Frame, base: Value, key: Value) -> None:
         elif is_certain and known:
             frame.put(ref, replace(obj, fields={k: v for k, v in obj.fields.items() if k != known.value}))
         else:
-            frame.put(ref, replace(obj, is_open=True))
+            # Names that the program lists are a blocklist of keys.
+            is_listed = not key.taints and all(pattern_of(atom) is not None for atom in key.atoms)
+            left = protection.blocked(frame, obj.rest.taints, frame.library.injections * is_listed)
+            frame.put(ref, replace(obj, rest=with_taints(obj.rest, left), is_open=True))
 
 
 def sliced(frame: Frame, base: Value, bounds: Sequence[Value]) -> Value:
@@ -230,7 +239,10 @@ def as_mapping(frame: Frame, value: Value) -> HeapObject:
         }
         obj = _without_slot(frame, obj)
         rest = join_all((result.rest, obj.rest, UNKNOWN if obj.is_open else NOTHING))
-        result = HeapObject(DICT, result.fields | fields, rest, join(result.keys, obj.keys))
+        is_lost = obj.has_lost_keys and not result.has_chosen_keys
+        result = HeapObject(
+            DICT, result.fields | fields, rest, join(result.keys, obj.keys), has_lost_keys=is_lost
+        )
     return result
 
 
@@ -271,7 +283,10 @@ def _updated(obj: HeapObject, other: HeapObject) -> HeapObject:
         for key, value in obj.fields.items():
             fields[key] = join(value, with_taints(rest, under_key(rest.taints, key)))
     fields |= other.fields
-    return HeapObject(DICT, fields, join(obj.rest, other.rest), join(obj.keys, other.keys))
+    is_lost = other.has_lost_keys and not obj.has_chosen_keys
+    return HeapObject(
+        DICT, fields, join(obj.rest, other.rest), join(obj.keys, other.keys), has_lost_keys=is_lost
+    )
 
 
 def unordered(frame: Frame, obj: HeapObject) -> HeapObject:

@@ -7,30 +7,34 @@ same in place, in a variable and in a helper function.
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache, reduce
-from operator import or_
+from operator import and_, or_
 
+from msgspec.structs import replace
+
+from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.places import HOLE, fixes_host
 from lsp_server.engine.models.library import Behaviour, Library
+from lsp_server.engine.models.needs import Protection
+from lsp_server.engine.resolve.symbols import Const
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.checks import Check
 from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.heap import DICT
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import Parameter
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
+    ELEMENT,
     Identity,
     Part,
     Source,
-    Step,
     Taint,
     Taints,
     Via,
     is_input,
-    restated,
-    stepped,
 )
-from lsp_server.engine.taint.domain.values import BOOLEAN, HOLE, Text, Value, only_string, pattern_of
-from lsp_server.engine.taint.python import containers, objects
-from lsp_server.engine.taint.python.placement import fixes_host
+from lsp_server.engine.taint.domain.values import BOOLEAN, Text, Value, only_string, pattern_of
+from lsp_server.engine.taint.python import containers, protection
 
 WITHOUT = "without "
 """Starts the name of a text from which the characters that follow were taken."""
@@ -57,12 +61,33 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
             if deciding := _decided_by(frame.library, name, taint) & mask:
                 cleared, decided = deciding, True
             elif isinstance(key, Via) and key.name.startswith(WITHOUT):
-                cleared &= safe_with(frame.library, key.name.removeprefix(WITHOUT))
+                cleared &= _lasting(frame, protection.made_of(frame, key.name.removeprefix(WITHOUT))).safe
             elif not (isinstance(key, Via) and key.index is None and (decided or name in _SAME_TEXT)):
                 break
             identity = identity.whole
             checks.append(Check(identity, cleared))
     return checks
+
+
+def guaranteeing(frame: Frame, taints: Taints, guarantee: Protection) -> list[Check]:
+    """These values have passed a test that gives this guarantee."""
+    safe, met, blocked = _lasting(frame, guarantee)
+    checks, step = clearing(frame, taints, safe), protection.partial_step(frame) if blocked else None
+    for taint in taints if met or blocked else ():
+        identity, encoded = taint.identity, met
+        checks.append(Check(identity, 0, blocked, step, encoded))
+        while isinstance(identity, Part) and isinstance(key := identity.key, Via):
+            if key.name.startswith(WITHOUT):
+                encoded &= protection.made_of(frame, key.name.removeprefix(WITHOUT)).encoded
+            elif key.index is not None or key.name not in _SAME_TEXT:
+                break
+            identity = identity.whole
+            checks.append(Check(identity, 0, blocked, step, encoded))
+    return checks
+
+
+def _lasting(frame: Frame, guarantee: Protection) -> Protection:
+    return frame.library.needs.lasting(guarantee)
 
 
 def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
@@ -72,13 +97,16 @@ def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
     checks = clearing(frame, taints, mask & ~url)
     for check in clearing(frame, taints, url):
         is_whole = any(_is_above_a_host(frame, taint, check.identity) for taint in taints)
-        checks.append(Check(check.identity, 0, check.safe, _blocklist_step(frame)) if is_whole else check)
+        doubtful = Check(
+            check.identity, 0, frame.library.needs.whole(check.safe), protection.partial_step(frame)
+        )
+        checks.append(doubtful if is_whole else check)
     return checks
 
 
 def _is_derived(identity: Identity) -> bool:
     while isinstance(identity, Part):
-        if isinstance(identity.key, Via) and identity.key.name != objects.ELEMENT:
+        if isinstance(identity.key, Via) and identity.key.name != ELEMENT:
             return True
         identity = identity.whole
     return False
@@ -95,13 +123,13 @@ def _is_above_a_host(frame: Frame, taint: Taint, whole: Identity) -> bool:
 
 
 def blocking(frame: Frame, taints: Taints, mask: int) -> list[Check]:
-    checks = []
+    checks, mask = [], frame.library.needs.whole(mask)
     for taint in taints if mask else ():
         identity = taint.identity
-        checks.append(Check(identity, 0, mask, _blocklist_step(frame)))
-        while isinstance(identity, Part) and isinstance(identity.key, Via):
+        checks.append(Check(identity, 0, mask, protection.partial_step(frame)))
+        while isinstance(identity, Part) and (isinstance(identity.key, Via) or identity.key == "parts"):
             identity = identity.whole
-            checks.append(Check(identity, 0, mask, _blocklist_step(frame)))
+            checks.append(Check(identity, 0, mask, protection.partial_step(frame)))
     return checks
 
 
@@ -110,25 +138,11 @@ def of_every_element(checks: Iterable[Check]) -> list[Check]:
     lifted = []
     for check in checks:
         identity = check.identity
-        if (
-            isinstance(identity, Part)
-            and isinstance(identity.key, Via)
-            and identity.key.name == objects.ELEMENT
-        ):
-            lifted.append(Check(identity.whole, check.safe, check.blocked, check.step))
+        if isinstance(identity, Part) and isinstance(identity.key, Via) and identity.key.name == ELEMENT:
+            lifted.append(replace(check, identity=identity.whole))
         elif check.blocked:
             lifted.append(Check(identity, 0, check.blocked, check.step))
     return lifted
-
-
-def safe_with(library: Library, characters: Iterable[str]) -> int:
-    """The templates to which text made of these characters can do no harm."""
-    allowed = set(characters)
-    return sum(
-        bit
-        for template, bit in library.kinds.values()
-        if template.dangerous and allowed.isdisjoint(template.dangerous)
-    )
 
 
 def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
@@ -149,16 +163,33 @@ def _blocklisted_by(library: Library, needle: str) -> int:
 
 def equality(frame: Frame, left: Value, right: Value) -> Value:
     checks = []
-    for one, other in ((left, right), (right, left)):
+    for side, (one, other) in enumerate(((left, right), (right, left))):
         if one.taints and only_string(other) == "":
             checks += emptiness(frame, one.taints, frame.library.everything)
         elif one.taints:
-            checks += clearing(frame, one.taints, _trusted_for(frame, other, one))
+            checks += clearing(frame, one.taints + _built_from(frame, side), _trusted_for(frame, other, one))
+            # As in `basename(name) == name`.
+            if met := reduce(and_, [taint.status.encoded for taint in other.taints] or [0]):
+                checks += guaranteeing(frame, one.taints, Protection(encoded=met))
     return outcome(checks)
 
 
+def _built_from(frame: Frame, side: int) -> Taints:
+    """The data in the parts of an f-string that is compared, as in `f"{scheme}://{netloc}" == ORIGIN`."""
+    code = frame.body.instructions
+    if (
+        code[frame.index].op is not Op.COMPARE
+        or (built := code[code[frame.index].args[side]]).op is not Op.CONCAT
+    ):
+        return ()
+    return tuple([taint for part in built.args for taint in frame.read(part).taints])
+
+
 def ordering(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
-    """`set(text) <= ALLOWED`."""
+    """`set(text) <= ALLOWED`, or a comparison with a number, which raises for text."""
+    for one, other in ((left, right), (right, left)):
+        if one.taints and all(type(atom) is Const and atom.kind in (int, float) for atom in other.atoms):
+            frame.establish(clearing(frame, () if other.taints else one.taints, frame.library.injections))
     small, large = (left, right) if symbol.startswith("<") else (right, left)
     if not frame.pointees(small) or not _is_trusted(frame, large, small):
         return BOOLEAN
@@ -172,7 +203,7 @@ def membership(frame: Frame, element: Value, container: Value) -> Value:
         frame.need(container, Need.VALUE)
         if (text := only_string(container)) is not None:
             return outcome(
-                clearing(frame, element.taints, safe_with(library, text)),
+                guaranteeing(frame, element.taints, protection.made_of(frame, text)),
                 blocking(frame, element.taints, blocklisted_by(library, text)),
             )
         if not frame.pointees(container):
@@ -192,6 +223,15 @@ def membership(frame: Frame, element: Value, container: Value) -> Value:
         t for t in container.taints if isinstance(t.identity, Part) and t.identity.key == "parents"
     )
     return outcome(clearing(frame, parents, library.placed["path"]), blocking(frame, container.taints, mask))
+
+
+def found_in_table(frame: Frame, key: Value, table: Value) -> tuple[Check, ...]:
+    """What holds for a key under which a mapping has something, if all its keys are written out."""
+    if not key.taints or not (held := frame.pointees(table)):
+        return ()
+    if all(obj.kind == DICT and obj.fields and not obj.keys.atoms for obj in held):
+        return membership(frame, key, table).if_true
+    return ()
 
 
 def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value:
@@ -228,7 +268,11 @@ def conditions(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
                 frame, tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
             )
         else:
-            checks = clearing(frame, taints, mask)
+            checks = (
+                guaranteeing(frame, taints, frame.library.needs.of_row(row, mask))
+                if row.has_guarantee or row.partial
+                else clearing(frame, taints, mask)
+            )
         if row.safe_when == "returns":
             frame.establish(checks)
         elif row.safe_when:
@@ -251,15 +295,6 @@ def url_validator(frame: Frame, name: str, given: Iterable[Value], result: Value
 def _is_url_validator(name: str) -> bool:
     words = set(name.lower().split("_"))
     return not (words.isdisjoint(_VALIDATOR_WORDS) or words.isdisjoint(_URL_WORDS))
-
-
-def after_replacing(frame: Frame, taints: Taints, old: str | None) -> Taints:
-    """Replacing one dangerous character is a blocklist. A longer text can be nested inside itself."""
-    return blocked(frame, taints, blocklisted_by(frame.library, [old])) if old and len(old) == 1 else taints
-
-
-def blocked(frame: Frame, taints: Taints, mask: int) -> Taints:
-    return restated(stepped(taints, _blocklist_step(frame)), blocked=mask) if mask else taints
 
 
 def _contained(frame: Frame, resolved: Taints) -> list[Check]:
@@ -309,7 +344,3 @@ def _trusted_for(frame: Frame, value: Value, tested: Value) -> int:
 
 def _texts(value: Value) -> list[str]:
     return [text for atom in value.atoms if (text := pattern_of(atom))]
-
-
-def _blocklist_step(frame: Frame) -> Step:
-    return Step(frame.unit, frame.index, "a check that may not stop every attack", against=True)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance, Lib, Namespace
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import (
     DICT,
@@ -29,6 +30,7 @@ from lsp_server.engine.taint.domain.slots import (
 )
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
+    ELEMENT,
     READ,
     Part,
     Source,
@@ -36,8 +38,10 @@ from lsp_server.engine.taint.domain.taint import (
     Taints,
     Via,
     distinct,
+    from_sources,
     identified,
     is_alias,
+    is_under_same_key,
     lacking,
     part_of,
     projected,
@@ -65,10 +69,10 @@ from lsp_server.engine.taint.domain.values import (
     with_taints,
 )
 
-ELEMENT = "<element>"
 MAX_TARGETS = 3
 """Of one store. Where it may change more objects, it is mere chance that it changes any one."""
 _AS_KEY = object()
+_ANY_FIELD = Assumption.WHOLE_OBJECT.that("it was stored under this key, and not under another")
 
 
 def sequence(frame: Frame, elements: Iterable[Value], kind: Atom = TUPLE) -> Value:
@@ -105,7 +109,7 @@ def read(frame: Frame, obj: HeapObject, key: Hashable) -> Value:
     if is_any:
         value = join(one_of(frame, join_all(obj.fields.values())), part(frame, obj.rest, ANY_KEY))
     elif value is None:
-        value = part(frame, obj.rest, key)
+        value = part(frame, _guessed(frame, obj.rest) if obj.has_lost_keys else obj.rest, key)
     elif obj.many:
         value = one_of(frame, value)
     elif value.taints:
@@ -123,6 +127,20 @@ def read(frame: Frame, obj: HeapObject, key: Hashable) -> Value:
         whole = frame.derived(others, "read from the same object", "the template does not tell fields apart")
         value = join(value, Value((), restated(whole, safe=frame.library.everything & ~blind)))
     return frame.current(value)
+
+
+def _guessed(frame: Frame, value: Value) -> Value:
+    """What was stored under some key, as it is read under a given one."""
+    copied = tuple(filter(is_under_same_key, value.taints))
+    others = [taint for taint in value.taints if taint not in copied]
+    is_plain_data = all(obj.kind in (LIST, DICT) and not obj.slot for obj in frame.pointees(value))
+    if is_plain_data and (held := from_sources(frame.deep_taints(Value(value.atoms)))):
+        value, others = UNKNOWN, [*others, *held]
+    return (
+        with_taints(value, copied + stepped(others, frame.step("in this field", _ANY_FIELD)))
+        if others
+        else value
+    )
 
 
 def _holds_only_literals(obj: HeapObject) -> bool:
@@ -168,6 +186,9 @@ def part_taints(frame: Frame, taints: Taints, key: Hashable, path_key: Hashable 
             # For an alias, this is done where a caller's value is taken apart.
             aliases = [taint for taint in taints if taint.status.marks & Mark.ALIAS and path_key is not None]
             taints = (*aliases, *lacking(tuple([t for t in taints if t not in aliases]), Mark.STORED))
+        if key.startswith("_") and path_key is not None:
+            # A library's metadata, such as `_meta` or `__class__`, is not made from what it was given.
+            taints = tuple([t for t in taints if not t.status.marks & Mark.OPAQUE])
         if key in frame.library.closed_parts:
             taints = tuple(taint for taint in taints if not _is_closed(frame, taint, key))
         if key in ("args", "message"):
@@ -230,6 +251,7 @@ def write(
     key_value: Value = UNKNOWN,
     *,
     may_replace: bool = True,
+    is_key_lost: bool = False,
 ) -> None:
     refs = [atom for atom in target.atoms if isinstance(atom, Ref)]
     if len(refs) > MAX_TARGETS and value.taints:
@@ -250,8 +272,9 @@ def write(
             if key == ANY_KEY:
                 fields = obj.fields
                 if not isinstance(obj.kind, Class):
+                    any_one = _guessed(frame, value) if is_key_lost and fields else value
                     fields = {
-                        name: join(old, with_taints(value, under_key(value.taints, name)))
+                        name: join(old, with_taints(any_one, under_key(any_one.taints, name)))
                         for name, old in fields.items()
                     }
                 keys_held = join(obj.keys, key_value)
@@ -260,6 +283,9 @@ def write(
                     fields=fields,
                     rest=frame.bounded(join(obj.rest, value), ref.address, ANY_KEY),
                     keys=keys_held,
+                    has_lost_keys=is_key_lost and not obj.has_chosen_keys
+                    if value.taints
+                    else obj.has_lost_keys,
                 )
             else:
                 old = NOTHING if replaces else obj.fields.get(key) or part(frame, obj.rest, key)

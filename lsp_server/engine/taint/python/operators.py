@@ -31,7 +31,9 @@ from lsp_server.engine.taint.python import (
     guards,
     instances,
     objects,
+    placement,
     strings,
+    type_tests,
 )
 
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -88,7 +90,12 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
         return UNKNOWN
     if symbol == "+" and right.taints:
         frame.need(left, Need.LITERAL | Need.TEXT)
-    taints = restated(frame.all_taints((left, right)), unmarks=Mark.RESOLVED_PATH)
+    first, second = frame.deep_taints(left), frame.deep_taints(right)
+    if symbol == "/":
+        first = placement.placed_in(frame.library, first, "folder")
+    elif symbol == "+":
+        second = placement.placed_in(frame.library, second, "argument", "inner name")
+    taints = restated(first + second, unmarks=Mark.RESOLVED_PATH)
     if symbol == "/":
         return Value(
             paths[:1] or (Lib("pathlib.Path", True) if taints else ANYTHING,),
@@ -110,6 +117,8 @@ def unary(frame: Frame, symbol: str, operand: Value) -> Value:
 def compare(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
     if opposite := _OPPOSITES.get(symbol):
         return negated(compare(frame, opposite, left, right))
+    if symbol not in _ORDERINGS and (outcome := type_tests.exact_type(frame, right)):
+        return outcome
     if symbol == "in":
         return _contains(frame, right, left) or guards.membership(frame, left, right)
     if symbol in _ORDERINGS:
@@ -133,9 +142,9 @@ def _against_singleton(value: Value, singleton: Const, symbol: str) -> Value:
             same = atom == singleton if symbol == "is" else atom.value == singleton.value
             outcomes.append(TRUE if same else FALSE)
         else:
-            outcomes.append(
-                FALSE if isinstance(atom, Text | Func | Class | Ref) and singleton == NULL else BOOLEAN
-            )
+            is_built_in = isinstance(atom, Lib) and "." not in atom.name and "()" not in atom.name
+            is_object = is_built_in or isinstance(atom, Text | Func | Class | Ref)
+            outcomes.append(FALSE if is_object and singleton == NULL else BOOLEAN)
     atoms = join_all(outcomes).atoms or BOOLEAN.atoms
     # A check's result that is not None, or not False, is taken to be true.
     if singleton.value:

@@ -1,6 +1,9 @@
 """The input in an attribute or a variable that a row declares to be a source."""
 
+from collections.abc import Hashable
+
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
+from lsp_server.engine.models.rows import Source
 from lsp_server.engine.resolve import classes, imports
 from lsp_server.engine.resolve.code import users_behaviour
 from lsp_server.engine.resolve.routes.handlers import has_fixed_routes
@@ -9,7 +12,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints
 from lsp_server.engine.taint.domain.values import ANYTHING, Value, or_unknown, with_taints
-from lsp_server.engine.taint.python import instances
+from lsp_server.engine.taint.python import instances, protection
 
 
 def of_attribute(frame: Frame, behaviour: Behaviour) -> Taints:
@@ -18,11 +21,20 @@ def of_attribute(frame: Frame, behaviour: Behaviour) -> Taints:
             taint
             for row, mask in behaviour.attribute_sources
             if not (row.fixed_by_route and has_fixed_routes(frame.program, frame.unit))
-            for taint in frame.source(
-                behaviour.name, row.trust, mask, behaviour.name, row.assumes, Mark.STRUCTURED * row.structured
-            )
+            for taint in of_row(frame, behaviour.name, row, mask, behaviour.name)
         ]
     )
+
+
+def of_row(
+    frame: Frame, name: str, row: Source, mask: int, identity: Hashable = None, doubt: str = ""
+) -> Taints:
+    taints = frame.source(
+        name, row.trust, mask, identity, doubt or row.assumes, Mark.STRUCTURED * row.structured
+    )
+    if not row.has_guarantee:
+        return taints
+    return protection.protected(frame, taints, frame.library.needs.of_row(row, mask))
 
 
 def of_member(frame: Frame, base: Value, name: str) -> Taints:

@@ -1,20 +1,22 @@
 """Every way to build a string, and the methods of one."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from string import Formatter
 
 from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.places import HOLE, fixes_host
+from lsp_server.engine.models.needs import Protection
 from lsp_server.engine.resolve.symbols import Atom, Const, const
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import DICT, LIST, TUPLE, HeapObject
+from lsp_server.engine.taint.domain.heap import DICT, TUPLE
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import Taints, Via, from_sources, restated, with_contents
+from lsp_server.engine.taint.domain.taint import Taints, Via, exposed, from_sources, restated, with_contents
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
-    HOLE,
     MAX_SCALARS,
     NOTHING,
     UNKNOWN,
@@ -26,7 +28,16 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.python import constant_folding, containers, guards, instances, objects, placement
+from lsp_server.engine.taint.python import (
+    constant_folding,
+    containers,
+    guards,
+    instances,
+    objects,
+    placement,
+    protection,
+    splitting,
+)
 
 MAX_TEXT = 2000
 
@@ -84,7 +95,7 @@ _ANY = Value((ANY_TEXT,))
 def concatenate(frame: Frame, parts: Sequence[Value]) -> Value:
     texts = [""]
     is_exact = True
-    tainted: list[tuple[Taints, list[str], str]] = []
+    tainted: list[tuple[Taints, list[str], str, int]] = []
     last = max([position for position, part in enumerate(parts) if part.taints], default=0)
     for part in parts[:last]:
         frame.need(part, Need.LITERAL | Need.TEXT)
@@ -92,16 +103,17 @@ def concatenate(frame: Frame, parts: Sequence[Value]) -> Value:
         part = as_text(frame, part)
         spellings = [pattern_of(atom) or "" for atom in part.atoms]
         is_exact = is_exact and all(isinstance(atom, Const) for atom in part.atoms)
-        if part.taints:
-            tainted.append((part.taints, texts, spellings[0] if len(spellings) == 1 else HOLE))
+        own = spellings[0] if len(spellings) == 1 else HOLE
         if len(texts) * len(spellings) > MAX_SCALARS:
             spellings, is_exact = [HOLE], False
+        if part.taints:
+            tainted.append((part.taints, texts, own, len(texts[0]) + len(spellings[0])))
         texts = [text + spelling for text in texts for spelling in spellings]
     taints = tuple(
         [
             taint
-            for found, before, own in tainted
-            for taint in placement.placed(frame.library, found, before, own, texts[0])
+            for found, before, own, end in tainted
+            for taint in placement.placed(frame.library, found, before, own, texts[0][end:], texts[0])
         ]
     )
     atoms = tuple(
@@ -131,7 +143,8 @@ def as_text(frame: Frame, value: Value) -> Value:
             atoms.append(ANY_TEXT)
             held = frame.deep_taints(Value((atom,))) if type(atom) is Ref else ()
             if held and instances.class_of(frame, atom):
-                held = frame.derived(held, "turned into text", "the object's text shows its fields")
+                doubt = Assumption.WHOLE_OBJECT.that("the object's text shows its fields")
+                held = frame.derived(held, "turned into text", doubt)
             taints += held
     return Value(tuple(dict.fromkeys(atoms)) or _ANY.atoms, taints)
 
@@ -212,45 +225,40 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         via = Via(guards.WITHOUT + old)
     taints = restated(objects.part_taints(frame, frame.deep_taints(receiver), via), unmarks=Mark.STRUCTURED)
     if name in _SPLITTERS:
-        taints = restated(taints, unmarks=Mark.RESOLVED_PATH)
-        separator = only_string(given[0]) if given else None
-        if separator == "/" and _only_last_is_used(frame):
-            taints = guards.blocked(frame, taints, frame.library.placed["path"])
-        if name == "split" and not arguments.keywords and (not given or (len(given), separator) == (1, " ")):
-            return words(frame, Value(receiver.atoms, taints))
-        return objects.collection(frame, Value(UNKNOWN.atoms, taints), LIST)
+        return splitting.split(frame, Value(receiver.atoms, taints), name, arguments)
     if name == "replace" and len(given) > 1:
-        taints = guards.after_replacing(frame, taints, only_string(given[0]))
+        taints = _replaced(frame, taints, *given[:2], is_limited=len(given) > 2)
         taints += frame.derived(_inserted(frame, receiver, given[0], given[1]), "put into a string")
+    elif name in ("strip", "lstrip") and "/" in (only_string(arguments.get(0)) or ""):
+        # A browser skips a tab, so `/` and then `\t/host` still leaves the site.
+        after_a_slash = frame.library.needs.placement("after a slash").places
+        taints = protection.protected(frame, taints, Protection(blocked=after_a_slash))
     elif given and not from_sources(receiver.taints) and not any(pattern_of(atom) for atom in receiver.atoms):
-        doubt = f"{name}() returns what it is given"
+        doubt = Assumption.UNMODELLED_CALL.that(f"{name}() returns what it is given")
         taints += frame.derived(frame.all_taints(given), f"through {name}()", doubt)
     kept = [_text(text) for atom in receiver.atoms if name in _TRIMMERS and (text := pattern_of(atom))]
     is_whole = len(kept) == len(receiver.atoms) and not (given and name.endswith("strip"))
     return Value(tuple(kept) if is_whole else _ANY.atoms, taints)
 
 
-def words(frame: Frame, text: Value) -> Value:
-    """The words before the first unknown part are known, such as the program of a command line."""
-    frame.need_marks(text.taints, Need.TEXT)
-    start = (pattern_of(text.atoms[0]) or "").partition(HOLE)[0] if len(text.atoms) == 1 else ""
-    known = re.sub(r"\S*$", "", re.split(r"""['"\\]""", start)[0]).split()
-    fields: dict[Hashable, Value] = dict(enumerate(map(constant, known)))
-    return frame.new(HeapObject(LIST, fields, Value(UNKNOWN.atoms, with_contents(text.taints))))
-
-
-def _only_last_is_used(frame: Frame) -> bool:
-    code = frame.body.instructions
-    return all(
-        one.op is Op.ITEM and (code[one.args[1]].value == -1 or code[one.args[1]].name == "-")
-        for one in map(code.__getitem__, frame.users.get(frame.index, ()))
-    )
+def _replaced(frame: Frame, taints: Taints, old: Value, new: Value, *, is_limited: bool) -> Taints:
+    """Only one character can be removed for certain. A longer text can be nested inside itself."""
+    library, gone, added = frame.library, only_string(old), only_string(new)
+    if added is not None and len(added) == 1 and added not in " _-":
+        taints = exposed(taints, library.needs.threatened_by(added))
+    elif added and fixes_host(added) and "://" in added:
+        return protection.blocked(frame, taints, library.placed["url"])
+    if gone is None or len(gone) != 1:
+        return taints
+    is_gone = added is not None and gone not in added and not is_limited
+    left = protection.without(frame, gone) if is_gone else Protection()
+    return protection.filtered(frame, taints, left, guards.blocklisted_by(library, [gone]))
 
 
 def _inserted(frame: Frame, text: Value, old: Value, new: Value) -> Taints:
     pattern, marker = pattern_of(text.atoms[0]) or HOLE, only_string(old)
     before = pattern.partition(marker)[0] if marker and marker in pattern and len(text.atoms) == 1 else HOLE
-    return placement.placed(frame.library, frame.deep_taints(new), [before], HOLE, pattern)
+    return placement.placed(frame.library, frame.deep_taints(new), [before], HOLE, "", pattern)
 
 
 def _join(frame: Frame, separator: Value, sequence: Value) -> Value:
@@ -259,7 +267,9 @@ def _join(frame: Frame, separator: Value, sequence: Value) -> Value:
     if elements is None or any(obj.kind == DICT for obj in frame.pointees(sequence)):
         pointees = frame.pointees(sequence)
         first = pointees[0].fields.get(0) if len(pointees) == 1 and pointees[0].kind != DICT else None
-        any_one = Value(_ANY.atoms, frame.deep_taints(containers.element(frame, sequence)))
+        held = frame.deep_taints(containers.element(frame, sequence))
+        # Words of unknown order are taken to follow a program.
+        any_one = Value(_ANY.atoms, held if first else placement.placed_in(frame.library, held, "argument"))
         elements = [*([frame.current(first)] if first else []), any_one, _ANY]
     parts = [part for element in elements for part in (separator, element)]
     return concatenate(frame, parts[1:])

@@ -5,40 +5,77 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from lsp_server.engine.ir import Op
+from lsp_server.engine.resolve.code import Code, code_of
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.symbols import Const, Unit
+from lsp_server.engine.taint.domain.assumptions import MOSTLY_WRONG, Assumption
 from lsp_server.engine.taint.domain.taint import Step
+from lsp_server.engine.taint.search.condition_kinds import kind_of_test
 from lsp_server.engine.taint.search.paths import Path
-from lsp_server.engine.taint.search.unread_tests import unread_test
+from lsp_server.engine.taint.search.stored_values import StoredValues
+from lsp_server.engine.taint.search.unread_tests import unread_tests
+
+_COMES_FIRST = Assumption.UNKNOWN_TEXT.that("the input comes first among the parts that are joined")
+_OPEN_HOST = Assumption.BASE_URL.that("the text before the input does not end the host's name")
 
 
-def with_late_doubt(program: Program, path: Path) -> Path:
-    """With a doubtful step at the first place that gives cause, if it has one."""
-    return _through_unread_test(program, path) or _through_unordered_join(program, path) or path
+def with_late_doubts(program: Program, stored_values: StoredValues, path: Path) -> Path:
+    if path.source.trust == "stored" and not stored_values.can_be_written(path.source):
+        doubt = Assumption.UNWRITTEN_VALUE.that(
+            "an attacker can choose this, though the application never stores it"
+        )
+        return path._replace(steps=(replace(path.steps[0], doubt=doubt), *path.steps[1:]))
+    if path.hit.bit & program.library.placed["url"]:
+        path = _after_unknown_text(program, path)
+    return _through_unread_test(program, path) or path
 
 
 def _through_unread_test(program: Program, path: Path) -> Path | None:
+    """With a step at the test that is most likely to stop the input."""
     places: dict[Unit, list[int]] = defaultdict(list)
     for step in path.steps:
         places[step.unit].append(step.index)
     places[path.hit.unit].append(path.hit.index)
-    for unit, indices in places.items():
-        if (test := unread_test(program, unit, tuple(indices))) is not None:
-            earlier = [n for n, step in enumerate(path.steps) if step.unit == unit and step.index < test]
-            at = max(earlier, default=0) + 1
-            gate = Step(unit, test, "passes this test", "harmful input can pass this test")
-            return path._replace(steps=(*path.steps[:at], gate, *path.steps[at:]))
-    return None
+    tests = [
+        (unit, test, kind_of_test(program, unit, test, path.hit.bit))
+        for unit, indices in places.items()
+        for test in unread_tests(program, unit, tuple(indices))
+    ]
+    if not tests:
+        return None
+    unit, test, kind = max(tests, key=lambda one: one[2] in MOSTLY_WRONG)
+    earlier = [n for n, step in enumerate(path.steps) if step.unit == unit and step.index < test]
+    at = max(earlier, default=0) + 1
+    gate = Step(unit, test, "passes this test", kind.that("harmful input can pass this test"))
+    return path._replace(steps=(*path.steps[:at], gate, *path.steps[at:]))
 
 
-def _through_unordered_join(program: Program, path: Path) -> Path | None:
-    """Only the start of a URL chooses its host, and a sequence that was computed has lost its order."""
-    for at, step in enumerate(path.steps if path.hit.bit & program.library.placed["url"] else ()):
-        code = program.modules[step.unit.path].functions[step.unit.name].instructions
-        one = code[step.index]
-        if (one.op, one.name, len(one.args)) == (Op.METHOD, "join", 2) and code[one.args[0]].value == "/":
-            parts = code[one.args[1]]
-            if parts.op is not Op.BUILD or not parts.args:
-                doubted = replace(step, doubt="the input comes first among the parts that are joined")
-                return path._replace(steps=(*path.steps[:at], doubted, *path.steps[at + 1 :]))
-    return None
+def _after_unknown_text(program: Program, path: Path) -> Path:
+    """Only the start of a URL chooses its host."""
+    for at, step in enumerate(path.steps):
+        code = code_of(program, step.unit)
+        on_path = {one.index for one in path.steps if one.unit == step.unit}
+        if code and not step.doubt and (doubt := _doubt_about_start(code, step.index, on_path)):
+            return path._replace(steps=(*path.steps[:at], replace(step, doubt=doubt), *path.steps[at + 1 :]))
+    return path
+
+
+def _doubt_about_start(code: Code, index: int, on_path: set[int]) -> str:
+    one = code.instructions[index]
+    if (one.op, one.name, len(one.args)) == (Op.METHOD, "join", 2) and code.instructions[
+        one.args[0]
+    ].value == "/":
+        parts = code.instructions[one.args[1]]
+        return _COMES_FIRST if parts.op is not Op.BUILD or not parts.args else ""
+    if len(one.args) != 2 or (one.op is not Op.CONCAT and (one.op, one.name) != (Op.BINARY, "+")):
+        return ""
+    start = one.args[0]
+    start = code.instructions[start].args[0] if code.instructions[start].op is Op.FORMAT else start
+    if code.instructions[start].op not in (Op.ATTRIBUTE, Op.GLOBAL, Op.ITEM) or isinstance(
+        code.meaning(start), Const
+    ):
+        return ""
+    behind = [start]
+    for value in behind:
+        behind += code.instructions[value].args[:1] if code.instructions[value].op is not Op.PHI else ()
+    return _OPEN_HOST if on_path.isdisjoint(behind) else ""

@@ -3,20 +3,26 @@
 Weak data would reach most of a program through its shared objects. These rules say how far it is followed.
 """
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.domain.frame import MAX_STORED_DEPTH
 from lsp_server.engine.taint.domain.results import Store
-from lsp_server.engine.taint.domain.slots import RETURNED, WILDCARDS, Storage
+from lsp_server.engine.taint.domain.slots import ANY_KEY, RETURNED, SAME_KEY, WILDCARDS, Storage
 from lsp_server.engine.taint.domain.status import Mark, Status, is_as_harmful
 from lsp_server.engine.taint.domain.taint import is_argument, is_transient
 from lsp_server.engine.taint.search.segments import VAGUE, Segment, can_harm, then
 
 MAX_DOUBTS = 3
 """Data that is stored on so many assumptions counts only for those who read it there themselves."""
+_SETTINGS = frozenset(("conf", "config", "configuration", "settings", "preferences"))
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Held(Struct, frozen=True, gc=False, cache_hash=True):
@@ -44,8 +50,8 @@ class Move(Struct, frozen=True, gc=False):
     """None where it ends at a sink."""
 
 
-def from_source(segment: Segment) -> Move:
-    return _move(segment, segment.status, 0)
+def from_source(segment: Segment, *, is_trusted: bool = False) -> Move:
+    return _move(segment, segment.status.changed(marks=Mark.TRUSTED) if is_trusted else segment.status, 0)
 
 
 def from_storage(
@@ -55,9 +61,13 @@ def from_storage(
         return []
     is_whole, moves = _reads_as_a_whole(read, held.place), []
     before = held.status.changed(marks=Mark.WHOLE_OBJECT) if is_whole else held.status
+    is_copy = read.path[-1:] == (SAME_KEY,)
+    weak_if_doubted = [held.is_weak or is_unlikely(read, held.place, doubted) for doubted in (False, True)]
     for segment in segments:
-        end = segment.end
-        is_weak = held.is_weak or is_unlikely(read, held.place, segment.doubted)
+        end, is_weak = segment.end, weak_if_doubted[segment.doubted]
+        if is_copy and type(end) is Store and end.place.path[-1:] == (SAME_KEY,):
+            moves += _copied(held, read, segment, end, library)
+            continue
         if is_weak and not _is_direct(held.place, reader, segment):
             continue
         if held.is_weak and type(end) is Store and not is_transient(end.place):
@@ -68,6 +78,14 @@ def from_storage(
     return moves
 
 
+def _copied(held: Held, read: Storage, segment: Segment, end: Store, library: Library) -> list[Move]:
+    """A loop that copies each field of one object to another keeps them apart."""
+    below = held.place.path[len(read.path) - 1 :] or (ANY_KEY,)
+    place = end.place.at((*end.place.path[:-1], *below)[:MAX_STORED_DEPTH])
+    status = None if held.is_weak else then(held.status, segment.status, library)
+    return [_move(replace(segment, end=Store(place, end.is_initial)), status, held.doubts)] if status else []
+
+
 def is_unlikely(read: Storage, place: Storage, is_assumed: bool) -> bool:
     """Whether what is made from a whole object hardly holds this field of it, as with a private one."""
     is_private = any(type(key) is str and key.startswith("_") for key in place.path[len(read.path) :])
@@ -76,8 +94,11 @@ def is_unlikely(read: Storage, place: Storage, is_assumed: bool) -> bool:
 
 def _reads_as_a_whole(read: Storage, place: Storage) -> bool:
     """Whether only one of the two names a field: the other is the whole object, or any of its fields."""
-    pairs = zip(place.path, read.path, strict=False)
-    is_any = any(stored in WILDCARDS and type(key) is str for stored, key in pairs)
+    # A read under `SAME_KEY` is of a copy whose keys were lost on the way.
+    is_any = any(
+        (stored in WILDCARDS and type(key) is str) or (type(stored) is str and key == SAME_KEY)
+        for stored, key in zip(place.path, read.path, strict=False)
+    )
     return (is_any and not is_transient(place)) or _is_in_a_field_of(read, place)
 
 
@@ -98,9 +119,20 @@ def _move(segment: Segment, status: Status, doubts: int) -> Move:
         return Move(segment, status, None)
     if status.marks & Mark.WIDENED and not is_transient(end.place):
         kept = status.changed(marks=Mark.WHOLE_OBJECT, unmarks=Mark.WIDENED)
+    if not kept.marks & Mark.SETTING and _is_a_setting(end.place):
+        kept = kept.changed(marks=Mark.SETTING)
     if segment.doubted:
         doubts += len({step.doubt for step in segment.steps if step.doubt})
     is_vague = kept.marks & VAGUE or (kept.marks & Mark.WIDENED and is_argument(end.place))
     is_assumed = doubts or not end.is_initial or end.place.path[:1] == (RETURNED,)
     is_weak = doubts >= MAX_DOUBTS or (is_vague and is_assumed)
     return Move(segment, status, Held(end.place, kept, MAX_DOUBTS if is_weak else doubts))
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_a_setting(place: Storage) -> bool:
+    """By the name of its class, of its module, or of a variable or key that holds it."""
+    owner = place.owner.short_name if place.owner.name else place.owner.path.rpartition("/")[2]
+    names = [owner, *[key for key in place.path if type(key) is str]]
+    words = [word.lower() for name in names for word in _WORD.findall(name)]
+    return not is_transient(place) and not _SETTINGS.isdisjoint(words)

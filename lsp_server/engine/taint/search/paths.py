@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.results import Hit, Store
 from lsp_server.engine.taint.domain.status import Mark, Status
 from lsp_server.engine.taint.domain.taint import Source, Step, extended
@@ -22,7 +23,7 @@ MOST_SHARED_SOURCES = 3
 _DETOUR = 1000
 """The steps that a subsumed node counts as. It is needed only where it leads to what subsumes it."""
 _TRUST_ORDER = ("remote", "local", "stored")
-SHARED = "it is read after another part of the program has stored it"
+SHARED = Assumption.SHARED_STATE.that("it is read after another part of the program has stored it")
 
 
 class Path(NamedTuple):
@@ -139,22 +140,31 @@ def _paths_to(
     ranked = []
     for start, move in links:
         segment, status = move.segment, move.status
-        is_weak = bool(status.blocked & hit.bit or status.marks & (Mark.LOCAL | Mark.IMPRECISE))
+        weakness = _weakness(status, hit)
         doubted, length = segment.doubted, len(segment.steps)
         ranked += [
-            (is_weak, one.doubts + doubted, one.length + length, one.source, segment, one, status)
+            (weakness, one.doubts + doubted, one.length + length, one.source, segment, one, status)
             for one in prefixes[start]
         ]
     best: dict[int, list[tuple[_Prefix, Status]]] = {}
-    ranks: dict[int, tuple[bool, int, int]] = {}
+    ranks: dict[int, tuple[int, int, int]] = {}
     ranked.sort(key=itemgetter(0, 1, 2, 3))
-    for is_weak, doubts, length, source, segment, before, status in ranked:
+    for weakness, doubts, length, source, segment, before, status in ranked:
         if source not in ranks and len(ranks) >= (MOST_SHARED_SOURCES if doubts else MOST_SOURCES):
             break
-        if ranks.setdefault(source, rank := (is_weak, doubts, length)) == rank:
+        if ranks.setdefault(source, rank := (weakness, doubts, length)) == rank:
             best.setdefault(source, []).append((_Prefix(doubts, length, source, segment, before), status))
     for equals in best.values():
         prefix, status = min(equals, key=lambda one: (one[0].steps(), astuple(one[1])) if equals[1:] else ())
         segments = prefix.segments()
         assert segments[0].source
         yield Path(segments[0].source, prefix.steps(), hit, status, sum(one.calls for one in segments))
+
+
+def _weakness(status: Status, hit: Hit) -> int:
+    """0 for data that can give the strongest claim."""
+    if status.marks & Mark.TRUSTED:
+        return 4
+    if status.blocked & hit.bit or status.marks & (Mark.LOCAL | Mark.WHOLE_OBJECT | Mark.UNLIKELY):
+        return 3
+    return 2 if status.marks & Mark.SETTING else int(bool(status.marks & Mark.WIDENED))

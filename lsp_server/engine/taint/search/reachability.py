@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lsp_server.engine.facts import GapKind
 from lsp_server.engine.ir.memo import Answers
+from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve.program import OutOfTime, Program
 from lsp_server.engine.resolve.symbols import Unit
@@ -20,6 +21,7 @@ from lsp_server.engine.taint.search.mention_index import MentionIndex
 from lsp_server.engine.taint.search.moves import Held, Move
 from lsp_server.engine.taint.search.outlines import Outline, Read
 from lsp_server.engine.taint.search.segments import Filter, Segment
+from lsp_server.engine.taint.search.trusted_sources import declaration_for
 
 _ANYONE = Context(caller="anyone")
 
@@ -67,13 +69,18 @@ class Reach:
 
 
 class Search:
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, texts: Texts) -> None:
+        self.program, self._texts = program, texts
         self.mentions = MentionIndex(program)
         self.outline_of = Answers(program, outlines.outline)
         self.segments_from = Answers(program, outlines.segments_from)
         self.onward: dict[tuple[Key, Read], _Onward] = {}
         """Of the last search of the whole program."""
+
+    def start(self, segment: Segment) -> Move:
+        """A trusted source is followed too, since its claims are only set aside."""
+        is_trusted = declaration_for(self.program, self._texts, segment.steps[0]) is not None
+        return moves.from_source(segment, is_trusted=is_trusted)
 
     def run(self, only: Filter | None = None) -> Reach:
         self.mentions.refresh()
@@ -124,7 +131,7 @@ class _Run:
             pending += outline.callees
             if found := outline.from_sources:
                 found = segments.from_sources(self._program, key, self._only) if self._only else found
-                self._make(None, map(moves.from_source, found))
+                self._make(None, map(self._search.start, found))
             for read in outline.reads:
                 self._add_reader(_Reader(key, read))
             for exports in outline.exports:

@@ -13,24 +13,30 @@ from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.exits import is_known_to_return, stops
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Const, Unit
+from lsp_server.engine.taint.search.condition_kinds import called_name, is_lookup
 
 _FARTHEST = 4
 """How many operations may lie between the input and a test of it."""
 _VALIDATES = re.compile(r"valid|check|verif|ensure|assert|require", re.IGNORECASE)
 _OBJECTS_TO = re.compile(r"invalid|unsafe|bad|blocked|banned|forbidden|dangerous|malicious|private")
-_READ_BY_THE_SOLVER = frozenset(
-    ("match", "fullmatch", "search", "get", "exists", "is_file", "is_dir", *dir(str))
-)
+_READ_BY_THE_SOLVER = frozenset(("match", "fullmatch", "search", "exists", "is_file", "is_dir", *dir(str)))
 _NEGATIONS = frozenset(("not", "!=", "not in", "is not"))
 
 _Edge = tuple[int, int]
 
 
-@remembered()
-def unread_test(program: Program, unit: Unit, steps: tuple[int, ...]) -> int | None:
+@remembered(on_cycle=())
+def unread_tests(program: Program, unit: Unit, steps: tuple[int, ...]) -> tuple[int, ...]:
     """`steps` are the instructions of this function that are on the path, in its order."""
     code = code_of(program, unit)
-    return _Passage(code, steps).unread_test() if code else None
+    if code is None:
+        return ()
+    if len(steps) > 1:
+        return _Passage(code, steps).unread_tests()
+    # A path has no step for a parameter that holds the input as one of its elements.
+    elements = [index for index, one in enumerate(code.instructions) if one.op is Op.ELEMENT]
+    tests = _Passage(code, (*elements, *steps)).unread_tests() if elements else ()
+    return tuple([test for test in tests if is_lookup(code, test)])
 
 
 class _Passage:
@@ -38,21 +44,22 @@ class _Passage:
 
     def __init__(self, code: Code, steps: tuple[int, ...]) -> None:
         self._code, self._instructions, self._blocks = code, code.instructions, code.body.blocks
-        self._end = steps[-1]
+        self._steps, self._end = steps, steps[-1]
         self._chain = self._between(steps)
         # A test of one field says nothing of another.
         self._carriers = self._chain - {
             self._instructions[one].args[0] for one in self._chain if self._takes_a_field(one)
         }
 
-    def unread_test(self) -> int | None:
-        """The first of those that, between them, bar every way."""
+    def unread_tests(self) -> tuple[int, ...]:
+        """Those that each bar every way, or else the first of those that do so between them."""
+        here: list[int] = []
         tests: dict[_Edge, int] = {}
         harmless: set[_Edge] = set()
         for number, block in enumerate(self._blocks if self._carriers else ()):
-            for call in filter(self._validates, block.body):
+            for call in [one for one in block.body if self._validates(one) or self._looks_up(one)]:
                 if number == self._code.block_of[self._end] and call < self._end:
-                    return call
+                    here.append(call)
                 tests.update({(number, onward): call for onward in block.successors})
             if (last := self._instructions[block.body[-1]]).op is Op.BRANCH:
                 for truth, arm in zip((True, False), block.successors, strict=True):
@@ -61,9 +68,9 @@ class _Passage:
                     elif self._is_empty(last.args[0], truth):
                         harmless.add((number, arm))
         if not tests or not self._must_take({*harmless, *tests}) or self._must_take(harmless):
-            return None
-        alone = (test for edge, test in tests.items() if self._must_take(harmless | {edge}))
-        return next(alone, min(tests.values()))
+            return tuple(here)
+        alone = [test for edge, test in tests.items() if self._must_take(harmless | {edge})]
+        return tuple(dict.fromkeys(here + alone)) or (min(tests.values()),)
 
     def _between(self, steps: tuple[int, ...]) -> set[int]:
         """The values that are made from a step and that the last step is made from."""
@@ -87,7 +94,12 @@ class _Passage:
         if index in self._carriers:
             return True
         one = self._instructions[index]
-        if not distance or index == self._end:
+        # A test of the URL that the input is joined to is a known mistake, and no test of the input.
+        if (
+            not distance
+            or index == self._end
+            or (one.op in CALLS and called_name(self._code, index) == "urljoin")
+        ):
             return False
         return any(self._is_about_input(operand, distance - 1) for operand in one.args)
 
@@ -107,9 +119,16 @@ class _Passage:
         if test.op not in CALLS:
             # The solver forgets which value a variable is a part of where two assignments meet.
             return test.op is Op.ATTRIBUTE and self._instructions[test.args[0]].op is Op.PHI
-        name = self._called_name(index)
+        name = called_name(self._code, index)
         if name in ("len", "bool") and len(test.args) == 2:
             return self._is_unread(test.args[1], truth)
+        if name == "get" and test.op is Op.METHOD:
+            return (
+                truth
+                and len(test.args) == 2
+                and is_lookup(code, index)
+                and self._is_about_input(test.args[1])
+            )
         if name in ("startswith", "endswith"):
             return truth and self._has_unknown(test.args)
         return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
@@ -144,15 +163,36 @@ class _Passage:
         return (
             self._instructions[index].op in CALLS
             and index not in self._code.used
-            and bool(_VALIDATES.search(self._called_name(index)))
+            and bool(_VALIDATES.search(called_name(self._code, index)))
             and self._is_about_input(index)
             and not is_known_to_return(self._code, index)
         )
 
-    def _called_name(self, call: int) -> str:
-        one = self._instructions[call]
-        called = one if one.op is Op.METHOD else self._instructions[one.args[0]]
-        return called.value if called.op is Op.IMPORT and isinstance(called.value, str) else called.name
+    def _looks_up(self, index: int) -> bool:
+        """A look-up that raises for an unknown key, as its name or the handler around it shows."""
+        code, call = self._code, self._instructions[index]
+        if call.op not in CALLS or index in self._steps or self._carriers.isdisjoint(call.args[1:]):
+            return False
+        name = called_name(code, index)
+        if name.endswith("_or_404"):
+            return True
+        return (
+            name != "get"
+            and is_lookup(code, index)
+            and not code.library_name(index)
+            and self._is_caught(index)
+        )
+
+    def _is_caught(self, call: int) -> bool:
+        """Whether the call stands in a `try` that has a handler, and no handler goes on to the last step."""
+        block = self._blocks[self._code.block_of[call]]
+        edges = [self._blocks[one] for one in block.predecessors]
+        pending = [one.successors[1] for one in edges if self._instructions[one.body[-1]].op is Op.MAY_RAISE]
+        for number in pending:
+            if number not in self._dead_ends:
+                pending += [one for one in self._blocks[number].successors if one not in pending]
+        handled = [self._instructions[one].op for number in pending for one in self._blocks[number].body]
+        return Op.CAUGHT in handled and self._code.block_of[self._end] not in pending
 
     def _must_take(self, edges: set[_Edge]) -> bool:
         """Whether the input needs one of these to get to the last step, or into a variable on the way."""

@@ -147,7 +147,7 @@ class Application:
         for key, value in after.fields.items():
             objects.write(frame, target, [key], value, may_replace=is_certain and key in after.assigned)
         if after.keys.atoms:
-            objects.write(frame, target, [ANY_KEY], after.rest, after.keys)
+            objects.write(frame, target, [ANY_KEY], after.rest, after.keys, is_key_lost=after.has_lost_keys)
         elif after.rest.atoms:
             objects.add(frame, target, after.rest, once=False)
 
@@ -268,13 +268,13 @@ class Application:
             step = check.step and self._trace((check.step,))[0]
             root, keys = _split(check.identity)
             if type(root) is not Parameter:
-                found.append(Check(self._identity(check.identity), check.safe, check.blocked, step))
+                found.append(replace(check, identity=self._identity(check.identity), step=step))
                 continue
             while keys and type(keys[0]) is not Via and not self._site.value(root).taints:
                 root = root.at((*root.path, keys.pop(0)))
             for passed in self._site.data(root, True):
                 if (identity := self._part(passed.identity, keys)) != self._frame.index:
-                    found.append(Check(identity, check.safe, check.blocked, step))
+                    found.append(replace(check, identity=identity, step=step))
         return tuple(found)
 
 

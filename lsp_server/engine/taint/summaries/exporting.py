@@ -175,9 +175,7 @@ class SummaryExporter(_Exporter):
     def checks(self, checks: Iterable[Check]) -> tuple[Check, ...]:
         """Those about values that the caller has too."""
         found = [
-            Check(
-                self._identity(one.identity), one.safe, one.blocked, one.step and self._trace((one.step,))[0]
-            )
+            replace(one, identity=self._identity(one.identity), step=one.step and self._trace((one.step,))[0])
             for one in checks
             if type(root_of(one.identity)) in (str, Parameter)
         ]

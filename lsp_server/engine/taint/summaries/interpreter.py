@@ -9,6 +9,7 @@ from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.forward import ForwardAnalysis
 from lsp_server.engine.taint.dispatch import instructions
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.checks import Check, all_checks
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import MAX_NARROWED, State
@@ -30,12 +31,12 @@ from lsp_server.engine.taint.domain.values import (
     with_taints,
 )
 from lsp_server.engine.taint.library import entries
-from lsp_server.engine.taint.python import guards
+from lsp_server.engine.taint.python import collectors, guards
 
 MAX_ROUNDS = 12
 """After so many, each variable of a loop is taken to hold the data of all."""
 _ROUNDS_AFTER_WIDENING = 3
-_MIXED = "any variable of this loop may get the data of any other"
+_MIXED = Assumption.LIMIT.that("any variable of this loop may get the data of any other")
 
 
 class Edge(Struct, gc=False):
@@ -51,8 +52,10 @@ class Interpreter(ForwardAnalysis[Edge]):
         self._frame = frame
         self._outputs: dict[int, Outputs] = {}
         self._exits: dict[int, Edge] = {}
-        self._checks_of_every_round: dict[int, list[Check]] = {}
-        """A loop that checks each element, and leaves at the first bad one, has checked the whole."""
+        self._checks_of_every_round: dict[int, dict[int | None, list[Check]]] = {}
+        """A loop that checks each element has checked the whole, if it leaves at the first bad one (under
+        None) or if the list to which it adds the bad ones is empty."""
+        self._additions = collectors.additions(frame)
 
     def outputs(self) -> Outputs:
         """Those of each block's last visit."""
@@ -77,9 +80,9 @@ class Interpreter(ForwardAnalysis[Edge]):
     def widen(self, head: int, before: Edge, after: Edge, repeats: int) -> Edge | None:
         joined = self.join(before, after)
         joined.values = list(map(_widened, before.values, joined.values))
-        lifted = guards.of_every_element(after.state.checks.values())
+        lifted = _of_every_element(after.state)
         is_stable = joined.state is before.state and joined.values == before.values
-        if lifted != self._checks_of_every_round.get(head, []):
+        if lifted != self._checks_of_every_round.get(head, {}):
             self._checks_of_every_round[head], is_stable = lifted, False
         if is_stable or repeats >= MAX_ROUNDS + _ROUNDS_AFTER_WIDENING:
             return None
@@ -115,6 +118,10 @@ class Interpreter(ForwardAnalysis[Edge]):
             frame.values[index] = value
         if not instructions.run(frame, own.body[:-1]):
             return ()
+        if self._additions and (
+            filled := [self._additions[one] for one in own.body if one in self._additions]
+        ):
+            frame.state.if_empty = frame.state.if_empty | dict.fromkeys(filled)
         frame.index, frame.allocated = own.body[-1], 0
         return self._leave(block, self.body.instructions[own.body[-1]])
 
@@ -166,7 +173,15 @@ class Interpreter(ForwardAnalysis[Edge]):
                 else Value(others or UNKNOWN.atoms, tested.taints, tested.if_true, tested.if_false)
             )
         elif test.op is Op.HAS_NEXT and not truth:
-            frame.establish(self._checks_of_every_round.get(number, ()))
+            for made, checks in self._checks_of_every_round.get(number, {}).items():
+                if made is None:
+                    frame.establish(checks)
+                elif (besides := frame.state.if_empty.get(made, {})) is not None:
+                    frame.state.if_empty = frame.state.if_empty | {made: all_checks(besides, checks)}
+        if frame.state.if_empty:
+            empty = collectors.tested_for_emptiness(frame.body.instructions, index, truth)
+            besides = None if empty is None else frame.state.if_empty.get(empty)
+            frame.establish(list(besides.values()) if besides else ())
         if known:
             known = frame.state.narrowed | known
             frame.state.narrowed = (
@@ -200,3 +215,9 @@ class Interpreter(ForwardAnalysis[Edge]):
 def _widened(old: Value, new: Value) -> Value:
     atoms = old.atoms if new.atoms is old.atoms else widened(new.atoms)
     return new if atoms is new.atoms else Value(atoms, new.taints, new.if_true, new.if_false)
+
+
+def _of_every_element(state: State) -> dict[int | None, list[Check]]:
+    held: dict[int | None, Iterable[Check]] = {None: state.checks.values()}
+    held |= {made: besides.values() for made, besides in state.if_empty.items() if besides}
+    return {made: lifted for made, checks in held.items() if (lifted := guards.of_every_element(checks))}

@@ -11,6 +11,7 @@ from lsp_server.engine.resolve.names import enclosing
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.results import MAX_SIZE, Caller, Key, Need, Summary
@@ -24,7 +25,7 @@ from lsp_server.engine.taint.domain.taint import (
 )
 from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value, join, with_taints
 from lsp_server.engine.taint.library import libraries, sinks
-from lsp_server.engine.taint.python import binding, expressions, objects, variables
+from lsp_server.engine.taint.python import binding, declared_types, expressions, objects, variables
 from lsp_server.engine.taint.summaries import refinement
 from lsp_server.engine.taint.summaries.applying import Application
 from lsp_server.engine.taint.summaries.call_site import CallSite
@@ -73,6 +74,7 @@ def apply(site: CallSite, caller: Caller = "code") -> Value | None:
         value = application.coarse_result() if is_coarse else application.result()
         if callee in frame.widened_callees:
             value = join(value or NOTHING, _widened(site, callee))
+    value = value and declared_types.as_annotated(frame, head.returns, value)
     return value and expressions.with_hint(frame.program, enclosing(unit, head), head.returns, value)
 
 
@@ -131,7 +133,7 @@ def _widened(site: CallSite, callee: Key) -> Value:
     site.pass_data(callee, [(Parameter(position), "below") for position in range(len(site.inputs))])
     for value in site.inputs:
         objects.havoc(frame, value)
-    doubt = f"{_title(unit)} returns what it is given"
+    doubt = Assumption.LIMIT.that(f"{_title(unit)} returns what it is given")
     taints = frame.derived(frame.all_taints(site.inputs), f"through {_title(unit)}", doubt)
     return with_taints(
         UNKNOWN, taints if returns and returns.name == "str" else restated(taints, marks=Mark.OPAQUE)

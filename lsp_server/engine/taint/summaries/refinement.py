@@ -3,6 +3,7 @@
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.symbols import Lib, Unit
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import MAX_SIZE, Need, Summary
 from lsp_server.engine.taint.domain.slots import Parameter
@@ -32,7 +33,9 @@ def learn(site: CallSite, summary: Summary, needs: dict[Parameter, int], marks: 
             else worthwhile | _decisive(site, summary, slot, asked, worthwhile)
         )
         if asked & ~met & Need.TEXT and summary.inputs and _is_known_text(site.value(slot)):
-            site.assume("the text that is passed here does not make the rest safe")
+            site.assume(
+                Assumption.UNKNOWN_TEXT.that("the text that is passed here does not make the rest safe")
+            )
         if not (need := asked & met & ~Need.SINK):
             continue
         value = site.value(slot)

@@ -9,6 +9,8 @@ from lsp_server.engine.languages.jinja.lowering import lower
 from lsp_server.engine.languages.jinja.subjects import Subjects
 from tests.engine.validity import assert_valid
 
+SINGLE, DOUBLE = "single-quoted attribute", "double-quoted attribute"
+
 
 def spelt(code, index):
     step = code[index]
@@ -93,20 +95,26 @@ def test_a_macro_takes_the_variables_first():
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
-        ("<p>@</p> a < b @ <!-- <a href='@'> -->", "text text text"),
-        ("<a title='a > @' href=\"@/@\" id=@ @>@", "attribute url attribute unquoted unquoted text"),
+        ("<p>@</p> a < b @ <!-- <a href='@'> -->", ["", "", ""]),
+        (
+            "<a title='a > @' href=\"@/@\" id=@ @>@",
+            [SINGLE, f"{DOUBLE}, link", DOUBLE, "tag", "tag", ""],
+        ),
         (
             "<a href='{% if a %}@{% else %}@{% endif %}'><a href='{% url 'a' %}?@'><img src='@'>",
-            "url url attribute attribute",
+            [f"{SINGLE}, link", f"{SINGLE}, link", SINGLE, SINGLE],
         ),
-        ("<a onClick='f(\"@\")' href='javascript:@'>", "script script"),
-        ("<script>a = @; b = '<b>@' // it's\n@</SCRIPT>@", "script script,quoted script text"),
-        ("<script type='text/template'>@</script><textarea><a href='@'></textarea>", "text text"),
+        (
+            "<a onClick='f(\"@\", @)' href='javascript:@'>",
+            [f"{SINGLE}, handler string", f"{SINGLE}, script", f"{SINGLE}, script"],
+        ),
+        ("<script>a = @; b = '<b>@' // it's\n@</SCRIPT>@", ["script", "script string", "script", ""]),
+        ("<script type='text/template'>@</script><textarea><a href='@'></textarea>", ["", ""]),
     ],
 )
-def test_settings(html, expected):
+def test_places(html, expected):
     code = lower(html.replace("@", "{{ v|f('\">') }}")).functions[""].instructions
-    assert [",".join((step.value, *step.labels)) for step in code if step.op is Op.EMIT] == expected.split()
+    assert [", ".join(step.labels) for step in code if step.op is Op.EMIT] == expected
 
 
 def test_an_output_has_its_own_place_and_subject():

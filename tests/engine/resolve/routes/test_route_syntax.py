@@ -6,7 +6,7 @@ from lsp_server.engine.resolve.routes.syntax import Part, is_fixed, part_of
 @pytest.mark.parametrize(
     ("route", "part"),
     [
-        ("/<x>", Part()),
+        ("/<x>", Part(regex="[^/]+")),
         ("/<path:x>", Part()),
         ("/<int(min=1):x>", Part("int")),
         ("/<x:int>", Part("int")),

@@ -5,6 +5,7 @@ import os
 from typing import Annotated
 
 import jwt
+import requests
 from fastapi import FastAPI
 from flask import Flask, request
 from pydantic import AfterValidator, BaseModel, field_validator, model_validator
@@ -16,7 +17,8 @@ class Base(BaseModel):
     locale: str
 
     @field_validator("locale")
-    def known(cls, value): ...
+    def known(cls, value):
+        return value
 
 
 class Seed(Base):
@@ -48,4 +50,17 @@ def converted(own, text, choice):
 
 def signed():
     claims = jwt.decode(request.args["token"], app.secret_key, algorithms=["HS256"])
-    open(claims["file"])  # inferred: path_traversal forged
+    open(claims["file"])  # heuristic: path_traversal forged
+
+
+class Guarded(requests.Session):
+    def send(self, prepared, **options): ...
+
+
+class Named(requests.Session):
+    def describe(self): ...
+
+
+def fetched():
+    Guarded().get(request.args["url"])  # inferred: ssrf own `send`
+    Named().get(request.args["url"])  # proven: ssrf

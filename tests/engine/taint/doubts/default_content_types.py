@@ -31,7 +31,7 @@ class Negotiated(RequestHandler):
         self.set_header("Content-Type", self.chosen_type())
 
     def get(self):
-        self.write(self.get_argument("q"))  # inferred: xss content type
+        self.write(self.get_argument("q"))  # heuristic: xss content type
 
 
 class SometimesData(RequestHandler):
@@ -40,4 +40,4 @@ class SometimesData(RequestHandler):
             self.set_header("Content-Type", "application/json")
 
     def get(self):
-        self.write(self.get_argument("q"))  # inferred: xss content type
+        self.write(self.get_argument("q"))  # heuristic: xss content type

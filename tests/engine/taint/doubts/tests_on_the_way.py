@@ -53,7 +53,7 @@ def or_else_a_default():
     target = request.args["next"]
     if not len(settings.routes.methods_of(target)):
         target = "/"
-    return redirect(target)  # inferred: open_redirect can pass this test
+    return redirect(target)  # heuristic: open_redirect can pass this test
 
 
 def local(url):
@@ -61,7 +61,7 @@ def local(url):
 
 
 def in_a_helper():
-    return redirect(local(request.args["next"]))  # inferred: open_redirect can pass this test
+    return redirect(local(request.args["next"]))  # heuristic: open_redirect can pass this test
 
 
 def whose_outcome_changes_nothing():
@@ -108,7 +108,7 @@ def of_a_part_that_is_parsed_twice(shorten):
         parts = urlparse(target)
     if parts.netloc:
         abort(400)
-    return redirect(target)  # inferred: open_redirect can pass this test
+    return redirect(target)  # heuristic: open_redirect can pass this test
 
 
 def joined(*parts):

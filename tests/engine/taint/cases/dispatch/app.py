@@ -133,7 +133,7 @@ def with_vetted_target():
     if vetting.is_safe_url(target):
         return redirect(target)  # heuristic: open_redirect
     if vetting.is_valid_url(target):
-        return redirect(target)  # claim: open_redirect
+        return redirect(target)  # heuristic: open_redirect
     return redirect("/")
 
 

@@ -38,7 +38,7 @@ def helpers():
     else:
         os.system(one)  # claim: command_injection
     require_word(three)
-    os.system(three)
+    os.system("ls " + three)
     if always_true(four):
         os.system(four)  # claim: command_injection
 
@@ -91,10 +91,10 @@ def patterns():
     if re.match(r"^a|b$", value):
         os.system(value)  # claim: command_injection
     if not re.search(r"[^a-z]", value):
-        os.system(value)
-    os.system(re.sub(r"[^a-z]", "", value))
+        os.system("ls " + value)
+    os.system("ls " + re.sub(r"[^a-z]", "", value))
     if all(letter in string.ascii_letters for letter in value):
-        os.system(value)
+        os.system("ls " + value)
     if any(letter.isalpha() for letter in value):
         os.system(value)  # claim: command_injection
 

@@ -115,7 +115,7 @@ class Settings(dict):
 def features():
     a = get()
     os.system(Lazy.parse(a).text)  # claim: command_injection
-    os.system(f"{Lazy(a)}")  # claim: command_injection
+    os.system(f"{Lazy(a)}")  # heuristic: command_injection
     os.system(cached(a))  # claim: command_injection
     os.system(cached("a"))
     with holding(a) as held:
@@ -126,7 +126,7 @@ def features():
     os.system(job.name)
     os.system(job.steps[0])  # claim: command_injection
     os.system(next(outer()))  # claim: command_injection
-    os.system(operator.itemgetter("a")({"a": a}))  # claim: command_injection
+    os.system(operator.itemgetter("a")({"a": a}))  # heuristic: command_injection
     os.system(list(itertools.chain.from_iterable([[a]]))[0])  # claim: command_injection
     groups = collections.defaultdict(list)
     groups["a"].append(a)

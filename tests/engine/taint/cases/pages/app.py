@@ -15,3 +15,7 @@ def index():
 def bare():
     rows = sqlite3.connect("shop.db").execute("SELECT * FROM note").fetchall()
     return Environment(loader=FileSystemLoader("templates")).get_template("bare.html").render(given=request.args["a"], rows=rows)
+
+
+def write():
+    sqlite3.connect("shop.db").execute("INSERT INTO note VALUES (?)", (request.form["text"],))

@@ -74,7 +74,7 @@ def files():
     shutil.copy("/srv/a", a)  # claim: path_traversal
     open(os.path.join("/srv", os.path.split(a)[1]))
     open("/srv/" + a.split("/")[-1])  # heuristic: path_traversal
-    open("/srv/a." + a.rsplit(".", 1)[1])  # claim: path_traversal
+    open("/srv/a." + a.rsplit(".", 1)[1])
 
 
 def fetches():
@@ -121,6 +121,6 @@ def pages():
     make_response(f"<p>{html.escape(a, quote=False)}</p>")
     make_response(jinja2.Template("<p>{{ a }}</p>").render(a=a))  # claim: xss
     make_response(jinja2.Template("<p>{{ a }}</p>", autoescape=True).render(a=a))
-    make_response(a.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;").replace("'", "&#39;"))  # heuristic: xss
+    make_response(a.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;").replace("'", "&#39;"))
     make_response(Markup("<b>%s</b>") % a)
     Response("", status=302, headers={"Location": a})  # claim: open_redirect
