@@ -31,12 +31,11 @@ def unread_tests(program: Program, unit: Unit, steps: tuple[int, ...]) -> tuple[
     code = code_of(program, unit)
     if code is None:
         return ()
-    if len(steps) > 1:
-        return _Passage(code, steps).unread_tests()
+    found = _Passage(code, steps).unread_tests()
     # A path has no step for a parameter that holds the input as one of its elements.
     elements = [index for index, one in enumerate(code.instructions) if one.op is Op.ELEMENT]
     tests = _Passage(code, (*elements, *steps)).unread_tests() if elements else ()
-    return tuple([test for test in tests if is_lookup(code, test)])
+    return tuple(dict.fromkeys([*found, *[test for test in tests if is_lookup(code, test)]]))
 
 
 class _Passage:
