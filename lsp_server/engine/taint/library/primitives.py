@@ -262,7 +262,9 @@ def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
     else:
         # Were any attribute taken to be any of these objects, a store to one would be a store to all.
         if not objects.is_function(frame, value):
-            copied = tuple(filter(is_under_same_key, value.taints))
+            copied = (
+                tuple(filter(is_under_same_key, value.taints)) if _has_loop_variable_as_name(frame) else ()
+            )
             others = Value(value.atoms, tuple([taint for taint in value.taints if taint not in copied]))
             value = Value(UNKNOWN.atoms, copied + frame.deep_taints(others))
         target, is_lost = (
@@ -272,6 +274,12 @@ def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
         objects.write(frame, target, [ANY_KEY], objects.stored(frame, value), is_key_lost=is_lost)
         objects.havoc(frame, base, 1)
     return NONE
+
+
+def _has_loop_variable_as_name(frame: Frame) -> bool:
+    """Of `setattr`. A name that is computed from the key is another one."""
+    code = frame.body.instructions
+    return [code[one].op for one in code[frame.index].args[-2:-1]] in ([Op.UNPACK], [Op.ELEMENT])
 
 
 def _super(frame: Frame, name: str, arguments: Arguments) -> Value:

@@ -158,7 +158,12 @@ class Application:
             # A copy of a mapping that was given keeps its keys apart.
             if type(slot := taint.origin) is Parameter and slot.path[-1:] == (SAME_KEY,) and is_alias(taint):
                 original = slot.at(slot.path[:-1])
-                pointees = self._frame.pointees(self._site.value(original))
+                # The fields of a shared instance are in its storage too, which `OTHER_KEYS` reads.
+                pointees = [
+                    one
+                    for one in self._frame.pointees(self._site.value(original))
+                    if not (type(one.slot) is Storage and type(one.kind) is Class)
+                ]
                 for key in [key for one in pointees for key in one.fields if key not in obj.fields]:
                     keyed = replace(taint, origin=inside(original, key))
                     fields[key] = join(fields.get(key, NOTHING), self._value(Value(obj.rest.atoms, (keyed,))))

@@ -35,6 +35,16 @@ def copied_field_by_field():
     os.system(profile.record.shell)
 
 
+def keep_old(record, values):
+    for name, value in values.items():
+        setattr(record, "old_" + name, value)
+
+
+def copied_under_other_names():
+    keep_old(record := Record(), {"shell": request.form["shell"]})
+    os.system(record.old_shell)  # claim: command_injection
+
+
 def selected_by_a_key(users):
     row = users.get_by_name(request.args["name"])
     os.system(row.shell)
