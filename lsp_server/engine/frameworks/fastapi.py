@@ -36,14 +36,24 @@ def dependency(program: Program, entry: Entry, within: Unit, declared: ir.Parame
 def checking_dependencies(
     program: Program, entry: Entry, within: Unit, handler: ir.Function, name: str
 ) -> tuple[Validator, ...]:
-    """Those in its decorator's `dependencies` that are given the input of this name before the handler is."""
+    """Those in the `dependencies` of each of its routes that are given the input of this name first."""
+    routes = [one for one in handler.decorators if one.kind == "call"]
+    each = [
+        [
+            call
+            for label, given in zip(one.labels, one.parts[1:], strict=False)
+            if label == "dependencies"
+            for call in given.parts
+        ]
+        for one in routes
+        if last_name(one) in program.library.entry_decorators
+    ]
     listed = [
         call
-        for decorator in handler.decorators
-        for label, given in zip(decorator.labels, decorator.parts[1:], strict=False)
-        if label == "dependencies"
-        for call in given.parts
-        if call.kind == "call" and len(call.parts) > 1 and fits(entry.dependency, last_name(call))
+        for call in (each[0] if each else ())
+        if all(call in others for others in each)
+        and len(call.parts) > 1
+        and fits(entry.dependency, last_name(call))
     ]
     return tuple(
         Validator(one.unit, name, converts=False)

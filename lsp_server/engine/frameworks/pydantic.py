@@ -70,7 +70,8 @@ def _as_type(program: Program, within: Unit, annotation: ir.Expression, text: Te
         element = ir.Parameter("", annotation=annotation.parts[1])
         return Items(validated(program, within, element, text, depth + 1))
     if last_name(annotation).lower() == "dict":
-        return replace(text, types=(Lib("dict", instance=True),))
+        # A validator's loop over the keys would be taken for a test of the values.
+        return replace(text, types=(Lib("dict", instance=True),), validators=())
     if not isinstance(kind, Variable) and (types := annotated_types(program, within, annotation)):
         is_text = isinstance(kind, Class) or (
             isinstance(kind, Lib) and kind.name.startswith(_PACKAGES_OF_TEXT_TYPES)
@@ -103,19 +104,20 @@ def _after_validators(program: Program, text: Text, name: str, units: list[Unit]
 @remembered(on_cycle=())
 def _fields_with_validators(program: Program, record: Unit) -> tuple[tuple[object, Unit], ...]:
     """Each name, where "*" stands for all, with its validator."""
-    units = [
-        owner.unit._replace(name=binding.name)
-        for owner in classes.lineage(program, record)
-        if isinstance(owner, Class)
-        for bindings in scope(program, owner.unit).bindings.values()
+    owners = [owner.unit for owner in classes.lineage(program, record) if isinstance(owner, Class)]
+    by_name = {
+        name: owner._replace(name=binding.name)
+        for owner in reversed(owners)
+        for name, bindings in scope(program, owner).bindings.items()
         for binding in bindings
         if binding.kind == "function"
-    ]
+    }
     found: list[tuple[object, Unit]] = []
-    for unit in units:
+    for unit in by_name.values():
         for decorator in head.decorators if (head := signature(program, unit)) else ():
             name = classes.decorator_name(decorator).rpartition(".")[2]
-            if name in _OF_ALL_FIELDS:
+            wraps = any(part.value == "wrap" for part in decorator.parts[1:])
+            if name in _OF_ALL_FIELDS or (wraps and name in _OF_NAMED_FIELDS):
                 found.append(("*", unit))
             elif name in _OF_NAMED_FIELDS:
                 found += [(part.value, unit) for part in decorator.parts[1:]]

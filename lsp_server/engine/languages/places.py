@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"</?[a-zA-Z!]")
 _NESTED_SCRIPT = re.compile(r"\b(?:(?:ba|z|da|k)?sh -l?c|eval)\s+$")
 _COMMAND_START = re.compile(r"(?:\A|[;&|\n`]|\$\()\s*\Z")
 _SHELL_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
-_QUERY_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_QUERY_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*\n|/\*.*?\*/""", re.DOTALL)
 _SEPARATORS = ("/", "\\")
 
 
@@ -67,7 +67,9 @@ def _in_shell(start: str) -> tuple[str, ...]:
 
 def _in_query(start: str) -> tuple[str, ...]:
     opened = re.search(r"""['"]""", _QUERY_QUOTED.sub("", start))
-    return () if opened is None else ("single quotes",) if opened[0] == "'" else ("double quotes",)
+    if opened is None:
+        return ("after unknown text",) if start.endswith(HOLE) else ()
+    return ("single quotes",) if opened[0] == "'" else ("double quotes",)
 
 
 def _in_url(start: str, end: str) -> tuple[str, ...]:

@@ -82,16 +82,9 @@ class Needs:
             return Protection(blocked=(found.encoded | found.blocked) & scope)
         return Protection(0, found.encoded & scope, found.blocked & scope)
 
-    def lasting(self, protection: Protection) -> Protection:
-        """For text that has passed a test: no later step undoes what holds in every place."""
-        met = protection.encoded
-        safe = sum(bit for bit, family in self._families.items() if not family & ~met)
-        return protection._replace(safe=protection.safe | safe)
-
     def threatened_by(self, character: str) -> int:
-        """The needs of the templates for which text may do harm by gaining this character."""
-        sets = {bit: "".join(need.without) for bit, need in self._needs.items()}
-        return self.whole(sum(bit for bit, harmful in sets.items() if character in harmful))
+        """The needs that a text may no longer meet once it gains this character."""
+        return sum(bit for bit, need in self._needs.items() if character in "".join(need.without))
 
 
 def characters_of(row: Guarantee) -> frozenset[str]:

@@ -134,6 +134,7 @@ class Condition(Guarantee, kw_only=True):
     argument: Argument = 0
     safe_when: bool | Literal["returns"] = True
     needs_resolved_path: bool = False
+    unless: list[Test] = []
 
 
 class Pattern(Row):
@@ -287,6 +288,8 @@ class Model(Row):
     decodes: bool = False
     """It undoes escaping."""
     resolves_path: bool = False
+    place: str = ""
+    """The data is as harmless in the result as it would be in this place."""
     keeps: bool = False
     """The result remembers its receiver's settings and its own arguments, by position and keyword."""
     shared: bool = False

@@ -47,6 +47,8 @@ PIECES = [
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join) | st.text(max_size=8)
 BASE = "/srv/files"
+UNUSUAL = re.compile(r"%|\A[\d-]{8,10}[^\d-]")
+"""Why some rows are partial: an IPv6 address's zone, and what separates a date from its time."""
 
 NOT_INSTALLED = {
     "cgi.escape": "Python 3.8 removed it",
@@ -178,8 +180,7 @@ def test_the_library_keeps_the_guarantee(name, row):
     @given(TEXTS | st.tuples(st.sampled_from(accepted), st.sampled_from(PIECES)).map("".join))
     def holds(text):
         result = outcome(name, row, text)
-        # The zone of an IPv6 address is why those rows are partial.
-        if result is not None and not (row.partial and "%" in text):
+        if result is not None and not (row.partial and UNUSUAL.search(text)):
             assert not faults(row, result, text)
 
     holds()

@@ -5,7 +5,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.taint import Taints
 from lsp_server.engine.taint.domain.values import Value, constant, only_string, pattern_of
-from lsp_server.engine.taint.python import containers, objects
+from lsp_server.engine.taint.python import containers, objects, placement
 
 
 def executed(frame: Frame, template: Template, command: Value) -> Taints:
@@ -21,7 +21,7 @@ def executed(frame: Frame, template: Template, command: Value) -> Taints:
         return _script(frame, command, names)
     first = _program(words[0]) if words else ""
     if first in template.remote_shells:
-        return frame.deep_taints(command)
+        return _as_arguments(frame, command)
     return frame.deep_taints(containers.item(frame, command, constant(int(first in template.launchers))))
 
 
@@ -35,4 +35,8 @@ def _script(frame: Frame, command: Value, flags: list[str]) -> Taints:
     for position, element in enumerate(elements[:-1]):
         if (word := only_string(element)) and word.startswith("-") and word.lower() in flags:
             return frame.deep_taints(elements[position + 1])
-    return frame.deep_taints(command)
+    return _as_arguments(frame, command)
+
+
+def _as_arguments(frame: Frame, command: Value) -> Taints:
+    return placement.placed_in(frame.library, frame.deep_taints(command), "argument")

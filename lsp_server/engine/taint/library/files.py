@@ -21,7 +21,7 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
 )
 from lsp_server.engine.taint.library import propagation
-from lsp_server.engine.taint.python import objects, placement, protection, strings
+from lsp_server.engine.taint.python import objects, placement, protection, splitting, strings
 
 _FILE_SYSTEM = Ref("disk")
 _FILE = Lib("io.File", instance=True)
@@ -70,7 +70,7 @@ def split(frame: Frame, name: str, arguments: Arguments) -> Value:
     taints = frame.derived(frame.all_taints(arguments.values()), "split here")
     shape = "file name" if name.endswith("splitext") else "segment"
     tail = protection.protected(frame, taints, protection.without(frame, "/", shape))
-    return objects.sequence(frame, (Value(UNKNOWN.atoms, taints), Value(UNKNOWN.atoms, tail)))
+    return splitting.pieces(frame, Value(UNKNOWN.atoms, taints), Value(UNKNOWN.atoms, tail))
 
 
 def _name_of(frame: Frame, path: Value) -> Hashable:

@@ -39,7 +39,7 @@ from lsp_server.engine.taint.library import (
     sanitizers,
     sinks,
 )
-from lsp_server.engine.taint.python import containers, guards, objects, sources
+from lsp_server.engine.taint.python import containers, guards, objects, placement, sources
 
 LOOKUP = re.compile(r"_?a?(get|find|fetch|look_?up|query|select|retrieve)(_|[A-Z]|\Z)")
 """The names of calls that choose something by what they are given."""
@@ -81,6 +81,10 @@ def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
             result = join(result, moved)
         for target in arguments.pick(flow.target) if flow.target != "return" else ():
             objects.write(frame, objects.as_object(frame, target), [ANY_KEY], moved)
+    for sink, _ in behaviour.sinks:
+        if sinks.is_spared(frame, sink):
+            kept = frame.derived(frame.all_taints(arguments.pick(sink.argument)), f"through {callee}")
+            result = Value(result.atoms, kept)
     if behaviour.sanitizers:
         result = sanitizers.sanitized(frame, behaviour, arguments, result)
     for source, mask in behaviour.call_sources:
@@ -92,7 +96,12 @@ def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
             )
         else:
             result = Value(or_unknown(result).atoms, result.taints + taints)
-    return guards.conditions(frame, behaviour, arguments, result)
+    rows = [
+        (row, mask)
+        for row, mask in behaviour.conditions
+        if not any(row_tests.holds(frame, test, arguments)[0] for test in row.unless)
+    ]
+    return guards.conditions(frame, rows, arguments, result)
 
 
 def unmodelled(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -162,6 +171,7 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     if model.stores and arguments.receiver:
         _store(frame, model.stores, arguments)
     taints = propagation.passed_through(frame, name, arguments.pick(model.flows))
+    taints = placement.placed_in(frame.library, taints, model.place)
     if model.verifies and not any(row_tests.holds(frame, test, arguments)[0] for test in model.unless):
         taints = stepped(taints, frame.step(f"through {propagation.display_name(name)}", _FORGED))
     if model.decodes:

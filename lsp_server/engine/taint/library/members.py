@@ -10,7 +10,7 @@ from lsp_server.engine.taint.domain.slots import Storage
 from lsp_server.engine.taint.domain.taint import Taints, from_sources
 from lsp_server.engine.taint.domain.values import ANY_TEXT, ANYTHING, UNKNOWN, Ref, Value
 from lsp_server.engine.taint.library import parameters, sanitizers
-from lsp_server.engine.taint.python import instances, objects, sources
+from lsp_server.engine.taint.python import instances, objects, placement, sources
 
 MAX_NAME_PARTS = 12
 _PLAIN_TYPES = {"": ANYTHING, "self": ANYTHING, "str": ANY_TEXT}
@@ -27,6 +27,7 @@ def load(frame: Frame, name: str, owner: Value | None) -> Value:
     if model := behaviour.attribute:
         atoms = owner.atoms if owner and model.type == "self" else typed(model.type)
         taints = objects.part_taints(frame, frame.deep_taints(owner), last) if owner and model.flows else ()
+        taints = placement.placed_in(frame.library, taints, model.place)
         if model.primitive and owner:
             taints += () if from_sources(taints) else sources.of_attribute(frame, behaviour)
             return declared_fields(frame, owner, taints, has_others=model.primitive == "declared_fields")

@@ -8,8 +8,9 @@ from lsp_server.engine.frameworks.inputs import inputs_of
 from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.code import users_behaviour
+from lsp_server.engine.resolve.program import signature
 from lsp_server.engine.resolve.routes.handlers import entry_for_parameter, handlers_of
-from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit
+from lsp_server.engine.resolve.symbols import Class, Func, Instance, Lib, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
@@ -106,9 +107,13 @@ def _text(frame: Frame, text: shapes.Text, taints: Taints) -> Value:
 
 
 def _validated(frame: Frame, validator: shapes.Validator, value: Value) -> Value:
-    """What is left of the value after a function that the framework calls with it."""
-    given = Arguments([], {validator.parameter: value}, UNKNOWN, UNKNOWN)
-    result = frame.call(Value((Func(validator.unit),)), given) or UNKNOWN
+    """What is left of the value after a function that the framework calls with it, perhaps still raw."""
+    head = signature(frame.program, validator.unit)
+    owner = classes.class_of_method(frame.program, validator.unit, head) if head else None
+    receivers = {"cls": Value((Class(owner),)), "self": Value((Instance(owner),))} if owner else {}
+    given = {one.name: receivers.get(one.name, UNKNOWN) for one in (head.parameters if head else ())}
+    given[validator.parameter] = Value(UNKNOWN.atoms, value.taints)
+    result = frame.call(Value((Func(validator.unit),)), Arguments([], given)) or UNKNOWN
     if not validator.converts:
         return frame.current(value)
     return Value(value.atoms if result.taints else UNKNOWN.atoms, frame.deep_taints(result))

@@ -259,6 +259,8 @@ def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
     if (attribute := only_string(arguments.get(1))) is not None:
         sinks.check_assignment(frame, base, f".{attribute}", UNKNOWN, value)
         attributes.store(frame, base, attribute, value)
+    elif listed := constants(arguments.get(1) or UNKNOWN):
+        objects.write(frame, objects.as_object(frame, base), [*listed], objects.stored(frame, value))
     else:
         # Were any attribute taken to be any of these objects, a store to one would be a store to all.
         if not objects.is_function(frame, value):

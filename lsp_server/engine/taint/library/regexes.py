@@ -12,7 +12,7 @@ from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.results import Need
-from lsp_server.engine.taint.domain.taint import Taints
+from lsp_server.engine.taint.domain.taint import Taints, projected
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
     NULL,
@@ -68,7 +68,7 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
             frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
         )
     groups: dict[Hashable, Value] = {
-        key: Value(UNKNOWN.atoms, _made_of(frame, matched, characters))
+        key: Value(UNKNOWN.atoms, _made_of(frame, projected(matched, key, frame.index), characters))
         for key, characters in (alphabet.groups if matched else ())
     }
     if not groups:
@@ -92,15 +92,11 @@ def when_matched(library: Library, alphabet: Alphabet, method: str) -> Protectio
             # One line break at the very end starts no command, but it does start a header.
             found = found._replace(encoded=found.encoded & ~library.kinds["header_injection"].bit)
     link = needs.placement("link").places * fixes_scheme(alphabet.prefix)
-    return needs.lasting(
-        Protection(library.placed["url"] * _fixes_host(alphabet), found.encoded | link, found.blocked)
-    )
+    return Protection(library.placed["url"] * _fixes_host(alphabet), found.encoded | link, found.blocked)
 
 
 def _made_of(frame: Frame, taints: Taints, characters: frozenset[str]) -> Taints:
-    return protection.protected(
-        frame, taints, frame.library.needs.lasting(protection.made_of(frame, characters))
-    )
+    return protection.protected(frame, taints, protection.made_of(frame, characters))
 
 
 def _fixes_host(alphabet: Alphabet) -> bool:

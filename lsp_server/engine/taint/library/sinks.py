@@ -101,7 +101,7 @@ def _check_sink(
     taints = tuple([taint for value in values for taint in _dangerous_part(frame, sink, bit, value)])
     if sink.needs_text:
         taints = lacking(taints, Mark.OPAQUE)
-    if not taints or (sink.unless_only and _is_used_only_for(frame, sink.unless_only)):
+    if not taints or is_spared(frame, sink):
         return
     taints = placement.placed_in(frame.library, taints, sink.place)
     if (
@@ -140,9 +140,10 @@ def _check_sink(
     record_hit(frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup", minor=sink.minor)
 
 
-def _is_used_only_for(frame: Frame, methods: list[str]) -> bool:
-    uses = [frame.body.instructions[user] for user in frame.users.get(frame.index, ())]
-    return bool(uses) and all(one.op is Op.METHOD and one.name in methods for one in uses)
+def is_spared(frame: Frame, sink: Sink) -> bool:
+    """Whether this call is no sink because of how its result is used. The data then goes on in the result."""
+    uses = [frame.body.instructions[user] for user in frame.users.get(frame.index, ()) if sink.unless_only]
+    return bool(uses) and all(one.op is Op.METHOD and one.name in sink.unless_only for one in uses)
 
 
 def _check_pattern(

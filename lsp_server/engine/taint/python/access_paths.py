@@ -72,7 +72,7 @@ def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False
             elif key == KEYS or (key == ITERATED and obj.kind == DICT):
                 held = keys_of(frame, obj)
             else:
-                held = read(frame, obj, ANY_KEY if key in WILDCARDS else key)
+                held = read(frame, obj, ANY_KEY if key in WILDCARDS else key, may_be_absent=True)
             is_any_instance = type(obj.kind) is Class and obj.is_open and key not in obj.fields
             if is_any_instance and is_shared and type(obj.slot) is not Parameter:
                 held = with_slot(frame, held, Storage(obj.kind.unit, True, (key,)))  # type: ignore[attr-defined]

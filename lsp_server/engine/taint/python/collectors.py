@@ -8,8 +8,14 @@ from lsp_server.engine.taint.domain.frame import Frame
 
 _ADDERS = frozenset(("append", "appendleft", "add", "insert", "setdefault"))
 _REMOVERS = frozenset(("clear", "pop", "popleft", "popitem", "remove", "discard"))
-_WITH_ZERO = {"==": True, "!=": False, ">": False}
-"""For a comparison of a length with 0, the outcome that means empty."""
+_LENGTH_TESTS: dict[tuple[str, object], bool] = {
+    ("==", 0): True,
+    ("<", 1): True,
+    ("!=", 0): False,
+    (">", 0): False,
+    (">=", 1): False,
+}
+"""For a comparison of a length with a number, the outcome that means empty."""
 
 
 def tested_for_emptiness(code: list[Instruction], index: int, truth: bool) -> int | None:
@@ -18,8 +24,10 @@ def tested_for_emptiness(code: list[Instruction], index: int, truth: bool) -> in
     if (test.op, test.name) == (Op.UNARY, "not"):
         return tested_for_emptiness(code, test.args[0], not truth)
     if test.op is Op.COMPARE:
-        is_zero = code[test.args[1]].op is Op.CONSTANT and code[test.args[1]].value == 0
-        means_empty = is_zero and _WITH_ZERO.get(test.name) is truth
+        other = code[test.args[1]]
+        if other.op is Op.BUILD and not other.args:
+            return test.args[0] if _LENGTH_TESTS.get((test.name, 0)) is truth else None
+        means_empty = other.op is Op.CONSTANT and _LENGTH_TESTS.get((test.name, other.value)) is truth
         return _measured(code, test.args[0]) if means_empty else None
     if truth:
         return None
@@ -32,6 +40,7 @@ def additions(frame: Frame) -> dict[int, int]:
     ends = [code[block.body[-1]] for block in frame.body.blocks]
     conditions = [one.args[0] for one in ends if one.op is Op.BRANCH]
     tested = [tested_for_emptiness(code, index, truth) for index in conditions for truth in (False, True)]
+    tested += [one.args[0] for one in ends if one.op is Op.RETURN and one.args]
     for made in dict.fromkeys(tested):
         if made is None or code[made].op not in (Op.BUILD, Op.CALL):
             continue

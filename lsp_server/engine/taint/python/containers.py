@@ -29,7 +29,7 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
     with_taints,
 )
-from lsp_server.engine.taint.python import constant_folding, instances, objects, protection
+from lsp_server.engine.taint.python import constant_folding, instances, objects
 
 
 def is_container(kind: Atom) -> bool:
@@ -156,10 +156,7 @@ def delete(frame: Frame, base: Value, key: Value) -> None:
         elif is_certain and known:
             frame.put(ref, replace(obj, fields={k: v for k, v in obj.fields.items() if k != known.value}))
         else:
-            # Names that the program lists are a blocklist of keys.
-            is_listed = not key.taints and all(pattern_of(atom) is not None for atom in key.atoms)
-            left = protection.blocked(frame, obj.rest.taints, frame.library.injections * is_listed)
-            frame.put(ref, replace(obj, rest=with_taints(obj.rest, left), is_open=True))
+            frame.put(ref, replace(obj, is_open=True))
 
 
 def sliced(frame: Frame, base: Value, bounds: Sequence[Value]) -> Value:

@@ -8,13 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 from operator import and_, or_
+from string import digits
 
 from msgspec.structs import replace
 
 from lsp_server.engine.ir import Op
-from lsp_server.engine.languages.places import HOLE, fixes_host
-from lsp_server.engine.models.library import Behaviour, Library
+from lsp_server.engine.languages.places import HOLE, fixes_host, fixes_scheme
+from lsp_server.engine.models.library import Library
 from lsp_server.engine.models.needs import Protection
+from lsp_server.engine.models.rows import Condition
 from lsp_server.engine.resolve.symbols import Const
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.checks import Check
@@ -34,7 +36,7 @@ from lsp_server.engine.taint.domain.taint import (
     is_input,
 )
 from lsp_server.engine.taint.domain.values import BOOLEAN, Text, Value, only_string, pattern_of
-from lsp_server.engine.taint.python import containers, protection
+from lsp_server.engine.taint.python import containers, protection, tables
 
 WITHOUT = "without "
 """Starts the name of a text from which the characters that follow were taken."""
@@ -61,7 +63,16 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
             if deciding := _decided_by(frame.library, name, taint) & mask:
                 cleared, decided = deciding, True
             elif isinstance(key, Via) and key.name.startswith(WITHOUT):
-                cleared &= _lasting(frame, protection.made_of(frame, key.name.removeprefix(WITHOUT))).safe
+                # The whole is this with those characters in it.
+                met = protection.made_of(frame, key.name.removeprefix(WITHOUT) + digits).encoded
+                whole = replace(taint, identity=identity.whole)
+                checks += guaranteeing(
+                    frame, (whole,), Protection(encoded=met & frame.library.needs.whole(cleared))
+                )
+                break
+            elif name == "scheme" and isinstance(parsed := identity.whole, Part):
+                checks.append(Check(parsed.whole, 0, encoded=frame.library.needs.placement("link").places))
+                break
             elif not (isinstance(key, Via) and key.index is None and (decided or name in _SAME_TEXT)):
                 break
             identity = identity.whole
@@ -71,7 +82,7 @@ def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
 
 def guaranteeing(frame: Frame, taints: Taints, guarantee: Protection) -> list[Check]:
     """These values have passed a test that gives this guarantee."""
-    safe, met, blocked = _lasting(frame, guarantee)
+    safe, met, blocked = guarantee
     checks, step = clearing(frame, taints, safe), protection.partial_step(frame) if blocked else None
     for taint in taints if met or blocked else ():
         identity, encoded = taint.identity, met
@@ -84,10 +95,6 @@ def guaranteeing(frame: Frame, taints: Taints, guarantee: Protection) -> list[Ch
             identity = identity.whole
             checks.append(Check(identity, 0, blocked, step, encoded))
     return checks
-
-
-def _lasting(frame: Frame, guarantee: Protection) -> Protection:
-    return frame.library.needs.lasting(guarantee)
 
 
 def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
@@ -206,7 +213,7 @@ def membership(frame: Frame, element: Value, container: Value) -> Value:
                 guaranteeing(frame, element.taints, protection.made_of(frame, text)),
                 blocking(frame, element.taints, blocklisted_by(library, text)),
             )
-        if not frame.pointees(container):
+        if not frame.pointees(container) or tables.may_grow(frame, container):
             return outcome(blocking(frame, element.taints, library.injections))
         members = containers.element(frame, container)
         cleared = emptiness if "" in map(pattern_of, members.atoms) else clearing
@@ -229,7 +236,10 @@ def found_in_table(frame: Frame, key: Value, table: Value) -> tuple[Check, ...]:
     """What holds for a key under which a mapping has something, if all its keys are written out."""
     if not key.taints or not (held := frame.pointees(table)):
         return ()
-    if all(obj.kind == DICT and obj.fields and not obj.keys.atoms for obj in held):
+    if all(
+        obj.kind == DICT and obj.fields and not obj.keys.atoms and (obj.slot or not obj.is_open)
+        for obj in held
+    ):
         return membership(frame, key, table).if_true
     return ()
 
@@ -238,7 +248,9 @@ def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     library, taints = frame.library, receiver.taints
     if name not in ("startswith", "endswith"):
         behaviour = library.behaviour(f"str.{name}")
-        return conditions(frame, behaviour, arguments.on(receiver), BOOLEAN) if behaviour else BOOLEAN
+        return (
+            conditions(frame, behaviour.conditions, arguments.on(receiver), BOOLEAN) if behaviour else BOOLEAN
+        )
     given = arguments.get(0)
     if not taints or given is None or not _is_trusted(frame, given, receiver):
         return BOOLEAN
@@ -252,6 +264,8 @@ def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         is_domain = all(text.startswith(".") for text in texts)
         return outcome(clearing(frame, hosts, library.placed["url"] if is_domain else 0), if_false)
     if_true = clearing(frame, taints, library.placed["url"] if all(map(fixes_host, texts)) else 0)
+    if all(map(fixes_scheme, texts)):
+        if_true += guaranteeing(frame, taints, Protection(encoded=library.needs.placement("link").places))
     resolved = tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
     # Without a separator at its end, `/srv/data` also admits `/srv/data-private`.
     is_folder = all(text.endswith(("/", "\\")) for text in texts)
@@ -259,8 +273,8 @@ def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     return outcome(if_true, if_false)
 
 
-def conditions(frame: Frame, behaviour: Behaviour, arguments: Arguments, result: Value) -> Value:
-    for row, mask in behaviour.conditions:
+def conditions(frame: Frame, rows: list[tuple[Condition, int]], arguments: Arguments, result: Value) -> Value:
+    for row, mask in rows:
         taints = frame.all_taints(arguments.pick(row.argument))
         if row.needs_resolved_path:
             frame.need_marks(taints, Need.RESOLVED_PATH)

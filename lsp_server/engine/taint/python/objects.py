@@ -100,8 +100,8 @@ def keys_for(key: Value) -> list[Hashable]:
     return known or [ANY_KEY]
 
 
-def read(frame: Frame, obj: HeapObject, key: Hashable) -> Value:
-    """`NOTHING` where the object has no such field."""
+def read(frame: Frame, obj: HeapObject, key: Hashable, *, may_be_absent: bool = False) -> Value:
+    """`NOTHING` where there is no such field. A callee's slot `may_be_absent`: it may only be copied."""
     if type(key) is int and key < 0 and obj.kind in SEQUENCES and not obj.is_open:
         key = ANY_KEY if obj.length is None else key + obj.length
     is_any = key == ANY_KEY or (type(key) is int and key < 0 and obj.kind in SEQUENCES)
@@ -109,7 +109,8 @@ def read(frame: Frame, obj: HeapObject, key: Hashable) -> Value:
     if is_any:
         value = join(one_of(frame, join_all(obj.fields.values())), part(frame, obj.rest, ANY_KEY))
     elif value is None:
-        value = part(frame, _guessed(frame, obj.rest) if obj.has_lost_keys else obj.rest, key)
+        is_guess = obj.has_lost_keys and (may_be_absent or _has_more(obj))
+        value = part(frame, _guessed(frame, obj.rest) if is_guess else obj.rest, key)
     elif obj.many:
         value = one_of(frame, value)
     elif value.taints:
@@ -127,6 +128,11 @@ def read(frame: Frame, obj: HeapObject, key: Hashable) -> Value:
         whole = frame.derived(others, "read from the same object", "the template does not tell fields apart")
         value = join(value, Value((), restated(whole, safe=frame.library.everything & ~blind)))
     return frame.current(value)
+
+
+def _has_more(obj: HeapObject) -> bool:
+    """Than what was stored under unknown keys. Otherwise a key that is read must be one of those."""
+    return obj.kind != DICT or obj.is_open or any(map(is_under_same_key, obj.rest.taints))
 
 
 def _guessed(frame: Frame, value: Value) -> Value:

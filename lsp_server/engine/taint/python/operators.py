@@ -59,6 +59,8 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
                 and rows.call
             ):
                 return frame.call(Value((Lib(rows.name),)), Arguments([other], receiver=target)) or UNKNOWN
+    if symbol == "|" and type_tests.are_numbers(left) and type_tests.are_numbers(right):
+        return Value(left.atoms + right.atoms)
     has_text = any(pattern_of(atom) is not None for atom in left.atoms + right.atoms)
     if symbol == "%" and (
         any(pattern_of(atom) is not None for atom in left.atoms) or _has_data(frame, right)

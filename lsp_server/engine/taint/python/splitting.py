@@ -10,7 +10,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import LIST, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import restated, with_contents
+from lsp_server.engine.taint.domain.taint import projected, restated, with_contents
 from lsp_server.engine.taint.domain.values import (
     UNKNOWN,
     Value,
@@ -33,18 +33,24 @@ def split(frame: Frame, text: Value, name: str, arguments: Arguments) -> Value:
             UNKNOWN.atoms, protection.protected(frame, taints, protection.without(frame, separator))
         )
     if name.endswith("partition"):
-        return objects.sequence(
-            frame, (piece, UNKNOWN, rest) if name == "partition" else (rest, UNKNOWN, piece)
-        )
-    count = known.value if (known := only_constant(limit)) else None
-    if limit is None or (name == "rsplit" and count and _only_last_is_used(frame)):
-        # One step up is no piece of a path, but a loop over all the pieces can take many.
-        is_all_of_a_path = separator == "/" and not _only_last_is_used(frame)
-        return objects.collection(frame, rest if is_all_of_a_path else piece)
-    if not count or piece is rest:
-        return objects.collection(frame, rest)
-    first, others = (piece, rest) if name == "split" else (rest, piece)
-    return frame.new(HeapObject(LIST, {0: first}, others))
+        return pieces(frame, *((piece, UNKNOWN, rest) if name == "partition" else (rest, UNKNOWN, piece)))
+    count, used = known.value if (known := only_constant(limit)) else None, _positions_used(frame)
+    if limit is None:
+        # Several pieces can be joined again.
+        return objects.collection(frame, piece if used and len(used) == 1 else rest)
+    if not count or piece is rest or (name == "rsplit" and used == {-1}):
+        return objects.collection(frame, piece if count else rest)
+    first, others = (piece, rest) if name == "split" else (rest, piece if count == 1 else rest)
+    return frame.new(HeapObject(LIST, {0: _numbered(frame, first, 0)}, others))
+
+
+def pieces(frame: Frame, *values: Value) -> Value:
+    """A tuple of the parts of one text. A test of one says nothing of the others."""
+    return objects.sequence(frame, [_numbered(frame, one, position) for position, one in enumerate(values)])
+
+
+def _numbered(frame: Frame, piece: Value, position: int) -> Value:
+    return Value(piece.atoms, projected(piece.taints, position, (frame.index, position)))
 
 
 def words(frame: Frame, text: Value) -> Value:
@@ -56,9 +62,15 @@ def words(frame: Frame, text: Value) -> Value:
     return frame.new(HeapObject(LIST, fields, Value(UNKNOWN.atoms, with_contents(text.taints))))
 
 
-def _only_last_is_used(frame: Frame) -> bool:
-    code = frame.body.instructions
-    return all(
-        one.op is Op.ITEM and (code[one.args[1]].value == -1 or code[one.args[1]].name == "-")
-        for one in map(code.__getitem__, frame.users.get(frame.index, ()))
-    )
+def _positions_used(frame: Frame) -> set[object] | None:
+    """Of the current instruction's result. None where it is used in any other way than by a literal index."""
+    code, found = frame.body.instructions, set[object]()
+    for user in [code[one] for one in frame.users.get(frame.index, ()) if code[one].op is not Op.BIND]:
+        index = code[user.args[-1]]
+        if user.op is Op.ITEM and index.op is Op.CONSTANT:
+            found.add(index.value)
+        elif user.op is Op.ITEM and index.name == "-" and code[index.args[-1]].value == 1:
+            found.add(-1)
+        else:
+            return None
+    return found

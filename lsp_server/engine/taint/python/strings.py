@@ -103,7 +103,8 @@ def concatenate(frame: Frame, parts: Sequence[Value]) -> Value:
         part = as_text(frame, part)
         spellings = [pattern_of(atom) or "" for atom in part.atoms]
         is_exact = is_exact and all(isinstance(atom, Const) for atom in part.atoms)
-        own = spellings[0] if len(spellings) == 1 else HOLE
+        open_ones = [one for one in spellings if HOLE in one] or spellings
+        own = open_ones[0] if len(open_ones) == 1 else HOLE
         if len(texts) * len(spellings) > MAX_SCALARS:
             spellings, is_exact = [HOLE], False
         if part.taints:

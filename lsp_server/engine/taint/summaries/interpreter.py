@@ -136,6 +136,8 @@ class Interpreter(ForwardAnalysis[Edge]):
             value = entries.on_return(frame, operand)
             if value.taints:
                 value = with_taints(value, stepped(value.taints, frame.step("returned here")))
+            if instruction.args and (besides := frame.state.if_empty.get(instruction.args[0])):
+                value = Value(value.atoms, value.taints, value.if_true, (*value.if_false, *besides.values()))
             self._exits[number] = Edge(frame.state, [self._with_checks(value)], (-1,))
             return []
         if op is not Op.BRANCH:

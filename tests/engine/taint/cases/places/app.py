@@ -57,6 +57,7 @@ def in_a_query(cursor: pymysql.cursors.Cursor):
     a = pymysql.converters.escape_string(request.args["a"])
     cursor.execute(f"SELECT * FROM item WHERE name = '{a}'")
     cursor.execute(f"SELECT * FROM item WHERE kind = 'x' AND size = {a}")  # claim: sql_injection
+    cursor.execute(f"SELECT * FROM item -- the user's\nWHERE name = '{a}'")
     condition = f"name = '{a}'" if app.debug else f"size = {a}"
     cursor.execute("SELECT * FROM item WHERE " + condition)  # claim: sql_injection
     cursor.execute(f"SELECT * FROM item WHERE key = '{base64.b64encode(request.data)}'")

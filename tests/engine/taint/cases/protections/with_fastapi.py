@@ -48,3 +48,29 @@ def report(given: Report):
 def depending(unit: str, other: str):
     os.system(f"report {unit}")
     os.system(f"report {other}")  # claim: command_injection
+
+
+@api.get("/c", dependencies=[Depends(known)])
+@api.get("/d")
+def depending_on_one_route(unit: str):
+    os.system(f"report {unit}")  # claim: command_injection
+
+
+class Lax(Report):
+    options: dict[str, str]
+
+    @field_validator("period")
+    def is_period(cls, value):
+        return cls.trimmed(value)
+
+    @field_validator("options")
+    def has_plain_keys(cls, value):
+        for key in value:
+            assert key.isdigit()
+        return value
+
+
+@api.post("/e")
+def lax(given: Lax):
+    os.system(f"report {given.period}")  # claim: command_injection
+    os.system(f"report {given.options['a']}")  # claim: command_injection

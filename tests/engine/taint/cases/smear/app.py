@@ -89,7 +89,7 @@ def declared_types(factory):
 
 
 def keys_that_the_program_chose():
-    values = {}
+    values = {"shell": "sh"}
     for name in mapper.columns():
         values[name] = request.form[name]
     os.system(values["shell"])  # heuristic: command_injection
