@@ -14,7 +14,7 @@ from lsp_server.engine.taint.domain.results import Context, Key, Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
 from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, join_all
 from lsp_server.engine.taint.library import libraries, sinks
-from lsp_server.engine.taint.python import attributes, expressions, guards, objects
+from lsp_server.engine.taint.python import attributes, establishing, expressions, objects
 
 MAX_WRAPPERS = 6
 
@@ -27,7 +27,7 @@ def construct(frame: Frame, unit: Unit, arguments: Arguments) -> Value | None:
         # A value that is no member raises.
         if not classes.member(program, unit, "_missing_", None):
             frame.establish(
-                guards.clearing(frame, frame.all_taints(arguments.values()), frame.library.injections)
+                establishing.clearing(frame, frame.all_taints(arguments.values()), frame.library.injections)
             )
         return UNKNOWN
     is_record = _is_record(frame, unit)

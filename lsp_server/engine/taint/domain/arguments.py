@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.models.rows import Argument
-from lsp_server.engine.taint.domain.values import Value, join_all
+from lsp_server.engine.taint.domain.values import UNKNOWN, Value, join_all
 
 
 class Arguments(Struct, gc=False):
@@ -45,6 +45,10 @@ class Arguments(Struct, gc=False):
             self.more if isinstance(one, int) else self.more_keywords for one in wanted if one != "self"
         )
         return [value for value in spread if value is not None]
+
+    def first(self) -> Value:
+        """Whether it is given by position or by keyword."""
+        return self.get(0) or next(iter(self.keywords.values()), None) or UNKNOWN
 
     def get(self, argument: Argument | None) -> Value | None:
         found = self.pick(argument)

@@ -4,37 +4,31 @@ from collections.abc import Callable, Hashable
 
 from lsp_server.engine.frameworks.flask_restful import CHOICES_KEYWORD, NAME_ARGUMENT, TYPE_KEYWORD
 from lsp_server.engine.ir import Op, folding
-from lsp_server.engine.languages.places import HOLE
-from lsp_server.engine.resolve import imports, names
-from lsp_server.engine.resolve.program import scope, signature
-from lsp_server.engine.resolve.symbols import Class, Lib, Namespace, Unit
+from lsp_server.engine.resolve.symbols import Class, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.checks import all_checks, checked
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import DICT, FUNCTION, LIST, PARTIAL, SET, SUPER, TUPLE, HeapObject
+from lsp_server.engine.taint.domain.heap import DICT, FUNCTION, LIST, PARTIAL, SET, TUPLE, HeapObject
 from lsp_server.engine.taint.domain.results import Need
-from lsp_server.engine.taint.domain.slots import ANY_KEY
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import is_input, is_under_same_key, lacking, restated
+from lsp_server.engine.taint.domain.taint import lacking, restated
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
-    NONE,
     NOTHING,
     UNKNOWN,
     Value,
     constant,
-    constants,
     join,
     join_all,
     negated,
     only_string,
-    pattern_of,
 )
 from lsp_server.engine.taint.library import (
     files,
     members,
     named_tuples,
     pages,
+    reflection,
     regexes,
     sanitizers,
     signatures,
@@ -42,28 +36,20 @@ from lsp_server.engine.taint.library import (
     urls,
 )
 from lsp_server.engine.taint.python import (
-    attributes,
     constant_folding,
     container_methods,
     containers,
+    establishing,
     guards,
-    instances,
     objects,
     splitting,
     strings,
     type_tests,
-    variables,
 )
-
-MAX_DYNAMIC_MEMBERS = 32
-
-
-def _first(arguments: Arguments) -> Value:
-    return arguments.get(0) or next(iter(arguments.keywords.values()), None) or UNKNOWN
 
 
 def _same(frame: Frame, name: str, arguments: Arguments) -> Value:
-    return _first(arguments)
+    return arguments.first()
 
 
 def _last(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -71,7 +57,7 @@ def _last(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 
 def _copy(frame: Frame, name: str, arguments: Arguments) -> Value:
-    value = containers.copy(frame, _first(arguments))
+    value = containers.copy(frame, arguments.first())
     for key, changed in arguments.keywords.items():
         objects.write(frame, value, [key], changed)
     return value
@@ -82,22 +68,22 @@ def _text(frame: Frame, name: str, arguments: Arguments) -> Value:
         return constant("")
     if name in ("repr", "ascii", "format"):
         specification = only_string(arguments.get(1) or constant(""))
-        return strings.formatted(frame, _first(arguments), specification, "" if name == "format" else "r")
-    return strings.as_text(frame, _first(arguments))
+        return strings.formatted(frame, arguments.first(), specification, "" if name == "format" else "r")
+    return strings.as_text(frame, arguments.first())
 
 
 def _number(frame: Frame, name: str, arguments: Arguments) -> Value:
     if name in folding.NUMERIC_FUNCTIONS and len(arguments.positional) == 1:
-        return constant_folding.fold(frame, Op.UNARY, name, _first(arguments)) or UNKNOWN
+        return constant_folding.fold(frame, Op.UNARY, name, arguments.first()) or UNKNOWN
     return UNKNOWN
 
 
 def _truth(frame: Frame, name: str, arguments: Arguments) -> Value:
-    return negated(negated(_first(arguments)))
+    return negated(negated(arguments.first()))
 
 
 def _length(frame: Frame, name: str, arguments: Arguments) -> Value:
-    elements = objects.known_elements(frame, value := _first(arguments))
+    elements = objects.known_elements(frame, value := arguments.first())
     if elements is not None and frame.pointees(value)[0].kind != SET and not frame.pointees(value)[0].many:
         frame.computed.add((length := constant(len(elements))).atoms[0])
         return length
@@ -128,14 +114,14 @@ def _element(frame: Frame, name: str, arguments: Arguments) -> Value:
     if name in ("min", "max") and len(arguments.positional) > 1:
         return join_all(arguments.positional)
     return join_all(
-        [containers.element(frame, _first(arguments)), *arguments.positional[1:], *arguments.pick("default")]
+        [containers.element(frame, arguments.first()), *arguments.positional[1:], *arguments.pick("default")]
     )
 
 
 def _zip(frame: Frame, name: str, arguments: Arguments) -> Value:
     if name == "enumerate":
         return objects.collection(
-            frame, objects.sequence(frame, (UNKNOWN, containers.element(frame, _first(arguments))))
+            frame, objects.sequence(frame, (UNKNOWN, containers.element(frame, arguments.first())))
         )
     rows = [objects.known_elements(frame, one) for one in arguments.values()]
     is_spread = "*" in frame.body.instructions[frame.index].labels
@@ -158,13 +144,13 @@ def _tuple_of_arguments(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 def _map(frame: Frame, name: str, arguments: Arguments) -> Value:
     elements = [containers.element(frame, value) for value in arguments.positional[1:]]
-    return objects.collection(frame, frame.call(_first(arguments), Arguments(elements)) or UNKNOWN)
+    return objects.collection(frame, frame.call(arguments.first(), Arguments(elements)) or UNKNOWN)
 
 
 def _reduce(frame: Frame, name: str, arguments: Arguments) -> Value:
     element = containers.element(frame, arguments.get(1) or UNKNOWN)
     start = join(element, arguments.get(2) or NOTHING)
-    return join(start, frame.call(_first(arguments), Arguments([start, element])) or UNKNOWN)
+    return join(start, frame.call(arguments.first(), Arguments([start, element])) or UNKNOWN)
 
 
 def _mapping(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -180,150 +166,35 @@ def _mapping(frame: Frame, name: str, arguments: Arguments) -> Value:
     return result
 
 
-def _fields(frame: Frame, name: str, arguments: Arguments) -> Value:
-    """An object's fields as a dict."""
-    return frame.new(containers.as_mapping(frame, arguments.get(0) or arguments.receiver or _locals(frame)))
-
-
-def _locals(frame: Frame) -> Value:
-    fields: dict[Hashable, Value] = {
-        one.name: frame.read(index) for index, one in enumerate(frame.body.parameters)
-    }
-    fields |= {name: frame.current(join_all(values.values())) for name, values in frame.variables.items()}
-    return objects.mapping(frame, fields)
-
-
-def _globals(frame: Frame, name: str, arguments: Arguments) -> Value:
-    known = [
-        one.value for one in frame.body.instructions if one.op is Op.CONSTANT and isinstance(one.value, str)
-    ]
-    defined = scope(frame.program, frame.unit.module).bindings
-    return objects.mapping(
-        frame, {key: variables.load_global(frame, key) for key in known if key in defined}, UNKNOWN
-    )
-
-
 def _quantifier(frame: Frame, name: str, arguments: Arguments) -> Value:
-    element = containers.element(frame, _first(arguments))
+    element = containers.element(frame, arguments.first())
     if name == "all":
-        return guards.outcome(if_true=guards.of_every_element(element.if_true))
-    return guards.outcome(element.if_true, guards.of_every_element(element.if_false))
-
-
-def _type(frame: Frame, name: str, arguments: Arguments) -> Value:
-    frame.need(_first(arguments), Need.TYPE)
-    units = [instances.class_of(frame, atom) for atom in _first(arguments).atoms]
-    return join_all([Value((Class(unit),)) if unit else UNKNOWN for unit in units]) if units else UNKNOWN
-
-
-def _getattr(frame: Frame, name: str, arguments: Arguments) -> Value:
-    base = _first(arguments)
-    wanted = constants(arguments.get(1) or UNKNOWN)
-    frame.need(arguments.get(1) or UNKNOWN, Need.LITERAL | Need.TEXT | Need.ALWAYS)
-    value = arguments.get(2) or NOTHING
-    if wanted is not None:
-        return join_all([value, *[attributes.load(frame, base, str(one)) for one in wanted]])
-    value = join(
-        value,
-        containers.item(
-            frame, Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints), UNKNOWN
-        ),
-    )
-    # A name that is partly known, such as "do_" + verb, may be any member that fits it.
-    spelling = strings.as_text(frame, arguments.get(1) or UNKNOWN).atoms
-    prefix = (pattern_of(spelling[0]) or "").partition(HOLE)[0] if len(spelling) == 1 else ""
-    frame.need_marks((arguments.get(1) or UNKNOWN).taints, Need.UNTRUSTED)
-    is_chosen = any(map(is_input, (arguments.get(1) or UNKNOWN).taints))
-    for atom in base.atoms:
-        unit = (
-            imports.body_of(frame.program, atom)
-            if isinstance(atom, Namespace)
-            else instances.class_of(frame, atom)
-        )
-        if unit and (prefix or isinstance(atom, Namespace) or is_chosen):
-            candidates = [
-                key
-                for key, bindings in scope(frame.program, unit).bindings.items()
-                if key.startswith(prefix) and bindings[0].kind in ("function", "class")
-            ]
-            if prefix or len(candidates) <= MAX_DYNAMIC_MEMBERS:
-                value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in candidates]])
-            else:
-                frame.gap = f"a computed name may mean {len(candidates)} members, which are not followed"
-    return value
-
-
-def _setattr(frame: Frame, name: str, arguments: Arguments) -> Value:
-    base, value = _first(arguments), arguments.get(2) or UNKNOWN
-    frame.need(arguments.get(1) or UNKNOWN, Need.LITERAL)
-    if (attribute := only_string(arguments.get(1))) is not None:
-        sinks.check_assignment(frame, base, f".{attribute}", UNKNOWN, value)
-        attributes.store(frame, base, attribute, value)
-    elif listed := constants(arguments.get(1) or UNKNOWN):
-        objects.write(frame, objects.as_object(frame, base), [*listed], objects.stored(frame, value))
-    else:
-        # Were any attribute taken to be any of these objects, a store to one would be a store to all.
-        if not objects.is_function(frame, value):
-            copied = (
-                tuple(filter(is_under_same_key, value.taints)) if _has_loop_variable_as_name(frame) else ()
-            )
-            others = Value(value.atoms, tuple([taint for taint in value.taints if taint not in copied]))
-            value = Value(UNKNOWN.atoms, copied + frame.deep_taints(others))
-        target, is_lost = (
-            objects.as_object(frame, base),
-            not containers.is_chosen(frame, arguments.get(1) or UNKNOWN),
-        )
-        objects.write(frame, target, [ANY_KEY], objects.stored(frame, value), is_key_lost=is_lost)
-        objects.havoc(frame, base, 1)
-    return NONE
-
-
-def _has_loop_variable_as_name(frame: Frame) -> bool:
-    """Of `setattr`. A name that is computed from the key is another one."""
-    code = frame.body.instructions
-    return [code[one].op for one in code[frame.index].args[-2:-1]] in ([Op.UNPACK], [Op.ELEMENT])
-
-
-def _super(frame: Frame, name: str, arguments: Arguments) -> Value:
-    if len(arguments.positional) == 2 and isinstance(arguments.positional[0].atoms[0], Class):
-        return frame.new(HeapObject(SUPER, {0: arguments.positional[1], 1: arguments.positional[0]}))
-    owner = Unit(frame.unit.path, frame.body.parent or "")
-    head = signature(frame.program, owner)
-    if head is None or head.kind != "class" or not frame.body.parameters:
-        return UNKNOWN
-    return frame.new(HeapObject(SUPER, {0: frame.read(0), 1: Value((Class(owner),))}))
+        return guards.outcome(if_true=establishing.of_every_element(element.if_true))
+    return guards.outcome(element.if_true, establishing.of_every_element(element.if_false))
 
 
 def _partial(frame: Frame, name: str, arguments: Arguments) -> Value:
     fields: dict[Hashable, Value] = dict([*enumerate(arguments.positional[1:]), *arguments.keywords.items()])
     return frame.new(
-        HeapObject(PARTIAL, fields | {FUNCTION: _first(arguments)}, length=len(arguments.positional[1:]))
+        HeapObject(PARTIAL, fields | {FUNCTION: arguments.first()}, length=len(arguments.positional[1:]))
     )
-
-
-def _import(frame: Frame, name: str, arguments: Arguments) -> Value:
-    dotted = only_string(arguments.get([0, "name"]))
-    if not dotted or dotted.startswith("."):
-        return UNKNOWN
-    wanted = dotted.partition(".")[0] if name == "__import__" else dotted
-    return variables.value_of(frame, names.imported(frame.program, frame.unit.path, wanted, None))
 
 
 def _validated(frame: Frame, name: str, arguments: Arguments) -> Value | None:
     """A record made from a mapping, or from its text."""
-    data = containers.as_mapping(frame, _first(arguments))
+    data = containers.as_mapping(frame, arguments.first())
     keywords = {key: value for key, value in data.fields.items() if isinstance(key, str)}
     made = Arguments([], keywords, None, data.rest if data.rest.atoms else None)
     owners = tuple(atom for atom in (arguments.receiver or UNKNOWN).atoms if isinstance(atom, Class))
     return (
         frame.call(Value(owners), made)
         if owners
-        else Value(UNKNOWN.atoms, frame.deep_taints(_first(arguments)))
+        else Value(UNKNOWN.atoms, frame.deep_taints(arguments.first()))
     )
 
 
 def _declare_safe(frame: Frame, name: str, arguments: Arguments) -> Value:
-    return Value(UNKNOWN.atoms, restated(frame.deep_taints(_first(arguments)), marks=Mark.DECLARED_SAFE))
+    return Value(UNKNOWN.atoms, restated(frame.deep_taints(arguments.first()), marks=Mark.DECLARED_SAFE))
 
 
 def _substitute(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -338,8 +209,8 @@ def _substitute(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 def _shell_line(frame: Frame, name: str, arguments: Arguments) -> Value:
     """`shlex.join` quotes each word, and the first is still the program."""
-    quoted = _map(frame, name, Arguments([Value((Lib("shlex.quote"),)), _first(arguments)]))
-    if words := objects.known_elements(frame, _first(arguments)):
+    quoted = _map(frame, name, Arguments([Value((Lib("shlex.quote"),)), arguments.first()]))
+    if words := objects.known_elements(frame, arguments.first()):
         each = [frame.call(Value((Lib("shlex.quote"),)), Arguments([word])) or UNKNOWN for word in words]
         quoted = objects.sequence(frame, each)
     return strings.call_method(frame, constant(" "), "join", Arguments([quoted]))
@@ -356,7 +227,7 @@ def _format_markup(frame: Frame, name: str, arguments: Arguments) -> Value:
         list(map(escaped, arguments.positional[1:])),
         {key: escaped(value) for key, value in arguments.keywords.items()},
     )
-    frame.need(template := _first(arguments), Need.LITERAL)
+    frame.need(template := arguments.first(), Need.LITERAL)
     text = strings.call_method(frame, Value(template.atoms), "format", given)
     sinks.record_hit(frame, text.taints, frame.library.placed["html"], name)
     return UNKNOWN
@@ -395,11 +266,11 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "compare_signature": signatures.compared,
     "shell_line": _shell_line,
     "format_markup": _format_markup,
-    "words": lambda frame, name, arguments: splitting.words(frame, strings.as_text(frame, _first(arguments))),
+    "words": lambda frame, name, arguments: splitting.words(frame, strings.as_text(frame, arguments.first())),
     "declared_fields": lambda frame, name, arguments: members.declared_fields(
         frame,
         arguments.receiver or UNKNOWN,
-        frame.derived(frame.deep_taints(_first(arguments)), "validated here"),
+        frame.derived(frame.deep_taints(arguments.first()), "validated here"),
     ),
     "listing": lambda frame, name, arguments: objects.collection(frame, UNKNOWN),
     "page_global": lambda frame, name, arguments: pages.global_variable(frame, name.rpartition(".")[2]),
@@ -417,18 +288,18 @@ PRIMITIVES: dict[str, Callable[[Frame, str, Arguments], Value | None]] = {
     "map": _map,
     "reduce": _reduce,
     "mapping": _mapping,
-    "fields": _fields,
-    "globals": _globals,
+    "fields": reflection.fields_of,
+    "globals": reflection.module_variables,
     "quantifier": _quantifier,
     "isinstance": lambda frame, name, arguments: type_tests.is_instance(
-        frame, _first(arguments), arguments.get(1) or UNKNOWN
+        frame, arguments.first(), arguments.get(1) or UNKNOWN
     ),
-    "type": _type,
-    "getattr": _getattr,
-    "setattr": _setattr,
-    "super": _super,
+    "type": reflection.type_of,
+    "getattr": reflection.get_attribute,
+    "setattr": reflection.set_attribute,
+    "super": reflection.super_proxy,
     "partial": _partial,
-    "import": _import,
+    "import": reflection.imported,
     "tuple_type": lambda frame, name, arguments: named_tuples.kind(frame, arguments),
     "named_tuple": lambda frame, name, arguments: named_tuples.make(frame, arguments),
     "replaced_tuple": lambda frame, name, arguments: named_tuples.replaced(frame, arguments),

@@ -22,7 +22,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.python import containers, guards, objects, protection
+from lsp_server.engine.taint.python import containers, establishing, guards, objects, protection
 
 _MATCH = Lib("re.Match", instance=True)
 
@@ -56,15 +56,15 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
         return objects.collection(frame, Value((_MATCH,) if method == "finditer" else UNKNOWN.atoms, matched))
     if alphabet is None:
         # Nothing is known of the pattern, so the check may or may not be enough.
-        doubtful = tuple(guards.blocking(frame, taints, library.injections))
+        doubtful = tuple(establishing.blocking(frame, taints, library.injections))
         return Value((_MATCH, NULL), matched, doubtful, doubtful)
-    if_true = guards.guaranteeing(frame, taints, when_matched(library, alphabet, method))
+    if_true = establishing.guaranteeing(frame, taints, when_matched(library, alphabet, method))
     if_false = []
     if method == "search" and alphabet.single is not None:
-        if_false = guards.guaranteeing(frame, taints, protection.without(frame, alphabet.single))
+        if_false = establishing.guaranteeing(frame, taints, protection.without(frame, alphabet.single))
     is_allow_list = alphabet.single is not None and len(alphabet.single) > len(ASCII) // 2
     if method == "search" and not alphabet.starts and not is_allow_list:
-        if_false += guards.blocking(
+        if_false += establishing.blocking(
             frame, taints, guards.blocklisted_by(library, [*sorted(alphabet.characters), alphabet.prefix])
         )
     groups: dict[Hashable, Value] = {

@@ -7,7 +7,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints, is_input
 from lsp_server.engine.taint.domain.values import Value
-from lsp_server.engine.taint.python import guards
+from lsp_server.engine.taint.python import establishing, guards
 
 _SIGNERS = frozenset(("hmac.new()", "hmac.digest()", "hmac.HMAC"))
 _FARTHEST = 24
@@ -17,8 +17,8 @@ _FARTHEST = 24
 def compared(frame: Frame, name: str, arguments: Arguments) -> Value:
     """Whoever holds the key may be trusted with a format, but may still pass on an attacker's text."""
     library, signed = frame.library, _signed(frame)
-    checks = guards.clearing(frame, signed, library.kinds["unsafe_deserialization"].bit)
-    return guards.outcome([*checks, *guards.blocking(frame, signed, library.injections)])
+    checks = establishing.clearing(frame, signed, library.kinds["unsafe_deserialization"].bit)
+    return guards.outcome([*checks, *establishing.blocking(frame, signed, library.injections)])
 
 
 def _signed(frame: Frame) -> Taints:

@@ -4,13 +4,9 @@ A test's result carries what holds where it is true and where it is false, so a 
 same in place, in a variable and in a helper function.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 from operator import and_, or_
-from string import digits
-
-from msgspec.structs import replace
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.places import HOLE, fixes_host, fixes_scheme
@@ -26,130 +22,27 @@ from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import Parameter
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
-    ELEMENT,
-    Identity,
     Part,
-    Source,
-    Taint,
     Taints,
-    Via,
     is_input,
 )
 from lsp_server.engine.taint.domain.values import BOOLEAN, Text, Value, only_string, pattern_of
 from lsp_server.engine.taint.python import containers, protection, tables
+from lsp_server.engine.taint.python.establishing import (
+    blocking,
+    clearing,
+    contained,
+    emptiness,
+    guaranteeing,
+    of_every_element,
+)
 
-WITHOUT = "without "
-"""Starts the name of a text from which the characters that follow were taken."""
 _VALIDATOR_WORDS = ("safe", "allowed", "trusted", "permitted")
 _URL_WORDS = ("url", "uri", "host", "domain", "redirect")
-_SAME_TEXT = frozenset(("str", "lower", "upper", "casefold", "strip", "lstrip", "rstrip", "encode", "decode"))
 
 
 def outcome(if_true: Iterable[Check] = (), if_false: Iterable[Check] = ()) -> Value:
     return Value(BOOLEAN.atoms, (), tuple(if_true), tuple(if_false))
-
-
-def clearing(frame: Frame, taints: Taints, mask: int) -> list[Check]:
-    """These values are safe; so is a whole that differs only in case, or whose deciding part this is."""
-    checks = []
-    for taint in taints if mask else ():
-        identity, cleared, decided = taint.identity, mask, False
-        checks.append(Check(identity, cleared))
-        while isinstance(identity, Part):
-            key = identity.key
-            name = key.name if isinstance(key, Via) else key
-            if name in _deciding_parts(frame.library):
-                frame.need_marks((taint,), Need.RESOLVED_PATH)
-            if deciding := _decided_by(frame.library, name, taint) & mask:
-                cleared, decided = deciding, True
-            elif isinstance(key, Via) and key.name.startswith(WITHOUT):
-                # The whole is this with those characters in it.
-                met = protection.made_of(frame, key.name.removeprefix(WITHOUT) + digits).encoded
-                whole = replace(taint, identity=identity.whole)
-                checks += guaranteeing(
-                    frame, (whole,), Protection(encoded=met & frame.library.needs.whole(cleared))
-                )
-                break
-            elif name == "scheme" and isinstance(parsed := identity.whole, Part):
-                checks.append(Check(parsed.whole, 0, encoded=frame.library.needs.placement("link").places))
-                break
-            elif not (isinstance(key, Via) and key.index is None and (decided or name in _SAME_TEXT)):
-                break
-            identity = identity.whole
-            checks.append(Check(identity, cleared))
-    return checks
-
-
-def guaranteeing(frame: Frame, taints: Taints, guarantee: Protection) -> list[Check]:
-    """These values have passed a test that gives this guarantee."""
-    safe, met, blocked = guarantee
-    checks, step = clearing(frame, taints, safe), protection.partial_step(frame) if blocked else None
-    for taint in taints if met or blocked else ():
-        identity, encoded = taint.identity, met
-        checks.append(Check(identity, 0, blocked, step, encoded))
-        while isinstance(identity, Part) and isinstance(key := identity.key, Via):
-            if key.name.startswith(WITHOUT):
-                encoded &= protection.made_of(frame, key.name.removeprefix(WITHOUT)).encoded
-            elif key.index is not None or key.name not in _SAME_TEXT:
-                break
-            identity = identity.whole
-            checks.append(Check(identity, 0, blocked, step, encoded))
-    return checks
-
-
-def emptiness(frame: Frame, taints: Taints, mask: int) -> list[Check]:
-    """What is empty is safe, but not a URL with an empty host: a browser follows `///host`."""
-    taints = tuple([taint for taint in taints if type(taint.origin) is Source or _is_derived(taint.identity)])
-    url = mask & frame.library.placed["url"]
-    checks = clearing(frame, taints, mask & ~url)
-    for check in clearing(frame, taints, url):
-        is_whole = any(_is_above_a_host(frame, taint, check.identity) for taint in taints)
-        doubtful = Check(
-            check.identity, 0, frame.library.needs.whole(check.safe), protection.partial_step(frame)
-        )
-        checks.append(doubtful if is_whole else check)
-    return checks
-
-
-def _is_derived(identity: Identity) -> bool:
-    while isinstance(identity, Part):
-        if isinstance(identity.key, Via) and identity.key.name != ELEMENT:
-            return True
-        identity = identity.whole
-    return False
-
-
-def _is_above_a_host(frame: Frame, taint: Taint, whole: Identity) -> bool:
-    identity = taint.identity
-    while isinstance(identity, Part) and identity != whole:
-        name = identity.key.name if isinstance(identity.key, Via) else identity.key
-        if _decided_by(frame.library, name, taint) & frame.library.placed["url"]:
-            return True
-        identity = identity.whole
-    return False
-
-
-def blocking(frame: Frame, taints: Taints, mask: int) -> list[Check]:
-    checks, mask = [], frame.library.needs.whole(mask)
-    for taint in taints if mask else ():
-        identity = taint.identity
-        checks.append(Check(identity, 0, mask, protection.partial_step(frame)))
-        while isinstance(identity, Part) and (isinstance(identity.key, Via) or identity.key == "parts"):
-            identity = identity.whole
-            checks.append(Check(identity, 0, mask, protection.partial_step(frame)))
-    return checks
-
-
-def of_every_element(checks: Iterable[Check]) -> list[Check]:
-    """What holds for each element holds for the whole."""
-    lifted = []
-    for check in checks:
-        identity = check.identity
-        if isinstance(identity, Part) and isinstance(identity.key, Via) and identity.key.name == ELEMENT:
-            lifted.append(replace(check, identity=identity.whole))
-        elif check.blocked:
-            lifted.append(Check(identity, 0, check.blocked, check.step))
-    return lifted
 
 
 def blocklisted_by(library: Library, needles: Iterable[str]) -> int:
@@ -269,7 +162,7 @@ def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     resolved = tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
     # Without a separator at its end, `/srv/data` also admits `/srv/data-private`.
     is_folder = all(text.endswith(("/", "\\")) for text in texts)
-    if_true += _contained(frame, resolved) if is_folder else blocking(frame, resolved, library.placed["path"])
+    if_true += contained(frame, resolved) if is_folder else blocking(frame, resolved, library.placed["path"])
     return outcome(if_true, if_false)
 
 
@@ -278,7 +171,7 @@ def conditions(frame: Frame, rows: list[tuple[Condition, int]], arguments: Argum
         taints = frame.all_taints(arguments.pick(row.argument))
         if row.needs_resolved_path:
             frame.need_marks(taints, Need.RESOLVED_PATH)
-            checks = _contained(
+            checks = contained(
                 frame, tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)
             )
         else:
@@ -309,32 +202,6 @@ def url_validator(frame: Frame, name: str, given: Iterable[Value], result: Value
 def _is_url_validator(name: str) -> bool:
     words = set(name.lower().split("_"))
     return not (words.isdisjoint(_VALIDATOR_WORDS) or words.isdisjoint(_URL_WORDS))
-
-
-def _contained(frame: Frame, resolved: Taints) -> list[Check]:
-    """A resolved path is inside a folder, and so is the path that it was resolved from."""
-    checks = []
-    for taint in resolved:
-        identity = taint.identity
-        checks.append(Check(identity, frame.library.placed["path"]))
-        while isinstance(identity, Part) and isinstance(identity.key, Via) and identity.key.index is None:
-            identity = identity.whole
-            checks.append(Check(identity, frame.library.placed["path"]))
-    return checks
-
-
-@lru_cache(maxsize=8)
-def _deciding_parts(library: Library) -> dict[object, int]:
-    masks: dict[object, int] = defaultdict(int)
-    for template, bit in library.kinds.values():
-        for part in template.deciding_parts:
-            masks[part] |= bit
-    return dict(masks)
-
-
-def _decided_by(library: Library, part: object, taint: Taint) -> int:
-    mask = _deciding_parts(library).get(part, 0)
-    return mask if taint.status.marks & Mark.RESOLVED_PATH else mask & ~library.placed["path"]
 
 
 def _is_trusted(frame: Frame, value: Value, tested: Value) -> bool:

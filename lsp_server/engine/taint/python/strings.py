@@ -31,6 +31,7 @@ from lsp_server.engine.taint.domain.values import (
 from lsp_server.engine.taint.python import (
     constant_folding,
     containers,
+    establishing,
     guards,
     instances,
     objects,
@@ -223,7 +224,7 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         and only_string(given[1]) == ""
         and (old := only_string(given[0]))
     ):
-        via = Via(guards.WITHOUT + old)
+        via = Via(establishing.WITHOUT + old)
     taints = restated(objects.part_taints(frame, frame.deep_taints(receiver), via), unmarks=Mark.STRUCTURED)
     if name in _SPLITTERS:
         return splitting.split(frame, Value(receiver.atoms, taints), name, arguments)

@@ -5,7 +5,7 @@ from lsp_server.engine.resolve.symbols import Lib
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.values import BOOLEAN, FALSE, Value, pattern_of
-from lsp_server.engine.taint.python import containers, guards
+from lsp_server.engine.taint.python import containers, establishing, guards
 
 _NUMBERS = frozenset(("int", "float", "bool", "complex", "decimal.Decimal", "uuid.UUID"))
 _NO_TEXT = frozenset(("dict", "list", "tuple", "set", "pathlib.Path", "os.PathLike"))
@@ -18,7 +18,7 @@ def are_numbers(kinds: Value) -> bool:
 def is_instance(frame: Frame, value: Value, kinds: Value) -> Value:
     kinds = containers.element(frame, kinds) if frame.pointees(kinds) else kinds
     if are_numbers(kinds):
-        return guards.outcome(guards.clearing(frame, value.taints, frame.library.injections))
+        return guards.outcome(establishing.clearing(frame, value.taints, frame.library.injections))
     if not (value.taints and _are_among(kinds, _NO_TEXT)):
         return BOOLEAN
     frame.need(value, Need.TEXT)

@@ -31,7 +31,7 @@ from lsp_server.engine.taint.domain.values import (
     with_taints,
 )
 from lsp_server.engine.taint.library import entries
-from lsp_server.engine.taint.python import collectors, guards
+from lsp_server.engine.taint.python import collectors, establishing
 
 MAX_ROUNDS = 12
 """After so many, each variable of a loop is taken to hold the data of all."""
@@ -158,7 +158,7 @@ class Interpreter(ForwardAnalysis[Edge]):
         frame = self._frame
         frame.establish(condition.if_true if truth else condition.if_false)
         if not truth and condition.taints:
-            frame.establish(guards.emptiness(frame, condition.taints, frame.library.everything))
+            frame.establish(establishing.emptiness(frame, condition.taints, frame.library.everything))
         known = {index: narrowed(condition, truth)} if len(frame.users[index]) > 1 else {}
         test = frame.body.instructions[index]
         if (
@@ -222,4 +222,6 @@ def _widened(old: Value, new: Value) -> Value:
 def _of_every_element(state: State) -> dict[int | None, list[Check]]:
     held: dict[int | None, Iterable[Check]] = {None: state.checks.values()}
     held |= {made: besides.values() for made, besides in state.if_empty.items() if besides}
-    return {made: lifted for made, checks in held.items() if (lifted := guards.of_every_element(checks))}
+    return {
+        made: lifted for made, checks in held.items() if (lifted := establishing.of_every_element(checks))
+    }

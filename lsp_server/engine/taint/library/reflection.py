@@ -1,0 +1,154 @@
+"""The built-in functions that reach members, classes and modules by a name or a value."""
+
+from collections.abc import Hashable
+
+from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.places import HOLE
+from lsp_server.engine.resolve import imports, names
+from lsp_server.engine.resolve.program import scope, signature
+from lsp_server.engine.resolve.symbols import Class, Lib, Namespace, Unit
+from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.frame import Frame
+from lsp_server.engine.taint.domain.heap import SUPER, HeapObject
+from lsp_server.engine.taint.domain.results import Need
+from lsp_server.engine.taint.domain.slots import ANY_KEY
+from lsp_server.engine.taint.domain.taint import is_input, is_under_same_key
+from lsp_server.engine.taint.domain.values import (
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    Value,
+    constants,
+    join,
+    join_all,
+    only_string,
+    pattern_of,
+)
+from lsp_server.engine.taint.library import (
+    sinks,
+)
+from lsp_server.engine.taint.python import (
+    attributes,
+    containers,
+    instances,
+    objects,
+    strings,
+    variables,
+)
+
+MAX_DYNAMIC_MEMBERS = 32
+
+
+def fields_of(frame: Frame, name: str, arguments: Arguments) -> Value:
+    """An object's fields as a dict."""
+    return frame.new(containers.as_mapping(frame, arguments.get(0) or arguments.receiver or _locals(frame)))
+
+
+def _locals(frame: Frame) -> Value:
+    fields: dict[Hashable, Value] = {
+        one.name: frame.read(index) for index, one in enumerate(frame.body.parameters)
+    }
+    fields |= {name: frame.current(join_all(values.values())) for name, values in frame.variables.items()}
+    return objects.mapping(frame, fields)
+
+
+def module_variables(frame: Frame, name: str, arguments: Arguments) -> Value:
+    known = [
+        one.value for one in frame.body.instructions if one.op is Op.CONSTANT and isinstance(one.value, str)
+    ]
+    defined = scope(frame.program, frame.unit.module).bindings
+    return objects.mapping(
+        frame, {key: variables.load_global(frame, key) for key in known if key in defined}, UNKNOWN
+    )
+
+
+def type_of(frame: Frame, name: str, arguments: Arguments) -> Value:
+    frame.need(arguments.first(), Need.TYPE)
+    units = [instances.class_of(frame, atom) for atom in arguments.first().atoms]
+    return join_all([Value((Class(unit),)) if unit else UNKNOWN for unit in units]) if units else UNKNOWN
+
+
+def get_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
+    base = arguments.first()
+    wanted = constants(arguments.get(1) or UNKNOWN)
+    frame.need(arguments.get(1) or UNKNOWN, Need.LITERAL | Need.TEXT | Need.ALWAYS)
+    value = arguments.get(2) or NOTHING
+    if wanted is not None:
+        return join_all([value, *[attributes.load(frame, base, str(one)) for one in wanted]])
+    value = join(
+        value,
+        containers.item(
+            frame, Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints), UNKNOWN
+        ),
+    )
+    # A name that is partly known, such as "do_" + verb, may be any member that fits it.
+    spelling = strings.as_text(frame, arguments.get(1) or UNKNOWN).atoms
+    prefix = (pattern_of(spelling[0]) or "").partition(HOLE)[0] if len(spelling) == 1 else ""
+    frame.need_marks((arguments.get(1) or UNKNOWN).taints, Need.UNTRUSTED)
+    is_chosen = any(map(is_input, (arguments.get(1) or UNKNOWN).taints))
+    for atom in base.atoms:
+        unit = (
+            imports.body_of(frame.program, atom)
+            if isinstance(atom, Namespace)
+            else instances.class_of(frame, atom)
+        )
+        if unit and (prefix or isinstance(atom, Namespace) or is_chosen):
+            candidates = [
+                key
+                for key, bindings in scope(frame.program, unit).bindings.items()
+                if key.startswith(prefix) and bindings[0].kind in ("function", "class")
+            ]
+            if prefix or len(candidates) <= MAX_DYNAMIC_MEMBERS:
+                value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in candidates]])
+            else:
+                frame.gap = f"a computed name may mean {len(candidates)} members, which are not followed"
+    return value
+
+
+def set_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
+    base, value = arguments.first(), arguments.get(2) or UNKNOWN
+    frame.need(arguments.get(1) or UNKNOWN, Need.LITERAL)
+    if (attribute := only_string(arguments.get(1))) is not None:
+        sinks.check_assignment(frame, base, f".{attribute}", UNKNOWN, value)
+        attributes.store(frame, base, attribute, value)
+    elif listed := constants(arguments.get(1) or UNKNOWN):
+        objects.write(frame, objects.as_object(frame, base), [*listed], objects.stored(frame, value))
+    else:
+        # Were any attribute taken to be any of these objects, a store to one would be a store to all.
+        if not objects.is_function(frame, value):
+            copied = (
+                tuple(filter(is_under_same_key, value.taints)) if _has_loop_variable_as_name(frame) else ()
+            )
+            others = Value(value.atoms, tuple([taint for taint in value.taints if taint not in copied]))
+            value = Value(UNKNOWN.atoms, copied + frame.deep_taints(others))
+        target, is_lost = (
+            objects.as_object(frame, base),
+            not containers.is_chosen(frame, arguments.get(1) or UNKNOWN),
+        )
+        objects.write(frame, target, [ANY_KEY], objects.stored(frame, value), is_key_lost=is_lost)
+        objects.havoc(frame, base, 1)
+    return NONE
+
+
+def _has_loop_variable_as_name(frame: Frame) -> bool:
+    """Of `setattr`. A name that is computed from the key is another one."""
+    code = frame.body.instructions
+    return [code[one].op for one in code[frame.index].args[-2:-1]] in ([Op.UNPACK], [Op.ELEMENT])
+
+
+def super_proxy(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if len(arguments.positional) == 2 and isinstance(arguments.positional[0].atoms[0], Class):
+        return frame.new(HeapObject(SUPER, {0: arguments.positional[1], 1: arguments.positional[0]}))
+    owner = Unit(frame.unit.path, frame.body.parent or "")
+    head = signature(frame.program, owner)
+    if head is None or head.kind != "class" or not frame.body.parameters:
+        return UNKNOWN
+    return frame.new(HeapObject(SUPER, {0: frame.read(0), 1: Value((Class(owner),))}))
+
+
+def imported(frame: Frame, name: str, arguments: Arguments) -> Value:
+    dotted = only_string(arguments.get([0, "name"]))
+    if not dotted or dotted.startswith("."):
+        return UNKNOWN
+    wanted = dotted.partition(".")[0] if name == "__import__" else dotted
+    return variables.value_of(frame, names.imported(frame.program, frame.unit.path, wanted, None))
