@@ -53,11 +53,15 @@ def priority(claim: _Listed, gate: Gate = DEFAULT_GATE) -> tuple[bool, int, int,
     return *grades, place.file_path, place.start_line, place.start_col, claim.type, claim.id
 
 
+def groups_by_claim(groups: Iterable[_Group]) -> dict[str, _Group]:
+    return {claim_id: group for group in groups for claim_id in group.claim_ids}
+
+
 def entries(
     standing: Iterable[_Claim], groups: Iterable[_Group], gate: Gate = DEFAULT_GATE
 ) -> list[Entry[_Claim, _Group]]:
     """Each at the rank of its worst claim. A group with only one of these claims counts as none."""
-    group_of = {claim_id: group for group in groups for claim_id in group.claim_ids}
+    group_of = groups_by_claim(groups)
     members: dict[str, list[_Claim]] = {}
     for claim in sorted(standing, key=lambda claim: priority(claim, gate)):
         group = group_of.get(claim.id)

@@ -37,17 +37,8 @@ def checking_dependencies(
     program: Program, entry: Entry, within: Unit, handler: ir.Function, name: str
 ) -> tuple[Validator, ...]:
     """Those in the `dependencies` of each of its routes that are given the input of this name first."""
-    routes = [one for one in handler.decorators if one.kind == "call"]
-    each = [
-        [
-            call
-            for label, given in zip(one.labels, one.parts[1:], strict=False)
-            if label == "dependencies"
-            for call in given.parts
-        ]
-        for one in routes
-        if last_name(one) in program.library.entry_decorators
-    ]
+    calls = [one for one in handler.decorators if one.kind == "call"]
+    each = [_listed_dependencies(one) for one in calls if last_name(one) in program.library.entry_decorators]
     listed = [
         call
         for call in (each[0] if each else ())
@@ -62,6 +53,11 @@ def checking_dependencies(
         if isinstance(one, Closure) and (head := signature(program, one.unit))
         if any(declared.name == name and not markers(declared) for declared in head.parameters)
     )
+
+
+def _listed_dependencies(route: ir.Expression) -> list[ir.Expression]:
+    arguments = zip(route.labels, route.parts[1:], strict=False)
+    return [call for label, given in arguments if label == "dependencies" for call in given.parts]
 
 
 def _providers(program: Program, entry: Entry, within: Unit, declared: ir.Parameter) -> Values:

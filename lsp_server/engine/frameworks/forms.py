@@ -25,7 +25,7 @@ def declared_data(program: Program, forms: list[Unit]) -> Keyed:
 
 
 def _assigned(program: Program, form: Unit) -> list[str]:
-    owners = [atom.unit for atom in classes.lineage(program, form) if isinstance(atom, Class)]
+    owners = classes.ancestors(program, form)
     bound = [item for owner in owners for item in scope(program, owner).bindings.items()]
     return [name for name, bindings in bound if bindings[0].kind == "computed"]
 

@@ -104,10 +104,9 @@ def _after_validators(program: Program, text: Text, name: str, units: list[Unit]
 @remembered(on_cycle=())
 def _fields_with_validators(program: Program, record: Unit) -> tuple[tuple[object, Unit], ...]:
     """Each name, where "*" stands for all, with its validator."""
-    owners = [owner.unit for owner in classes.lineage(program, record) if isinstance(owner, Class)]
     by_name = {
         name: owner._replace(name=binding.name)
-        for owner in reversed(owners)
+        for owner in reversed(classes.ancestors(program, record))
         for name, bindings in scope(program, owner).bindings.items()
         for binding in bindings
         if binding.kind == "function"

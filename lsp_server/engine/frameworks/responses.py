@@ -7,7 +7,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.routes.handlers import rows_of_class
-from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit
+from lsp_server.engine.resolve.symbols import Atom, Lib, Unit
 
 BODY_FIELDS = ("body", "content", "data", "text")
 CONTENT_TYPE = "content_type"
@@ -33,7 +33,7 @@ def sets_content_type(code: list[Instruction], index: int) -> bool:
 def default_content_type(program: Program, handler: Unit) -> str | None:
     """What a class's hooks set before each request. Empty where that is not one literal."""
     hooks = [name for row in rows_of_class(program, handler) for name in program.library.entries[row].hooks]
-    owners = [atom.unit for atom in classes.lineage(program, handler) if isinstance(atom, Class)]
+    owners = classes.ancestors(program, handler)
     for name, owner in product(reversed(hooks), owners):
         hook = function(program, Unit(owner.path, f"{owner.name}.{name}"))
         code = hook.instructions if hook else []

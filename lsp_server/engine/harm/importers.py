@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.resolve.imports import body_of, resolve_module
+from lsp_server.engine.resolve.imports import body_of, imported_name, resolve_module
 from lsp_server.engine.resolve.name_index import NameIndex
-from lsp_server.engine.resolve.program import Program, functions_of, imported_modules
+from lsp_server.engine.resolve.program import Program, imported_modules, instructions_of
 from lsp_server.engine.resolve.symbols import Namespace
 
 # As in `include("shop.urls")` or `"shop.wsgi:application"`. One word alone is too often something else.
@@ -47,11 +47,10 @@ def _imports(program: Program, importer: str, path: str) -> bool:
 
 def _dotted_names(program: Program, path: str) -> Iterator[str]:
     yield from imported_modules(program, path)
-    for body in functions_of(program, path).values():
-        for one in body.instructions:
-            if type(text := one.value) is not str:
-                continue
-            if one.op is Op.IMPORT:
-                yield one.name + text if one.name.endswith(".") else f"{one.name}.{text}"
-            elif one.op is Op.CONSTANT and (dotted := _DOTTED.fullmatch(text)):
-                yield dotted[1] or dotted[2]
+    for one in instructions_of(program, path):
+        if type(text := one.value) is not str:
+            continue
+        if one.op is Op.IMPORT:
+            yield imported_name(one)
+        elif one.op is Op.CONSTANT and (dotted := _DOTTED.fullmatch(text)):
+            yield dotted[1] or dotted[2]

@@ -1,6 +1,5 @@
 """Follows a hash or a random value forwards through one function, to its uses and to where it leaves."""
 
-from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from lsp_server.engine.harm.readers import callees_at, parameter_for
@@ -10,7 +9,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.loading import choices, fits
 from lsp_server.engine.models.rows import SecurityUse
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.code import Code, code_of
+from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.symbols import Class, Func, Unit, Variable
 
@@ -61,16 +60,8 @@ def flow_from(program: Program, start: Holder, claim_type: str) -> Flow:
 
 class _Follower:
     def __init__(self, code: Code, rules: SecurityUse) -> None:
-        self._code, self._instructions, self._rules, self._naming = (
-            code,
-            code.instructions,
-            rules,
-            Naming(code),
-        )
-        self._users: dict[int, list[int]] = defaultdict(list)
-        for index, one in enumerate(code.instructions):
-            for operand in dict.fromkeys(one.args):
-                self._users[operand].append(index)
+        self._code, self._instructions, self._rules = code, code.instructions, rules
+        self._naming, self._users = Naming(code), code.body.users()
         self._pending: list[tuple[int, Part]] = []
         self._seen: set[tuple[int, Part]] = set()
         self._uses: list[Use] = []
@@ -88,7 +79,7 @@ class _Follower:
         if start.part is None and start.instruction < len(self._code.body.parameters):
             self._judge(self._code.body.parameters[start.instruction].name, start.instruction)
         for value, part in self._pending:
-            for user in self._users[value]:
+            for user in dict.fromkeys(self._users.get(value, ())):
                 self._step(user, value, part)
         return Flow(
             tuple(self._uses),
@@ -103,7 +94,7 @@ class _Follower:
     def _picks_a_secret(self, index: int) -> bool:
         """To pick one of several keys makes no key."""
         one = self._instructions[index]
-        is_picking = one.op in (Op.CALL, Op.METHOD) and self._naming.of_callee(index) in _PICKING
+        is_picking = one.op in CALLS and self._naming.of_callee(index) in _PICKING
         return is_picking and len(one.args) > 1 and self._holds_secrets(one.args[1])
 
     def _holds_secrets(self, container: int) -> bool:
@@ -139,7 +130,7 @@ class _Follower:
             self._hold(user, part)
         elif one.op in _COMBINING:
             self._hold(user)
-        elif one.op in (Op.CALL, Op.METHOD):
+        elif one.op in CALLS:
             self._into_call(user, value, part)
         elif one.op in (Op.ATTRIBUTE, Op.ITEM, Op.SLICE, Op.ELEMENT, Op.UNPACK):
             self._into_read(user, value, part)

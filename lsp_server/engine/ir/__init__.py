@@ -158,6 +158,14 @@ class Function(Struct, array_like=True, gc=False):
     is_generator: bool = False
     is_async: bool = False
 
+    def users(self) -> dict[int, list[int]]:
+        """For each value that is used, the instructions that use it, once for each operand."""
+        users: dict[int, list[int]] = {}
+        for index, instruction in enumerate(self.instructions):
+            for operand in instruction.args:
+                users.setdefault(operand, []).append(index)
+        return users
+
 
 class Origin(Struct, array_like=True, omit_defaults=True, gc=False):
     """The text that a function was lowered from, and what it adds to its module's lists."""

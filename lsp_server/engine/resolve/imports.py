@@ -2,6 +2,7 @@
 
 import sys
 
+from lsp_server.engine import ir
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, listed, path_kind
 from lsp_server.engine.resolve.symbols import Lib, Namespace, Unit
@@ -110,3 +111,9 @@ def _parent(path: str) -> str:
 
 def _joined(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
+
+
+def imported_name(instruction: ir.Instruction) -> str:
+    """Of an IMPORT: the module with any leading dots, and then any member."""
+    module, member = instruction.name, str(instruction.value or "")
+    return f"{module}{member}" if module.endswith(".") or not member else f"{module}.{member}"

@@ -212,6 +212,10 @@ def functions_of(program: Program, path: str) -> dict[str, ir.Function]:
     return module.functions if (module := program.modules.get(path)) else {}
 
 
+def instructions_of(program: Program, path: str) -> Iterator[ir.Instruction]:
+    return (one for body in functions_of(program, path).values() for one in body.instructions)
+
+
 @tracked_input
 def function(program: Program, unit: Unit) -> ir.Function | None:
     return _body(program, unit)

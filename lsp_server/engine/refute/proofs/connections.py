@@ -5,6 +5,7 @@ from lsp_server.engine.models.loading import spelled_out
 from lsp_server.engine.refute.proofs.naming import library_name
 from lsp_server.engine.refute.proofs.rows import allow_lists
 from lsp_server.engine.resolve.assignments import cell_of, values_of
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.symbols import Unit
@@ -22,7 +23,7 @@ def connection_of(program: Program, unit: Unit, index: int) -> str:
             index = one.args[0]
         elif one.op is Op.LOAD_CELL and len(values := values_of(program, *cell_of(unit, body, one))) == 1:
             unit, index = values[0]
-        elif one.op in (Op.CALL, Op.METHOD):
+        elif one.op in CALLS:
             meaning = references(program, unit, body).get(index if one.op is Op.METHOD else one.args[0])
             allowed = allow_lists().sql
             # Another argument may name a class to make in its place.

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.refute.proofs.naming import instructions_of, python_files_with
+from lsp_server.engine.refute.proofs.naming import python_files_with
 from lsp_server.engine.resolve.classes import decorator_names
-from lsp_server.engine.resolve.imports import body_of, resolve_module
+from lsp_server.engine.resolve.imports import body_of, imported_name, resolve_module
 from lsp_server.engine.resolve.program import (
     Program,
     functions_of,
     imported_modules,
     imports_of,
+    instructions_of,
     listed,
     path_kind,
 )
@@ -77,8 +78,7 @@ def _development_files_named(program: Program, path: str) -> tuple[str, ...]:
     files: set[str] = set()
     for one in instructions_of(program, path):
         if one.op is Op.IMPORT:
-            separator = "" if one.name.endswith(".") else "."
-            modules.append(separator.join((one.name, str(one.value or ""))))
+            modules.append(imported_name(one))
         elif isinstance(one.value, str) and _DOTTED_NAME.fullmatch(one.value):
             modules.append(module := one.value.replace(":", "."))
             files.update(_files_below(program, path, module))

@@ -9,8 +9,16 @@ from lsp_server.engine.refute.proofs.development import is_development_file, sha
 from lsp_server.engine.refute.proofs.exposure import Access, exposure_of
 from lsp_server.engine.refute.proofs.naming import python_files_with, spellings, stem_of
 from lsp_server.engine.refute.proofs.rows import allow_lists
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.imports import resolve_module
-from lsp_server.engine.resolve.program import Program, functions_of, has_errors, path_kind, scope
+from lsp_server.engine.resolve.program import (
+    Program,
+    functions_of,
+    has_errors,
+    instructions_of,
+    path_kind,
+    scope,
+)
 from lsp_server.engine.resolve.symbols import Lib, Unit
 from lsp_server.engine.resolve.text_index import mentioning, script_names, unread_file
 
@@ -62,7 +70,7 @@ def _passes_computed(program: Program, unit: Unit, callees: frozenset[str]) -> b
         names[one.args[0] if one.op is Op.CALL else index] & callees
         and any(code[held].op is not Op.CONSTANT for held in one.args[1:])
         for index, one in enumerate(code)
-        if one.op in (Op.CALL, Op.METHOD)
+        if one.op in CALLS
     )
 
 
@@ -84,9 +92,8 @@ def _runs_alone(program: Program, path: str) -> bool:
     """Whether it is a script that shares its process with no other file of the workspace."""
     if path_kind(program, path.rpartition("/")[0]) == "package" or exposure_of(program, path, Access.LOAD):
         return False
-    code = (one for body in functions_of(program, path).values() for one in body.instructions)
     modules = [
-        *(one.name for one in code if one.op is Op.IMPORT),
+        *(one.name for one in instructions_of(program, path) if one.op is Op.IMPORT),
         *scope(program, Unit(path, "")).star_imports,
     ]
     imported = (resolve_module(program, path, module) for module in modules)
@@ -144,7 +151,7 @@ def _keeps_variables(
         return is_fixed and user.args[0] in holders and holders.isdisjoint(user.args[1:])
     if user.op is Op.METHOD and user.args[0] in holders:
         return user.name in _READING_METHODS
-    if user.op in (Op.CALL, Op.METHOD):
+    if user.op in CALLS:
         return (callee == {"dict"} and user.op is Op.CALL) or any(
             name.startswith("subprocess.") for name in callee
         )

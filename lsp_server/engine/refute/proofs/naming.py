@@ -7,7 +7,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.imports import resolve_module
 from lsp_server.engine.resolve.names import Meaning
-from lsp_server.engine.resolve.program import Program, functions_of, listed
+from lsp_server.engine.resolve.program import Program, listed
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.symbols import Lib, Namespace, Unit
 from lsp_server.engine.resolve.text_index import mentioning
@@ -29,10 +29,6 @@ def spellings(program: Program, unit: Unit, body: ir.Function) -> list[set[str]]
         for one in body.instructions
     )
     return [_spelled(str(name or ""), meanings.get(index, ())) for index, name in enumerate(written)]
-
-
-def instructions_of(program: Program, path: str) -> Iterator[ir.Instruction]:
-    return (one for body in functions_of(program, path).values() for one in body.instructions)
 
 
 def annotations_of(body: ir.Function) -> Iterator[ir.Expression]:

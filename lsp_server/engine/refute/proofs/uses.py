@@ -7,17 +7,13 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.refute.proofs.development import is_development_file, sharing_a_process
 from lsp_server.engine.refute.proofs.exposure import Access, exposure_of, opens_modules
-from lsp_server.engine.refute.proofs.naming import (
-    annotations_of,
-    instructions_of,
-    is_opaque,
-    python_files_with,
-)
+from lsp_server.engine.refute.proofs.naming import annotations_of, is_opaque, python_files_with
 from lsp_server.engine.resolve.calls import Certainty, edges_to
 from lsp_server.engine.resolve.program import (
     Program,
     functions_of,
     has_errors,
+    instructions_of,
     listed,
     places_of,
     scope,

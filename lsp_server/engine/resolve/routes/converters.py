@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from lsp_server.engine.ir import Function, Op
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
-from lsp_server.engine.resolve.routes.mentions import written_name
+from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.routes.values import strings
 from lsp_server.engine.resolve.symbols import Class, Unit
 
@@ -20,7 +20,7 @@ def converters_in(program: Program, path: str, bodies: Mapping[str, Function]) -
         for one in [one for one in code if len(one.args) == 3]:
             if one.op is Op.STORE_ITEM and code[one.args[0]].name == "converters":
                 name, kind = one.args[1:]
-            elif written_name(code[one.args[0]] if one.op is Op.CALL else one) == "register_converter":
+            elif written_callee(code, one) == "register_converter":
                 kind, name = one.args[1:]
             else:
                 continue

@@ -64,3 +64,8 @@ def with_aliases(module: ir.Function, names: Iterable[str]) -> frozenset[str]:
 
 def _names_of(body: ir.Function) -> set[str]:
     return {str(one.value) if one.op is Op.IMPORT else one.name for one in body.instructions}
+
+
+def written_callee(code: list[ir.Instruction], one: ir.Instruction) -> str:
+    """The last name of what it calls, or else its own."""
+    return written_name(code[one.args[0]] if one.op is Op.CALL else one)

@@ -1,7 +1,6 @@
 """One function while it is being solved."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -40,8 +39,8 @@ from lsp_server.engine.taint.domain.taint import (
     distinct,
     is_input,
     is_transient,
-    is_under_same_key,
     restated,
+    split_copied,
     stepped,
     with_contents,
 )
@@ -156,12 +155,7 @@ class Frame(ABC):
 
     @cached_property
     def users(self) -> dict[int, list[int]]:
-        """For each value that is used, the instructions that use it."""
-        users: dict[int, list[int]] = defaultdict(list)
-        for index, instruction in enumerate(self.body.instructions):
-            for operand in instruction.args:
-                users[operand].append(index)
-        return dict(users)
+        return self.body.users()
 
     @cached_property
     def block_of(self) -> dict[int, int]:
@@ -376,12 +370,12 @@ class Frame(ABC):
         self.spend(1 + len(taints))
         target = Store(place, is_initial)
         taints = stepped(taints, step) if step else taints
-        if place.path[-1:] == (ANY_KEY,) and (copied := tuple(filter(is_under_same_key, taints))):
+        copied, taints = split_copied(taints) if place.path[-1:] == (ANY_KEY,) else ((), taints)
+        if copied:
             same = Store(place.at((*place.path[:-1], SAME_KEY)), is_initial)
             self.outputs.flows += [
                 (taint, same) for taint in with_contents(copied) if taint.origin != same.place
             ]
-            taints = tuple([taint for taint in taints if taint not in copied])
         self.outputs.flows += [
             (taint, target)
             for taint in with_contents(taints)

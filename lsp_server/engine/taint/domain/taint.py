@@ -208,6 +208,12 @@ def is_under_same_key(taint: Taint) -> bool:
     return not isinstance(origin, Source) and origin.path[-1:] == (SAME_KEY,) and is_alias(taint)
 
 
+def split_copied(taints: Taints) -> tuple[Taints, Taints]:
+    """Those that are under the same key, and the others."""
+    copied = tuple(filter(is_under_same_key, taints))
+    return copied, tuple([taint for taint in taints if taint not in copied]) if copied else taints
+
+
 def restated(
     taints: Taints, *, safe: int = 0, encoded: int = 0, blocked: int = 0, marks: int = 0, unmarks: int = 0
 ) -> Taints:

@@ -99,7 +99,7 @@ def after_call(frame: Frame, behaviour: Behaviour, arguments: Arguments, result:
     rows = [
         (row, mask)
         for row, mask in behaviour.conditions
-        if not any(row_tests.holds(frame, test, arguments)[0] for test in row.unless)
+        if not row_tests.any_may_hold(frame, row.unless, arguments)
     ]
     return guards.conditions(frame, rows, arguments, result)
 
@@ -172,7 +172,7 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
         _store(frame, model.stores, arguments)
     taints = propagation.passed_through(frame, name, arguments.pick(model.flows))
     taints = placement.placed_in(frame.library, taints, model.place)
-    if model.verifies and not any(row_tests.holds(frame, test, arguments)[0] for test in model.unless):
+    if model.verifies and not row_tests.any_may_hold(frame, model.unless, arguments):
         taints = stepped(taints, frame.step(f"through {propagation.display_name(name)}", _FORGED))
     if model.decodes:
         taints = exposed(frame.derived(taints, "decoded here"), frame.library.needs.whole(-1))

@@ -12,7 +12,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import SUPER, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
-from lsp_server.engine.taint.domain.taint import is_input, is_under_same_key
+from lsp_server.engine.taint.domain.taint import is_input, split_copied
 from lsp_server.engine.taint.domain.values import (
     NONE,
     NOTHING,
@@ -24,9 +24,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.library import (
-    sinks,
-)
+from lsp_server.engine.taint.library import sinks
 from lsp_server.engine.taint.python import (
     attributes,
     containers,
@@ -116,15 +114,11 @@ def set_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
     else:
         # Were any attribute taken to be any of these objects, a store to one would be a store to all.
         if not objects.is_function(frame, value):
-            copied = (
-                tuple(filter(is_under_same_key, value.taints)) if _has_loop_variable_as_name(frame) else ()
-            )
-            others = Value(value.atoms, tuple([taint for taint in value.taints if taint not in copied]))
-            value = Value(UNKNOWN.atoms, copied + frame.deep_taints(others))
-        target, is_lost = (
-            objects.as_object(frame, base),
-            not containers.is_chosen(frame, arguments.get(1) or UNKNOWN),
-        )
+            is_copy = _has_loop_variable_as_name(frame)
+            copied, others = split_copied(value.taints) if is_copy else ((), value.taints)
+            value = Value(UNKNOWN.atoms, copied + frame.deep_taints(Value(value.atoms, others)))
+        target = objects.as_object(frame, base)
+        is_lost = not containers.is_chosen(frame, arguments.get(1) or UNKNOWN)
         objects.write(frame, target, [ANY_KEY], objects.stored(frame, value), is_key_lost=is_lost)
         objects.havoc(frame, base, 1)
     return NONE

@@ -43,6 +43,10 @@ def holds(frame: Frame, test: Test, arguments: Arguments) -> tuple[bool, bool, b
     return True in found, False in found, None in found
 
 
+def any_may_hold(frame: Frame, tests: list[Test], arguments: Arguments) -> bool:
+    return any(holds(frame, test, arguments)[0] for test in tests)
+
+
 def _set_afterwards(frame: Frame, test: Test) -> list[Value]:
     """A constant that is then set on the call's result, as in `response.mimetype = ...`."""
     code, wanted = frame.body.instructions, choices(test.argument)

@@ -25,11 +25,16 @@ def sanitized(frame: Frame, behaviour: Behaviour, arguments: Arguments, result: 
     return Value(UNKNOWN.atoms if frame.pointees(result) else result.atoms, taints)
 
 
-def html_escaped(frame: Frame, taints: Taints) -> Taints:
-    """As a page template or a safe string escapes what it is given."""
-    behaviour = frame.library.behaviour(_ESCAPING)
+def sanitized_by(frame: Frame, name: str, taints: Taints) -> Taints:
+    """As if by a call of this library function, with its default options."""
+    behaviour = frame.library.behaviour(name)
     assert behaviour is not None
     return sanitized(frame, behaviour, Arguments(), Value(UNKNOWN.atoms, taints)).taints
+
+
+def html_escaped(frame: Frame, taints: Taints) -> Taints:
+    """As a page template or a safe string escapes what it is given."""
+    return sanitized_by(frame, _ESCAPING, taints)
 
 
 def _guarantee(frame: Frame, row: Sanitizer, mask: int, arguments: Arguments) -> Protection:

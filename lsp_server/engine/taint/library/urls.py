@@ -33,10 +33,8 @@ def from_parts(frame: Frame, name: str, arguments: Arguments) -> Value:
 def with_query(frame: Frame, name: str, arguments: Arguments) -> Value:
     """The first argument, with the others encoded after a `?`."""
     url = arguments.get([0, "url"]) or UNKNOWN
-    query = Value(UNKNOWN.atoms, frame.all_taints([one for one in arguments.values() if one is not url]))
-    encoding = frame.library.behaviour(_QUERY_ENCODING)
-    assert encoding is not None
-    encoded = sanitizers.sanitized(frame, encoding, Arguments(), query)
-    encoded = Value(encoded.atoms, restated(encoded.taints, safe=frame.library.placed["url"]))
+    query = frame.all_taints([one for one in arguments.values() if one is not url])
+    query = sanitizers.sanitized_by(frame, _QUERY_ENCODING, query)
+    encoded = Value(UNKNOWN.atoms, restated(query, safe=frame.library.placed["url"]))
     is_absolute = all(fixes_host((pattern_of(atom) or HOLE) + "?") for atom in url.atoms)
     return strings.concatenate(frame, [url, constant("?" if is_absolute else "/?"), encoded])

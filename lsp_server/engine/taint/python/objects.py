@@ -47,6 +47,7 @@ from lsp_server.engine.taint.domain.taint import (
     projected,
     renamed,
     restated,
+    split_copied,
     stepped,
     under_key,
     with_contents,
@@ -137,16 +138,13 @@ def _has_more(obj: HeapObject) -> bool:
 
 def _guessed(frame: Frame, value: Value) -> Value:
     """What was stored under some key, as it is read under a given one."""
-    copied = tuple(filter(is_under_same_key, value.taints))
-    others = [taint for taint in value.taints if taint not in copied]
+    copied, others = split_copied(value.taints)
     is_plain_data = all(obj.kind in (LIST, DICT) and not obj.slot for obj in frame.pointees(value))
     if is_plain_data and (held := from_sources(frame.deep_taints(Value(value.atoms)))):
-        value, others = UNKNOWN, [*others, *held]
-    return (
-        with_taints(value, copied + stepped(others, frame.step("in this field", _ANY_FIELD)))
-        if others
-        else value
-    )
+        value, others = UNKNOWN, others + held
+    if not others:
+        return value
+    return with_taints(value, copied + stepped(others, frame.step("in this field", _ANY_FIELD)))
 
 
 def _holds_only_literals(obj: HeapObject) -> bool:

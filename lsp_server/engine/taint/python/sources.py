@@ -42,9 +42,7 @@ def of_member(frame: Frame, base: Value, name: str) -> Taints:
     for atom in base.atoms:
         unit = atom.unit if isinstance(atom, Class) else instances.class_of(frame, atom)
         unit = imports.body_of(frame.program, atom) if isinstance(atom, Namespace) else unit
-        owners = (
-            [a.unit for a in classes.lineage(frame.program, unit) if isinstance(a, Class)] if unit else []
-        )
+        owners = classes.ancestors(frame.program, unit) if unit else []
         for owner in owners:
             if behaviour := users_behaviour(frame.program, owner, name):
                 return of_attribute(frame, behaviour)

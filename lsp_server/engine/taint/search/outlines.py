@@ -9,7 +9,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, listed, signature
-from lsp_server.engine.resolve.symbols import Class, Unit
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import Exports, Key
 from lsp_server.engine.taint.domain.slots import Storage
 from lsp_server.engine.taint.domain.taint import is_merged
@@ -75,7 +75,7 @@ def segments_from(program: Program, reader: tuple[Key, Read]) -> tuple[Segment, 
 @remembered(on_cycle=(), persistent=True)
 def relatives(program: Program, unit: Unit) -> tuple[Unit, ...]:
     """What one class's method stores, those of its ancestors and descendants may read."""
-    above = [atom.unit for atom in classes.lineage(program, unit) if isinstance(atom, Class)]
+    above = classes.ancestors(program, unit)
     family = (*above, *classes.descendants(program, unit))
     return tuple(one for one in family if runs_with(one, unit))
 

@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
+from lsp_server.claims.triage import groups_by_claim
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
 from lsp_server.frontends.cli.render.specs import show_escalation
 
@@ -31,7 +32,7 @@ def step_rows(steps: "list[Evidence]", out: Output) -> list[list[Cell]]:
 def show_explanation(result: "Explanation", request: object, out: Output) -> None:
     if result.request:
         _show_run(result.request, result.summary, out)
-    group_of = {claim_id: group for group in result.groups for claim_id in group.claim_ids}
+    group_of = groups_by_claim(result.groups)
     for number, explained in enumerate(result.claims):
         if number or result.request:
             out.line()

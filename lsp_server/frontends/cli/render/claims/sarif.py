@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_server import VERSION
+from lsp_server.claims.triage import groups_by_claim
 from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence, Location
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.grades import Basis, Severity
@@ -27,7 +28,7 @@ def as_sarif(envelope: ResultEnvelope, *, show_suppressed: bool, folder: str = "
         by_rule[_rule_id(claim, usual)].append(claim)
     indices = {rule_id: index for index, rule_id in enumerate(sorted(by_rule))}
     evidences = evidences_by_claim(envelope.evidences)
-    group_of = {claim_id: group for group in envelope.groups for claim_id in group.claim_ids}
+    group_of = groups_by_claim(envelope.groups)
     failures = envelope.metrics.get("failures", [])
     unknowns = envelope.conclusion.unknowns if envelope.conclusion else []
     notifications = [
