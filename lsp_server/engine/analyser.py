@@ -43,7 +43,7 @@ class Analyser:
         self._search = Search(self.program, texts)
         self._checks = Checks(self.program, texts)
         self._builder = FindingBuilder(self.program, texts)
-        self._grader = Grader(self.program)
+        self._grader = Grader(self.program, self.routes.names)
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
         program, auditor = self.program, self._auditor()

@@ -9,19 +9,18 @@ from lsp_server.engine.harm.security_uses import SecurityUses
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.routes.mentions import names_in
 
 
 class Grader:
-    """It outlives a run, so that an edit costs its indexes only the files that changed."""
+    """It outlives a run, so that an edit costs its index only the files that changed."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, names: NameIndex) -> None:
         self._program = program
-        self._names, self._importers = NameIndex(program, names_in), Importers(program)
-        self._uses = SecurityUses(program, self._names, self._importers)
+        self._importers = Importers(program)
+        self._uses = SecurityUses(program, names, self._importers)
 
     def start_run(self) -> None:
-        self._names.is_current = self._importers.index.is_current = False
+        self._importers.index.is_current = False
 
     def by_use(self, pattern: Pattern, finding: Finding) -> Finding:
         return self._uses.graded(pattern, finding)

@@ -27,7 +27,8 @@ class RouteTable:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._registrations_in = Answers(program, registrations_in, ())
-        self._files = NameIndex(program, names_in)
+        self.names = NameIndex(program, names_in)
+        """`update` keeps it current."""
         self._parts: list[Registrations] = []
         self.registrations: tuple[Registration, ...] = ()
         self.inputs: dict[Hashable, object] = {}
@@ -36,7 +37,7 @@ class RouteTable:
     def update(self, descriptions: Mapping[str, SourceFile]) -> None:
         """Call it after the program has changed, and before anything asks for a handler."""
         program = self._program
-        self._files.is_current = False
+        self.names.is_current = False
         parts = [part for part in map(self._registrations_in, program.python_files) if part != _NOTHING]
         parts += self._through_helpers(parts)
         parts.append(Registrations(described_routes(program, descriptions)))
@@ -64,7 +65,7 @@ class RouteTable:
             if found == helpers:
                 break
             helpers = found
-            paths = self._files.having(name for helper in helpers for name in names_of_helper(helper))
+            paths = self.names.having(name for helper in helpers for name in names_of_helper(helper))
             parts = [registrations_in(self._program, path, helpers) for path in paths]
         return parts
 
@@ -77,7 +78,7 @@ class RouteTable:
         return tuple(
             view
             for unit, view in views.items()
-            if not any(is_used_in(self._program, path, unit) for path in self._files.having([unit.name]))
+            if not any(is_used_in(self._program, path, unit) for path in self.names.having([unit.name]))
         )
 
 

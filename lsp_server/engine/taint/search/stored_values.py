@@ -37,7 +37,7 @@ class StoredValues:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._writes_in = Answers(program, _writes_in)
-        self._writes: list[_Writes] | None = None
+        self._writes: _Writes | None = None
 
     def forget(self) -> None:
         """Call it after the program has changed."""
@@ -45,20 +45,23 @@ class StoredValues:
 
     def can_be_written(self, source: Source) -> bool:
         """A query that names its tables needs a write to one of them. Any other source needs any write."""
-        if self._writes is None:
-            paths = [
-                one for one in self._program.python_files if is_production(one) and not _OFFLINE.search(one)
-            ]
-            self._writes = list(map(self._writes_in, paths))
-        written = {table for one in self._writes for table in one.tables}
-        saves_objects = any(one.saves_objects for one in self._writes)
+        writes = self._writes = self._writes or self._all_writes()
         body = function(self._program, source.unit)
         read = _tables(_READ, [body] if body else [])
         if not read or _COMPUTED in read:
-            return bool(written) or saves_objects
+            return bool(writes.tables) or writes.saves_objects
         names = {_stem(part) for table in read for part in (table, table.partition("_")[2]) if part}
-        is_mapped = saves_objects and any(not one.classes.isdisjoint(names) for one in self._writes)
-        return is_mapped or not written.isdisjoint({*read, _COMPUTED})
+        is_mapped = writes.saves_objects and not writes.classes.isdisjoint(names)
+        return is_mapped or not writes.tables.isdisjoint({*read, _COMPUTED})
+
+    def _all_writes(self) -> _Writes:
+        paths = [one for one in self._program.python_files if is_production(one) and not _OFFLINE.search(one)]
+        each = list(map(self._writes_in, paths))
+        return _Writes(
+            frozenset(table for one in each for table in one.tables),
+            any(one.saves_objects for one in each),
+            frozenset(name for one in each for name in one.classes),
+        )
 
 
 @remembered(on_cycle=_Writes(), persistent=True)
