@@ -30,6 +30,20 @@ class Severity(StrEnum):
         return _SEVERITY_RANKS[self]
 
 
+class Exposure(StrEnum):
+    """Who gets past a route's guards."""
+
+    ANONYMOUS = "anonymous"
+    UNKNOWN = "unknown"
+    USER = "user"
+    PRIVILEGED = "privileged"
+
+    @property
+    def rank(self) -> int:
+        """Higher is wider. What is unknown may be open to anyone, so it comes before `user`."""
+        return _EXPOSURE_RANKS[self]
+
+
 class Mode(StrEnum):
     """How hard the engine looks."""
 
@@ -41,3 +55,4 @@ class Mode(StrEnum):
 
 _BASIS_RANKS = {basis: rank for rank, basis in enumerate(reversed(Basis))}
 _SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(reversed(Severity))}
+_EXPOSURE_RANKS = {exposure: rank for rank, exposure in enumerate(reversed(Exposure))}

@@ -2,11 +2,16 @@
 
 from lsp_server.engine.engine import Engine, engine_version
 from lsp_server.engine.facts import (
+    Access,
+    DeclaredGuard,
     Examination,
     Finding,
     Gap,
+    GuardInfo,
     Options,
     Report,
+    RouteInfo,
+    RouteKey,
     SafeValue,
     Subject,
     TemplateFile,
@@ -28,8 +33,10 @@ from lsp_server.engine.stack import with_deep_stack
 
 __all__ = [
     "AUDITED_NULL_DEREF",
+    "Access",
     "Atom",
     "Class",
+    "DeclaredGuard",
     "Engine",
     "EngineHandle",
     "EnginePool",
@@ -37,6 +44,7 @@ __all__ = [
     "Finding",
     "Func",
     "Gap",
+    "GuardInfo",
     "Lib",
     "Link",
     "LinkKind",
@@ -47,6 +55,8 @@ __all__ = [
     "Program",
     "Report",
     "Resolver",
+    "RouteInfo",
+    "RouteKey",
     "SafeValue",
     "Subject",
     "TemplateFile",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from lsp_server.contracts.grades import Basis, Mode, Severity
+from lsp_server.contracts.grades import Basis, Exposure, Mode, Severity
 from lsp_server.contracts.spans import PathStep, Span
 
 GapKind = Literal["syntax", "unreadable", "budget", "internal", "deadline"]
@@ -25,6 +25,51 @@ class TrustedSource(NamedTuple):
     why: str
 
 
+class DeclaredGuard(NamedTuple):
+    """A function or a class that the workspace says is a guard."""
+
+    name: str
+    """Dotted, or only its last parts. `*` stands for any text."""
+    exposure: Exposure
+
+
+class GuardInfo(NamedTuple):
+    name: str
+    span: Span
+    """Where it is applied."""
+    exposure: Exposure
+    note: str = ""
+
+
+class RouteKey(NamedTuple):
+    """Tells a route from the others of its snapshot."""
+
+    methods: tuple[str, ...]
+    path: str | None
+    handler: str
+
+
+class RouteInfo(NamedTuple):
+    key: RouteKey
+    framework: str
+    span: Span
+    """The handler's `def` line, or the registration of a library's view."""
+    exposure: Exposure
+    guards: tuple[GuardInfo, ...] = ()
+
+
+class Access(NamedTuple):
+    """How requests get to a place."""
+
+    routes: tuple[RouteKey, ...] = ()
+    """The widest first."""
+    exposure: Exposure | None = None
+    """The widest of theirs, or `unknown` where another way in may be wider. None without a route."""
+
+
+NO_ROUTE = Access()
+
+
 @dataclass(frozen=True)
 class Options:
     mode: Mode = Mode.DEEP
@@ -36,6 +81,7 @@ class Options:
     source_roots: tuple[str, ...] = ()
     untrusted_local_input: bool = False
     trusted_sources: tuple[TrustedSource, ...] = ()
+    guards: tuple[DeclaredGuard, ...] = ()
     max_depth: int | None = None
     """The most calls that a path may descend through, where the mode's own budget is not wanted."""
 
@@ -70,6 +116,9 @@ class Finding:
     """Set where every path starts at a source that the workspace trusts."""
     assumed: tuple[str, ...] = ()
     """The kinds of assumption on the first path."""
+    access: Access = NO_ROUTE
+    grounds: tuple[PathStep, ...] = ()
+    """Other places that support it, such as the routes that do make a check. They are no part of a path."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +143,7 @@ class Report:
     unresolved_calls: int
     solved: int
     """How many functions this run had to solve; the rest were known from the run before."""
+    routes: tuple[RouteInfo, ...] = ()
 
 
 @dataclass(frozen=True)

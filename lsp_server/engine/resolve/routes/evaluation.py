@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
@@ -21,8 +20,10 @@ from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments
 from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
     UNKNOWN,
+    Arguments,
     Closure,
     Environment,
+    Made,
     Object,
     Super,
     Table,
@@ -46,20 +47,6 @@ _MOST_TEXTS = 16
 _LONGEST_TEXT = 2000
 _COPIES = ("list", "tuple", "set", "sorted", "reversed", "itertools.chain")
 _NO_BODY = ir.Function("", "module", None, [], [], [])
-
-
-class Arguments(NamedTuple):
-    positional: Sequence[Values] = ()
-    keywords: Sequence[tuple[str, Values]] = ()
-    spread: Values = ()
-    """What may be at any further position or keyword."""
-
-    def pick(self, wanted: Sequence[int | str]) -> Values:
-        given = dict((*enumerate(self.positional), *self.keywords))
-        return union(given[one] for one in wanted if one in given) or (self.spread if wanted else ())
-
-    def all(self) -> Values:
-        return union([*self.positional, *(values for _, values in self.keywords), self.spread])
 
 
 class Evaluator:
@@ -126,7 +113,7 @@ class Evaluator:
                 keywords.append((label, values))
             else:
                 (spread if spread else positional).append(values)
-        return Arguments(positional, keywords, union(spread))
+        return Arguments(tuple(positional), tuple(keywords), union(spread))
 
     def argument(self, index: int, wanted: Sequence[int | str]) -> Values:
         """One of a call's. The others are left alone, unless it may be among those that are spread."""
@@ -313,7 +300,7 @@ class Evaluator:
         found = [callables(receiver)] if guess and guess.call and guess.call.type == "self" else []
         for callee in self.called(index):
             if isinstance(callee, Lib):
-                found.append(self._of_library(callee, receiver, arguments))
+                found.append(self._of_library(index, callee, receiver, arguments))
             elif isinstance(callee, Class):
                 initialiser = self.enter(callee, arguments)
                 found.append((Object(callee.unit, initialiser.environment if initialiser else ()),))
@@ -329,7 +316,7 @@ class Evaluator:
             return opaque((callee,))
         return union(map(inner.value, assignments(self.program, inner.unit).returned)) or UNKNOWN
 
-    def _of_library(self, callee: Lib, receiver: Values, arguments: Arguments) -> Values:
+    def _of_library(self, index: int, callee: Lib, receiver: Values, arguments: Arguments) -> Values:
         name = callee.name
         if name == "super" and (own := classes.class_of_method(self.program, self.unit, self.body)):
             first = self.value(0) if self.body.parameters else UNKNOWN
@@ -340,10 +327,11 @@ class Evaluator:
             return (Table(tuple(pair((const(key),), values) for key, values in arguments.keywords), True),)
         rows = self.program.library.behaviour(name)
         model = rows.call if rows else None
+        place = self.unit, index
         if model and model.type:
-            return receiver if model.type == "self" else (Lib(model.type, instance=True),)
+            return receiver if model.type == "self" else (Made(model.type, True, name, arguments, place),)
         is_class = not callee.instance and name.rpartition(".")[2][:1].isupper()
-        made = (Lib(name if is_class else f"{name}()", instance=True),)
+        made = (Made(name if is_class else f"{name}()", True, name, arguments, place),)
         return made if rows and rows.registers else made + _wrapped(arguments)
 
 

@@ -14,10 +14,18 @@ from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import last_name, markers
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, signature
 from lsp_server.engine.resolve.routes.converters import converters_in
-from lsp_server.engine.resolve.routes.evaluation import Arguments, Evaluator, variable_values, written
+from lsp_server.engine.resolve.routes.evaluation import Evaluator, variable_values, written
 from lsp_server.engine.resolve.routes.handlers import Handler, imports_fit, unrouted_row
 from lsp_server.engine.resolve.routes.mentions import undecorated, with_aliases, written_name
-from lsp_server.engine.resolve.routes.values import UNBOUND, Closure, Object, Table, Values, strings
+from lsp_server.engine.resolve.routes.values import (
+    UNBOUND,
+    Arguments,
+    Closure,
+    Object,
+    Table,
+    Values,
+    strings,
+)
 from lsp_server.engine.resolve.symbols import Class, Const, Func, Lib, Unit, Variable
 
 _CALLS = (Op.CALL, Op.METHOD)

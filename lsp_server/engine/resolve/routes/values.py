@@ -1,9 +1,10 @@
 """What the arguments of a registration may be, beyond what a name alone can stand for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
-from lsp_server.engine.resolve.symbols import Atom, Class, Const, Unit
+from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Unit
 
 Values = tuple[Atom, ...]
 """Alternatives."""
@@ -34,6 +35,28 @@ class Object(Atom, frozen=True, cache_hash=True):
 
     unit: Unit
     environment: Environment = ()
+
+
+class Arguments(NamedTuple):
+    positional: Sequence[Values] = ()
+    keywords: Sequence[tuple[str, Values]] = ()
+    spread: Values = ()
+    """What may be at any further position or keyword."""
+
+    def pick(self, wanted: Sequence[int | str]) -> Values:
+        given = dict((*enumerate(self.positional), *self.keywords))
+        return union(given[one] for one in wanted if one in given) or (self.spread if wanted else ())
+
+    def all(self) -> Values:
+        return union([*self.positional, *(values for _, values in self.keywords), self.spread])
+
+
+class Made(Lib, frozen=True, cache_hash=True):
+    """What one call into a library gives."""
+
+    callee: str = ""
+    arguments: Arguments = Arguments()
+    place: tuple[Unit, int] | None = None
 
 
 class Super(Atom, frozen=True, cache_hash=True):

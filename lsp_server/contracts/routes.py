@@ -1,0 +1,29 @@
+"""Entry points, and who can reach them."""
+
+from pydantic import Field
+
+from lsp_server.contracts.base import Contract
+from lsp_server.contracts.claims import Location
+from lsp_server.contracts.grades import Exposure
+
+
+class Guard(Contract):
+    """A check of who is calling."""
+
+    name: str
+    location: Location = Field(description="Where it is applied to the route.")
+    exposure: Exposure = Field(description="Who gets past it.")
+    note: str = Field(default="", description="What it depends on, or why it could not be read.")
+
+
+class Route(Contract):
+    methods: list[str] = Field(
+        description="HTTP methods, or `ANY`, `WEBSOCKET`, `QUERY`, `TOOL` and the like."
+    )
+    path: str | None = Field(description="With every prefix. Null where it cannot be worked out.")
+    framework: str
+    handler: str
+    location: Location = Field(description="The handler's `def` line.")
+    exposure: Exposure
+    guards: list[Guard] = Field(description="In the order in which they run.")
+    claims: list[str] = Field(description="The standing claims that it reaches, worst first.")
