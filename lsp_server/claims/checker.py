@@ -61,11 +61,15 @@ class Checker:
         """For a run that must record its inputs before they are judged."""
         return gather_inputs(self.store, self.secrets, query, self._caller)
 
-    def resident_inputs(self) -> Inputs:
-        """For the engine that this caller most likely has in memory, provided that it follows taint."""
+    @property
+    def resident_mode(self) -> Mode:
+        """That of the engine that this caller most likely has in memory, provided that it follows taint."""
         mode = self.workspace.settings.editor_mode
         is_resident = self._caller is FrontEnd.LSP and mode is not Mode.QUICK
-        return self.inputs(Query(mode if is_resident else Mode.DEEP))
+        return mode if is_resident else Mode.DEEP
+
+    def resident_inputs(self) -> Inputs:
+        return self.inputs(Query(self.resident_mode))
 
     def judge(
         self, snapshot: Snapshot, inputs: Inputs, reporter: Reporter = SILENT, *, use_cache: bool = True

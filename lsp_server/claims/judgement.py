@@ -15,9 +15,11 @@ from lsp_server.claims.claimants.candidate import Candidate, location_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
 from lsp_server.claims.inputs import Inputs
+from lsp_server.claims.routes.listing import listed_routes
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, Provenance
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.feedback import Verdict
+from lsp_server.contracts.routes import Route
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Submission
 from lsp_server.engine.api import Gap, Report
@@ -88,6 +90,10 @@ class Judgement:
     def paths(self, claim_id: str) -> tuple[tuple[PathStep, ...], ...]:
         return self._entrants[claim_id].paths
 
+    def grounds(self, claim_id: str) -> tuple[PathStep, ...]:
+        """The other places that support it, such as the routes that do make a check."""
+        return self._entrants[claim_id].candidate.grounds
+
     def rivals(self, claim_id: str) -> list[Claim]:
         """The other claims on its subject, the one that won first."""
         entrant = self._entrants[claim_id]
@@ -117,6 +123,13 @@ class Judgement:
         for claim in self.claims:
             by_file.setdefault(claim.location.file_path, []).append(claim)
         return by_file
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """Those whose handlers are in the files asked for. Their claims may be in any file."""
+        standing = [(claim, each.access) for each, claim in self._judged.items() if not claim.suppressed]
+        shown = (route for route in self.report.routes if self._is_asked_for(route.span.file_path))
+        return listed_routes(shown, standing)
 
     @cached_property
     def groups(self) -> Groups:

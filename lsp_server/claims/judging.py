@@ -127,6 +127,7 @@ def _claim(entrant: Entrant, adviser: Adviser, cache: RunCache) -> Claim:
             entrant.assumptions,
             entrant.unknowns,
             entrant.is_new,
+            entrant.access,
             *(rival.candidate for rival in entrant.rivals),
         ),
     )

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from lsp_server.contracts.base import Contract
-from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.grades import Basis, Exposure, Severity
 from lsp_server.contracts.spans import Span
 
 
@@ -56,6 +56,14 @@ class Claim(Contract):
     advice: Advice | None = None
     new: bool | None = Field(
         default=None, description="Whether a change introduced it, where two were compared."
+    )
+    routes: list[str] = Field(
+        default=[],
+        description="The routes that reach it, the widest first, as `METHOD PATH` for each method. "
+        "The handler, in round brackets, stands for a path that cannot be worked out.",
+    )
+    exposure: Exposure | None = Field(
+        default=None, description="The widest of its routes'. Null without one."
     )
 
 

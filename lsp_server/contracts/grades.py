@@ -43,6 +43,11 @@ class Exposure(StrEnum):
         """Higher is wider. What is unknown may be open to anyone, so it comes before `user`."""
         return _EXPOSURE_RANKS[self]
 
+    @property
+    def label(self) -> str:
+        """What every front end calls it."""
+        return _EXPOSURE_LABELS[self]
+
 
 class Mode(StrEnum):
     """How hard the engine looks."""
@@ -56,3 +61,9 @@ class Mode(StrEnum):
 _BASIS_RANKS = {basis: rank for rank, basis in enumerate(reversed(Basis))}
 _SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(reversed(Severity))}
 _EXPOSURE_RANKS = {exposure: rank for rank, exposure in enumerate(reversed(Exposure))}
+_EXPOSURE_LABELS = {
+    Exposure.ANONYMOUS: "anyone",
+    Exposure.UNKNOWN: "unknown access",
+    Exposure.USER: "signed in",
+    Exposure.PRIVILEGED: "privileged",
+}

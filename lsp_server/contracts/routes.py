@@ -1,10 +1,17 @@
 """Entry points, and who can reach them."""
 
+from collections.abc import Iterable
+
 from pydantic import Field
 
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.grades import Exposure
+
+
+def route_label(methods: Iterable[str], path: str | None, handler: str) -> str:
+    """Such as `GET, POST /login`. The handler stands for a path that is not known."""
+    return f"{', '.join(methods)} {f'({handler})' if path is None else path}"
 
 
 class Guard(Contract):
@@ -27,3 +34,10 @@ class Route(Contract):
     exposure: Exposure
     guards: list[Guard] = Field(description="In the order in which they run.")
     claims: list[str] = Field(description="The standing claims that it reaches, worst first.")
+    public: str | None = Field(
+        default=None, description="Why it is public on purpose, if the settings say so."
+    )
+
+    @property
+    def label(self) -> str:
+        return route_label(self.methods, self.path, self.handler)

@@ -12,6 +12,7 @@ from lsp_server.contracts.base import Contract
 _INCIDENTAL = frozenset({"request_id", "replay_ref", "timestamp", "metrics", "resume_token"})
 _LONGEST_SHOWN = 300
 _ABSENT = object()
+_NOTHING: tuple[object, ...] = (None, [])
 
 
 class Difference(Contract):
@@ -23,8 +24,9 @@ class Difference(Contract):
 def differences(recorded: Any, replayed: Any, path: str = "") -> Iterator[Difference]:
     if isinstance(recorded, dict) and isinstance(replayed, dict):
         for key in recorded | replayed:
-            # A field that one version lacks and the other leaves null says the same thing.
-            if key not in _INCIDENTAL and (recorded.get(key), replayed.get(key)) != (None, None):
+            # A field that one version lacks and the other leaves null or empty says the same thing.
+            is_unsaid = recorded.get(key) in _NOTHING and replayed.get(key) in _NOTHING
+            if key not in _INCIDENTAL and not is_unsaid:
                 inner = f"{path}.{key}" if path else key
                 yield from differences(recorded.get(key, _ABSENT), replayed.get(key, _ABSENT), inner)
     elif isinstance(recorded, list) and isinstance(replayed, list):

@@ -29,6 +29,13 @@ OPERATIONS = (
         "reads",
     ),
     Operation(
+        "routes",
+        "List the entry points, who can reach each, and its guards and claims.",
+        "routes:routes",
+        _PEOPLE_AND_MCP,
+        "reads",
+    ),
+    Operation(
         "index", "Fill the cache, so that the next run is quick.", "claims.check:index", effect="reads"
     ),
     Operation(

@@ -8,6 +8,7 @@ from lsp_server.claims.arbitration.calibration import calibrate
 from lsp_server.claims.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
 from lsp_server.claims.arbitration.duplicates import pair_duplicates
 from lsp_server.claims.arbitration.entrant import Entrant
+from lsp_server.claims.arbitration.exposure import route_names
 from lsp_server.claims.arbitration.fingerprints import Fingerprints, Scheme
 from lsp_server.claims.arbitration.fingerprints_v1 import FingerprintsV1
 from lsp_server.claims.arbitration.following import Files
@@ -134,6 +135,8 @@ def judged_claim(entrant: Entrant) -> Claim:
             "suppression_reason": reason,
             "claimants": entrant.claimants,
             "new": entrant.is_new,
+            "routes": route_names(entrant.access),
+            "exposure": entrant.access.exposure,
         }
     )
 

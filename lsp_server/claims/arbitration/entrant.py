@@ -8,7 +8,7 @@ from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Severity
 from lsp_server.contracts.spans import PathStep
-from lsp_server.engine.api import Subject
+from lsp_server.engine.api import Access, Subject
 
 
 @dataclass(slots=True, eq=False)
@@ -50,8 +50,10 @@ class Entrant:
     subject: Subject = field(init=False)
     """What a verdict or the baseline knows it by: its sink, unless it has several."""
     key: Key = field(init=False)
+    access: Access = field(init=False)
 
     def __post_init__(self) -> None:
+        self.access = self.candidate.access
         self.subject = self.candidate.subject
         self.key = Key.of(self.candidate.claim.type, self.subject)
         self.sinks, self.sink_keys = (self.subject,), (self.key,)

@@ -1,13 +1,13 @@
 """A claim as its claimant made it, with what arbitration needs to know about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Refutable
-from lsp_server.engine.api import Subject
+from lsp_server.engine.api import Access, Subject
 
 PRIOR_CONFIDENCE = {Basis.PROVEN: 0.93, Basis.INFERRED: 0.79, Basis.HEURISTIC: 0.1, Basis.UNKNOWN: 0.05}
 """The shares of true claims that docs/figures.md gives. That for `unknown` is only set below them."""
@@ -37,6 +37,9 @@ class Candidate:
     """Whether its location is known to be a place in the code as it is now."""
     reported: Subject | None = None
     """All that a tool marked or said, where `subject` is less. It may hold a secret."""
+    access: Access = field(default_factory=Access)
+    grounds: tuple[PathStep, ...] = ()
+    """Other places that support it. No id or stored decision depends on them."""
 
     @property
     def claimant(self) -> str:

@@ -35,6 +35,8 @@ def engine_candidate(finding: Finding) -> Candidate:
         sink=finding.sink,
         counterevidence=finding.counterevidence,
         void=f"Refuted: {finding.refutation}" if finding.refutation else _trusted(finding),
+        access=finding.access,
+        grounds=finding.grounds,
     )
 
 

@@ -20,7 +20,7 @@ _GROUP_SUMMARIES = {
     "policy": "Check, sign and try advice policies.",
 }
 _SECTIONS = {
-    "Claims": ("check", "explain", "feedback", "claims", "baseline", "review", "report"),
+    "Claims": ("check", "routes", "explain", "feedback", "claims", "baseline", "review", "report"),
     "Evidence": ("evidence", "flow", "verify"),
     "Agents": (
         "plan",
