@@ -31,6 +31,8 @@ def assignments(program: Program, unit: Unit) -> Assignments:
     for index, one in enumerate(body.instructions if body else ()):
         if one.op is Op.BIND or one.op is Op.STORE_GLOBAL:
             variables[one.name].append(one.args[0])
+        elif one.op is Op.STORE_CELL and body and (cell := body.instructions[one.args[0]].name).endswith(")"):
+            variables[cell].append(one.args[1])  # A nested function's default, which no statement binds.
         elif one.op is Op.STORE_ATTRIBUTE:
             fields[one.name].append(one.args[1])
         elif one.op is Op.STORE_ITEM or (

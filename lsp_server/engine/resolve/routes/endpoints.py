@@ -2,11 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from lsp_server.engine.resolve.routes.values import Place as Place
 from lsp_server.engine.resolve.routes.values import Values
 from lsp_server.engine.resolve.symbols import Unit
-
-Place = tuple[Unit, int]
-"""An instruction."""
 
 LayerKind = Literal["wrapper", "hook", "middleware", "dependency", "authenticator", "permission"]
 """wrapper: is called with the view, and gives what is served in its place. hook: runs first, and may answer.

@@ -4,8 +4,9 @@ Applications build their route tables with loops, helpers and wrappers, so this 
 text and short chains of calls. It lists what a value may be, and proves nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from functools import cached_property, reduce
 from itertools import product
 from math import prod
 
@@ -25,6 +26,7 @@ from lsp_server.engine.resolve.routes.values import (
     Environment,
     Made,
     Object,
+    Place,
     Super,
     Table,
     Values,
@@ -56,14 +58,21 @@ class Evaluator:
         self, program: Program, unit: Unit, environment: Environment = (), caller: "Evaluator | None" = None
     ) -> None:
         self.program, self.unit, self.environment = program, unit, environment
-        self.body = function(program, unit) or _NO_BODY
-        self.code = self.body.instructions
         self._depth: int = caller._depth + 1 if caller else 0
         self._callees: dict[tuple[Unit, Environment, int], Evaluator] = caller._callees if caller else {}
         self._values: dict[int, Values] = {}
         self._nesting = 0
         self._loop: tuple[int, Evaluator] | None = None
         """In one round of a loop: its element, and the evaluator of all that comes before."""
+
+    @cached_property
+    def body(self) -> ir.Function:
+        """Read only when it is needed, so that an edit of it disturbs no reader of a mere name."""
+        return function(self.program, self.unit) or _NO_BODY
+
+    @cached_property
+    def code(self) -> list[ir.Instruction]:
+        return self.body.instructions
 
     def value(self, index: int) -> Values:
         if self._loop and index < self._loop[0]:
@@ -95,25 +104,7 @@ class Evaluator:
         call = self.code[index]
         if call.op is Op.DECORATE:
             return Arguments([self.value(call.args[1])])
-        positional: list[Values] = []
-        spread: list[Values] = []
-        keywords = []
-        for label, values in zip(call.labels, map(self.value, call.args[1:]), strict=True):
-            table = values[0] if len(values) == 1 and isinstance(values[0], Table) else None
-            if label == "*":
-                (positional if table and table.is_exact and not spread else spread).extend(elements(values))
-            elif label == "**":
-                for item in items_of(values):
-                    for key in strings(at_position(item, 0)):
-                        if key:
-                            keywords.append((key, at_position(item, 1)))
-                        else:
-                            spread.append(at_position(item, 1))
-            elif label:
-                keywords.append((label, values))
-            else:
-                (spread if spread else positional).append(values)
-        return Arguments(tuple(positional), tuple(keywords), union(spread))
+        return _arguments(call.labels, map(self.value, call.args[1:]))
 
     def argument(self, index: int, wanted: Sequence[int | str]) -> Values:
         """One of a call's. The others are left alone, unless it may be among those that are spread."""
@@ -151,20 +142,75 @@ class Evaluator:
             return None
         if callee.receiver:
             arguments = arguments._replace(positional=[callee.receiver, *arguments.positional])
-        within = names.enclosing(callee.unit, head)
         given = tuple(
-            _given(arguments, head, position) or written(self.program, within, parameter.default)
+            _given(arguments, head, position) or self._default(callee, head, parameter)
             for position, parameter in enumerate(head.parameters)
         )
         outer = tuple(one for one in callee.environment if one[0] != callee.unit)
         return self._inner(callee.unit, (*outer, (callee.unit, given)))
+
+    def expression(self, expression: ir.Expression | None) -> Values:
+        """One in the head of a definition that this body holds. What it makes has no place."""
+        if expression is None or expression.kind in ("subscript", "other"):
+            return UNKNOWN
+        if expression.kind == "literal":
+            return (const(expression.value),)
+        if expression.kind == "name":
+            first, *rest = expression.name.split(".")
+            values = self._named(names.visible_name(self.program, self.unit, first))
+            return reduce(self.member, rest, values)
+        parts = tuple(map(self.expression, expression.parts))
+        if expression.kind == "sequence":
+            return (Table(parts),)
+        return self.result(parts[0], (), _arguments(expression.labels, parts[1:]), None) or UNKNOWN
+
+    def result(self, callees: Values, receiver: Values, arguments: Arguments, place: Place | None) -> Values:
+        """What a call gives."""
+        found: list[Values] = []
+        for callee in callees:
+            if isinstance(callee, Made) and callee.callee == "functools.partial":
+                found.append(
+                    self.result(callee.arguments.pick([0]), (), _completed(callee, arguments), place)
+                )
+            elif isinstance(callee, Lib):
+                found.append(self._of_library(callee, receiver, arguments, place))
+            elif isinstance(callee, Class):
+                found.append(self._constructed(callee, arguments, place))
+            else:
+                found.append(self._of_function(callee, arguments, place))
+        return union(found)
+
+    def _default(self, callee: Closure, head: ir.Function, parameter: ir.Parameter) -> Values:
+        if parameter.default is None or parameter.default.kind == "literal":
+            return self.expression(parameter.default)
+        if parameter.default_cell >= 0:
+            owner, name = head.free[parameter.default_cell]
+            outer = self._inner(Unit(callee.unit.path, owner), callee.environment)
+            return (outer and outer.variable(name)) or UNKNOWN
+        outer = self._inner(names.enclosing(callee.unit, head), callee.environment)
+        return outer.expression(parameter.default) if outer else UNKNOWN
+
+    def _named(self, meaning: names.Meaning) -> Values:
+        found: list[Values] = []
+        for atom in meaning:
+            rows = self.program.library.behaviour(atom.name) if isinstance(atom, Lib) else None
+            if isinstance(atom, Variable):
+                found.append(self._held(atom))
+            elif rows and rows.attribute:
+                found.append((Lib(rows.attribute.type, instance=True),) if rows.attribute.type else UNKNOWN)
+            else:
+                found.append((Closure(atom.unit) if isinstance(atom, Func) else atom,))
+        return union(found) or UNKNOWN
+
+    def _held(self, variable: Variable) -> Values:
+        return variable_values(self.program, variable)
 
     def _inner(self, unit: Unit, environment: Environment) -> "Evaluator | None":
         if self._depth == _DEEPEST_CALL:
             return None
         key = (unit, environment, self._depth)
         if key not in self._callees:
-            self._callees[key] = Evaluator(self.program, unit, environment, self)
+            self._callees[key] = type(self)(self.program, unit, environment, self)
         return self._callees[key]
 
     def _computed(self, index: int) -> Values:
@@ -179,9 +225,9 @@ class Evaluator:
             case Op.PHI | Op.ENTER:
                 return union(map(self.value, one.args))
             case Op.GLOBAL:
-                return _named(program, names.global_name(program, path, one.name))
+                return self._named(names.global_name(program, path, one.name))
             case Op.IMPORT:
-                return _named(program, names.imported(program, path, one.name, one.value))
+                return self._named(names.imported(program, path, one.name, one.value))
             case Op.LOAD_CELL:
                 return self._cell(self.code[one.args[0]])
             case Op.FUNCTION:
@@ -260,11 +306,11 @@ class Evaluator:
             after, owner = owner.after, owner.receiver
         if not isinstance(owner, Object | Class):
             meaning = names.attribute(program, owner, name)
-            return _named(program, meaning) if meaning else opaque((owner,))
+            return self._named(meaning) if meaning else opaque((owner,))
         found = [*self._fields(owner, name)] if isinstance(owner, Object) and not after else []
         if member := classes.member(program, owner.unit, name, after):
-            found += [self._bound(atom, owner) for atom in _named(program, member.meaning)]
-        return union(found) or _named(program, tuple(map(Lib, self.library_members(owner, name))))
+            found += [self._bound(atom, owner) for atom in self._named(member.meaning)]
+        return union(found) or self._named(tuple(map(Lib, self.library_members(owner, name))))
 
     def _fields(self, owner: Object, name: str) -> Iterator[Values]:
         for ancestor in classes.lineage(self.program, owner.unit):
@@ -297,18 +343,17 @@ class Evaluator:
         if receiver and all(isinstance(one, Const) for one in receiver):
             return _formatted(receiver, arguments) if call.name == "format" else UNKNOWN
         guess = self.program.library.behaviour(f"{UNRESOLVED}.{call.name}") if receiver else None
-        found = [callables(receiver)] if guess and guess.call and guess.call.type == "self" else []
-        for callee in self.called(index):
-            if isinstance(callee, Lib):
-                found.append(self._of_library(index, callee, receiver, arguments))
-            elif isinstance(callee, Class):
-                initialiser = self.enter(callee, arguments)
-                found.append((Object(callee.unit, initialiser.environment if initialiser else ()),))
-            else:
-                returned = self._returned(callee, arguments)
-                is_data = all(isinstance(one, Table | Const | Object) for one in returned)
-                found += [returned, () if is_data else _wrapped(arguments)]
-        return union(found)
+        same = callables(receiver) if guess and guess.call and guess.call.type == "self" else ()
+        return union([same, self.result(self.called(index), receiver, arguments, (self.unit, index))])
+
+    def _constructed(self, callee: Class, arguments: Arguments, place: Place | None) -> Values:
+        initialiser = self.enter(callee, arguments)
+        return (Object(callee.unit, initialiser.environment if initialiser else ()),)
+
+    def _of_function(self, callee: Atom, arguments: Arguments, place: Place | None) -> Values:
+        returned = self._returned(callee, arguments)
+        is_data = all(isinstance(one, Table | Const | Object) for one in returned)
+        return returned if is_data else union([returned, _wrapped(arguments)])
 
     def _returned(self, callee: Atom, arguments: Arguments) -> Values:
         inner = self.enter(callee, arguments)
@@ -316,7 +361,7 @@ class Evaluator:
             return opaque((callee,))
         return union(map(inner.value, assignments(self.program, inner.unit).returned)) or UNKNOWN
 
-    def _of_library(self, index: int, callee: Lib, receiver: Values, arguments: Arguments) -> Values:
+    def _of_library(self, callee: Lib, receiver: Values, arguments: Arguments, place: Place | None) -> Values:
         name = callee.name
         if name == "super" and (own := classes.class_of_method(self.program, self.unit, self.body)):
             first = self.value(0) if self.body.parameters else UNKNOWN
@@ -327,7 +372,6 @@ class Evaluator:
             return (Table(tuple(pair((const(key),), values) for key, values in arguments.keywords), True),)
         rows = self.program.library.behaviour(name)
         model = rows.call if rows else None
-        place = self.unit, index
         if model and model.type:
             return receiver if model.type == "self" else (Made(model.type, True, name, arguments, place),)
         is_class = not callee.instance and name.rpartition(".")[2][:1].isupper()
@@ -336,20 +380,16 @@ class Evaluator:
 
 
 def written(program: Program, within: Unit, expression: ir.Expression | None) -> Values:
-    """A name or a literal in the head of a definition."""
-    if expression is None or expression.kind not in ("name", "literal"):
-        return UNKNOWN
-    if expression.kind == "literal":
-        return (const(expression.value),)
-    first, *rest = expression.name.split(".")
-    values = _named(program, names.visible_name(program, within, first))
-    for name in rest:
-        values = Evaluator(program, within).member(values, name)
-    return values
+    """A name, a literal, a call or a sequence in the head of a definition."""
+    return Evaluator(program, within).expression(expression)
 
 
 @remembered(on_cycle=UNKNOWN)
 def variable_values(program: Program, variable: Variable) -> Values:
+    return assigned_values(program, variable, Evaluator)
+
+
+def assigned_values(program: Program, variable: Variable, kind: type[Evaluator]) -> Values:
     owner, name = variable.owner, variable.name
     units = [owner]
     if name in scope(program, owner).rebound:
@@ -358,7 +398,7 @@ def variable_values(program: Program, variable: Variable) -> Values:
             for key, body in functions_of(program, owner.path).items()
             if any(one.op is Op.STORE_GLOBAL and one.name == name for one in body.instructions)
         ]
-    found = union(Evaluator(program, unit).variable(name) for unit in units)
+    found = union(kind(program, unit).variable(name) for unit in units)
     return union([found, UNKNOWN]) if not found or listed(program, "stored", name) else found
 
 
@@ -372,16 +412,35 @@ def _loop_behind(code: list[ir.Instruction], operands: Sequence[int]) -> int | N
     return None
 
 
-def _named(program: Program, meaning: names.Meaning) -> Values:
-    found: list[Values] = []
-    for atom in meaning:
-        if isinstance(atom, Variable):
-            found.append(variable_values(program, atom))
-        elif isinstance(atom, Lib) and (rows := program.library.behaviour(atom.name)) and rows.attribute:
-            found.append((Lib(rows.attribute.type, instance=True),) if rows.attribute.type else UNKNOWN)
+def _arguments(labels: Sequence[str], given: Iterable[Values]) -> Arguments:
+    positional: list[Values] = []
+    spread: list[Values] = []
+    keywords = []
+    for label, values in zip(labels, given, strict=True):
+        table = values[0] if len(values) == 1 and isinstance(values[0], Table) else None
+        if label == "*":
+            (positional if table and table.is_exact and not spread else spread).extend(elements(values))
+        elif label == "**":
+            for item in items_of(values):
+                for key in strings(at_position(item, 0)):
+                    if key:
+                        keywords.append((key, at_position(item, 1)))
+                    else:
+                        spread.append(at_position(item, 1))
+        elif label:
+            keywords.append((label, values))
         else:
-            found.append((Closure(atom.unit) if isinstance(atom, Func) else atom,))
-    return union(found) or UNKNOWN
+            (spread if spread else positional).append(values)
+    return Arguments(tuple(positional), tuple(keywords), union(spread))
+
+
+def _completed(partial: Made, arguments: Arguments) -> Arguments:
+    first = partial.arguments
+    return Arguments(
+        (*first.positional[1:], *arguments.positional),
+        tuple(dict((*first.keywords, *arguments.keywords)).items()),
+        union([first.spread, arguments.spread]),
+    )
 
 
 def _given(arguments: Arguments, head: ir.Function, position: int) -> Values:

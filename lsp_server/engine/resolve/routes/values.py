@@ -10,6 +10,8 @@ Values = tuple[Atom, ...]
 """Alternatives."""
 Environment = tuple[tuple[Unit, tuple[Values, ...]], ...]
 """For each function that is being followed, what its parameters were given."""
+Place = tuple[Unit, int]
+"""An instruction."""
 
 _LONGEST_TABLE = 4096
 
@@ -56,7 +58,7 @@ class Made(Lib, frozen=True, cache_hash=True):
 
     callee: str = ""
     arguments: Arguments = Arguments()
-    place: tuple[Unit, int] | None = None
+    place: Place | None = None
 
 
 class Super(Atom, frozen=True, cache_hash=True):
