@@ -1,5 +1,6 @@
 """The payloads of Claimant's own sections. All text in them is masked."""
 
+from operator import not_
 from typing import TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
@@ -8,7 +9,7 @@ from lsp_server.bundles.document import Bundle
 from lsp_server.bundles.material import Choice, Lines, PinStatus
 from lsp_server.contracts.base import Contract, field_problems
 from lsp_server.contracts.errors import ClaimantError
-from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.grades import Basis, Exposure, Severity
 
 
 class Payload(Contract):
@@ -71,6 +72,8 @@ class QuotedClaim(Payload):
     unknowns: list[str]
     advice: str | None
     advice_ref: str | None
+    exposure: Exposure | None = Field(default=None, exclude_if=not_)
+    grounds: list[QuotedStep] = Field(default=[], exclude_if=not_)
 
 
 class QuotedGroup(Payload):
@@ -82,11 +85,26 @@ class QuotedGroup(Payload):
     """Those that are in the bundle."""
 
 
+class QuotedRoute(Lines, Payload):
+    """At its handler's `def` line."""
+
+    methods: list[str]
+    path: str | None
+    handler: str
+    exposure: Exposure
+    guards: list[str]
+    public: str | None
+    claim_ids: list[str]
+    """Those that are in the bundle."""
+
+
 class ClaimsPayload(Payload):
     claims: list[QuotedClaim] = []
-    groups: list[QuotedGroup] = Field(default=[], exclude_if=lambda groups: not groups)
+    groups: list[QuotedGroup] = Field(default=[], exclude_if=not_)
     elsewhere: int = 0
     """How many standing claims touch none of the evidence, and so are not in the bundle."""
+    routes: list[QuotedRoute] = Field(default=[], exclude_if=not_)
+    routes_elsewhere: int = Field(default=0, exclude_if=not_)
 
 
 class TaskPayload(Payload):

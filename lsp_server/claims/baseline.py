@@ -17,7 +17,7 @@ from lsp_server.claims.store import BASELINE, writing
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.contracts.progress import Reporter
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.listing import Listing
@@ -88,7 +88,11 @@ def _next_entries(
             filter(None, (old_by_key.get(scheme.key(entrant)) for scheme in ruling.schemes)), None
         )
         if known or (not prune and not entrant.silence):
-            entries[entrant.key] = baseline_entry(entrant, ruling.schemes[0])
+            entry = baseline_entry(entrant, ruling.schemes[0])
+            if known:
+                exposure = _kept_exposure(known.exposure, entry.exposure, prune=prune)
+                entry = entry.model_copy(update={"exposure": exposure})
+            entries[entrant.key] = entry
             added += not (known or outgrown)
         elif outgrown:
             # It has gained a path, so it stands; its old paths are still known.
@@ -101,8 +105,15 @@ def _next_entries(
     return [*unseen.values(), *entries.values()], added, len(absent) - len(unseen)
 
 
+def _kept_exposure(then: Exposure | None, now: Exposure | None, *, prune: bool) -> Exposure | None:
+    """An entry only narrows, so that no widening can pass by way of `unknown`. Pruning adds nothing to it."""
+    if then is None:
+        return None if prune else now
+    return now if now and now is not Exposure.UNKNOWN and now.rank < then.rank else then
+
+
 def rewritten(entry: BaselineEntry, entrant: Entrant, schemes: Sequence[Scheme]) -> BaselineEntry:
-    """The entry in today's format. It covers no basis and no path that it did not cover before."""
+    """The entry in today's format. It covers no basis, path or exposure that it did not cover before."""
     today, old = schemes[0], next(scheme for scheme in schemes if scheme.version == entry.format_version)
     if old is today:
         return entry
@@ -116,7 +127,11 @@ def rewritten(entry: BaselineEntry, entrant: Entrant, schemes: Sequence[Scheme])
     new = baseline_entry(entrant, today)
     keeps_basis = entry.basis.rank >= new.basis.rank or old.compares_basis(entry.basis, entrant)
     return new.model_copy(
-        update={"basis": entry.basis if keeps_basis else new.basis, "sources": sorted(sources)}
+        update={
+            "basis": entry.basis if keeps_basis else new.basis,
+            "sources": sorted(sources),
+            "exposure": entry.exposure,
+        }
     )
 
 

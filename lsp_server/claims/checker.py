@@ -54,7 +54,7 @@ class Checker:
             inputs = comparison.with_earlier_claims(inputs, engine, self._external, reporter)
         judgement = self.judge(snapshot, inputs, reporter, use_cache=query.use_cache)
         if comparison:
-            judgement.since = comparison.metrics(inputs, self.store, self.secrets)
+            judgement.since = comparison.metrics(judgement, self.store, self.secrets)
         return judgement
 
     def inputs(self, query: Query) -> Inputs:
@@ -101,7 +101,7 @@ class Checker:
         """Of the code as it is now, the cheapest first: as in that run, and then as the settings say."""
         if run:
             inputs = self.inputs(Query(submissions=run.submissions)).model_copy(
-                update={"options": run.options}
+                update={"options": run.options, "earlier_routes": run.earlier_routes}
             )
             settings = settings_for(self.workspace, repo_suppressions=run.options.trust_sanitizers)
             yield self.judge(self.workspace.snapshot(settings=settings), inputs, reporter)

@@ -6,10 +6,12 @@ from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.summary import fate
 from lsp_server.claims.triage import priority
 from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.spans import PathStep
 from lsp_server.workspace.wording import code_span, counted, escape_markdown
 
 _MOST_CLAIMS = 5
 _MOST_STEPS = 12
+_MOST_LISTED = 5
 
 
 def claims_at(judgement: Judgement, file_path: str, line: int) -> list[Claim]:
@@ -48,6 +50,10 @@ def describe(judgement: Judgement, claim: Claim) -> str:
         _cause(judgement, claim),
         _listed("Claimed by", list(_claimants(judgement, claim))),
         _path(judgement, claim),
+        _listed("Grounds", _first(list(map(_placed_note, judgement.grounds(claim.id))))),
+        _listed(f"Routes ({claim.exposure.label})", _first(list(map(code_span, claim.routes))))
+        if claim.exposure
+        else "",
         _listed(
             "The proof assumes" if fate(claim) == "refuted" else "Assumes",
             [*map(escape_markdown, obligation.assumptions)],
@@ -97,16 +103,22 @@ def _path(judgement: Judgement, claim: Claim) -> str:
     paths = judgement.paths(claim.id)
     if not paths:
         return ""
-    steps = [
-        f"{number}. {code_span(f'{step.span.file_path}:{step.span.start_line}')} {escape_markdown(step.note)}"
-        for number, step in enumerate(paths[0], 1)
-    ]
+    steps = [f"{number}. {_placed_note(step)}" for number, step in enumerate(paths[0], 1)]
     if len(steps) > _MOST_STEPS:
         steps[_MOST_STEPS - 2 : -1] = [
             f"{_MOST_STEPS - 1}. … {counted(len(steps) - _MOST_STEPS + 1, 'step')} …"
         ]
     title = "**Path**" + (f" (1 of {len(paths):,})" if len(paths) > 1 else "")
     return "\n".join([title, "", *steps])
+
+
+def _placed_note(step: PathStep) -> str:
+    return f"{code_span(f'{step.span.file_path}:{step.span.start_line}')} {escape_markdown(step.note)}"
+
+
+def _first(items: list[str]) -> list[str]:
+    others = items[_MOST_LISTED:]
+    return [*items[:_MOST_LISTED], *[f"… and {len(others):,} more"] * bool(others)]
 
 
 def _listed(title: str, items: list[str]) -> str:

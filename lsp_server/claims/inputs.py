@@ -14,15 +14,16 @@ from lsp_server.claims.arbitration.arbiter import Decisions
 from lsp_server.claims.arbitration.preferences import EVERYWHERE
 from lsp_server.claims.known_secrets import KnownSecrets
 from lsp_server.claims.repo_suppressions import settings_for
+from lsp_server.claims.routes.earlier import EarlierRoutes
 from lsp_server.claims.store import CLAIMS, ClaimStore, Stored
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.feedback import FeedbackEvent
-from lsp_server.contracts.grades import Basis, Mode
+from lsp_server.contracts.grades import Basis, Exposure, Mode
 from lsp_server.contracts.settings import Override, Settings
 from lsp_server.contracts.submissions import OutsideClaim, Submission
-from lsp_server.engine.api import AUDITED_NULL_DEREF, Options, TemplateFile, TrustedSource
+from lsp_server.engine.api import AUDITED_NULL_DEREF, DeclaredGuard, Options, TemplateFile, TrustedSource
 from lsp_server.redaction.forbidden import is_forbidden
 from lsp_server.workspace.files import MAX_TOML_BYTES, parse_toml, read_text
 from lsp_server.workspace.patterns import path_matcher
@@ -42,6 +43,7 @@ class Inputs(Decisions):
     """The text of the files that submissions name and that a snapshot may not hold."""
     present_files: list[str] = []
     """The files that verdicts and the baseline name and that still exist."""
+    earlier_routes: EarlierRoutes | None = None
     proposals: list[FeedbackEvent] = []
     policies: dict[str, str] = {}
     paths: list[str] = []
@@ -99,6 +101,7 @@ def gather_inputs(store: ClaimStore, secrets: KnownSecrets, query: Query, caller
         verdicts=verdicts,
         baseline=baseline,
         overrides=_overrides(settings),
+        public_routes=settings.public_routes,
         min_basis=query.min_basis or settings.min_basis,
         include_test_findings=settings.include_test_findings,
         repo_suppressions=repo_suppressions,
@@ -220,6 +223,7 @@ def _options(workspace: Workspace, settings: Settings, query: Query, caller: Fro
         trusted_sources=tuple(
             TrustedSource(one.source, tuple(one.paths), one.why) for one in settings.trusted_sources
         ),
+        guards=tuple(DeclaredGuard(one.name, Exposure(one.exposure)) for one in settings.guards),
     )
 
 

@@ -15,11 +15,15 @@ from lsp_server.claims.claimants.candidate import Candidate, location_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.claimants.outside import Sources
 from lsp_server.claims.inputs import Inputs
+from lsp_server.claims.routes.changes import route_changes
+from lsp_server.claims.routes.declarations import PublicRoutes
 from lsp_server.claims.routes.listing import listed_routes
+from lsp_server.claims.routes.matching import match_routes
 from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location, Provenance
 from lsp_server.contracts.envelope import Conclusion, ResultEnvelope
 from lsp_server.contracts.feedback import Verdict
-from lsp_server.contracts.routes import Route
+from lsp_server.contracts.grades import Exposure
+from lsp_server.contracts.routes import Route, RouteChange
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.contracts.submissions import Submission
 from lsp_server.engine.api import Gap, Report
@@ -61,8 +65,13 @@ class Judgement:
         self.failures = [without_credentials(each.failure) for each in inputs.submissions if each.failure]
         """Why a tool or an import did not run."""
         self.since: Mapping[str, Any] = {}
-        """The merge base and the suppressions added since, where a revision was given."""
+        """The merge base, and the suppressions and routes changed since, where a revision was given."""
         self.notes = [*inputs.notes, *policy_notes, *[_MIGRATE] * _has_old_digest_of_secret(ruling)]
+        self.notes += summary.no_longer_guarded([c for c in self.claims if self._may_have_widened(c)])
+
+    def _may_have_widened(self, claim: Claim) -> bool:
+        is_in_doubt = claim.exposure is Exposure.UNKNOWN and self._entrants[claim.id].exposure_before
+        return bool(is_in_doubt) and summary.fate(claim) == "baseline"
 
     @cached_property
     def snapshot_id(self) -> str:
@@ -92,7 +101,9 @@ class Judgement:
 
     def grounds(self, claim_id: str) -> tuple[PathStep, ...]:
         """The other places that support it, such as the routes that do make a check."""
-        return self._entrants[claim_id].candidate.grounds
+        candidate = self._entrants[claim_id].candidate
+        gone = (PathStep(candidate.subject.span, each.note) for each in candidate.earlier_code)
+        return (*candidate.grounds, *gone)
 
     def rivals(self, claim_id: str) -> list[Claim]:
         """The other claims on its subject, the one that won first."""
@@ -112,9 +123,15 @@ class Judgement:
 
     def as_earlier(self, revision: str) -> Earlier:
         """Its claims, for a later snapshot to be compared with."""
-        entries = [
-            baseline_entry(each, self.ruling.schemes[0]) for each in self.ruling.entrants if each.void is None
-        ]
+        entries = []
+        for entrant in self.ruling.entrants:
+            if entrant.void is None:
+                entry = baseline_entry(entrant, self.ruling.schemes[0])
+                # To give a known fault its first route, and an open one, is to widen its exposure.
+                is_unreached = entrant.depends_on_caller and entry.exposure is None
+                entries.append(
+                    entry.model_copy(update={"exposure": Exposure.UNKNOWN}) if is_unreached else entry
+                )
         return Earlier(revision=revision, entries=entries)
 
     @cached_property
@@ -129,7 +146,15 @@ class Judgement:
         """Those whose handlers are in the files asked for. Their claims may be in any file."""
         standing = [(claim, each.access) for each, claim in self._judged.items() if not claim.suppressed]
         shown = (route for route in self.report.routes if self._is_asked_for(route.span.file_path))
-        return listed_routes(shown, standing)
+        return listed_routes(shown, standing, PublicRoutes(self.inputs.public_routes))
+
+    @cached_property
+    def route_changes(self) -> list[RouteChange]:
+        """Since the merge base, where a revision was given."""
+        if not (earlier := self.inputs.earlier_routes):
+            return []
+        changes = route_changes(match_routes(earlier.routes, self.report.routes, self.sources))
+        return [change for change in changes if self._is_asked_for(change.location.file_path)]
 
     @cached_property
     def groups(self) -> Groups:
@@ -140,7 +165,7 @@ class Judgement:
         )
 
     def evidence_of(self, claim_id: str) -> list[Evidence]:
-        """The steps of its paths, or else the code at its place."""
+        """The steps of its paths, or else the code at its place, and then its grounds."""
         entrant = self._entrants[claim_id]
         candidate = entrant.candidate
         if not candidate.is_placed:
@@ -152,21 +177,28 @@ class Judgement:
         ]
         if all(step.span != candidate.subject.span for _, step in steps):
             steps.append((None, PathStep(candidate.subject.span, "")))
-        evidences = []
-        for number, (index, step) in enumerate(steps):
-            location, content = self._quoted(step.span)
+        steps += [(None, step) for step in candidate.grounds]
+        evidences: list[Evidence] = []
+
+        def add(kind: EvidenceKind, location: Location, content: str, note: str, index: int | None) -> None:
             evidences.append(
                 Evidence(
-                    id="ev_" + short_digest(claim_id, str(number)),
-                    kind=EvidenceKind.CODE_SNIPPET if index is None else EvidenceKind.DATA_FLOW_PATH,
+                    id="ev_" + short_digest(claim_id, str(len(evidences))),
+                    kind=kind,
                     location=location,
                     content=content,
                     provenance=provenance,
                     claim_ids=[claim_id],
-                    note=step.note,
+                    note=note,
                     path_index=index,
                 )
             )
+
+        for index, step in steps:
+            kind = EvidenceKind.CODE_SNIPPET if index is None else EvidenceKind.DATA_FLOW_PATH
+            add(kind, *self._quoted(step.span), step.note, index)
+        for span, diff, note in candidate.earlier_code:
+            add(EvidenceKind.DIFF, location_of(span), diff, note, None)
         return evidences
 
     def _quoted(self, span: Span) -> tuple[Location, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from lsp_server.claims.access_types import GUARD_REMOVED
 from lsp_server.claims.advice.adviser import Adviser
 from lsp_server.claims.arbitration.arbiter import Facts, arbitrate, judged_claim
 from lsp_server.claims.arbitration.entrant import Entrant
@@ -14,12 +15,16 @@ from lsp_server.claims.claimants.engine import engine_candidate
 from lsp_server.claims.claimants.outside import Sources, outside_candidate, plain_subject
 from lsp_server.claims.inputs import Inputs
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.routes.declarations import PublicRoutes, unused_guard_notes
+from lsp_server.claims.routes.matching import match_routes
+from lsp_server.claims.routes.removed_guards import removed_guards
 from lsp_server.claims.run_cache import RunCache
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.spans import Span
 from lsp_server.contracts.submissions import OutsideClaim
 from lsp_server.engine.api import (
+    Access,
     Engine,
     EngineHandle,
     Examination,
@@ -28,6 +33,7 @@ from lsp_server.engine.api import (
     wanted_types,
     with_deep_stack,
 )
+from lsp_server.redaction.files import without_credentials
 from lsp_server.workspace.snapshot import Snapshot, SourceFile, kind_of
 
 _NOTHING_KNOWN = Examination()
@@ -51,6 +57,10 @@ def judge(
         sources = _sources(snapshot, inputs, cache)
         ours = [cache.get((f.type, f.span), f, partial(engine_candidate, f)) for f in report.findings]
         subject_at = partial(_subject_at, engine, snapshot, sources)
+        if (earlier := inputs.earlier_routes) and (wanted is None or GUARD_REMOVED in wanted):
+            template = next(each for each in handle.templates if each.id == GUARD_REMOVED)
+            matching = match_routes(earlier.routes, report.routes, sources)
+            ours += removed_guards(matching, earlier, template, subject_at)
         theirs = [
             [_candidate(said, sources, subject_at, cache) for said in submission.claims]
             for submission in inputs.submissions
@@ -61,12 +71,12 @@ def judge(
             input_types={each.id for each in handle.templates if each.follows_input and not is_partial},
             wanted_types=wanted,
             subject_at=subject_at,
+            access_to=partial(_access_to, engine, snapshot, reporter) if report.routes else None,
         )
         ruling = arbitrate([*ours, *(each for group in theirs for each in group)], facts, inputs)
         claims = {entrant: _claim(entrant, adviser, cache) for entrant in ruling.entrants}
-        return Judgement(
-            snapshot, inputs, report, ruling, claims, theirs, sources, adviser.notes, handle.cache_dir
-        )
+        notes = [*adviser.notes, *([] if is_partial else _unused_declarations(inputs, report))]
+        return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, notes, handle.cache_dir)
 
     with handle.analysed(snapshot, reporter) as (engine, report):
         # One thread of the engine's serves every proof, where each would otherwise start its own.
@@ -91,6 +101,16 @@ def _subject_at(engine: Engine, snapshot: Snapshot, sources: Sources, span: Span
     if source is None or _is_analysed(snapshot, span.file_path):
         return engine.subject_at(span)
     return plain_subject(span, source)
+
+
+def _access_to(engine: Engine, snapshot: Snapshot, reporter: Reporter, span: Span) -> Access:
+    reporter.checkpoint()
+    return engine.access_to(span) if _is_analysed(snapshot, span.file_path) else Access()
+
+
+def _unused_declarations(inputs: Inputs, report: Report) -> list[str]:
+    guards = unused_guard_notes(inputs.options.guards, report.routes)
+    return [*guards, *map(without_credentials, PublicRoutes(inputs.public_routes).notes(report.routes))]
 
 
 def _examiner(engine: Engine, snapshot: Snapshot, types: Container[str], reporter: Reporter) -> Examine:
@@ -128,6 +148,9 @@ def _claim(entrant: Entrant, adviser: Adviser, cache: RunCache) -> Claim:
             entrant.unknowns,
             entrant.is_new,
             entrant.access,
+            entrant.depends_on_caller,
+            entrant.exposure_before,
+            entrant.is_lowered,
             *(rival.candidate for rival in entrant.rivals),
         ),
     )

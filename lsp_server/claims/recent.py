@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.routes.earlier import EarlierRoutes
 from lsp_server.claims.store import CLAIMS
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.errors import ClaimantError
@@ -28,6 +29,8 @@ class RecentRun(Contract):
     options: Options
     submissions: list[Submission]
     claim_ids: frozenset[str]
+    earlier_routes: EarlierRoutes | None = None
+    """Without them, a `guard_removed` claim could not be found again."""
     groups: dict[str, list[str]] = {}
     """The claims of each group, by its id. Only the last check keeps them."""
 
@@ -37,12 +40,16 @@ class RecentRun(Contract):
         # People's own findings are read afresh.
         submissions = [each for each in inputs.submissions if each.name != CLAIMS]
         return cls.model_construct(
-            options=inputs.options, submissions=submissions, claim_ids=judgement.claim_ids
+            options=inputs.options,
+            submissions=submissions,
+            earlier_routes=inputs.earlier_routes,
+            claim_ids=judgement.claim_ids,
         )
 
     def is_like(self, other: "RecentRun") -> bool:
         names = [each.name for each in self.submissions]
-        return self.options == other.options and names == [each.name for each in other.submissions]
+        is_asked_alike = (self.options, self.earlier_routes) == (other.options, other.earlier_routes)
+        return is_asked_alike and names == [each.name for each in other.submissions]
 
 
 class RecentRuns:

@@ -12,6 +12,8 @@ SUPPRESSING_SETTINGS = (
     "severity",
     "overrides",
     "trusted_sources",
+    "guards",
+    "public_routes",
 )
 # Those with which it could switch off a claimant that the user relies on.
 _CLAIMANTS = ("tools", "imports", "semgrep_rules")

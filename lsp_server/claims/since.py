@@ -9,14 +9,17 @@ from lsp_server.claims.added_suppressions import added_suppressions
 from lsp_server.claims.claimants.rules import is_advisory
 from lsp_server.claims.external import ExternalClaimants
 from lsp_server.claims.inputs import Inputs, present_files
+from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.judging import judge
 from lsp_server.claims.known_secrets import KnownSecrets
+from lsp_server.claims.routes.earlier import earlier_routes
 from lsp_server.claims.store import ClaimStore
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.settings import BUILT_IN_TOOLS, Settings
 from lsp_server.contracts.submissions import OutsideClaim, Submission
 from lsp_server.engine.api import EngineHandle
+from lsp_server.redaction.routes import mask_changes
 from lsp_server.workspace import git
 from lsp_server.workspace.commits import CommitFiles
 from lsp_server.workspace.scanner import commit_snapshot
@@ -78,6 +81,9 @@ class Comparison:
         return inputs.model_copy(
             update={
                 "earlier": earlier,
+                "earlier_routes": earlier_routes(
+                    earlier.revision, judgement.report.routes, self._base_snapshot, renames
+                ),
                 "present_files": sorted({*inputs.present_files, *still_there}),
                 "submissions": [*inputs.submissions, *failed],
             }
@@ -89,8 +95,8 @@ class Comparison:
         unchanged = {path for path, text in then.items() if path in now and SourceFile.of(text) == now[path]}
         return [c for c in claims if not is_advisory(c.claimant) or c.location.file_path in unchanged]
 
-    def metrics(self, inputs: Inputs, store: ClaimStore, secrets: KnownSecrets) -> dict[str, Any]:
-        now = self._sources_now(inputs)
+    def metrics(self, judgement: Judgement, store: ClaimStore, secrets: KnownSecrets) -> dict[str, Any]:
+        now = self._sources_now(judgement.inputs)
         renames = self._renames(now)
         others = self.texts_at_base(
             renames.get(path, path) for path in now.keys() - self._snapshot.files.keys()
@@ -104,7 +110,14 @@ class Comparison:
             or (p.endswith(".toml") and "/" not in p)
         )
         added = added_suppressions(store, secrets, pairs, stored)
-        return {"merge_base": self.base, "suppressions_added": [each._asdict() for each in added]}
+        changes = mask_changes(
+            judgement.route_changes, secrets.masker_for_showing(), self._base_snapshot, self._snapshot
+        )
+        return {
+            "merge_base": self.base,
+            "suppressions_added": [each._asdict() for each in added],
+            "route_changes": [each.model_dump(mode="json") for each in changes],
+        }
 
     def texts_at_base(self, paths: Iterable[str]) -> dict[str, str]:
         sizes = self._base_files.sizes(self._base_files.paths.intersection(paths))

@@ -113,6 +113,16 @@ def reasoning(claims: Sequence[Claim], report: Report, inputs: Inputs) -> str:
     return text
 
 
+def no_longer_guarded(known: Sequence[Claim]) -> list[str]:
+    """The note for known claims that had a guard and whose exposure is now unknown, if there are any."""
+    places = _named({f"{claim.location.file_path}:{claim.location.start_line}" for claim in known})
+    note = (
+        f"The exposure of {counted(len(known), 'known claim')} has become unknown, and may have widened: "
+        f"{places}. `claimant routes --exposure unknown` shows which checks could not be read."
+    )
+    return [note] if known else []
+
+
 def recommendation(standing: Sequence[Claim], failures: Sequence[str]) -> str:
     if failures:
         return "This result is incomplete. Mend what did not run, and check again."

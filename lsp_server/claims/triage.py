@@ -6,7 +6,11 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from lsp_server.claims.failing import DEFAULT_GATE, Gate, Graded, is_failing
 from lsp_server.contracts.claims import Claim, ClaimGroup
 from lsp_server.contracts.envelope import ResultEnvelope
+from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.workspace.wording import counted
+
+# A claim that no known route reaches may still have a way in, such as a queue or an unknown framework.
+_WIDEST_FIRST = (Exposure.ANONYMOUS, Exposure.UNKNOWN, Exposure.USER, None, Exposure.PRIVILEGED)
 
 
 class _Place(Protocol):
@@ -25,6 +29,8 @@ class _Listed(Graded, Protocol):
     def id(self) -> str: ...
     @property
     def type(self) -> str: ...
+    @property
+    def exposure(self) -> Exposure | None: ...
     @property
     def location(self) -> _Place: ...
 
@@ -46,11 +52,18 @@ class Entry(NamedTuple, Generic[_Claim, _Group]):
     group: _Group | None
 
 
-def priority(claim: _Listed, gate: Gate = DEFAULT_GATE) -> tuple[bool, int, int, str, int, int, str, str]:
+def priority(
+    claim: _Listed, gate: Gate = DEFAULT_GATE
+) -> tuple[bool, tuple[int, ...], str, int, int, str, str]:
     """Sorts the worst first."""
-    place = claim.location
-    grades = (not gate.is_met_by(claim), -claim.severity.rank, -claim.confidence_basis.rank)
-    return *grades, place.file_path, place.start_line, place.start_col, claim.type, claim.id
+    place, passes = claim.location, not gate.is_met_by(claim)
+    return passes, gravity(claim), place.file_path, place.start_line, place.start_col, claim.type, claim.id
+
+
+def gravity(claim: _Listed) -> tuple[int, ...]:
+    """Exposure counts for more than the step from `inferred` to `proven`, and less than any doubt."""
+    basis = claim.confidence_basis.rank
+    return -claim.severity.rank, -min(basis, Basis.INFERRED.rank), _WIDEST_FIRST.index(claim.exposure), -basis
 
 
 def groups_by_claim(groups: Iterable[_Group]) -> dict[str, _Group]:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from lsp_server.contracts.base import Contract
-from lsp_server.contracts.grades import Basis
+from lsp_server.contracts.grades import Basis, Exposure
 
 FORMAT_VERSIONS = "The digests of version 2 leave out secrets, and all that a formatter changes."
 
@@ -37,3 +37,6 @@ class BaselineEntry(Contract):
     subject: SubjectMark
     code_digest: str = Field(description="Of the statements that lead to the sink.")
     sources: list[str] = Field(default=[], description="A digest of the source expression of each path.")
+    exposure: Exposure | None = Field(
+        default=None, exclude_if=not_, description="Who could reach it. Without one, nothing is compared."
+    )

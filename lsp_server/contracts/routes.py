@@ -1,6 +1,7 @@
 """Entry points, and who can reach them."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from pydantic import Field
 
@@ -41,3 +42,17 @@ class Route(Contract):
     @property
     def label(self) -> str:
         return route_label(self.methods, self.path, self.handler)
+
+
+class RouteChange(Contract):
+    """A route that a change added, removed, or opened to more people."""
+
+    change: Literal["added", "removed", "opened"]
+    methods: list[str]
+    path: str | None
+    handler: str
+    location: Location = Field(
+        description="The handler's `def` line. For a removed route, in the merge base."
+    )
+    exposure: Exposure
+    exposure_before: Exposure | None = Field(description="Null unless it was opened.")

@@ -1,9 +1,10 @@
 """The keys of `claimant.toml`, in groups. An empty file gives a useful server."""
 
+import re
 from enum import Enum, auto
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.grades import Basis, Mode, Severity
@@ -14,6 +15,8 @@ PromptFormat = Literal["markdown", "xml"]
 BUILT_IN_TOOLS = ("ruff", "bandit", "semgrep")
 _DISABLE = "Claim types or claimants (`ruff:S101`) to set aside; globs are allowed."
 _SEVERITY = 'The severity to give a claim type or a claimant, such as `xss = "low"`.'
+_ROUTE_PATTERN = re.compile(r"(?:(?P<methods>\*|[A-Za-z]+(?:\s*,\s*[A-Za-z]+)*)\s+|(?=/))(?P<path>\S.*)")
+_GUARD_NAME = re.compile(r"[\w*]+(?:\.[\w*]+)*")
 
 
 class Restriction(Enum):
@@ -40,6 +43,49 @@ class TrustedSource(Contract):
     why: str = Field(pattern=r"\S", description="Why no attacker controls it.")
 
 
+class DeclaredGuard(Contract):
+    """A check of the caller that the engine cannot read, such as a decorator from a private library."""
+
+    name: str = Field(
+        description="A decorator, function or class: its dotted name, or the last parts. `*` is any text."
+    )
+    exposure: Literal["user", "privileged"] = Field(description="Who gets past it.")
+
+    @field_validator("name")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not (_GUARD_NAME.fullmatch(name) and name.strip("*.")):
+            raise ValueError("Write a name such as `auth.staff_only`, without `@` or arguments")
+        return name
+
+
+class PublicRoute(Contract):
+    """Routes that anyone is meant to reach."""
+
+    route: str = Field(
+        description="Methods and a path as `claimant routes` shows them, such as `POST /hooks/*`. "
+        "`*` is any text, and a path alone stands for every method."
+    )
+    why: str = Field(pattern=r"\S", description="Why it needs no guard.")
+
+    @field_validator("route")
+    @classmethod
+    def _is_a_pattern(cls, route: str) -> str:
+        if not _ROUTE_PATTERN.fullmatch(route.strip()):
+            raise ValueError(
+                "Write methods and a path, such as `POST /hooks/*`, or a path that starts with `/`"
+            )
+        return route.strip()
+
+    @property
+    def methods_and_path(self) -> tuple[list[str], str]:
+        """No methods means all."""
+        parts = _ROUTE_PATTERN.fullmatch(self.route)
+        assert parts is not None
+        methods = re.findall(r"\w+", (parts["methods"] or "").upper())
+        return [] if "ANY" in methods else methods, parts["path"]
+
+
 class AnalysisSettings(Contract):
     exclude: list[str] = Field(default=[], description="Files not to analyse, as .gitignore patterns.")
     source_roots: list[str] = Field(default=[], description="Folders that absolute imports start from.")
@@ -51,6 +97,13 @@ class AnalysisSettings(Contract):
     trusted_sources: list[TrustedSource] = Field(
         default=[],
         description="Set aside the claims that only these sources reach. Each has a `source` and a `why`.",
+    )
+    guards: list[DeclaredGuard] = Field(
+        default=[], description="Your own checks of who is calling. Each has a `name` and an `exposure`."
+    )
+    public_routes: list[PublicRoute] = Field(
+        default=[],
+        description="Set aside the claims that these routes lack a check. Each has a `route` and a `why`.",
     )
 
 

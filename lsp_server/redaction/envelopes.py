@@ -45,6 +45,8 @@ def mask_envelope(
         if text := text_of(path):
             masker.learn(text, first, last, path)
     said = [claim.suppression_reason or "" for claim in envelope.claims]
+    # A route's path may be built from a constant of another file.
+    said += [route for claim in envelope.claims for route in claim.routes]
     shown = dict.fromkeys([*said, *(evidence.content for evidence in envelope.evidences)])
     masker.learn_about("\n".join(shown), files)
     is_withheld, prose = cache(partial(is_forbidden, settings=settings)), masker.memoised(masker.text)

@@ -1,40 +1,54 @@
 """Masking routes before they leave the process. A webhook's path often holds its token."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 
 from lsp_server.contracts.claims import Location
-from lsp_server.contracts.routes import Route
+from lsp_server.contracts.routes import Guard, Route, RouteChange
 from lsp_server.redaction.masker import Masker
 from lsp_server.workspace.snapshot import Snapshot
 
 
 def mask_routes(routes: Sequence[Route], masker: Masker, snapshot: Snapshot) -> list[Route]:
-    said = "\n".join(f"{route.path or ''} {route.public or ''}" for route in routes)
-    masker.learn_about(said, ((path, source.text) for path, source in snapshot.files.items()))
-    text, placed = masker.memoised(masker.text), partial(_placed, masker, snapshot)
+    _learn(masker, (f"{route.path or ''} {route.public or ''}" for route in routes), snapshot)
+    text = masker.memoised(masker.text)
+
+    def guard(one: Guard) -> Guard:
+        place = _placed(one.location, masker, snapshot)
+        return one.model_copy(update={"name": text(one.name), "note": text(one.note), "location": place})
+
     return [
         route.model_copy(
             update={
                 "path": route.path and text(route.path),
                 "public": route.public and masker.prose(route.public),
-                "location": placed(route.location),
-                "guards": [
-                    one.model_copy(
-                        update={
-                            "name": text(one.name),
-                            "note": text(one.note),
-                            "location": placed(one.location),
-                        }
-                    )
-                    for one in route.guards
-                ],
+                "location": _placed(route.location, masker, snapshot),
+                "guards": list(map(guard, route.guards)),
             }
         )
         for route in routes
     ]
 
 
-def _placed(masker: Masker, snapshot: Snapshot, place: Location) -> Location:
+def mask_changes(
+    changes: Sequence[RouteChange], masker: Masker, then: Snapshot, now: Snapshot
+) -> list[RouteChange]:
+    _learn(masker, (change.path or "" for change in changes), then, now)
+    return [
+        change.model_copy(
+            update={
+                "path": change.path and masker.text(change.path),
+                "location": _placed(change.location, masker, then if change.change == "removed" else now),
+            }
+        )
+        for change in changes
+    ]
+
+
+def _learn(masker: Masker, said: Iterable[str], *snapshots: Snapshot) -> None:
+    files = ((path, source.text) for snapshot in snapshots for path, source in snapshot.files.items())
+    masker.learn_about("\n".join(said), files)
+
+
+def _placed(place: Location, masker: Masker, snapshot: Snapshot) -> Location:
     source = snapshot.files.get(place.file_path)
     return masker.place(source.text, place) if source else place

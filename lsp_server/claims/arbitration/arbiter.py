@@ -8,7 +8,16 @@ from lsp_server.claims.arbitration.calibration import calibrate
 from lsp_server.claims.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
 from lsp_server.claims.arbitration.duplicates import pair_duplicates
 from lsp_server.claims.arbitration.entrant import Entrant
-from lsp_server.claims.arbitration.exposure import route_names
+from lsp_server.claims.arbitration.exposure import (
+    AccessTo,
+    excuse_public,
+    find_access,
+    lower_privileged,
+    mark_exposed,
+    supersede_missing_guards,
+    without_widened,
+)
+from lsp_server.claims.arbitration.exposure_notes import message_of, route_names
 from lsp_server.claims.arbitration.fingerprints import Fingerprints, Scheme
 from lsp_server.claims.arbitration.fingerprints_v1 import FingerprintsV1
 from lsp_server.claims.arbitration.following import Files
@@ -19,12 +28,13 @@ from lsp_server.claims.arbitration.secrecy import Secrets, renamed
 from lsp_server.claims.arbitration.variants import separate_variants
 from lsp_server.claims.claimants.candidate import Candidate
 from lsp_server.claims.claimants.identity import short_digest
+from lsp_server.claims.routes.declarations import PublicRoutes
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.claims import Claim, ProofObligation
 from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.grades import Basis
-from lsp_server.contracts.settings import Override
+from lsp_server.contracts.settings import Override, PublicRoute
 from lsp_server.contracts.spans import Span
 from lsp_server.engine.api import Subject
 from lsp_server.redaction.reported import Reported
@@ -44,6 +54,7 @@ class Decisions(Contract):
     baseline: list[BaselineEntry] = []
     earlier: Earlier | None = None
     overrides: list[Override] = []
+    public_routes: list[PublicRoute] = []
     min_basis: Basis | None = None
     include_test_findings: bool = False
     repo_suppressions: bool = True
@@ -61,6 +72,8 @@ class Facts:
     input_types: Collection[str]
     wanted_types: Collection[str] | None = None
     subject_at: Callable[[Span], Subject] | None = None
+    access_to: AccessTo | None = None
+    """None where the program has no routes."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +113,11 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
     if decisions.repo_suppressions:
         apply_ignores(entrants, facts.files.text_of)
     apply_verdicts(entrants, decisions.verdicts, schemes, facts.files)
-    debt = known_already(entrants, decisions.baseline, schemes, facts.files)
+    exposed = mark_exposed(entrants, facts.input_types)
+    if facts.access_to:
+        find_access(exposed, facts.access_to)
+    excuse_public(exposed, PublicRoutes(decisions.public_routes))
+    debt = without_widened(known_already(entrants, decisions.baseline, schemes, facts.files))
     for entrant in debt:
         entrant.silence = entrant.silence or "Baseline: known debt"
     if decisions.earlier:
@@ -112,6 +129,11 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
             if not entrant.silence and entrant.candidate.claim.confidence_basis.rank < least.rank:
                 entrant.silence = f"Ignored: its basis is below {least}"
     settle_rivalry(entrants)
+    supersede_missing_guards(entrants)
+    lower_privileged(exposed)
+    # Nothing is decided by the routes of the other claims, so they are looked up only for those that stand.
+    if facts.access_to:
+        find_access((each for each in entrants if not each.depends_on_caller), facts.access_to)
     calibrate(entrants, decisions.verdicts)
     return Ruling(entrants, entrant_of, debt, schemes)
 
@@ -128,6 +150,7 @@ def judged_claim(entrant: Entrant) -> Claim:
         )
     return claim.model_copy(
         update={
+            "message": message_of(entrant),
             "severity": entrant.severity,
             "confidence": entrant.confidence,
             "proof_obligation": obligation,
@@ -142,7 +165,7 @@ def judged_claim(entrant: Entrant) -> Claim:
 
 
 def _compare(entrants: Sequence[Entrant], earlier: Earlier, schemes: Sequence[Scheme], files: Files) -> None:
-    old = known_already(entrants, earlier.entries, schemes, files)
+    old = without_widened(known_already(entrants, earlier.entries, schemes, files))
     for entrant in entrants:
         if entrant.void is None:
             entrant.is_new = entrant not in old

@@ -113,6 +113,7 @@ def _apply_verdict(entrant: Entrant, verdict: Verdict) -> None:
     if event.feedback_type is FeedbackType.REJECT and not event.reason.strip():
         return
     entrant.verdict, entrant.severity = verdict, verdict.severity or entrant.severity
+    entrant.has_chosen_severity |= verdict.severity is not None
     if event.feedback_type is FeedbackType.REJECT:
         entrant.silence = entrant.silence or f"Rejected: {event.reason}"
 
@@ -151,6 +152,7 @@ def baseline_entry(entrant: Entrant, scheme: Scheme) -> BaselineEntry:
         subject=mark_of(entrant, scheme.key(entrant), scheme.sources),
         code_digest=scheme.sink_digest(entrant),
         sources=sorted(scheme.source_digests(entrant)),
+        exposure=entrant.access.exposure if entrant.depends_on_caller else None,
     )
 
 

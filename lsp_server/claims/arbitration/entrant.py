@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from lsp_server.claims.arbitration.following import Key
-from lsp_server.claims.claimants.candidate import Candidate
+from lsp_server.claims.claimants.candidate import Candidate, Origin
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import Verdict
-from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.grades import Exposure, Severity
 from lsp_server.contracts.spans import PathStep
 from lsp_server.engine.api import Access, Subject
 
@@ -44,6 +44,14 @@ class Entrant:
     unknowns: tuple[str, ...] = ()
     plain_id: str | None = None
     """For a variant, the id that it has without its wording."""
+    depends_on_caller: bool = False
+    """Whether its harm depends on who can reach it."""
+    exposure_before: Exposure | None = None
+    """What the baseline or the merge base had, where that is narrower."""
+    is_lowered: bool = False
+    """Whether it lost a step of severity because only privileged routes reach it."""
+    has_chosen_severity: bool = field(init=False)
+    """Whether a person or the settings gave it."""
     sinks: tuple[Subject, ...] = field(init=False)
     """What it competes for."""
     sink_keys: tuple[Key, ...] = field(init=False)
@@ -54,6 +62,7 @@ class Entrant:
 
     def __post_init__(self) -> None:
         self.access = self.candidate.access
+        self.has_chosen_severity = self.candidate.origin is Origin.PERSON
         self.subject = self.candidate.subject
         self.key = Key.of(self.candidate.claim.type, self.subject)
         self.sinks, self.sink_keys = (self.subject,), (self.key,)

@@ -26,7 +26,7 @@ def apply_overrides(entrants: Sequence[Entrant], overrides: Sequence[Override]) 
                     entrant.void = f"Ignored: the settings disable {name}{where}"
                 for pattern, severity in override.severity.items():
                     if is_named([pattern], name):
-                        entrant.severity = severity
+                        entrant.severity, entrant.has_chosen_severity = severity, True
 
 
 def ignore_expected_in_tests(entrants: Sequence[Entrant], secrets: Secrets) -> None:

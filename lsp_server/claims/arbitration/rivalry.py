@@ -62,4 +62,4 @@ def _absorb(winner: Entrant, loser: Entrant) -> None:
     # A mild word from a person or a tool must not hide a grave one. The engine has graded the path itself.
     is_graver = loser.severity.rank > winner.severity.rank and loser.candidate.origin is not Origin.MODEL
     if is_graver and winner.candidate.origin is not Origin.ENGINE:
-        winner.severity = loser.severity
+        winner.severity, winner.has_chosen_severity = loser.severity, loser.has_chosen_severity

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 from lsp_server.contracts.claims import Claim, Location
 from lsp_server.contracts.grades import Basis
@@ -22,6 +23,14 @@ class Origin(IntEnum):
     MODEL = 3
 
 
+class EarlierCode(NamedTuple):
+    """Lines of the commit that a change is compared with."""
+
+    span: Span
+    diff: str
+    note: str
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Candidate:
     claim: Claim
@@ -40,6 +49,8 @@ class Candidate:
     access: Access = field(default_factory=Access)
     grounds: tuple[PathStep, ...] = ()
     """Other places that support it. No id or stored decision depends on them."""
+    earlier_code: tuple[EarlierCode, ...] = ()
+    """Grounds that are not in the code as it is now."""
 
     @property
     def claimant(self) -> str:

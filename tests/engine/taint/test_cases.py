@@ -39,7 +39,8 @@ def test_claims_are_as_marked(folder, mode):
     }
 
 
-@pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.id)
+# The examples of `guard_removed` need a merge base, and are tested with `--since`.
+@pytest.mark.parametrize("template", [t for t in TEMPLATES if t.id != "guard_removed"], ids=lambda t: t.id)
 def test_a_template_catches_its_bad_example_and_not_its_good_one(template):
     engine = Engine(Options(only=(template.id,)))
     bad, good = (
