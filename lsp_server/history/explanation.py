@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from lsp_server.claims.checker import Checker
+from lsp_server.claims.grounds import grounds_in
 from lsp_server.claims.known_secrets import masked_prose
 from lsp_server.claims.selection import select
 from lsp_server.claims.triage import in_order
@@ -28,6 +29,7 @@ class ExplainedClaim(Contract):
     claim: Claim
     verdict: str = Field(description="Whether it stands, and why.")
     paths: list[list[Evidence]] = Field(description="Each from its source to its sink.")
+    grounds: list[Evidence] = Field(description="Other places that support it, such as its guarded siblings.")
     other_evidence: list[Evidence]
     rivals: list[Claim] = Field(description="The other claims on its subject, the winner first.")
     proof_obligation: ProofObligation
@@ -155,17 +157,20 @@ def _explained(envelope: ResultEnvelope, claims: Iterable[Claim]) -> list[Explai
     def paths(claim_id: str) -> list[list[Evidence]]:
         return [steps for index, steps in evidence[claim_id].items() if index is not None]
 
-    return [
-        ExplainedClaim(
+    def explained(claim: Claim) -> ExplainedClaim:
+        off_paths = evidence[claim.id].get(None, [])
+        grounds = grounds_in(claim, off_paths)
+        return ExplainedClaim(
             claim=claim,
             verdict=_verdict(claim),
             paths=paths(claim.id) or paths(_winner_id(claim)),
-            other_evidence=evidence[claim.id].get(None, []),
+            grounds=grounds,
+            other_evidence=[each for each in off_paths if each not in grounds],
             rivals=[rival for rival in contests[_winner_id(claim)] if rival.id != claim.id],
             proof_obligation=claim.proof_obligation,
         )
-        for claim in claims
-    ]
+
+    return list(map(explained, claims))
 
 
 def _winner_id(claim: Claim) -> str:

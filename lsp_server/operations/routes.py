@@ -6,8 +6,9 @@ from pydantic import Field
 
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.routes.listing import describe_routes
-from lsp_server.contracts.base import Result
-from lsp_server.contracts.grades import Exposure
+from lsp_server.contracts.base import Contract, Result
+from lsp_server.contracts.claims import Claim, Location
+from lsp_server.contracts.grades import Basis, Exposure, Severity
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.routes import Route
 from lsp_server.operations.request import Cli, Request
@@ -29,9 +30,18 @@ class RoutesRequest(Request):
     )
 
 
+class ClaimInBrief(Contract):
+    id: str
+    type: str
+    severity: Severity
+    confidence_basis: Basis
+    location: Location
+
+
 class RoutesResult(Result):
     summary: str
     routes: list[Route] = Field(description="The widest exposure first, and then by path.")
+    claims: list[ClaimInBrief] = Field(description="Those that the routes name. `explain` gives one in full.")
     failures: list[str] = Field(default=[], description="Why a tool or an import did not run.")
 
     def exit_status(self) -> int:
@@ -50,11 +60,24 @@ def routes(session: Session, request: RoutesRequest, reporter: Reporter) -> Rout
     for message in (*judgement.notes, *judgement.failures):
         reporter.say(message)
     shown = [route for route in judgement.routes if request.exposure in (None, route.exposure)]
-    total = len(judgement.report.routes)
-    found = f"{describe_routes(shown)}{f' of {total:,}' * (len(shown) < total)}"
+    named = dict.fromkeys(claim_id for route in shown for claim_id in route.claims)
+    found = describe_routes(shown, len(judgement.report.routes))
     summary = f"{found} in {counted(judgement.report.files, 'file')} analysed. {judgement.not_analysed}"
     return RoutesResult(
         summary=summary.strip(),
         routes=mask_routes(shown, session.secrets.masker_for_showing(), judgement.snapshot),
+        claims=list(map(_in_brief, filter(None, map(judgement.claim, named)))),
         failures=judgement.failures,
+    )
+
+
+def _in_brief(claim: Claim) -> ClaimInBrief:
+    # Columns could give away the length of a secret on the line.
+    lines = claim.location.model_copy(update={"start_col": 0, "end_col": 0})
+    return ClaimInBrief(
+        id=claim.id,
+        type=claim.type,
+        severity=claim.severity,
+        confidence_basis=claim.confidence_basis,
+        location=lines,
     )

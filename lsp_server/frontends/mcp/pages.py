@@ -11,6 +11,7 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 
 PAGE_CHARACTERS = 20_000
 _RESULTS_KEPT = 32
+_MOST_ROUTES = 10
 _TEXT_PIECE = PAGE_CHARACTERS // 4
 
 Page = dict[str, Any]
@@ -66,8 +67,16 @@ def _compact(value: Any, *, outermost: bool = True) -> Any:
     members = {key: _compact(member, outermost=False) for key, member in value.items()}
     if "claims" in members and "evidences" in members:
         members = _with_evidence_inside(members)
+    if outermost and "routes" in members:
+        members = _with_claims_inside(members)
     empty: tuple[object, ...] = (None, "", {}) if outermost else (None, "", {}, [])
     return {key: member for key, member in members.items() if member not in empty}
+
+
+def _first_routes(routes: list[str]) -> dict[str, Any]:
+    """Hundreds of routes may reach a helper."""
+    others = routes[_MOST_ROUTES:]
+    return {"routes": routes[:_MOST_ROUTES], "more_routes": len(others)} if others else {}
 
 
 def _with_evidence_inside(envelope: dict[str, Any]) -> dict[str, Any]:
@@ -84,11 +93,28 @@ def _with_evidence_inside(envelope: dict[str, Any]) -> dict[str, Any]:
     group_of = {name: group["id"] for group in envelope.get("groups", ()) for name in group["claim_ids"]}
     claims = [
         claim
+        | _first_routes(claim.get("routes", []))
         | ({"group_id": group_of[claim["id"]]} if claim["id"] in group_of else {})
         | ({"evidences": evidence_of[claim["id"]]} if claim["id"] in evidence_of else {})
         for claim in sorted(envelope["claims"], key=lambda claim: claim["suppressed"])
     ]
     return envelope | {"claims": claims, "evidences": unattached or None}
+
+
+def _with_claims_inside(listing: dict[str, Any]) -> dict[str, Any]:
+    """Each route with the types of its claims, so that no page needs another, and lines for places."""
+    types = {claim["id"]: claim["type"] for claim in listing["claims"]}
+
+    def by_line(placed: dict[str, Any]) -> dict[str, Any]:
+        return placed | {"location": {key: placed["location"][key] for key in ("file_path", "start_line")}}
+
+    routes = [
+        by_line(route)
+        | ({"guards": list(map(by_line, route["guards"]))} if "guards" in route else {})
+        | ({"claim_types": [types[name] for name in route["claims"]]} if "claims" in route else {})
+        for route in listing["routes"]
+    ]
+    return listing | {"routes": routes, "claims": None}
 
 
 def _split(result: Page) -> list[Page]:

@@ -69,6 +69,11 @@ def _show_claim(explained: "ExplainedClaim", group: "ClaimGroup | None", out: Ou
     if explained.other_evidence and not explained.paths:
         out.line(styled("Code", "bold"))
         out.table(step_rows(explained.other_evidence, out), indent=2)
+    if explained.grounds:
+        out.line(styled("Grounds", "bold"))
+        out.table(step_rows(explained.grounds, out), indent=2)
+    if claim.exposure:
+        _show_list(f"Routes (the widest: {claim.exposure.label})", claim.routes, out)
     rivals = [
         f"{rival.claimants[0]} ({rival.confidence_basis}, {rival.id}): {rival.suppression_reason or 'stands'}"
         for rival in explained.rivals

@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from lsp_server.contracts.claims import Claim, Evidence, Location
+from lsp_server.claims.grounds import grounds_in
+from lsp_server.contracts.claims import Claim, Evidence, EvidenceKind, Location
 from lsp_server.frontends.cli.output import Output, styled
-from lsp_server.frontends.cli.render.claims.excerpts import show_steps
+from lsp_server.frontends.cli.render.claims.excerpts import excerpt_of, show_steps
 from lsp_server.workspace.wording import counted, one_line
 
 NOT_CODE = ("diff", "test_result")
 COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
 _LABEL_WIDTH = 9
 _MOST_OTHER_PATHS = 3
+_MOST_GROUNDS = 3
 
 
 def evidences_by_claim(evidences: Iterable[Evidence]) -> Mapping[str, list[Evidence]]:
@@ -67,7 +69,7 @@ def show_claim(claim: Claim, evidences: Sequence[Evidence], out: Output, group_i
 
 
 def show_paths(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None:
-    """The first in full, and where the others start."""
+    """The first in full, where the others start, and the grounds that are on no path."""
     paths = [] if claim.suppressed else paths_in(evidences)
     code = [each for each in evidences if each.location == claim.location and each.kind not in NOT_CODE]
     if steps := paths[0] if paths else code[:1]:
@@ -78,6 +80,19 @@ def show_paths(claim: Claim, evidences: Sequence[Evidence], out: Output) -> None
     if sources:
         named = ", ".join(sources[:_MOST_OTHER_PATHS]) + ", …" * (len(sources) > _MOST_OTHER_PATHS)
         show_field(out, "also", f"{counted(len(sources), 'more path')}, from {named}")
+    if not claim.suppressed:
+        _show_grounds(grounds_in(claim, evidences), out)
+
+
+def _show_grounds(grounds: Sequence[Evidence], out: Output) -> None:
+    for at, ground in enumerate(grounds[:_MOST_GROUNDS]):
+        is_earlier = ground.kind is EvidenceKind.DIFF
+        place = "" if is_earlier else f"{out.path(ground.location.file_path)}:{ground.location.start_line}: "
+        show_field(out, "" if at else "grounds", place + ground.note)
+        for line in excerpt_of(ground, out.width - _LABEL_WIDTH - 6):
+            out.line(" " * (_LABEL_WIDTH + 2), styled("│ ", "dim"), styled(line, "red" * is_earlier))
+    if others := grounds[_MOST_GROUNDS:]:
+        show_field(out, "", f"… and {len(others):,} more, which `claimant explain` shows", "dim")
 
 
 def _colour(claim: Claim) -> str:

@@ -1,5 +1,6 @@
 """Evidence as annotated source."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -29,6 +30,13 @@ def show_steps(steps: Sequence[Evidence], out: Output, colour: str, *, home: str
         for number, step in here:
             note = f"{number}. {one_line(step.note)}" if len(steps) > 1 else one_line(step.note)
             excerpt.step(step, note, *(("^", f"bold {colour}") if number == len(steps) else ("─", "blue")))
+
+
+def excerpt_of(evidence: Evidence, width: int) -> list[str]:
+    """Its first lines, without their common indent."""
+    lines = textwrap.dedent("\n".join(map(_shown, _lines(evidence)))).splitlines()
+    width = max(width, 2 * _LEAD)
+    return [line if len(line) <= width else line[: width - 1] + "…" for line in lines]
 
 
 @dataclass

@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_server import VERSION
+from lsp_server.claims.grounds import grounds_in
 from lsp_server.claims.triage import groups_by_claim
-from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence, Location
+from lsp_server.contracts.claims import Claim, ClaimGroup, Evidence, EvidenceKind, Location
 from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.engine.api import Options, templates
@@ -50,7 +51,7 @@ def as_sarif(envelope: ResultEnvelope, *, show_suppressed: bool, folder: str = "
         "properties": {"summary": envelope.summary}
         | {
             key: envelope.metrics[key]
-            for key in ("merge_base", "suppressions_added")
+            for key in ("merge_base", "suppressions_added", "route_changes")
             if key in envelope.metrics
         },
     }
@@ -120,6 +121,7 @@ def _result(
             "claimants": claim.claimants,
             "proofObligation": claim.proof_obligation.model_dump(),
             **({} if place.start_line else {"scope": "file" if place.file_path else "workspace"}),
+            **({"routes": claim.routes, "exposure": claim.exposure.value} if claim.exposure else {}),
             **({"advice": claim.advice.advice} if claim.advice else {}),
             **({"tags": [f"external/cwe/cwe-{claim.cwe}"]} if claim.cwe else {}),
         },
@@ -128,12 +130,19 @@ def _result(
         result["codeFlows"] = [
             {"threadFlows": [{"locations": [_step(step, folder) for step in path]}]} for path in paths
         ]
+    related = []
     if group:
-        cause = f"The cause of {len(group.claim_ids):,} claims: {group.message}"
-        result["relatedLocations"] = [
-            {"id": 1, "message": _message(cause)} | _location(group.location, "", folder)
-        ]
+        related.append((f"The cause of {len(group.claim_ids):,} claims: {group.message}", group.location, ""))
         result["properties"]["group"] = group.id
+    for ground in grounds_in(claim, evidences):
+        # The lines of an earlier commit are no place in this one.
+        is_earlier = ground.kind is EvidenceKind.DIFF
+        related.append((ground.note, *((place, "") if is_earlier else (ground.location, ground.content))))
+    if related:
+        result["relatedLocations"] = [
+            {"id": number, "message": _message(text)} | _location(location, quoted, folder)
+            for number, (text, location, quoted) in enumerate(related, 1)
+        ]
     if claim.suppression_reason:
         result["suppressions"] = [
             {"kind": "external", "status": "accepted", "justification": claim.suppression_reason}

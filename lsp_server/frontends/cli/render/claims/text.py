@@ -9,6 +9,7 @@ from lsp_server.contracts.envelope import ResultEnvelope
 from lsp_server.frontends.cli.output import Output, styled
 from lsp_server.frontends.cli.render.claims.claim import evidences_by_claim, show_claim
 from lsp_server.frontends.cli.render.claims.listing import show_every_claim, show_for_triage
+from lsp_server.frontends.cli.render.claims.route_changes import show_route_changes
 from lsp_server.workspace.wording import counted, one_line
 
 _MOST_UNKNOWNS = 10
@@ -33,6 +34,7 @@ def show_envelope(
     for claim in envelope.claims if show_suppressed else ():
         if claim.suppressed:
             show_claim(claim, evidences[claim.id], out)
+    show_route_changes(envelope.metrics.get("route_changes", []), out)
     _show_added_suppressions(envelope.metrics.get("suppressions_added", []), out)
     _show_unknowns(envelope, out)
     if gate and standing:
