@@ -1,10 +1,11 @@
-"""Pinning a claim: each step of its best path becomes an item."""
+"""Pinning a claim: each step of its best path, and each of its grounds, becomes an item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from lsp_server.anchors.anchor import Place
+from lsp_server.anchors.anchor import Anchor, Place
 from lsp_server.contracts.claims import Claim
+from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Severity
 from lsp_server.contracts.spans import PathStep
 from lsp_server.evidence.adding import PinOptions, first_pin_notice, joined_tags
@@ -20,12 +21,19 @@ from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, St
 from lsp_server.workspace.wording import counted
 
 
-def pin_claim(view: CollectionView, claim: Claim, path: Sequence[PathStep], options: PinOptions) -> Change:
+def pin_claim(
+    view: CollectionView,
+    claim: Claim,
+    path: Sequence[PathStep],
+    grounds: Sequence[PathStep],
+    options: PinOptions,
+) -> Change:
     """Each step depends on the one before, so that a bundle keeps the path whole and in order."""
     stops = _stops(claim, path)
     pinner = Pinner(view, include_ignored=options.include_ignored)
     pinner.masker.learn_claim(claim, pinner.source(claim.location.file_path).text)
     anchors = [pinner.pin(Selector(*place)) for place in stops]
+    supports = _supports(claim, grounds, stops, pinner)
     is_grave = claim.severity.rank >= Severity.HIGH.rank
     about = Description(
         evidence_type=options.type or EvidenceType.BUG_INVESTIGATION,
@@ -70,15 +78,24 @@ def pin_claim(view: CollectionView, claim: Claim, path: Sequence[PathStep], opti
                 )
                 links += asked
             transaction.create(*names[turn], anchor, own, links)
+        beside: list[tuple[str, str]] = []
+        for anchor, why in supports:
+            known = pinned.get(anchor.place)
+            beside.append((known.evidence_id, known.uid) if known else (transaction.take_id(None), new_uid()))
+            if not known:
+                own = replace(about, justification=why, relevance=Relevance.MEDIUM)
+                transaction.create(*beside[-1], anchor, own, [Link(Relation.RELATES_TO, *names[-1])])
         archive_superseded(transaction, asked)
 
     span = f"E{names[0][0]}" + (f" to E{names[-1][0]}" if len(names) > 1 else "")
-    if pinned.keys() >= stops.keys():
+    if beside:
+        span += f", with {counted(len(beside), 'ground')} as {', '.join(f'E{name}' for name, _ in beside)}"
+    if pinned.keys() >= {*stops, *(anchor.place for anchor, _ in supports)}:
         message = f"This claim is already pinned as {span}."
     else:
         message = f"Pinned {counted(len(names), 'step')} of {claim.type} as {span}."
     warnings = [*pinner.warnings, *first_pin_notice(view.workspace, collection)]
-    return changed(view, message, [uid for _, uid in (names[-1], *names[:-1])], warnings)
+    return changed(view, message, [uid for _, uid in (names[-1], *names[:-1], *beside)], warnings)
 
 
 def _stops(claim: Claim, path: Sequence[PathStep]) -> dict[Place, list[str]]:
@@ -93,6 +110,27 @@ def _stops(claim: Claim, path: Sequence[PathStep]) -> dict[Place, list[str]]:
             stops[place].append(step.note)
     stops[sink] = stops.pop(sink, [claim.message])
     return stops
+
+
+def _supports(
+    claim: Claim, grounds: Sequence[PathStep], stops: Iterable[Place], pinner: Pinner
+) -> list[tuple[Anchor, str]]:
+    """Each ground that is not on the path, with its justification."""
+    notes: dict[Place, dict[str, None]] = {}
+    for ground in grounds:
+        place = Place(ground.span.file_path, ground.span.start_line, ground.span.end_line)
+        if not any(stop.contains(place) for stop in stops):
+            notes.setdefault(place, {})[ground.note] = None
+    supports = []
+    for place, said in notes.items():
+        try:
+            anchor = pinner.pin(Selector(*place))
+        except ClaimantError as error:
+            # The claim is whole without it, as it would not be without a step of its path.
+            pinner.warnings.append(f"A ground was left out. {error.message}")
+        else:
+            supports.append((anchor, pinner.prose(f"Grounds for the {claim.type} claim: {'; '.join(said)}")))
+    return supports
 
 
 def rename_claims(store: EvidenceStore, new_ids: Mapping[str, str]) -> None:

@@ -121,7 +121,8 @@ def add(session: Session, request: AddRequest, reporter: Reporter) -> Change:
         raise ClaimantError("The justification is empty.", "Give one, or leave --why out.", field="why")
     judgement, claim = session.checker.find(request.claim, reporter)
     path = next(iter(judgement.paths(claim.id)), ())
-    return pin_claim(session.collection(request.flow), claim, path, request.options(request.type))
+    options = request.options(request.type)
+    return pin_claim(session.collection(request.flow), claim, path, judgement.grounds(claim.id), options)
 
 
 def draft(session: Session, request: DraftRequest, reporter: Reporter) -> Drafted:
