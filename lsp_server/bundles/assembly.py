@@ -22,9 +22,10 @@ from lsp_server.bundles.prompt_markdown import MarkdownLayout
 from lsp_server.bundles.prompt_xml import XmlLayout
 from lsp_server.bundles.quoting import GroundedClaim, Quoter, claims_on
 from lsp_server.bundles.selection import Costs, Selection, obstacles, select, with_dependencies
-from lsp_server.claims.triage import entries
+from lsp_server.claims.triage import entries, gravity
 from lsp_server.contracts.claims import Advice, ClaimGroup
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.contracts.routes import Route
 from lsp_server.signing.digests import canonical
 from lsp_server.signing.strict_json import MAX_BYTES
 from lsp_server.workspace.tokens import TOKENIZER, count_tokens
@@ -44,6 +45,7 @@ class Findings:
     notes: Sequence[str] = ()
     """For the user, not for the bundle."""
     groups: Sequence[ClaimGroup] = ()
+    routes: Sequence[Route] = ()
 
 
 @dataclass(frozen=True)
@@ -198,9 +200,9 @@ def _related_within(item: QuotedItem, present: Mapping[str, object]) -> QuotedIt
     return item.model_copy(update={"relations": {kind: names for kind, names in relations.items() if names}})
 
 
-def _by_gravity(claim: QuotedClaim) -> tuple[int, int, str, int, str]:
+def _by_gravity(claim: QuotedClaim) -> tuple[tuple[int, ...], str, int, str]:
     place = claim.location
-    return -claim.severity.rank, -claim.confidence_basis.rank, place.file_path, place.start_line, claim.id
+    return gravity(claim), place.file_path, place.start_line, claim.id
 
 
 def _sections(draft: _Draft, selection: Selection, findings: Findings) -> dict[str, dict[str, Any]]:
@@ -208,13 +210,16 @@ def _sections(draft: _Draft, selection: Selection, findings: Findings) -> dict[s
     items, claims = draft.chosen_items(selection.included), draft.claims_with(names)
     shown = {claim.id for claim in claims}
     advice = [g.claim.advice for g in findings.standing if g.claim.id in shown and g.claim.advice]
-    steps = [step for claim in claims for path in ([claim.location], *claim.paths) for step in path]
+    steps = [
+        step for claim in claims for path in ([claim.location], *claim.paths, claim.grounds) for step in path
+    ]
     quoted = [*steps, *(item for item in items if not item.is_stored_text)]
     masks_before = masker.count
     rules = masker.value(findings.advice_section(advice)) if advice and findings.advice_section else None
     groups = [
         draft.quoter.group(group, members) for members, group in entries(claims, findings.groups) if group
     ]
+    routes = draft.quoter.routes(findings.routes, {item.file_path for item in items}, shown)
     not_covered = [masker.text(gap) for gap in findings.not_covered]
     left_out = [
         LeftOut(evidence_id=name, reason=masker.text(why)) for name, why in selection.left_out.items()
@@ -222,7 +227,13 @@ def _sections(draft: _Draft, selection: Selection, findings: Findings) -> dict[s
     payloads = {
         "task": draft.task,
         "evidence": EvidencePayload(items=items, left_out=left_out),
-        "claims": ClaimsPayload(claims=claims, groups=groups, elsewhere=len(findings.standing) - len(claims)),
+        "claims": ClaimsPayload(
+            claims=claims,
+            groups=groups,
+            elsewhere=len(findings.standing) - len(claims),
+            routes=routes,
+            routes_elsewhere=len(findings.routes) - len(routes),
+        ),
         "workspace": WorkspacePayload(
             claimant_version=VERSION,
             commit=material.commit,

@@ -90,10 +90,14 @@ def gather(
     findings = findings_of(judgement, material, workspace.cache_dir)
     shown = {pin.file_path for pin in quoted}
     for claims in claims_on(quoted, findings.standing).values():
-        shown.update(span.file_path for grounded in claims for span in grounded.spans())
+        shown.update(span.file_path for grounded in claims for span in grounded.quoted_spans())
     texts = gathered.texts
     commit, modified = revision_of(workspace.root, {path: texts[path] for path in shown if path in texts})
-    reported = _reported(checker, material, {path: texts.get(path, "") for path in shown})
+    repeated = [
+        *(texts.get(path, "") for path in sorted(shown)),
+        *(route.path or "" for route in findings.routes),
+    ]
+    reported = _reported(checker, material, repeated)
     material = material.model_copy(
         update={"commit": commit, "modified_files": modified, "reported": reported}
     )
@@ -101,12 +105,12 @@ def gather(
     return replace(gathered, material=material), named
 
 
-def _reported(checker: Checker, material: AssemblyInputs, shown: Mapping[str, str]) -> list[Reported]:
-    """What was pointed out, and the secrets of other files that these files or the reasons repeat."""
+def _reported(checker: Checker, material: AssemblyInputs, shown: Sequence[str]) -> list[Reported]:
+    """What was pointed out, and the secrets of other files that these texts or the reasons repeat."""
     said = [f"{pin.title} {pin.justification} {pin.context_note} {pin.stored_text}" for pin in material.pins]
     masker = Masker()
     masker.learn_about(
-        " ".join([material.task.title, material.task.request, *said, *shown.values()]),
+        " ".join([material.task.title, material.task.request, *said, *shown]),
         files_with_secrets(checker.workspace),
     )
     return [
@@ -125,8 +129,12 @@ def findings_of(judgement: Judgement, material: AssemblyInputs, cache_dir: Path)
         )
     return Findings(
         snapshot_id=public_id(judgement.snapshot, cache_dir, material.reported),
-        standing=[GroundedClaim(claim, judgement.paths(claim.id)) for claim in judgement.standing],
+        standing=[
+            GroundedClaim(claim, judgement.paths(claim.id), judgement.grounds(claim.id))
+            for claim in judgement.standing
+        ],
         groups=judgement.groups.all(),
+        routes=judgement.routes,
         coverage=judgement.conclusion.coverage,
         not_covered=judgement.conclusion.unknowns,
         advice_section=Adviser.of(judgement.inputs.policies).section,

@@ -50,6 +50,7 @@ class MarkdownLayout:
         facts = [
             *([f"Claim: {claim.message}"] if claim.message else []),
             f"Grade: {', '.join(grades_of(claim))}; from {', '.join(claim.claimants)}",
+            *(f"Grounds: at {ground.place}: {ground.note}" for ground in claim.grounds if ground.note),
             *(f"Assumes: {assumption}" for assumption in claim.assumptions),
             *(f"Unknown: {unknown}" for unknown in claim.unknowns),
         ]

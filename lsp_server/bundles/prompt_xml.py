@@ -62,6 +62,7 @@ class XmlLayout:
         return (
             f"{start}\n"
             + _element("message", claim.message)
+            + "".join(_element("grounds", ground.note, **_place(ground)) for ground in claim.grounds)
             + "".join(_element("assumes", assumption) for assumption in claim.assumptions)
             + "".join(_element("unknown", unknown) for unknown in claim.unknowns)
             + "".join(f"<path>\n{''.join(map(_step, path))}</path>\n" for path in paths)

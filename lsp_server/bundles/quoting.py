@@ -1,13 +1,14 @@
 """Turning pins and claims into what a bundle may show of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
 from lsp_server.bundles.material import Pin
-from lsp_server.bundles.payloads import QuotedClaim, QuotedGroup, QuotedItem, QuotedStep
+from lsp_server.bundles.payloads import QuotedClaim, QuotedGroup, QuotedItem, QuotedRoute, QuotedStep
 from lsp_server.contracts.claims import Claim, ClaimGroup, Location
+from lsp_server.contracts.routes import Route
 from lsp_server.contracts.settings import BundleSettings
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.redaction.forbidden import is_forbidden
@@ -23,6 +24,7 @@ _STEP_LINE_LENGTH = 400
 class GroundedClaim:
     claim: Claim
     paths: Sequence[Sequence[PathStep]] = ()
+    grounds: Sequence[PathStep] = ()
 
     @property
     def span(self) -> Span:
@@ -31,6 +33,10 @@ class GroundedClaim:
     def spans(self) -> Iterator[Span]:
         yield self.span
         yield from (step.span for path in self.paths for step in path)
+
+    def quoted_spans(self) -> Iterator[Span]:
+        yield from self.spans()
+        yield from (ground.span for ground in self.grounds)
 
 
 def code_digest(code: str) -> str:
@@ -74,7 +80,7 @@ class Quoter:
                 self.masker.learn(text, pin.start_line, pin.end_line, pin.file_path)
         for grounded in claims:
             self.masker.learn_claim(grounded.claim, self._texts.get(grounded.span.file_path, ""))
-            for span in grounded.spans():
+            for span in grounded.quoted_spans():
                 if text := self._texts.get(span.file_path):
                     self.masker.learn(text, span.start_line, span.end_line, span.file_path)
 
@@ -128,7 +134,36 @@ class Quoter:
             unknowns=said(obligation.unknowns),
             advice=self.masker.text(claim.advice.advice) if claim.advice else None,
             advice_ref=claim.advice.evidence_ref if claim.advice else None,
+            exposure=claim.exposure,
+            grounds=[
+                self._step(ground.span, "".join(said([ground.note])))
+                for ground in grounded.grounds
+                if not self.is_forbidden(ground.span.file_path)
+            ],
         )
+
+    def routes(
+        self, routes: Iterable[Route], files: Container[str], claim_ids: Set[str]
+    ) -> list[QuotedRoute]:
+        """Those in these files or with one of these claims. A path is code, and is withheld as code is."""
+        text = self.masker.text
+        return [
+            QuotedRoute(
+                file_path=route.location.file_path,
+                start_line=route.location.start_line,
+                end_line=route.location.start_line,
+                methods=route.methods,
+                path=route.path and text(route.path),
+                handler=route.handler,
+                exposure=route.exposure,
+                guards=list(dict.fromkeys(text(guard.name) for guard in route.guards)),
+                public=route.public and self.masker.prose(route.public),
+                claim_ids=[name for name in route.claims if name in claim_ids],
+            )
+            for route in (routes if self._shows_code else ())
+            if (route.location.file_path in files or not claim_ids.isdisjoint(route.claims))
+            and not self.is_forbidden(route.location.file_path)
+        ]
 
     def group(self, group: ClaimGroup, members: Sequence[QuotedClaim]) -> QuotedGroup:
         # Its words come from its claims, and are withheld where theirs are.

@@ -11,6 +11,7 @@ from lsp_server.bundles.payloads import (
     QuotedClaim,
     QuotedGroup,
     QuotedItem,
+    QuotedRoute,
     TaskPayload,
     WorkspacePayload,
     read_payload,
@@ -22,6 +23,12 @@ from lsp_server.contracts.grades import Severity
 from lsp_server.workspace.wording import counted
 
 NO_FINDINGS = "No standing claim touches this evidence. That is no proof that the code is free of faults."
+ABOUT_ROUTES = "The routes whose handlers are in the files of the evidence, and those that reach a finding."
+ROUTE_COLUMNS = ("Route", "Exposure", "Guards", "Findings", "Handler")
+
+
+def exposure_of(route: QuotedRoute) -> str:
+    return route.exposure.label + (f" (public on purpose: {route.public})" if route.public else "")
 
 
 def group_title(claims: Sequence[QuotedClaim], group: QuotedGroup) -> str:
@@ -73,6 +80,13 @@ class BundleReport:
     def findings(self) -> list[Entry[QuotedClaim, QuotedGroup]]:
         return entries(self.claims.claims, self.claims.groups)
 
+    def routes(self) -> list[tuple[QuotedRoute, list[QuotedClaim]]]:
+        claims = {claim.id: claim for claim in self.claims.claims}
+        return [
+            (route, [claims[name] for name in route.claim_ids if name in claims])
+            for route in self.claims.routes
+        ]
+
     def items_by_claim(self) -> dict[str, list[QuotedItem]]:
         found: dict[str, list[QuotedItem]] = {}
         for item in self.evidence.items:
@@ -108,6 +122,8 @@ class BundleReport:
         gaps = ["Only claims that touch the evidence are shown."]
         if elsewhere:
             gaps[0] += f" {counted(elsewhere, 'more stands', 'more stand')} elsewhere in the workspace."
+        if unlisted := self.claims.routes_elsewhere:
+            gaps.append(f"The workspace has {counted(unlisted, 'route')} that this report does not list.")
         if workspace.coverage is not None:
             # Rounded down, so that it never reads as complete when it is not.
             gaps.append(

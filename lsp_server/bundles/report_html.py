@@ -9,7 +9,15 @@ from pathlib import Path
 from lsp_server.bundles.outputs import REPORT_START
 from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS
-from lsp_server.bundles.report import NO_FINDINGS, BundleReport, group_title
+from lsp_server.bundles.report import (
+    ABOUT_ROUTES,
+    NO_FINDINGS,
+    ROUTE_COLUMNS,
+    BundleReport,
+    exposure_of,
+    group_title,
+)
+from lsp_server.contracts.routes import route_label
 from lsp_server.workspace.wording import neutralise
 
 _CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -38,7 +46,14 @@ def _tag(selector: str, /, *children: _Child, **attributes: str) -> _Markup:
 
 def render_html(report: BundleReport) -> str:
     style = Path(__file__).with_name("report.css").read_text("utf-8")
-    parts = [_header(report), _findings(report), _evidence(report), *_other_sections(report), _gaps(report)]
+    parts = [
+        _header(report),
+        _findings(report),
+        _routes(report),
+        _evidence(report),
+        *_other_sections(report),
+        _gaps(report),
+    ]
     return (
         f'{REPORT_START}\n<head>\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_POLICY}">\n'
@@ -68,6 +83,7 @@ def _header(report: BundleReport) -> _Markup:
         _tag(
             "nav",
             _tag("a", "Findings", href="#findings"),
+            _tag("a", "Routes", href="#routes") if report.claims.routes else "",
             _tag("a", "Evidence", href="#evidence") if report.evidence.items else "",
             _tag("a", "Not covered", href="#not-covered"),
         ),
@@ -137,6 +153,7 @@ def _finding(claim: QuotedClaim, items: list[QuotedItem]) -> _Markup:
             _tag("details", _tag("summary", f"Path {number} of {len(paths)}"), path)
             for number, path in enumerate(paths[1:], 2)
         ),
+        (_tag("p.muted", "Grounds"), _tag("ul.path", map(_step, claim.grounds))) if claim.grounds else "",
         _tag("p.advice", _tag("strong", "Advice "), claim.advice) if claim.advice else "",
         _facts(facts),
         id=f"claim-{claim.id}",
@@ -169,6 +186,27 @@ def _marked_code(step: QuotedStep) -> str:
 def _code(lines: Iterable[_Child], start_line: int) -> _Markup:
     rows = (_tag("span", line, "\n", data_line=str(number)) for number, line in enumerate(lines, start_line))
     return _tag("pre", _tag("code", rows), tabindex="0")
+
+
+def _routes(report: BundleReport) -> str:
+    rows = [
+        _tag(
+            "tr",
+            _tag("td", _tag("code", route_label(route.methods, route.path, route.handler))),
+            _tag("td", exposure_of(route)),
+            _tag("td", ", ".join(route.guards)),
+            _tag("td", [(_tag("a", claim.type, href=f"#claim-{claim.id}"), " ") for claim in claims]),
+            _tag("td.muted", _tag("code", route.place, title=route.handler)),
+        )
+        for route, claims in report.routes()
+    ]
+    titles = _tag("tr", (_tag("th", title) for title in ROUTE_COLUMNS))
+    table = _tag("table", _tag("thead", titles), _tag("tbody", rows))
+    return (
+        _tag("section", _tag("h2", "Routes"), _tag("p.muted", ABOUT_ROUTES), table, id="routes")
+        if rows
+        else ""
+    )
 
 
 def _evidence(report: BundleReport) -> str:

@@ -5,10 +5,18 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
-from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedStep
+from lsp_server.bundles.payloads import QuotedClaim, QuotedItem, QuotedRoute, QuotedStep
 from lsp_server.bundles.phrases import BASIS_MEANINGS, CAUTIONS, numbered, relations_of
-from lsp_server.bundles.report import NO_FINDINGS, BundleReport, group_title
+from lsp_server.bundles.report import (
+    ABOUT_ROUTES,
+    NO_FINDINGS,
+    ROUTE_COLUMNS,
+    BundleReport,
+    exposure_of,
+    group_title,
+)
 from lsp_server.claims.failing import DEFAULT_GATE
+from lsp_server.contracts.routes import route_label
 from lsp_server.workspace.wording import code_block, code_span
 from lsp_server.workspace.wording import escape_markdown as _text
 
@@ -37,6 +45,9 @@ def _blocks(report: BundleReport) -> Iterator[str]:
                 yield _code(group.location)
             for claim in claims:
                 yield from _finding(claim, items_by_claim.get(claim.id, []), is_grouped=bool(group))
+    if routes := report.routes():
+        rows = [ROUTE_COLUMNS, ["---"] * len(ROUTE_COLUMNS), *(_route(*each) for each in routes)]
+        yield from ("## Routes", ABOUT_ROUTES, "\n".join(f"| {' | '.join(row)} |" for row in rows))
     yield "## Evidence" if report.evidence.items else ""
     for item in report.evidence.items:
         yield from _item(item)
@@ -45,6 +56,18 @@ def _blocks(report: BundleReport) -> Iterator[str]:
         yield code_block(json.dumps(payload, indent=2, ensure_ascii=False), "json")
     yield "## Not covered"
     yield "\n".join(f"- {_text(gap)}" for gap in report.gaps())
+
+
+def _route(route: QuotedRoute, claims: list[QuotedClaim]) -> list[str]:
+    # Escaped text, since a code span cannot keep a `|` in a path from ending its cell.
+    cells = [
+        route_label(route.methods, route.path, route.handler),
+        exposure_of(route),
+        ", ".join(route.guards),
+        ", ".join(f"{claim.type} ({claim.id})" for claim in claims),
+        f"{route.handler} at {route.place}",
+    ]
+    return list(map(_text, cells))
 
 
 def _section_of(claim: QuotedClaim) -> str:
@@ -76,6 +99,10 @@ def _finding(claim: QuotedClaim, items: list[QuotedItem], *, is_grouped: bool) -
             marker = f"{position}. "
             yield f"{marker}{code_span(step.place)} {_text(step.note)}".rstrip()
             yield textwrap.indent(_code(step), " " * len(marker))
+    yield "Grounds:" if claim.grounds else ""
+    for ground in claim.grounds:
+        yield f"- {code_span(ground.place)} {_text(ground.note)}".rstrip()
+        yield textwrap.indent(_code(ground), "  ")
     yield f"**Advice:** {_text(claim.advice)}" if claim.advice else ""
 
 
