@@ -42,3 +42,25 @@ def assignments(program: Program, unit: Unit) -> Assignments:
         elif one.op is Op.RETURN and not one.name:
             returned.append(one.args[0])
     return Assignments(dict(variables), dict(fields), dict(additions), returned)
+
+
+def last_values(program: Program, unit: Unit, name: str) -> list[int]:
+    """Those that a variable may hold when the body ends."""
+    body, given = function(program, unit), assignments(program, unit)
+    if body is None or len(given.variables.get(name, ())) < 2:
+        return given.variables.get(name, [])
+    code, found = body.instructions, []
+    pending = [number for number, block in enumerate(body.blocks) if code[block.body[-1]].op is Op.RETURN]
+    seen = set(pending)
+    for block in (body.blocks[number] for number in pending):
+        binds = [code[at] for at in block.body if code[at].op is Op.BIND and code[at].name == name]
+        if binds:
+            found.append(binds[-1].args[0])
+        else:
+            pending += [number for number in block.predecessors if number not in seen]
+            seen.update(block.predecessors)
+    # What is added after two branches have met is added to their join, which no statement binds.
+    joins = [
+        at for at in given.additions if code[at].op is Op.PHI and not set(code[at].args).isdisjoint(found)
+    ]
+    return [*sorted(found), *joins]

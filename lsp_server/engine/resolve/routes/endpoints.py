@@ -1,15 +1,11 @@
 """A route as its framework holds it, with all that runs before its handler. Nothing here judges a guard."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from lsp_server.engine.models.routers import LayerKind as LayerKind
 from lsp_server.engine.resolve.routes.values import Place as Place
 from lsp_server.engine.resolve.routes.values import Values
 from lsp_server.engine.resolve.symbols import Unit
-
-LayerKind = Literal["wrapper", "hook", "middleware", "dependency", "authenticator", "permission"]
-"""wrapper: is called with the view, and gives what is served in its place. hook: runs first, and may answer.
-middleware: a function or a class that is given the request and the next handler. dependency: what `Depends`
-is given. authenticator: gives the caller, or nothing. permission: a class that allows or refuses."""
 
 
 class Layer(NamedTuple):

@@ -313,11 +313,14 @@ class Evaluator:
         return union(found) or self._named(tuple(map(Lib, self.library_members(owner, name))))
 
     def _fields(self, owner: Object, name: str) -> Iterator[Values]:
-        for ancestor in classes.lineage(self.program, owner.unit):
-            if isinstance(ancestor, Class):
-                for key in scope(self.program, ancestor.unit).assigners.get(name, ()):
-                    if method := self._inner(Unit(ancestor.unit.path, key), owner.environment):
-                        yield from map(method.value, assignments(self.program, method.unit).fields[name])
+        for method in self._assigners(owner, name):
+            yield from map(method.value, assignments(self.program, method.unit).fields[name])
+
+    def _assigners(self, owner: Object, name: str) -> Iterator["Evaluator"]:
+        for ancestor in classes.ancestors(self.program, owner.unit):
+            for key in scope(self.program, ancestor).assigners.get(name, ()):
+                if method := self._inner(Unit(ancestor.path, key), owner.environment):
+                    yield method
 
     def _bound(self, atom: Atom, owner: Object | Class) -> Values:
         head = signature(self.program, atom.unit) if isinstance(atom, Closure) else None

@@ -1,52 +1,107 @@
 """Handlers that an OpenAPI description routes to by `operationId`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsp_server.engine.resolve import imports
-from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.handlers import Handler
 from lsp_server.engine.resolve.routes.registrations import Registration
 from lsp_server.engine.resolve.symbols import Namespace, Unit
 from lsp_server.workspace.snapshot import SourceFile
 
 _CONTROLLERS = ("x-openapi-router-controller", "x-swagger-router-controller")
+_HOST = re.compile(r"^(\w+:)?//[^/]*")
 _CLOSED_TYPES = ("integer", "number", "boolean")
+
+
+class Operation(NamedTuple):
+    handler: str
+    """Its dotted name."""
+    method: str
+    path: str
+    base_path: str
+    closed_parts: str
+    """A route that names the parameters which are not free text."""
+    schemes: tuple[tuple[str, str], ...]
+    """The security schemes that it accepts, each with the dotted name of its function, if any."""
 
 
 def described_routes(program: Program, files: Mapping[str, SourceFile]) -> tuple[Registration, ...]:
     """`files` are the descriptions."""
     entry = next(number for number, row in enumerate(program.library.entries) if row.name == "openapi")
-    found = []
-    for path in sorted(files):
-        for dotted, pattern in _operations(files[path].text):
-            module, _, name = dotted.replace(":", ".").rpartition(".")
-            namespace = imports.resolve_module(program, path, module) if module.strip(".") else None
-            body = imports.body_of(program, namespace) if isinstance(namespace, Namespace) else None
-            if body and program.peek(unit := Unit(body.path, name)):
-                found.append(Registration(unit, Handler(entry, (pattern,))))
-    return tuple(found)
+    return tuple(
+        Registration(unit, Handler(entry, (operation.closed_parts,)))
+        for path in sorted(files)
+        for operation in operations_in(files[path].text)
+        if (unit := function_named(program, path, operation.handler))
+    )
+
+
+def function_named(program: Program, description: str, dotted: str) -> Unit | None:
+    module, _, name = dotted.replace(":", ".").rpartition(".")
+    namespace = imports.resolve_module(program, description, module) if module.strip(".") else None
+    body = imports.body_of(program, namespace) if isinstance(namespace, Namespace) else None
+    return unit if body and signature(program, unit := Unit(body.path, name)) else None
 
 
 @lru_cache(maxsize=32)
-def _operations(text: str) -> tuple[tuple[str, str], ...]:
-    """Each handler's name, and a route that names the parameters which are not free text."""
+def operations_in(text: str) -> tuple[Operation, ...]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
-        document = YAML(typ="safe").load(text)
+        document = _table(YAML(typ="safe").load(text))
     except (YAMLError, ValueError, RecursionError):
         return ()
     found = []
-    for item in _table(_table(document).get("paths")).values():
-        for operation in map(_table, _table(item).values()):
+    for path, item in _table(document.get("paths")).items():
+        for method, operation in ((key, _table(one)) for key, one in _table(item).items()):
             if isinstance(name := operation.get("operationId"), str):
                 controller = next((operation[key] for key in _CONTROLLERS if key in operation), None)
-                closed = (*_closed(_table(item).get("parameters")), *_closed(operation.get("parameters")))
-                found.append((f"{controller}.{name}" if controller else name, "/*" + "".join(closed)))
+                closed = (*_closed(item.get("parameters")), *_closed(operation.get("parameters")))
+                found.append(
+                    Operation(
+                        f"{controller}.{name}" if controller else name,
+                        str(method).upper(),
+                        str(path),
+                        _base_path(document),
+                        "/*" + "".join(closed),
+                        _schemes(document, operation),
+                    )
+                )
     return tuple(found)
+
+
+def _base_path(document: dict[Any, Any]) -> str:
+    servers = document.get("servers")
+    server = _table(servers[0]) if isinstance(servers, list) and servers else {}
+    url = str(server.get("url", document.get("basePath", "")))
+    for name, variable in _table(server.get("variables")).items():
+        url = url.replace(f"{{{name}}}", str(_table(variable).get("default", "")))
+    return _HOST.sub("", url)
+
+
+def _schemes(document: dict[Any, Any], operation: dict[Any, Any]) -> tuple[tuple[str, str], ...]:
+    required = operation.get("security", document.get("security"))
+    if not isinstance(required, list) or {} in required:  # An empty requirement makes the others optional.
+        return ()
+    known = _table(
+        _table(document.get("components")).get("securitySchemes") or document.get("securityDefinitions")
+    )
+    return tuple(
+        (
+            str(name),
+            next(
+                (str(one) for key, one in _table(known.get(name)).items() if str(key).endswith("InfoFunc")),
+                "",
+            ),
+        )
+        for requirement in required
+        for name in _table(requirement)
+    )
 
 
 def _closed(parameters: Any) -> Iterator[str]:

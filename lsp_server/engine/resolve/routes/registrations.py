@@ -16,7 +16,8 @@ from lsp_server.engine.resolve.program import Program, functions_of, imports_of,
 from lsp_server.engine.resolve.routes.converters import converters_in
 from lsp_server.engine.resolve.routes.evaluation import Evaluator, variable_values, written
 from lsp_server.engine.resolve.routes.handlers import Handler, imports_fit, unrouted_row
-from lsp_server.engine.resolve.routes.mentions import undecorated, with_aliases, written_name
+from lsp_server.engine.resolve.routes.mentions import undecorated, with_aliases
+from lsp_server.engine.resolve.routes.sites import callee_name, is_decoration, names_of_helper, sites_in
 from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
     Arguments,
@@ -28,8 +29,6 @@ from lsp_server.engine.resolve.routes.values import (
 )
 from lsp_server.engine.resolve.symbols import Class, Const, Func, Lib, Unit, Variable
 
-_CALLS = (Op.CALL, Op.METHOD)
-_APPLICATIONS = frozenset((*_CALLS, Op.DECORATE))
 _DEEPEST_TABLE = 3
 
 _Pick = Callable[[Sequence[int | str]], Values]
@@ -84,11 +83,6 @@ def registrations_in(program: Program, path: str, helpers: tuple[Unit, ...]) -> 
     return _NOTHING if found == _NOTHING else found
 
 
-def names_of_helper(helper: Unit) -> set[str]:
-    """The names under which it may be reached: its own, and those of what makes or returns it."""
-    return {part.partition("#")[0] for part in helper.name.split(".")} - {"__init__"}
-
-
 def _wanted(program: Program, path: str, module: ir.Function, helpers: tuple[Unit, ...]) -> frozenset[str]:
     """The last names of the calls that may register something in this file."""
     library, imported = program.library, imports_of(program, path)
@@ -106,34 +100,7 @@ def _wanted(program: Program, path: str, module: ir.Function, helpers: tuple[Uni
 
 
 def _sites(program: Program, body: ir.Function, wanted: frozenset[str]) -> list[int]:
-    """The calls and decorations that their names do not rule out."""
-    code, decorators, found = body.instructions, program.library.entry_decorators, []
-    for index in [index for index, one in enumerate(code) if one.op in _APPLICATIONS]:
-        one = code[index]
-        callee = one if one.op is Op.METHOD else code[one.args[0]]
-        if callee is one or (one.op is Op.CALL and callee.op is Op.GLOBAL):
-            is_wanted = callee.name in wanted
-        else:
-            name = _callee_name(code, callee)
-            is_wanted = name in wanted or (_is_decoration(code, one) and name in decorators)
-        if is_wanted:
-            found.append(index)
-    return found
-
-
-def _is_decoration(code: list[ir.Instruction], one: ir.Instruction) -> bool:
-    """Also where it is written out, as in `app.route("/")(index)`."""
-    return one.op is Op.DECORATE or (
-        one.op is Op.CALL and len(one.args) == 2 and code[one.args[0]].op in _CALLS
-    )
-
-
-def _callee_name(code: list[ir.Instruction], callee: ir.Instruction) -> str:
-    if callee.op is Op.CALL:
-        callee = code[callee.args[0]]
-    if callee.op is Op.LOAD_CELL:
-        callee = code[callee.args[0]]
-    return written_name(code[undecorated(code, callee.args[1])] if callee.op is Op.DECORATE else callee)
+    return sites_in(body, wanted, program.library.entry_decorators)
 
 
 def _markers(body: ir.Function, wanted: frozenset[str]) -> Iterator[tuple[int, ir.Expression]]:
@@ -171,7 +138,7 @@ class _Scan:
     def site(self, evaluator: Evaluator, index: int) -> None:
         one = evaluator.code[index]
         for each in evaluator.rounds(one.args):
-            (self._decoration if _is_decoration(evaluator.code, one) else self._call)(each, index)
+            (self._decoration if is_decoration(evaluator.code, one) else self._call)(each, index)
             for callee in each.called(index) if self._helpers else ():
                 inner = each.enter(callee, each.arguments(index))
                 if inner and inner.unit in self._helpers and inner not in self._entered:
@@ -231,7 +198,7 @@ class _Scan:
     def _decoration(self, evaluator: Evaluator, index: int) -> None:
         code = evaluator.code
         decorator, definition = code[index].args
-        name = _callee_name(code, code[decorator])
+        name = callee_name(code, code[decorator])
         if name not in self._library.entry_decorators:
             return
         spellings, is_open = self._spellings(evaluator, decorator)

@@ -12,9 +12,9 @@ from lsp_server.engine.resolve.routes.openapi import described_routes
 from lsp_server.engine.resolve.routes.registrations import (
     Registration,
     Registrations,
-    names_of_helper,
     registrations_in,
 )
+from lsp_server.engine.resolve.routes.sites import names_of_helper
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.snapshot import SourceFile
 

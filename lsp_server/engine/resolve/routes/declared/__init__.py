@@ -1,0 +1,1 @@
+"""What each file declares about routers: their routes, their hooks, and where they are mounted."""

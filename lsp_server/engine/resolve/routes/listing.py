@@ -1,0 +1,82 @@
+"""Every entry point, with its methods, its whole path, its handler and the layers before it."""
+
+from collections.abc import Iterator, Mapping
+
+from lsp_server.engine.ir.memo import Answers
+from lsp_server.engine.resolve.name_index import NameIndex
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.assembly import assembled
+from lsp_server.engine.resolve.routes.declared.connexion import routes_described
+from lsp_server.engine.resolve.routes.declared.files import declared_in, declared_through, helper_names
+from lsp_server.engine.resolve.routes.declared.records import Declaration, Described, Route, Site
+from lsp_server.engine.resolve.routes.endpoints import Endpoint
+from lsp_server.engine.resolve.routes.openapi import operations_in
+from lsp_server.engine.resolve.routes.values import Place
+from lsp_server.workspace.roles import is_production
+from lsp_server.workspace.snapshot import SourceFile
+
+_LONGEST_CHAIN_OF_HELPERS = 5
+
+
+class RouteListing:
+    def __init__(self, program: Program, names: NameIndex) -> None:
+        """Whoever owns `names` keeps it current."""
+        self._program, self._names = program, names
+        self._declared_in = Answers(program, declared_in)
+        self._files: tuple[str, ...] = ()
+        self._production: list[str] = []
+        self._parts: list[tuple[Site, ...]] = []
+        self._declarations: list[Declaration] = []
+        self._uses: list[Described] = []
+        self._described: list[Route] = []
+        self._endpoints: tuple[Endpoint, ...] = ()
+
+    def update(self, descriptions: Mapping[str, SourceFile]) -> tuple[Endpoint, ...]:
+        """It gives the same tuple again while nothing in it has changed."""
+        if self._files is not self._program.python_files:
+            self._files = self._program.python_files
+            self._production = list(filter(is_production, self._files))
+        parts = list(filter(None, map(self._declared_in, self._production)))
+        parts += self._through_helpers(parts)
+        is_changed = parts != self._parts
+        if is_changed:
+            self._declarations = list(_best_known([site for part in parts for site in part]))
+            self._uses = [one for one in self._declarations if isinstance(one, Described)]
+        described = [
+            route
+            for path in sorted(filter(is_production, descriptions))
+            for route in routes_described(
+                self._program, path, operations_in(descriptions[path].text), self._uses
+            )
+        ]
+        if is_changed or described != self._described:
+            found = assembled(
+                one for one in (*self._declarations, *described) if not isinstance(one, Described)
+            )
+            self._endpoints = self._endpoints if found == self._endpoints else found
+        self._parts, self._described = parts, described
+        return self._endpoints
+
+    def _through_helpers(self, direct: list[tuple[Site, ...]]) -> list[tuple[Site, ...]]:
+        helpers: tuple[Place, ...] = ()
+        parts: list[tuple[Site, ...]] = []
+        latest = direct
+        for _ in range(_LONGEST_CHAIN_OF_HELPERS):
+            opened = (site.chain[0] for part in latest for site in part if site.is_open)
+            found = tuple(sorted({*helpers, *(place for place in opened if place[0].name)}))
+            if found == helpers:
+                break
+            helpers = found
+            paths = filter(is_production, self._names.having(helper_names(helpers)))
+            latest = parts = [declared_through(self._program, path, helpers) for path in paths]
+        return parts
+
+
+def _best_known(sites: list[Site]) -> Iterator[Declaration]:
+    """What is read through a call replaces what the helper, or the call, says by itself."""
+    followed = [site for site in sites if len(site.chain) > 1]
+    replaced = {site.chain[start:] for site in followed for start in range(1, len(site.chain))}
+    replaced.update(
+        site.chain[:1] for site in followed if any(isinstance(one, Route) for one in site.declarations)
+    )
+    return (one for site in sites if site.chain not in replaced for one in site.declarations)
