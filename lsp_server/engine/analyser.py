@@ -10,8 +10,9 @@ from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
 from lsp_server.engine import second_process
+from lsp_server.engine.access.surface import AttackSurface
 from lsp_server.engine.checks.running import Checks
-from lsp_server.engine.facts import Examination, Finding, Gap, GapKind, Options, Report
+from lsp_server.engine.facts import Access, Examination, Finding, Gap, GapKind, Options, Report
 from lsp_server.engine.harm.grading import Grader
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.loader import Loader
@@ -25,7 +26,7 @@ from lsp_server.engine.taint.search.paths import find_paths
 from lsp_server.engine.taint.search.reachability import Reach, Search
 from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.roles import is_production
-from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 if TYPE_CHECKING:
     from lsp_server.engine.refute.audit.auditor import Auditor
@@ -38,10 +39,12 @@ class Analyser:
         self._loader = Loader(self.program, cache, restores=restores)
         self._texts = texts
         self._indexed: Snapshot | None = None
+        self._surveyed: Snapshot | None = None
         self._is_analysed = False
         self.routes = RouteTable(self.program)
         self._search = Search(self.program, texts)
         self._checks = Checks(self.program, texts)
+        self._surface = AttackSurface(self.program, texts, self.routes.names)
         self._builder = FindingBuilder(self.program, texts)
         self._grader = Grader(self.program, self.routes.names)
 
@@ -51,9 +54,7 @@ class Analyser:
         self._loader.is_analysed = False
         try:
             encoded = self.load(snapshot, reporter)
-            descriptions = {
-                path: snapshot.files[path] for path in snapshot.files.keys() - program.modules.keys()
-            }
+            descriptions = self._descriptions(snapshot)
             shares_work = is_single_run and not auditor and second_process.is_worthwhile(program, snapshot)
             with (
                 second_process.running_checks(program, self._texts, snapshot, encoded)
@@ -66,12 +67,15 @@ class Analyser:
                     take_over()
             checked = self._checks.run(auditor.review_null if auditor else None)
             self._grader.start_run()
-            findings = self._grader.by_place([*self._findings(reach, auditor), *checked.findings])
+            self._surface.update(descriptions)
+            self._surveyed = snapshot
+            routed = self._surface.with_routes([*self._findings(reach, auditor), *checked.findings])
+            findings = self._grader.by_place([*routed, *self._surface.findings()])
         finally:
             program.reporter = SILENT
         self._is_analysed = True
         findings.sort(key=lambda finding: (finding.span, finding.type))
-        report = self._report(snapshot, reach, findings, checked.gaps)
+        report = self._report(snapshot, reach, findings, checked.gaps | self._surface.gaps)
         self._loader.is_analysed = not any(gap.kind == "deadline" for gap in report.gaps)
         return report
 
@@ -86,10 +90,19 @@ class Analyser:
             self._indexed = snapshot
         return examine(self.program, self._texts, claim_type, span, findings)
 
+    def access_to(self, snapshot: Snapshot, span: Span) -> Access:
+        self.load(snapshot, SILENT)
+        if self._surveyed is not snapshot:
+            self.routes.names.is_current = False
+            self._surface.update(self._descriptions(snapshot))
+            self._surveyed = snapshot
+        return self._surface.access_to(span)
+
     def load(self, snapshot: Snapshot, reporter: Reporter) -> dict[str, bytes]:
         """Brings the program up to date, without analysing it. Gives the IR that is at hand encoded."""
         if snapshot is self._loader.loaded:
             return {}
+        self._surveyed = None
         if self._is_analysed:
             # Not sooner, since the proofs that are asked for after an analysis may still hold.
             self.program.memo.sweep()
@@ -98,6 +111,9 @@ class Analyser:
 
     def store(self, reporter: Reporter) -> None:
         self._loader.store(reporter)
+
+    def _descriptions(self, snapshot: Snapshot) -> dict[str, SourceFile]:
+        return {path: snapshot.files[path] for path in snapshot.files.keys() - self.program.modules.keys()}
 
     def _findings(self, reach: Reach, auditor: "Auditor | None") -> Iterator[Finding]:
         program, builder = self.program, self._builder
@@ -160,6 +176,7 @@ class Analyser:
             total,
             total - resolved,
             program.solved,
+            self._surface.routes(),
         )
 
     def _gap(self, kind: GapKind, unit: Unit, reason: str) -> Gap:

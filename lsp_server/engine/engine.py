@@ -14,7 +14,7 @@ import msgspec
 from lsp_server import VERSION
 from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
-from lsp_server.engine.facts import NO_ROUTE, Access, Examination, Finding, Options, Report, Subject
+from lsp_server.engine.facts import Access, Examination, Finding, Options, Report, Subject
 from lsp_server.engine.ir.pickling import Unreadable
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.stack import with_deep_stack
@@ -123,7 +123,7 @@ class Engine:
 
     def access_to(self, span: Span) -> Access:
         """The routes that lead to a place of the snapshot last analysed."""
-        return NO_ROUTE
+        return self._run(lambda analyser: analyser.access_to(self._snapshot, span), SILENT)
 
     def with_program(self, snapshot: Snapshot, work: "Callable[[Program], _Result]") -> _Result:
         """Lends the program of a snapshot, in which names, calls and classes can be resolved."""

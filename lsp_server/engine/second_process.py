@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 import msgspec
 
 from lsp_server.engine import ir
+from lsp_server.engine.access.surface import AttackSurface
 from lsp_server.engine.checks.running import Checks
 from lsp_server.engine.facts import Options
 from lsp_server.engine.ir.recording import record
@@ -21,7 +22,9 @@ from lsp_server.engine.languages import worker
 from lsp_server.engine.languages.lowering import usable_cores
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.models.catalogue import library_for
+from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.mentions import names_in
 from lsp_server.engine.stack import with_deep_stack
 from lsp_server.workspace.processes import Process, start_worker
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
@@ -78,6 +81,7 @@ def _serve() -> None:
     program.update(modules)
     texts.use(files)
     Checks(program, texts).run()
+    AttackSurface(program, texts, NameIndex(program, names_in)).update({})
     worker.send(sys.stdout.buffer, (record(program.memo), texts.encoded()))
 
 

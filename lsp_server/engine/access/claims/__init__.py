@@ -1,0 +1,1 @@
+"""Claims about routes that depart from the habits of their own application."""

@@ -1,0 +1,36 @@
+"""Places where a request chooses which fields of a stored record are set."""
+
+from collections.abc import Iterator, Sequence
+
+from lsp_server.contracts.grades import Basis, Exposure
+from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route
+from lsp_server.engine.access.execution.models import model_of
+from lsp_server.engine.access.execution.summaries import Operation
+from lsp_server.engine.access.guards.view_classes import definition_of
+from lsp_server.engine.resolve.program import Program
+
+_MOST_NAMED = 3
+
+
+def mass_assignments(program: Program, routes: Sequence[Route]) -> Iterator[AccessClaim]:
+    for route in routes:
+        for operation in (one for one in route.operations if one.verb == "assigns"):
+            yield _claim(program, route, operation)
+
+
+def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
+    records, grounds = operation.selection, []
+    model = model_of(program, records.model) if records else None
+    subject = (
+        f"the {records.model.short_name}" if records else "the caller" if operation.is_own else "a record"
+    )
+    message = f"the request chooses which fields of {subject} are set"
+    if records and model and model.sensitive:
+        named = ", ".join(model.sensitive[:_MOST_NAMED])
+        message += f", among them {named}"
+        grounds.append(Note(definition_of(program, records.model), f"has {named}"))
+    # An administrator is often meant to set any field.
+    is_firm = (operation.is_own or bool(grounds)) and route.exposure is not Exposure.PRIVILEGED
+    path = (Note(route.facts.place, f"{route.label} takes the fields"), Note(operation.place, "sets them"))
+    basis = Basis.INFERRED if is_firm and not operation.is_filtered else Basis.HEURISTIC
+    return AccessClaim("mass_assignment", basis, operation.place, message, route, tuple(grounds), path)

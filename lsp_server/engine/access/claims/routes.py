@@ -1,0 +1,95 @@
+"""A route with all that is known of it, and a claim before it has its places."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from lsp_server.contracts.grades import Basis, Exposure, Severity
+from lsp_server.engine.access.execution.summaries import Mark, Operation
+from lsp_server.engine.access.execution.values import Selection
+from lsp_server.engine.access.execution.worlds import ADMINISTRATOR, ANONYMOUS, EVERYONE, USER
+from lsp_server.engine.access.guards.configuration import Configuration
+from lsp_server.engine.access.route_facts import Guard, RouteFacts
+from lsp_server.engine.access.vocabulary import has_word
+from lsp_server.engine.facts import RouteKey
+from lsp_server.engine.resolve.routes.endpoints import Endpoint, Place
+
+WRITES = ("deletes", "changes", "assigns", "runs", "creates")
+"""From the most harmful."""
+_CALLERS = {Exposure.ANONYMOUS: ANONYMOUS, Exposure.USER: USER, Exposure.PRIVILEGED: ADMINISTRATOR}
+
+
+class Route:
+    def __init__(
+        self, key: RouteKey, endpoint: Endpoint, configuration: Configuration, facts: RouteFacts
+    ) -> None:
+        self.key, self.endpoint, self.configuration, self.facts = key, endpoint, configuration, facts
+        self.exposure = facts.exposure
+
+    @property
+    def label(self) -> str:
+        return f"{'/'.join(self.key.methods)} {self.key.path or self.key.handler}"
+
+    @cached_property
+    def operations(self) -> dict[Operation, int]:
+        """What the least privileged of its callers can make it do, and in which worlds."""
+        callers = _CALLERS.get(self.exposure, EVERYONE)
+        return {one: worlds & callers for one, worlds in self.facts.operations if worlds & callers}
+
+    @cached_property
+    def writes(self) -> list[Operation]:
+        """The most harmful first."""
+        found = (one for one in self.operations if one.verb in WRITES)
+        return sorted(found, key=lambda one: (WRITES.index(one.verb), not one.has_input))
+
+    @cached_property
+    def strictest(self) -> Guard | None:
+        return next((one for one in reversed(self.facts.guards) if one.exposure is self.exposure), None)
+
+    @cached_property
+    def is_public_by_nature(self) -> bool:
+        """Signing in, a reset, a health check, a webhook that verifies its sender, and the like."""
+        names = (self.key.path or "", *self.key.handler.split(".")[-1 - bool(self.endpoint.view_class) :])
+        is_named = any(has_word("public_route", one) for one in names)
+        return is_named or bool(self.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES))
+
+    def ties_of(self, records: Selection) -> Iterator[Place | None]:
+        """Where the records are tied to the caller. None for a place that is not known."""
+        if records.is_tied:
+            yield records.place
+        yield from (place for name, place in self.facts.tied if name in records.keys or name == "*")
+
+    def is_tied(self, records: Selection) -> bool:
+        return any(True for _ in self.ties_of(records))
+
+
+class Note(NamedTuple):
+    place: Place
+    text: str
+
+
+class AccessClaim(NamedTuple):
+    type: str
+    basis: Basis
+    place: Place
+    message: str
+    route: Route
+    grounds: tuple[Note, ...] = ()
+    path: tuple[Note, ...] = ()
+    """From the route to `place`."""
+    unknowns: tuple[str, ...] = ()
+    severity: Severity | None = None
+    """Where it is not its type's."""
+
+
+def is_by_secret(records: Selection) -> bool:
+    """Knowing a token is the permission to use its record."""
+    return any(has_word("secret_column", one) for one in records.columns or records.keys)
+
+
+def described(operation: Operation) -> str:
+    """As in "deletes Note records"."""
+    verb = "changes" if operation.verb == "assigns" else operation.verb
+    if operation.selection:
+        return f"{verb} {operation.selection.model.short_name} records"
+    return "runs a program" if verb == "runs" else f"{verb} stored data"

@@ -1,0 +1,126 @@
+"""The state of one run of a function."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from lsp_server.engine import ir
+from lsp_server.engine.access.execution.passage import Step
+from lsp_server.engine.access.execution.summaries import Known, Mark, Operation, Summary, Verb
+from lsp_server.engine.access.execution.values import NOTHING, Function, Selection, Tag, Value, derived
+from lsp_server.engine.access.execution.worlds import ALL_PASS, ALL_STOP, EVERYONE, Passages, passing
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.endpoints import Place
+from lsp_server.engine.resolve.routes.evaluation import Evaluator
+from lsp_server.engine.resolve.symbols import Unit
+
+Summarise = Callable[[Program, Function, tuple[Value, ...], Known, int], Summary]
+
+
+class Call(NamedTuple):
+    at: int
+    """The instruction."""
+    name: str
+    """The callee's last name, as it is written."""
+    positional: tuple[Value, ...] = ()
+    keywords: tuple[tuple[str, Value], ...] = ()
+    spread: Value | None = None
+    """What `*` and `**` pass."""
+    receiver: Value | None = None
+
+    @property
+    def arguments(self) -> list[Value]:
+        spread = [self.spread] if self.spread else []
+        return [*self.positional, *(value for _, value in self.keywords), *spread]
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.receiver, *self.arguments] if self.receiver else self.arguments
+
+    def keyword(self, *names: str) -> Value | None:
+        return next((value for name, value in self.keywords if name in names), None)
+
+
+class Frame:
+    def __init__(
+        self,
+        program: Program,
+        function: Function,
+        body: ir.Function,
+        known: Known,
+        depth: int,
+        summarise: Summarise,
+    ) -> None:
+        self.program, self.function, self.unit = program, function, function.unit
+        self.body, self.code = body, body.instructions
+        self.depth, self.summarise = depth, summarise
+        """How many more calls are followed."""
+        self.values = [NOTHING] * len(self.code)
+        self.block, self.worlds = 0, EVERYONE
+        """Where the run is, and the worlds that get there."""
+        self.known = dict(known)
+        self.steps: dict[int, list[Step]] = {}
+        self.callees: dict[int, Summary] = {}
+        self.marks = 0
+        self.operations: dict[Operation, int] = {}
+        self.tied: dict[str, Place] = {}
+        self.tested: set[str] = set()
+        self.tests_fields = False
+        self.has_listed_field = False
+        """Every way here finds the name of a field in a list."""
+        self.check: Place | None = None
+        self.calls: dict[Place, int] = {}
+        self.privileges: set[str] = set()
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        return Evaluator(self.program, self.unit, self.function.environment)
+
+    @cached_property
+    def used(self) -> set[int]:
+        return {operand for one in self.code for operand in one.args}
+
+    def step(
+        self, returns: Passages = ALL_PASS, view: Passages = ALL_STOP, effect: Passages = ALL_STOP
+    ) -> None:
+        if (step := Step(returns, view, effect)) != _PLAIN:
+            self.steps.setdefault(self.block, []).append(step)
+            self.worlds &= passing(returns)
+
+    def refuse(self, index: int, returns: Passages, tags: int) -> None:
+        """An instruction that only some callers get past. `tags` are those of what it goes by."""
+        self.note_check(index, tags)
+        self.step(returns)
+
+    def note_check(self, index: int, tags: int) -> None:
+        self.check = self.check or (self.unit, index)
+        self.marks |= Mark.CHECKS_COOKIE if tags & Tag.COOKIE else 0
+
+    def tie(self, index: int, inputs: frozenset[str]) -> None:
+        for name in inputs:
+            self.tied.setdefault(name, (self.unit, index))
+
+    def operate(self, verb: Verb, index: int, selection: Selection | None, *operands: Value) -> None:
+        tags = derived(operands).tags
+        is_own = bool(operands and selection is None and operands[0].tags & Tag.IDENTITY)
+        operation = Operation(
+            verb,
+            selection,
+            (self.unit, index),
+            bool(tags & Tag.INPUT),
+            is_own,
+            verb == "assigns" and self.tests_fields,
+        )
+        self.operations[operation] = self.operations.get(operation, 0) | self.worlds
+        if verb not in ("reads", "reveals") and tags & Tag.INPUT and not tags & Tag.CALLER:
+            self.step(effect=ALL_PASS)
+
+
+def outermost(program: Program, known: Known, depth: int, summarise: Summarise) -> Frame:
+    """Stands for the framework, which makes one call, at instruction 0."""
+    return Frame(program, Function(FRAMEWORK), _FRAMEWORK_BODY, known, depth, summarise)
+
+
+FRAMEWORK = Unit("", "")
+_FRAMEWORK_BODY = ir.Function("", "module", None, [], [ir.Instruction(ir.Op.UNKNOWN, (0,))], [])
+_PLAIN = Step(ALL_PASS)

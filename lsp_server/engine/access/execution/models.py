@@ -1,0 +1,92 @@
+"""The classes that an ORM stores, and what their columns say about who owns a record."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsp_server.engine import ir
+from lsp_server.engine.access.vocabulary import has_word
+from lsp_server.engine.ir import Op
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.code import CALLS
+from lsp_server.engine.resolve.program import Program, function, name_bindings
+from lsp_server.engine.resolve.routes.endpoints import Place
+from lsp_server.engine.resolve.routes.evaluation import Evaluator
+from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
+from lsp_server.engine.resolve.symbols import Class, Unit
+
+_BASES = (".Model", ".Document", ".DeclarativeBase", ".AbstractUser", ".AbstractBaseUser")
+_REFERENCES = ("ForeignKey", "ForeignKeyField", "OneToOneField", "ReferenceField", "relationship")
+_COLUMNS = ("Column", "mapped_column", "Field", "ForeignKey", "relationship")
+
+
+class Model(NamedTuple):
+    columns: frozenset[str]
+    owners: tuple[str, ...]
+    """The columns that name a user or a tenant."""
+    is_user: bool
+
+    @property
+    def sensitive(self) -> list[str]:
+        """The columns that a request must not set."""
+        return sorted({*self.owners, *(one for one in self.columns if has_word("sensitive_column", one))})
+
+
+@remembered(persistent=True)
+def model_of(program: Program, unit: Unit) -> Model | None:
+    """A table that is known only from SQL has a unit without a path."""
+    if not unit.path:
+        return Model(frozenset(), (), has_word("user_model", unit.name))
+    ancestors, bases = classes.ancestors(program, unit), classes.library_bases(program, unit)
+    is_mapped = any(base.endswith(_BASES) for base in bases) or any(
+        name_bindings(program, one, "__tablename__").bindings for one in ancestors
+    )
+    if not is_mapped and not any(base.startswith(("?", "sqlmodel.", "sqlalchemy.")) for base in bases):
+        return None
+    bodies = list(filter(None, (function(program, one) for one in ancestors)))
+    if not is_mapped and not any("primary_key" in one.labels for body in bodies for one in body.instructions):
+        return None
+    targets = {name: target for body in reversed(bodies) for name, target in _columns(body)}
+    owners = (name for name, target in targets.items() if has_word("owner", name) or _is_owner(name, target))
+    return Model(frozenset(targets), tuple(owners), has_word("user_model", unit.short_name))
+
+
+def _is_owner(column: str, target: str) -> bool:
+    is_many = column.endswith("s")
+    return not is_many and (target == "AUTH_USER_MODEL" or has_word("user_model", target))
+
+
+def _columns(body: ir.Function) -> Iterator[tuple[str, str]]:
+    """Each with the name of the model or the table that it refers to, if any."""
+    code = body.instructions
+    yield from ((field.name, "") for field in body.fields)
+    for one in code:
+        made = code[one.args[0]] if one.op is Op.BIND else one
+        if made is not one and made.op in CALLS and written_callee(code, made).endswith(_COLUMNS):
+            yield one.name, _target(code, made)
+
+
+def _target(code: list[ir.Instruction], call: ir.Instruction) -> str:
+    for label, given in zip(call.labels, (code[index] for index in call.args[1:]), strict=True):
+        if label == "foreign_key" or (label in ("", "to") and written_callee(code, call) in _REFERENCES):
+            parts = str(given.value).split(".") if given.op is Op.CONSTANT else [written_name(given)]
+            # SQLAlchemy names `table.column`, and Django `app.Model`.
+            return parts[-1] if parts[-1][:1].isupper() else parts[0]
+        if given.op in CALLS and written_callee(code, given) in _REFERENCES:
+            return _target(code, given)
+    return ""
+
+
+@remembered()
+def declared_records(program: Program, view: Unit) -> tuple[Unit, Place] | None:
+    """The model that a generic view's `queryset` or `model` names, and where."""
+    for owner in classes.ancestors(program, view):
+        code = body.instructions if (body := function(program, owner)) else []
+        for one in (one for one in code if one.op is Op.BIND and one.name in ("queryset", "model")):
+            evaluator, index = Evaluator(program, owner), one.args[0]
+            while code[index].op is Op.METHOD or code[index].name == "objects":
+                index = code[index].args[0]
+            for atom in evaluator.value(index):
+                if isinstance(atom, Class) and model_of(program, atom.unit):
+                    return atom.unit, (owner, one.args[0])
+    return None

@@ -1,0 +1,1 @@
+"""Finds all that runs before a handler, and who gets past it."""

@@ -1,0 +1,134 @@
+"""Runs a layer as its framework would."""
+
+from lsp_server.engine.access.execution import calls, members, request
+from lsp_server.engine.access.execution.frame import Call, Frame
+from lsp_server.engine.access.execution.passage import in_sequence
+from lsp_server.engine.access.execution.summaries import Goal, Known, Mark
+from lsp_server.engine.access.execution.values import Function, Value, an_object, identity, static
+from lsp_server.engine.access.execution.worlds import (
+    ADMINISTRATOR,
+    ALL_PASS,
+    EVERYONE,
+    SIGNED_IN,
+    UNREADABLE,
+    Passages,
+    both,
+    either,
+    passages,
+)
+from lsp_server.engine.access.execution.wrappers import (
+    arguments_of,
+    declared_exposure,
+    library_name,
+    listed_values,
+)
+from lsp_server.engine.access.guards.dependencies import dependency_verdict
+from lsp_server.engine.access.guards.verdicts import (
+    NO_GUARD,
+    Verdict,
+    framework_frame,
+    library_verdict,
+    verdict_in,
+)
+from lsp_server.engine.access.vocabulary import is_no_guard
+from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.program import Program, signature
+from lsp_server.engine.resolve.routes.endpoints import LayerKind
+from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, Values
+from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+
+_UNREAD = Verdict(UNREADABLE)
+
+
+@remembered(on_cycle=NO_GUARD)
+def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, known: Known) -> Verdict:
+    if declared := _declared(program, name, values):
+        return declared
+    if kind == "dependency":
+        return dependency_verdict(program, name, values, known)
+    frame = framework_frame(program, known)
+    if kind == "wrapper":
+        return verdict_in(frame, calls.wrapped_by(frame, name, static(values)))
+    if kind == "authenticator" and len(alternatives := listed_values(values)) > 1:
+        found = [layer_verdict(program, kind, name, one, known) for one in alternatives]
+        return found[0]._replace(passages=either(one.passages for one in found))
+    own = [one for one in map(members.callable_of, values) if isinstance(one, Function | Class | Object)]
+    if not own:
+        return _of_library(program, name, values)
+    if isinstance(first := own[0], Function):
+        return _of_function(frame, kind, first)
+    assert isinstance(first, Class | Object)
+    return _of_class(frame, kind, first)
+
+
+def _declared(program: Program, name: str, values: Values) -> Verdict | None:
+    if not program.options.guards:
+        return None
+    subjects: list[Unit | str] = [
+        name,
+        *(one.unit for one in values if isinstance(one, Closure | Class | Object)),
+    ]
+    exposure = next(filter(None, (declared_exposure(program, one) for one in subjects)), None)
+    return exposure and Verdict(passages(SIGNED_IN if exposure == "user" else ADMINISTRATOR))
+
+
+def _of_library(program: Program, name: str, values: Values) -> Verdict:
+    for atom in (one for one in values if isinstance(one, Lib)):
+        found = library_verdict(program, library_name(atom), arguments_of(atom))
+        return found or (NO_GUARD if is_no_guard(library_name(atom)) else _UNREAD)
+    return NO_GUARD if is_no_guard(name) else _UNREAD
+
+
+def _of_function(frame: Frame, kind: LayerKind, function: Function) -> Verdict:
+    callee = an_object(0, (function,))
+    if kind != "middleware":
+        return verdict_in(frame, run(frame, callee, Goal.FALSE if kind == "hook" else Goal.TRUE))
+    head = signature(frame.program, function.unit)
+    if head and len(head.parameters) == 1:
+        return verdict_in(frame, calls.wrapped_by(frame, "", callee))
+    return verdict_in(frame, run(frame, callee, Goal.VIEW, request.REQUEST, calls.VIEW))
+
+
+def _of_class(frame: Frame, kind: LayerKind, given: Class | Object) -> Verdict:
+    program, bases = frame.program, classes.library_bases(frame.program, given.unit)
+    instance = an_object(0, (given if isinstance(given, Object) else Object(given.unit),))
+    if kind == "middleware":
+        instance = calls.invoke(frame, Call(0, "", (calls.VIEW,)), static((Class(given.unit),)))
+        methods = {"process_request": Goal.FALSE, "process_view": Goal.FALSE}
+        methods |= dict.fromkeys(("__call__", "dispatch", "resolve"), Goal.VIEW)
+    else:
+        methods = dict.fromkeys(("has_permission", "authenticate", "__call__"), Goal.TRUE)
+    found, is_read = ALL_PASS, False
+    for name, goal in methods.items():
+        if classes.member(program, given.unit, name, None):
+            given_first = (request.REQUEST, calls.VIEW) if name == "dispatch" else ()
+            given_first = (request.REQUEST, identity()) if name == "authenticate" else given_first
+            method = members.attribute(frame, 0, instance, name)
+            found, is_read = both(found, run(frame, method, goal, *given_first)), True
+    if kind == "authenticator" and any(base.startswith("ninja.security") for base in bases):
+        frame.marks |= Mark.CHECKS_COOKIE * any("Cookie" in base or "Session" in base for base in bases)
+        found = both(passages(SIGNED_IN), found)
+    verdict = verdict_in(frame, found)
+    if classes.member(program, given.unit, "has_object_permission", None):
+        verdict = verdict._replace(tied=(*verdict.tied, ("*", None)))
+    for base in bases if not is_read or kind == "middleware" else ():
+        inherited = library_verdict(program, base, Arguments())
+        verdict = verdict.followed_by(inherited or (NO_GUARD if is_no_guard(base) else _UNREAD))
+    return verdict
+
+
+def run(frame: Frame, callee: Value, goal: Goal, *given: Value) -> Passages:
+    """Calls it with what a framework passes. The other parameters are filled by their names."""
+    frame.steps.clear()
+    frame.callees.clear()
+    frame.worlds = EVERYONE
+    calls.invoke(frame, Call(0, "", given, spread=request.ENTRY), callee)
+    if goal is Goal.VIEW:
+        return calls.reaching_view(frame)
+    summary, steps = frame.callees.get(0), frame.steps.get(0, [])
+    if summary is None:
+        return in_sequence(steps).returns
+    # Any step before the call's own is that of the function's decorators.
+    before = [one for one in steps if one.returns is not summary.passages[Goal.RETURN]]
+    return both(in_sequence(before).returns, summary.passages[goal])

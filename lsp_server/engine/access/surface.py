@@ -1,0 +1,121 @@
+"""What the analyser asks: the routes, the claims about them, and the routes of other claims."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from lsp_server.contracts.errors import Cancelled
+from lsp_server.contracts.spans import Span
+from lsp_server.engine.access.claims.findings import claims_about, finding_of
+from lsp_server.engine.access.claims.routes import AccessClaim, Route
+from lsp_server.engine.access.execution.wrappers import dotted_name
+from lsp_server.engine.access.guards.configuration import (
+    NOTHING_SET,
+    Configuration,
+    configuration_for,
+    configuration_in,
+)
+from lsp_server.engine.access.reach import Reach, access_by
+from lsp_server.engine.access.route_facts import RouteFacts, facts_of
+from lsp_server.engine.facts import NO_ROUTE, Access, Finding, Gap, GuardInfo, RouteInfo, RouteKey
+from lsp_server.engine.ir.memo import Answers
+from lsp_server.engine.languages.texts import Texts
+from lsp_server.engine.models.catalogue import wanted_types
+from lsp_server.engine.resolve.name_index import NameIndex
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.routes.endpoints import Endpoint
+from lsp_server.engine.resolve.routes.listing import RouteListing
+from lsp_server.workspace.roles import is_production
+from lsp_server.workspace.snapshot import SourceFile
+
+_DJANGO = ("django", "rest_framework", "ninja")
+
+
+class AttackSurface:
+    """It outlives a run, so that an edit costs only the routes that it changes."""
+
+    def __init__(self, program: Program, texts: Texts, names: NameIndex) -> None:
+        self._program, self._texts, self._names = program, texts, names
+        self._wanted = wanted_types(program.options)
+        self._listing = RouteListing(program, names)
+        self._configuration_in = Answers(program, configuration_in)
+        self._facts: dict[Configuration, Answers[RouteFacts]] = {}
+        self._routes: list[Route] = []
+        self._claims: list[list[AccessClaim]] = []
+        self._reach: Reach | None = None
+        self.gaps: set[Gap] = set()
+
+    def update(self, descriptions: Mapping[str, SourceFile]) -> None:
+        """Call it after the program has changed."""
+        self.gaps, self._reach = set(), None
+        endpoints = self._listing.update(descriptions)
+        paths = filter(is_production, self._program.python_files) if endpoints else ()
+        configured = {path: found for path in paths if (found := self._configuration_in(path)) != NOTHING_SET}
+        nearest: dict[tuple[str, bool], tuple[Configuration, Answers[RouteFacts]]] = {}
+        earlier, self._routes = {id(one.facts): one for one in self._routes}, []
+        for endpoint in endpoints:
+            where = endpoint.place[0].path, endpoint.framework in _DJANGO
+            if where not in nearest:
+                configuration = configuration_for(*where, configured)
+                fresh = Answers(self._program, facts_of, configuration)
+                nearest[where] = configuration, self._facts.setdefault(configuration, fresh)
+            configuration, ask = nearest[where]
+            facts = self._ask(ask, endpoint)
+            self._routes.append(
+                earlier.get(id(facts)) or Route(self._key(endpoint), endpoint, configuration, facts)
+            )
+        self._facts = dict(nearest.values())
+        self._claims = claims_about(self._program, self._routes)
+
+    def routes(self) -> tuple[RouteInfo, ...]:
+        span = self._program.span
+        return tuple(
+            RouteInfo(
+                route.key,
+                route.endpoint.framework,
+                span(*route.facts.place),
+                route.exposure,
+                tuple(
+                    [
+                        GuardInfo(one.name, span(*one.place), one.exposure, one.note)
+                        for one in route.facts.guards
+                    ]
+                ),
+            )
+            for route in self._routes
+        )
+
+    def findings(self) -> list[Finding]:
+        wanted = (claims for claims in self._claims if claims[0].type in self._wanted)
+        return [finding_of(self._program, self._texts, claims, access_by) for claims in wanted]
+
+    def with_routes(self, findings: Iterable[Finding]) -> list[Finding]:
+        if not self._routes:
+            return list(findings)
+        found = ((one, self._reaching().of_finding(one)) for one in findings)
+        return [replace(one, access=access) if access.routes else one for one, access in found]
+
+    def access_to(self, span: Span) -> Access:
+        return self._reaching().at(span) if self._routes else NO_ROUTE
+
+    def _reaching(self) -> Reach:
+        self._reach = self._reach or Reach(self._program, self._texts, self._names, self._routes)
+        return self._reach
+
+    def _ask(self, facts: Answers[RouteFacts], endpoint: Endpoint) -> RouteFacts:
+        try:
+            self._program.reporter.checkpoint()
+            return facts(endpoint)
+        except Cancelled:
+            raise
+        except Exception as error:
+            if self._program.strict:
+                raise
+            reason = f"the guards of {endpoint.path or 'a route'} could not be read: {error!r}"
+            self.gaps.add(Gap("internal", endpoint.place[0].path, 0, reason))
+            return RouteFacts(endpoint.place)
+
+    def _key(self, endpoint: Endpoint) -> RouteKey:
+        name = dotted_name(self._program, endpoint.handler) if endpoint.handler else endpoint.library_view
+        if endpoint.view_class:
+            name = f"{dotted_name(self._program, endpoint.view_class)}.{name.rpartition('.')[2]}"
+        return RouteKey(endpoint.methods, endpoint.path, name)
