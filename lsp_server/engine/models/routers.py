@@ -46,9 +46,12 @@ class RouterRow(Row):
     is_application: bool = False
     is_inline: bool = False
     """It only groups the routes of its `table`, and gets no others later."""
+    is_list: bool = False
+    """It can be added to another table."""
     prefix: Argument = []
     default_prefix: str = ""
     """`{}` stands for its label."""
+    has_unknown_prefix: bool = False
     join: Join = "text"
     label: Argument = []
     qualifies_names: bool = False

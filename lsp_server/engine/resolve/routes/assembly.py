@@ -1,20 +1,23 @@
 """Puts the declarations of all files together, from each application down to its routes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lsp_server.engine.models.routers import Join, router_rows
 from lsp_server.engine.resolve.routes.declared.records import (
     SOME_APPLICATION,
+    Declaration,
     Hook,
     Mount,
     Origin,
     Route,
     Router,
     Step,
+    Untraced,
 )
 from lsp_server.engine.resolve.routes.endpoints import Endpoint, Layer
+from lsp_server.engine.resolve.routes.values import UNKNOWN
 
 _MOST_PATHS = 16
 """Of one route under one chain of mounts."""
@@ -25,9 +28,11 @@ _Declaration = Route | Mount | Hook
 _Way = tuple[tuple[Step, tuple[Hook, ...]], ...]
 
 
-def assembled(declarations: Iterable[_Declaration]) -> tuple[Endpoint, ...]:
+def assembled(declarations: Sequence[Declaration]) -> tuple[Endpoint, ...]:
+    routers = _Routers([one for one in dict.fromkeys(declarations) if isinstance(one, _Declaration)])
+    untraced = {one.framework for one in declarations if isinstance(one, Untraced)}
     found: dict[object, Endpoint] = {}
-    for key, endpoint in _Routers(list(dict.fromkeys(declarations))).endpoints():
+    for key, endpoint in routers.endpoints(untraced):
         found.setdefault(key, endpoint)
     # One table may be reached both through an application and, as a variable, on its own.
     mounted = {(one.place, one.handler) for one in found.values() if one.application}
@@ -51,16 +56,17 @@ class _Routers:
             for origin in _general(router):
                 self._instances[origin].append(router)
 
-    def endpoints(self) -> Iterator[tuple[object, Endpoint]]:
+    def endpoints(self, untraced: set[str]) -> Iterator[tuple[object, Endpoint]]:
         """Each with a key that is equal for the copies which several calls of one factory make."""
         for root in self._known.values():
             if root.origin in self._instances or not self._mounted.isdisjoint((root.origin, *_general(root))):
                 continue
-            is_application = (
-                router_rows().routers[root.kind].is_application and root.origin != SOME_APPLICATION
+            row = router_rows().routers[root.kind]
+            application = _name(root.origin) if row.is_application and root.origin != SOME_APPLICATION else ""
+            start: _Way = (
+                ((Step((None,)), ()),) if row.framework in untraced and not row.is_application else ()
             )
-            application = _name(root.origin) if is_application else ""
-            for router, way in islice(self._walk(root, (), ()), _MOST_MOUNTS):
+            for router, way in islice(self._walk(root, start, ()), _MOST_MOUNTS):
                 for route in (one for one in self._of(router) if isinstance(one, Route)):
                     for one in _whole(route, way, router.origin, application):
                         places = tuple(layer.place for layer in one.layers)
@@ -122,17 +128,21 @@ def _general(router: Router) -> list[Origin]:
 
 
 def _with_applications(declarations: list[_Declaration]) -> list[_Declaration]:
-    """An application that is not traced is the only one of its kind, if there is only one."""
+    """An application that is not traced is the only one of its kind. Of several, each may have its hooks."""
     made: dict[str, dict[Origin, Router]] = defaultdict(dict)
     for router in (one.router for one in declarations if one.router.origin != SOME_APPLICATION):
         if router.origin[0][1] >= 0:
             made[router.kind].setdefault(router.origin[:1], router._replace(origin=router.origin[:1]))
-    return [
-        one._replace(router=next(iter(made[one.router.kind].values())))
-        if one.router.origin == SOME_APPLICATION and len(made[one.router.kind]) == 1
-        else one
-        for one in declarations
-    ]
+    found: list[_Declaration] = []
+    for one in declarations:
+        candidates = list(made[one.router.kind].values()) if one.router.origin == SOME_APPLICATION else []
+        if len(candidates) == 1:
+            one = one._replace(router=candidates[0])
+        elif isinstance(one, Hook):
+            doubtful = one.layer._replace(values=UNKNOWN)
+            found += [one._replace(router=router, layer=doubtful) for router in candidates]
+        found.append(one)
+    return found
 
 
 def _without_strays(declarations: list[_Declaration]) -> list[_Declaration]:

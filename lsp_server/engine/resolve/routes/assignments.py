@@ -1,8 +1,10 @@
 """Where a function assigns each variable and field, and adds to each of its containers."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, function
@@ -47,20 +49,34 @@ def assignments(program: Program, unit: Unit) -> Assignments:
 def last_values(program: Program, unit: Unit, name: str) -> list[int]:
     """Those that a variable may hold when the body ends."""
     body, given = function(program, unit), assignments(program, unit)
-    if body is None or len(given.variables.get(name, ())) < 2:
-        return given.variables.get(name, [])
-    code, found = body.instructions, []
-    pending = [number for number, block in enumerate(body.blocks) if code[block.body[-1]].op is Op.RETURN]
-    seen = set(pending)
-    for block in (body.blocks[number] for number in pending):
-        binds = [code[at] for at in block.body if code[at].op is Op.BIND and code[at].name == name]
-        if binds:
-            found.append(binds[-1].args[0])
-        else:
-            pending += [number for number in block.predecessors if number not in seen]
-            seen.update(block.predecessors)
+    if body is None:
+        return []
+    code = body.instructions
+    ends = [
+        (number, block.body[-1])
+        for number, block in enumerate(body.blocks)
+        if code[block.body[-1]].op is Op.RETURN
+    ]
+    found = [one.args[0] for one in reaching(body, ends, lambda one: one.op is Op.BIND and one.name == name)]
     # What is added after two branches have met is added to their join, which no statement binds.
     joins = [
         at for at in given.additions if code[at].op is Op.PHI and not set(code[at].args).isdisjoint(found)
     ]
     return [*sorted(found), *joins]
+
+
+def reaching(
+    body: ir.Function, uses: list[tuple[int, int]], is_store: Callable[[ir.Instruction], bool]
+) -> Iterator[ir.Instruction]:
+    """The last store on each path to one of these instructions, each of which comes with its block."""
+    pending = [(number, body.blocks[number].body.index(index)) for number, index in uses]
+    seen: set[int] = set()
+    for number, end in pending:
+        block = body.blocks[number]
+        if store := next(
+            filter(is_store, (body.instructions[at] for at in reversed(block.body[:end]))), None
+        ):
+            yield store
+        else:
+            pending += [(one, len(body.blocks[one].body)) for one in block.predecessors if one not in seen]
+            seen.update(block.predecessors)

@@ -6,12 +6,14 @@ from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.assembly import assembled
+from lsp_server.engine.resolve.routes.declared import tornado
 from lsp_server.engine.resolve.routes.declared.connexion import routes_described
 from lsp_server.engine.resolve.routes.declared.files import declared_in, declared_through, helper_names
 from lsp_server.engine.resolve.routes.declared.records import Declaration, Described, Route, Site
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.openapi import operations_in
 from lsp_server.engine.resolve.routes.values import Place
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import SourceFile
 
@@ -28,7 +30,8 @@ class RouteListing:
         self._parts: list[tuple[Site, ...]] = []
         self._declarations: list[Declaration] = []
         self._uses: list[Described] = []
-        self._described: list[Route] = []
+        self._view_classes: set[Unit | None] = set()
+        self._others: list[Route] = []
         self._endpoints: tuple[Endpoint, ...] = ()
 
     def update(self, descriptions: Mapping[str, SourceFile]) -> tuple[Endpoint, ...]:
@@ -42,20 +45,25 @@ class RouteListing:
         if is_changed:
             self._declarations = list(_best_known([site for part in parts for site in part]))
             self._uses = [one for one in self._declarations if isinstance(one, Described)]
-        described = [
+            routes = (one for one in self._declarations if isinstance(one, Route))
+            self._view_classes = {one.endpoint.view_class for one in routes}
+        others = [
             route
             for path in sorted(filter(is_production, descriptions))
             for route in routes_described(
                 self._program, path, operations_in(descriptions[path].text), self._uses
             )
         ]
-        if is_changed or described != self._described:
-            found = assembled(
-                one for one in (*self._declarations, *described) if not isinstance(one, Described)
-            )
+        others += self._outside_tables()
+        if is_changed or others != self._others:
+            found = assembled((*self._declarations, *others))
             self._endpoints = self._endpoints if found == self._endpoints else found
-        self._parts, self._described = parts, described
+        self._parts, self._others = parts, others
         return self._endpoints
+
+    def _outside_tables(self) -> list[Route]:
+        classes = (one for one in tornado.handler_classes(self._program) if one not in self._view_classes)
+        return [route for one in classes for route in tornado.without_table(self._program, one)]
 
     def _through_helpers(self, direct: list[tuple[Site, ...]]) -> list[tuple[Site, ...]]:
         helpers: tuple[Place, ...] = ()

@@ -112,9 +112,7 @@ class _Run:
         body = evaluator.body
         if not body.blocks or body.is_async or any(one.op in _NOT_RUN for one in body.instructions):
             raise Undecided
-        values = dict(
-            enumerate(given or map(self._concrete, map(evaluator.value, range(len(body.parameters)))))
-        )
+        values = dict(enumerate(given or map(self._concrete, dict(evaluator.environment)[evaluator.unit])))
         loops: dict[int, Iterator[Any]] = {}
         current: dict[int, Any] = {}
         number, before = 0, -1

@@ -18,7 +18,15 @@ from lsp_server.engine.resolve.routes.declared import naming
 from lsp_server.engine.resolve.routes.declared.atoms import Built, ClassView, Member, Traced, Wrapped
 from lsp_server.engine.resolve.routes.declared.calls import Call, listed_texts, text, texts
 from lsp_server.engine.resolve.routes.declared.layers import given_to_middleware, layer, layers_given
-from lsp_server.engine.resolve.routes.declared.records import Declaration, Hook, Mount, Route, Router, Step
+from lsp_server.engine.resolve.routes.declared.records import (
+    Declaration,
+    Hook,
+    Mount,
+    Route,
+    Router,
+    Step,
+    Untraced,
+)
 from lsp_server.engine.resolve.routes.declared.routers import Found, router_of, whole_body
 from lsp_server.engine.resolve.routes.declared.tracing import Tracer
 from lsp_server.engine.resolve.routes.declared.views import ANY, endpoints_of, methods_in, views_in
@@ -27,6 +35,7 @@ from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
     UNKNOWN,
     Arguments,
+    Opaque,
     Place,
     Table,
     Values,
@@ -191,8 +200,7 @@ class Reader:
             return
         inside = at.after(router.step._replace(table=router.origin))
         values = self._imported(call.pick(row.table))
-        if not self.table(inside, values, call.place) and row.takes_any_application:
-            self._serve_all(inside, values, call.place)
+        self._hold(inside, values, call.place, row.takes_any_application)
 
     def _mount(self, row: MountRow, receiver: Found, call: Call, subject: Values) -> None:
         if choices(row.parent):
@@ -207,8 +215,9 @@ class Reader:
         )
         at = Position(receiver.row, receiver.router, (step,))
         values, first = self._imported(subject or call.pick(row.child)), len(self.found)
-        if not self.table(at, values, call.place) and row.takes_any_application:
-            self._serve_all(at, values, call.place)
+        self._hold(at, values, call.place, row.takes_any_application)
+        if all(isinstance(one, Opaque) for one in values) and prefixes not in ((), ("",)):
+            self.found.append(Untraced(receiver.row.framework))
         label = text(call.pick(row.label))
         for number, one in enumerate(self.found[first:], first):
             if isinstance(one, Mount):
@@ -232,7 +241,9 @@ class Reader:
             Hook(router, layer(row.kind, values, call.place), row.order, row.only, row.is_for_application)
         )
 
-    def _serve_all(self, at: Position, values: Values, place: Place) -> None:
+    def _hold(self, at: Position, values: Values, place: Place, takes_any_application: bool) -> None:
+        if self.table(at, values, place) or not takes_any_application:
+            return
         route = Endpoint(ANY, "", at.row.framework, place, None)
         for view in (one for one in views_in(values) if one.target != UNBOUND[0]):
             found = endpoints_of(self.tracer, view, route, has_own_methods=False)

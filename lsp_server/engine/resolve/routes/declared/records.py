@@ -46,7 +46,7 @@ class Route(NamedTuple):
     is_named: bool = False
     """No prefix changes its path."""
     is_stray: bool = False
-    """It was found outside any table, and counts only if no table has it."""
+    """It counts only if no other route is registered at its place."""
 
 
 class Mount(NamedTuple):
@@ -63,6 +63,12 @@ class Hook(NamedTuple):
     is_for_application: bool = False
 
 
+class Untraced(NamedTuple):
+    """Something that is not known is mounted under a prefix, so any router that seems unmounted may be."""
+
+    framework: str
+
+
 class Described(NamedTuple):
     """An application is given an OpenAPI description."""
 
@@ -72,7 +78,7 @@ class Described(NamedTuple):
     """Empty where the description decides."""
 
 
-Declaration = Route | Mount | Hook | Described
+Declaration = Route | Mount | Hook | Untraced | Described
 
 
 class Site(NamedTuple):

@@ -69,7 +69,7 @@ def whole_body(unit: Unit) -> Origin:
 
 def _step(row: RouterRow, call: Call) -> Step:
     label = text(call.pick(row.label))
-    prefixes = texts(call.pick(row.prefix))
+    prefixes = (None,) if row.has_unknown_prefix else texts(call.pick(row.prefix))
     if row.default_prefix and prefixes in ((), ("",)):
         prefixes = (row.default_prefix.format(label) if label else None,)
     if row.name == "django.languages" and not is_false(call.pick("prefix_default_language")):

@@ -5,25 +5,35 @@ from collections.abc import Callable, Iterator, Sequence
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import fits, spelled_out
 from lsp_server.engine.models.routers import Registering, RouteRow, router_rows, short
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.code import Code
 from lsp_server.engine.resolve.program import imports_of
 from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments
 from lsp_server.engine.resolve.routes.declared import connexion, graphql, rest_framework, socketio
 from lsp_server.engine.resolve.routes.declared.atoms import Built, Member, Traced
-from lsp_server.engine.resolve.routes.declared.calls import Call, call_at, texts
+from lsp_server.engine.resolve.routes.declared.calls import Call, call_at, text, texts
 from lsp_server.engine.resolve.routes.declared.kinds import makes_router
 from lsp_server.engine.resolve.routes.declared.layers import items_in, registered_at
 from lsp_server.engine.resolve.routes.declared.reader import Position, Reader
-from lsp_server.engine.resolve.routes.declared.records import Declaration, Mount, Route, Router, Site, Step
+from lsp_server.engine.resolve.routes.declared.records import (
+    Declaration,
+    Mount,
+    Route,
+    Router,
+    Site,
+    Step,
+    Untraced,
+)
 from lsp_server.engine.resolve.routes.declared.routers import Found, router_of, untraced, whole_body
 from lsp_server.engine.resolve.routes.declared.tracing import Tracer, makes_anew
 from lsp_server.engine.resolve.routes.declared.views import views_in
 from lsp_server.engine.resolve.routes.mentions import undecorated, written_name
 from lsp_server.engine.resolve.routes.sites import is_decoration
-from lsp_server.engine.resolve.routes.values import Closure, Object, Opaque, Place, Super, Values
-from lsp_server.engine.resolve.symbols import Class, Const, Lib, Unit, const
+from lsp_server.engine.resolve.routes.values import Closure, Made, Object, Opaque, Place, Super, Values
+from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Unit, const
 
 METHODS: dict[str, tuple[str, Callable[[Reader, Found, Call], None]]] = {
-    "register": ("rest_framework.router", rest_framework.register),
+    "register": ("rest_framework.*", rest_framework.register),
     "register_namespace": ("socketio.server", socketio.register_namespace),
     "on_namespace": ("socketio.server", socketio.register_namespace),
     "add_api": ("connexion.app", connexion.add_api),
@@ -95,6 +105,8 @@ def _as_called(
     def stamped(router: Router) -> Router:
         return router._replace(origin=router.origin + call) if router.origin[-1][0] == helper else router
 
+    if isinstance(one, Untraced):
+        return one
     one = one._replace(router=stamped(one.router))
     if isinstance(one, Mount):
         return one._replace(child=stamped(one.child))
@@ -184,7 +196,7 @@ class _Instruction:
             if one.name in METHODS:
                 kind, read = METHODS[one.name]
                 for receiver in self._reader.routers(tracer.value(one.args[0]), self._place):
-                    if receiver.row.name == kind:
+                    if fits(kind, receiver.row.name):
                         read(self._reader, receiver, call)
             if (
                 one.name in rows.decorators
@@ -212,6 +224,10 @@ class _Instruction:
                 self._reader.constructed(found, atom.called if isinstance(atom, Traced) else None)
                 if read := CONSTRUCTORS.get(found.row.name):
                     read(self._reader, found)
+        if one.name == "__init__":
+            # What a class's constructor is given is better known where an instance is made.
+            own = self._reader.found
+            own[:] = [x._replace(is_stray=True) if isinstance(x, Route) else x for x in own]
 
     def _rows_for(
         self, owner: int, rows: Sequence[Registering], call: Call
@@ -222,7 +238,18 @@ class _Instruction:
         receivers = self._reader.routers(owners, self._place)
         if not receivers and all(isinstance(one, Opaque) or one == const(None) for one in owners):
             return self._guessed(owner, rows, call)
+        if not receivers and self._code[self._index].op is Op.DECORATE and any(map(self._is_foreign, owners)):
+            # A library that has no row may derive its router from a framework's.
+            routes = [
+                row for row in rows if isinstance(row, RouteRow) and text(call.pick(row.path))[:1] == "/"
+            ]
+            return self._guessed(owner, routes, call)
         return [(row, one) for one in receivers for row in rows if fits(row.on, one.row.name)]
+
+    def _is_foreign(self, atom: Atom) -> bool:
+        if isinstance(atom, Object):
+            return bool(classes.library_bases(self._tracer.program, atom.unit))
+        return isinstance(atom, Made | Member)
 
     def _guessed(
         self, owner: int, rows: Sequence[Registering], call: Call
@@ -230,9 +257,8 @@ class _Instruction:
         """For a receiver of unknown type, by the method's name and the file's imports."""
         known, written = router_rows(), self._code[owner]
         imported = imports_of(self._tracer.program, self._tracer.unit.path)
-        name = (
-            self._tracer.body.parameters[owner].name if written.op is Op.PARAMETER else written_name(written)
-        )
+        code = Code(self._tracer.program, self._tracer.unit, self._tracer.body)
+        name = code.variable_name(owner) or written_name(written)
         if written.op is Op.LOAD_CELL:
             cell = self._code[written.args[0]]
             name = cell.name or self._tracer.body.free[cell.position][1]

@@ -15,9 +15,10 @@ from msgspec.structs import replace
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.routers import router_rows, short
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments, last_values
+from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments, last_values, reaching
 from lsp_server.engine.resolve.routes.declared import execution, settings
 from lsp_server.engine.resolve.routes.declared.atoms import (
     Built,
@@ -106,6 +107,8 @@ class Tracer(Evaluator):
         one = self.code[index]
         if one.op is Op.PHI:
             return self._merged(index)
+        if one.op is Op.LOAD_CELL and self.code[one.args[0]].op is Op.NEW_CELL:
+            return self._own_cell(index) or super()._computed(index)
         if one.op not in _TEXT_OPERATIONS:
             return super()._computed(index)
         operands = [self.value(arg) for arg in one.args]
@@ -113,12 +116,26 @@ class Tracer(Evaluator):
             return super()._computed(index)
         return _folded(one, operands)
 
+    def _own_cell(self, index: int) -> Values:
+        """Here the order of the statements is known, as it is not in an inner function."""
+        cell = self.code[index].args[0]
+        if len(assignments(self.program, self.unit).variables.get(self.code[cell].name, ())) < 2:
+            return ()
+        stores = reaching(
+            self.body,
+            [(self._block_of[index], index)],
+            lambda one: one.op is Op.STORE_CELL and one.args[0] == cell,
+        )
+        return union(self.value(one.args[1]) for one in stores)
+
     def _merged(self, index: int) -> Values:
         """Of alternatives that are text, those that a known condition rules out are left out."""
         number, phi = self._block_of[index], self.code[index]
         every = union(map(self.value, phi.args))
         if not all(isinstance(one, Const | Opaque) for one in every):
             return every
+        if len(every) > 1 and max(self.body.blocks[number].predecessors) >= number:
+            return opaque(every)  # What a loop starts from is not what it leaves.
         edges = zip(self.body.blocks[number].predecessors, phi.args, strict=True)
         return union(self.value(arg) for before, arg in edges if self._may_pass(before, number)) or every
 
@@ -169,7 +186,10 @@ class Tracer(Evaluator):
             return super()._with_additions(index, values)
         if any(self.code[at].op is Op.STORE_ITEM for at in additions):
             # Its items are replaced, so those that it began with may be gone.
-            return super()._with_additions(index, (Table(()),))
+            before = set(items_of(values))
+            return (
+                inexact(one for one in items_of(super()._with_additions(index, values)) if one not in before),
+            )
         if values == (Table(()),) and len(additions) == 1 and self._adds_in_every_round(additions[0]):
             added = self.code[additions[0]].args[1]
             self._values[index] = values
@@ -256,6 +276,8 @@ class Tracer(Evaluator):
             else one
             for one in super()._of_library(callee, receiver, arguments, place)
         )
+        if (row := router_rows().constructors.get(short(callee.name))) and row.is_list:
+            return (inexact([found]),)
         return _marked(callee, arguments, found, place)
 
     def _of_built_in(self, callee: Lib, arguments: Arguments) -> Values:
@@ -292,7 +314,7 @@ class Tracer(Evaluator):
         is_data = any(isinstance(one, Const | Table) for one in arguments.all()) and not _view_in(arguments)
         found = execution.returned(inner) if inner and is_data else None
         if found is None:
-            found = self._returned(callee, arguments)
+            found = _without_special_cases(self._returned(callee, arguments), arguments)
         if inner and place and makes_anew(inner):
             found = _stamped(found, inner.unit, self.call_at(place))
         return _marked(callee, arguments, found, place)
@@ -311,6 +333,15 @@ def makes_anew(callee: Evaluator) -> bool:
     """Whether each call makes its own objects. A decorator or a global may keep one for all."""
     is_cached = any("cache" in name for name in classes.decorator_names(callee.body))
     return not is_cached and all(one.op is not Op.STORE_GLOBAL for one in callee.code)
+
+
+def _without_special_cases(result: Values, arguments: Arguments) -> Values:
+    """A function that works on unknown text may return a literal for some of it, which is no default."""
+    given = (*arguments.positional, *(values for _, values in arguments.keywords))
+    is_unknown = any(all(isinstance(one, Opaque | Lib) for one in values) for values in given)
+    if is_unknown and any(isinstance(one, Opaque) for one in result):
+        return union(UNKNOWN if isinstance(one, Const) else (one,) for one in result)
+    return result
 
 
 def _stamped(values: Values, maker: Unit, call: tuple[Place, ...], depth: int = 2) -> Values:
