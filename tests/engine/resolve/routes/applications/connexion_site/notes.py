@@ -1,0 +1,3 @@
+def check_token(token): ...
+def listed(): ...  # layers:
+def remove(number): ...  # layers: authenticator:token
