@@ -137,7 +137,12 @@ class Comparison:
 
     @cached_property
     def _deleted(self) -> list[str]:
-        return sorted(self._base_files.paths.difference(self._listing.paths))
+        # Git lists a deleted file until the deletion is staged.
+        unread = set(self._listing.paths) - self._snapshot.files.keys()
+        present = self._snapshot.files.keys() | present_files(
+            self._workspace, unread & self._base_files.paths
+        )
+        return sorted(self._base_files.paths - present)
 
     def _renames(self, now: Mapping[str, SourceFile]) -> dict[str, str]:
         """From each new file to the deleted one that it mostly is.
