@@ -47,15 +47,13 @@ def match_routes(earlier: Sequence[EarlierRoute], routes: Sequence[RouteInfo], s
         Endpoint(method, each.route, each.file_now) for each in earlier for method in each.route.key.methods
     ]
     now = [Endpoint(method, route, route.span.file_path) for route in routes for method in route.key.methods]
-    # A library's view serves many unrelated routes, so it does not tell which one this is.
-    own = {route.key.handler for route in routes if _is_defined_here(route, sources)}
-    foreign = {route.key.handler for route in routes} - own
+    shared = _shared_handlers(then, now, sources)
     keys: list[Callable[[Endpoint], Hashable]] = [
         lambda one: (one.method, one.path, one.handler, one.file_now),
         lambda one: (one.method, one.path, one.handler),
         lambda one: one.path and (one.method, one.path, one.name_in_file),
-        lambda one: one.handler not in foreign and (one.method, one.handler),
-        lambda one: one.handler not in foreign and (one.method, one.file_now, one.name_in_file),
+        lambda one: one.handler not in shared and (one.method, one.handler),
+        lambda one: one.handler not in shared and (one.method, one.file_now, one.name_in_file),
         lambda one: one.path and (one.method, one.path, one.route.framework),
         lambda one: (one.path, one.handler),
     ]
@@ -98,6 +96,16 @@ def _pair_across_methods(was: dict[Endpoint, Endpoint], then: list[Endpoint], no
 def _likeliest(new: Endpoint, alike: list[Endpoint]) -> Endpoint:
     """Where several fit, one that raises no alarm."""
     return max(alike, key=lambda old: (old.route.exposure is new.route.exposure, old.route.exposure.rank))
+
+
+def _shared_handlers(then: list[Endpoint], now: list[Endpoint], sources: Sources) -> set[str]:
+    """A library's view, or one that open and guarded routes have in common, does not identify a route."""
+    exposures = defaultdict(set)
+    for old in then:
+        exposures[old.handler, old.method].add(old.route.exposure)
+    own = {new.handler for new in now if _is_defined_here(new.route, sources)}
+    mixed = {handler for (handler, _), seen in exposures.items() if len(seen) > 1}
+    return mixed | {new.handler for new in now} - own
 
 
 def _is_defined_here(route: RouteInfo, sources: Sources) -> bool:
