@@ -64,7 +64,7 @@ def _route(route: QuotedRoute, claims: list[QuotedClaim]) -> list[str]:
         route_label(route.methods, route.path, route.handler),
         exposure_of(route),
         ", ".join(route.guards),
-        ", ".join(f"{claim.type} ({claim.id})" for claim in claims),
+        ", ".join(f"{claim.type} {claim.id}" for claim in claims),
         f"{route.handler} at {route.place}",
     ]
     return list(map(_text, cells))

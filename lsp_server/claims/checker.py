@@ -140,7 +140,7 @@ def not_found(names: Sequence[str]) -> ClaimantError:
     missing = " and no ".join(f"{'group' if name.startswith('g_') else 'claim'} {name}" for name in names)
     return ClaimantError(
         f"There is no {missing} in the code as it is now.",
-        "Run `claimant check` again, with the tools and imports that showed it.",
+        "Run `claimant check` again, with the tools, imports and `--since` that showed it.",
         code=ErrorCode.NOT_FOUND,
         field="id",
     )

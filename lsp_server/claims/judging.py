@@ -75,7 +75,7 @@ def judge(
         )
         ruling = arbitrate([*ours, *(each for group in theirs for each in group)], facts, inputs)
         claims = {entrant: _claim(entrant, adviser, cache) for entrant in ruling.entrants}
-        notes = [*adviser.notes, *([] if is_partial else _unused_declarations(inputs, report))]
+        notes = [*adviser.notes, *([] if is_partial else _unused_declarations(inputs, report, snapshot))]
         return Judgement(snapshot, inputs, report, ruling, claims, theirs, sources, notes, handle.cache_dir)
 
     with handle.analysed(snapshot, reporter) as (engine, report):
@@ -108,8 +108,8 @@ def _access_to(engine: Engine, snapshot: Snapshot, reporter: Reporter, span: Spa
     return engine.access_to(span) if _is_analysed(snapshot, span.file_path) else Access()
 
 
-def _unused_declarations(inputs: Inputs, report: Report) -> list[str]:
-    guards = unused_guard_notes(inputs.options.guards, report.routes)
+def _unused_declarations(inputs: Inputs, report: Report, snapshot: Snapshot) -> list[str]:
+    guards = unused_guard_notes(inputs.options.guards, report.routes, snapshot.files.values())
     return [*guards, *map(without_credentials, PublicRoutes(inputs.public_routes).notes(report.routes))]
 
 

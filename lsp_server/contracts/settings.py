@@ -66,7 +66,14 @@ class PublicRoute(Contract):
         description="Methods and a path as `claimant routes` shows them, such as `POST /hooks/*`. "
         "`*` is any text, and a path alone stands for every method."
     )
-    why: str = Field(pattern=r"\S", description="Why it needs no guard.")
+    why: str = Field(description="Why it needs no guard.")
+
+    @field_validator("why")
+    @classmethod
+    def _says_something(cls, why: str) -> str:
+        if not why.strip():
+            raise ValueError("Say why the route needs no guard")
+        return why.strip()
 
     @field_validator("route")
     @classmethod

@@ -3,6 +3,7 @@
 from lsp_server.claims.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of
 from lsp_server.claims.claimants.identity import claim_id
 from lsp_server.contracts.claims import Claim, ProofObligation
+from lsp_server.contracts.spans import PathStep
 from lsp_server.engine.api import Finding, Subject
 
 
@@ -36,8 +37,16 @@ def engine_candidate(finding: Finding) -> Candidate:
         counterevidence=finding.counterevidence,
         void=f"Refuted: {finding.refutation}" if finding.refutation else _trusted(finding),
         access=finding.access,
-        grounds=finding.grounds,
+        grounds=_distinct(finding.grounds),
     )
+
+
+def _distinct(grounds: tuple[PathStep, ...]) -> tuple[PathStep, ...]:
+    """Grounds are shown and pinned as whole lines, so two calls on one line are one."""
+    first: dict[object, PathStep] = {}
+    for ground in grounds:
+        first.setdefault((ground.span.file_path, ground.span.start_line, ground.note), ground)
+    return tuple(first.values())
 
 
 def _trusted(finding: Finding) -> str | None:

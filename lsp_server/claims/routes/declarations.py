@@ -1,13 +1,17 @@
 """The guards and the public routes that the settings declare."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from lsp_server.claims.claimants.per_file import per_file
 from lsp_server.contracts.routes import route_label
 from lsp_server.contracts.settings import PublicRoute
 from lsp_server.engine.api import DeclaredGuard, RouteInfo, RouteKey
+from lsp_server.workspace.snapshot import SourceFile
 from lsp_server.workspace.wording import one_line
 
+_CALLED = re.compile(r"(?<!def )(?<!class )\b(\w+)\(")
 _IMPLIED_METHODS = frozenset({"HEAD", "OPTIONS"})
 
 
@@ -56,9 +60,20 @@ class PublicRoutes:
             yield f"`{one_line(pattern.declared.route)}` in `public_routes` matches no route. {fix}"
 
 
-def unused_guard_notes(declared: Sequence[DeclaredGuard], routes: Sequence[RouteInfo]) -> Iterator[str]:
+def unused_guard_notes(
+    declared: Sequence[DeclaredGuard], routes: Sequence[RouteInfo], sources: Collection[SourceFile]
+) -> Iterator[str]:
+    """Not for one that is called somewhere, since a route names only the guard that calls it."""
     # A route names a guard as its code does, which may be with fewer parts than the declaration has.
     used = {guard.name.rpartition(".")[2] for route in routes for guard in route.guards} if declared else ()
     for guard in declared:
-        if not any(fnmatchcase(name, guard.name.rpartition(".")[2]) for name in used):
+        last = guard.name.rpartition(".")[2]
+        if not any(fnmatchcase(name, last) for name in used) and not any(
+            _calls(one, last) for one in sources
+        ):
             yield f"`{guard.name}` in `guards` guards no route. `claimant routes` lists each route's guards."
+
+
+@per_file
+def _calls(source: SourceFile, pattern: str) -> bool:
+    return any(fnmatchcase(name, pattern) for name in _CALLED.findall(source.text))

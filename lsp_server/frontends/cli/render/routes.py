@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from lsp_server.contracts.grades import Exposure
 from lsp_server.contracts.routes import Route
 from lsp_server.frontends.cli.output import Output, Part, Renderer, display_width, styled
 from lsp_server.frontends.cli.render.claims.claim import COLOURS
@@ -29,10 +28,11 @@ def show_routes(result: "RoutesResult", request: object, out: Output) -> None:
             styled(f"{exposure.label.capitalize()} ({len(routes):,})", f"bold {EXPOSURE_COLOURS[exposure]}")
         )
         for route in routes:
+            methods = _padded(",".join(route.methods), methods_width)
             out.line(
                 "  ",
-                _padded(",".join(route.methods), methods_width),
-                styled(_padded(path_of(route), path_width), "bold"),
+                methods,
+                styled(_padded(path_of(route), methods_width + 2 + path_width - len(methods)), "bold"),
                 one_line(route.handler),
                 styled(f"  {line_of(route.location, out)}", "dim"),
             )
@@ -47,11 +47,8 @@ def show_routes(result: "RoutesResult", request: object, out: Output) -> None:
 
 def _details(route: Route, claims: Mapping[str, "ClaimInBrief"], out: Output) -> list[tuple[str, list[Part]]]:
     rows: list[tuple[str, list[Part]]] = []
-    if route.guards:
-        rows.append(("guards", [one_line(", ".join(dict.fromkeys(guard.name for guard in route.guards)))]))
-    for guard in route.guards:
-        if guard.note and guard.exposure is Exposure.UNKNOWN and route.exposure is Exposure.UNKNOWN:
-            rows.append(("unknown", [one_line(f"{guard.name}: {guard.note}")]))
+    if guards := dict.fromkeys(each.name + f" ({each.note})" * bool(each.note) for each in route.guards):
+        rows.append(("guards", [one_line(", ".join(guards))]))
     if route.public:
         rows.append(("public", [one_line(route.public)]))
     for claim in (claims[name] for name in route.claims[:_MOST_CLAIMS]):

@@ -15,7 +15,7 @@ NOT_CODE = ("diff", "test_result")
 COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan", "info": "blue"}
 _LABEL_WIDTH = 9
 _MOST_OTHER_PATHS = 3
-_MOST_GROUNDS = 3
+_MOST_GROUNDS = 4
 
 
 def evidences_by_claim(evidences: Iterable[Evidence]) -> Mapping[str, list[Evidence]]:
