@@ -47,6 +47,7 @@ def mask_envelope(
     said = [claim.suppression_reason or "" for claim in envelope.claims]
     # A route's path may be built from a constant of another file.
     said += [route for claim in envelope.claims for route in claim.routes]
+    said += [evidence.note for evidence in envelope.evidences if evidence.path_index is None]
     shown = dict.fromkeys([*said, *(evidence.content for evidence in envelope.evidences)])
     masker.learn_about("\n".join(shown), files)
     is_withheld, prose = cache(partial(is_forbidden, settings=settings)), masker.memoised(masker.text)
