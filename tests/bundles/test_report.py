@@ -11,6 +11,7 @@ from lsp_server.bundles.verification import verify_bytes
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.signing.keys import TrustedSigners
 from tests.bundles.samples import INJECTION, TEXTS, assembled, claim, pin
+from tests.claims.routes.samples import app, route
 from tests.claims.samples import HEADER, SHARING, UNSAFE
 
 MARKUP = (
@@ -101,3 +102,15 @@ def test_claims_with_one_cause_come_under_one_heading(project, cli, format, mode
     )
     assert ('one cause: request.args["<img>"] in export' in page.text) == (mode == "full")
     assert "img" not in dict(page.tags)
+
+
+@pytest.mark.parametrize("form", ["md", "html"])
+def test_a_routes_path_stays_text_in_its_cell(project, form):
+    path = "/(a|b)/<script>/[c](d)`"
+    project.write(app(route("odd", path=path))).run("evidence.add", source="app.py::1,2", why="The imports.")
+    project.run("flow.assemble")
+    text = project.run("report", format=form).text
+    page = Page(text if form == "html" else MarkdownIt().enable("table").render(text))
+    tags = [tag for tag, _ in page.tags]
+    assert f"POST {path}" in page.text
+    assert (tags.count("td"), tags.count("script")) == (5, 0)

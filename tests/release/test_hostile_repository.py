@@ -30,6 +30,7 @@ APP = """
 COMMANDS = [
     ["doctor"],
     ["index"],
+    ["routes"],
     ["check", "--with", "ruff", "--with", "bandit"],
     ["check", "--since", "HEAD~1"],
     ["evidence", "add", "app.py::4,5", "--why", "It runs \x1b[2J a command."],

@@ -16,6 +16,7 @@ from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.frontends.mcp import pages
 from lsp_server.frontends.mcp.server import serve
 from tests.agents.specs.shop import COMMAND_INJECTION, UNSAFE_CALL, analyze, rename
+from tests.claims.routes.samples import app, route
 from tests.claims.samples import HEADER, SHARING
 from tests.frontends.http.served import CLAIMANT
 
@@ -203,3 +204,19 @@ async def test_a_call_reports_progress_and_stops_when_cancelled(shop, plug):
         await asyncio.wait_for(progressed.wait(), 60)
         calling.cancel()
         assert await asyncio.to_thread(stopped.wait, 60)
+
+
+async def test_routes_come_in_pages_that_need_no_other(project):
+    helper = '\n\ndef run():\n    os.system(request.form["line"])\n'
+    project.write(app(helper, *(route(f"page_{number}", "user", "run()") for number in range(120))))
+    async with connected(project) as client:
+        read = [await call(client, "routes")]
+        while cursor := read[-1].get("next_cursor"):
+            read.append(await call(client, "next_page", cursor=cursor))
+        (claim,) = (await call(client, "check", template=["command_injection"]))["claims"]
+
+    routes = [each for page in read for each in page["routes"]]
+    assert (len(read) > 1, len(routes)) == (True, 120)
+    assert (routes[-1]["claims"][0], routes[-1]["claim_types"][0]) == (claim["id"], "command_injection")
+    assert routes[0]["guards"][0]["location"].keys() == {"file_path", "start_line"}
+    assert (len(claim["routes"]), claim["more_routes"]) == (10, 110)
