@@ -1,16 +1,22 @@
 """Follows a request through one route: its layers in order, and then its handler."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from lsp_server.contracts.grades import Exposure
 from lsp_server.engine.access.execution.interpreter import DEPTH, summarise
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Operation, Summary
-from lsp_server.engine.access.execution.values import Function, Tag, constant
+from lsp_server.engine.access.execution.values import Function, Tag, Value, constant
 from lsp_server.engine.access.execution.worlds import EVERYONE, GET, UNSAFE, USER, Passage, best
 from lsp_server.engine.access.execution.wrappers import library_name, listed_values
 from lsp_server.engine.access.guards.configuration import Configuration
-from lsp_server.engine.access.guards.dependencies import dependencies_of, dependency_verdict, plain_parameter
+from lsp_server.engine.access.guards.dependencies import (
+    dependencies_of,
+    dependency_verdict,
+    plain_parameter,
+    takes_json,
+)
 from lsp_server.engine.access.guards.generic_views import generic_summary
 from lsp_server.engine.access.guards.layers import layer_verdict
 from lsp_server.engine.access.guards.verdicts import Verdict, exposure_of
@@ -22,10 +28,12 @@ from lsp_server.engine.access.guards.view_classes import (
     name_of,
     view_instance,
 )
+from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import Endpoint, Layer, Place
+from lsp_server.engine.resolve.routes.syntax import part_names
 from lsp_server.engine.resolve.routes.values import Closure, Made
 from lsp_server.engine.resolve.symbols import Lib, Unit
 
@@ -103,7 +111,7 @@ class _Request:
             min(exposures, key=lambda one: one.rank, default=Exposure.ANONYMOUS),
             tuple(self._guards),
             tuple(self._unapplied()),
-            summary.marks,
+            summary.marks | Mark.READS_JSON * self._takes_model(),
             self._so_far.marks,
             self._may_be_privileged,
             tuple(
@@ -115,6 +123,10 @@ class _Request:
             next((one.place for one in layers if _exempts(one)), None),
             tuple(one.unit for layer in layers for one in layer.values if isinstance(one, Closure)),
         )
+
+    def _takes_model(self) -> bool:
+        handler = self._endpoint.handler
+        return handler is not None and takes_json(self._program, handler)
 
     def _is_on_method(self, layer: Layer) -> bool:
         """A method's own decorators run after its class's hooks."""
@@ -146,13 +158,14 @@ class _Request:
             yield from self._configuration.permissions
 
     def _verdict(self, layer: Layer) -> Verdict:
-        program, known = self._program, self._so_far.known
-        verdict = layer_verdict(program, layer.kind, layer.name, layer.values, known)
-        if verdict.marks & Mark.READS_ROUTE and any(
-            Passage.DENIED <= one < Passage.PASSED for one in verdict.passages
-        ):
-            return layer_verdict(program, layer.kind, layer.name, layer.values, known + self._route())
-        return verdict
+        """What is particular to this route is given only where it matters, so that routes share the rest."""
+        ask = partial(layer_verdict, self._program, layer.kind, layer.name, layer.values)
+        known = self._so_far.known
+        if (verdict := ask(known)).marks & Mark.READS_PARTS:
+            known += (("<parts>", Value(inputs=frozenset(part_names(self._endpoint.path or "")))),)
+            verdict = ask(known)
+        may_refuse = any(Passage.DENIED <= one < Passage.PASSED for one in verdict.passages)
+        return ask(known + self._route()) if may_refuse and verdict.marks & Mark.READS_ROUTE else verdict
 
     def _route(self) -> Known:
         """For a layer that goes by which route was asked for."""
@@ -167,9 +180,7 @@ class _Request:
         self._so_far = self._so_far.followed_by(verdict)
         if guard := self._guard(name, place, verdict):
             self._guards += [guard] * (guard not in self._guards)
-        self._may_be_privileged |= best(
-            verdict.passages, USER & self._methods
-        ) is not Passage.PASSED and bool(guard)
+        self._may_be_privileged |= best(verdict.passages, USER & self._methods) is Passage.UNSURE
 
     def _guard(self, name: str, place: Place, verdict: Verdict) -> Guard | None:
         exposure, note = exposure_of(verdict.passages, self._methods)
@@ -221,7 +232,10 @@ class _Request:
             Passage.BY_SETTING,
         )
         # A page that signs people in refuses a wrong password, and is open to all.
-        if exposure is Exposure.UNKNOWN and (is_guarded or summary.marks & Mark.SIGNS_IN):
+        signs_in = summary.marks & Mark.SIGNS_IN
+        if signs_in and (exposure is Exposure.UNKNOWN or has_word("sign_in_page", handler.name)):
+            return
+        if exposure is Exposure.UNKNOWN and is_guarded:
             return
         place = summary.check or definition_of(self._program, handler)
         guard = self._guard(f"a check in {handler.short_name}", place, verdict)

@@ -16,6 +16,7 @@ from lsp_server.engine.access.guards.configuration import (
 )
 from lsp_server.engine.access.reach import Reach, access_by
 from lsp_server.engine.access.route_facts import RouteFacts, facts_of
+from lsp_server.engine.access.transports import with_transports
 from lsp_server.engine.facts import NO_ROUTE, Access, Finding, Gap, GuardInfo, RouteInfo, RouteKey
 from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.languages.texts import Texts
@@ -63,7 +64,7 @@ class AttackSurface:
             self._routes.append(
                 earlier.get(id(facts)) or Route(self._key(endpoint), endpoint, configuration, facts)
             )
-        self._facts = dict(nearest.values())
+        self._facts, self._routes = dict(nearest.values()), with_transports(self._routes)
         self._claims = claims_about(self._program, self._routes)
 
     def routes(self) -> tuple[RouteInfo, ...]:

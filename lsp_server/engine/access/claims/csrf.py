@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from lsp_server.contracts.grades import Basis, Exposure
-from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described, is_by_secret
+from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described
 from lsp_server.engine.access.execution.summaries import Mark, Operation
 from lsp_server.engine.access.execution.worlds import GET, UNSAFE
 
@@ -28,13 +28,12 @@ def forgeable_requests(routes: Sequence[Route]) -> Iterator[AccessClaim]:
 
 def _relies_on_cookies(route: Route) -> bool:
     guards = [one for one in route.facts.guards if one.exposure is not Exposure.UNKNOWN]
-    is_by_secret_link = any(one.selection and is_by_secret(one.selection) for one in route.operations)
     is_verified = route.facts.marks & (Mark.CHECKS_CSRF | Mark.VERIFIES | Mark.SIGNS_IN)
     # One guard that wants a header is enough, since a browser adds none by itself.
     has_cookie = any(one.is_by_cookie for one in guards) and all(
         one.is_by_cookie or one.exposure is Exposure.PRIVILEGED for one in guards
     )
-    return has_cookie and not (is_by_secret_link or is_verified)
+    return has_cookie and not (route.has_secret_link or is_verified)
 
 
 def _is_exempt(route: Route) -> bool:
@@ -58,23 +57,23 @@ def _first_write(route: Route, method: int) -> Operation | None:
 
 
 def _on_get(route: Route) -> AccessClaim | None:
-    operation = _first_write(route, GET)
-    if operation is None or {"GET", "ANY"}.isdisjoint(route.key.methods) or route.is_public_by_nature:
+    if {"GET", "ANY"}.isdisjoint(route.key.methods) or route.is_public_by_nature:
         return None
-    if route.configuration.same_site == "strict":
+    operation = next((one for one in route.writes if route.operations[one] & GET and _is_harmful(one)), None)
+    if operation is None or route.configuration.same_site == "strict":
         return None
-    records = operation.selection
-    is_aimed = operation.has_input or bool(records and records.keys)
-    is_harmful = (operation.verb == "deletes" and (records is not None or is_aimed)) or (
-        operation.verb != "creates" and operation.has_input
-    )
-    if not is_harmful and not is_aimed:
+    # A page may tidy up, or note that it was seen. A route that only acts was made for that.
+    is_page = route.facts.marks & Mark.SENDS_FILE or any(one.verb == "reveals" for one in route.operations)
+    is_deletion = operation.verb == "deletes" and operation.is_aimed
+    if (is_page or route.facts.marks & Mark.RENDERS) and not is_deletion:
         return None
-    # A page that shows something may note that it was seen. A route that only acts was made for that.
-    is_page = any(one.verb == "reveals" for one in route.operations) or route.facts.marks & Mark.SENDS_FILE
-    basis = Basis.INFERRED if is_harmful and not is_page else Basis.HEURISTIC
+    basis = Basis.HEURISTIC if is_page or operation.verb in ("creates", "runs") else Basis.INFERRED
     message = f"{route.label} {described(operation)} on GET, so a link on any site can send it"
     return _claim(route, basis, message, operation, ())
+
+
+def _is_harmful(operation: Operation) -> bool:
+    return operation.is_aimed or (operation.verb == "deletes" and operation.selection is not None)
 
 
 def _on_post(route: Route) -> AccessClaim | None:

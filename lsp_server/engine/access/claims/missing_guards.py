@@ -1,70 +1,43 @@
 """Routes that change or reveal protected data without the guard that their peers have."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from lsp_server.contracts.grades import Basis, Exposure, Severity
-from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described, is_by_secret
+from lsp_server.engine.access.claims.peers import Habit, Peers
+from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described
 from lsp_server.engine.access.execution.models import model_of
 from lsp_server.engine.access.execution.summaries import Mark, Operation
-from lsp_server.engine.access.execution.worlds import UNSAFE
+from lsp_server.engine.access.execution.worlds import GET
 from lsp_server.engine.access.route_facts import worlds_of
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.symbols import Unit
 
-_FEWEST_PEERS = 2
 _MOST_GROUNDS = 3
 _MOST = 0.75
 _NEARLY_ALL = 0.9
 _TYPES = {Exposure.ANONYMOUS: "missing_authentication", Exposure.USER: "missing_authorization"}
 
 
-class _Habit(NamedTuple):
-    """How some other routes are guarded, compared with one."""
-
-    stricter: list[Route]
-    total: int
-
-    def holds(self, share: float) -> bool:
-        return len(self.stricter) >= max(_FEWEST_PEERS, share * self.total)
-
-
 def missing_guards(program: Program, routes: Sequence[Route]) -> Iterator[AccessClaim]:
-    siblings: dict[str, list[Route]] = defaultdict(list)
-    users: dict[tuple[Unit, bool], dict[Route, None]] = defaultdict(dict)
+    peers = Peers(routes)
     for route in routes:
-        if route.exposure is Exposure.UNKNOWN or (
-            route.exposure is Exposure.ANONYMOUS and route.is_public_by_nature
-        ):
-            continue
-        siblings[_family(route)].append(route)
-        for one in route.operations:
-            if one.selection and one.verb != "reads" and not _is_own(route, one):
-                users[one.selection.model, one.verb == "reveals"][route] = None
-    for route in routes:
-        if claim := _unapplied(route) or _departure(program, route, siblings, users):
+        claim = _unapplied(route)
+        if claim is None and _is_comparable(route) and not _is_meant_to_be_open(route, peers):
+            claim = _writing(program, route, peers) or _reading(program, route, peers)
+        if claim:
             yield claim
 
 
-def _family(route: Route) -> str:
-    """Django has one table for everything, so there the handler's module stands for the router."""
-    endpoint = route.endpoint
-    return f"{endpoint.router} {route.facts.place[0].path if endpoint.framework == 'django' else ''}"
-
-
-def _is_own(route: Route, operation: Operation) -> bool:
-    """Any user may see and change what is theirs."""
-    if route.exposure is not Exposure.USER:
+def _is_meant_to_be_open(route: Route, peers: Peers) -> bool:
+    """Among an administrator's routes, `reset` or `activate` means something else."""
+    if not route.is_public_by_nature:
         return False
-    return operation.is_own or bool(operation.selection and route.is_tied(operation.selection))
-
-
-def _habit(route: Route, others: Sequence[Route]) -> _Habit:
-    peers = {one.facts.place: one for one in others if one.facts.place != route.facts.place}.values()
-    if route.exposure is Exposure.USER:
-        peers = {one.facts.place: one for one in peers if one.exposure is not Exposure.ANONYMOUS}.values()
-    return _Habit([one for one in peers if one.exposure.rank < route.exposure.rank], len(peers))
+    if route.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES) or all(
+        one.verb == "creates" for one in route.writes
+    ):
+        return True
+    beside = peers.beside(route, is_read=False)
+    privileged = [one for one in beside.stricter if one.exposure is Exposure.PRIVILEGED]
+    return not Habit(privileged, beside.total).holds(_NEARLY_ALL)
 
 
 def _unapplied(route: Route) -> AccessClaim | None:
@@ -95,55 +68,56 @@ def _unapplied(route: Route) -> AccessClaim | None:
     return AccessClaim(claim_type, Basis.INFERRED, route.facts.place, message, route, tuple(grounds))
 
 
-def _departure(
-    program: Program,
-    route: Route,
-    siblings: dict[str, list[Route]],
-    users: dict[tuple[Unit, bool], dict[Route, None]],
-) -> AccessClaim | None:
-    if route.exposure not in _TYPES or route.is_public_by_nature or route.facts.may_be_privileged:
-        return None
-    if any(one.exposure is Exposure.UNKNOWN for one in route.facts.guards):
-        return None
-    family = _habit(route, siblings[_family(route)])
-    uses = [one for one in route.operations if one.selection and one.verb != "reads"]
-    if any(one.selection and is_by_secret(one.selection) for one in route.operations):
-        return None
-    if route.exposure is Exposure.USER and (
-        route.facts.tied or any(_is_own(route, one) for one in route.operations)
-    ):
-        return None
-    habits = {
-        one: _habit(route, [*users[one.selection.model, one.verb == "reveals"]])
-        for one in uses
-        if one.selection
-    }
-    for operation in route.writes:
-        own = habits.get(operation)
-        is_protected = bool(own and own.stricter and len(own.stricter) >= _MOST * own.total)
-        is_incidental = not operation.has_input and operation.verb != "deletes"
-        if family.holds(_MOST) and (is_protected or not (own and own.total)) and not is_incidental:
-            is_firm = operation.verb != "creates" or family.holds(_NEARLY_ALL)
-            return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, family)
-        if own and own.holds(1) and not is_incidental:
+def _is_comparable(route: Route) -> bool:
+    """Nothing but a guard could protect it, and all of its guards were read."""
+    facts = route.facts
+    if route.exposure not in _TYPES or route.has_secret_link:
+        return False
+    if facts.may_be_privileged or any(one.exposure is Exposure.UNKNOWN for one in facts.guards):
+        return False
+    works_on_own = any(one.is_own for one in route.writes) or any(is_tied for _, _, is_tied in route.uses)
+    return route.exposure is Exposure.ANONYMOUS or not (facts.tied or works_on_own)
+
+
+def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None:
+    beside = peers.beside(route, is_read=False)
+    # A page may tidy up, or count its visitors.
+    is_page = worlds_of(route.key.methods) == GET and route.facts.marks & Mark.RENDERS
+    for operation in (one for one in route.writes if not is_page and (one.is_aimed or one.verb == "deletes")):
+        if route.exposure is Exposure.ANONYMOUS and _signs_up(program, operation):
+            return None
+        alike = peers.with_same_records(route, operation)
+        is_protected = len(alike.stricter) >= _MOST * alike.total
+        if beside.holds(_NEARLY_ALL) or (beside.holds(_MOST) and is_protected):
+            is_firm = operation.verb != "creates" or beside.holds(_NEARLY_ALL)
+            return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, beside)
+        if alike.holds(1):
             is_firm = route.exposure is Exposure.ANONYMOUS and operation.verb != "creates"
-            return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, own)
-    for operation, own in habits.items():
-        assert operation.selection
-        model = model_of(program, operation.selection.model)
+            return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, alike)
+    is_command = route.facts.marks & Mark.ACTS and not worlds_of(route.key.methods) & GET
+    may_act = (is_command or route.facts.marks & Mark.SENDS_FILE) and not route.is_public_by_nature
+    return _claim(route, Basis.HEURISTIC, None, beside) if may_act and beside.holds(_NEARLY_ALL) else None
+
+
+def _signs_up(program: Program, operation: Operation) -> bool:
+    model = model_of(program, operation.selection.model) if operation.selection else None
+    return (
+        operation.verb == "creates" and model is not None and (model.is_user or "password" in model.columns)
+    )
+
+
+def _reading(program: Program, route: Route, peers: Peers) -> AccessClaim | None:
+    beside = peers.beside(route, is_read=True)
+    for operation, records, is_tied in route.uses if beside.holds(_MOST) else ():
+        model, alike = model_of(program, records.model), peers.with_same_records(route, operation)
         is_personal = model is not None and bool(model.owners or model.is_user)
-        if (
-            operation.verb == "reveals"
-            and is_personal
-            and family.holds(_MOST)
-            and len(own.stricter) == own.total
-        ):
-            return _claim(route, Basis.INFERRED if own.stricter else Basis.HEURISTIC, operation, family)
-    may_act = route.writes or route.facts.marks & Mark.SENDS_FILE or worlds_of(route.key.methods) == UNSAFE
-    return _claim(route, Basis.HEURISTIC, None, family) if may_act and family.holds(_NEARLY_ALL) else None
+        if operation.verb == "reveals" and is_personal and not is_tied and len(alike.stricter) == alike.total:
+            is_firm = alike.stricter or beside.holds(1)
+            return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, beside)
+    return None
 
 
-def _claim(route: Route, basis: Basis, operation: Operation | None, habit: _Habit) -> AccessClaim:
+def _claim(route: Route, basis: Basis, operation: Operation | None, habit: Habit) -> AccessClaim:
     guards = [one.strictest for one in habit.stricter if one.strictest]
     usual = max((one.name for one in guards), key=[one.name for one in guards].count)
     lacking = (

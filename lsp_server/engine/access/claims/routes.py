@@ -1,5 +1,6 @@
 """A route with all that is known of it, and a claim before it has its places."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from lsp_server.engine.resolve.routes.endpoints import Endpoint, Place
 
 WRITES = ("deletes", "changes", "assigns", "runs", "creates")
 """From the most harmful."""
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CALLERS = {Exposure.ANONYMOUS: ANONYMOUS, Exposure.USER: USER, Exposure.PRIVILEGED: ADMINISTRATOR}
 
 
@@ -40,7 +42,7 @@ class Route:
     def writes(self) -> list[Operation]:
         """The most harmful first."""
         found = (one for one in self.operations if one.verb in WRITES)
-        return sorted(found, key=lambda one: (WRITES.index(one.verb), not one.has_input))
+        return sorted(found, key=lambda one: (WRITES.index(one.verb), not one.is_aimed))
 
     @cached_property
     def strictest(self) -> Guard | None:
@@ -50,8 +52,18 @@ class Route:
     def is_public_by_nature(self) -> bool:
         """Signing in, a reset, a health check, a webhook that verifies its sender, and the like."""
         names = (self.key.path or "", *self.key.handler.split(".")[-1 - bool(self.endpoint.view_class) :])
-        is_named = any(has_word("public_route", one) for one in names)
+        is_named = any(has_word("public_route", _WORD_START.sub("_", one)) for one in names)
         return is_named or bool(self.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES))
+
+    @cached_property
+    def has_secret_link(self) -> bool:
+        return any(one.selection and is_by_secret(self, one.selection) for one in self.operations)
+
+    @cached_property
+    def uses(self) -> list[tuple[Operation, Selection, bool]]:
+        """What it reveals and writes of records, each with whether they are tied to the caller."""
+        found = ((one, one.selection) for one in self.operations if one.verb != "reads")
+        return [(one, records, self.is_tied(records)) for one, records in found if records]
 
     def ties_of(self, records: Selection) -> Iterator[Place | None]:
         """Where the records are tied to the caller. None for a place that is not known."""
@@ -82,9 +94,12 @@ class AccessClaim(NamedTuple):
     """Where it is not its type's."""
 
 
-def is_by_secret(records: Selection) -> bool:
+def is_by_secret(route: Route, records: Selection) -> bool:
     """Knowing a token is the permission to use its record."""
-    return any(has_word("secret_column", one) for one in records.columns or records.keys)
+    kinds = ("secret_column", "link_column")[: 1 + (route.exposure is Exposure.ANONYMOUS)]
+    return records.is_direct and any(
+        has_word(kind, one) for kind in kinds for one in records.columns | records.keys
+    )
 
 
 def described(operation: Operation) -> str:

@@ -25,6 +25,7 @@ from lsp_server.engine.access.execution.values import (
     derived,
     identity,
     joined,
+    matching,
     static,
 )
 from lsp_server.engine.access.execution.worlds import (
@@ -74,7 +75,8 @@ def method_call(frame: Frame, call: Call, owner: Value) -> Value:
         )
     if is_own or (atoms and not owner.tags & ~Tag.SETTING and _has_row(atoms)) or THE_VIEW in atoms:
         return invoke(frame, call, Value(atoms=tuple(atoms)))
-    is_view = owner.tags & Tag.CONTEXT or any(type(one) is Super for one in owner.atoms)
+    is_super = any(type(one) is Super for one in owner.atoms)
+    is_view = owner.tags & Tag.CONTEXT or is_super
     if is_view and name in _DISPATCHING:
         return invoke(frame, call, VIEW)
     if (
@@ -92,8 +94,9 @@ def method_call(frame: Frame, call: Call, owner: Value) -> Value:
     ):
         return _run(frame, call, Function(namesake, receiver=owner))
     if len(atoms) == 1 and isinstance(atoms[0], Lib):
-        return _of_library(frame, call._replace(receiver=owner), atoms[0])
-    return library_call(frame, call._replace(receiver=owner), "")
+        is_module = all(type(one) is Lib and not one.instance for one in owner.atoms)
+        return _of_library(frame, call._replace(receiver=None if is_module else owner), atoms[0])
+    return library_call(frame, call._replace(receiver=frame.values[0] if is_super else owner), "")
 
 
 def _is_about_caller(name: str) -> bool:
@@ -124,7 +127,11 @@ def _of_generic_view(frame: Frame, call: Call, view: Value) -> Value | None:
 
 def invoke(frame: Frame, call: Call, callee: Value) -> Value:
     atoms = [members.callable_of(one) for one in callee.atoms if one != OTHER and not isinstance(one, Const)]
-    own = [one for one in atoms if not isinstance(one, Lib) or one == THE_VIEW]
+    # Whatever a library is given is listed beside what it makes, as something that may be called.
+    given = {
+        members.callable_of(each) for one in atoms if isinstance(one, Made) for each in one.arguments.all()
+    }
+    own = [one for one in atoms if (not isinstance(one, Lib) or one == THE_VIEW) and one not in given]
     atoms = own or atoms[:1]
     if not atoms:
         if callee.tags & Tag.VIEW:
@@ -173,7 +180,7 @@ def _through(frame: Frame, call: Call, guard: Guarded) -> Value:
 def _call_view(frame: Frame, call: Call, reaching: Passages) -> Value:
     frame.step(view=reaching)
     given = [*call.keywords, *(("", one) for one in call.positional)]
-    frame.known |= {f"={name}": one for name, one in given if one.tags & Tag.CALLER or one.selections}
+    frame.known |= {f"={name}": one for name, one in given if one.tags & Tag.TIES or one.selections}
     return an_object()
 
 
@@ -184,6 +191,7 @@ def _of_library(frame: Frame, call: Call, callee: Lib) -> Value:
         return _of_guard(frame, call, callee, row)
     if dotted == "super" and (own := classes.class_of_method(frame.program, frame.unit, frame.body)):
         receivers = [one for one in frame.values[0].atoms if isinstance(one, Object | Class)]
+        receivers += [Object(one.model) for one in frame.values[0].selections[:1] if one.model.path]
         return an_object(0, tuple([Super(one, own) for one in receivers])) if receivers else frame.values[0]
     if dotted in ("getattr", "hasattr", "setattr") and call.positional[1:]:
         return _reflect(frame, call)
@@ -259,7 +267,7 @@ def read_attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
 
 def store_attribute(frame: Frame, index: int, owner: Value, name: str, value: Value) -> None:
     if owner.tags & (Tag.REQUEST | Tag.CONTEXT) or any(type(one) is Object for one in owner.atoms):
-        if value.tags & Tag.CALLER or value.selections:
+        if value.tags & Tag.TIES or value.selections:
             earlier = frame.known.get(name)
             frame.known[name] = joined(
                 [(value, frame.worlds), (earlier or constant(None), ~frame.worlds & EVERYONE)]
@@ -289,7 +297,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
     made = derived(call.arguments).tagged(tags & (Tag.VIEW | Tag.BODY))
     made = replace(made, falsy=0, none=0, atoms=(Object(kind.unit, environment),))
     if any(base.endswith(("Form", "Serializer")) for base in bases):
-        return made.tagged(Tag.INPUT)
+        return made.tagged(Tag.INPUT | matching(call.arguments))
     if tags & Tag.REQUEST and (
         initialiser := members.member(frame, call.at, made, made.atoms[0], "__init__")
     ):
@@ -308,7 +316,8 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
     if head is None or not frame.depth:
         return library_call(frame, call._replace(receiver=callee.receiver), "")
     if head.decorators and (guard := _decorators(program, callee.unit, frame.summarise)):
-        frame.refuse(call.at, guard.passages, Tag.COOKIE * guard.is_by_cookie)
+        frame.refuse(call.at, guard.passages[Goal.VIEW], Tag.COOKIE * bool(guard.marks & Mark.CHECKS_COOKIE))
+        frame.known.update(guard.known)
     arguments = _bound(head, call, callee.receiver)
     function = replace(callee, receiver=None)
     summary = frame.summarise(program, function, arguments, tuple(frame.known.items()), frame.depth - 1)
@@ -326,20 +335,23 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
 
 
 @remembered()
-def _decorators(program: Program, unit: Unit, summarise: Summarise) -> Guarded | None:
-    """Whom a function's own decorators are sure to refuse."""
-    head, found, marks = signature(program, unit), ALL_PASS, 0
-    assert head
-    for decorator in head.decorators:
-        frame = outermost(program, (), _DECORATOR_DEPTH, summarise)
+def _decorators(program: Program, unit: Unit, summarise: Summarise) -> Summary | None:
+    """Whom a function's own decorators are sure to refuse, and what they store on the request."""
+    head, found = signature(program, unit), ALL_PASS
+    frame = outermost(program, (), _DECORATOR_DEPTH, summarise)
+    for decorator in head.decorators if head else ():
+        assert head
         reaching = wrapped_by(frame, "", static(written(program, names.enclosing(unit, head), decorator)))
         if Passage.DENIED in reaching or Passage.BY_SETTING in reaching:
-            found, marks = both(found, reaching), marks | frame.marks
-    return Guarded(found, UNKNOWN, bool(marks & Mark.CHECKS_COOKIE)) if found != ALL_PASS else None
+            found = both(found, reaching)
+    if found == ALL_PASS:
+        return None
+    return Summary(passages=(found,) * len(Goal), marks=frame.marks, known=tuple(frame.known.items()))
 
 
 def wrapped_by(frame: Frame, name: str, decorator: Value) -> Passages:
     """Applies it to the view, and sends a request through. The frame is an outermost one."""
+    frame.worlds = EVERYONE
     wrapped = invoke(frame, Call(0, name, (VIEW,)), decorator)
     if not wrapped.tags & Tag.VIEW:
         return UNREADABLE if has_word("guard", name) else ALL_PASS
@@ -402,7 +414,9 @@ def _bound(head: ir.Function, call: Call, receiver: Value | None) -> tuple[Value
 
 
 def _collected(values: list[Value], *, is_keywords: bool) -> Value:
-    made = derived(values).tagged(sum({one.tags & Tag.FIELDS for one in values[-1:]}) if is_keywords else 0)
+    made = derived(values).tagged(
+        sum({one.tags & (Tag.FIELDS | Tag.FILTERED) for one in values[-1:]}) if is_keywords else 0
+    )
     return made if is_keywords or not values else replace(made, atoms=(Items(tuple(values)),))
 
 

@@ -14,6 +14,7 @@ from lsp_server.engine.access.execution.values import (
     Value,
     boolean,
     derived,
+    matching,
     static,
 )
 from lsp_server.engine.access.execution.worlds import (
@@ -59,7 +60,7 @@ def compared(frame: Frame, index: int, operator: str, left: Value, right: Value)
         )
     if operator != "in" and right.tags & (Tag.CALLER | Tag.METHOD) > left.tags & (Tag.CALLER | Tag.METHOD):
         left, right, operator = right, left, _MIRRORED.get(operator, operator)
-    result = boolean(*_truth(frame, operator, left, right), [left, right])
+    result = boolean(*_truth(frame, operator, left, right), [left, right]).tagged(matching([left, right]))
     return result.tagged(Tag.PRIVILEGE) if (result.truthy, result.falsy) == _ONLY_ADMINISTRATOR else result
 
 
@@ -78,7 +79,8 @@ def members_of(container: Value) -> Value | None:
 
 def _truth(frame: Frame, operator: str, left: Value, right: Value) -> _Truth:
     if operator in ("is", "==") and right == NONE:
-        return left.none, left.when_true | left.falsy
+        is_missing = left.tags & Tag.IDENTITY and left.none & ANONYMOUS
+        return left.none, left.when_true | left.falsy & (SIGNED_IN if is_missing else EVERYONE)
     if operator in ("is", "==") and right.constants in ([True], [False]) and type(right.constants[0]) is bool:
         return (left.when_true, left.when_false) if right.constants[0] else (left.when_false, left.when_true)
     options = (members_of(right) if operator == "in" else right) or Value()
@@ -88,7 +90,7 @@ def _truth(frame: Frame, operator: str, left: Value, right: Value) -> _Truth:
         return _EITHER
     if left.tags & Tag.IDENTITY:
         return _of_caller(frame, operator, left, options)
-    if right.tags & Tag.IDENTITY:
+    if right.tags & (Tag.IDENTITY | Tag.PRIVILEGE):
         return _of_caller(frame, operator, right, left) if operator == "in" else _EITHER
     tags = left.tags | right.tags
     if left.constants and (tags & Tag.ROUTE or not tags & Tag.SETTING):
@@ -121,7 +123,7 @@ def _of_caller(frame: Frame, operator: str, caller: Value, other: Value) -> _Tru
     if any(has_word("signed_out", one) for one in other.texts):
         return ANONYMOUS, SIGNED_IN
     is_role = caller.tags & Tag.PRIVILEGE or any(has_word("privileged_role", one) for one in other.texts)
-    if is_role and not other.records and not any(has_word("ordinary_role", one) for one in other.texts):
+    if is_role and not other.inputs and not any(has_word("ordinary_role", one) for one in other.texts):
         frame.privileges.update(other.texts)
         return _ONLY_ADMINISTRATOR[::-1] if operator in ("<", "<=") else _ONLY_ADMINISTRATOR
     if operator in ("<", "<="):

@@ -103,16 +103,14 @@ class Frame:
     def operate(self, verb: Verb, index: int, selection: Selection | None, *operands: Value) -> None:
         tags = derived(operands).tags
         is_own = bool(operands and selection is None and operands[0].tags & Tag.IDENTITY)
+        is_filtered = verb == "assigns" and (
+            self.tests_fields or any(one.tags & Tag.FILTERED for one in operands)
+        )
         operation = Operation(
-            verb,
-            selection,
-            (self.unit, index),
-            bool(tags & Tag.INPUT),
-            is_own,
-            verb == "assigns" and self.tests_fields,
+            verb, selection, (self.unit, index), bool(tags & Tag.INPUT), is_own, is_filtered
         )
         self.operations[operation] = self.operations.get(operation, 0) | self.worlds
-        if verb not in ("reads", "reveals") and tags & Tag.INPUT and not tags & Tag.CALLER:
+        if verb not in ("reads", "reveals") and operation.is_aimed and not tags & Tag.CALLER:
             self.step(effect=ALL_PASS)
 
 

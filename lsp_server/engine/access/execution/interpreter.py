@@ -18,6 +18,7 @@ from lsp_server.engine.access.execution.values import (
     constant,
     derived,
     joined,
+    matching,
     static,
 )
 from lsp_server.engine.access.execution.worlds import (
@@ -28,6 +29,7 @@ from lsp_server.engine.access.execution.worlds import (
     Passage,
     Passages,
     passages,
+    passing,
     tells_callers_apart,
 )
 from lsp_server.engine.access.vocabulary import has_word
@@ -63,11 +65,13 @@ class _Run:
         self._frame, self._code, self._values = frame, frame.code, frame.values
         self._blocks = frame.body.blocks
         self._edges: dict[tuple[int, int], int] = {}
+        self._worlds: list[int] = []
         self._loops: dict[int, bool] = {}
         self._cells: dict[int, Value] = {}
         self._returned: list[tuple[Value, int]] = []
         self._listing: set[tuple[int, int]] = set()
         """The edges on which the name of a field has been found in a list."""
+        self._record_tests: dict[int, frozenset[str]] = {}
         self._returning = 0
         self._may_refuse = False
 
@@ -76,6 +80,7 @@ class _Run:
         for number, block in enumerate(self._blocks):
             frame.block = number
             frame.worlds = self._enter(number, block) if number else EVERYONE
+            self._worlds.append(frame.worlds)
             for index in block.body:
                 if not frame.worlds:
                     break
@@ -83,6 +88,8 @@ class _Run:
                     self._values[index] = self._value(index, one)
             if frame.worlds:
                 self._leave(number, block)
+        for number, inputs in self._record_tests.items():
+            frame.tested |= inputs if any(map(self._refuses, self._blocks[number].successors)) else set()
         value = joined(self._returned) if self._returned else NOTHING
         return Summary(
             value,
@@ -112,7 +119,9 @@ class _Run:
             worlds = self._returning, value.when_true, value.when_false, EVERYONE * has_view
             found = (*worlds, EVERYONE * has_effect, answering)
             return tuple([ALL_PASS if one == EVERYONE else passages(one, Passage.STOPPED) for one in found])
-        trace = Trace(frame.body, self._values, self._edges, frame.steps, frame.callees, self._loops)
+        trace = Trace(
+            frame.body, self._values, self._worlds, self._edges, frame.steps, frame.callees, self._loops
+        )
         absent = {Goal.VIEW: not has_view, Goal.EFFECT: not has_effect}
         return tuple([ALL_STOP if absent.get(goal) else passages_to(goal, trace) for goal in Goal])
 
@@ -167,13 +176,23 @@ class _Run:
         frame = self._frame
         if test.tags & Tag.CSRF_TOKEN:
             frame.marks |= Mark.CHECKS_CSRF
-        if test.tags & Tag.CALLER:
+        if test.tags & Tag.CALLER or _tells_callers_apart(test):
             frame.note_check(index, test.tags)
+        if test.tags & Tag.MATCHED:
             frame.tie(index, test.inputs)
-        elif _tells_callers_apart(test):
-            frame.note_check(index, test.tags)
-        elif test.records and not test.selections:
-            frame.tested |= test.inputs
+        elif test.tags & Tag.STORED and test.inputs and not self._tests_existence(self._code[index].args[0]):
+            self._record_tests[frame.block] = test.inputs
+
+    def _tests_existence(self, index: int) -> bool:
+        one = self._code[index]
+        is_with_none = one.op is Op.COMPARE and self._values[one.args[1]].constants == [None]
+        return bool(self._values[one.args[0] if is_with_none else index].selections)
+
+    def _refuses(self, number: int) -> bool:
+        last = self._code[self._blocks[number].body[-1]]
+        if last.op is Op.RAISE or any(not passing(one.returns) for one in self._frame.steps.get(number, ())):
+            return True
+        return last.op is Op.RETURN and bool(self._values[last.args[0]].tags & Tag.FORBIDDEN)
 
     def _note_field_test(self, number: int, test: ir.Instruction) -> None:
         is_test = test.op is Op.COMPARE or test.name in ("startswith", "endswith")
@@ -334,7 +353,7 @@ def _built(one: ir.Instruction, parts: list[Value]) -> Value:
 
 
 def _combined(one: ir.Instruction, parts: list[Value]) -> Value:
-    made = derived(parts)
+    made = derived(parts).tagged(matching(parts) if one.name in ("&", "-") else 0)
     if parts and any(map(queries.is_sql, parts[0].texts)):
         text = "".join(part.texts[0] if part.texts else "" for part in parts)
         return replace(made, atoms=(const(text),))

@@ -18,6 +18,7 @@ from lsp_server.engine.access.execution.values import (
     derived,
     identity,
     joined,
+    matching,
     without_anonymous,
 )
 from lsp_server.engine.access.execution.worlds import (
@@ -43,6 +44,7 @@ _DELETING = frozenset(("unlink", "rmtree", "rmdir", "os.remove", "os.removedirs"
 _WRITING = frozenset(("write_text", "write_bytes", "os.rename", "os.replace", "shutil.move"))
 _RUNNING = ("subprocess.", "os.system", "os.popen", "os.kill", "eval", "exec")
 _SENDING = frozenset(("send_file", "send_from_directory", "FileResponse"))
+_RENDERING = frozenset(("render", "render_template", "TemplateResponse", "stream_template"))
 _ANSWERING = frozenset(
     ("write", "finish", "render", "write_message", "send_json", "send_text", "send", "emit")
 )
@@ -73,7 +75,7 @@ def library_call(frame: Frame, call: Call, dotted: str) -> Value:
 def _note(frame: Frame, call: Call, dotted: str) -> None:
     name, index, made = call.name, call.at, derived(call.operands)
     frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
-    frame.marks |= Mark.SENDS_FILE * (name in _SENDING)
+    frame.marks |= Mark.SENDS_FILE * (name in _SENDING) | Mark.RENDERS * (name in _RENDERING)
     if name in ("validate_on_submit", "validate_csrf", "check_xsrf_cookie", "authorize_access_token"):
         frame.marks |= Mark.CHECKS_CSRF
     if name in _DELETING or dotted in _DELETING:
@@ -89,6 +91,8 @@ def _note(frame: Frame, call: Call, dotted: str) -> None:
         frame.step(effect=ALL_PASS)
     if index in frame.used or has_word("quiet_call", name):
         return
+    if made.tags & Tag.INPUT and name not in _FILLING and name not in _ANSWERING and name != "abort":
+        frame.marks |= Mark.ACTS
     if made.tags & Tag.CALLER or any(one.tags & Tag.REQUEST for one in call.arguments):
         # It is called for what it may raise.
         is_test = any(
@@ -123,12 +127,14 @@ def _ends_the_request(frame: Frame, call: Call) -> bool:
 
 def _of_request(frame: Frame, call: Call) -> Value | None:
     name, owner, first = call.name, call.receiver, call.positional[0] if call.positional else UNKNOWN
-    if has_word("identity_call", name) or (name == "authenticate" and first.tags & Tag.IDENTITY):
+    if has_word("identity_call", name) or (name == "authenticate" and first.tags & Tag.CALLER):
         return identity(Tag.COOKIE * ("cookie" in name))
     if name == "get_session" and first.tags & Tag.REQUEST:
         return part(frame, first, "session")
     if owner is None:
         return None
+    if name == "pop" and owner.tags & Tag.FIELDS and call.at not in frame.used:
+        frame.values[frame.code[call.at].args[0]] = owner.tagged(Tag.FILTERED)
     if name in _GETTERS and owner.tags & KEYED and call.positional:
         found = looked_up(frame, call.at, owner, first, is_required=False)
         default = call.positional[1] if call.positional[1:] else None
@@ -141,6 +147,7 @@ def _of_request(frame: Frame, call: Call) -> Value | None:
     if name in _SAME_RECEIVER:
         return owner if owner.tags else UNKNOWN
     if owner.tags & Tag.FIELDS and name in ("items", "keys"):
+        frame.tests_fields |= bool(owner.tags & Tag.FILTERED)
         return derived([owner]).tagged(Tag.FIELD_NAME)
     if owner.tags & Tag.REQUEST:
         found = part(frame, owner, name) or UNKNOWN
@@ -188,7 +195,7 @@ def _of_builtin(frame: Frame, call: Call) -> Value | None:
 
 def _result(frame: Frame, call: Call, dotted: str) -> Value:
     operands, name = call.operands, call.name
-    made = derived(operands)
+    made = derived(operands).tagged(matching(operands))
     if any(one.tags & Tag.REQUEST for one in call.arguments):
         made = made.tagged(Tag.INPUT | Tag.UNREAD)
     if name[:1].isupper():

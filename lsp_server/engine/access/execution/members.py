@@ -39,8 +39,11 @@ def global_value(program: Program, path: str, name: str) -> Value:
 
 
 def named(program: Program, meaning: names.Meaning, name: str) -> Value:
-    if has_word("identity_variable", name) and not any(isinstance(one, Namespace | Func) for one in meaning):
-        return request.ANY_USER
+    if name.startswith("current_") and not any(isinstance(one, Namespace | Func) for one in meaning):
+        if has_word("identity_variable", name):
+            return request.ANY_USER
+        if has_word("tenant", name):
+            return request.TENANT
     parts = []
     for atom in meaning:
         if isinstance(atom, Variable):
@@ -80,6 +83,8 @@ def attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
         )
     if name == "__dict__" and owner.selections:
         return owner
+    if name == "instance" and owner.records and not owner.selections:
+        return selecting(sorted(owner.records, key=repr), owner)  # That of a form or a serializer.
     members = [member(frame, index, owner, atom, name) for atom in owner.atoms]
     if not any(members):
         made = derived([owner])

@@ -25,6 +25,8 @@ class Model(NamedTuple):
     owners: tuple[str, ...]
     """The columns that name a user or a tenant."""
     is_user: bool
+    parents: frozenset[str] = frozenset()
+    """The models that it refers to, each as `plain_name` gives it."""
 
     @property
     def sensitive(self) -> list[str]:
@@ -48,7 +50,13 @@ def model_of(program: Program, unit: Unit) -> Model | None:
         return None
     targets = {name: target for body in reversed(bodies) for name, target in _columns(body)}
     owners = (name for name, target in targets.items() if has_word("owner", name) or _is_owner(name, target))
-    return Model(frozenset(targets), tuple(owners), has_word("user_model", unit.short_name))
+    parents = frozenset(plain_name(one) for name, one in targets.items() if one and not name.endswith("s"))
+    return Model(frozenset(targets), tuple(owners), has_word("user_model", unit.short_name), parents)
+
+
+def plain_name(model: str) -> str:
+    """The same for a class and for its table."""
+    return model.lower().replace("_", "").removesuffix("s")
 
 
 def _is_owner(column: str, target: str) -> bool:

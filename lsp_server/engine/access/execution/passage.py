@@ -10,6 +10,7 @@ from lsp_server.engine import ir
 from lsp_server.engine.access.execution.summaries import Goal, Summary
 from lsp_server.engine.access.execution.values import Tag, Value
 from lsp_server.engine.access.execution.worlds import (
+    ADMINISTRATOR,
     ALL_PASS,
     ALL_STOP,
     ANONYMOUS,
@@ -40,6 +41,8 @@ class Trace(NamedTuple):
 
     body: ir.Function
     values: list[Value]
+    worlds: list[int]
+    """Those that enter each block."""
     edges: dict[tuple[int, int], int]
     """The worlds that take each."""
     steps: dict[int, list[Step]]
@@ -104,7 +107,12 @@ class _Search:
             found = tuple(map(then, step.returns, found))
             if self._goal >= Goal.VIEW:
                 found = tuple(map(max, found, step.view if self._goal is Goal.VIEW else step.effect))
-        return found
+        worlds = self._trace.worlds[number]
+        if worlds & ADMINISTRATOR or not worlds:
+            return found
+        # No administrator comes here, so a refusal is for who is calling, whatever else is tested on the way.
+        least = STOPPED if self._goal in (Goal.FALSE, Goal.VIEW) else FORBIDDEN
+        return tuple([DENIED if least <= one < DENIED else one for one in found])
 
     def _at_end(self, number: int, operand: int | None) -> Passages:
         block = self._blocks[number]
@@ -137,6 +145,8 @@ class _Search:
             return self._branching(index, *((passed, stopped) if wants_true else (stopped, passed)))
         if callee := self._trace.callees.get(index):
             return callee.passages[goal]
+        if value.constants == [False]:
+            return stopped  # As Socket.IO refuses a connection.
         answers = Value(value.truthy | value.when_false, value.refusal, 0, 0, Tag.INPUT)
         return tuple([_outcome(n, answers, passed, stopped) for n in WORLDS])
 
@@ -157,7 +167,9 @@ class _Search:
 def _outcome(world: int, test: Value, if_true: Passages, if_false: Passages) -> Passage:
     true, false = test.when_true, test.when_false
     if (true & false) >> world & 1:
-        return _undecided(world, test.tags, *sorted((if_true[world], if_false[world])))
+        # A record that no input selects is as good as a setting.
+        tags = test.tags if test.inputs else test.tags & ~Tag.STORED
+        return _undecided(world, tags, *sorted((if_true[world], if_false[world])))
     taken, other, worlds = (if_true, if_false, false) if true >> world & 1 else (if_false, if_true, true)
     administrator = administrator_for(world)
     if taken[world] < DENIED and worlds >> administrator & 1:

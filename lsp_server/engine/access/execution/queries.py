@@ -18,9 +18,11 @@ from lsp_server.engine.access.execution.values import (
     Tag,
     Value,
     derived,
+    matching,
     without_anonymous,
 )
 from lsp_server.engine.access.execution.worlds import SIGNED_IN, passages
+from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.resolve.symbols import Class, Unit
 
 _RAISING = frozenset(("get_or_404", "first_or_404", "one_or_404", "get_one", "one", "get_object_or_404"))
@@ -52,7 +54,7 @@ def is_sql(text: str) -> bool:
 
 def selecting(selections: Iterable[Selection], *operands: Value) -> Value:
     found, made = tuple(selections), derived(operands)
-    tags = made.tags & ~(Tag.INPUT | Tag.FIELD_NAME | Tag.PRIVILEGE) | Tag.STORED
+    tags = made.tags & ~(Tag.INPUT | Tag.FIELD_NAME | Tag.PRIVILEGE) | Tag.STORED | matching(operands)
     return Value(tags=tags, atoms=found, inputs=made.inputs, records=frozenset(found))
 
 
@@ -70,7 +72,7 @@ def selections_of(frame: Frame, value: Value, index: int) -> list[Selection]:
 
 
 def constructed(frame: Frame, model: Unit, call: Call) -> Value:
-    is_tied = bool(derived(call.arguments).tags & Tag.CALLER)
+    is_tied = bool(derived(call.arguments).tags & Tag.TIES)
     new = Selection(model, (frame.unit, call.at), is_tied=is_tied, is_new=True)
     _note_assignment(frame, call, [new])
     return replace(selecting([new], *call.arguments), falsy=0, none=0, tags=derived(call.arguments).tags)
@@ -83,7 +85,9 @@ def query_call(frame: Frame, call: Call) -> Value | None:
         return _statement(frame, call, texts[0])
     if call.receiver and any(type(one) is Column for one in call.receiver.atoms):
         # As in `Note.id.in_(numbers)`.
-        return replace(derived(call.arguments), atoms=call.receiver.atoms)
+        columns = [one for one in call.receiver.atoms if type(one) is Column]
+        atoms = tuple([one if call.name == "in_" else Column(one.model, "") for one in columns])
+        return replace(derived(call.arguments), atoms=atoms)
     if call.receiver and (own := selections_of(frame, call.receiver, call.at)):
         return _on_query(frame, call, call.receiver, own)
     given = selections_of(frame, first, call.at) if first else []
@@ -97,9 +101,20 @@ def query_call(frame: Frame, call: Call) -> Value | None:
             return _on_query(frame, rest, first, given)
         # As `delete(Note)` makes a statement, which `where` then narrows.
         return selecting(replace(one, statement=call.name) for one in given)
-    if call.receiver and call.name in ("delete", "save") and _may_be_record(call):
+    if call.receiver and call.name in ("save", "populate_obj") and call.receiver.tags & Tag.INPUT:
+        _save_form(frame, call, call.receiver)
+    elif call.receiver and call.name in ("delete", "save") and _may_be_record(call):
         frame.operate(_VERBS[call.name], call.at, None, *call.arguments, call.receiver)
     return None
+
+
+def _save_form(frame: Frame, call: Call, form: Value) -> None:
+    """A form or a serializer changes the record that it was given, and else makes one."""
+    given = sorted(derived(call.operands).records, key=repr)
+    for records in given:
+        frame.operate("changes", call.at, records, form)
+    if not given and form.tags & Tag.BODY:
+        frame.operate("creates", call.at, None, form)
 
 
 def _may_be_record(call: Call) -> bool:
@@ -127,9 +142,13 @@ def _on_query(frame: Frame, call: Call, query: Value, selections: list[Selection
     if verb == "creates":
         return constructed(frame, selections[0].model, call._replace(spread=None))
     result = selecting(selections, *operands)
-    if any(one.tags & Tag.IDENTITY for one in operands):
+    # To show what belongs to a record is to show something of that record.
+    result = replace(result, records=result.records.union(*(one.records for one in operands[1:])))
+    is_by_header = any(one.tags & Tag.UNREAD for one in operands[1:])
+    is_sign_in = is_by_header and has_word("user_model", selections[0].model.short_name)
+    if is_sign_in or any(one.tags & Tag.IDENTITY for one in operands):
         result = without_anonymous(result)
-    if name in _RAISING and result.tags & Tag.CALLER:
+    if name in _RAISING and result.tags & Tag.TIES:
         frame.tie(call.at, result.inputs)
         if result.tags & Tag.IDENTITY:
             frame.refuse(call.at, passages(SIGNED_IN), result.tags)
@@ -143,13 +162,14 @@ def narrowed(frame: Frame, index: int, query: Selection, conditions: list[tuple[
             query = replace(query, is_joined=True)
         if not _applies(value, query):
             continue
-        if value.tags & Tag.CALLER:
+        if value.tags & Tag.TIES:
             query = replace(query, is_tied=True)
         if value.inputs:
             query = replace(
                 query,
                 place=query.place if query.keys or frame.unit == FRAMEWORK else (frame.unit, index),
                 keys=query.keys | value.inputs,
+                is_direct=query.is_direct or bool(value.tags & Tag.INPUT),
                 columns=query.columns.union([label] if label else (one.name for one in columns)),
             )
     if query.is_tied or query.keys:

@@ -16,6 +16,7 @@ from lsp_server.engine.access.execution.values import (
     an_object,
     derived,
     identity,
+    matching,
 )
 from lsp_server.engine.access.execution.worlds import (
     ADMINISTRATOR,
@@ -31,7 +32,7 @@ from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.resolve.annotations import last_name
 
 REQUEST = an_object(Tag.REQUEST)
-ENTRY = an_input("", Tag.ENTRY | Tag.FIELDS)
+ENTRY = an_object(Tag.INPUT | Tag.ENTRY | Tag.FIELDS)
 _CONTEXT = an_object(Tag.CONTEXT)
 _SESSION = Value(tags=Tag.SESSION | Tag.COOKIE | Tag.UNREAD)
 _HEADERS = Value(tags=Tag.HEADERS | Tag.INPUT | Tag.UNREAD)
@@ -39,6 +40,8 @@ _FIELDS = an_input("", Tag.FIELDS)
 _BODY = Value(UNSAFE, EVERYONE, 0, 0, Tag.INPUT | Tag.FIELDS | Tag.BODY)
 ANY_USER = Value(EVERYONE, 0, 0, 0, Tag.IDENTITY | Tag.CALLER | Tag.COOKIE)
 """As in Django and Flask-Login, where the anonymous have a user object too."""
+
+TENANT = Value(tags=Tag.TENANT)
 
 GLOBALS = {
     "flask.request": REQUEST,
@@ -68,7 +71,7 @@ _REQUEST_TYPES = frozenset(("Request", "HttpRequest", "WebSocket", "HTTPConnecti
 def parameter(declared: ir.Parameter) -> Value:
     """What a framework passes for it."""
     name, kind = declared.name, last_name(declared.annotation) if declared.annotation else ""
-    if declared.kind in ("*", "**"):
+    if declared.kind in ("*", "**") or name in ("values", "view_args", "view_kwargs"):
         return ENTRY
     if name in _REQUEST_NAMES or kind in _REQUEST_TYPES:
         return REQUEST
@@ -89,6 +92,8 @@ def part(frame: Frame, owner: Value, name: str) -> Value | None:
         is_json = name in ("json", "get_json")
         frame.marks |= Mark.READS_JSON if is_json else Mark.READS_FORM if found is _BODY else 0
         return found
+    if has_word("tenant", name):
+        return TENANT
     if has_word("identity_attribute", name):
         if name.lower().startswith(("auth", "api", "access", "credentials")):
             return identity()
@@ -118,13 +123,19 @@ def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
     if owner.tags & Tag.SESSION:
         if name and not has_word("session_key", name):
             return Value(tags=Tag.UNREAD | cookie)
-        return as_part_of_caller(replace(identity(cookie), inputs=key.inputs), name)
+        return as_part_of_caller(
+            replace(identity(cookie | matching([identity(), key])), inputs=key.inputs), name
+        )
     if owner.tags & Tag.HEADERS:
         return identity(cookie) if has_word("credential_header", name) else an_input(name, Tag.UNREAD)
     if has_word("credential_field", name):
         return identity()
-    if name and (owner.tags & Tag.ENTRY or not owner.inputs):
-        return an_input(name, 0 if owner.tags & Tag.ENTRY else Tag.FIELDS)
+    if name and owner.tags & Tag.ENTRY:
+        frame.marks |= Mark.READS_PARTS
+        is_present = name in frame.known.get("<parts>", UNKNOWN).inputs
+        return replace(an_input(name), falsy=0, none=0) if is_present else an_input(name)
+    if name and not owner.inputs:
+        return an_input(name, Tag.FIELDS)
     if owner.tags & Tag.ENTRY and key.constants:
         return _CONTEXT  # The first of a wrapper's `*args`.
     return replace(derived([owner, key]), tags=Tag.INPUT, inputs=owner.inputs | key.inputs | {name or "*"})
@@ -132,14 +143,16 @@ def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
 
 def as_part_of_caller(caller: Value, name: str, *given: Value) -> Value:
     """An attribute of the caller, or what one of its methods gives."""
-    made = derived([caller, *given])
+    made = derived([caller, *given]).tagged(matching([caller, *given]))
     tags = made.tags | Tag.IDENTITY
     if has_word("signed_in", name):
         return Value(SIGNED_IN, ANONYMOUS, 0, 0, tags)
     if has_word("signed_out", name):
         return Value(ANONYMOUS, SIGNED_IN, 0, 0, made.tags)
     is_privilege = has_word("privilege", name) or caller.tags & Tag.PRIVILEGE
-    # With a record among its arguments, the answer is about that record.
-    if is_privilege and not any(one.records for one in given):
+    # With an input or a record among its arguments, the answer is about that record.
+    if is_privilege and (
+        "role" in name or not any(one.records if "owner" in name else one.inputs for one in given)
+    ):
         return Value(ADMINISTRATOR, ANONYMOUS | USER, 0, 0, tags | Tag.PRIVILEGE, (), made.inputs)
     return Value(SIGNED_IN, EVERYONE, EVERYONE, 0, tags, (), made.inputs, made.records)

@@ -17,7 +17,7 @@ def of_status(value: Value | None) -> Value | None:
     """The refusal that a status stands for, be it a number or a library's name for one."""
     for atom in value.atoms if value else ():
         if isinstance(atom, Lib) and "status" in atom.name.lower():
-            text = atom.name.rpartition(".")[2]
+            text = atom.name
         else:
             text = str(number) if type(number := getattr(atom, "value", None)) is int else ""
         if has_word("forbidden", text) or has_word("refusal", text):

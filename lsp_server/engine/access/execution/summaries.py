@@ -40,10 +40,12 @@ class Mark:
     SIGNS_IN: Final = 1 << 5
     VERIFIES: Final = 1 << 6
     """A signature or a signed token."""
-    CHECKS_CALLER: Final = 1 << 7
-    """It tests something of a signed-in caller that is neither a privilege nor tied to an input."""
+    RENDERS: Final = 1 << 7
     SENDS_FILE: Final = 1 << 8
-    USES_CALLER: Final = 1 << 9
+    READS_PARTS: Final = 1 << 9
+    """It looks up a variable part of the path, which only some routes have."""
+    ACTS: Final = 1 << 10
+    """It hands input to a call that is not followed, and that it makes for its effect."""
 
 
 Verb = Literal["reads", "reveals", "creates", "changes", "deletes", "assigns", "runs"]
@@ -60,6 +62,11 @@ class Operation(NamedTuple):
     """It is done to the caller's own object."""
     is_filtered: bool = False
     """Some names of fields are tested for, and the rest are let through."""
+
+    @property
+    def is_aimed(self) -> bool:
+        """The request chooses the records, or what is written."""
+        return self.has_input or bool(self.selection and self.selection.is_direct)
 
 
 Known = tuple[tuple[str, Value], ...]

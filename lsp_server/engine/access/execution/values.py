@@ -32,27 +32,34 @@ class Tag:
     SETTING: Final = 1 << 8
     FIELD_NAME: Final = 1 << 9
     """A key of the request's own choosing."""
-    INHERITED: Final = (1 << 10) - 1
+    TENANT: Final = 1 << 10
+    """It depends on the organisation that is served, which an anonymous caller has too."""
+    MATCHED: Final = 1 << 11
+    """An input has been held against the caller for it, and not merely put beside the caller."""
+    INHERITED: Final = (1 << 12) - 1
+    TIES: Final = CALLER | TENANT
 
     # These say what the value itself is.
-    IDENTITY: Final = 1 << 10
+    IDENTITY: Final = 1 << 12
     """The caller, a credential or a part of either. An anonymous caller has none."""
-    REQUEST: Final = 1 << 11
-    CONTEXT: Final = 1 << 12
+    REQUEST: Final = 1 << 13
+    CONTEXT: Final = 1 << 14
     """An object that lives as long as the request, such as `g` or the view."""
-    SESSION: Final = 1 << 13
-    HEADERS: Final = 1 << 14
-    FIELDS: Final = 1 << 15
+    SESSION: Final = 1 << 15
+    HEADERS: Final = 1 << 16
+    FIELDS: Final = 1 << 17
     """A mapping whose keys the request chooses."""
-    METHOD: Final = 1 << 16
-    ENTRY: Final = 1 << 17
+    METHOD: Final = 1 << 18
+    ENTRY: Final = 1 << 19
     """The arguments that the framework passes."""
-    VIEW: Final = 1 << 18
+    VIEW: Final = 1 << 20
     """The view that a layer protects, or a function that holds it."""
-    FORBIDDEN: Final = 1 << 19
-    REFUSING_STATUS: Final = 1 << 20
-    BODY: Final = 1 << 21
+    FORBIDDEN: Final = 1 << 21
+    REFUSING_STATUS: Final = 1 << 22
+    BODY: Final = 1 << 23
     """A form or the like, which a GET request leaves empty."""
+    FILTERED: Final = 1 << 24
+    """Fields of which some have been removed."""
 
 
 class Selection(Atom, frozen=True, cache_hash=True):
@@ -66,6 +73,8 @@ class Selection(Atom, frozen=True, cache_hash=True):
     """The inputs that narrow it."""
     columns: frozenset[str] = frozenset()
     """Those that the inputs are compared with, where that is known."""
+    is_direct: bool = False
+    """Input itself narrows it, and not only a record that input selects."""
     is_tied: bool = False
     """The caller narrows it."""
     is_new: bool = False
@@ -112,7 +121,7 @@ class Value(Struct, frozen=True, cache_hash=True):
         return [one for one in self.atoms if type(one) is Selection]
 
     def tagged(self, tags: int) -> "Value":
-        return replace(self, tags=self.tags | tags)
+        return replace(self, tags=self.tags | tags) if tags else self
 
 
 class Function(Atom, frozen=True, cache_hash=True):
@@ -135,6 +144,7 @@ class Column(Atom, frozen=True):
 
     model: Unit
     name: str
+    """Empty for a search, which singles out no record."""
 
 
 THE_VIEW: Final = Lib("<view>")
@@ -187,6 +197,13 @@ def derived(operands: Iterable[Value]) -> Value:
             records |= one.records
     tags &= Tag.INHERITED
     return Value(tags=tags, inputs=inputs, records=records) if tags or inputs or records else UNKNOWN
+
+
+def matching(operands: Sequence[Value]) -> int:
+    """The tag for a test or a query that is given these."""
+    callers = [one for one in operands if one.tags & Tag.TIES]
+    is_matched = any(other.inputs and other is not one for one in callers for other in operands)
+    return Tag.MATCHED if is_matched else 0
 
 
 def boolean(true: int, false: int, operands: Iterable[Value]) -> Value:

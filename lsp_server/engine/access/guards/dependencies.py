@@ -29,11 +29,11 @@ from lsp_server.engine.access.guards.verdicts import (
 from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.annotations import aliased, last_name, markers
+from lsp_server.engine.resolve.annotations import aliased, annotated_types, last_name, markers
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.evaluation import written
 from lsp_server.engine.resolve.routes.values import Object, Values
-from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit
+from lsp_server.engine.resolve.symbols import Class, Func, Instance, Lib, Unit
 
 
 class Dependency(NamedTuple):
@@ -122,3 +122,18 @@ def _of_library(program: Program, name: str, atom: Lib | None) -> Verdict:
         return Verdict(UNREADABLE, value=identity())
     is_form = last.endswith("RequestForm")
     return Verdict(UNREADABLE) if has_word("guard", last) and not is_form else Verdict(value=UNKNOWN)
+
+
+def takes_json(program: Program, handler: Unit) -> bool:
+    """Whether a parameter is a model of Pydantic's, which is filled from a JSON body."""
+    head = signature(program, handler)
+    filled = {one.position for one in dependencies_of(program, handler)}
+    return head is not None and any(
+        base.startswith(("pydantic.", "sqlmodel.", "ninja."))
+        for position, declared in enumerate(head.parameters)
+        if position not in filled
+        and not any(last_name(one) in ("Form", "Query") for one in markers(declared))
+        for kind in annotated_types(program, names.enclosing(handler, head), declared.annotation)
+        if isinstance(kind, Instance)
+        for base in classes.library_bases(program, kind.unit)
+    )

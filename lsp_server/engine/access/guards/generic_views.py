@@ -2,6 +2,7 @@
 
 from lsp_server.engine.access.execution import calls
 from lsp_server.engine.access.execution.frame import FRAMEWORK, Call
+from lsp_server.engine.access.execution.interpreter import DEPTH
 from lsp_server.engine.access.execution.summaries import Known, Mark, Operation, Summary, Verb
 from lsp_server.engine.access.execution.worlds import EVERYONE, UNSAFE
 from lsp_server.engine.access.guards.verdicts import framework_frame
@@ -24,7 +25,7 @@ def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summa
     verb = _BY_METHOD.get(method) or next((_BY_BASE[one] for one in bases if one in _BY_BASE), None)
     is_detail = endpoint.path is not None and not is_fixed(endpoint.path)
     is_detail &= not endpoint.library_view.endswith(".list") and not any("ListView" in one for one in bases)
-    frame, instance = framework_frame(program, known), view_instance(view)
+    frame, instance = framework_frame(program, known, DEPTH), view_instance(view)
     found = calls.method_call(frame, Call(0, "get_object" if is_detail else "get_queryset"), instance)
     worlds = EVERYONE if verb == "reveals" else UNSAFE
     operations = [(one, on) for one, on in frame.operations.items() if one.place[0] != FRAMEWORK]

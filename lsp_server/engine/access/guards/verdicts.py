@@ -13,6 +13,8 @@ from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.values import Arguments
 
+_LAYER_DEPTH = 3 * DEPTH
+"""Permissions are often built from other permissions, and there are few layers to follow."""
 _BY_SETTING = "a setting can switch it off"
 _UNREAD = "it may check the caller, in a way that could not be read"
 
@@ -41,8 +43,8 @@ class Verdict(NamedTuple):
 NO_GUARD = Verdict()
 
 
-def framework_frame(program: Program, known: Known) -> Frame:
-    return outermost(program, known, DEPTH, summarise)
+def framework_frame(program: Program, known: Known, depth: int = _LAYER_DEPTH) -> Frame:
+    return outermost(program, known, depth, summarise)
 
 
 def verdict_in(frame: Frame, passages: Passages, value: Value = UNKNOWN) -> Verdict:

@@ -16,7 +16,7 @@ class Search(forms.Form):
     count = forms.IntegerField()
 
 
-def routed(request, number, name):
+def routed(request, number, name):  # heuristic: csrf
     os.system(f"sleep {number}")
     Item.objects.filter(name=name)
     Item.objects.raw("SELECT * FROM item WHERE name = %s", [name])
