@@ -8,7 +8,12 @@ from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.assembly import assembled
 from lsp_server.engine.resolve.routes.declared import tornado
 from lsp_server.engine.resolve.routes.declared.connexion import routes_described
-from lsp_server.engine.resolve.routes.declared.files import declared_in, declared_through, helper_names
+from lsp_server.engine.resolve.routes.declared.files import (
+    declared_in,
+    declared_through,
+    frameworks_in,
+    helper_names,
+)
 from lsp_server.engine.resolve.routes.declared.records import Declaration, Described, Route, Site
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.openapi import operations_in
@@ -24,7 +29,9 @@ class RouteListing:
     def __init__(self, program: Program, names: NameIndex) -> None:
         """Whoever owns `names` keeps it current."""
         self._program, self._names = program, names
-        self._declared_in = Answers(program, declared_in)
+        self._frameworks_in = Answers(program, frameworks_in)
+        self._packages: frozenset[str] = frozenset()
+        self._declared_in = Answers(program, declared_in, self._packages)
         self._files: tuple[str, ...] = ()
         self._production: list[str] = []
         self._parts: list[tuple[Site, ...]] = []
@@ -39,7 +46,10 @@ class RouteListing:
         if self._files is not self._program.python_files:
             self._files = self._program.python_files
             self._production = list(filter(is_production, self._files))
-        parts = list(filter(None, map(self._declared_in, self._production)))
+        packages = frozenset().union(*set(map(self._frameworks_in, self._production)))
+        if packages != self._packages:
+            self._packages, self._declared_in = packages, Answers(self._program, declared_in, packages)
+        parts = list(filter(None, map(self._declared_in, self._production))) if packages else []
         parts += self._through_helpers(parts)
         is_changed = parts != self._parts
         if is_changed:

@@ -5,7 +5,6 @@ import pytest
 from lsp_server.engine.engine import Engine
 from lsp_server.engine.facts import Options
 from lsp_server.engine.ir import pickling
-from lsp_server.engine.ir.memo import is_known
 from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import fact
 from lsp_server.engine.resolve.routes.declared.files import declared_in
@@ -228,6 +227,23 @@ CASES = {
         """,
         ["- GET /a a", "- POST None b"],
     ),
+    "a view that is wrapped after its definition is served only so": (
+        """
+        ## views.py
+        from django.contrib.auth.decorators import login_required
+        from django.views import View
+        def page(request): pass
+        page = login_required(page)
+        class Form(View):
+            def post(self, request): pass
+            post = login_required(post)
+        ## urls.py
+        from django.urls import path
+        import views
+        urlpatterns = [path("a", views.page), path("b", views.Form.as_view())]
+        """,
+        ["- ANY /a page login_required", "- POST /b post login_required"],
+    ),
     "routers that include each other end": (
         """
         ## app.py
@@ -375,6 +391,31 @@ def test_the_routes_of_a_program(name):
     assert sorted(map(described, endpoints_of(snapshot_of(text)))) == sorted(expected)
 
 
+@pytest.mark.timeout(120)
+@pytest.mark.parametrize(
+    "growth",
+    [
+        "t0 = [Route('/', view)]\n"
+        + "".join(f"t{n + 1} = [Mount('/a', routes=t{n})] * 1 + [*t{n}, t{n}]\n" for n in range(40)),
+        "t0 = [Route('/', view)]\n" + "".join(f"t{n + 1} = [t{n}, t{n}]\n" for n in range(40)),
+        "t40 = []\n"
+        + "".join(f"{' ' * n}for v{n} in [*'ab', *'cd', 'e', 'f']:\n" for n in range(12))
+        + " " * 12
+        + f"t40.append(Route({' + '.join(f'v{n}' for n in range(12))}, view))\n",
+        "def grow(rows):\n while rows: rows = [rows, rows]\n return rows\nt40 = grow(['a'])\n",
+        "def loop(rows):\n rows.append(rows)\n return rows\nt40 = loop(['a'])\n",
+    ],
+    ids=["mounts", "tables", "loops", "a helper", "a list in itself"],
+)
+def test_a_table_of_exponential_size_leaves_the_other_routes(growth):
+    text = (
+        "## app.py\nfrom starlette.applications import Starlette\n"
+        "from starlette.routing import Mount, Route\n"
+        f"def view(request): pass\n{growth}Starlette(routes=[Route('/kept', view), *t40])\n"
+    )
+    assert "/kept" in [one.path for one in endpoints_of(snapshot_of(text))]
+
+
 def test_a_layer_has_what_its_decorator_was_given_or_is_unknown():
     (endpoint,) = endpoints_of(snapshot_of(APP))
     (decorate,), unknown = (layer.values for layer in endpoint.layers)
@@ -400,8 +441,7 @@ def test_declarations_can_be_stored_and_read_no_fact():
     def stored(program):
         RouteListing(program, NameIndex(program, names_in)).update({})
         assert not any(key[0] is fact.query for key in program.memo.nodes)
-        assert is_known(program, declared_in, "app.py")
-        return declared_in(program, "app.py")
+        return declared_in(program, "app.py", frozenset(["flask"]))
 
     sites = Engine(Options()).with_program(snapshot_of(APP), stored)
     assert sites and pickling.loads(pickling.dumps(sites)) == sites

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from lsp_server.engine.ir import Op
-from lsp_server.engine.ir.folding import MAX_FOLDED, fold_each, is_small
+from lsp_server.engine.ir.folding import fold_each, is_small
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.values import (
     UNKNOWN,
@@ -26,7 +26,7 @@ from lsp_server.engine.resolve.routes.values import (
 from lsp_server.engine.resolve.symbols import Class, Const, Lib, const
 
 _MOST_STEPS = 50_000
-_DEEPEST_VALUE = 6
+_MOST_PARTS = 20_000
 _NAMES = (Op.GLOBAL, Op.IMPORT, Op.LOAD_CELL)
 _IGNORED = (Op.BIND, Op.JUMP, Op.MAY_RAISE, Op.UNDEFINED, Op.FREE)
 _FOLDED = (Op.UNARY, Op.BINARY, Op.COMPARE, Op.CONCAT, Op.FORMAT, Op.SLICE)
@@ -55,7 +55,7 @@ def returned(evaluator: Evaluator) -> Values | None:
     """None where the function cannot be run on what its evaluator knows."""
     run = _Run()
     try:
-        result = abstract(run.function(evaluator, None))
+        result = abstract(_bounded(run.function(evaluator, None)))
     except (Undecided, ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
         return None
     table = result[0] if result else None
@@ -82,24 +82,28 @@ def folded(op: Op, name: str, operands: Sequence[Any], labels: Sequence[str] = (
     return results[0]
 
 
-def abstract(value: Any, depth: int = 0) -> Values:
+def abstract(value: Any) -> Values:
     if isinstance(value, _Held):
         return value.values
-    if depth == _DEEPEST_VALUE:
-        return UNKNOWN
     if isinstance(value, dict):
-        return (
-            Table(tuple(pair(abstract(key), abstract(one, depth + 1)) for key, one in value.items()), True),
+        return (Table(tuple(pair(abstract(key), abstract(one)) for key, one in value.items()), True),)
+    return (Table(tuple(map(abstract, value))),) if isinstance(value, list | tuple) else (const(value),)
+
+
+def _parts(value: Any) -> list[Any]:
+    """With all that it holds. A list may hold another many times, or itself, so that has a limit."""
+    found = [value]
+    for one in found:
+        found += (
+            [*one, *one.values()] if isinstance(one, dict) else one if isinstance(one, list | tuple) else ()
         )
-    if isinstance(value, list | tuple):
-        return (Table(tuple(abstract(one, depth + 1) for one in value)),)
-    return (const(value),)
+        if len(found) > _MOST_PARTS:
+            raise Undecided
+    return found
 
 
-def _is_plain(value: Any, depth: int = 0) -> bool:
-    if isinstance(value, list | tuple):
-        return depth < _DEEPEST_VALUE and all(_is_plain(one, depth + 1) for one in value)
-    return not isinstance(value, _Held | dict)
+def _is_plain(value: Any) -> bool:
+    return not any(isinstance(one, _Held | dict) for one in _parts(value))
 
 
 class _Run:
@@ -124,9 +128,7 @@ class _Run:
             choice = 0
             for index in block.body:
                 one = body.instructions[index]
-                self._steps += 1
-                if self._steps > _MOST_STEPS:
-                    raise Undecided
+                self._step()
                 if one.op in _IGNORED or one.op is Op.PARAMETER:
                     continue
                 if one.op in _NAMES:
@@ -148,6 +150,11 @@ class _Run:
                     values[index] = self._computed(evaluator, index, operands)
             before, number = number, block.successors[choice]
 
+    def _step(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise Undecided
+
     def _computed(self, evaluator: Evaluator, index: int, operands: list[Any]) -> Any:
         one = evaluator.code[index]
         match one.op:
@@ -159,8 +166,8 @@ class _Run:
                 return tuple(operands) if one.name == "tuple" else operands
             case Op.BUILD if one.name != "dict":
                 return _spread(one.labels, operands)
-            case Op.ATTRIBUTE:
-                return self._concrete(evaluator.member(abstract(operands[0]), one.name))
+            case Op.ATTRIBUTE if isinstance(operands[0], _Held):
+                return self._concrete(evaluator.member(operands[0].values, one.name))
             case Op.UNPACK if not one.name:
                 return operands[0][one.position]
             case Op.ITEM if not isinstance(operands[1], _Held):
@@ -186,7 +193,8 @@ class _Run:
         if not isinstance(first, _Held):
             if isinstance(first, list | dict) and call.name in _CONTAINER_METHODS and not any(call.labels):
                 result = getattr(first, call.name)(*given)
-                _bounded(first)
+                if len(first) > _MOST_PARTS:
+                    raise Undecided
                 return list(result) if call.name in ("items", "keys", "values") else result
             if not _is_plain(operands):
                 raise Undecided
@@ -196,7 +204,7 @@ class _Run:
         callee = known[0] if len(known) == 1 else None
         if isinstance(callee, Lib) and callee.name in _BUILT_IN and not any(call.labels):
             return _BUILT_IN[callee.name](*given)
-        arguments = _arguments(call.labels, given)
+        arguments = _arguments(call.labels, _bounded(given))
         if isinstance(callee, Closure) and (inner := evaluator.enter(callee, arguments)):
             # It may change a list in place, so it must get the list itself.
             is_whole = not (callee.receiver or any(call.labels)) and len(given) == len(inner.body.parameters)
@@ -205,6 +213,7 @@ class _Run:
         return self._concrete(evaluator.result(callees, first.values, arguments, (evaluator.unit, index)))
 
     def _concrete(self, values: Values) -> Any:
+        self._step()
         known = [one for one in values if not isinstance(one, Opaque)]
         only = known[0] if len(known) == 1 else None
         if isinstance(only, Const) and (len(values) == 1 or isinstance(only.value, str)):
@@ -235,10 +244,8 @@ def _is_true(value: Any) -> bool:
     return bool(value)
 
 
-def _bounded(container: list[Any] | dict[Any, Any]) -> Any:
-    if len(container) > MAX_FOLDED:
-        raise Undecided
-    return container
+def _bounded(value: Any) -> Any:
+    return _parts(value)[0]
 
 
 def _spread(labels: Sequence[str], given: list[Any]) -> Any:

@@ -1,20 +1,22 @@
 """The queries for what a file declares."""
 
-from functools import cache
-
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.models.loading import choices
-from lsp_server.engine.models.routers import router_rows
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, listed
 from lsp_server.engine.resolve.routes.declared import django
 from lsp_server.engine.resolve.routes.declared.kinds import row_of_class
 from lsp_server.engine.resolve.routes.declared.reader import Reader
 from lsp_server.engine.resolve.routes.declared.records import Route, Site
-from lsp_server.engine.resolve.routes.declared.scan import CONSTRUCTORS, METHODS, sites_at, strays_at
+from lsp_server.engine.resolve.routes.declared.scan import sites_at, strays_at
 from lsp_server.engine.resolve.routes.declared.tracing import Tracer
+from lsp_server.engine.resolve.routes.declared.vocabulary import (
+    declaring_constructors,
+    functions_in,
+    known_packages,
+    members_of,
+)
 from lsp_server.engine.resolve.routes.mentions import names_in, with_aliases
 from lsp_server.engine.resolve.routes.sites import names_of_helper, sites_in
 from lsp_server.engine.resolve.routes.values import Place
@@ -23,26 +25,36 @@ from lsp_server.engine.resolve.symbols import Unit
 _ADDITIONS = ("append", "insert", "extend")
 
 
+@remembered(on_cycle=frozenset(), persistent=True)
+def frameworks_in(program: Program, path: str) -> frozenset[str]:
+    """The packages with rows that it imports."""
+    return imports_of(program, path) & known_packages()
+
+
 @remembered(on_cycle=(), persistent=True)
-def declared_in(program: Program, path: str) -> tuple[Site, ...]:
-    rows, own, imported = router_rows(), names_in(program, path), imports_of(program, path)
-    functions, entries = _functions_of(imported & _packages())
-    wanted = own & (_methods() | functions | _subclasses(program))
-    others = own & (entries | django.VARIABLES | rows.attributes.keys())
-    if not wanted and not others and own.isdisjoint(rows.decorators):
+def declared_in(program: Program, path: str, packages: frozenset[str]) -> tuple[Site, ...]:
+    """`packages` are the `frameworks_in` the whole workspace."""
+    own, members, functions = (
+        names_in(program, path),
+        members_of(packages),
+        functions_in(frameworks_in(program, path)),
+    )
+    decorators = members.decorators
+    wanted = own & (members.methods | functions.declaring | _subclasses(program))
+    entries, attributes, variables = own & functions.entries, own & members.attributes, own & django.VARIABLES
+    is_likely = bool(wanted or entries or attributes or variables)
+    if not is_likely and own.isdisjoint(decorators):
         return ()
     bodies = functions_of(program, path)
-    if not (wanted or others or "route" in own or any(map(_is_routed, bodies.values()))):
-        return ()
-    wanted, entries = with_aliases(bodies[""], wanted), with_aliases(bodies[""], own & entries)
+    written = (name for body in bodies.values() for name in classes.decorator_names(body))
+    if not is_likely and "route" not in own and decorators.isdisjoint(written):
+        return ()  # Nearly every file has some `get`.
+    wanted, entries = with_aliases(bodies[""], wanted), with_aliases(bodies[""], entries)
     found: list[Site] = []
     for key, body in bodies.items():
-        sites = {
-            *sites_in(body, wanted, rows.decorators),
-            *_other_sites(body, bool(own & rows.attributes.keys())),
-        }
+        sites = {*sites_in(body, wanted, decorators), *_other_sites(body, decorators, attributes)}
         strays = tuple(sites_in(body, entries, ())) if entries else ()
-        has_tables = not key and not own.isdisjoint(django.VARIABLES)
+        has_tables = not key and bool(variables)
         if sites or strays or has_tables:
             found += _in_body(program, Unit(path, key), tuple(sorted(sites)), strays, has_tables)
     return tuple(found)
@@ -90,23 +102,19 @@ def _through(
     return tuple(site for index in sites for site in sites_at(tracer, index, helpers))
 
 
-def _is_routed(body: ir.Function) -> bool:
-    return any(name in router_rows().decorators for name in classes.decorator_names(body))
-
-
-def _other_sites(body: ir.Function, has_attributes: bool) -> list[int]:
+def _other_sites(body: ir.Function, decorators: frozenset[str], attributes: frozenset[str]) -> list[int]:
     """Where a router's decorator is returned, and where a router's attribute is set or added to."""
-    rows, code = router_rows(), body.instructions
+    code = body.instructions
     returned = (code[block.body[-1]] for block in body.blocks)
     found = [one.args[0] for one in returned if one.op is Op.RETURN]
     found = [
         at
         for at in found
-        if code[at].op is Op.METHOD and code[at].name in rows.decorators and _may_be_path(code, at)
+        if code[at].op is Op.METHOD and code[at].name in decorators and _may_be_path(code, at)
     ]
-    for index, one in enumerate(code if has_attributes else ()):
+    for index, one in enumerate(code if attributes else ()):
         held = code[one.args[0]] if one.op is Op.METHOD and one.name in _ADDITIONS else one
-        if held.name in rows.attributes and held.op is (Op.STORE_ATTRIBUTE if held is one else Op.ATTRIBUTE):
+        if held.name in attributes and held.op is (Op.STORE_ATTRIBUTE if held is one else Op.ATTRIBUTE):
             found.append(index)
     return found
 
@@ -120,44 +128,8 @@ def _may_be_path(code: list[ir.Instruction], call: int) -> bool:
 @remembered(on_cycle=frozenset(), persistent=True)
 def _subclasses(program: Program) -> frozenset[str]:
     """The names of the workspace's own routers whose constructors may declare something."""
-    last_names = sorted({name.partition(".")[2] for name in _declaring_constructors()})
+    last_names = sorted({name.partition(".")[2] for name in declaring_constructors()})
     direct = [
         one for name in last_names for one in listed(program, "subclass", name) if row_of_class(program, one)
     ]
     return frozenset(one.short_name for unit in direct for one in (unit, *classes.descendants(program, unit)))
-
-
-@cache
-def _declaring_constructors() -> tuple[str, ...]:
-    rows = router_rows()
-    special = {*CONSTRUCTORS, *(str(row.on) for row in rows.keywords)}
-    return tuple(
-        name
-        for name, row in rows.constructors.items()
-        if not row.is_inline and (choices(row.table) or choices(row.parent) or row.name in special)
-    )
-
-
-@cache
-def _methods() -> frozenset[str]:
-    return frozenset((*router_rows().methods, *router_rows().makers, *METHODS))
-
-
-@cache
-def _packages() -> frozenset[str]:
-    rows = router_rows()
-    return frozenset(name.partition(".")[0] for name in (*rows.constructors, *rows.entries, *rows.direct))
-
-
-@cache
-def _functions_of(packages: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
-    """The last names of what declares something by itself, and of what makes an entry for a table."""
-    rows = router_rows()
-
-    def at_hand(names: tuple[str, ...]) -> frozenset[str]:
-        return frozenset(
-            last for package, _, last in (name.partition(".") for name in names) if package in packages
-        )
-
-    functions = at_hand((*_declaring_constructors(), *rows.direct))
-    return functions | {"__init__"} if functions else functions, at_hand(tuple(rows.entries))

@@ -28,7 +28,7 @@ from lsp_server.engine.resolve.routes.declared.records import (
     Untraced,
 )
 from lsp_server.engine.resolve.routes.declared.routers import Found, router_of, whole_body
-from lsp_server.engine.resolve.routes.declared.tracing import Tracer
+from lsp_server.engine.resolve.routes.declared.tracing import Budget, Tracer
 from lsp_server.engine.resolve.routes.declared.views import ANY, endpoints_of, methods_in, views_in
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.values import (
@@ -68,7 +68,7 @@ class Reader:
         self.found: list[Declaration] = []
         self.is_open = False
         """Something that it needed comes from a parameter."""
-        self._depth = 0
+        self._depth, self._entries = 0, Budget()
 
     def needs(self, values: Values) -> Values:
         self.is_open |= UNBOUND[0] in values
@@ -128,7 +128,7 @@ class Reader:
 
     def table(self, at: Position, values: Values, place: Place, *, as_view: bool = False) -> bool:
         """Declares the routes and routers in it, and says whether it is a table or a router at all."""
-        if self._depth == _DEEPEST_TABLE:
+        if self._depth == _DEEPEST_TABLE or not self._entries.spend():
             return False
         self._depth += 1
         marks = [one for one in self.needs(values) if isinstance(one, Wrapped)]

@@ -4,11 +4,9 @@ It also takes a setting to have its default, which is right for a path, and whic
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from itertools import count, islice, product
-from typing import Any, Self, cast
+from typing import Self, cast
 
 from msgspec.structs import replace
 
@@ -16,7 +14,7 @@ from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.routers import router_rows, short
-from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments, last_values, reaching
 from lsp_server.engine.resolve.routes.declared import execution, settings
@@ -29,6 +27,7 @@ from lsp_server.engine.resolve.routes.declared.atoms import (
     Wrapped,
     unmarked,
 )
+from lsp_server.engine.resolve.routes.declared.primitives import folded, is_exact, of_built_in
 from lsp_server.engine.resolve.routes.evaluation import Evaluator, assigned_values
 from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
@@ -47,22 +46,37 @@ from lsp_server.engine.resolve.routes.values import (
     inexact,
     items_of,
     opaque,
-    strings,
     union,
 )
-from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Namespace, Unit, Variable, const
+from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Namespace, Unit, Variable
 
 URL_TABLE = "urlpatterns"
 
-_MOST_TEXTS = 16
-_MOST_ROUNDS = 4096
+_MOST_STEPS = 100_000
+_STEPS_IN_A_ROUND = 10
 _TEXT_OPERATIONS = (Op.CONCAT, Op.FORMAT, Op.BINARY, Op.SLICE, Op.COMPARE, Op.UNARY)
 _VIEW_MAKERS = ("as_view", "as_asgi")
 _LISTS_OF_ROUTES = ("urls", "routes")
 
 
+class Budget:
+    """Nested loops, helpers and tables multiply the steps that one function takes to read."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_STEPS
+
+    def spend(self, steps: int = 1) -> bool:
+        self._left -= steps
+        return self._left >= 0
+
+
 class Tracer(Evaluator):
-    _rounds: tuple[Place, ...] = ()
+    def __init__(
+        self, program: Program, unit: Unit, environment: Environment = (), caller: Evaluator | None = None
+    ) -> None:
+        super().__init__(program, unit, environment, caller)
+        self.budget: Budget = caller.budget if isinstance(caller, Tracer) else Budget()
+        self._rounds: tuple[Place, ...] = ()
 
     def within(self, unit: Unit, environment: Environment = ()) -> "Tracer":
         """For another body, however deep this one is."""
@@ -71,7 +85,7 @@ class Tracer(Evaluator):
         key = (unit, environment, 0)
         if key not in self._callees:
             self._callees[key] = other = Tracer(self.program, unit, environment)
-            other._callees = self._callees
+            other._callees, other.budget = self._callees, self.budget
         return cast("Tracer", self._callees[key])
 
     def entered(self, callee: Atom, arguments: Arguments, place: Place | None) -> "Tracer | None":
@@ -82,22 +96,28 @@ class Tracer(Evaluator):
         return cast("Tracer | None", self.enter(callee, arguments))
 
     def variable(self, name: str) -> Values:
-        """A module's text or URL table is what the module leaves in it."""
+        """Text, a URL table and a view that is wrapped later are what a module or a class leaves there."""
         values = super().variable(name)
-        if self.unit.name or (name != URL_TABLE and not all(isinstance(one, Const) for one in values)):
+        is_replaced = all(isinstance(one, Const) for one in values) or any(
+            isinstance(one, Wrapped) for one in values
+        )
+        if self.body.kind not in ("module", "class") or not (is_replaced or name == URL_TABLE):
             return values
         return union(map(self.value, last_values(self.program, self.unit, name))) or values
 
     def rounds(self, operands: Sequence[int]) -> Iterator[Self]:
         """Nested loops give a round for each combination."""
-        return islice(self._nested_rounds(_loops_behind(self.code, operands)), _MOST_ROUNDS)
+        return self._nested_rounds(_loops_behind(self.code, operands))
 
     def _nested_rounds(self, loops: list[int]) -> Iterator[Self]:
         loops = [loop for loop in loops if not self._loop or loop > self._loop[0]]
         if not loops:
             yield self
             return
-        for number, element in enumerate(elements(self.value(self.code[loops[0]].args[0]))):
+        each = list(elements(self.value(self.code[loops[0]].args[0])))
+        for number, element in enumerate(
+            each if self.budget.spend(len(each) * _STEPS_IN_A_ROUND) else [UNKNOWN]
+        ):
             one = copy(self)
             one._values, one._loop = {loops[0]: element}, (loops[0], self)
             one._rounds = (*self._rounds, (self.unit, -1 - number))
@@ -114,7 +134,7 @@ class Tracer(Evaluator):
         operands = [self.value(arg) for arg in one.args]
         if one.name != "%" and any(isinstance(atom, Table) for values in operands for atom in values):
             return super()._computed(index)
-        return _folded(one, operands)
+        return folded(one, operands)
 
     def _own_cell(self, index: int) -> Values:
         """Here the order of the statements is known, as it is not in an inner function."""
@@ -174,7 +194,7 @@ class Tracer(Evaluator):
     def _table(self, build: ir.Instruction) -> Table:
         table = super()._table(build)
         spread = [self.value(arg) for label, arg in zip(build.labels, build.args, strict=False) if label]
-        if build.labels and not table.is_mapping and all(map(_is_exact, spread)):
+        if build.labels and not table.is_mapping and all(map(is_exact, spread)):
             parts = zip(build.labels, map(self.value, build.args), strict=True)
             return Table(tuple(item for label, one in parts for item in (elements(one) if label else [one])))
         return table
@@ -204,7 +224,7 @@ class Tracer(Evaluator):
             or self._block_of[loops[0]] != self._block_of[at]
         ):
             return False
-        return _is_exact(self.value(self.code[loops[0]].args[0]))
+        return is_exact(self.value(self.code[loops[0]].args[0]))
 
     def _member(self, owner: Atom, name: str) -> Values:
         if owner == Lib(settings.DJANGO_SETTINGS):
@@ -213,9 +233,7 @@ class Tracer(Evaluator):
         holder = owner.receiver if isinstance(owner, Super) else owner
         if isinstance(holder, Object | Class):
             found = union(settings.default_of_field(self.program, one) for one in found)
-        if not isinstance(holder, Object | Class | Member) and not (
-            isinstance(holder, Lib) and holder.instance
-        ):
+        if (type(holder) is Lib and not holder.instance) or not isinstance(holder, Object | Class | Lib):
             return found
         found = tuple(
             Member(one.name, one.instance, holder, name) if type(one) is Lib else one for one in found
@@ -234,13 +252,10 @@ class Tracer(Evaluator):
                             yield (inexact([added] if one.name in ADDS_ONE else items_of(added)),)
 
     def _assigners(self, owner: Object, name: str) -> Iterator[Evaluator]:
-        is_unfinished = isinstance(owner, Built) and not owner.environment and name != "__init__"
-        if (
-            isinstance(owner, Built)
-            and is_unfinished
-            and (inner := self.enter(Class(owner.unit), owner.arguments))
-        ):
-            owner = Object(owner.unit, inner.environment)
+        if isinstance(owner, Built) and not owner.environment and name != "__init__":
+            # It is the `self` of its own `__init__`.
+            inner = self.enter(Class(owner.unit), owner.arguments)
+            owner = Object(owner.unit, inner.environment if inner else ())
         return super()._assigners(owner, name)
 
     def _decorated(self, index: int) -> Values:
@@ -258,7 +273,7 @@ class Tracer(Evaluator):
                 one if isinstance(one, Opaque) else ClassView(one, arguments, place) for one in receiver
             )
         if any(isinstance(one, Const) and isinstance(one.value, str) for one in receiver):
-            return _folded(call, [self.value(arg) for arg in call.args])
+            return folded(call, [self.value(arg) for arg in call.args])
         if call.name == "tag" and all(settings.default_of_field(self.program, x) != (x,) for x in receiver):
             return receiver
         if all(isinstance(one, Lib | Opaque) for one in receiver):
@@ -268,7 +283,7 @@ class Tracer(Evaluator):
         return super()._result(index)
 
     def _of_library(self, callee: Lib, receiver: Values, arguments: Arguments, place: Place | None) -> Values:
-        if special := settings.default_of_call(callee, "", arguments) or self._of_built_in(callee, arguments):
+        if special := settings.default_of_call(callee, "", arguments) or of_built_in(self, callee, arguments):
             return special
         found = tuple(
             Traced(one.name, True, one.callee, arguments, place, callee, self._rounds)
@@ -279,30 +294,6 @@ class Tracer(Evaluator):
         if (row := router_rows().constructors.get(short(callee.name))) and row.is_list:
             return (inexact([found]),)
         return _marked(callee, arguments, found, place)
-
-    def _of_built_in(self, callee: Lib, arguments: Arguments) -> Values:
-        first, given = arguments.pick([0]), arguments.positional
-        match callee.name:
-            case "list" | "tuple" if _is_exact(first):
-                return (Table(tuple(elements(first))),)
-            case "enumerate" if len(given) == 1:
-                numbers = ((const(number),) if _is_exact(first) else UNKNOWN for number in count())
-                return (inexact((Table(row),) for row in zip(numbers, elements(first), strict=False)),)
-            case "zip" if given and all(map(_is_exact, given)):
-                return (Table(tuple((Table(row),) for row in zip(*map(elements, given), strict=False))),)
-            case "getattr" if len(given) > 1 and None not in (wanted := strings(given[1])):
-                found = union(self.member(first, str(name)) for name in wanted)
-                is_absent = all(isinstance(one, Opaque) for one in found)
-                return union([found, arguments.pick([2])]) if is_absent else found
-            case "importlib.import_module" if None not in (wanted := strings(first)):
-                return union(
-                    self._named(names.imported(self.program, self.unit.path, str(x), None)) for x in wanted
-                )
-            case "os.path.join" | "posixpath.join":
-                return _folded(ir.Instruction(Op.CALL, name="os.path.join"), given)
-            case "str" if first and None not in strings(first):
-                return first
-        return ()
 
     def _constructed(self, callee: Class, arguments: Arguments, place: Place | None) -> Values:
         inner = self.entered(callee, arguments, place)
@@ -349,10 +340,7 @@ def _stamped(values: Values, maker: Unit, call: tuple[Place, ...], depth: int = 
     for one in values:
         if isinstance(one, Traced | Built) and one.place and (one.place, *one.calls)[-1][0] == maker:
             one = replace(one, calls=(*one.calls, *call))
-        elif type(one) is Closure and one.unit == (
-            maker.path,
-            f"{maker.name}.{one.unit.name.rpartition('.')[2]}",
-        ):
+        elif type(one) is Closure and (one.unit.path, one.unit.name.rpartition(".")[0]) == maker:
             one = Returned(one.unit, one.environment, one.receiver)
         elif isinstance(one, Table) and depth:
             one = replace(one, items=tuple(_stamped(item, maker, call, depth - 1) for item in one.items))
@@ -372,35 +360,6 @@ def _marked(callee: Atom, arguments: Arguments, result: Values, place: Place | N
         return result
     result = unmarked(result)
     return (*result, Wrapped(callee, view, result, place))
-
-
-def _is_exact(values: Values) -> bool:
-    return len(values) == 1 and isinstance(values[0], Table) and values[0].is_exact
-
-
-def _plain(values: Values, keeps_none: bool) -> list[Any]:
-    """The alternatives that can be folded."""
-    found: list[Any] = []
-    for one in values:
-        if isinstance(one, Const) and (keeps_none or one.value is not None):
-            found.append(one.value)
-        elif isinstance(one, Table) and one.is_exact and not one.is_mapping:
-            found += islice(product(*(_plain(item, False) for item in one.items)), _MOST_TEXTS + 1)
-    return found
-
-
-def _folded(one: ir.Instruction, operands: Sequence[Values]) -> Values:
-    keeps_none = one.op in (Op.COMPARE, Op.UNARY, Op.SLICE)
-    combinations = list(
-        islice(product(*(_plain(values, keeps_none) for values in operands)), _MOST_TEXTS + 1)
-    )
-    found: list[Values] = []
-    for combination in combinations if len(combinations) <= _MOST_TEXTS else ():
-        with suppress(execution.Undecided):
-            found.append(execution.abstract(execution.folded(one.op, one.name, combination, one.labels)))
-    every = union(operands)
-    is_whole = found and len(found) == len(combinations) and all(isinstance(x, Const | Table) for x in every)
-    return union(found if is_whole else [*found, opaque(every)])
 
 
 def _loops_behind(code: list[ir.Instruction], operands: Sequence[int]) -> list[int]:
