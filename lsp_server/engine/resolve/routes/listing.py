@@ -1,6 +1,7 @@
 """Every entry point, with its methods, its whole path, its handler and the layers before it."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.resolve.name_index import NameIndex
@@ -9,14 +10,17 @@ from lsp_server.engine.resolve.routes.assembly import assembled
 from lsp_server.engine.resolve.routes.declared import tornado
 from lsp_server.engine.resolve.routes.declared.connexion import routes_described
 from lsp_server.engine.resolve.routes.declared.files import (
+    Packages,
+    Rounds,
     declared_in,
     declared_through,
     frameworks_in,
-    helper_names,
+    open_places,
 )
 from lsp_server.engine.resolve.routes.declared.records import Declaration, Described, Route, Site
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.openapi import operations_in
+from lsp_server.engine.resolve.routes.sites import names_of_helper
 from lsp_server.engine.resolve.routes.values import Place
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
@@ -25,12 +29,22 @@ from lsp_server.workspace.snapshot import SourceFile
 _LONGEST_CHAIN_OF_HELPERS = 5
 
 
+class _Round(NamedTuple):
+    after: tuple[Packages, Rounds, list[tuple[Site, ...]]]
+    """What it was worked out from."""
+    places: frozenset[Place]
+    names: Rounds
+    is_needed: bool
+    declared_through: Answers[tuple[Site, ...]]
+
+
 class RouteListing:
     def __init__(self, program: Program, names: NameIndex) -> None:
         """Whoever owns `names` keeps it current."""
         self._program, self._names = program, names
         self._frameworks_in = Answers(program, frameworks_in)
-        self._packages: frozenset[str] = frozenset()
+        self._packages: Packages = ()
+        self._rounds: list[_Round] = []
         self._declared_in = Answers(program, declared_in, self._packages)
         self._files: tuple[str, ...] = ()
         self._production: list[str] = []
@@ -46,11 +60,11 @@ class RouteListing:
         if self._files is not self._program.python_files:
             self._files = self._program.python_files
             self._production = list(filter(is_production, self._files))
-        packages = frozenset().union(*set(map(self._frameworks_in, self._production)))
+        packages = tuple(sorted(frozenset().union(*set(map(self._frameworks_in, self._production)))))
         if packages != self._packages:
             self._packages, self._declared_in = packages, Answers(self._program, declared_in, packages)
         parts = list(filter(None, map(self._declared_in, self._production))) if packages else []
-        parts += self._through_helpers(parts)
+        parts = [*parts, *self._through_helpers(parts)]
         is_changed = parts != self._parts
         if is_changed:
             self._declarations = list(_best_known([site for part in parts for site in part]))
@@ -76,18 +90,29 @@ class RouteListing:
         return [route for one in classes for route in tornado.without_table(self._program, one)]
 
     def _through_helpers(self, direct: list[tuple[Site, ...]]) -> list[tuple[Site, ...]]:
-        helpers: tuple[Place, ...] = ()
+        """Each round may find that the callers of a helper are helpers too."""
+        earlier, self._rounds = self._rounds, []
+        names: Rounds = ()
+        known: frozenset[Place] = frozenset()
         parts: list[tuple[Site, ...]] = []
         latest = direct
-        for _ in range(_LONGEST_CHAIN_OF_HELPERS):
-            opened = (site.chain[0] for part in latest for site in part if site.is_open)
-            found = tuple(sorted({*helpers, *(place for place in opened if place[0].name)}))
-            if found == helpers:
+        for number in range(_LONGEST_CHAIN_OF_HELPERS):
+            one = earlier[number] if number < len(earlier) else None
+            if one is None or one.after != (self._packages, names, latest):
+                earlier, one = [], self._round(known, names, latest)
+            self._rounds.append(one)
+            if not one.is_needed:
                 break
-            helpers = found
-            paths = filter(is_production, self._names.having(helper_names(helpers)))
-            latest = parts = [declared_through(self._program, path, helpers) for path in paths]
+            known, names = one.places, one.names
+            paths = filter(is_production, self._names.having(names[-1]))
+            latest = parts = list(filter(None, map(one.declared_through, paths)))
         return parts
+
+    def _round(self, known: frozenset[Place], names: Rounds, latest: list[tuple[Site, ...]]) -> _Round:
+        places = known | open_places(site for part in latest for site in part)
+        own = (*names, tuple(sorted({name for unit, _ in places for name in names_of_helper(unit)})))
+        ask = Answers(self._program, declared_through, self._packages, own)
+        return _Round((self._packages, names, latest), places, own, places != known, ask)
 
 
 def _best_known(sites: list[Site]) -> Iterator[Declaration]:

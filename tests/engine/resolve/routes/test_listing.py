@@ -441,7 +441,7 @@ def test_declarations_can_be_stored_and_read_no_fact():
     def stored(program):
         RouteListing(program, NameIndex(program, names_in)).update({})
         assert not any(key[0] is fact.query for key in program.memo.nodes)
-        return declared_in(program, "app.py", frozenset(["flask"]))
+        return declared_in(program, "app.py", ("flask",))
 
     sites = Engine(Options()).with_program(snapshot_of(APP), stored)
     assert sites and pickling.loads(pickling.dumps(sites)) == sites

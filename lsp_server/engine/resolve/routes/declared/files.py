@@ -1,5 +1,8 @@
 """The queries for what a file declares."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
@@ -18,9 +21,14 @@ from lsp_server.engine.resolve.routes.declared.vocabulary import (
     members_of,
 )
 from lsp_server.engine.resolve.routes.mentions import names_in, with_aliases
-from lsp_server.engine.resolve.routes.sites import names_of_helper, sites_in
+from lsp_server.engine.resolve.routes.sites import sites_in
 from lsp_server.engine.resolve.routes.values import Place
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.workspace.roles import is_production
+
+Packages = tuple[str, ...]
+Rounds = tuple[tuple[str, ...], ...]
+"""For each round of following helpers, the names of those that are known by then."""
 
 _ADDITIONS = ("append", "insert", "extend")
 
@@ -32,11 +40,11 @@ def frameworks_in(program: Program, path: str) -> frozenset[str]:
 
 
 @remembered(on_cycle=(), persistent=True)
-def declared_in(program: Program, path: str, packages: frozenset[str]) -> tuple[Site, ...]:
+def declared_in(program: Program, path: str, packages: Packages) -> tuple[Site, ...]:
     """`packages` are the `frameworks_in` the whole workspace."""
     own, members, functions = (
         names_in(program, path),
-        members_of(packages),
+        members_of(frozenset(packages)),
         functions_in(frameworks_in(program, path)),
     )
     decorators = members.decorators
@@ -61,20 +69,44 @@ def declared_in(program: Program, path: str, packages: frozenset[str]) -> tuple[
 
 
 @remembered(on_cycle=(), persistent=True)
-def declared_through(program: Program, path: str, helpers: tuple[Place, ...]) -> tuple[Site, ...]:
-    """By calls of the functions that hold these instructions."""
+def declared_through(program: Program, path: str, packages: Packages, rounds: Rounds) -> tuple[Site, ...]:
+    """By the calls of helpers: functions with an instruction that a caller may know more about."""
     bodies = functions_of(program, path)
-    wanted = with_aliases(bodies[""], helper_names(helpers)) if bodies else frozenset()
+    wanted = with_aliases(bodies[""], rounds[-1]) if bodies else frozenset()
     return tuple(
         site
         for key, body in bodies.items()
         if (sites := sites_in(body, wanted, ()))
-        for site in _through(program, Unit(path, key), tuple(sites), helpers)
+        for site in _through(program, Unit(path, key), tuple(sites), packages, rounds[:-1])
     )
 
 
-def helper_names(helpers: tuple[Place, ...]) -> set[str]:
-    return {name for unit, _ in helpers for name in names_of_helper(unit)}
+def open_places(sites: Iterable[Site]) -> set[Place]:
+    """Nothing calls a module."""
+    return {site.chain[0] for site in sites if site.is_open and site.chain[0][0].name}
+
+
+@remembered(on_cycle=())
+def _through(
+    program: Program, unit: Unit, sites: tuple[int, ...], packages: Packages, earlier: Rounds
+) -> tuple[Site, ...]:
+    def open_in(helper: Unit) -> list[int]:
+        return _open_in(program, helper.path, packages, earlier).get(helper.name, [])
+
+    tracer = Tracer(program, unit)
+    return tuple(site for index in sites for site in sites_at(tracer, index, open_in))
+
+
+@remembered(on_cycle={})
+def _open_in(program: Program, path: str, packages: Packages, rounds: Rounds) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    if is_production(path):
+        through = (
+            declared_through(program, path, packages, rounds[:end]) for end in range(1, len(rounds) + 1)
+        )
+        for unit, index in sorted(open_places(chain(declared_in(program, path, packages), *through))):
+            found.setdefault(unit.name, []).append(index)
+    return found
 
 
 @remembered(on_cycle=())
@@ -82,7 +114,7 @@ def _in_body(
     program: Program, unit: Unit, sites: tuple[int, ...], strays: tuple[int, ...], has_tables: bool
 ) -> tuple[Site, ...]:
     tracer = Tracer(program, unit)
-    found = [site for index in sites for site in sites_at(tracer, index, ())]
+    found = [site for index in sites for site in sites_at(tracer, index, None)]
     reader = Reader(tracer)
     if has_tables:
         django.module_tables(reader)
@@ -92,14 +124,6 @@ def _in_body(
         one for index in strays if (unit, index) not in taken for one in strays_at(tracer, index)
     ]
     return (*found, Site(((unit, -1),), tuple(dict.fromkeys(reader.found)))) if reader.found else tuple(found)
-
-
-@remembered(on_cycle=())
-def _through(
-    program: Program, unit: Unit, sites: tuple[int, ...], helpers: tuple[Place, ...]
-) -> tuple[Site, ...]:
-    tracer = Tracer(program, unit)
-    return tuple(site for index in sites for site in sites_at(tracer, index, helpers))
 
 
 def _other_sites(body: ir.Function, decorators: frozenset[str], attributes: frozenset[str]) -> list[int]:

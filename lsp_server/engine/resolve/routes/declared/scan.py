@@ -1,6 +1,6 @@
 """What one instruction declares, with the helpers that it calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import spelled_out
@@ -24,17 +24,19 @@ from lsp_server.engine.resolve.routes.declared.views import views_in
 from lsp_server.engine.resolve.routes.values import Closure, Object, Place
 from lsp_server.engine.resolve.symbols import Class, Lib, Unit
 
+_OpenIn = Callable[[Unit], Sequence[int]]
 
-def sites_at(tracer: Tracer, index: int, helpers: Sequence[Place]) -> Iterator[Site]:
-    """`helpers` are the instructions that a caller of their function may know more about."""
+
+def sites_at(tracer: Tracer, index: int, open_in: _OpenIn | None) -> Iterator[Site]:
+    """`open_in` gives the instructions of a function that its caller may know more about."""
     place, found, is_open = (tracer.unit, index), [], False
     for each in tracer.rounds(tracer.code[index].args):
         reader = Reader(each)
         Instruction(reader, index).read()
         found += reader.found
         is_open |= reader.is_open
-        if helpers and each.code[index].op in (Op.CALL, Op.METHOD, Op.DECORATE):
-            yield from _followed(each, index, helpers)
+        if open_in and each.code[index].op in (Op.CALL, Op.METHOD, Op.DECORATE):
+            yield from _followed(each, index, open_in)
     if found or is_open:
         yield Site((place,), tuple(dict.fromkeys(found)), is_open)
 
@@ -52,17 +54,17 @@ def strays_at(tracer: Tracer, index: int) -> Iterator[Route]:
             yield from (one._replace(is_stray=True) for one in routes)
 
 
-def _followed(tracer: Tracer, index: int, helpers: Sequence[Place]) -> Iterator[Site]:
+def _followed(tracer: Tracer, index: int, open_in: _OpenIn) -> Iterator[Site]:
     place = (tracer.unit, index)
     for callee in tracer.called(index):
         body = tracer.member((Object(callee.unit),), "__init__")[0] if isinstance(callee, Class) else callee
-        sites = [at for unit, at in helpers if isinstance(body, Closure) and unit == body.unit]
+        sites = open_in(body.unit) if isinstance(body, Closure) else ()
         inner = tracer.entered(callee, tracer.arguments(index), place) if sites else None
         if inner is None or not tracer.budget.spend(len(sites)):
             continue
         given, call = _views_given(inner), tracer.call_at(place) if makes_anew(inner) else ()
         for at in sites:
-            for site in [*sites_at(inner, at, helpers)] or [Site(((inner.unit, at),), ())]:
+            for site in [*sites_at(inner, at, open_in)] or [Site(((inner.unit, at),), ())]:
                 found = (_as_called(tracer, one, inner.unit, call, place, given) for one in site.declarations)
                 yield Site((place, *site.chain), tuple(found), site.is_open)
 
