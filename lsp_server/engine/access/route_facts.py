@@ -161,8 +161,9 @@ class _Request:
         """What is particular to this route is given only where it matters, so that routes share the rest."""
         ask = partial(layer_verdict, self._program, layer.kind, layer.name, layer.values)
         known = self._so_far.known
-        if (verdict := ask(known)).marks & Mark.READS_PARTS:
-            known += (("<parts>", Value(inputs=frozenset(part_names(self._endpoint.path or "")))),)
+        verdict = ask(known)
+        if present := verdict.parts.intersection(part_names(self._endpoint.path or "")):
+            known += (("<parts>", Value(inputs=present)),)
             verdict = ask(known)
         may_refuse = any(Passage.DENIED <= one < Passage.PASSED for one in verdict.passages)
         return ask(known + self._route()) if may_refuse and verdict.marks & Mark.READS_ROUTE else verdict

@@ -100,6 +100,8 @@ def _is_by_owner(model: Model, records: Selection) -> bool:
 
 
 def _basis(route: Route, operation: Operation, records: Selection, habits: _Habits) -> Basis | None:
+    if records.has_void_tie:
+        return Basis.INFERRED
     is_read, own = operation.verb == "reveals", {route.facts.place}
     treatment = habits.treatments[records.model, is_read]
     tied, untied = len(treatment.tied.keys() - own), len(treatment.untied - own)
@@ -143,5 +145,6 @@ def _claim(
     grounds = [Note(operation.place, described(operation))] * (operation.place != place)
     grounds += [*ties.values()][:_MOST_GROUNDS]
     message = f"{keys} selects any {name}, which is {_HARMS[operation.verb]} with no tie to the caller"
+    message += "; the query's condition on the owner names a table that is not joined" * records.has_void_tie
     unknowns = (f"whether every user is meant to have access to every {name}",)
     return AccessClaim("idor", basis, place, message, route, tuple(grounds), tuple(path), unknowns)

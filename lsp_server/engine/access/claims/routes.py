@@ -30,7 +30,7 @@ class Route:
 
     @property
     def label(self) -> str:
-        return f"{'/'.join(self.key.methods)} {self.key.path or self.key.handler}"
+        return f"{', '.join(self.key.methods)} {self.key.path or self.key.handler}"
 
     @cached_property
     def operations(self) -> dict[Operation, int]:

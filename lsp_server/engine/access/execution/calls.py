@@ -9,6 +9,7 @@ from lsp_server.engine.access.execution.library import library_call
 from lsp_server.engine.access.execution.models import declared_records, model_of
 from lsp_server.engine.access.execution.passage import in_sequence
 from lsp_server.engine.access.execution.summaries import Goal, Mark, Summary
+from lsp_server.engine.access.execution.symbols import Symbols
 from lsp_server.engine.access.execution.values import (
     NOTHING,
     OTHER,
@@ -222,7 +223,7 @@ def _wrapping(call: Call, name: str, *, is_known: bool) -> Value | None:
 def _of_guard(frame: Frame, call: Call, guard: Lib, row: GuardRow) -> Value:
     view = next((one for one in call.arguments if one.tags & Tag.VIEW), None)
     arguments = arguments_of(guard, call)
-    if view is None and not row.raises:
+    if view is None and not row.raises and call.at in frame.used:
         return an_object(0, (Made(f"{library_name(guard)}()", True, library_name(guard), arguments),))
     reaching = passages_of(row, arguments)
     if row.test is not None:
@@ -318,9 +319,10 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
     if head.decorators and (guard := _decorators(program, callee.unit, frame.summarise)):
         frame.refuse(call.at, guard.passages[Goal.VIEW], Tag.COOKIE * bool(guard.marks & Mark.CHECKS_COOKIE))
         frame.known.update(guard.known)
-    arguments = _bound(head, call, callee.receiver)
-    function = replace(callee, receiver=None)
+    symbols, function = Symbols(frame.depth), replace(callee, receiver=None)
+    arguments = tuple(map(symbols.abstract, _bound(head, call, callee.receiver)))
     summary = frame.summarise(program, function, arguments, tuple(frame.known.items()), frame.depth - 1)
+    summary = symbols.concrete(summary)
     _apply(frame, call.at, summary)
     frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
     value = derived(call.operands) if head.is_generator and summary.value is NOTHING else summary.value
@@ -383,6 +385,7 @@ def _apply(frame: Frame, index: int, summary: Summary) -> None:
         frame.tied.setdefault(name, place)
     frame.tested |= summary.tested
     frame.privileges |= summary.privileges
+    frame.parts |= summary.parts
     frame.known.update(summary.known)
     reaching = summary.passages
     if summary.check:
@@ -408,7 +411,7 @@ def _bound(head: ir.Function, call: Call, receiver: Value | None) -> tuple[Value
         else:
             value = constant(one.default.value) if one.default and one.default.kind == "literal" else UNKNOWN
         found.append(value)
-    if any(one.tags & (Tag.CALLER | Tag.VIEW | Tag.REQUEST) for one in found):
+    if any(one.tags & (Tag.CALLER | Tag.VIEW | Tag.ROUTE) for one in found):
         return tuple(found)
     return tuple(map(_generalised, found))
 

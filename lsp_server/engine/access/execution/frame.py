@@ -71,6 +71,7 @@ class Frame:
         self.check: Place | None = None
         self.calls: dict[Place, int] = {}
         self.privileges: set[str] = set()
+        self.parts: set[str] = set()
 
     @cached_property
     def evaluator(self) -> Evaluator:

@@ -102,6 +102,7 @@ class _Run:
             frame.check,
             tuple(frame.calls.items()) if frame.depth == DEPTH else (),
             frozenset(frame.privileges),
+            frozenset(frame.parts),
         )
 
     def _passages(self, value: Value) -> tuple[Passages, ...]:
@@ -286,7 +287,7 @@ class _Run:
         if value.tags & Tag.CALLER and _tells_callers_apart(value):
             frame.note_check(index, value.tags)
         if frame.depth == DEPTH:
-            for records in sorted(value.records, key=repr):
+            for records in sorted(value.records):
                 frame.operate("reveals", index, records)
         return UNKNOWN
 

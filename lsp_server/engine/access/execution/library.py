@@ -85,7 +85,7 @@ def _note(frame: Frame, call: Call, dotted: str) -> None:
     elif dotted.startswith(_RUNNING) and ("." in dotted or dotted in _RUNNING):
         frame.operate("runs", index, None, made)
     elif name in _ANSWERING and made.records:
-        for one in sorted(made.records, key=repr):
+        for one in sorted(made.records):
             frame.operate("reveals", index, one)
     if made.tags & Tag.INPUT and not made.tags & Tag.CALLER and _is_dangerous(frame, dotted):
         frame.step(effect=ALL_PASS)

@@ -84,7 +84,7 @@ def attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
     if name == "__dict__" and owner.selections:
         return owner
     if name == "instance" and owner.records and not owner.selections:
-        return selecting(sorted(owner.records, key=repr), owner)  # That of a form or a serializer.
+        return selecting(sorted(owner.records), owner)  # That of a form or a serializer.
     members = [member(frame, index, owner, atom, name) for atom in owner.atoms]
     if not any(members):
         made = derived([owner])

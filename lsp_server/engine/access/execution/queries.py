@@ -110,7 +110,7 @@ def query_call(frame: Frame, call: Call) -> Value | None:
 
 def _save_form(frame: Frame, call: Call, form: Value) -> None:
     """A form or a serializer changes the record that it was given, and else makes one."""
-    given = sorted(derived(call.operands).records, key=repr)
+    given = sorted(derived(call.operands).records)
     for records in given:
         frame.operate("changes", call.at, records, form)
     if not given and form.tags & Tag.BODY:
@@ -161,6 +161,8 @@ def narrowed(frame: Frame, index: int, query: Selection, conditions: list[tuple[
         if len({one.model for one in columns}) > 1:
             query = replace(query, is_joined=True)
         if not _applies(value, query):
+            is_meant_to_tie = value.tags & Tag.TIES or (value.records and not value.tags & Tag.INPUT)
+            query = replace(query, has_void_tie=query.has_void_tie or bool(is_meant_to_tie))
             continue
         if value.tags & Tag.TIES:
             query = replace(query, is_tied=True)

@@ -71,7 +71,7 @@ _REQUEST_TYPES = frozenset(("Request", "HttpRequest", "WebSocket", "HTTPConnecti
 def parameter(declared: ir.Parameter) -> Value:
     """What a framework passes for it."""
     name, kind = declared.name, last_name(declared.annotation) if declared.annotation else ""
-    if declared.kind in ("*", "**") or name in ("values", "view_args", "view_kwargs"):
+    if declared.kind in ("*", "**") or name == "view_kwargs":
         return ENTRY
     if name in _REQUEST_NAMES or kind in _REQUEST_TYPES:
         return REQUEST
@@ -131,7 +131,7 @@ def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
     if has_word("credential_field", name):
         return identity()
     if name and owner.tags & Tag.ENTRY:
-        frame.marks |= Mark.READS_PARTS
+        frame.parts.add(name)
         is_present = name in frame.known.get("<parts>", UNKNOWN).inputs
         return replace(an_input(name), falsy=0, none=0) if is_present else an_input(name)
     if name and not owner.inputs:

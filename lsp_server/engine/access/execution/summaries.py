@@ -42,9 +42,7 @@ class Mark:
     """A signature or a signed token."""
     RENDERS: Final = 1 << 7
     SENDS_FILE: Final = 1 << 8
-    READS_PARTS: Final = 1 << 9
-    """It looks up a variable part of the path, which only some routes have."""
-    ACTS: Final = 1 << 10
+    ACTS: Final = 1 << 9
     """It hands input to a call that is not followed, and that it makes for its effect."""
 
 
@@ -91,3 +89,5 @@ class Summary(Struct, frozen=True):
     """For a look-up in a callee, the instruction here that leads to it."""
     privileges: frozenset[str] = frozenset()
     """The names of the roles and permissions that it asks for."""
+    parts: frozenset[str] = frozenset()
+    """The variable parts of the path that it looks up, which only some routes have."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from lsp_server.engine import ir
 from lsp_server.engine.access.execution.worlds import ADMINISTRATOR, ANONYMOUS, EVERYONE, SIGNED_IN
@@ -77,10 +77,19 @@ class Selection(Atom, frozen=True, cache_hash=True):
     """Input itself narrows it, and not only a record that input selects."""
     is_tied: bool = False
     """The caller narrows it."""
+    has_void_tie: bool = False
+    """It has a condition on the caller, but for a table that is not joined."""
     is_new: bool = False
     is_joined: bool = False
     statement: str = ""
     """`update` or `delete`, for a statement that is built before it is run."""
+
+    def __lt__(self, other: "Selection") -> bool:
+        """An order that no process's hashing changes."""
+        return self._order() < other._order()
+
+    def _order(self) -> tuple[object, ...]:
+        return self.place, self.model, sorted(self.keys), sorted(self.columns), astuple(self)[4:]
 
 
 class Value(Struct, frozen=True, cache_hash=True):

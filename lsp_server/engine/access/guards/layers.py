@@ -4,7 +4,7 @@ from lsp_server.engine.access.execution import calls, members, request
 from lsp_server.engine.access.execution.frame import Call, Frame
 from lsp_server.engine.access.execution.passage import in_sequence
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark
-from lsp_server.engine.access.execution.values import Function, Value, an_object, identity, static
+from lsp_server.engine.access.execution.values import UNKNOWN, Function, Value, an_object, identity, static
 from lsp_server.engine.access.execution.worlds import (
     ADMINISTRATOR,
     ALL_PASS,
@@ -81,11 +81,15 @@ def _of_library(program: Program, name: str, values: Values) -> Verdict:
 
 
 def _of_function(frame: Frame, kind: LayerKind, function: Function) -> Verdict:
-    callee = an_object(0, (function,))
+    callee, head = an_object(0, (function,)), signature(frame.program, function.unit)
+    parameters = [one.name for one in head.parameters] if head else []
+    if kind == "hook" and parameters[:1] == ["endpoint"]:
+        # Flask gives these to a `url_value_preprocessor`.
+        given = request.part(frame, request.REQUEST, "endpoint") or UNKNOWN, request.ENTRY
+        return verdict_in(frame, run(frame, callee, Goal.RETURN, *given))
     if kind != "middleware":
         return verdict_in(frame, run(frame, callee, Goal.FALSE if kind == "hook" else Goal.TRUE))
-    head = signature(frame.program, function.unit)
-    if head and len(head.parameters) == 1:
+    if len(parameters) == 1:
         return verdict_in(frame, calls.wrapped_by(frame, "", callee))
     return verdict_in(frame, run(frame, callee, Goal.VIEW, request.REQUEST, calls.VIEW))
 

@@ -28,6 +28,7 @@ class Verdict(NamedTuple):
     privileges: frozenset[str] = frozenset()
     value: Value = UNKNOWN
     """What a dependency gives."""
+    parts: frozenset[str] = frozenset()
 
     def followed_by(self, other: "Verdict") -> "Verdict":
         return Verdict(
@@ -37,6 +38,7 @@ class Verdict(NamedTuple):
             self.tied + other.tied,
             self.privileges | other.privileges,
             other.value,
+            self.parts | other.parts,
         )
 
 
@@ -50,7 +52,9 @@ def framework_frame(program: Program, known: Known, depth: int = _LAYER_DEPTH) -
 def verdict_in(frame: Frame, passages: Passages, value: Value = UNKNOWN) -> Verdict:
     known = tuple(one for one in frame.known.items() if not one[0].startswith("<"))
     tied = tuple((name, None if place[0] == FRAMEWORK else place) for name, place in frame.tied.items())
-    return Verdict(passages, frame.marks, known, tied, frozenset(frame.privileges), value)
+    return Verdict(
+        passages, frame.marks, known, tied, frozenset(frame.privileges), value, frozenset(frame.parts)
+    )
 
 
 def library_verdict(program: Program, name: str, arguments: Arguments) -> Verdict | None:

@@ -14,13 +14,14 @@ from lsp_server.engine.access.vocabulary import guard_row, has_word, is_no_guard
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program, function, signature
+from lsp_server.engine.resolve.program import Program, function, scope, signature
 from lsp_server.engine.resolve.routes.endpoints import Layer, LayerKind, Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.routes.values import Closure, Made, Object, Table, Values, at_key, strings
 from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, const
 
+_HANDLERS = frozenset(("get", "head", "post", "put", "patch", "delete", "options"))
 _HOOKS = {
     "dispatch": Goal.VIEW,
     "dispatch_request": Goal.VIEW,
@@ -67,8 +68,33 @@ def class_guards(program: Program, view: Unit, method: str) -> ClassGuards:
     )
 
 
-@remembered(on_cycle=NO_GUARD)
 def hook_verdict(program: Program, view: Unit, name: str, known: Known) -> Verdict:
+    """Many views add only handlers to their base, and so share its verdict."""
+    while (base := _plain_base(program, view)) and classes.member(program, base, name, None):
+        view = base
+    return _hook_verdict(program, view, name, known)
+
+
+@remembered()
+def _plain_base(program: Program, view: Unit) -> Unit | None:
+    """Its only base, if it overrides nothing of that but handlers, and sets no variable."""
+    head, bases, own = (
+        signature(program, view),
+        classes.ancestors(program, view)[1:],
+        scope(program, view).bindings,
+    )
+    if head is None or len(head.bases) != 1 or not bases:
+        return None
+    is_plain = all(
+        name in _HANDLERS
+        or (bindings[0].kind == "function" and not classes.member(program, bases[0], name, None))
+        for name, bindings in own.items()
+    )
+    return bases[0] if is_plain else None
+
+
+@remembered(on_cycle=NO_GUARD)
+def _hook_verdict(program: Program, view: Unit, name: str, known: Known) -> Verdict:
     frame = framework_frame(program, known)
     method = members.member(frame, 0, view_instance(view), Object(view), name)
     return verdict_in(frame, run(frame, method, _HOOKS[name]) if method else UNREADABLE)
