@@ -1,0 +1,1 @@
+"""Routes in the editor: lenses, symbols and the listing. Nothing here runs until the editor asks."""
