@@ -30,44 +30,47 @@ _LEVEL_BY_SEVERITY = {
     Severity.INFO: Level.Hint,
 }
 
-_Paths = tuple[tuple[PathStep, ...], ...]
+_Steps = tuple[PathStep, ...]
+_Paths = tuple[_Steps, ...]
 
 
-class _Grounds(NamedTuple):
+class _Inputs(NamedTuple):
     """All that a diagnostic is made from."""
 
     claim: Claim
     paths: _Paths
+    grounds: _Steps
     files: dict[str, FileView]
 
-    def still_hold(self, claim: Claim, paths: _Paths, places: Places) -> bool:
-        is_same = (self.claim, self.paths) == (claim, paths)
+    def still_hold(self, claim: Claim, paths: _Paths, grounds: _Steps, places: Places) -> bool:
+        is_same = (self.claim, self.paths, self.grounds) == (claim, paths, grounds)
         return is_same and all(places.file(name) is file for name, file in self.files.items())
 
 
 class ClaimView:
-    """Built on a thread. A diagnostic whose grounds are as in `previous` is reused, to keep saves fast."""
+    """Built on a thread. A diagnostic whose inputs are as in `previous` is reused, to keep saves fast."""
 
     def __init__(
         self, project: OpenProject, judgement: Judgement, places: Places, previous: "ClaimView | None"
     ) -> None:
         self.judgement = judgement
         self.places = places
-        self._made: dict[str, tuple[_Grounds, types.Diagnostic]] = {}
+        self._made: dict[str, tuple[_Inputs, types.Diagnostic]] = {}
         reusable = previous._made if previous else {}
         by_file = defaultdict(list)
         for claim in judgement.standing:
             if not claim.location.file_path:
                 continue
-            paths = judgement.paths(claim.id)
+            paths, grounds = judgement.paths(claim.id), judgement.grounds(claim.id)
             known = reusable.get(claim.id)
-            if known and known[0].still_hold(claim, paths, places):
-                grounds, diagnostic = known
+            if known and known[0].still_hold(claim, paths, grounds, places):
+                inputs, diagnostic = known
             else:
-                names = {claim.location.file_path, *(step.span.file_path for path in paths for step in path)}
-                grounds = _Grounds(claim, paths, {name: places.file(name) for name in names})
-                diagnostic = _diagnostic(claim, paths, places)
-            self._made[claim.id] = (grounds, diagnostic)
+                cited = (step.span.file_path for steps in (*paths, grounds) for step in steps)
+                files = {name: places.file(name) for name in {claim.location.file_path, *cited}}
+                inputs = _Inputs(claim, paths, grounds, files)
+                diagnostic = _diagnostic(claim, paths, grounds, places)
+            self._made[claim.id] = (inputs, diagnostic)
             by_file[places.file(claim.location.file_path)].append(diagnostic)
         self.entries: dict[Path, FileDiagnostics] = {
             file.path: FileDiagnostics(file.uri, diagnostics, file.document)
@@ -91,7 +94,7 @@ class ClaimView:
         return judgement.claims, judgement.summary, judgement.gaps, self.problems
 
 
-def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic:
+def _diagnostic(claim: Claim, paths: _Paths, grounds: _Steps, places: Places) -> types.Diagnostic:
     steps = [
         {
             "location": places.locate_as_json(step.span),
@@ -99,6 +102,9 @@ def _diagnostic(claim: Claim, paths: _Paths, places: Places) -> types.Diagnostic
         }
         for number, path in enumerate(paths, 1)
         for step in path
+    ]
+    steps += [
+        {"location": places.locate_as_json(one.span), "message": f"Grounds: {one.note}"} for one in grounds
     ]
     return DiagnosticWithSteps(
         range=places.locate(claim.location).range,

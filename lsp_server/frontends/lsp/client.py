@@ -25,6 +25,16 @@ class Client:
         self.hears_notifications = self.option("notifications") is True
         self.pulls = self._chooses_pull()
         self.pushes = not self.pulls or self.capability("textDocument.publishDiagnostics") is not None
+        self.lenses = {name: self.option(name) is not False for name in ("routeLenses", "pinLenses")}
+
+    def configure(self, settings: object) -> None:
+        """Takes the `claimant` section of the editor's settings. What it leaves out stays as it was."""
+        section = settings.get("claimant") if isinstance(settings, dict) else None
+        given = section if isinstance(section, dict) else {}
+        lenses = {name: given.get(name, shown) is not False for name, shown in self.lenses.items()}
+        if lenses != self.lenses:
+            self.lenses = lenses
+            self.refresh(types.WORKSPACE_CODE_LENS_REFRESH, "codeLens")
 
     def capability(self, dotted: str) -> Any:
         return self._look_up(f"capabilities.{dotted}")

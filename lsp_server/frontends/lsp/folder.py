@@ -13,6 +13,7 @@ from lsp_server.frontends.lsp.editing import link_editor
 from lsp_server.frontends.lsp.own_file_feed import OwnFileFeed, may_be_evidence, may_be_own_file
 from lsp_server.frontends.lsp.pin_feed import PinFeed
 from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.frontends.lsp.route_feed import RouteFeed
 from lsp_server.frontends.lsp.state import ServerState
 from lsp_server.frontends.lsp.watching import DiskWatcher
 from lsp_server.history.expiry import delete_expired
@@ -28,10 +29,11 @@ _WATCH_PAUSE_SECONDS = 0.3
 class Folder:
     def __init__(self, server: ServerState, workspace: Workspace) -> None:
         self.project = project = OpenProject(server, workspace)
-        self.claims = ClaimFeed(project, on_judged=self._start_the_rest)
+        self.claims = ClaimFeed(project, on_judged=self._judged)
         self.pins = PinFeed(project, on_located=self._watch_files_in_use)
         self.own_files = OwnFileFeed(project)
         self.listing = Worker("listing")
+        self.routes = RouteFeed(project, self.claims, self.listing)
         self._watching = project.task("watcher", self._watch)
         self._watcher = DiskWatcher(self.disk_changed)
         self._watched_files: set[Path] = set()
@@ -62,6 +64,7 @@ class Folder:
             self.project.server.publisher.publish(feed, {})
         for event in ("claimsChanged", "evidenceChanged"):
             self.project.client.announce(event, self.project.label())
+        self.routes.outdate()
 
     def opened(self, document: Document) -> None:
         self._track_existence(document.path)
@@ -204,6 +207,10 @@ class Folder:
         # After a pause, so that the diagnostics of a save have the interpreter to themselves.
         if self.pins.view.by_file or self.pins.view.unplaced:
             self.pins.task.request(_TYPING_PAUSE_SECONDS)
+
+    def _judged(self) -> None:
+        self.routes.outdate()
+        self._start_the_rest()
 
     def _start_the_rest(self) -> None:
         """Once the first diagnostics are out, since everything shares one interpreter."""

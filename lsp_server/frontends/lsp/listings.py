@@ -1,11 +1,12 @@
 """`claimant/claims` and `claimant/evidence`: all there is, at the editor's positions, for a side bar."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from lsp_server.claims.triage import worst_first
 from lsp_server.contracts.claims import Claim
-from lsp_server.contracts.spans import Span
+from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.engine.api import Gap
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.folder import Folder
@@ -17,14 +18,14 @@ _Json = dict[str, Any]
 
 
 async def list_claims(folders: Folders, params: object) -> _Json:
-    return {"workspaces": [await _claims(folder) for folder in await _asked_for(folders, params)]}
+    return {"workspaces": [await _claims(folder) for folder in await asked_for(folders, params)]}
 
 
 async def list_evidence(folders: Folders, params: object) -> _Json:
-    return {"workspaces": [await _evidence(folder) for folder in await _asked_for(folders, params)]}
+    return {"workspaces": [await _evidence(folder) for folder in await asked_for(folders, params)]}
 
 
-async def _asked_for(folders: Folders, params: object) -> list[Folder]:
+async def asked_for(folders: Folders, params: object) -> list[Folder]:
     asked = params if isinstance(params, dict) else {}
 
     def chosen() -> list[Folder]:
@@ -91,15 +92,20 @@ def _line_of(project: OpenProject, path: Path, line: int) -> _Json:
 
 def _claim(project: OpenProject, view: ClaimView, claim: Claim) -> _Json:
     as_json, locate = project.client.protocol.as_json, view.places.locate
-    paths = [
-        [
+
+    def placed(steps: Sequence[PathStep]) -> list[_Json]:
+        return [
             as_json(locate(step.span))
             | {"note": step.note, "file_path": step.span.file_path, "line": step.span.start_line}
-            for step in path
+            for step in steps
         ]
-        for path in view.judgement.paths(claim.id)
-    ]
-    return {**claim.model_dump(mode="json"), **as_json(locate(claim.location)), "paths": paths}
+
+    return {
+        **claim.model_dump(mode="json"),
+        **as_json(locate(claim.location)),
+        "paths": [placed(path) for path in view.judgement.paths(claim.id)],
+        "grounds": placed(view.judgement.grounds(claim.id)),
+    }
 
 
 async def _evidence(folder: Folder) -> _Json:

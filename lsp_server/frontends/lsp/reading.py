@@ -11,6 +11,7 @@ from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.own_file_feed import may_be_evidence
 from lsp_server.frontends.lsp.prompts import COMMAND_PREFIX
+from lsp_server.frontends.lsp.routes.lenses import route_lenses
 
 _PATIENCE_SECONDS = 1.0
 
@@ -32,6 +33,12 @@ async def hover(folder: Folder, document: Document, params: types.HoverParams) -
 
 
 async def code_lenses(folder: Folder, document: Document, _: types.CodeLensParams) -> list[types.CodeLens]:
+    shown = folder.project.client.lenses
+    pins = await _pin_lenses(folder, document) if shown["pinLenses"] else []
+    return [*(await route_lenses(folder, document) if shown["routeLenses"] else []), *pins]
+
+
+async def _pin_lenses(folder: Folder, document: Document) -> list[types.CodeLens]:
     name, pins = folder.name_of(document.path), folder.pins
     await folder.project.server.activity.until(lambda: pins.task.idle and not pins.is_unread)
     return [

@@ -21,6 +21,10 @@ from lsp_server.frontends.lsp.framing import message_bodies
 from lsp_server.frontends.lsp.lifetime import Lifetime
 from lsp_server.frontends.lsp.protocol import Protocol, connect
 from lsp_server.frontends.lsp.publisher import SOURCE
+from lsp_server.frontends.lsp.routes.lenses import SHOW_ROUTES_COMMAND
+from lsp_server.frontends.lsp.routes.listing import list_routes
+from lsp_server.frontends.lsp.routes.showing import show_routes
+from lsp_server.frontends.lsp.routes.symbols import workspace_symbols
 from lsp_server.frontends.lsp.state import ServerState
 
 
@@ -72,7 +76,8 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
     pull = types.DiagnosticOptions(
         identifier=SOURCE, inter_file_dependencies=True, workspace_diagnostics=not client.pushes
     )
-    commands = [] if client.option("advertiseCommands") is False else command_names()
+    offered = command_names() + [SHOW_ROUTES_COMMAND] * (client.option("showRoutes") is not True)
+    commands = [] if client.option("advertiseCommands") is False else offered
     return types.ServerCapabilities(
         position_encoding=client.unit,
         text_document_sync=types.TextDocumentSyncOptions(
@@ -84,6 +89,7 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
         code_lens_provider=types.CodeLensOptions(),
         completion_provider=types.CompletionOptions(),
         definition_provider=True,
+        workspace_symbol_provider=True,
         execute_command_provider=types.ExecuteCommandOptions(commands, work_done_progress=True),
         workspace=types.WorkspaceOptions(
             types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
@@ -105,6 +111,10 @@ def _serve_notifications(protocol: Protocol, folders: Folders) -> None:
 
     protocol.serve(types.INITIALIZED, lambda _: None)
     protocol.serve(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, change_folders)
+    protocol.serve(
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION,
+        lambda params: folders.server.client.configure(params.settings),
+    )
     protocol.serve(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, files_changed)
     protocol.serve(types.TEXT_DOCUMENT_DID_OPEN, lambda params: folders.open(params.text_document))
     protocol.serve(types.TEXT_DOCUMENT_DID_CHANGE, edit)
@@ -124,6 +134,10 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
 
         protocol.serve(method, handle)
 
+    async def execute(params: types.ExecuteCommandParams) -> object:
+        run = partial(show_routes, folders) if params.command == SHOW_ROUTES_COMMAND else commands.execute
+        return await run(params)
+
     async def shut_down(_: object) -> None:
         for folder in folders:
             folder.stop()
@@ -137,7 +151,9 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
     on_document(types.TEXT_DOCUMENT_CODE_ACTION, actions.code_actions)
     protocol.serve(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(pulling.document_report, folders))
     protocol.serve(types.WORKSPACE_DIAGNOSTIC, partial(pulling.workspace_report, folders))
-    protocol.serve(types.WORKSPACE_EXECUTE_COMMAND, commands.execute)
+    protocol.serve(types.WORKSPACE_EXECUTE_COMMAND, execute)
+    protocol.serve(types.WORKSPACE_SYMBOL, partial(workspace_symbols, folders))
     protocol.serve("claimant/claims", partial(listings.list_claims, folders))
     protocol.serve("claimant/evidence", partial(listings.list_evidence, folders))
+    protocol.serve("claimant/routes", partial(list_routes, folders))
     protocol.serve(types.SHUTDOWN, shut_down)

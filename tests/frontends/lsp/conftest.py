@@ -9,7 +9,7 @@ from tests.frontends.lsp.editor import Editor
 
 _PUSH = {"publishDiagnostics": {"relatedInformation": True, "versionSupport": True}}
 _WINDOW = {"workDoneProgress": True, "showDocument": {"support": True}}
-_PLUGIN = {"prompts": True, "notifications": True}
+_PLUGIN = {"prompts": True, "notifications": True, "showRoutes": True}
 _CLIENTS = {
     # Like Neovim on Linux.
     "plugin": (

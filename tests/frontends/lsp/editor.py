@@ -11,7 +11,7 @@ from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 from examples.scripted_editor import SERVER
 
 PATIENCE = 90
-NOTIFICATIONS = ("claimsChanged", "evidenceChanged", "stream", "clipboard")
+NOTIFICATIONS = ("claimsChanged", "evidenceChanged", "routesChanged", "stream", "clipboard")
 
 VIEWS = """\
 from flask import request
@@ -54,7 +54,7 @@ class Editor:
     def __init__(self):
         self.client = client = LanguageClient(converter_factory=converter)
         self.root = None
-        self.published, self.heard, self.questions = [], [], []
+        self.published, self.heard, self.questions, self.lens_refreshes = [], [], [], []
         self.choose = lambda labels: None
         self._versions = itertools.count(1)
         self._open = set()
@@ -71,7 +71,7 @@ class Editor:
         features = {
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: publish,
             types.WINDOW_SHOW_MESSAGE_REQUEST: ask,
-            types.WORKSPACE_CODE_LENS_REFRESH: lambda params: None,
+            types.WORKSPACE_CODE_LENS_REFRESH: lambda params: self.lens_refreshes.append(params),
         }
         for event in NOTIFICATIONS:
             features[f"claimant/{event}"] = self._hearing(event)
@@ -114,7 +114,12 @@ class Editor:
         client = self.client
         for record in (self.published, self.heard, self.questions, client.messages, client.log_messages):
             record.clear()
-        for record in (client.shown_documents, client.diagnostics, client.progress_reports):
+        for record in (
+            client.shown_documents,
+            client.diagnostics,
+            client.progress_reports,
+            self.lens_refreshes,
+        ):
             record.clear()
 
     def uri(self, name):

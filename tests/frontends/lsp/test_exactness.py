@@ -168,7 +168,8 @@ async def test_the_running_server_equals_a_cold_run(puller, project, seed):
         ] == places, story
 
         placeless = [
-            {key: one[key] for key in one if key not in ("uri", "range", "paths")} for one in running
+            {key: one[key] for key in one if key not in ("uri", "range", "paths", "grounds")}
+            for one in running
         ]
         assert placeless == cold.model_dump(mode="json")["claims"], story
         for claim in running:
