@@ -94,6 +94,9 @@ class VSCode:
     def command(self, title):
         self._quick_open(f">{title}", title)
 
+    def symbol(self, typed, label):
+        self._quick_open(f"#{typed}", label)
+
     def open(self, path):
         name = path.rpartition("/")[2]
         self._quick_open(path, name)

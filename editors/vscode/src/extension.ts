@@ -6,17 +6,20 @@ import { claimCommands } from "./commands/claims";
 import { evidenceCommands } from "./commands/evidence";
 import { flowCommands } from "./commands/flows";
 import { type Commands, PREFIX } from "./commands/kit";
+import { routeCommands, showRoutes } from "./commands/routes";
 import { Dismissed, given, Targets } from "./commands/targets";
 import { GraphPanel } from "./graph/panel";
 import { Knowledge } from "./knowledge";
 import { Operations, report } from "./operations";
 import { explainOverlap, explainOverlapOnce } from "./overlap";
 import { Pages, SCHEME } from "./pages";
-import type { Prompt } from "./protocol";
+import type { HandlerRoutes, Prompt } from "./protocol";
+import { Routes } from "./routes";
 import { Server } from "./server";
 import { showClaims } from "./views/claims";
 import { EvidenceView } from "./views/evidence";
 import { markPins } from "./views/gutter";
+import { RoutesView } from "./views/routes";
 import { showStatus } from "./views/status";
 import type { Subject } from "./views/tree";
 
@@ -30,6 +33,8 @@ export function activate(context: ExtensionContext): void {
   const pages = new Pages();
   const kit = { operations, pages, targets: new Targets(knowledge) };
   const evidenceView = new EvidenceView(knowledge, operations);
+  const routes = new Routes(server, knowledge);
+  const routesView = new RoutesView(server, knowledge, routes);
   const graph = new GraphPanel(knowledge, operations, media);
 
   server.executor = (command, fields) => operations.execute(command, fields);
@@ -40,6 +45,7 @@ export function activate(context: ExtensionContext): void {
     ...evidenceCommands(kit),
     ...flowCommands(kit),
     ...bundleCommands(kit),
+    ...routeCommands(routes, routesView),
     run: anyOperation(kit, server),
     graph: async (subject) => graph.show(await kit.targets.root(subject)),
     clearSearch: () => evidenceView.search("", "run"),
@@ -63,16 +69,23 @@ export function activate(context: ExtensionContext): void {
     ...register(withServer, () => server.ensureRunning()),
     ...register(withoutServer),
     commands.registerCommand("claimant.prompt", (prompt: Prompt) => operations.prompt(prompt)),
+    commands.registerCommand("claimant.showRoutes", (subject: HandlerRoutes) =>
+      showRoutes(subject, routes, knowledge, routesView).catch(reportUnlessDismissed),
+    ),
     workspace.registerTextDocumentContentProvider(SCHEME, pages),
     server.log,
     evidenceView,
+    routesView,
     graph,
     showClaims(knowledge),
     showStatus(server, knowledge),
     markPins(knowledge, media),
     server.healthChanged.event(explainOnce),
     extensions.onDidChange(explainOnce),
-    workspace.onDidChangeWorkspaceFolders(() => knowledge.readAll()),
+    workspace.onDidChangeWorkspaceFolders(() => Promise.all([knowledge.readAll(), routesView.read()])),
+    workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("claimant.routeLenses") && server.sendSettings(),
+    ),
     workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("claimant.path") && server.restart(),
     ),
@@ -92,12 +105,16 @@ function register(table: Commands, prepare?: () => Promise<void>) {
         await prepare?.();
         await run(subjectOf(from));
       } catch (error) {
-        if (!(error instanceof Dismissed)) {
-          report(error);
-        }
+        reportUnlessDismissed(error);
       }
     }),
   );
+}
+
+function reportUnlessDismissed(error: unknown): void {
+  if (!(error instanceof Dismissed)) {
+    report(error);
+  }
 }
 
 /** An editor's menus pass its document's address. */

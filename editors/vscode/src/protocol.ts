@@ -32,6 +32,37 @@ export interface Claim extends Place {
   proof_obligation: { assumptions: string[]; broken_if: string[]; unknowns: string[] };
   advice: { advice: string } | null;
   paths: Step[][];
+  /** Other places that support it, such as the routes that do make a check. */
+  grounds: Step[];
+}
+
+export type Exposure = "anonymous" | "unknown" | "user" | "privileged";
+
+export interface Guard extends Place {
+  name: string;
+  exposure: Exposure;
+  note: string;
+  location: { file_path: string; start_line: number };
+}
+
+/** Its place is that of its handler. */
+export interface Route extends Place {
+  digest: string;
+  label: string;
+  framework: string;
+  handler: string;
+  exposure: Exposure;
+  public: string | null;
+  location: { file_path: string; start_line: number };
+  guards: Guard[];
+  claims: string[];
+}
+
+/** The argument of `claimant.showRoutes`. */
+export interface HandlerRoutes {
+  root: string;
+  file_path: string;
+  handlers: string[];
 }
 
 /** Standing claims with one cause. Its place is that of the cause. */
@@ -79,6 +110,17 @@ export interface WorkspaceClaims extends Workspace {
   /** The ids of the claims, worst first and with each group's together. */
   order: string[];
   groups: Group[];
+}
+
+export interface WorkspaceRoutes extends Workspace {
+  indexing: boolean;
+  /** Empty where the analysis failed. */
+  summary: string;
+  not_analysed: string;
+  /** The words for each, widest first. */
+  exposures: Record<Exposure, string>;
+  total: number;
+  routes: Route[];
 }
 
 export interface WorkspaceEvidence extends Workspace {

@@ -1,8 +1,9 @@
 /** The server's process. One serves every folder of the window. */
 import { homedir } from "node:os";
-import { type CancellationToken, commands, EventEmitter, env, window } from "vscode";
+import { type CancellationToken, commands, EventEmitter, env, window, workspace } from "vscode";
 import {
   CloseAction,
+  DidChangeConfigurationNotification,
   ErrorAction,
   LanguageClient,
   RevealOutputChannelOn,
@@ -11,6 +12,7 @@ import {
 import { fail } from "./messages";
 import { findProgram } from "./program";
 import type { Arguments } from "./protocol";
+import { inert } from "./words";
 
 const MAX_RESTARTS = 3;
 const RESTART_WINDOW_MS = 180_000;
@@ -27,6 +29,7 @@ export class Server {
   readonly healthChanged = new EventEmitter<Health>();
   readonly claimsChanged = new EventEmitter<void>();
   readonly evidenceChanged = new EventEmitter<void>();
+  readonly routesChanged = new EventEmitter<void>();
   readonly streamed = new EventEmitter<{ root: string; text: string }>();
   /** Runs the server's own commands, for its code actions and lenses. */
   executor: (command: string, fields: Arguments) => Promise<unknown> = async () => undefined;
@@ -54,6 +57,15 @@ export class Server {
       throw new Unavailable();
     }
     return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
+  }
+
+  async sendSettings(): Promise<void> {
+    await this.transition;
+    if (this.health === "running") {
+      await this.client?.sendNotification(DidChangeConfigurationNotification.type, {
+        settings: { claimant: settings() },
+      });
+    }
   }
 
   /** The names of the operations that the server offers. */
@@ -113,17 +125,35 @@ export class Server {
         documentSelector: [{ scheme: "file" }],
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        initializationOptions: { prompts: true, notifications: true, diagnostics: "push" },
+        initializationOptions: {
+          prompts: true,
+          notifications: true,
+          showRoutes: true,
+          diagnostics: "push",
+          ...settings(),
+        },
         initializationFailedHandler: () => false,
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue, handled: true }),
           closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
         },
-        middleware: { executeCommand: (command, [fields]) => this.executor(command, fields ?? {}) },
+        middleware: {
+          executeCommand: (command, [fields]) => this.executor(command, fields ?? {}),
+          async provideCodeLenses(document, token, next) {
+            const lenses = await next(document, token);
+            for (const { command } of lenses ?? []) {
+              if (command) {
+                command.title = inert(command.title);
+              }
+            }
+            return lenses;
+          },
+        },
       },
     );
     client.onNotification("claimant/claimsChanged", () => this.claimsChanged.fire());
     client.onNotification("claimant/evidenceChanged", () => this.evidenceChanged.fire());
+    client.onNotification("claimant/routesChanged", () => this.routesChanged.fire());
     client.onNotification("claimant/stream", (piece) => this.streamed.fire(piece));
     client.onNotification("claimant/clipboard", ({ text }) => void env.clipboard.writeText(text));
     client.onDidChangeState(({ oldState, newState }) => {
@@ -158,6 +188,11 @@ export class Server {
     void commands.executeCommand("setContext", "claimant.server", health);
     this.healthChanged.fire(health);
   }
+}
+
+/** Those that the server reads. */
+function settings(): Arguments {
+  return { routeLenses: workspace.getConfiguration("claimant").get("routeLenses") };
 }
 
 /** The library raises a notification for each symptom of one failed start; `Server` raises one for all. */

@@ -1,5 +1,5 @@
 /** Wording that several views share. */
-import type { Claim, Pin } from "./protocol";
+import type { Claim, Guard, Pin } from "./protocol";
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -7,6 +7,9 @@ export const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
 
 export const fileName = (path: string) =>
   path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+
+export const lineOf = ({ location }: Claim | Guard) =>
+  `${fileName(location.file_path)}:${location.start_line}`;
 
 /** Notifications, prompts and labels read `[a](command:b)` as a link and `$(c)` as an icon. */
 export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");

@@ -3,13 +3,13 @@ import { type Disposable, ThemeIcon, Uri, window } from "vscode";
 import { groupsByClaim, type Knowledge } from "../knowledge";
 import { opening } from "../places";
 import type { Claim, Gap, Group, Step, WorkspaceClaims } from "../protocol";
-import { counted, fileName, isRejected, oneLine } from "../words";
+import { counted, fileName, isRejected, lineOf, oneLine } from "../words";
 import { icon, type Row, Tree } from "./tree";
 
 /** With more claims than this, paths start folded. */
 const FEW_CLAIMS = 5;
 
-const BASIS_ICONS = {
+export const BASIS_ICONS = {
   proven: icon("error", "problemsErrorIcon.foreground"),
   inferred: icon("warning", "problemsWarningIcon.foreground"),
   heuristic: icon("info", "problemsInfoIcon.foreground"),
@@ -45,8 +45,7 @@ function standingRows({ root, claims, groups }: WorkspaceClaims, closed: boolean
     const key = group?.id ?? claim.uri;
     const parent = parents.get(key) ?? (group ? groupRow(root, group, claim) : fileRow(claim));
     parents.set(key, parent);
-    const row = standingRow(root, claim, closed || Boolean(group));
-    parent.children?.push(group ? { ...row, description: `${placeOf(claim)} · ${row.description}` } : row);
+    parent.children?.push(group ? placedRow(root, claim) : standingRow(root, claim, closed));
   }
   return [...parents.values()];
 }
@@ -59,13 +58,7 @@ function rowsOf(workspace: WorkspaceClaims, closed: boolean): Row[] {
   const refuted = suppressed.filter((row) => isRefuted(row.claim));
   const others = suppressed.filter((row) => !isRefuted(row.claim));
   const sections: Row[] = [
-    {
-      key: "gaps",
-      label: "Not analysed",
-      iconPath: BASIS_ICONS.inferred,
-      children: gaps.map(gapRow),
-      closed: gaps.length > FEW_CLAIMS,
-    },
+    gapsRow(gaps),
     {
       key: "refuted",
       label: "Refuted",
@@ -88,8 +81,6 @@ function rowsOf(workspace: WorkspaceClaims, closed: boolean): Row[] {
     ...filled.map((section) => ({ ...section, description: `${section.children?.length}` })),
   ];
 }
-
-const placeOf = ({ location }: Claim) => `${fileName(location.file_path)}:${location.start_line}`;
 
 const isRefuted = (claim?: Claim) => claim?.suppression_reason?.startsWith("Refuted");
 
@@ -122,6 +113,16 @@ function groupRow(root: string, group: Group, worst: Claim): Row {
   };
 }
 
+export function gapsRow(gaps: Gap[]): Row {
+  return {
+    key: "gaps",
+    label: "Not analysed",
+    iconPath: BASIS_ICONS.inferred,
+    children: gaps.map(gapRow),
+    closed: gaps.length > FEW_CLAIMS,
+  };
+}
+
 function gapRow(gap: Gap): Row {
   return {
     key: gap.uri,
@@ -132,6 +133,12 @@ function gapRow(gap: Gap): Row {
   };
 }
 
+/** For a claim whose parent row is not its file. */
+export function placedRow(root: string, claim: Claim): Row {
+  const row = standingRow(root, claim, true);
+  return { ...row, description: `${lineOf(claim)} · ${row.description}` };
+}
+
 function standingRow(root: string, claim: Claim, closed: boolean): Row {
   const paths: Row[] = claim.paths.map((path, index) => ({
     key: `path ${index}`,
@@ -140,6 +147,9 @@ function standingRow(root: string, claim: Claim, closed: boolean): Row {
     children: path.map(stepRow),
     closed: index > 0,
   }));
+  const grounds = claim.grounds.length
+    ? [{ key: "grounds", label: "Grounds", children: claim.grounds.map(stepRow) }]
+    : [];
   const advice = claim.advice ? [note("lightbulb", claim.advice.advice)] : [];
   const unknowns = claim.proof_obligation.unknowns.map((unknown) => note("question", unknown));
   return {
@@ -150,7 +160,12 @@ function standingRow(root: string, claim: Claim, closed: boolean): Row {
     iconPath: BASIS_ICONS[claim.confidence_basis],
     command: opening(claim),
     contextValue: claim.claimants.some((claimant) => claimant.startsWith("person:")) ? "claim own" : "claim",
-    children: [...(paths.length === 1 ? (paths[0]?.children ?? []) : paths), ...unknowns, ...advice],
+    children: [
+      ...(paths.length === 1 ? (paths[0]?.children ?? []) : paths),
+      ...grounds,
+      ...unknowns,
+      ...advice,
+    ],
     closed,
     root,
     claim,
@@ -172,7 +187,7 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
   const assumptions = isRefuted(claim) ? claim.proof_obligation.assumptions : [];
   return {
     key: claim.id,
-    label: placeOf(claim),
+    label: lineOf(claim),
     description: `${claim.claimants.join(", ")} · ${claim.type}`,
     resourceUri: Uri.parse(claim.uri),
     iconPath: ThemeIcon.File,
@@ -189,7 +204,7 @@ function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
   };
 }
 
-function note(symbol: string, text: string): Row {
+export function note(symbol: string, text: string): Row {
   return { key: text, label: oneLine(text), tooltip: text, iconPath: icon(symbol) };
 }
 
