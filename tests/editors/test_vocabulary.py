@@ -6,7 +6,7 @@ import re
 import pytest
 
 from lsp_server.contracts.callers import FrontEnd
-from lsp_server.contracts.grades import Severity
+from lsp_server.contracts.grades import Exposure, Severity
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance
 from lsp_server.operations.table import offered_by
 from tests.editors.rig import CHECKOUT
@@ -31,6 +31,15 @@ def test_choices_are_the_servers(client):
     for name, values in CHOICES.items():
         [listed] = re.findall(rf"{name} = [\[{{](.*?)[\]}}]", source_of(client), re.S)
         assert set(re.findall(r"\w+", listed)) == values
+
+
+def test_exposures_are_the_servers():
+    for client, listing in [
+        ("nvim/lua/**/*.lua", r"EXPOSURES = {(.*?)}"),
+        ("vscode/src/**/*.ts", r"type Exposure = (.*?);"),
+    ]:
+        [listed] = re.findall(listing, source_of(client))
+        assert re.findall(r"\w+", listed) == list(Exposure)
 
 
 @in_both_clients

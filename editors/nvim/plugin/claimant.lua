@@ -11,7 +11,7 @@ end
 vim.api.nvim_create_user_command('Claimant', function(call)
   require('claimant.command').run(call)
 end, {
-  desc = 'Claims, evidence and bundles',
+  desc = 'Claims, routes, evidence and bundles',
   nargs = '*',
   range = true,
   bang = true,
@@ -45,6 +45,7 @@ vim.api.nvim_create_autocmd('LspAttach', {
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     if client and client.name == 'claimant' then
       require('claimant.watch').attached(client, event.buf)
+      require('claimant.lenses').attached(client, event.buf)
     end
   end,
 })

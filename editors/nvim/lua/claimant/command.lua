@@ -67,6 +67,8 @@ local function candidates(takes, lead)
   local client = require('claimant.lsp').running()
   if not client then
     return {}
+  elseif takes == 'route' then
+    return require('claimant.verbs.routes').completions(client, lead)
   elseif takes == 'operation' then
     local commands = vim.tbl_get(client.server_capabilities, 'executeCommandProvider', 'commands') or {}
     return vim.tbl_map(function(command)

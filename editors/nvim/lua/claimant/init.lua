@@ -5,6 +5,7 @@ local M = {}
 --- @field cmd? string|string[] The `claimant` program, or the whole command line of the server.
 --- @field signs? boolean Mark pinned lines in the sign column.
 --- @field labels? boolean Show a pin's id and reason after its first line.
+--- @field lenses? boolean Show a handler's routes in a code lens.
 
 --- @param options? claimant.Options
 function M.setup(options)
@@ -16,6 +17,7 @@ function M.setup(options)
   vim.validate('cmd', options.cmd, { 'string', 'table' }, true)
   vim.validate('signs', options.signs, 'boolean', true)
   vim.validate('labels', options.labels, 'boolean', true)
+  vim.validate('lenses', options.lenses, 'boolean', true)
 
   require('claimant.marks').configure(options)
   local cmd = options.cmd
@@ -24,6 +26,9 @@ function M.setup(options)
   end
   if cmd then
     vim.lsp.config('claimant', { cmd = cmd })
+  end
+  if options.lenses == false then
+    vim.lsp.config('claimant', { settings = { claimant = { routeLenses = false, pinLenses = true } } })
   end
   vim.lsp.enable('claimant')
   -- A plugin manager may call this after files have been opened.

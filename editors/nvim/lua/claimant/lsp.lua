@@ -256,6 +256,7 @@ local function handlers()
     ['claimant/clipboard'] = on(function(_, params)
       ui.copy(params.text)
     end),
+    ['workspace/codeLens/refresh'] = require('claimant.lenses').on_refresh,
     ['window/showMessage'] = on(function(_, params)
       local show = ({ ui.fail, ui.warn })[params.type] or ui.say
       show(params.message)
@@ -276,11 +277,20 @@ function M.config()
     cmd = { default_program, 'lsp' },
     root_dir = root_dir,
     -- Pushed diagnostics reach open and closed files alike, in every version of Neovim.
-    init_options = { prompts = true, notifications = true, diagnostics = 'push' },
+    init_options = { prompts = true, notifications = true, showRoutes = true, diagnostics = 'push' },
+    -- A pin's lens would repeat its label.
+    settings = { claimant = { routeLenses = true, pinLenses = false } },
+    -- Neovim 0.11 cannot refresh lenses by itself.
+    capabilities = { workspace = { codeLens = { refreshSupport = true } } },
     commands = {
       ['claimant.prompt'] = function(command, context)
         local client = assert(vim.lsp.get_client_by_id(context.client_id))
         require('claimant.requests').prompt(client, command.arguments[1])
+      end,
+      ['claimant.showRoutes'] = function(command, context)
+        local client = assert(vim.lsp.get_client_by_id(context.client_id))
+        require('claimant.verbs.routes').show(client, command.arguments[1])
+        require('claimant.lenses').was_run(client, context.bufnr)
       end,
       -- The code actions, which would otherwise go to the server of a file from elsewhere.
       ['claimant.flow.assemble'] = function(command, context)

@@ -121,14 +121,21 @@ function Session:rooted(arguments)
   return vim.tbl_extend('keep', arguments, { root = self.root })
 end
 
---- The workspace's `claims` or `evidence`, once analysis has caught up.
-function Session:view(name, on_workspace)
-  M.send(self.client, 'claimant/' .. name, self:rooted({ wait = true }), function(err, result)
+--- The workspace's `claims`, `routes` or `evidence`, once analysis has caught up.
+--- @param selection? table More parameters of the request.
+function Session:view(name, on_workspace, selection)
+  local params = self:rooted(vim.tbl_extend('force', selection or {}, { wait = true }))
+  M.send(self.client, 'claimant/' .. name, params, function(err, result)
     if err then
       return M.failed(self.client, err)
     end
     on_workspace(result.workspaces[1] or { [name] = {} })
   end)
+end
+
+--- @return claimant.Session
+function M.session(client, root)
+  return setmetatable({ client = client, root = root }, Session)
 end
 
 local function open(buf, on_session, elsewhere)
@@ -139,7 +146,7 @@ local function open(buf, on_session, elsewhere)
   lsp.with_client(buf, function(client)
     local lone = not client.root_dir and lsp.is_file(buf)
     local root = lone and vim.fs.dirname(vim.api.nvim_buf_get_name(buf)) or nil
-    on_session(setmetatable({ client = client, root = root }, Session))
+    on_session(M.session(client, root))
   end, elsewhere or shown and shown.client.root_dir)
 end
 

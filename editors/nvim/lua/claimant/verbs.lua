@@ -14,6 +14,9 @@ return {
   { area = 'claims', name = 'baseline', summary = "Record today's claims as known debt" },
   { area = 'claims', name = 'review', summary = 'Have your model review this file' },
 
+  { area = 'routes', name = 'routes', summary = 'List or search the routes, by who can reach them', takes = 'route' },
+  { area = 'routes', name = 'route', summary = "List a handler's routes, with their guards and claims" },
+
   { area = 'evidence', name = 'pin', summary = 'Pin lines as evidence, with a reason', ranged = true },
   { area = 'evidence', name = 'evidence', summary = 'List or search the evidence' },
   { area = 'evidence', name = 'update', summary = "Change a pin's reason, type, tags or relevance", takes = 'pin' },

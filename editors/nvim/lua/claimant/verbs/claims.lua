@@ -157,6 +157,9 @@ function M.path(call)
         entries[#entries + 1] = places.entry(session.client, step, ('%s%d. %s'):format(prefix, index, step.note))
       end
     end
+    for _, step in ipairs(claim.grounds) do
+      entries[#entries + 1] = places.entry(session.client, step, 'Grounds: ' .. step.note)
+    end
     if #entries == 0 then
       return ui.say('This claim has no path. ' .. headline(claim))
     end
@@ -230,5 +233,7 @@ function M.review(call)
     end)
   end
 end
+
+M.headline = headline
 
 return M
