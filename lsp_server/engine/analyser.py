@@ -11,6 +11,7 @@ from lsp_server.contracts.progress import SILENT, Reporter
 from lsp_server.contracts.spans import Span
 from lsp_server.engine import second_process
 from lsp_server.engine.access.surface import AttackSurface
+from lsp_server.engine.checks.registry import CHECKS
 from lsp_server.engine.checks.running import Checks
 from lsp_server.engine.facts import Access, Examination, Finding, Gap, GapKind, Options, Report
 from lsp_server.engine.harm.grading import Grader
@@ -69,8 +70,15 @@ class Analyser:
             self._grader.start_run()
             self._surface.update(descriptions)
             self._surveyed = snapshot
-            routed = self._surface.with_routes([*self._findings(reach, auditor), *checked.findings])
-            findings = self._grader.by_place([*routed, *self._surface.findings()])
+            # Secrets, dead code and the like are the same whoever calls.
+            own = [one for one in checked.findings if one.type in CHECKS]
+            others = [
+                *self._findings(reach, auditor),
+                *(one for one in checked.findings if one.type not in CHECKS),
+            ]
+            findings = self._grader.by_place(
+                [*self._surface.with_routes(others), *own, *self._surface.findings()]
+            )
         finally:
             program.reporter = SILENT
         self._is_analysed = True

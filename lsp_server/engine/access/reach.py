@@ -12,11 +12,11 @@ from lsp_server.engine.facts import NO_ROUTE, Access, Finding
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.calls import Certainty, edges_from
+from lsp_server.engine.resolve.calls import edges_at
 from lsp_server.engine.resolve.inference import Inference
 from lsp_server.engine.resolve.name_index import NameIndex
-from lsp_server.engine.resolve.program import Program, functions_of
-from lsp_server.engine.resolve.routes.mentions import with_aliases, written_name
+from lsp_server.engine.resolve.program import Program, function, functions_of, scope
+from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
 from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import kind_of
@@ -134,18 +134,42 @@ def _called_name(unit: Unit) -> str:
 @remembered(on_cycle=(), persistent=True)
 def callers_in(program: Program, path: str, callee: Unit) -> tuple[Unit, ...]:
     """The functions of a file that call it or refer to it."""
-    bodies = functions_of(program, path)
-    spellings = with_aliases(bodies[""], [_called_name(callee)]) if bodies else frozenset()
+    name = _called_name(callee)
+    spellings = frozenset([name, *(alias for alias, of in _aliases(program, path) if of == name)])
+    units = (unit for unit, names in _names_by_function(program, path) if not spellings.isdisjoint(names))
+    return tuple(unit for unit in units if callee in _callees(program, unit, spellings))
+
+
+@remembered()
+def _aliases(program: Program, path: str) -> tuple[tuple[str, str], ...]:
+    bindings = scope(program, Unit(path, "")).bindings.items()
+    found = (
+        (name, (str(one.value), *one.attributes)[-1])
+        for name, group in bindings
+        for one in group
+        if one.kind == "import"
+    )
+    return tuple((alias, name) for alias, name in found if alias != name)
+
+
+@remembered()
+def _names_by_function(program: Program, path: str) -> tuple[tuple[Unit, frozenset[str]], ...]:
     units = [
         Unit(path, key)
-        for key, body in bodies.items()
+        for key, body in functions_of(program, path).items()
         if body.kind in ("function", "lambda")
-        and any(written_name(one) in spellings for one in body.instructions)
     ]
-    return tuple(unit for unit in units if callee in _callees(program, unit))
+    return tuple([(unit, _names_in(program, unit)) for unit in units])
+
+
+@remembered()
+def _names_in(program: Program, unit: Unit) -> frozenset[str]:
+    return frozenset(map(written_name, body.instructions if (body := function(program, unit)) else ()))
 
 
 @remembered(on_cycle=frozenset())
-def _callees(program: Program, unit: Unit) -> frozenset[Unit]:
-    edges = edges_from(Inference(program), unit, Certainty.BY_NAME)
+def _callees(program: Program, unit: Unit, spellings: frozenset[str]) -> frozenset[Unit]:
+    code = body.instructions if (body := function(program, unit)) else []
+    named = (index for index, one in enumerate(code) if written_callee(code, one) in spellings)
+    edges = edges_at(Inference(program), unit, named)
     return frozenset(edge.target.unit for edge in edges if isinstance(edge.target, Func))

@@ -9,7 +9,7 @@ from lsp_server.engine.access.execution.interpreter import DEPTH, summarise
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Operation, Summary
 from lsp_server.engine.access.execution.values import Function, Tag, Value, constant
 from lsp_server.engine.access.execution.worlds import EVERYONE, GET, UNSAFE, USER, Passage, best
-from lsp_server.engine.access.execution.wrappers import library_name, listed_values
+from lsp_server.engine.access.execution.wrappers import dotted_name, library_name, listed_values
 from lsp_server.engine.access.guards.configuration import Configuration
 from lsp_server.engine.access.guards.dependencies import (
     dependencies_of,
@@ -50,6 +50,7 @@ class Guard(NamedTuple):
 
 
 class RouteFacts(NamedTuple):
+    handler: str
     place: Place
     """The handler's name, or else the registration."""
     exposure: Exposure = Exposure.UNKNOWN
@@ -68,6 +69,12 @@ class RouteFacts(NamedTuple):
     csrf_exemption: Place | None = None
     functions: tuple[Unit, ...] = ()
     """Those of its layers."""
+
+
+def handler_name(program: Program, endpoint: Endpoint) -> str:
+    name = dotted_name(program, endpoint.handler) if endpoint.handler else endpoint.library_view
+    view = endpoint.view_class
+    return f"{dotted_name(program, view)}.{name.rpartition('.')[2]}" if view else name
 
 
 def worlds_of(methods: tuple[str, ...]) -> int:
@@ -107,6 +114,7 @@ class _Request:
         exposures = [one.exposure for one in self._guards]
         subject = endpoint.handler or endpoint.view_class
         return RouteFacts(
+            handler_name(program, endpoint),
             definition_of(program, subject) if subject else endpoint.place,
             min(exposures, key=lambda one: one.rank, default=Exposure.ANONYMOUS),
             tuple(self._guards),

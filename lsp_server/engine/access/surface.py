@@ -7,7 +7,7 @@ from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.spans import Span
 from lsp_server.engine.access.claims.findings import claims_about, finding_of
 from lsp_server.engine.access.claims.routes import AccessClaim, Route
-from lsp_server.engine.access.execution.wrappers import dotted_name
+from lsp_server.engine.access.execution.models import Model, model_of
 from lsp_server.engine.access.guards.configuration import (
     NOTHING_SET,
     Configuration,
@@ -15,9 +15,9 @@ from lsp_server.engine.access.guards.configuration import (
     configuration_in,
 )
 from lsp_server.engine.access.reach import Reach, access_by
-from lsp_server.engine.access.route_facts import RouteFacts, facts_of
+from lsp_server.engine.access.route_facts import RouteFacts, facts_of, handler_name
 from lsp_server.engine.access.transports import with_transports
-from lsp_server.engine.facts import NO_ROUTE, Access, Finding, Gap, GuardInfo, RouteInfo, RouteKey
+from lsp_server.engine.facts import NO_ROUTE, Access, Finding, Gap, GuardInfo, RouteInfo
 from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.models.catalogue import wanted_types
@@ -25,6 +25,7 @@ from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.listing import RouteListing
+from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import SourceFile
 
@@ -39,7 +40,12 @@ class AttackSurface:
         self._wanted = wanted_types(program.options)
         self._listing = RouteListing(program, names)
         self._configuration_in = Answers(program, configuration_in)
-        self._facts: dict[Configuration, Answers[RouteFacts]] = {}
+        self._configured: dict[str, Configuration] = {}
+        self._nearest: dict[tuple[str, bool], tuple[Configuration, Answers[RouteFacts]]] = {}
+        self._own: dict[Endpoint, Route] = {}
+        """Before the guards of their transports are added."""
+        self._model_units: list[Unit] = []
+        self._models: list[Model | None] = []
         self._routes: list[Route] = []
         self._claims: list[list[AccessClaim]] = []
         self._reach: Reach | None = None
@@ -49,23 +55,32 @@ class AttackSurface:
         """Call it after the program has changed."""
         self.gaps, self._reach = set(), None
         endpoints = self._listing.update(descriptions)
-        paths = filter(is_production, self._program.python_files) if endpoints else ()
-        configured = {path: found for path in paths if (found := self._configuration_in(path)) != NOTHING_SET}
-        nearest: dict[tuple[str, bool], tuple[Configuration, Answers[RouteFacts]]] = {}
-        earlier, self._routes = {id(one.facts): one for one in self._routes}, []
-        for endpoint in endpoints:
-            where = endpoint.place[0].path, endpoint.framework in _DJANGO
-            if where not in nearest:
-                configuration = configuration_for(*where, configured)
-                fresh = Answers(self._program, facts_of, configuration)
-                nearest[where] = configuration, self._facts.setdefault(configuration, fresh)
-            configuration, ask = nearest[where]
-            facts = self._ask(ask, endpoint)
-            self._routes.append(
-                earlier.get(id(facts)) or Route(self._key(endpoint), endpoint, configuration, facts)
-            )
-        self._facts, self._routes = dict(nearest.values()), with_transports(self._routes)
-        self._claims = claims_about(self._program, self._routes)
+        if endpoints:
+            self._configure()
+        own = [self._route(endpoint) for endpoint in endpoints]
+        models = [model_of(self._program, unit) for unit in self._model_units]
+        if own != [*self._own.values()] or models != self._models:
+            self._own, self._routes = {route.endpoint: route for route in own}, with_transports(own)
+            self._claims = claims_about(self._program, self._routes)
+            self._model_units = list({records.model for route in own for _, records, _ in route.uses})
+            self._models = [model_of(self._program, unit) for unit in self._model_units]
+
+    def _configure(self) -> None:
+        paths = filter(is_production, self._program.python_files)
+        found = {path: part for path in paths if (part := self._configuration_in(path)) != NOTHING_SET}
+        if found != self._configured:
+            self._configured, self._nearest = found, {}
+
+    def _route(self, endpoint: Endpoint) -> Route:
+        where = endpoint.place[0].path, endpoint.framework in _DJANGO
+        if where not in self._nearest:
+            configuration = configuration_for(*where, self._configured)
+            self._nearest[where] = configuration, Answers(self._program, facts_of, configuration)
+        configuration, ask = self._nearest[where]
+        facts, known = self._ask(ask, endpoint), self._own.get(endpoint)
+        if known and known.facts == facts and known.configuration is configuration:
+            return known
+        return Route(endpoint, configuration, facts)
 
     def routes(self) -> tuple[RouteInfo, ...]:
         span = self._program.span
@@ -113,10 +128,4 @@ class AttackSurface:
                 raise
             reason = f"the guards of {endpoint.path or 'a route'} could not be read: {error!r}"
             self.gaps.add(Gap("internal", endpoint.place[0].path, 0, reason))
-            return RouteFacts(endpoint.place)
-
-    def _key(self, endpoint: Endpoint) -> RouteKey:
-        name = dotted_name(self._program, endpoint.handler) if endpoint.handler else endpoint.library_view
-        if endpoint.view_class:
-            name = f"{dotted_name(self._program, endpoint.view_class)}.{name.rpartition('.')[2]}"
-        return RouteKey(endpoint.methods, endpoint.path, name)
+            return RouteFacts(handler_name(self._program, endpoint), endpoint.place)

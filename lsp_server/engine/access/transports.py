@@ -55,6 +55,4 @@ def _unseen(route: Route, name: str) -> tuple[Guard, ...]:
 def _behind(guards: tuple[Guard, ...], route: Route) -> Route:
     guards += route.facts.guards
     exposure = min((one.exposure for one in guards), key=lambda one: one.rank)
-    return Route(
-        route.key, route.endpoint, route.configuration, route.facts._replace(exposure=exposure, guards=guards)
-    )
+    return Route(route.endpoint, route.configuration, route.facts._replace(exposure=exposure, guards=guards))

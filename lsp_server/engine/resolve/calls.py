@@ -47,6 +47,12 @@ def edges_from(inference: Inference, unit: Unit, least: Certainty) -> list[Edge]
     return [edge for edge in _Edges(inference, unit, body, least) if edge.certainty >= least] if body else []
 
 
+def edges_at(inference: Inference, unit: Unit, instructions: Iterable[int]) -> list[Edge]:
+    """Of any certainty. It infers only what these instructions need."""
+    body = function(inference.program, unit)
+    return list(_Edges(inference, unit, body, Certainty.BY_NAME).at(instructions)) if body else []
+
+
 def edges_to(program: Program, target: Atom, least: Certainty, paths: Iterable[str]) -> list[Edge]:
     """Its callers, and all else that refers to it, in these files."""
     return [edge for path in paths for edge in _by_target(program, path, least).get(target, ())]
@@ -68,7 +74,11 @@ class _Edges:
         self._code, self._named = body.instructions, inference.named(unit)
 
     def __iter__(self) -> Iterator[Edge]:
-        for index, one in enumerate(self._code):
+        return self.at(range(len(self._code)))
+
+    def at(self, instructions: Iterable[int]) -> Iterator[Edge]:
+        for index in instructions:
+            one = self._code[index]
             targets: Iterable[tuple[Atom, Certainty]]
             if one.op is Op.CALL:
                 targets = self._with_constructors(self._of_call(one.args[0]))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from lsp_server.contracts.grades import Exposure
 from lsp_server.engine.access.claims.routes import Route
@@ -14,6 +15,8 @@ from lsp_server.engine.resolve.routes.endpoints import Place
 
 _FEWEST = 2
 _FIRST_SEGMENT = re.compile(r"/(?:(?:api|v\d+|[<{][^/]*)/)*([\w-]+)/")
+_groups: WeakKeyDictionary[Route, list[Hashable]] = WeakKeyDictionary()
+"""A route outlives the saves that do not change it."""
 
 
 class Habit(NamedTuple):
@@ -65,7 +68,13 @@ def _families(route: Route) -> Iterator[Hashable]:
         yield endpoint.application, segment[0], None
 
 
-def _groups_of(route: Route) -> Iterator[Hashable]:
+def _groups_of(route: Route) -> list[Hashable]:
+    if route not in _groups:
+        _groups[route] = list(dict.fromkeys(_keys(route)))
+    return _groups[route]
+
+
+def _keys(route: Route) -> Iterator[Hashable]:
     """Reading is often open where writing is not, so the two are compared apart."""
     for family in _families(route):
         if worlds_of(route.key.methods) & GET and not any(one.is_aimed for one in route.writes):

@@ -22,10 +22,9 @@ _CALLERS = {Exposure.ANONYMOUS: ANONYMOUS, Exposure.USER: USER, Exposure.PRIVILE
 
 
 class Route:
-    def __init__(
-        self, key: RouteKey, endpoint: Endpoint, configuration: Configuration, facts: RouteFacts
-    ) -> None:
-        self.key, self.endpoint, self.configuration, self.facts = key, endpoint, configuration, facts
+    def __init__(self, endpoint: Endpoint, configuration: Configuration, facts: RouteFacts) -> None:
+        self.endpoint, self.configuration, self.facts = endpoint, configuration, facts
+        self.key = RouteKey(endpoint.methods, endpoint.path, facts.handler)
         self.exposure = facts.exposure
 
     @property
