@@ -6,7 +6,6 @@ from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route
 from lsp_server.engine.access.execution.models import model_of
 from lsp_server.engine.access.execution.summaries import Operation
-from lsp_server.engine.access.guards.view_classes import definition_of
 from lsp_server.engine.resolve.program import Program
 
 _MOST_NAMED = 3
@@ -25,10 +24,9 @@ def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
         f"the {records.model.short_name}" if records else "the caller" if operation.is_own else "a record"
     )
     message = f"the request chooses which fields of {subject} are set"
-    if records and model and model.sensitive:
-        named = ", ".join(model.sensitive[:_MOST_NAMED])
-        message += f", among them {named}"
-        grounds.append(Note(definition_of(program, records.model), f"has {named}"))
+    if named := model.sensitive[:_MOST_NAMED] if model else ():
+        message += f", among them {', '.join(name for name, _ in named)}"
+        grounds = [Note(place, f"{name} can be set") for name, place in named]
     # An administrator is often meant to set any field.
     is_firm = (operation.is_own or bool(grounds)) and route.exposure is not Exposure.PRIVILEGED
     path = (Note(route.facts.place, f"{route.label} takes the fields"), Note(operation.place, "sets them"))

@@ -78,6 +78,8 @@ def method_call(frame: Frame, call: Call, owner: Value) -> Value:
         return invoke(frame, call, Value(atoms=tuple(atoms)))
     is_super = any(type(one) is Super for one in owner.atoms)
     is_view = owner.tags & Tag.CONTEXT or is_super
+    if is_super and name == "has_permission" and (allowed := _inherited_permission(frame, owner)):
+        return allowed
     if is_view and name in _DISPATCHING:
         return invoke(frame, call, VIEW)
     if (
@@ -98,6 +100,16 @@ def method_call(frame: Frame, call: Call, owner: Value) -> Value:
         is_module = all(type(one) is Lib and not one.instance for one in owner.atoms)
         return _of_library(frame, call._replace(receiver=None if is_module else owner), atoms[0])
     return library_call(frame, call._replace(receiver=frame.values[0] if is_super else owner), "")
+
+
+def _inherited_permission(frame: Frame, parent: Value) -> Value | None:
+    """What a permission class of REST framework answers."""
+    units = (one.after for one in parent.atoms if isinstance(one, Super))
+    rows = filter(
+        None, (guard_row(base) for one in units for base in classes.library_bases(frame.program, one))
+    )
+    allowed = next((passing(passages_of(row, Arguments()) or ALL_PASS) for row in rows), None)
+    return None if allowed is None else Value(allowed, EVERYONE & ~allowed, 0, 0, Tag.CALLER)
 
 
 def _is_about_caller(name: str) -> bool:

@@ -83,12 +83,14 @@ def _truth(frame: Frame, operator: str, left: Value, right: Value) -> _Truth:
         return left.none, left.when_true | left.falsy & (SIGNED_IN if is_missing else EVERYONE)
     if operator in ("is", "==") and right.constants in ([True], [False]) and type(right.constants[0]) is bool:
         return (left.when_true, left.when_false) if right.constants[0] else (left.when_false, left.when_true)
+    if operator == "in" and right.refusal and "error" in left.texts:
+        return right.refusal, right.truthy | right.falsy
     options = (members_of(right) if operator == "in" else right) or Value()
     if left.tags & Tag.METHOD:
         return _of_method(options.texts, right)
     if (left.tags | right.tags) & Tag.CSRF_TOKEN:
         return _EITHER
-    if left.tags & Tag.IDENTITY:
+    if left.tags & (Tag.IDENTITY | Tag.PRIVILEGE):
         return _of_caller(frame, operator, left, options)
     if right.tags & (Tag.IDENTITY | Tag.PRIVILEGE):
         return _of_caller(frame, operator, right, left) if operator == "in" else _EITHER

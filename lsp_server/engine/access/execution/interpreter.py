@@ -279,6 +279,8 @@ class _Run:
 
     def _return(self, index: int, one: ir.Instruction, value: Value) -> Value:
         frame = self._frame
+        if denial := responses.of_text(value):
+            value = self._values[one.args[0]] = denial
         if one.op is Op.RETURN:
             self._returning |= frame.worlds
         if (one.op is Op.YIELD) == frame.body.is_generator:

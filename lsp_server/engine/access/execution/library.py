@@ -63,12 +63,12 @@ _HARMLESS_SINKS = (
 def library_call(frame: Frame, call: Call, dotted: str) -> Value:
     """`dotted` is the callee's name in its library, where that is known."""
     _note(frame, call, dotted)
-    if (found := queries.query_call(frame, call)) or (found := _of_request(frame, call)):
-        return found
     if call.name == "abort" or (call.name in _ENDING and _ends_the_request(frame, call)):
         made = responses.of_call(call)
         frame.step(ALL_FORBIDDEN if made and made.tags & Tag.FORBIDDEN else ALL_STOP)
         return NOTHING
+    if found := queries.query_call(frame, call) or _of_request(frame, call):
+        return found
     return responses.of_call(call) or _of_builtin(frame, call) or _result(frame, call, dotted)
 
 

@@ -87,8 +87,8 @@ def attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
         return selecting(sorted(owner.records), owner)  # That of a form or a serializer.
     members = [member(frame, index, owner, atom, name) for atom in owner.atoms]
     if not any(members):
-        made = derived([owner])
-        return made.tagged(Tag.PRIVILEGE) if owner.tags & Tag.CALLER and has_word("privilege", name) else made
+        is_privilege = owner.tags & Tag.CALLER and not owner.inputs and has_word("privilege", name)
+        return request.as_part_of_caller(owner, name) if is_privilege else derived([owner])
     return joined([(one or derived([owner]), EVERYONE) for one in members])
 
 

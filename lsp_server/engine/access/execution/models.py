@@ -12,7 +12,7 @@ from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, function, name_bindings
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
-from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
+from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.symbols import Class, Unit
 
 _BASES = (".Model", ".Document", ".DeclarativeBase", ".AbstractUser", ".AbstractBaseUser")
@@ -27,11 +27,8 @@ class Model(NamedTuple):
     is_user: bool
     parents: frozenset[str] = frozenset()
     """The models that it refers to, each as `plain_name` gives it."""
-
-    @property
-    def sensitive(self) -> list[str]:
-        """The columns that a request must not set."""
-        return sorted({*self.owners, *(one for one in self.columns if has_word("sensitive_column", one))})
+    sensitive: tuple[tuple[str, Place], ...] = ()
+    """The columns that a request must not set, and where each is declared."""
 
 
 @remembered(persistent=True)
@@ -45,13 +42,25 @@ def model_of(program: Program, unit: Unit) -> Model | None:
     )
     if not is_mapped and not any(base.startswith(("?", "sqlmodel.", "sqlalchemy.")) for base in bases):
         return None
-    bodies = list(filter(None, (function(program, one) for one in ancestors)))
-    if not is_mapped and not any("primary_key" in one.labels for body in bodies for one in body.instructions):
+    bodies = {one: body for one in reversed(ancestors) if (body := function(program, one))}
+    code = (one for body in bodies.values() for one in body.instructions)
+    if not is_mapped and not any("primary_key" in one.labels for one in code):
         return None
-    targets = {name: target for body in reversed(bodies) for name, target in _columns(body)}
-    owners = (name for name, target in targets.items() if has_word("owner", name) or _is_owner(name, target))
-    parents = frozenset(plain_name(one) for name, one in targets.items() if one and not name.endswith("s"))
-    return Model(frozenset(targets), tuple(owners), has_word("user_model", unit.short_name), parents)
+    columns = {
+        name: (target, (one, at)) for one, body in bodies.items() for name, target, at in _columns(body)
+    }
+    owners = tuple(name for name, (target, _) in columns.items() if _is_owner(name, target))
+    return Model(
+        frozenset(columns),
+        owners,
+        has_word("user_model", unit.short_name),
+        frozenset(plain_name(one) for name, (one, _) in columns.items() if one and not name.endswith("s")),
+        tuple(
+            (name, at)
+            for name, (_, at) in columns.items()
+            if name in owners or has_word("sensitive_column", name)
+        ),
+    )
 
 
 def plain_name(model: str) -> str:
@@ -61,23 +70,24 @@ def plain_name(model: str) -> str:
 
 def _is_owner(column: str, target: str) -> bool:
     is_many = column.endswith("s")
-    return not is_many and (target == "AUTH_USER_MODEL" or has_word("user_model", target))
+    is_to_user = target in ("AUTH_USER_MODEL", "get_user_model") or has_word("user_model", target)
+    return has_word("owner", column) or (is_to_user and not is_many)
 
 
-def _columns(body: ir.Function) -> Iterator[tuple[str, str]]:
-    """Each with the name of the model or the table that it refers to, if any."""
+def _columns(body: ir.Function) -> Iterator[tuple[str, str, int]]:
+    """Each with the name of the model or the table that it refers to, if any, and with its instruction."""
     code = body.instructions
-    yield from ((field.name, "") for field in body.fields)
+    yield from ((field.name, "", 0) for field in body.fields)
     for one in code:
         made = code[one.args[0]] if one.op is Op.BIND else one
         if made is not one and made.op in CALLS and written_callee(code, made).endswith(_COLUMNS):
-            yield one.name, _target(code, made)
+            yield one.name, _target(code, made), one.args[0]
 
 
 def _target(code: list[ir.Instruction], call: ir.Instruction) -> str:
     for label, given in zip(call.labels, (code[index] for index in call.args[1:]), strict=True):
         if label == "foreign_key" or (label in ("", "to") and written_callee(code, call) in _REFERENCES):
-            parts = str(given.value).split(".") if given.op is Op.CONSTANT else [written_name(given)]
+            parts = str(given.value).split(".") if given.op is Op.CONSTANT else [written_callee(code, given)]
             # SQLAlchemy names `table.column`, and Django `app.Model`.
             return parts[-1] if parts[-1][:1].isupper() else parts[0]
         if given.op in CALLS and written_callee(code, given) in _REFERENCES:

@@ -144,8 +144,8 @@ def _on_query(frame: Frame, call: Call, query: Value, selections: list[Selection
     result = selecting(selections, *operands)
     # To show what belongs to a record is to show something of that record.
     result = replace(result, records=result.records.union(*(one.records for one in operands[1:])))
-    is_by_header = any(one.tags & Tag.UNREAD for one in operands[1:])
-    is_sign_in = is_by_header and has_word("user_model", selections[0].model.short_name)
+    is_by_credential = any(one.tags & (Tag.UNREAD | Tag.CALLER) and not one.records for one in operands[1:])
+    is_sign_in = is_by_credential and has_word("user_model", selections[0].model.short_name)
     if is_sign_in or any(one.tags & Tag.IDENTITY for one in operands):
         result = without_anonymous(result)
     if name in _RAISING and result.tags & Tag.TIES:

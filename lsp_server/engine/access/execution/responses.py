@@ -40,7 +40,7 @@ def of_call(call: Call) -> Value | None:
     statuses = (call.keyword("status", "status_code", "code"), *call.positional[:2])
     if found := next(filter(None, map(of_status, statuses)), None):
         return found
-    if any(has_word("forbidden", one) for one in texts):
+    if any(has_word("forbidden", one) or has_word("denial", one) for one in texts):
         return refusal(is_forbidden=True)
     if call.positional and call.positional[0].refusal:
         return call.positional[0]
@@ -51,7 +51,14 @@ def of_literal(kind: str, parts: list[Value]) -> Value | None:
     """As in `return "No", 403` and `return {"error": "No"}`."""
     if kind == "tuple" and len(parts) in (2, 3):
         return of_status(parts[1])
-    is_message = kind == "dict" and all(one.constants for one in parts)
-    if is_message and any(_ERROR_KEYS.intersection(one.texts) for one in parts[::2]):
-        return refusal(is_forbidden=any(has_word("forbidden", text) for one in parts for text in one.texts))
-    return None
+    if kind != "dict" or not all(one.constants for one in parts):
+        return None
+    is_denial = any(has_word("denial", text) for one in parts for text in one.texts)
+    is_error = any(_ERROR_KEYS.intersection(one.texts) for one in parts[::2])
+    return refusal(is_forbidden=is_denial) if is_denial or is_error else None
+
+
+def of_text(value: Value) -> Value | None:
+    """A response that only says that the caller may not."""
+    is_denial = value.constants and all(has_word("denial", str(one)) for one in value.constants)
+    return refusal(is_forbidden=True) if is_denial else None

@@ -248,7 +248,7 @@ def joined(alternatives: Sequence[tuple[Value, int]]) -> Value:
         refusal |= one.refusal & worlds
         tags |= one.tags
         inputs, records = inputs | one.inputs, records | one.records
-        is_identity &= bool(one.tags & Tag.IDENTITY) or not one.truthy & worlds & ANONYMOUS
+        is_identity &= bool(one.tags & Tag.IDENTITY) or not one.when_true & worlds & ANONYMOUS
         atoms.update(dict.fromkeys(one.atoms or (OTHER,)))
     kept = tuple(atoms) if len(atoms) <= _MOST_ATOMS else (*tuple(atoms)[:_MOST_ATOMS], OTHER)
     tags = tags if is_identity else tags & ~Tag.IDENTITY

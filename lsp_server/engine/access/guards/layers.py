@@ -1,5 +1,7 @@
 """Runs a layer as its framework would."""
 
+from functools import reduce
+
 from lsp_server.engine.access.execution import calls, members, request
 from lsp_server.engine.access.execution.frame import Call, Frame
 from lsp_server.engine.access.execution.passage import in_sequence
@@ -36,9 +38,16 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import LayerKind
 from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, Values
-from lsp_server.engine.resolve.symbols import Class, Lib, Unit
+from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit
 
 _UNREAD = Verdict(UNREADABLE)
+
+
+class Combination(Atom, frozen=True):
+    """REST framework's permissions, joined by `&` or `|`."""
+
+    operator: str
+    parts: tuple[Values, ...]
 
 
 @remembered(on_cycle=NO_GUARD)
@@ -51,8 +60,15 @@ def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, 
     if kind == "wrapper":
         return verdict_in(frame, calls.wrapped_by(frame, name, static(values)))
     if kind == "authenticator" and len(alternatives := listed_values(values)) > 1:
-        found = [layer_verdict(program, kind, name, one, known) for one in alternatives]
-        return found[0]._replace(passages=either(one.passages for one in found))
+        values = (Combination("|", tuple(alternatives)),)
+    if values and isinstance(combination := values[0], Combination):
+        found = [layer_verdict(program, kind, name, one, known) for one in combination.parts]
+        every = reduce(Verdict.followed_by, found)
+        return (
+            every._replace(passages=either(one.passages for one in found))
+            if combination.operator == "|"
+            else every
+        )
     own = [one for one in map(members.callable_of, values) if isinstance(one, Function | Class | Object)]
     if not own:
         return _of_library(program, name, values)

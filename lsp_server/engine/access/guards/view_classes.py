@@ -8,7 +8,7 @@ from lsp_server.engine.access.execution.summaries import Goal, Known
 from lsp_server.engine.access.execution.values import Tag, Value, an_object
 from lsp_server.engine.access.execution.worlds import UNREADABLE
 from lsp_server.engine.access.execution.wrappers import library_name, listed_values
-from lsp_server.engine.access.guards.layers import run
+from lsp_server.engine.access.guards.layers import Combination, run
 from lsp_server.engine.access.guards.verdicts import NO_GUARD, Verdict, framework_frame, verdict_in
 from lsp_server.engine.access.vocabulary import guard_row, has_word, is_no_guard
 from lsp_server.engine.ir import Op
@@ -149,11 +149,25 @@ def _listed(program: Program, view: Unit, name: str, kind: LayerKind, method: st
         values = tuple(one for one in at_key(values, (const(method),)) if isinstance(one, Table))
     bound = (n for n, one in enumerate(evaluator.code) if one.op is Op.BIND and one.name == name)
     place = found.owner, next(bound, 0)
-    return [Layer(kind, name_of(one) or name, one, place) for one in listed_values(values)]
+    if evaluator.code[place[1]].op is not Op.BIND:
+        return None
+    items, table = listed_values(values), evaluator.code[evaluator.code[place[1]].args[0]]
+    if kind == "permission" and table.op is Op.BUILD and not table.labels:
+        items = [_combined(evaluator, one) for one in table.args]
+    return [Layer(kind, name_of(one) or name, one, place) for one in items]
+
+
+def _combined(evaluator: Evaluator, index: int) -> Values:
+    one = evaluator.code[index]
+    if one.op is Op.BINARY and one.name in ("&", "|"):
+        return (Combination(one.name, tuple([_combined(evaluator, part) for part in one.args])),)
+    return evaluator.value(index)
 
 
 def name_of(values: Values) -> str:
     for one in values:
+        if isinstance(one, Combination):
+            return f" {one.operator} ".join(map(name_of, one.parts))
         if isinstance(one, Lib):
             return library_name(one).rpartition(".")[2]
         if isinstance(one, Closure):

@@ -1,0 +1,8 @@
+from fastapi import APIRouter
+
+router = APIRouter()
+
+
+@router.get("/plugin")
+def plugin():  # route: unknown
+    return {}
