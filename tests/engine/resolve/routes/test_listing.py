@@ -244,6 +244,50 @@ CASES = {
         """,
         ["- ANY /a page login_required", "- POST /b post login_required"],
     ),
+    "wrappers around objects and around whole tables are layers": (
+        """
+        ## urls.py
+        import enum
+        from decorator_include import decorator_include
+        from django.contrib import admin
+        from django.contrib.auth.decorators import login_required
+        from django.contrib.syndication.views import Feed
+        from django.urls import include, path
+        class Site(admin.AdminSite): pass
+        class News(Feed): pass
+        class Prefix(enum.Enum):
+            FEED = "feed/"
+        def view(request): pass
+        def protected(entries):
+            for entry in entries:
+                entry.callback = login_required(entry.callback)
+            return entries
+        urlpatterns = [
+            path("site/", Site().urls),
+            path(Prefix.FEED.value, login_required(News())),
+            path("a/", include(protected([path("x", view)]))),
+            path("b/", decorator_include(login_required, [path("x", view)])),
+        ]
+        """,
+        [
+            "- ANY /site/ django.contrib.admin.AdminSite.urls",
+            "- ANY /feed/ django.contrib.syndication.views.Feed login_required",
+            "- ANY /a/x view ?",
+            "- ANY /b/x view login_required",
+        ],
+    ),
+    "a wrapper around a hook is a layer": (
+        """
+        ## app.py
+        from flask import Flask
+        from flask_login import login_required
+        app = Flask("a")
+        app.before_request(login_required(lambda: None))
+        @app.get("/")
+        def index(): pass
+        """,
+        ["GET / index login_required <lambda>"],
+    ),
     "routers that include each other end": (
         """
         ## app.py

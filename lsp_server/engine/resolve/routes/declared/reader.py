@@ -237,9 +237,15 @@ class Reader:
             return
         if row.kind == "middleware" and not subject:
             values = given_to_middleware(values, dict(call.arguments.keywords))
-        self.found.append(
-            Hook(router, layer(row.kind, values, call.place), row.order, row.only, row.is_for_application)
-        )
+        layers = [layer(row.kind, values, call.place)]
+        if row.kind == "hook" and any(isinstance(one, Wrapped) for one in values):
+            # What is put around a hook runs for every route, as the hook does.
+            layers = [
+                one
+                for view in views_in(values)
+                for one in (*view.layers, layer("hook", (view.target,), call.place))
+            ]
+        self.found += [Hook(router, one, row.order, row.only, row.is_for_application) for one in layers]
 
     def _hold(self, at: Position, values: Values, place: Place, takes_any_application: bool) -> None:
         if self.table(at, values, place) or not takes_any_application:

@@ -27,6 +27,7 @@ from lsp_server.engine.resolve.routes.declared.atoms import (
     Wrapped,
     unmarked,
 )
+from lsp_server.engine.resolve.routes.declared.kinds import row_of
 from lsp_server.engine.resolve.routes.declared.primitives import folded, is_exact, of_built_in
 from lsp_server.engine.resolve.routes.evaluation import Evaluator, assigned_values
 from lsp_server.engine.resolve.routes.values import (
@@ -56,6 +57,7 @@ _MOST_STEPS = 100_000
 _STEPS_IN_A_ROUND = 10
 _TEXT_OPERATIONS = (Op.CONCAT, Op.FORMAT, Op.BINARY, Op.SLICE, Op.COMPARE, Op.UNARY)
 _VIEW_MAKERS = ("as_view", "as_asgi")
+_VIEW_FIELDS = ("callback", "_callback", "resolve")
 _LISTS_OF_ROUTES = ("urls", "routes")
 
 
@@ -229,6 +231,8 @@ class Tracer(Evaluator):
     def _member(self, owner: Atom, name: str) -> Values:
         if owner == Lib(settings.DJANGO_SETTINGS):
             return self._named(settings.django_setting(self.program, name))
+        if isinstance(owner, Const) and name == "value":
+            return (owner,)  # Of an enumeration's member.
         found = super()._member(owner, name)
         holder = owner.receiver if isinstance(owner, Super) else owner
         if isinstance(holder, Object | Class):
@@ -239,7 +243,7 @@ class Tracer(Evaluator):
             Member(one.name, one.instance, holder, name) if type(one) is Lib else one for one in found
         )
         # As a table, it survives being added to another.
-        is_list = name in _LISTS_OF_ROUTES and all(isinstance(one, Member) for one in found)
+        is_list = name in _LISTS_OF_ROUTES and row_of(self.program, holder) is not None
         return (inexact([found]),) if is_list else found
 
     def _fields(self, owner: Object, name: str) -> Iterator[Values]:
@@ -306,6 +310,8 @@ class Tracer(Evaluator):
         found = execution.returned(inner) if inner and is_data else None
         if found is None:
             found = _without_special_cases(self._returned(callee, arguments), arguments)
+        if inner and place and _replaces_views(inner, found):
+            return (inexact([(Wrapped(UNKNOWN[0], found, (), place),)]),)
         if inner and place and makes_anew(inner):
             found = _stamped(found, inner.unit, self.call_at(place))
         return _marked(callee, arguments, found, place)
@@ -324,6 +330,14 @@ def makes_anew(callee: Evaluator) -> bool:
     """Whether each call makes its own objects. A decorator or a global may keep one for all."""
     is_cached = any("cache" in name for name in classes.decorator_names(callee.body))
     return not is_cached and all(one.op is not Op.STORE_GLOBAL for one in callee.code)
+
+
+def _replaces_views(callee: Evaluator, result: Values) -> bool:
+    """Of the entries of a Django table, with something that may guard them."""
+    fields = assignments(callee.program, callee.unit).fields
+    return not fields.keys().isdisjoint(_VIEW_FIELDS) and any(
+        isinstance(one, Table | Traced) for one in result
+    )
 
 
 def _without_special_cases(result: Values, arguments: Arguments) -> Values:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsp_server.engine.models.loading import fits, spelled_out
 from lsp_server.engine.models.routers import ViewRow, router_rows, short
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.routes.declared.atoms import ClassView, Wrapped
+from lsp_server.engine.resolve.routes.declared.atoms import ClassView, Traced, Wrapped
 from lsp_server.engine.resolve.routes.declared.calls import listed_texts, text
 from lsp_server.engine.resolve.routes.declared.layers import (
     decorators_of,
@@ -58,10 +58,19 @@ def views_in(values: Values) -> list[View]:
         elif isinstance(one, ClassView):
             if one not in results:
                 found.append(View(one.owner, policies(one.arguments, one.place), one.arguments, True))
+        elif one not in results and isinstance(one, Traced) and (inner := _decorated_instance(one)):
+            own = (layer("wrapper", (one.called,), one.place),) if one.called and one.place else ()
+            found += [view._replace(layers=own + view.layers) for view in views_in(inner)]
         elif one not in results and isinstance(one, Closure | Class | Object | Lib | Opaque):
             found.append(View(one, is_class=isinstance(one, Class) or _is_library_view(one)))
     known = [one for one in found if not isinstance(one.target, Opaque)]
     return [one for one in known if not isinstance(one.target, Made)] or known or found[:1]
+
+
+def _decorated_instance(result: Traced) -> Values:
+    """A view that is an object, such as a feed, under one of Django's decorators."""
+    given = result.arguments.pick([0]) if ".decorators." in result.callee else ()
+    return tuple(one for one in given if isinstance(one, Object | Made))
 
 
 def policies(arguments: Arguments, place: Place) -> tuple[Layer, ...]:
