@@ -47,6 +47,7 @@ def judge(
     """Reads nothing but its arguments.
 
     In a snapshot that `is_partial` nothing is refuted, since a file that is left out could undo the proof.
+    Nor is access judged there, since such a file could hold a guard.
     """
     wanted = wanted_types(inputs.options) if inputs.options.only else None
     adviser, cache = Adviser.of(inputs.policies), _caches.setdefault(handle, RunCache())
@@ -54,6 +55,7 @@ def judge(
 
     def arbitrated(engine: Engine, report: Report) -> Judgement:
         cache.next_run()
+        report = report.without_access() if is_partial else report
         sources = _sources(snapshot, inputs, cache)
         ours = [cache.get((f.type, f.span), f, partial(engine_candidate, f)) for f in report.findings]
         subject_at = partial(_subject_at, engine, snapshot, sources)

@@ -1,12 +1,13 @@
 """What the engine is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from lsp_server.contracts.grades import Basis, Exposure, Mode, Severity
 from lsp_server.contracts.spans import PathStep, Span
 
 GapKind = Literal["syntax", "unreadable", "budget", "internal", "deadline"]
+ACCESS_TYPES = ("missing_authentication", "missing_authorization", "idor", "csrf", "mass_assignment")
 
 
 class TemplateFile(NamedTuple):
@@ -144,6 +145,10 @@ class Report:
     solved: int
     """How many functions this run had to solve; the rest were known from the run before."""
     routes: tuple[RouteInfo, ...] = ()
+
+    def without_access(self) -> "Report":
+        findings = (replace(one, access=NO_ROUTE) for one in self.findings if one.type not in ACCESS_TYPES)
+        return replace(self, findings=tuple(findings), routes=())
 
 
 @dataclass(frozen=True)

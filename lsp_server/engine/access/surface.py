@@ -1,7 +1,9 @@
 """What the analyser asks: the routes, the claims about them, and the routes of other claims."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.spans import Span
@@ -29,6 +31,7 @@ from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import SourceFile
 
+_Result = TypeVar("_Result")
 _DJANGO = ("django", "rest_framework", "ninja")
 
 
@@ -54,7 +57,7 @@ class AttackSurface:
     def update(self, descriptions: Mapping[str, SourceFile]) -> None:
         """Call it after the program has changed."""
         self.gaps, self._reach = set(), None
-        endpoints = self._listing.update(descriptions)
+        endpoints = self._attempt(lambda: self._listing.update(descriptions), "", "the routes") or ()
         if endpoints:
             self._configure()
         own = [self._route(endpoint) for endpoint in endpoints]
@@ -77,7 +80,9 @@ class AttackSurface:
             configuration = configuration_for(*where, self._configured)
             self._nearest[where] = configuration, Answers(self._program, facts_of, configuration)
         configuration, ask = self._nearest[where]
-        facts, known = self._ask(ask, endpoint), self._own.get(endpoint)
+        facts = self._attempt(partial(ask, endpoint), where[0], "a route's guards")
+        facts = facts or RouteFacts(handler_name(self._program, endpoint), endpoint.place)
+        known = self._own.get(endpoint)
         if known and known.facts == facts and known.configuration is configuration:
             return known
         return Route(endpoint, configuration, facts)
@@ -117,15 +122,15 @@ class AttackSurface:
         self._reach = self._reach or Reach(self._program, self._texts, self._names, self._routes)
         return self._reach
 
-    def _ask(self, facts: Answers[RouteFacts], endpoint: Endpoint) -> RouteFacts:
+    def _attempt(self, work: Callable[[], _Result], path: str, subject: str) -> _Result | None:
+        """A fault of ours costs this part, and shows as a gap."""
         try:
             self._program.reporter.checkpoint()
-            return facts(endpoint)
+            return work()
         except Cancelled:
             raise
         except Exception as error:
             if self._program.strict:
                 raise
-            reason = f"the guards of {endpoint.path or 'a route'} could not be read: {error!r}"
-            self.gaps.add(Gap("internal", endpoint.place[0].path, 0, reason))
-            return RouteFacts(handler_name(self._program, endpoint), endpoint.place)
+            self.gaps.add(Gap("internal", path, 0, f"{subject} could not be read: {error!r}"))
+            return None

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lsp_server.engine.access.claims.findings import TYPES
 from lsp_server.engine.engine import Engine
-from lsp_server.engine.facts import Options
+from lsp_server.engine.facts import ACCESS_TYPES, Options
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 CASES = Path(__file__).with_name("cases")
@@ -36,7 +35,7 @@ def test_exposures_and_claims_are_as_marked(folder):
     found |= {
         (*one.span[:2], "heuristic" if one.basis == "heuristic" else "claim", one.type)
         for one in report.findings
-        if one.type in TYPES
+        if one.type in ACCESS_TYPES
     }
     assert not report.gaps
     assert found == marked

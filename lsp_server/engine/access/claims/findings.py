@@ -14,8 +14,6 @@ from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 
-TYPES = ("missing_authentication", "missing_authorization", "idor", "csrf", "mass_assignment")
-
 
 def claims_about(program: Program, routes: Sequence[Route]) -> list[list[AccessClaim]]:
     """Those with one type and place are together, the best grounded first."""

@@ -35,9 +35,7 @@ def _is_meant_to_be_open(route: Route, peers: Peers) -> bool:
         one.verb == "creates" for one in route.writes
     ):
         return True
-    beside = peers.beside(route, is_read=False)
-    privileged = [one for one in beside.stricter if one.exposure is Exposure.PRIVILEGED]
-    return not Habit(privileged, beside.total).holds(_NEARLY_ALL)
+    return not peers.beside(route, is_read=False).holds_for_privilege(_NEARLY_ALL)
 
 
 def _unapplied(route: Route) -> AccessClaim | None:
@@ -82,7 +80,7 @@ def _is_comparable(route: Route) -> bool:
 def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None:
     beside = peers.beside(route, is_read=False)
     # A page may tidy up, or count its visitors.
-    is_page = worlds_of(route.key.methods) == GET and route.facts.marks & Mark.RENDERS
+    is_page = worlds_of(route.key.methods) == GET and bool(route.facts.marks & Mark.RENDERS)
     for operation in (one for one in route.writes if not is_page and (one.is_aimed or one.verb == "deletes")):
         if route.exposure is Exposure.ANONYMOUS and _signs_up(program, operation):
             return None
@@ -94,9 +92,20 @@ def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None
         if alike.holds(1):
             is_firm = route.exposure is Exposure.ANONYMOUS and operation.verb != "creates"
             return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, alike)
-    is_command = route.facts.marks & Mark.ACTS and not worlds_of(route.key.methods) & GET
-    may_act = (is_command or route.facts.marks & Mark.SENDS_FILE) and not route.is_public_by_nature
-    return _claim(route, Basis.HEURISTIC, None, beside) if may_act and beside.holds(_NEARLY_ALL) else None
+    return (
+        None
+        if route.is_public_by_nature or not beside.holds(_NEARLY_ALL)
+        else _acting(route, beside, is_page)
+    )
+
+
+def _acting(route: Route, beside: Habit, is_page: bool) -> AccessClaim | None:
+    """Nearly all of its peers are guarded, and it does something that no request aims."""
+    marks, write = route.facts.marks, next((one for one in route.writes if not is_page), None)
+    if beside.holds_for_privilege(_NEARLY_ALL) and (write or marks & Mark.SENDS_FILE):
+        return _claim(route, Basis.INFERRED, write, beside)
+    is_command = marks & Mark.ACTS and not worlds_of(route.key.methods) & GET
+    return _claim(route, Basis.HEURISTIC, None, beside) if is_command or marks & Mark.SENDS_FILE else None
 
 
 def _signs_up(program: Program, operation: Operation) -> bool:

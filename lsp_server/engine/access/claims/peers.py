@@ -28,6 +28,10 @@ class Habit(NamedTuple):
     def holds(self, share: float) -> bool:
         return len(self.stricter) >= max(_FEWEST, share * self.total)
 
+    def holds_for_privilege(self, share: float) -> bool:
+        privileged = [one for one in self.stricter if one.exposure is Exposure.PRIVILEGED]
+        return Habit(privileged, self.total).holds(share)
+
 
 class Peers:
     def __init__(self, routes: Sequence[Route]) -> None:

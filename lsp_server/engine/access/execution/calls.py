@@ -2,40 +2,35 @@
 
 from msgspec.structs import replace
 
-from lsp_server.engine import ir
-from lsp_server.engine.access.execution import members, queries, request, responses
-from lsp_server.engine.access.execution.frame import Call, Frame, Summarise, outermost
+from lsp_server.engine.access.execution import decorators, members, queries, responses
+from lsp_server.engine.access.execution.binding import bound
+from lsp_server.engine.access.execution.frame import Call, Frame
 from lsp_server.engine.access.execution.library import library_call
 from lsp_server.engine.access.execution.models import declared_records, model_of
 from lsp_server.engine.access.execution.passage import in_sequence
-from lsp_server.engine.access.execution.summaries import Goal, Mark, Summary
+from lsp_server.engine.access.execution.summaries import Goal, Mark
 from lsp_server.engine.access.execution.symbols import Symbols
 from lsp_server.engine.access.execution.values import (
     NOTHING,
     OTHER,
     THE_VIEW,
     UNKNOWN,
+    VIEW,
     Function,
-    Items,
     Selection,
     Tag,
     Value,
     an_input,
     an_object,
-    constant,
     derived,
     identity,
     joined,
     matching,
-    static,
 )
 from lsp_server.engine.access.execution.worlds import (
     ALL_PASS,
     EVERYONE,
-    UNREADABLE,
-    Passage,
-    Passages,
-    both,
+    chosen_by_setting,
     either,
     passing,
 )
@@ -44,16 +39,12 @@ from lsp_server.engine.access.execution.wrappers import (
     arguments_of,
     declared_exposure,
     library_name,
-    listed_values,
     passages_of,
     row_for,
 )
-from lsp_server.engine.access.vocabulary import GuardRow, guard_row, has_word, is_no_guard
-from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.models.loading import choices
-from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.program import Program, listed, signature
-from lsp_server.engine.resolve.routes.evaluation import written
+from lsp_server.engine.access.vocabulary import GuardRow, guard_row, has_word
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.program import listed, signature
 from lsp_server.engine.resolve.routes.values import Arguments, Environment, Made, Object, Super
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Unit
 from lsp_server.workspace.roles import is_test_file
@@ -61,8 +52,6 @@ from lsp_server.workspace.roles import is_test_file
 _DISPATCHING = frozenset(("dispatch", "dispatch_request", "__call__", "initial"))
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 _COMMON_METHODS |= {"save", "delete", "filter", "first", "all", "execute", "read", "write", "close", "send"}
-_DECORATOR_DEPTH = 4
-VIEW = an_object(Tag.VIEW, (THE_VIEW,))
 
 
 def method_call(frame: Frame, call: Call, owner: Value) -> Value:
@@ -144,19 +133,20 @@ def invoke(frame: Frame, call: Call, callee: Value) -> Value:
     given = {
         members.callable_of(each) for one in atoms if isinstance(one, Made) for each in one.arguments.all()
     }
-    own = [one for one in atoms if (not isinstance(one, Lib) or one == THE_VIEW) and one not in given]
+    own = [one for one in atoms if one == THE_VIEW or not isinstance(one, Lib) or _has_row([one])]
+    own = [one for one in own if one not in given]
     atoms = own or atoms[:1]
     if not atoms:
         if callee.tags & Tag.VIEW:
-            return _call_view(frame, call, ALL_PASS)
-        return _wrapping(call, call.name, is_known=False) or library_call(frame, call, "")
+            return _call_view(frame, call)
+        return decorators.wrapped_unread(call, call.name, is_known=False) or library_call(frame, call, "")
     if len(atoms) == 1:
         return _call_one(frame, call, atoms[0])
     return _call_any(frame, call, atoms)
 
 
 def _call_any(frame: Frame, call: Call, callees: list[Atom]) -> Value:
-    """A world gets past the call if it gets past one of these."""
+    """A world returns from the call if it returns from one of these."""
     worlds, before = frame.worlds, frame.steps.pop(frame.block, [])
     results, steps = [], []
     for callee in callees:
@@ -165,13 +155,15 @@ def _call_any(frame: Frame, call: Call, callees: list[Atom]) -> Value:
         steps.append(in_sequence(frame.steps.pop(frame.block, [])))
     frame.worlds, frame.steps[frame.block] = worlds, before
     frame.callees.pop(call.at, None)
-    frame.step(*map(either, zip(*steps, strict=True)))
+    returns, view, effect = zip(*steps, strict=True)
+    # A view with a guard and the same view without: that choice was made when the application started.
+    frame.step(either(returns), chosen_by_setting(view), either(effect))
     return joined(results)
 
 
 def _call_one(frame: Frame, call: Call, callee: Atom) -> Value:
     if callee == THE_VIEW:
-        return _call_view(frame, call, ALL_PASS)
+        return _call_view(frame, call)
     if isinstance(callee, Function):
         return _run(frame, call, callee)
     if isinstance(callee, Guarded):
@@ -190,8 +182,8 @@ def _through(frame: Frame, call: Call, guard: Guarded) -> Value:
     return invoke(frame, call, guard.view)
 
 
-def _call_view(frame: Frame, call: Call, reaching: Passages) -> Value:
-    frame.step(view=reaching)
+def _call_view(frame: Frame, call: Call) -> Value:
+    frame.step(view=ALL_PASS)
     given = [*call.keywords, *(("", one) for one in call.positional)]
     frame.known |= {f"={name}": one for name, one in given if one.tags & Tag.TIES or one.selections}
     return an_object()
@@ -201,7 +193,7 @@ def _of_library(frame: Frame, call: Call, callee: Lib) -> Value:
     dotted = library_name(callee)
     call = call._replace(name=dotted.rpartition(".")[2] if not isinstance(callee, Made) else call.name)
     if row := row_for(frame.program, dotted):
-        return _of_guard(frame, call, callee, row)
+        return decorators.applied_guard(frame, call, callee, row)
     if dotted == "super" and (own := classes.class_of_method(frame.program, frame.unit, frame.body)):
         receivers = [one for one in frame.values[0].atoms if isinstance(one, Object | Class)]
         receivers += [Object(one.model) for one in frame.values[0].selections[:1] if one.model.path]
@@ -211,47 +203,8 @@ def _of_library(frame: Frame, call: Call, callee: Lib) -> Value:
     if call.name == "wraps":
         return an_object(0, (Made("functools.wraps()", True, dotted),))
     if dotted.endswith("method_decorator") and isinstance(callee, Made):
-        return _decorate_method(frame, call, callee)
-    return _wrapping(call, dotted, is_known=True) or library_call(frame, call, dotted)
-
-
-def _decorate_method(frame: Frame, call: Call, decorator: Made) -> Value:
-    given = static(decorator.arguments.pick([0, "decorator"]))
-    view = call.positional[0] if call.positional else UNKNOWN
-    for one in reversed(listed_values(given.atoms)):
-        view = invoke(frame, Call(call.at, "", (view,)), static(one))
-    return view
-
-
-def _wrapping(call: Call, name: str, *, is_known: bool) -> Value | None:
-    """A function that is not read is given the view."""
-    view = next((one for one in call.arguments if one.tags & Tag.VIEW), None)
-    if view is None or name in ("isinstance", "callable") or name.startswith("inspect."):
-        return None
-    is_harmless = is_no_guard(name) or (is_known and "." not in name)
-    return view if is_harmless else an_object(Tag.VIEW, (Guarded(UNREADABLE, view),))
-
-
-def _of_guard(frame: Frame, call: Call, guard: Lib, row: GuardRow) -> Value:
-    view = next((one for one in call.arguments if one.tags & Tag.VIEW), None)
-    arguments = arguments_of(guard, call)
-    if view is None and not row.raises and call.at in frame.used:
-        return an_object(0, (Made(f"{library_name(guard)}()", True, library_name(guard), arguments),))
-    reaching = passages_of(row, arguments)
-    if row.test is not None:
-        reaching = tested_by(frame, call.at, static(arguments.pick(choices(row.test))))
-    if view is None:
-        frame.refuse(call.at, reaching or ALL_PASS, 0)
-        return identity()
-    frame.privileges.update(static(arguments.pick([0])).texts)
-    return an_object(Tag.VIEW, (Guarded(reaching, view, row.cookie),)) if reaching else view
-
-
-def tested_by(frame: Frame, index: int, test: Value) -> Passages:
-    """Of a function that is asked about the user."""
-    invoke(frame, Call(index, "", (request.ANY_USER,)), test)
-    summary = frame.callees.pop(index, None)
-    return summary.passages[Goal.TRUE] if summary else UNREADABLE
+        return decorators.decorated_method(frame, call, callee)
+    return decorators.wrapped_unread(call, dotted, is_known=True) or library_call(frame, call, dotted)
 
 
 def _reflect(frame: Frame, call: Call) -> Value:
@@ -261,7 +214,9 @@ def _reflect(frame: Frame, call: Call) -> Value:
         if is_chosen and (owner.tags & (Tag.IDENTITY | Tag.STORED) or owner.selections):
             for one in (*owner.selections,) or (None,):
                 frame.operate("assigns", call.at, one, owner, name)
-        store_attribute(frame, call.at, owner, next(iter(name.texts), ""), rest[0] if rest else UNKNOWN)
+        members.store_attribute(
+            frame, call.at, owner, next(iter(name.texts), ""), rest[0] if rest else UNKNOWN
+        )
         return UNKNOWN
     if len(name.texts) != 1 or any("csrf" in one for one in name.texts):
         return derived(call.positional)
@@ -276,19 +231,6 @@ def read_attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
         if head and classes.method_kind(head) in ("property", "setter"):
             return derived([owner]) if owner.selections else _run(frame, Call(index, name), getter)
     return found
-
-
-def store_attribute(frame: Frame, index: int, owner: Value, name: str, value: Value) -> None:
-    if owner.tags & (Tag.REQUEST | Tag.CONTEXT) or any(type(one) is Object for one in owner.atoms):
-        if value.tags & Tag.TIES or value.selections:
-            earlier = frame.known.get(name)
-            frame.known[name] = joined(
-                [(value, frame.worlds), (earlier or constant(None), ~frame.worlds & EVERYONE)]
-            )
-    elif owner.selections or owner.tags & (Tag.IDENTITY | Tag.STORED):
-        for one in (*owner.selections,) or (None,):
-            if not (one and one.is_new):
-                frame.operate("changes", index, one, owner, value)
 
 
 def _construct(frame: Frame, call: Call, kind: Class) -> Value:
@@ -325,17 +267,21 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
     program, name = frame.program, callee.unit.short_name
     head = signature(program, callee.unit)
     if declared := declared_exposure(program, callee.unit):
-        return _of_guard(frame, call, Lib(name), GuardRow(names=name, exposure=declared, raises=True))
+        return decorators.applied_guard(
+            frame, call, Lib(name), GuardRow(names=name, exposure=declared, raises=True)
+        )
     if head is None or not frame.depth:
         return library_call(frame, call._replace(receiver=callee.receiver), "")
-    if head.decorators and (guard := _decorators(program, callee.unit, frame.summarise)):
+    if head.decorators and (guard := decorators.own_guards(program, callee.unit, frame.runner)):
         frame.refuse(call.at, guard.passages[Goal.VIEW], Tag.COOKIE * bool(guard.marks & Mark.CHECKS_COOKIE))
         frame.known.update(guard.known)
     symbols, function = Symbols(frame.depth), replace(callee, receiver=None)
-    arguments = tuple(map(symbols.abstract, _bound(head, call, callee.receiver)))
-    summary = frame.summarise(program, function, arguments, tuple(frame.known.items()), frame.depth - 1)
+    arguments = tuple(map(symbols.abstract, bound(head, call, callee.receiver)))
+    summary = frame.runner.summarise(
+        program, function, arguments, tuple(frame.known.items()), frame.depth - 1
+    )
     summary = symbols.concrete(summary)
-    _apply(frame, call.at, summary)
+    frame.absorb(call.at, summary)
     frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
     value = derived(call.operands) if head.is_generator and summary.value is NOTHING else summary.value
     if (
@@ -345,98 +291,4 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
     ):
         frame.callees.pop(call.at, None)
         return identity(value.tags & Tag.COOKIE)
-    return value
-
-
-@remembered()
-def _decorators(program: Program, unit: Unit, summarise: Summarise) -> Summary | None:
-    """Whom a function's own decorators are sure to refuse, and what they store on the request."""
-    head, found = signature(program, unit), ALL_PASS
-    frame = outermost(program, (), _DECORATOR_DEPTH, summarise)
-    for decorator in head.decorators if head else ():
-        assert head
-        reaching = wrapped_by(frame, "", static(written(program, names.enclosing(unit, head), decorator)))
-        if Passage.DENIED in reaching or Passage.BY_SETTING in reaching:
-            found = both(found, reaching)
-    if found == ALL_PASS:
-        return None
-    return Summary(passages=(found,) * len(Goal), marks=frame.marks, known=tuple(frame.known.items()))
-
-
-def wrapped_by(frame: Frame, name: str, decorator: Value) -> Passages:
-    """Applies it to the view, and sends a request through. The frame is an outermost one."""
-    frame.worlds = EVERYONE
-    wrapped = invoke(frame, Call(0, name, (VIEW,)), decorator)
-    if not wrapped.tags & Tag.VIEW:
-        return UNREADABLE if has_word("guard", name) else ALL_PASS
-    frame.steps.clear()
-    frame.worlds = EVERYONE
-    invoke(frame, Call(0, name, spread=request.ENTRY), wrapped)
-    return reaching_view(frame)
-
-
-def reaching_view(frame: Frame) -> Passages:
-    made = in_sequence(frame.steps.get(0, []))
-    if passing(made.view):
-        return made.view
-    # It leaves the view to a library to call.
-    summary = frame.callees.get(0)
-    return summary.passages[Goal.ANSWER] if summary else made.returns
-
-
-def _apply(frame: Frame, index: int, summary: Summary) -> None:
-    frame.callees[index] = summary
-    frame.marks |= summary.marks
-    for operation, worlds in summary.operations:
-        if worlds & frame.worlds:
-            frame.operations[operation] = frame.operations.get(operation, 0) | worlds & frame.worlds
-            frame.calls.setdefault(operation.place, index)
-            if operation.selection and operation.selection.place[0] != frame.unit:
-                frame.calls.setdefault(operation.selection.place, index)
-    for name, place in summary.tied:
-        frame.tied.setdefault(name, place)
-    frame.tested |= summary.tested
-    frame.privileges |= summary.privileges
-    frame.parts |= summary.parts
-    frame.known.update(summary.known)
-    reaching = summary.passages
-    if summary.check:
-        frame.check = frame.check or (frame.unit, index)
-    frame.step(reaching[Goal.RETURN], reaching[Goal.VIEW], reaching[Goal.EFFECT])
-
-
-def _bound(head: ir.Function, call: Call, receiver: Value | None) -> tuple[Value, ...]:
-    positional = [receiver, *call.positional] if receiver else [*call.positional]
-    keywords, found = dict(call.keywords), []
-    is_entry = bool(call.spread and call.spread.tags & Tag.ENTRY)
-    for one in head.parameters:
-        if one.kind in ("*", "**"):
-            rest = [*(positional if one.kind == "*" else keywords.values()), *filter(None, [call.spread])]
-            value = request.ENTRY if is_entry else _collected(rest, is_keywords=one.kind == "**")
-            positional = []
-        elif positional and one.kind != "keyword":
-            value = positional.pop(0)
-        elif one.name in keywords:
-            value = keywords.pop(one.name)
-        elif call.spread:
-            value = request.parameter(one) if is_entry else derived([call.spread])
-        else:
-            value = constant(one.default.value) if one.default and one.default.kind == "literal" else UNKNOWN
-        found.append(value)
-    if any(one.tags & (Tag.CALLER | Tag.VIEW | Tag.ROUTE) for one in found):
-        return tuple(found)
-    return tuple(map(_generalised, found))
-
-
-def _collected(values: list[Value], *, is_keywords: bool) -> Value:
-    made = derived(values).tagged(
-        sum({one.tags & (Tag.FIELDS | Tag.FILTERED) for one in values[-1:]}) if is_keywords else 0
-    )
-    return made if is_keywords or not values else replace(made, atoms=(Items(tuple(values)),))
-
-
-def _generalised(value: Value) -> Value:
-    """Most text decides nothing, and each text would need a run of its own."""
-    if value.texts and not any(queries.is_sql(one) or has_word("privilege", one) for one in value.texts):
-        return replace(value, atoms=())
     return value

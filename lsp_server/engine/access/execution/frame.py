@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.access.execution.passage import Step
-from lsp_server.engine.access.execution.summaries import Known, Mark, Operation, Summary, Verb
+from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Operation, Summary, Verb
 from lsp_server.engine.access.execution.values import NOTHING, Function, Selection, Tag, Value, derived
 from lsp_server.engine.access.execution.worlds import ALL_PASS, ALL_STOP, EVERYONE, Passages, passing
 from lsp_server.engine.resolve.program import Program
@@ -14,7 +14,12 @@ from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.symbols import Unit
 
-Summarise = Callable[[Program, Function, tuple[Value, ...], Known, int], Summary]
+
+class Runner(NamedTuple):
+    """The two functions that all of this package's recursion goes through."""
+
+    summarise: Callable[[Program, Function, tuple[Value, ...], Known, int], Summary]
+    invoke: Callable[["Frame", "Call", Value], Value]
 
 
 class Call(NamedTuple):
@@ -49,11 +54,11 @@ class Frame:
         body: ir.Function,
         known: Known,
         depth: int,
-        summarise: Summarise,
+        runner: Runner,
     ) -> None:
         self.program, self.function, self.unit = program, function, function.unit
         self.body, self.code = body, body.instructions
-        self.depth, self.summarise = depth, summarise
+        self.runner, self.depth = runner, depth
         """How many more calls are followed."""
         self.values = [NOTHING] * len(self.code)
         self.block, self.worlds = 0, EVERYONE
@@ -81,12 +86,36 @@ class Frame:
     def used(self) -> set[int]:
         return {operand for one in self.code for operand in one.args}
 
+    def invoke(self, call: Call, callee: Value) -> Value:
+        return self.runner.invoke(self, call, callee)
+
     def step(
         self, returns: Passages = ALL_PASS, view: Passages = ALL_STOP, effect: Passages = ALL_STOP
     ) -> None:
         if (step := Step(returns, view, effect)) != _PLAIN:
             self.steps.setdefault(self.block, []).append(step)
             self.worlds &= passing(returns)
+
+    def absorb(self, index: int, summary: Summary) -> None:
+        """Takes over what a callee does."""
+        self.callees[index] = summary
+        self.marks |= summary.marks
+        for operation, worlds in summary.operations:
+            if worlds & self.worlds:
+                self.operations[operation] = self.operations.get(operation, 0) | worlds & self.worlds
+                self.calls.setdefault(operation.place, index)
+                if operation.selection and operation.selection.place[0] != self.unit:
+                    self.calls.setdefault(operation.selection.place, index)
+        for name, place in summary.tied:
+            self.tied.setdefault(name, place)
+        self.tested |= summary.tested
+        self.privileges |= summary.privileges
+        self.parts |= summary.parts
+        self.known.update(summary.known)
+        reaching = summary.passages
+        if summary.check:
+            self.check = self.check or (self.unit, index)
+        self.step(reaching[Goal.RETURN], reaching[Goal.VIEW], reaching[Goal.EFFECT])
 
     def refuse(self, index: int, returns: Passages, tags: int) -> None:
         """An instruction that only some callers get past. `tags` are those of what it goes by."""
@@ -115,9 +144,9 @@ class Frame:
             self.step(effect=ALL_PASS)
 
 
-def outermost(program: Program, known: Known, depth: int, summarise: Summarise) -> Frame:
+def outermost(program: Program, known: Known, depth: int, runner: Runner) -> Frame:
     """Stands for the framework, which makes one call, at instruction 0."""
-    return Frame(program, Function(FRAMEWORK), _FRAMEWORK_BODY, known, depth, summarise)
+    return Frame(program, Function(FRAMEWORK), _FRAMEWORK_BODY, known, depth, runner)
 
 
 FRAMEWORK = Unit("", "")

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from lsp_server.engine import ir
-from lsp_server.engine.access.execution import calls, conditions, members, queries, responses
-from lsp_server.engine.access.execution.frame import Call, Frame
+from lsp_server.engine.access.execution import calls, conditions, containers, members, responses
+from lsp_server.engine.access.execution.frame import Call, Frame, Runner
 from lsp_server.engine.access.execution.passage import Trace, passages_to
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Summary
 from lsp_server.engine.access.execution.values import (
@@ -18,14 +18,12 @@ from lsp_server.engine.access.execution.values import (
     constant,
     derived,
     joined,
-    matching,
     static,
 )
 from lsp_server.engine.access.execution.worlds import (
     ALL_PASS,
     ALL_STOP,
     EVERYONE,
-    SIGNED_IN,
     Passage,
     Passages,
     passages,
@@ -38,12 +36,10 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import names
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.routes.mentions import written_name
-from lsp_server.engine.resolve.routes.values import Table
-from lsp_server.engine.resolve.symbols import Class, Unit, const
+from lsp_server.engine.resolve.symbols import Class, Unit
 
 DEPTH = 5
 """How many calls deep a handler or a guard is followed. It also ends recursion."""
-_MOST_ITEMS = 12
 _LISTED_SIDES = {"in": 0, "==": 0, "not in": 1, "!=": 1}
 _SILENT = frozenset((Op.BIND, Op.PARAMETER, Op.NEW_CELL, Op.FREE, Op.JUMP, Op.MAY_RAISE, Op.UNDEFINED))
 
@@ -55,9 +51,12 @@ def summarise(
     body = function(program, callee.unit)
     if body is None:
         return Summary()
-    frame = Frame(program, callee, body, known, depth, summarise)
+    frame = Frame(program, callee, body, known, depth, RUNNER)
     frame.values[: len(arguments)] = arguments
     return _Run(frame).summary(known)
+
+
+RUNNER = Runner(summarise, calls.invoke)
 
 
 class _Run:
@@ -225,19 +224,19 @@ class _Run:
             case Op.ITEM:
                 return members.item(frame, index, values[one.args[0]], values[one.args[1]])
             case Op.BUILD:
-                return _built(one, [values[part] for part in one.args])
+                return containers.built(one, [values[part] for part in one.args])
             case Op.CONCAT | Op.BINARY:
-                return _combined(one, [values[part] for part in one.args])
+                return containers.combined(one, [values[part] for part in one.args])
             case Op.RETURN | Op.YIELD:
                 return self._return(index, one, values[one.args[0]])
             case Op.RAISE if one.args:
                 self._raise(one.args[0])
             case Op.STORE_ATTRIBUTE:
-                calls.store_attribute(frame, index, values[one.args[0]], one.name, values[one.args[1]])
+                members.store_attribute(frame, index, values[one.args[0]], one.name, values[one.args[1]])
             case Op.STORE_ITEM:
                 self._store_item(index, one)
             case Op.HAS_NEXT:
-                return _has_next(values[one.args[0]])
+                return containers.has_next(values[one.args[0]])
             case Op.ELEMENT:
                 return members.element(values[one.args[0]])
             case Op.UNPACK:
@@ -307,7 +306,7 @@ class _Run:
         elif container.tags & (Tag.REQUEST | Tag.CONTEXT) or container.tags & Tag.ENTRY:
             name = next(iter(key.texts), "")
             owner = an_object(Tag.CONTEXT)
-            calls.store_attribute(
+            members.store_attribute(
                 self._frame, index, owner, "=" * bool(container.tags & Tag.ENTRY) + name, value
             )
         elif not (container.tags & conditions.KEYED or container.refusal):
@@ -337,40 +336,3 @@ class _Run:
 
 def _tells_callers_apart(value: Value) -> bool:
     return tells_callers_apart(value.when_true) or tells_callers_apart(value.when_false)
-
-
-def _built(one: ir.Instruction, parts: list[Value]) -> Value:
-    if refusal := responses.of_literal(one.name, parts):
-        return refusal
-    made = derived(parts)
-    if one.labels or one.name == "dict":
-        is_fields = any(
-            label == "**" and part.tags & Tag.FIELDS for label, part in zip(one.labels, parts, strict=False)
-        )
-        return made.tagged(Tag.FIELDS) if is_fields else made
-    if not parts:
-        return made
-    if all(part.constants for part in parts):
-        return replace(made, falsy=0, none=0, atoms=(Table(tuple([part.atoms for part in parts])),))
-    return replace(made, falsy=0, none=0, atoms=(Items(tuple(parts)),) if len(parts) <= _MOST_ITEMS else ())
-
-
-def _combined(one: ir.Instruction, parts: list[Value]) -> Value:
-    made = derived(parts).tagged(matching(parts) if one.name in ("&", "-") else 0)
-    if parts and any(map(queries.is_sql, parts[0].texts)):
-        text = "".join(part.texts[0] if part.texts else "" for part in parts)
-        return replace(made, atoms=(const(text),))
-    if one.name == "&" and (caller := next((part for part in parts if part.tags & Tag.PRIVILEGE), None)):
-        return caller if not made.records else made
-    if one.name in ("|", "&") and (found := [each for part in parts for each in part.selections]):
-        return replace(made, atoms=tuple(found[:_MOST_ITEMS]))
-    return made
-
-
-def _has_next(container: Value) -> Value:
-    is_filled = bool(container.atoms) and all(
-        isinstance(one, Items) or (isinstance(one, Table) and one.items) for one in container.atoms
-    )
-    made = derived([container])
-    truthy = SIGNED_IN if container.tags & Tag.IDENTITY else EVERYONE
-    return Value(truthy, 0 if is_filled else EVERYONE, 0, 0, made.tags)

@@ -17,6 +17,7 @@ from lsp_server.engine.access.execution.values import (
     Tag,
     Value,
     an_object,
+    constant,
     derived,
     joined,
     static,
@@ -212,3 +213,16 @@ def callable_of(atom: Atom) -> Atom:
     if not isinstance(atom, Closure):
         return atom
     return Function(atom.unit, atom.environment, (), static(atom.receiver) if atom.receiver else None)
+
+
+def store_attribute(frame: Frame, index: int, owner: Value, name: str, value: Value) -> None:
+    if owner.tags & (Tag.REQUEST | Tag.CONTEXT) or any(type(one) is Object for one in owner.atoms):
+        if value.tags & Tag.TIES or value.selections:
+            earlier = frame.known.get(name)
+            frame.known[name] = joined(
+                [(value, frame.worlds), (earlier or constant(None), ~frame.worlds & EVERYONE)]
+            )
+    elif owner.selections or owner.tags & (Tag.IDENTITY | Tag.STORED):
+        for one in (*owner.selections,) or (None,):
+            if not (one and one.is_new):
+                frame.operate("changes", index, one, owner, value)

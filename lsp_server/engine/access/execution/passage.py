@@ -20,6 +20,7 @@ from lsp_server.engine.access.execution.worlds import (
     administrator_for,
     both,
     either,
+    switched,
     then,
 )
 from lsp_server.engine.ir import Op
@@ -181,9 +182,7 @@ def _undecided(world: int, tags: int, worse: Passage, better: Passage) -> Passag
     if better <= DENIED or worse is better:
         return better
     if not tags & _CHOSEN_BY_CALLER:
-        if worse < DENIED:
-            return better
-        return UNSURE if tags & Tag.ROUTE else max(worse, BY_SETTING)
+        return UNSURE if tags & Tag.ROUTE and worse >= DENIED else switched(worse, better)
     if worse > DENIED or tags & Tag.CSRF_TOKEN:
         return better
     if ANONYMOUS >> world & 1:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from lsp_server.engine.access.execution.forms import open_assignment
 from lsp_server.engine.access.execution.frame import FRAMEWORK, Call, Frame
 from lsp_server.engine.access.execution.models import model_of
 from lsp_server.engine.access.execution.summaries import Verb
@@ -23,6 +24,7 @@ from lsp_server.engine.access.execution.values import (
 )
 from lsp_server.engine.access.execution.worlds import SIGNED_IN, passages
 from lsp_server.engine.access.vocabulary import has_word
+from lsp_server.engine.resolve.routes.values import Object
 from lsp_server.engine.resolve.symbols import Class, Unit
 
 _RAISING = frozenset(("get_or_404", "first_or_404", "one_or_404", "get_one", "one", "get_object_or_404"))
@@ -115,6 +117,9 @@ def _save_form(frame: Frame, call: Call, form: Value) -> None:
         frame.operate("changes", call.at, records, form)
     if not given and form.tags & Tag.BODY:
         frame.operate("creates", call.at, None, form)
+    for one in form.atoms:
+        if isinstance(one, Object) and (assignment := open_assignment(frame.program, one.unit)):
+            frame.operations[assignment] = frame.worlds
 
 
 def _may_be_record(call: Call) -> bool:

@@ -64,6 +64,7 @@ _OF_REQUEST = {
 }
 _OF_VIEW = {"request": REQUEST, "context": REQUEST, "kwargs": ENTRY, "path_kwargs": ENTRY, "scope": _CONTEXT}
 _ROUTE = frozenset(("path", "path_info", "endpoint", "blueprint", "url_rule", "resolver_match", "url"))
+_ROUTE |= {"uri", "full_path", "get_full_path", "rel_url", "base_url"}
 _REQUEST_NAMES = frozenset(("request", "req", "websocket", "ws"))
 _REQUEST_TYPES = frozenset(("Request", "HttpRequest", "WebSocket", "HTTPConnection"))
 
@@ -73,6 +74,8 @@ def parameter(declared: ir.Parameter) -> Value:
     name, kind = declared.name, last_name(declared.annotation) if declared.annotation else ""
     if declared.kind in ("*", "**") or name == "view_kwargs":
         return ENTRY
+    if name in ("view_func", "view_function"):
+        return Value(tags=Tag.ROUTE)
     if name in _REQUEST_NAMES or kind in _REQUEST_TYPES:
         return REQUEST
     if name in ("self", "cls", "handler", "view", "info", "ctx", "context", "scope"):
@@ -117,7 +120,9 @@ def looked_up(frame: Frame, index: int, owner: Value, key: Value, *, is_required
 def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
     cookie = owner.tags & Tag.COOKIE
     if owner.tags & (Tag.REQUEST | Tag.CONTEXT):
-        return part(frame, owner, name) or UNKNOWN
+        # An ASGI scope has these as keys.
+        is_of_scope = name in ("path", "method", "headers", "session")
+        return part(frame, REQUEST if is_of_scope else owner, name) or UNKNOWN
     if has_word("csrf_token", name):
         return Value(tags=Tag.CSRF_TOKEN | Tag.INPUT)
     if owner.tags & Tag.SESSION:

@@ -167,6 +167,9 @@ def an_object(tags: int = 0, atoms: Values = ()) -> Value:
     return Value(EVERYONE, 0, 0, 0, tags, atoms)
 
 
+VIEW = an_object(Tag.VIEW, (THE_VIEW,))
+
+
 def constant(value: ir.Constant) -> Value:
     if value is None:
         return NONE

@@ -3,7 +3,7 @@
 A world is one kind of caller with one kind of method. A set of worlds is a bit mask.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 ANONYMOUS, USER, ADMINISTRATOR = 0b000011, 0b001100, 0b110000
@@ -59,6 +59,15 @@ def both(first: Passages, second: Passages) -> Passages:
 
 def either(alternatives: Iterable[Passages]) -> Passages:
     return tuple(map(max, ALL_STOP, *alternatives))
+
+
+def chosen_by_setting(alternatives: Sequence[Passages]) -> Passages:
+    return tuple([switched(min(found), max(found)) for found in zip(*alternatives, strict=True)])
+
+
+def switched(worse: Passage, better: Passage) -> Passage:
+    """Where a setting chooses between the two. One that stops everybody is no check of the caller."""
+    return better if worse < Passage.DENIED or better is Passage.DENIED else max(worse, Passage.BY_SETTING)
 
 
 def best(found: Passages, worlds: int) -> Passage:

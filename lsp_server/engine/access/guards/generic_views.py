@@ -1,6 +1,7 @@
 """What the handlers of Django's and REST framework's generic views do with the view's records."""
 
 from lsp_server.engine.access.execution import calls
+from lsp_server.engine.access.execution.forms import open_assignment
 from lsp_server.engine.access.execution.frame import FRAMEWORK, Call
 from lsp_server.engine.access.execution.interpreter import DEPTH
 from lsp_server.engine.access.execution.summaries import Known, Mark, Operation, Summary, Verb
@@ -10,7 +11,9 @@ from lsp_server.engine.access.guards.view_classes import definition_of, view_ins
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
+from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.syntax import is_fixed
+from lsp_server.engine.resolve.symbols import Class, Unit
 
 _BY_METHOD: dict[str, Verb] = {"GET": "reveals", "PUT": "changes", "PATCH": "changes", "DELETE": "deletes"}
 _BY_BASE: dict[str, Verb] = {"UpdateView": "changes", "DeleteView": "deletes"}
@@ -32,6 +35,8 @@ def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summa
     for records in found.selections if verb else ():
         assert verb
         operations.append((Operation(verb, records, definition_of(program, view), has_input=True), worlds))
+    if method in ("POST", "PUT", "PATCH"):
+        operations += [(one, UNSAFE) for one in _open_assignments(program, view)]
     # A hook that is overridden may make the check.
     is_overridden = verb != "reveals" and any(classes.member(program, view, one, None) for one in _HOOKS)
     tied = tuple((name, place) for name, place in frame.tied.items() if place[0] != FRAMEWORK)
@@ -39,3 +44,11 @@ def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summa
     return Summary(
         marks=frame.marks | Mark.READS_FORM, operations=tuple(operations), tied=tied, tested=tested
     )
+
+
+def _open_assignments(program: Program, view: Unit) -> list[Operation]:
+    evaluator = Evaluator(program, view)
+    forms = (
+        one for name in ("serializer_class", "form_class") for one in evaluator.member((Class(view),), name)
+    )
+    return list(filter(None, (open_assignment(program, one.unit) for one in forms if isinstance(one, Class))))

@@ -2,11 +2,19 @@
 
 from functools import reduce
 
-from lsp_server.engine.access.execution import calls, members, request
+from lsp_server.engine.access.execution import calls, decorators, members, request
 from lsp_server.engine.access.execution.frame import Call, Frame
 from lsp_server.engine.access.execution.passage import in_sequence
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark
-from lsp_server.engine.access.execution.values import UNKNOWN, Function, Value, an_object, identity, static
+from lsp_server.engine.access.execution.values import (
+    UNKNOWN,
+    VIEW,
+    Function,
+    Value,
+    an_object,
+    identity,
+    static,
+)
 from lsp_server.engine.access.execution.worlds import (
     ADMINISTRATOR,
     ALL_PASS,
@@ -58,7 +66,7 @@ def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, 
         return dependency_verdict(program, name, values, known)
     frame = framework_frame(program, known)
     if kind == "wrapper":
-        return verdict_in(frame, calls.wrapped_by(frame, name, static(values)))
+        return verdict_in(frame, decorators.wrapped_by(frame, name, static(values)))
     if kind == "authenticator" and len(alternatives := listed_values(values)) > 1:
         values = (Combination("|", tuple(alternatives)),)
     if values and isinstance(combination := values[0], Combination):
@@ -106,15 +114,15 @@ def _of_function(frame: Frame, kind: LayerKind, function: Function) -> Verdict:
     if kind != "middleware":
         return verdict_in(frame, run(frame, callee, Goal.FALSE if kind == "hook" else Goal.TRUE))
     if len(parameters) == 1:
-        return verdict_in(frame, calls.wrapped_by(frame, "", callee))
-    return verdict_in(frame, run(frame, callee, Goal.VIEW, request.REQUEST, calls.VIEW))
+        return verdict_in(frame, decorators.wrapped_by(frame, "", callee))
+    return verdict_in(frame, run(frame, callee, Goal.VIEW, request.REQUEST, VIEW))
 
 
 def _of_class(frame: Frame, kind: LayerKind, given: Class | Object) -> Verdict:
     program, bases = frame.program, classes.library_bases(frame.program, given.unit)
     instance = an_object(0, (given if isinstance(given, Object) else Object(given.unit),))
     if kind == "middleware":
-        instance = calls.invoke(frame, Call(0, "", (calls.VIEW,)), static((Class(given.unit),)))
+        instance = calls.invoke(frame, Call(0, "", (VIEW,)), static((Class(given.unit),)))
         methods = {"process_request": Goal.FALSE, "process_view": Goal.FALSE}
         methods |= dict.fromkeys(("__call__", "dispatch", "resolve"), Goal.VIEW)
     else:
@@ -122,7 +130,7 @@ def _of_class(frame: Frame, kind: LayerKind, given: Class | Object) -> Verdict:
     found, is_read = ALL_PASS, False
     for name, goal in methods.items():
         if classes.member(program, given.unit, name, None):
-            given_first = (request.REQUEST, calls.VIEW) if name == "dispatch" else ()
+            given_first = (request.REQUEST, VIEW) if name == "dispatch" else ()
             given_first = (request.REQUEST, identity()) if name == "authenticate" else given_first
             method = members.attribute(frame, 0, instance, name)
             found, is_read = both(found, run(frame, method, goal, *given_first)), True
@@ -145,7 +153,7 @@ def run(frame: Frame, callee: Value, goal: Goal, *given: Value) -> Passages:
     frame.worlds = EVERYONE
     calls.invoke(frame, Call(0, "", given, spread=request.ENTRY), callee)
     if goal is Goal.VIEW:
-        return calls.reaching_view(frame)
+        return decorators.reaching_view(frame)
     summary, steps = frame.callees.get(0), frame.steps.get(0, [])
     if summary is None:
         return in_sequence(steps).returns

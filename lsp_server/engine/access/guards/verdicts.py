@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lsp_server.contracts.grades import Exposure
 from lsp_server.engine.access.execution.frame import FRAMEWORK, Frame, outermost
-from lsp_server.engine.access.execution.interpreter import DEPTH, summarise
+from lsp_server.engine.access.execution.interpreter import DEPTH, RUNNER
 from lsp_server.engine.access.execution.summaries import Known, Mark
 from lsp_server.engine.access.execution.values import UNKNOWN, Value
 from lsp_server.engine.access.execution.worlds import ALL_PASS, ANONYMOUS, USER, Passage, Passages, best, both
@@ -46,7 +46,7 @@ NO_GUARD = Verdict()
 
 
 def framework_frame(program: Program, known: Known, depth: int = _LAYER_DEPTH) -> Frame:
-    return outermost(program, known, depth, summarise)
+    return outermost(program, known, depth, RUNNER)
 
 
 def verdict_in(frame: Frame, passages: Passages, value: Value = UNKNOWN) -> Verdict:

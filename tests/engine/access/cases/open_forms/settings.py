@@ -1,0 +1,2 @@
+ROOT_URLCONF = "urls"
+MIDDLEWARE = ["django.middleware.csrf.CsrfViewMiddleware", "middleware.SignedIn"]
