@@ -7,11 +7,12 @@ from lsp_server.engine.access.claims.routes import Route
 from lsp_server.engine.access.route_facts import Guard
 
 _CONNECT = "connect"
+_OPENERS = (".connect", ".websocket_connect", ".on_connect", ".open")
 _GRAPHQL = frozenset(("QUERY", "MUTATION", "SUBSCRIPTION"))
 
 
 def with_transports(routes: list[Route]) -> list[Route]:
-    found = dict((*_of_events(routes), *_of_resolvers(routes), *_of_unmounted(routes)))
+    found = dict((*_of_events(routes), *_of_resolvers(routes), *_of_unmounted(routes), *_of_messages(routes)))
     return [_behind(found[route], route) if found.get(route) else route for route in routes]
 
 
@@ -22,6 +23,18 @@ def _of_events(routes: list[Route]) -> Iterator[tuple[Route, tuple[Guard, ...]]]
     for event, (namespace, _, name) in events.items():
         if name != _CONNECT and namespace in connections:
             yield event, connections[namespace].facts.guards
+
+
+def _of_messages(routes: list[Route]) -> Iterator[tuple[Route, tuple[Guard, ...]]]:
+    """A class that serves a WebSocket gets messages only after it has accepted the connection."""
+    sockets = [one for one in routes if one.key.methods == ("WEBSOCKET",) and one.endpoint.view_class]
+    openers = {
+        (one.endpoint.view_class, one.key.path): one for one in sockets if one.key.handler.endswith(_OPENERS)
+    }
+    for route in sockets:
+        opener = openers.get((route.endpoint.view_class, route.key.path), route)
+        if opener.facts.guards and opener is not route:
+            yield route, opener.facts.guards
 
 
 def _of_resolvers(routes: list[Route]) -> Iterator[tuple[Route, tuple[Guard, ...]]]:
@@ -53,6 +66,6 @@ def _unseen(route: Route, name: str) -> tuple[Guard, ...]:
 
 
 def _behind(guards: tuple[Guard, ...], route: Route) -> Route:
-    guards += route.facts.guards
+    guards = tuple(dict.fromkeys(guards + route.facts.guards))
     exposure = min((one.exposure for one in guards), key=lambda one: one.rank)
     return Route(route.endpoint, route.configuration, route.facts._replace(exposure=exposure, guards=guards))

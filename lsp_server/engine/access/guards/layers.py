@@ -49,6 +49,7 @@ from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, 
 from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit
 
 _UNREAD = Verdict(UNREADABLE)
+_SIGNED_IN = Verdict(passages(SIGNED_IN))
 
 
 class Combination(Atom, frozen=True):
@@ -79,7 +80,9 @@ def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, 
         )
     own = [one for one in map(members.callable_of, values) if isinstance(one, Function | Class | Object)]
     if not own:
-        return _of_library(program, name, values)
+        found = _of_library(program, name, values)
+        # To be an authenticator is to refuse the anonymous.
+        return _SIGNED_IN if kind == "authenticator" and found in (NO_GUARD, _UNREAD) else found
     if isinstance(first := own[0], Function):
         return _of_function(frame, kind, first)
     assert isinstance(first, Class | Object)
@@ -134,7 +137,7 @@ def _of_class(frame: Frame, kind: LayerKind, given: Class | Object) -> Verdict:
             given_first = (request.REQUEST, identity()) if name == "authenticate" else given_first
             method = members.attribute(frame, 0, instance, name)
             found, is_read = both(found, run(frame, method, goal, *given_first)), True
-    if kind == "authenticator" and any(base.startswith("ninja.security") for base in bases):
+    if kind == "authenticator" and (not is_read or any(base.startswith("ninja.security") for base in bases)):
         frame.marks |= Mark.CHECKS_COOKIE * any("Cookie" in base or "Session" in base for base in bases)
         found = both(passages(SIGNED_IN), found)
     verdict = verdict_in(frame, found)
