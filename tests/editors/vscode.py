@@ -203,7 +203,7 @@ def started(extensions, home, opened, *, trusted=True, settings=None):
             executable_path=shutil.which("chromium"),
             args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        window = browser.new_context(viewport={"width": 1400, "height": 800})
+        window = browser.new_context(viewport={"width": 1400, "height": 1300})
         window.grant_permissions(["clipboard-read", "clipboard-write"])
         window.set_default_timeout(PATIENCE_SECONDS * 1000)
         expect.set_options(timeout=PATIENCE_SECONDS * 1000)
