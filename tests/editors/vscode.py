@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
 from filelock import FileLock
+from playwright.sync_api import TimeoutError as ActionTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.editors.rig import CHECKOUT, PATIENCE_SECONDS, eventually, program, require
@@ -81,9 +82,10 @@ class VSCode:
         def type_it():
             self.keyboard.press("Escape")
             self.keyboard.press("F1")
-            with suppress(AssertionError):
+            # A panel that is still opening takes the focus, which closes the box.
+            with suppress(AssertionError, ActionTimeout):
                 expect(self.quick_input).to_be_visible(timeout=5000)
-                self.quick_input.locator("input[type=text]").fill(text)
+                self.quick_input.locator("input[type=text]").fill(text, timeout=5000)
 
         self.retry(type_it, self.option(label))
         self.option(label).click()
