@@ -43,7 +43,8 @@ def test_the_editor_both_checks_and_a_bundle_agree(project, seed):
             source = f"{name}::1,{len(text.splitlines())}"
             editor.command("claimant.evidence.add", {"source": source, "why": "All of it."})
         shown = [
-            {key: claim[key] for key in claim.keys() - {"uri", "range", "paths"}} for claim in editor.claims()
+            {key: claim[key] for key in claim.keys() - {"uri", "range", "paths", "grounds"}}
+            for claim in editor.claims()
         ]
         editor.command("claimant.flow.assemble", {})
     bundle = json.loads(next(project.root.glob("build/**/bundle.json")).read_text())

@@ -1,44 +1,45 @@
 """Follows a request through one route: its layers in order, and then its handler."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from lsp_server.contracts.grades import Exposure
 from lsp_server.engine.access.execution.interpreter import DEPTH, summarise
-from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Operation, Summary
-from lsp_server.engine.access.execution.values import Function, Tag, Value, constant
+from lsp_server.engine.access.execution.summaries import Goal, Mark, Operation, Summary
+from lsp_server.engine.access.execution.values import Function, Tag
 from lsp_server.engine.access.execution.worlds import EVERYONE, GET, UNSAFE, USER, Passage, best
-from lsp_server.engine.access.execution.wrappers import dotted_name, library_name, listed_values
+from lsp_server.engine.access.execution.wrappers import dotted_name
 from lsp_server.engine.access.guards.configuration import Configuration
 from lsp_server.engine.access.guards.dependencies import (
     dependencies_of,
-    dependency_verdict,
     plain_parameter,
+    record_parameter,
     takes_json,
 )
 from lsp_server.engine.access.guards.generic_views import generic_summary
-from lsp_server.engine.access.guards.layers import layer_verdict
+from lsp_server.engine.access.guards.layers import OBJECT_PERMISSION
+from lsp_server.engine.access.guards.route_layers import (
+    exempts_from_csrf,
+    layers_of,
+    method_name,
+    verdict_for,
+)
 from lsp_server.engine.access.guards.verdicts import Verdict, exposure_of
 from lsp_server.engine.access.guards.view_classes import (
     ClassGuards,
     class_guards,
     definition_of,
     hook_verdict,
-    name_of,
     view_instance,
 )
 from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import Endpoint, Layer, Place
-from lsp_server.engine.resolve.routes.syntax import part_names
-from lsp_server.engine.resolve.routes.values import Closure, Made
-from lsp_server.engine.resolve.symbols import Lib, Unit
+from lsp_server.engine.resolve.routes.values import Closure
+from lsp_server.engine.resolve.symbols import Unit
 
 _SAFE_METHODS = frozenset(("GET", "HEAD", "OPTIONS", "WEBSOCKET", "QUERY", "RESOURCE"))
-_OPEN_TO_ALL = ("login_not_required", "LoginView", "PasswordReset")
 
 
 class Guard(NamedTuple):
@@ -95,13 +96,12 @@ class _Request:
         self._so_far = Verdict()
         self._guards: list[Guard] = []
         self._may_be_privileged = False
-        method = endpoint.handler.short_name if endpoint.handler else endpoint.library_view.rpartition(".")[2]
         view = endpoint.view_class
-        self._of_class = class_guards(program, view, method) if view else ClassGuards()
+        self._of_class = class_guards(program, view, method_name(endpoint)) if view else ClassGuards()
 
     def facts(self) -> RouteFacts:
         program, endpoint = self._program, self._endpoint
-        layers = list(self._layers())
+        layers = list(layers_of(program, endpoint, self._configuration, self._of_class))
         for layer in (one for one in layers if not self._is_on_method(one)):
             self._pass(layer.name, layer.place, self._verdict(layer))
         for name, unit in self._of_class.hooks:
@@ -125,12 +125,17 @@ class _Request:
             tuple(
                 (one, worlds & self._methods) for one, worlds in summary.operations if worlds & self._methods
             ),
-            (*self._so_far.tied, *summary.tied),
+            (*self._tied_by_layers(summary), *summary.tied),
             summary.tested,
             summary.calls,
-            next((one.place for one in layers if _exempts(one)), None),
+            next((one.place for one in layers if exempts_from_csrf(one)), None),
             tuple(one.unit for layer in layers for one in layer.values if isinstance(one, Closure)),
         )
+
+    def _tied_by_layers(self, handler: Summary) -> Iterator[tuple[str, Place | None]]:
+        for name, place in self._so_far.tied:
+            if name != OBJECT_PERMISSION or handler.marks & Mark.CHECKS_OBJECT:
+                yield "*" if name == OBJECT_PERMISSION else name, place
 
     def _takes_model(self) -> bool:
         handler = self._endpoint.handler
@@ -140,50 +145,8 @@ class _Request:
         """A method's own decorators run after its class's hooks."""
         return bool(self._endpoint.view_class) and layer.kind == "wrapper" and layer in self._endpoint.layers
 
-    def _layers(self) -> Iterator[Layer]:
-        program, endpoint, of_class = self._program, self._endpoint, self._of_class
-        bases = classes.library_bases(program, endpoint.view_class) if endpoint.view_class else []
-        head = signature(program, endpoint.handler) if endpoint.handler else None
-        written = [*(classes.decorator_names(head) if head else ()), endpoint.library_view, *bases]
-        written += [one.name for one in (*endpoint.layers, *of_class.layers)]
-        is_rest = "api_view" in written or any(one.startswith("rest_framework.") for one in written)
-        is_exempt = is_rest or any(word in one for one in written for word in _OPEN_TO_ALL)
-        for layer in self._configuration.middleware:
-            if not (is_exempt and layer.name == "LoginRequiredMiddleware"):
-                yield layer
-        own = [one for layer in endpoint.layers for one in _permissions_in(layer)]
-        yield from (one for one in endpoint.layers if one.kind != "permission")
-        yield from of_class.layers
-        if endpoint.library_view and not endpoint.view_class:
-            view = endpoint.library_view
-            for name in dict.fromkeys((view, view.rpartition(".")[0])):
-                yield Layer("middleware", name.rpartition(".")[2], (Lib(name),), endpoint.place)
-        if own or any(one.name.endswith("permission_classes") for one in endpoint.layers):
-            yield from own
-        elif of_class.permissions is not None:
-            yield from of_class.permissions
-        elif is_rest:
-            yield from self._configuration.permissions
-
     def _verdict(self, layer: Layer) -> Verdict:
-        """What is particular to this route is given only where it matters, so that routes share the rest."""
-        ask = partial(layer_verdict, self._program, layer.kind, layer.name, layer.values)
-        known = self._so_far.known
-        verdict = ask(known)
-        if present := verdict.parts.intersection(part_names(self._endpoint.path or "")):
-            known += (("<parts>", Value(inputs=present)),)
-            verdict = ask(known)
-        may_refuse = any(Passage.DENIED <= one < Passage.PASSED for one in verdict.passages)
-        return ask(known + self._route()) if may_refuse and verdict.marks & Mark.READS_ROUTE else verdict
-
-    def _route(self) -> Known:
-        """For a layer that goes by which route was asked for."""
-        path, name = self._endpoint.path, self._endpoint.name
-        parts = {"path": path, "path_info": path, "endpoint": name or None}
-        parts["blueprint"] = name.rpartition(".")[0] if name else None
-        return tuple(
-            (f"<{key}>", constant(one).tagged(Tag.ROUTE)) for key, one in parts.items() if one is not None
-        )
+        return verdict_for(self._program, self._endpoint, layer, self._so_far.known)
 
     def _pass(self, name: str, place: Place, verdict: Verdict) -> None:
         self._so_far = self._so_far.followed_by(verdict)
@@ -196,6 +159,10 @@ class _Request:
         granted = self._configuration.default_grants
         if exposure is Exposure.PRIVILEGED and verdict.privileges and verdict.privileges <= granted:
             exposure, note = Exposure.USER, "every user has this permission by default"
+        elif exposure is Exposure.PRIVILEGED and any(
+            has_word("ordinary_role", one) for one in verdict.privileges
+        ):
+            exposure, note = Exposure.USER, "an ordinary role gets past it"
         if exposure is Exposure.ANONYMOUS:
             return None
         return Guard(name, place, exposure, note, bool(verdict.marks & Mark.CHECKS_COOKIE))
@@ -211,11 +178,14 @@ class _Request:
         head = signature(program, handler) if handler else None
         if handler is None or head is None:
             return generic_summary(program, endpoint, self._so_far.known)
-        arguments = [plain_parameter(one) for one in head.parameters]
+        arguments = [
+            (endpoint.framework == "fastapi" and record_parameter(program, handler, *one))
+            or plain_parameter(one[1])
+            for one in enumerate(head.parameters)
+        ]
         for position, name, values in dependencies_of(program, handler):
-            verdict = dependency_verdict(program, name, values, self._so_far.known)
-            declared = layer_verdict(program, "dependency", name, values, self._so_far.known)
-            self._pass(name, (handler, position), declared)
+            verdict = self._verdict(Layer("dependency", name, values, (handler, position)))
+            self._pass(name, (handler, position), verdict)
             arguments[position] = verdict.value
         known = dict(self._so_far.known)
         for position, declared_as in enumerate(head.parameters):
@@ -240,11 +210,7 @@ class _Request:
             Passage.UNSURE,
             Passage.BY_SETTING,
         )
-        # A page that signs people in refuses a wrong password, and is open to all.
-        signs_in = summary.marks & Mark.SIGNS_IN
-        if signs_in and (exposure is Exposure.UNKNOWN or has_word("sign_in_page", handler.name)):
-            return
-        if exposure is Exposure.UNKNOWN and is_guarded:
+        if _lets_people_in(handler, summary.marks, exposure) or (exposure is Exposure.UNKNOWN and is_guarded):
             return
         place = summary.check or definition_of(self._program, handler)
         guard = self._guard(f"a check in {handler.short_name}", place, verdict)
@@ -252,21 +218,12 @@ class _Request:
             self._guards.append(guard)
 
 
-def _permissions_in(layer: Layer) -> list[Layer]:
-    """Also those of REST framework's decorator `permission_classes`."""
-    if layer.kind == "permission":
-        return [layer]
-    made = (
-        one for one in layer.values if isinstance(one, Made) and one.callee.endswith(".permission_classes")
+def _lets_people_in(handler: Unit, marks: int, exposure: Exposure) -> bool:
+    """A page for signing in, or a link from an e-mail, refuses a wrong secret and is open to all."""
+    if exposure is Exposure.PRIVILEGED:
+        return False
+    is_entrance = marks & (Mark.SIGNS_IN | Mark.RENDERS) and has_word("entrance", handler.name)
+    is_link = (
+        marks & Mark.VERIFIES and not marks & Mark.CHECKS_COOKIE and has_word("link_route", handler.name)
     )
-    listed = [one for decorator in made for one in listed_values(decorator.arguments.pick([0]))]
-    return [Layer("permission", name_of(one), one, layer.place) for one in listed]
-
-
-def _exempts(layer: Layer) -> bool:
-    parts = [layer.values, *(one.arguments.all() for one in layer.values if isinstance(one, Made))]
-    spellings = [layer.name, *(library_name(one) for part in parts for one in part if isinstance(one, Lib))]
-    return any(
-        "srf" in one and ("exempt" in one or "bypass" in one or "skip" in one)
-        for one in map(str.lower, spellings)
-    )
+    return bool(is_entrance or is_link or (marks & Mark.SIGNS_IN and exposure is Exposure.UNKNOWN))

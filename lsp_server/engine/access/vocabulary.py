@@ -28,6 +28,10 @@ class GuardRow(Row):
     """The function that it asks about the user."""
     raises: bool = False
     """It is called, and wraps nothing."""
+    answers: bool = False
+    """It is called, and says whether the caller has a privilege."""
+    per_record: Argument | bool = False
+    """It asks for a right to the record that the request names: always, or with one of these arguments."""
 
 
 class _Libraries(Row):

@@ -24,11 +24,16 @@ def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
         f"the {records.model.short_name}" if records else "the caller" if operation.is_own else "a record"
     )
     message = f"the request chooses which fields of {subject} are set"
-    if named := model.sensitive[:_MOST_NAMED] if model else ():
+    if operation.fields:
+        message += f", among them {', '.join(sorted(operation.fields))}"
+    elif named := model.sensitive[:_MOST_NAMED] if model else ():
         message += f", among them {', '.join(name for name, _ in named)}"
         grounds = [Note(place, f"{name} can be set") for name, place in named]
     # An administrator is often meant to set any field.
-    is_firm = (operation.is_own or bool(grounds)) and route.exposure is not Exposure.PRIVILEGED
+    is_firm = (
+        bool(operation.is_own or grounds or operation.fields or (model and model.is_user))
+        and route.exposure is not Exposure.PRIVILEGED
+    )
     path = (Note(route.facts.place, f"{route.label} takes the fields"), Note(operation.place, "sets them"))
     basis = Basis.INFERRED if is_firm and not operation.is_filtered else Basis.HEURISTIC
     return AccessClaim("mass_assignment", basis, operation.place, message, route, tuple(grounds), path)

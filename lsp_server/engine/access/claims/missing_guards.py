@@ -12,6 +12,7 @@ from lsp_server.engine.access.route_facts import worlds_of
 from lsp_server.engine.resolve.program import Program
 
 _MOST_GROUNDS = 3
+_HALF = 0.5
 _MOST = 0.75
 _NEARLY_ALL = 0.9
 _TYPES = {Exposure.ANONYMOUS: "missing_authentication", Exposure.USER: "missing_authorization"}
@@ -87,10 +88,10 @@ def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None
         alike = peers.with_same_records(route, operation)
         is_protected = len(alike.stricter) >= _MOST * alike.total
         if beside.holds(_NEARLY_ALL) or (beside.holds(_MOST) and is_protected):
-            is_firm = operation.verb != "creates" or beside.holds(_NEARLY_ALL)
+            is_firm = operation.verb != "creates" or beside.holds_for_privilege(_NEARLY_ALL) or alike.holds(1)
             return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, beside)
-        if alike.holds(1):
-            is_firm = route.exposure is Exposure.ANONYMOUS and operation.verb != "creates"
+        is_firm = route.exposure is Exposure.ANONYMOUS and operation.verb != "creates"
+        if alike.holds(_HALF if is_firm and _is_personal(program, operation) else 1):
             return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, alike)
     return (
         None
@@ -108,20 +109,23 @@ def _acting(route: Route, beside: Habit, is_page: bool) -> AccessClaim | None:
     return _claim(route, Basis.HEURISTIC, None, beside) if is_command or marks & Mark.SENDS_FILE else None
 
 
+def _is_personal(program: Program, operation: Operation) -> bool:
+    model = model_of(program, operation.selection.model) if operation.selection else None
+    return model is not None and bool(model.owners or model.is_user)
+
+
 def _signs_up(program: Program, operation: Operation) -> bool:
     model = model_of(program, operation.selection.model) if operation.selection else None
-    return (
-        operation.verb == "creates" and model is not None and (model.is_user or "password" in model.columns)
-    )
+    is_new = operation.verb == "creates" or bool(operation.selection and operation.selection.is_new)
+    return is_new and model is not None and (model.is_user or "password" in model.columns)
 
 
 def _reading(program: Program, route: Route, peers: Peers) -> AccessClaim | None:
     beside = peers.beside(route, is_read=True)
-    for operation, records, is_tied in route.uses if beside.holds(_MOST) else ():
-        model, alike = model_of(program, records.model), peers.with_same_records(route, operation)
-        is_personal = model is not None and bool(model.owners or model.is_user)
+    for operation, _, is_tied in route.uses if beside.holds(_MOST) else ():
+        is_personal, alike = _is_personal(program, operation), peers.with_same_records(route, operation)
         if operation.verb == "reveals" and is_personal and not is_tied and len(alike.stricter) == alike.total:
-            is_firm = alike.stricter or beside.holds(1)
+            is_firm = alike.stricter or beside.holds_for_privilege(_NEARLY_ALL)
             return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, beside)
     return None
 

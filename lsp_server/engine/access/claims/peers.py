@@ -13,9 +13,11 @@ from lsp_server.engine.access.execution.worlds import GET
 from lsp_server.engine.access.route_facts import worlds_of
 from lsp_server.engine.resolve.routes.endpoints import Place
 
+_Key = tuple[Hashable, bool]
+"""What the routes share, and whether they read."""
 _FEWEST = 2
 _FIRST_SEGMENT = re.compile(r"/(?:(?:api|v\d+|[<{][^/]*)/)*([\w-]+)/")
-_groups: WeakKeyDictionary[Route, list[Hashable]] = WeakKeyDictionary()
+_groups: WeakKeyDictionary[Route, list[_Key]] = WeakKeyDictionary()
 """A route outlives the saves that do not change it."""
 
 
@@ -37,11 +39,15 @@ class Peers:
     def __init__(self, routes: Sequence[Route]) -> None:
         self._groups: dict[Hashable, dict[Place, Route]] = defaultdict(dict)
         self._stricter: dict[tuple[Hashable, Exposure], tuple[list[Route], int]] = {}
+        editors = {one.endpoint.view_class for one in routes if one.writes} - {None}
         for route in routes:
             is_open_anyway = route.exposure is Exposure.ANONYMOUS and route.is_public_by_nature
             if route.exposure is not Exposure.UNKNOWN and not is_open_anyway:
-                for key in _groups_of(route):
-                    self._groups[key].setdefault(route.facts.place, route)
+                # The page of a form is guarded for the sake of what the form writes.
+                is_form = route.endpoint.framework == "django" and route.endpoint.view_class in editors
+                for key, is_read in _groups_of(route):
+                    if not (is_read and is_form):
+                        self._groups[key, is_read].setdefault(route.facts.place, route)
 
     def beside(self, route: Route, *, is_read: bool) -> Habit:
         """Of its router or of its path's first segment, whichever is the more uniform."""
@@ -72,13 +78,13 @@ def _families(route: Route) -> Iterator[Hashable]:
         yield endpoint.application, segment[0], None
 
 
-def _groups_of(route: Route) -> list[Hashable]:
+def _groups_of(route: Route) -> list[_Key]:
     if route not in _groups:
         _groups[route] = list(dict.fromkeys(_keys(route)))
     return _groups[route]
 
 
-def _keys(route: Route) -> Iterator[Hashable]:
+def _keys(route: Route) -> Iterator[_Key]:
     """Reading is often open where writing is not, so the two are compared apart."""
     for family in _families(route):
         if worlds_of(route.key.methods) & GET and not any(one.is_aimed for one in route.writes):
@@ -87,5 +93,6 @@ def _keys(route: Route) -> Iterator[Hashable]:
             yield family, False
     for operation, records, is_tied in route.uses:
         # An open page that shows its visitor's own records shows none to the anonymous.
-        if not (is_tied and route.exposure is Exposure.ANONYMOUS):
-            yield records.model, operation.verb == "reveals"
+        is_read = operation.verb == "reveals"
+        if not (is_tied and route.exposure is Exposure.ANONYMOUS) and not (is_read and route.writes):
+            yield records.model, is_read

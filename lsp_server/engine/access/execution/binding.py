@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from lsp_server.engine import ir
-from lsp_server.engine.access.execution import queries, request
+from lsp_server.engine.access.execution import request
 from lsp_server.engine.access.execution.frame import Call
+from lsp_server.engine.access.execution.statements import is_sql
 from lsp_server.engine.access.execution.values import (
     UNKNOWN,
     Items,
@@ -48,6 +49,6 @@ def _collected(values: list[Value], *, is_keywords: bool) -> Value:
 
 def _generalised(value: Value) -> Value:
     """Most text decides nothing, and each text would need a run of its own."""
-    if value.texts and not any(queries.is_sql(one) or has_word("privilege", one) for one in value.texts):
+    if value.texts and not any(is_sql(one) or has_word("privilege", one) for one in value.texts):
         return replace(value, atoms=())
     return value

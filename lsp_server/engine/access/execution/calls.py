@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from lsp_server.engine.access.execution import decorators, members, queries, responses
 from lsp_server.engine.access.execution.binding import bound
 from lsp_server.engine.access.execution.frame import Call, Frame
-from lsp_server.engine.access.execution.library import library_call
-from lsp_server.engine.access.execution.models import declared_records, model_of
+from lsp_server.engine.access.execution.library import end_request, library_call
+from lsp_server.engine.access.execution.models import model_of
 from lsp_server.engine.access.execution.passage import in_sequence
 from lsp_server.engine.access.execution.summaries import Goal, Mark
 from lsp_server.engine.access.execution.symbols import Symbols
@@ -17,16 +17,15 @@ from lsp_server.engine.access.execution.values import (
     UNKNOWN,
     VIEW,
     Function,
-    Selection,
     Tag,
     Value,
-    an_input,
     an_object,
     derived,
     identity,
     joined,
     matching,
 )
+from lsp_server.engine.access.execution.view_records import inherited_call
 from lsp_server.engine.access.execution.worlds import (
     ALL_PASS,
     EVERYONE,
@@ -49,7 +48,7 @@ from lsp_server.engine.resolve.routes.values import Arguments, Environment, Made
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Unit
 from lsp_server.workspace.roles import is_test_file
 
-_DISPATCHING = frozenset(("dispatch", "dispatch_request", "__call__", "initial"))
+_DISPATCHING = frozenset(("dispatch", "dispatch_request", "__call__", "_iter", "initial"))
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 _COMMON_METHODS |= {"save", "delete", "filter", "first", "all", "execute", "read", "write", "close", "send"}
 
@@ -71,11 +70,7 @@ def method_call(frame: Frame, call: Call, owner: Value) -> Value:
         return allowed
     if is_view and name in _DISPATCHING:
         return invoke(frame, call, VIEW)
-    if (
-        is_view
-        and name in ("get_object", "get_queryset")
-        and (records := _of_generic_view(frame, call, owner))
-    ):
+    if is_view and (records := inherited_call(frame, call, frame.values[0] if is_super else owner)):
         return records
     if owner.tags & Tag.VIEW and name in ("app", "get_response"):
         return invoke(frame, call, VIEW)
@@ -116,18 +111,10 @@ def _namesake(frame: Frame, name: str) -> Unit | None:
     return Unit(found[0].path, f"{found[0].name}.{name}") if len(found) == 1 else None
 
 
-def _of_generic_view(frame: Frame, call: Call, view: Value) -> Value | None:
-    """The records of one of Django's or REST framework's generic views."""
-    view = frame.values[0] if any(type(one) is Super for one in view.atoms) else view
-    if call.name == "get_object":
-        query = method_call(frame, Call(call.at, "get_queryset"), view)
-        lookup = Call(call.at, "get", (), (("pk", an_input("pk")),), None, query)
-        return queries.query_call(frame, lookup) if query.selections else None
-    declared = (declared_records(frame.program, one.unit) for one in view.atoms if isinstance(one, Object))
-    return next((queries.selecting([Selection(*one)]) for one in declared if one), None)
-
-
 def invoke(frame: Frame, call: Call, callee: Value) -> Value:
+    if callee.refusal and not callee.truthy:
+        # Under ASGI and WSGI, a response is sent by calling it.
+        return end_request(frame, callee)
     atoms = [members.callable_of(one) for one in callee.atoms if one != OTHER and not isinstance(one, Const)]
     # Whatever a library is given is listed beside what it makes, as something that may be called.
     given = {

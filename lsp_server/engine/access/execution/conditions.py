@@ -9,13 +9,12 @@ from lsp_server.engine.access.execution.values import (
     NONE,
     OTHER,
     Column,
-    Items,
     Tag,
     Value,
     boolean,
     derived,
     matching,
-    static,
+    members_of,
 )
 from lsp_server.engine.access.execution.worlds import (
     ADMINISTRATOR,
@@ -27,7 +26,6 @@ from lsp_server.engine.access.execution.worlds import (
     USER,
 )
 from lsp_server.engine.access.vocabulary import has_word
-from lsp_server.engine.resolve.routes.values import Table, elements, union
 from lsp_server.engine.resolve.symbols import Lib
 
 KEYED = Tag.SESSION | Tag.HEADERS | Tag.FIELDS | Tag.REQUEST | Tag.CONTEXT
@@ -64,19 +62,6 @@ def compared(frame: Frame, index: int, operator: str, left: Value, right: Value)
     return result.tagged(Tag.PRIVILEGE) if (result.truthy, result.falsy) == _ONLY_ADMINISTRATOR else result
 
 
-def members_of(container: Value) -> Value | None:
-    """Any of the elements, where they are known."""
-    atoms = []
-    for one in container.atoms:
-        if isinstance(one, Items):
-            atoms += [value.atoms or (OTHER,) for value in one.values]
-        elif isinstance(one, Table):
-            atoms += elements((one,))
-        else:
-            return None
-    return static(union(atoms)) if atoms else None
-
-
 def _truth(frame: Frame, operator: str, left: Value, right: Value) -> _Truth:
     if operator in ("is", "==") and right == NONE:
         is_missing = left.tags & Tag.IDENTITY and left.none & ANONYMOUS
@@ -95,6 +80,10 @@ def _truth(frame: Frame, operator: str, left: Value, right: Value) -> _Truth:
     if right.tags & (Tag.IDENTITY | Tag.PRIVILEGE):
         return _of_caller(frame, operator, right, left) if operator == "in" else _EITHER
     tags = left.tags | right.tags
+    if tags & Tag.ROUTE and any(
+        isinstance(one, Lib) and one.name.endswith("_METHODS") for one in right.atoms
+    ):
+        return _of_method([], right)
     if left.constants and (tags & Tag.ROUTE or not tags & Tag.SETTING):
         return _folded(operator, left.constants, right, options)
     return _EITHER
@@ -125,8 +114,12 @@ def _of_caller(frame: Frame, operator: str, caller: Value, other: Value) -> _Tru
     if any(has_word("signed_out", one) for one in other.texts):
         return ANONYMOUS, SIGNED_IN
     is_role = caller.tags & Tag.PRIVILEGE or any(has_word("privileged_role", one) for one in other.texts)
-    if is_role and not other.inputs and not any(has_word("ordinary_role", one) for one in other.texts):
-        frame.privileges.update(other.texts)
+    frame.privileges.update(other.texts if is_role else ())
+    # Which role it wants must be known, and a role in one record is no privilege.
+    is_known = any(one != OTHER for one in other.atoms) and not (
+        other.inputs or (caller.inputs and caller.records)
+    )
+    if is_role and is_known and not any(has_word("ordinary_role", one) for one in other.texts):
         return _ONLY_ADMINISTRATOR[::-1] if operator in ("<", "<=") else _ONLY_ADMINISTRATOR
     if operator in ("<", "<="):
         return _EITHER

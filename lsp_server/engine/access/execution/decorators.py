@@ -11,9 +11,11 @@ from lsp_server.engine.access.execution.values import (
     Value,
     an_object,
     identity,
+    named_by,
     static,
 )
 from lsp_server.engine.access.execution.worlds import (
+    ADMINISTRATOR,
     ALL_PASS,
     EVERYONE,
     UNREADABLE,
@@ -25,11 +27,12 @@ from lsp_server.engine.access.execution.worlds import (
 from lsp_server.engine.access.execution.wrappers import (
     Guarded,
     arguments_of,
+    is_per_record,
     library_name,
     listed_values,
     passages_of,
 )
-from lsp_server.engine.access.vocabulary import GuardRow, has_word, is_no_guard
+from lsp_server.engine.access.vocabulary import GuardRow, guard_row, has_word, is_no_guard
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve import names
@@ -80,6 +83,8 @@ def own_guards(program: Program, unit: Unit, runner: Runner) -> Summary | None:
 def applied_guard(frame: Frame, call: Call, guard: Lib, row: GuardRow) -> Value:
     view = next((one for one in call.arguments if one.tags & Tag.VIEW), None)
     arguments = arguments_of(guard, call)
+    if row.answers:
+        return Value(ADMINISTRATOR, EVERYONE & ~ADMINISTRATOR, 0, 0, Tag.CALLER | Tag.PRIVILEGE)
     if view is None and not row.raises and call.at in frame.used:
         return an_object(0, (Made(f"{library_name(guard)}()", True, library_name(guard), arguments),))
     reaching = passages_of(row, arguments)
@@ -88,8 +93,17 @@ def applied_guard(frame: Frame, call: Call, guard: Lib, row: GuardRow) -> Value:
     if view is None:
         frame.refuse(call.at, reaching or ALL_PASS, 0)
         return identity()
-    frame.privileges.update(static(arguments.pick([0])).texts)
+    frame.privileges.update(text for one in arguments.all() for text in named_by(static((one,))))
+    frame.tie(call.at, frozenset(["*"] * is_per_record(row, arguments)))
     return an_object(Tag.VIEW, (Guarded(reaching, view, row.cookie),)) if reaching else view
+
+
+def entered(frame: Frame, index: int, manager: Value) -> Value:
+    """Some guards also serve in a `with` statement."""
+    for one in manager.atoms:
+        if isinstance(one, Made) and (row := guard_row(one.callee)):
+            frame.refuse(index, passages_of(row, one.arguments) or ALL_PASS, Tag.COOKIE * row.cookie)
+    return manager
 
 
 def _tested_by(frame: Frame, index: int, test: Value) -> Passages:

@@ -8,7 +8,14 @@ from lsp_server.engine import ir
 from lsp_server.engine.access.execution.passage import Step
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Operation, Summary, Verb
 from lsp_server.engine.access.execution.values import NOTHING, Function, Selection, Tag, Value, derived
-from lsp_server.engine.access.execution.worlds import ALL_PASS, ALL_STOP, EVERYONE, Passages, passing
+from lsp_server.engine.access.execution.worlds import (
+    ALL_ACTED,
+    ALL_PASS,
+    ALL_STOP,
+    EVERYONE,
+    Passages,
+    passing,
+)
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
@@ -70,6 +77,8 @@ class Frame:
         self.operations: dict[Operation, int] = {}
         self.tied: dict[str, Place] = {}
         self.tested: set[str] = set()
+        self.counted: set[Selection] = set()
+        """The records of which only a counter has been changed."""
         self.tests_fields = False
         self.has_listed_field = False
         """Every way here finds the name of a field in a list."""
@@ -93,7 +102,8 @@ class Frame:
         self, returns: Passages = ALL_PASS, view: Passages = ALL_STOP, effect: Passages = ALL_STOP
     ) -> None:
         if (step := Step(returns, view, effect)) != _PLAIN:
-            self.steps.setdefault(self.block, []).append(step)
+            steps = self.steps.setdefault(self.block, [])
+            steps += [step] * (steps[-1:] != [step])
             self.worlds &= passing(returns)
 
     def absorb(self, index: int, summary: Summary) -> None:
@@ -140,8 +150,9 @@ class Frame:
             verb, selection, (self.unit, index), bool(tags & Tag.INPUT), is_own, is_filtered
         )
         self.operations[operation] = self.operations.get(operation, 0) | self.worlds
-        if verb not in ("reads", "reveals") and operation.is_aimed and not tags & Tag.CALLER:
-            self.step(effect=ALL_PASS)
+        if verb not in ("reads", "reveals"):
+            # A guard may well write something about the caller before it refuses.
+            self.step(effect=ALL_PASS if operation.is_aimed and not tags & Tag.CALLER else ALL_ACTED)
 
 
 def outermost(program: Program, known: Known, depth: int, runner: Runner) -> Frame:

@@ -1,9 +1,11 @@
 """Runs a function once, in all worlds at a time. A loop is followed once round, so this proves nothing."""
 
+from itertools import permutations
+
 from msgspec.structs import replace
 
 from lsp_server.engine import ir
-from lsp_server.engine.access.execution import calls, conditions, containers, members, responses
+from lsp_server.engine.access.execution import calls, conditions, containers, decorators, members, responses
 from lsp_server.engine.access.execution.frame import Call, Frame, Runner
 from lsp_server.engine.access.execution.passage import Trace, passages_to
 from lsp_server.engine.access.execution.summaries import Goal, Known, Mark, Summary
@@ -26,6 +28,7 @@ from lsp_server.engine.access.execution.worlds import (
     EVERYONE,
     Passage,
     Passages,
+    either,
     passages,
     passing,
     tells_callers_apart,
@@ -34,12 +37,14 @@ from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import names
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, function
-from lsp_server.engine.resolve.routes.mentions import written_name
+from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
 from lsp_server.engine.resolve.symbols import Class, Unit
 
 DEPTH = 5
 """How many calls deep a handler or a guard is followed. It also ends recursion."""
+_STORES = (Op.STORE_ATTRIBUTE, Op.STORE_ITEM, Op.STORE_CELL)
 _LISTED_SIDES = {"in": 0, "==": 0, "not in": 1, "!=": 1}
 _SILENT = frozenset((Op.BIND, Op.PARAMETER, Op.NEW_CELL, Op.FREE, Op.JUMP, Op.MAY_RAISE, Op.UNDEFINED))
 
@@ -115,10 +120,14 @@ class _Run:
         if is_plain and not (
             frame.check or self._may_refuse or any(Passage.UNSURE in one.returns for one in steps)
         ):
-            answering = (value.truthy | value.when_false) | EVERYONE * has_effect
+            effect = either(step.effect for step in steps) if has_effect else ALL_STOP
             worlds = self._returning, value.when_true, value.when_false, EVERYONE * has_view
-            found = (*worlds, EVERYONE * has_effect, answering)
-            return tuple([ALL_PASS if one == EVERYONE else passages(one, Passage.STOPPED) for one in found])
+            found = [ALL_PASS if one == EVERYONE else passages(one, Passage.STOPPED) for one in worlds]
+            return (
+                *found,
+                effect,
+                either([effect, passages(value.truthy | value.when_false, Passage.STOPPED)]),
+            )
         trace = Trace(
             frame.body, self._values, self._worlds, self._edges, frame.steps, frame.callees, self._loops
         )
@@ -179,9 +188,20 @@ class _Run:
         if test.tags & Tag.CALLER or _tells_callers_apart(test):
             frame.note_check(index, test.tags)
         if test.tags & Tag.MATCHED:
-            frame.tie(index, test.inputs)
+            frame.tie(index, frozenset() if self._only_logs() else test.inputs)
         elif test.tags & Tag.STORED and test.inputs and not self._tests_existence(self._code[index].args[0]):
             self._record_tests[frame.block] = test.inputs
+
+    def _only_logs(self) -> bool:
+        """Whether one side of this branch leaves a message, and then goes on as the other does."""
+        for side, other in permutations(self._blocks[self._frame.block].successors):
+            code = [self._code[index] for index in self._blocks[side].body]
+            calls = [written_callee(self._code, one) for one in code if one.op in CALLS]
+            if self._blocks[side].successors == (other,) and calls and not self._blocks[other].phis:
+                return all(one.op not in _STORES for one in code) and all(
+                    has_word("message_call", one) for one in calls
+                )
+        return False
 
     def _tests_existence(self, index: int) -> bool:
         one = self._code[index]
@@ -226,7 +246,7 @@ class _Run:
             case Op.BUILD:
                 return containers.built(one, [values[part] for part in one.args])
             case Op.CONCAT | Op.BINARY:
-                return containers.combined(one, [values[part] for part in one.args])
+                return containers.combined(frame, one, [values[part] for part in one.args])
             case Op.RETURN | Op.YIELD:
                 return self._return(index, one, values[one.args[0]])
             case Op.RAISE if one.args:
@@ -242,7 +262,7 @@ class _Run:
             case Op.UNPACK:
                 return members.at_position(values[one.args[0]], one.position)
             case Op.ENTER:
-                return values[one.args[0]]
+                return decorators.entered(frame, index, values[one.args[0]])
             case Op.SWALLOWS:
                 return constant(False)
             case Op.IMPORT:

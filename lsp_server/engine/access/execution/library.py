@@ -3,13 +3,15 @@
 from msgspec.structs import replace
 
 from lsp_server.engine.access.execution import queries, responses
-from lsp_server.engine.access.execution.conditions import KEYED, members_of
+from lsp_server.engine.access.execution.conditions import KEYED
 from lsp_server.engine.access.execution.frame import Call, Frame
-from lsp_server.engine.access.execution.request import as_part_of_caller, looked_up, part
+from lsp_server.engine.access.execution.request import REQUEST, as_part_of_caller, looked_up, part
+from lsp_server.engine.access.execution.statements import statement_call
 from lsp_server.engine.access.execution.summaries import Mark
 from lsp_server.engine.access.execution.values import (
     NOTHING,
     UNKNOWN,
+    Items,
     Tag,
     Value,
     an_input,
@@ -19,9 +21,12 @@ from lsp_server.engine.access.execution.values import (
     identity,
     joined,
     matching,
+    members_of,
+    named_by,
     without_anonymous,
 )
 from lsp_server.engine.access.execution.worlds import (
+    ALL_ACTED,
     ALL_FORBIDDEN,
     ALL_PASS,
     ALL_STOP,
@@ -48,7 +53,7 @@ _RENDERING = frozenset(("render", "render_template", "TemplateResponse", "stream
 _ANSWERING = frozenset(
     ("write", "finish", "render", "write_message", "send_json", "send_text", "send", "emit")
 )
-_ENDING = frozenset(("redirect", "send_error", "set_status", "close", "disconnect"))
+_ENDING = frozenset(("redirect", "send_error", "set_status", "finish", "close", "disconnect"))
 _FILLING = frozenset(("append", "add", "extend", "update", "insert", "setdefault"))
 _HARMLESS_SINKS = (
     "sql_injection",
@@ -64,12 +69,22 @@ def library_call(frame: Frame, call: Call, dotted: str) -> Value:
     """`dotted` is the callee's name in its library, where that is known."""
     _note(frame, call, dotted)
     if call.name == "abort" or (call.name in _ENDING and _ends_the_request(frame, call)):
-        made = responses.of_call(call)
-        frame.step(ALL_FORBIDDEN if made and made.tags & Tag.FORBIDDEN else ALL_STOP)
-        return NOTHING
-    if found := queries.query_call(frame, call) or _of_request(frame, call):
+        return end_request(frame, responses.of_call(call) or UNKNOWN)
+    if call.name in ("send", "start_response") and (refused := _sent_refusal(call)):
+        return end_request(frame, refused)
+    if found := queries.query_call(frame, call) or statement_call(frame, call) or _of_request(frame, call):
         return found
     return responses.of_call(call) or _of_builtin(frame, call) or _result(frame, call, dotted)
+
+
+def end_request(frame: Frame, response: Value) -> Value:
+    frame.step(ALL_FORBIDDEN if response.tags & Tag.FORBIDDEN else ALL_STOP)
+    return NOTHING
+
+
+def _sent_refusal(call: Call) -> Value | None:
+    found = (*call.positional[:1], responses.of_call(call))
+    return next((one for one in found if one and one.tags & Tag.FORBIDDEN and call.receiver is None), None)
 
 
 def _note(frame: Frame, call: Call, dotted: str) -> None:
@@ -78,6 +93,8 @@ def _note(frame: Frame, call: Call, dotted: str) -> None:
     frame.marks |= Mark.SENDS_FILE * (name in _SENDING) | Mark.RENDERS * (name in _RENDERING)
     if name in ("validate_on_submit", "validate_csrf", "check_xsrf_cookie", "authorize_access_token"):
         frame.marks |= Mark.CHECKS_CSRF
+    if name in ("validate", "issubset", "issuperset", "difference"):
+        frame.tests_fields |= any(one.tags & (Tag.FIELDS | Tag.FIELD_NAME) for one in call.operands)
     if name in _DELETING or dotted in _DELETING:
         frame.operate("deletes", index, None, made)
     elif name in _WRITING or dotted in _WRITING or (name == "open" and _opens_to_write(call)):
@@ -91,8 +108,9 @@ def _note(frame: Frame, call: Call, dotted: str) -> None:
         frame.step(effect=ALL_PASS)
     if index in frame.used or has_word("quiet_call", name):
         return
-    if made.tags & Tag.INPUT and name not in _FILLING and name not in _ANSWERING and name != "abort":
-        frame.marks |= Mark.ACTS
+    if name not in _FILLING and name not in _ANSWERING and name not in _ENDING and name != "abort":
+        frame.marks |= Mark.ACTS * bool(made.tags & Tag.INPUT)
+        frame.step(effect=ALL_ACTED)
     if made.tags & Tag.CALLER or any(one.tags & Tag.REQUEST for one in call.arguments):
         # It is called for what it may raise.
         is_test = any(
@@ -115,20 +133,29 @@ def _opens_to_write(call: Call) -> bool:
 def _ends_the_request(frame: Frame, call: Call) -> bool:
     """As Tornado's `self.redirect(url)` does, provided that nothing follows it."""
     is_own = call.receiver.tags & (Tag.CONTEXT | Tag.REQUEST) if call.receiver else call.name == "disconnect"
+    if call.name == "finish" and frame.unit.short_name != "prepare":
+        return False
     if not is_own or (call.name == "set_status" and not responses.of_call(call)):
         return False
     block = frame.body.blocks[frame.block]
-    if frame.code[block.body[-1]].op is Op.JUMP:
-        block = frame.body.blocks[block.successors[0]]
-    later = (frame.code[index] for index in block.body if index > call.at)
-    is_last = all(one.op not in CALLS or one.name in _ANSWERING for one in later)
-    return is_last and frame.code[block.body[-1]].op is Op.RETURN
+    later = [frame.code[index] for index in block.body if index > call.at]
+    if later and later[-1].op is Op.JUMP:
+        later += [frame.code[index] for index in frame.body.blocks[block.successors[0]].body]
+    calls = [one.name for one in later if one.op in CALLS]
+    # A status alone does not stop Tornado from going on to the handler.
+    is_unfinished = call.name == "set_status" and frame.unit.short_name == "prepare" and "finish" not in calls
+    is_last = _ANSWERING.issuperset(calls) and not is_unfinished
+    return is_last and bool(later) and later[-1].op is Op.RETURN
 
 
 def _of_request(frame: Frame, call: Call) -> Value | None:
     name, owner, first = call.name, call.receiver, call.positional[0] if call.positional else UNKNOWN
     if has_word("identity_call", name) or (name == "authenticate" and first.tags & Tag.CALLER):
         return identity(Tag.COOKIE * ("cookie" in name))
+    if name in ("Request", "HTTPConnection", "WebSocket") and first.tags & (Tag.CONTEXT | Tag.HEADERS):
+        return REQUEST
+    if name == "Headers" and call.keyword("scope"):
+        return part(frame, REQUEST, "headers")
     if name == "get_session" and first.tags & Tag.REQUEST:
         return part(frame, first, "session")
     if owner is None:
@@ -144,6 +171,8 @@ def _of_request(frame: Frame, call: Call) -> Value | None:
     if name == "get_cookie":
         cookies = Value(tags=Tag.HEADERS | Tag.COOKIE)
         return looked_up(frame, call.at, cookies, first, is_required=False)
+    if name in ("lower", "upper") and owner.tags & Tag.ROUTE and owner.texts:
+        return constant(getattr(owner.texts[0], name)()).tagged(Tag.ROUTE)
     if name in _SAME_RECEIVER:
         return owner if owner.tags else UNKNOWN
     if owner.tags & Tag.FIELDS and name in ("items", "keys"):
@@ -154,15 +183,14 @@ def _of_request(frame: Frame, call: Call) -> Value | None:
         frame.marks |= Mark.READS_FORM * bool(call.keyword("force", "silent"))
         return found
     if owner.tags & Tag.IDENTITY:
-        frame.privileges.update(
-            text for one in call.positional[:1] for text in (members_of(one) or one).texts
-        )
+        if has_word("privilege", name) or owner.tags & Tag.PRIVILEGE:
+            frame.privileges.update(text for one in call.arguments for text in named_by(one))
         key = next(iter(first.texts), "") if name in _GETTERS else name
         return as_part_of_caller(owner, key, *call.arguments)
     if name == "validate_on_submit" or (name in ("is_valid", "validate") and owner.tags & Tag.BODY):
         return boolean(UNSAFE, EVERYONE, [owner.tagged(Tag.INPUT)])
     if name in ("startswith", "endswith") and owner.tags & Tag.ROUTE and owner.texts:
-        affixes = tuple((members_of(first) or first).texts)
+        affixes = tuple(named_by(first))
         holds = getattr(owner.texts[0], name)(affixes)
         return constant(holds).tagged(Tag.ROUTE) if affixes else None
     return None
@@ -173,7 +201,10 @@ def _of_builtin(frame: Frame, call: Call) -> Value | None:
     if call.receiver and name in _FILLING and not call.receiver.tags & (KEYED | Tag.CALLER):
         container = frame.code[call.at].args[0]
         is_fields = name == "update" and any(one.tags & Tag.FIELDS for one in given)
-        frame.values[container] = derived(call.operands).tagged(Tag.FIELDS * is_fields)
+        filled = derived(call.operands).tagged(Tag.FIELDS * is_fields)
+        is_answer = name == "append" and filled.tags & Tag.ROUTE and not call.receiver.tags
+        # For `any(path.startswith(one) for one in prefixes)`, whose one round tries all of them.
+        frame.values[container] = replace(filled, atoms=(Items(given),)) if is_answer else filled
         return UNKNOWN
     if name == "cast" and len(given) == 2:
         return given[1]
@@ -183,6 +214,8 @@ def _of_builtin(frame: Frame, call: Call) -> Value | None:
             if given[0].tags or name in ("text", "dedent", "bool") or members_of(given[0])
             else UNKNOWN
         )
+    if name == "any" and given and given[0].tags & Tag.ROUTE and (answer := members_of(given[0])):
+        return answer.tagged(Tag.ROUTE)
     if name in ("any", "all") and given and given[0].tags & Tag.CALLER:
         is_privilege = given[0].tags & Tag.PRIVILEGE and not given[0].records
         return as_part_of_caller(given[0], "role") if is_privilege else boolean(SIGNED_IN, EVERYONE, given)
@@ -201,10 +234,12 @@ def _result(frame: Frame, call: Call, dotted: str) -> Value:
     if name[:1].isupper():
         is_bound = any(one.tags & Tag.BODY for one in call.arguments)
         return replace(made, falsy=0, none=0, tags=made.tags | Tag.BODY * is_bound)
+    if name == "decode" and "jwt" in dotted:
+        frame.marks |= Mark.VERIFIES * (not made.tags & Tag.CALLER)
+        frame.refuse(call.at, passages(SIGNED_IN), made.tags)
+        return identity(made.tags & Tag.COOKIE)
     if not any(one.tags & Tag.IDENTITY for one in call.arguments):
         return made
-    if name == "decode" and "jwt" in dotted:
-        frame.refuse(call.at, passages(SIGNED_IN), made.tags)
     if has_word("privilege", name) and not made.records:
         return as_part_of_caller(made, name)
     return without_anonymous(made)

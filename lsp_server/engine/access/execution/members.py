@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from lsp_server.engine.access.execution import request
-from lsp_server.engine.access.execution.conditions import KEYED, members_of
+from lsp_server.engine.access.execution.conditions import KEYED
 from lsp_server.engine.access.execution.frame import Frame
 from lsp_server.engine.access.execution.models import model_of
-from lsp_server.engine.access.execution.queries import selecting
+from lsp_server.engine.access.execution.selections import selecting
 from lsp_server.engine.access.execution.values import (
     OTHER,
     UNKNOWN,
@@ -20,16 +20,18 @@ from lsp_server.engine.access.execution.values import (
     constant,
     derived,
     joined,
+    members_of,
     static,
 )
 from lsp_server.engine.access.execution.worlds import ANONYMOUS, EVERYONE, SIGNED_IN, passages
 from lsp_server.engine.access.vocabulary import has_word
+from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.program import Program, signature
+from lsp_server.engine.resolve.program import Program, function, signature
 from lsp_server.engine.resolve.routes.evaluation import Evaluator, variable_values
 from lsp_server.engine.resolve.routes.values import Closure, Made, Object, Super, Table, Values, at_key
-from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Lib, Namespace, Unit, Variable
+from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Lib, Namespace, Unit, Variable, const
 
 _MANAGERS = frozenset(("objects", "query", "_default_manager"))
 
@@ -103,7 +105,9 @@ def member(frame: Frame, index: int, owner: Value, atom: Atom, name: str) -> Val
         return _of_record(program, owner, atom, name)
     if isinstance(atom, Class) and (model := model_of(program, atom.unit)):
         if name in _MANAGERS:
-            return selecting([Selection(atom.unit, (frame.unit, index))])
+            return selecting(
+                [Selection(atom.unit, (frame.unit, index), is_tied=_is_scoped(program, atom.unit))]
+            )
         if name in model.columns or name in ("id", "pk"):
             return an_object(0, (Column(atom.unit, name),))
     if isinstance(atom, Super):
@@ -126,11 +130,18 @@ def _of_class(
     found = () if after else _data(program, atom, name)
     if not found:
         return None
+    if isinstance(atom, Class) and _is_enumeration(program, atom.unit):
+        # A member's name says more of a role than its number does.
+        return an_object(Tag.SETTING, (const(name),))
     if all(isinstance(one, Const) for one in found) and isinstance(atom, Class):
         return static(found)
     # Other code may assign it, so only a callable or a table is taken at its word.
     made = derived([owner])
     return replace(made, atoms=found, tags=made.tags | Tag.SETTING | static(found).tags)
+
+
+def _is_enumeration(program: Program, unit: Unit) -> bool:
+    return any(one.endswith(("Enum", "Flag", "Choices")) for one in classes.library_bases(program, unit))
 
 
 @remembered(on_cycle=())
@@ -164,6 +175,24 @@ def _of_record(program: Program, owner: Value, records: Selection, name: str) ->
 def _query_classes(program: Program, model: Unit) -> tuple[Unit, ...]:
     found = [one for name in ("objects", "query_class") for one in _data(program, Class(model), name)]
     return tuple(one.unit for one in found if isinstance(one, Object | Class))
+
+
+@remembered(on_cycle=False)
+def _is_scoped(program: Program, model: Unit) -> bool:
+    """Whether its default manager keeps every query to the caller or the tenant."""
+    managers = _data(program, Class(model), "objects")
+    if any(isinstance(one, Made) and has_word("scoped_manager", one.callee) for one in managers):
+        return True
+    methods = (classes.member(program, one, "get_queryset", None) for one in _query_classes(program, model))
+    bodies = (
+        function(program, one.unit)
+        for found in methods
+        if found
+        for one in found.meaning
+        if isinstance(one, Func)
+    )
+    used = (one.name for body in bodies if body for one in body.instructions)
+    return any(has_word("identity_call", one) or has_word("tenant", one) for one in used)
 
 
 def item(frame: Frame, index: int, container: Value, key: Value) -> Value:
@@ -224,5 +253,14 @@ def store_attribute(frame: Frame, index: int, owner: Value, name: str, value: Va
             )
     elif owner.selections or owner.tags & (Tag.IDENTITY | Tag.STORED):
         for one in (*owner.selections,) or (None,):
-            if not (one and one.is_new):
+            if one and _counts(frame, index):
+                frame.counted.add(one)
+            elif not (one and one.is_new):
                 frame.operate("changes", index, one, owner, value)
+
+
+def _counts(frame: Frame, index: int) -> bool:
+    """As `post.views += 1`, which is for anyone to do."""
+    store = frame.code[index]
+    step = frame.code[store.args[1]] if store.op is Op.STORE_ATTRIBUTE else store
+    return step.op is Op.BINARY and frame.code[step.args[1]].value == 1

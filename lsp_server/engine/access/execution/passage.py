@@ -25,7 +25,7 @@ from lsp_server.engine.access.execution.worlds import (
 )
 from lsp_server.engine.ir import Op
 
-STOPPED, FORBIDDEN, DENIED, BY_SETTING, UNSURE, PASSED = Passage
+STOPPED, ACTED, FORBIDDEN, DENIED, BY_SETTING, UNSURE, PASSED = Passage
 _CHOSEN_BY_CALLER = Tag.INPUT | Tag.STORED | Tag.CSRF_TOKEN | Tag.UNREAD | Tag.CALLER
 
 
@@ -174,7 +174,12 @@ def _outcome(world: int, test: Value, if_true: Passages, if_false: Passages) -> 
     taken, other, worlds = (if_true, if_false, false) if true >> world & 1 else (if_false, if_true, true)
     administrator = administrator_for(world)
     if taken[world] < DENIED and worlds >> administrator & 1:
-        return DENIED if taken[world] is FORBIDDEN or other[administrator] > DENIED else STOPPED
+        if ANONYMOUS >> world & 1:
+            is_refused = other[administrator] > STOPPED
+        else:
+            # A user may be given other work, and a wrong `privileged` would lower real claims.
+            is_refused = other[administrator] > DENIED and taken[world] is not ACTED
+        return DENIED if is_refused or taken[world] is FORBIDDEN else taken[world]
     return taken[world]
 
 
@@ -186,7 +191,10 @@ def _undecided(world: int, tags: int, worse: Passage, better: Passage) -> Passag
     if worse > DENIED or tags & Tag.CSRF_TOKEN:
         return better
     if ANONYMOUS >> world & 1:
-        may_be_check = tags & Tag.CALLER or (worse is FORBIDDEN and tags & (Tag.INPUT | Tag.UNREAD))
+        is_of_session = tags & Tag.COOKIE and tags & Tag.UNREAD
+        may_be_check = (
+            tags & Tag.CALLER or is_of_session or (worse is FORBIDDEN and tags & (Tag.INPUT | Tag.UNREAD))
+        )
     else:
         may_be_check = worse is FORBIDDEN and tags & (Tag.PRIVILEGE | Tag.UNREAD)
     return min(better, UNSURE) if may_be_check else better

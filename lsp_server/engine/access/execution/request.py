@@ -74,6 +74,8 @@ def parameter(declared: ir.Parameter) -> Value:
     name, kind = declared.name, last_name(declared.annotation) if declared.annotation else ""
     if declared.kind in ("*", "**") or name == "view_kwargs":
         return ENTRY
+    if name == "environ":
+        return _HEADERS
     if name in ("view_func", "view_function"):
         return Value(tags=Tag.ROUTE)
     if name in _REQUEST_NAMES or kind in _REQUEST_TYPES:
@@ -91,6 +93,10 @@ def part(frame: Frame, owner: Value, name: str) -> Value | None:
     if is_request and name in _ROUTE:
         frame.marks |= Mark.READS_ROUTE
         return frame.known.get(f"<{name}>") or Value(tags=Tag.ROUTE)
+    if name == ("method" if is_request else "action"):
+        frame.marks |= Mark.READS_METHOD
+        if f"<{name}>" in frame.known:
+            return frame.known[f"<{name}>"]
     if found := (_OF_REQUEST if is_request else _OF_VIEW).get(name):
         is_json = name in ("json", "get_json")
         frame.marks |= Mark.READS_JSON if is_json else Mark.READS_FORM if found is _BODY else 0
@@ -131,6 +137,8 @@ def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
         return as_part_of_caller(
             replace(identity(cookie | matching([identity(), key])), inputs=key.inputs), name
         )
+    if owner.tags & Tag.HEADERS and name in ("PATH_INFO", "REQUEST_METHOD"):
+        return part(frame, REQUEST, "path" if name == "PATH_INFO" else "method") or UNKNOWN
     if owner.tags & Tag.HEADERS:
         return identity(cookie) if has_word("credential_header", name) else an_input(name, Tag.UNREAD)
     if has_word("credential_field", name):
@@ -154,7 +162,7 @@ def as_part_of_caller(caller: Value, name: str, *given: Value) -> Value:
         return Value(SIGNED_IN, ANONYMOUS, 0, 0, tags)
     if has_word("signed_out", name):
         return Value(ANONYMOUS, SIGNED_IN, 0, 0, made.tags)
-    is_privilege = has_word("privilege", name) or caller.tags & Tag.PRIVILEGE
+    is_privilege = (has_word("privilege", name) or caller.tags & Tag.PRIVILEGE) and not caller.inputs
     # With an input or a record among its arguments, the answer is about that record.
     if is_privilege and (
         "role" in name or not any(one.records if "owner" in name else one.inputs for one in given)

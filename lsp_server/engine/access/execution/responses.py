@@ -1,10 +1,12 @@
 """Tells a response or an exception that turns the caller away from one that does not."""
 
+from itertools import pairwise
+
 from lsp_server.engine.access.execution.frame import Call
 from lsp_server.engine.access.execution.values import Tag, Value
 from lsp_server.engine.access.execution.worlds import EVERYONE
 from lsp_server.engine.access.vocabulary import has_word
-from lsp_server.engine.resolve.symbols import Lib
+from lsp_server.engine.resolve.symbols import Atom, Const, Lib
 
 _ERROR_KEYS = frozenset(("error", "errors"))
 
@@ -15,14 +17,16 @@ def refusal(*, is_forbidden: bool) -> Value:
 
 def of_status(value: Value | None) -> Value | None:
     """The refusal that a status stands for, be it a number or a library's name for one."""
-    for atom in value.atoms if value else ():
-        if isinstance(atom, Lib) and "status" in atom.name.lower():
-            text = atom.name
-        else:
-            text = str(number) if type(number := getattr(atom, "value", None)) is int else ""
-        if has_word("forbidden", text) or has_word("refusal", text):
-            return refusal(is_forbidden=has_word("forbidden", text))
-    return None
+    texts = [_status_text(one) for one in value.atoms] if value else []
+    if not texts or not all(has_word("forbidden", one) or has_word("refusal", one) for one in texts):
+        return None
+    return refusal(is_forbidden=any(has_word("forbidden", one) for one in texts))
+
+
+def _status_text(atom: Atom) -> str:
+    if isinstance(atom, Lib):
+        return atom.name if "status" in atom.name.lower() else ""
+    return str(atom.value) if isinstance(atom, Const) and type(atom.value) is int else ""
 
 
 def of_call(call: Call) -> Value | None:
@@ -42,16 +46,33 @@ def of_call(call: Call) -> Value | None:
         return found
     if any(has_word("forbidden", one) or has_word("denial", one) for one in texts):
         return refusal(is_forbidden=True)
+    is_page = "render" in name.lower() or "template" in name.lower()
+    if (is_page and any(has_word("sign_in_page", one) for one in texts)) or _says_failure(call):
+        return refusal(is_forbidden=False)
     if call.positional and call.positional[0].refusal:
         return call.positional[0]
-    return refusal(is_forbidden=False) if "json" in name.lower() and call.keyword(*_ERROR_KEYS) else None
+    return None
+
+
+def _says_failure(call: Call) -> bool:
+    success = call.keyword("success", "ok")
+    is_failure = call.keyword(*_ERROR_KEYS) or (success and success.constants == [False])
+    return bool(is_failure) and "json" in call.name.lower()
 
 
 def of_literal(kind: str, parts: list[Value]) -> Value | None:
     """As in `return "No", 403` and `return {"error": "No"}`."""
     if kind == "tuple" and len(parts) in (2, 3):
         return of_status(parts[1])
-    if kind != "dict" or not all(one.constants for one in parts):
+    if kind == "dict" and (
+        status := next((one for key, one in pairwise(parts) if key.texts == ["status"]), None)
+    ):
+        return of_status(status) or _of_message(parts)
+    return _of_message(parts) if kind == "dict" else None
+
+
+def _of_message(parts: list[Value]) -> Value | None:
+    if not all(one.constants for one in parts):
         return None
     is_denial = any(has_word("denial", text) for one in parts for text in one.texts)
     is_error = any(_ERROR_KEYS.intersection(one.texts) for one in parts[::2])

@@ -42,7 +42,10 @@ class Mark:
     """A signature or a signed token."""
     RENDERS: Final = 1 << 7
     SENDS_FILE: Final = 1 << 8
-    ACTS: Final = 1 << 9
+    CHECKS_OBJECT: Final = 1 << 9
+    """It has REST framework ask the permissions about a record."""
+    READS_METHOD: Final = 1 << 10
+    ACTS: Final = 1 << 11
     """It hands input to a call that is not followed, and that it makes for its effect."""
 
 
@@ -60,6 +63,8 @@ class Operation(NamedTuple):
     """It is done to the caller's own object."""
     is_filtered: bool = False
     """Some names of fields are tested for, and the rest are let through."""
+    fields: frozenset[str] = frozenset()
+    """The privileges that a form is known to take."""
 
     @property
     def is_aimed(self) -> bool:

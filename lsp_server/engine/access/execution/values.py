@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 from lsp_server.engine import ir
 from lsp_server.engine.access.execution.worlds import ADMINISTRATOR, ANONYMOUS, EVERYONE, SIGNED_IN
 from lsp_server.engine.resolve.routes.endpoints import Place
-from lsp_server.engine.resolve.routes.values import Environment, Opaque, Table, Values
+from lsp_server.engine.resolve.routes.values import Environment, Opaque, Table, Values, elements, union
 from lsp_server.engine.resolve.symbols import Atom, Const, Lib, Unit, const
 
 _MOST_ATOMS = 12
@@ -80,6 +80,8 @@ class Selection(Atom, frozen=True, cache_hash=True):
     has_void_tie: bool = False
     """It has a condition on the caller, but for a table that is not joined."""
     is_new: bool = False
+    is_from_body: bool = False
+    """The framework has filled a new record from the request."""
     is_joined: bool = False
     statement: str = ""
     """`update` or `delete`, for a statement that is built before it is run."""
@@ -123,7 +125,12 @@ class Value(Struct, frozen=True, cache_hash=True):
 
     @property
     def texts(self) -> list[str]:
-        return [one.value for one in self.atoms if type(one) is Const and isinstance(one.value, str)]
+        found = (one.value for one in self.atoms if type(one) is Const)
+        return [
+            one if isinstance(one, str) else one.decode("latin-1")
+            for one in found
+            if isinstance(one, str | bytes)
+        ]
 
     @property
     def selections(self) -> list[Selection]:
@@ -209,6 +216,24 @@ def derived(operands: Iterable[Value]) -> Value:
             records |= one.records
     tags &= Tag.INHERITED
     return Value(tags=tags, inputs=inputs, records=records) if tags or inputs or records else UNKNOWN
+
+
+def members_of(container: Value) -> Value | None:
+    """Any of the elements, where they are known."""
+    atoms = []
+    for one in container.atoms:
+        if isinstance(one, Items):
+            atoms += [value.atoms or (OTHER,) for value in one.values]
+        elif isinstance(one, Table):
+            atoms += elements((one,))
+        else:
+            return None
+    return static(union(atoms)) if atoms else None
+
+
+def named_by(value: Value) -> list[str]:
+    """A text, or the texts of a list."""
+    return (members_of(value) or value).texts
 
 
 def matching(operands: Sequence[Value]) -> int:

@@ -19,14 +19,16 @@ class Passage(IntEnum):
 
     STOPPED = 0
     """For a reason that has nothing to do with who is calling."""
-    FORBIDDEN = 1
+    ACTED = 1
+    """It is stopped, after a call that may have been the work."""
+    FORBIDDEN = 2
     """With a 401, a 403 or the way to the sign-in page, which so far no test of the caller explains."""
-    DENIED = 2
+    DENIED = 3
     """Where an administrator would get there."""
-    BY_SETTING = 3
+    BY_SETTING = 4
     """It is denied, unless a setting switches the check off."""
-    UNSURE = 4
-    PASSED = 5
+    UNSURE = 5
+    PASSED = 6
 
 
 Passages = tuple[Passage, ...]
@@ -39,6 +41,7 @@ def passages(passing: int, otherwise: Passage = Passage.DENIED) -> Passages:
 
 ALL_PASS = passages(EVERYONE)
 ALL_STOP = passages(0, Passage.STOPPED)
+ALL_ACTED = passages(0, Passage.ACTED)
 ALL_FORBIDDEN = passages(0, Passage.FORBIDDEN)
 UNREADABLE = passages(ADMINISTRATOR, Passage.UNSURE)
 

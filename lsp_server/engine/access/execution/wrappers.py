@@ -8,9 +8,10 @@ from lsp_server.engine.access.execution.frame import Call
 from lsp_server.engine.access.execution.values import Value, static
 from lsp_server.engine.access.execution.worlds import ADMINISTRATOR, GET, SIGNED_IN, Passages, passages
 from lsp_server.engine.access.vocabulary import GuardRow, guard_row
+from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve.imports import module_names
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.routes.values import Arguments, Made, Table, Values
+from lsp_server.engine.resolve.routes.values import Arguments, Closure, Made, Table, Values
 from lsp_server.engine.resolve.symbols import Atom, Lib, Unit
 
 
@@ -40,9 +41,17 @@ def passages_of(row: GuardRow, arguments: Arguments) -> Passages | None:
     """None where its arguments switch it off."""
     if any(static(arguments.pick([name])).constants == [value] for name, value in row.unless.items()):
         return None
+    if is_per_record(row, arguments):
+        return passages(SIGNED_IN)
     if row.exposure == "privileged" or any(arguments.pick([name]) for name in row.privileged_with):
         return passages(ADMINISTRATOR)
     return passages(SIGNED_IN | (GET if row.writes_only else 0))
+
+
+def is_per_record(row: GuardRow, arguments: Arguments) -> bool:
+    if isinstance(row.per_record, bool):
+        return row.per_record
+    return any(isinstance(one, Table | Made | Closure) for one in arguments.pick(choices(row.per_record)))
 
 
 def listed_values(values: Values) -> list[Values]:

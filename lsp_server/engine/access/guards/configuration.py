@@ -15,7 +15,7 @@ from lsp_server.engine.resolve.routes.endpoints import Layer, LayerKind
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.mentions import written_name
 from lsp_server.engine.resolve.routes.values import UNKNOWN, Closure, Values, at_key, elements, strings, union
-from lsp_server.engine.resolve.symbols import Func, Unit, const
+from lsp_server.engine.resolve.symbols import Func, Lib, Unit, const
 
 _SAME_SITE = re.compile(r"(session_cookie_)?same_?site$", re.IGNORECASE)
 _TOKEN_CHECKS = frozenset(("CSRFProtect", "CsrfProtect", "SeaSurf", "CSRFMiddleware", "CsrfPolicy"))
@@ -24,7 +24,6 @@ _TOKEN_CHECKS |= {"xsrf_cookies", "csrf_middleware", "check_xsrf_cookie"}
 
 class Configuration(NamedTuple):
     middleware: tuple[Layer, ...] = ()
-    """Django's."""
     permissions: tuple[Layer, ...] = ()
     """REST framework's defaults."""
     is_django_settings: bool = False
@@ -88,6 +87,11 @@ def _with(found: Configuration, evaluator: Evaluator, index: int, name: str, val
         layers = _layers("middleware", evaluator, index, evaluator.value(value))
         checks = found.checks_tokens or any("Csrf" in one.name for one in layers)
         return found._replace(middleware=layers, is_django_settings=True, checks_tokens=checks)
+    if name == "BASIC_AUTH_FORCE" and given.value is not False:
+        guard = Layer(
+            "middleware", name, (Lib("flask_basicauth.BasicAuth.required"),), (evaluator.unit, index)
+        )
+        return found._replace(middleware=(guard,))
     if name == "REST_FRAMEWORK":
         listed = at_key(evaluator.value(value), (const("DEFAULT_PERMISSION_CLASSES"),))
         return found._replace(permissions=_layers("permission", evaluator, index, listed))
@@ -117,10 +121,12 @@ def configuration_for(path: str, framework_is_django: bool, found: dict[str, Con
     else:
         is_near = (_shared_folders(path, one) or "/" not in one or "/" not in path for one in found)
         parts = [part for part, near in zip(found.values(), is_near, strict=True) if near]
+    middleware = (
+        layer for one in parts if one.is_django_settings == framework_is_django for layer in one.middleware
+    )
     same_site = [one.same_site for one in parts if one.same_site is not None]
     return Configuration(
-        tuple({layer.name: layer for one in parts for layer in one.middleware}.values())
-        * framework_is_django,
+        tuple({layer.name: layer for layer in middleware}.values()),
         tuple({layer.name: layer for one in parts for layer in one.permissions}.values()),
         any(one.is_django_settings for one in parts),
         any(one.checks_tokens for one in parts),

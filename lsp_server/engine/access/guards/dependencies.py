@@ -6,11 +6,13 @@ from typing import NamedTuple
 from lsp_server.engine import ir
 from lsp_server.engine.access.execution import calls, members, request
 from lsp_server.engine.access.execution.frame import Call
+from lsp_server.engine.access.execution.models import model_of
 from lsp_server.engine.access.execution.passage import in_sequence
 from lsp_server.engine.access.execution.summaries import Known
 from lsp_server.engine.access.execution.values import (
     UNKNOWN,
     Function,
+    Selection,
     Tag,
     Value,
     an_object,
@@ -30,10 +32,15 @@ from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import aliased, annotated_types, last_name, markers
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, signature
-from lsp_server.engine.resolve.routes.evaluation import written
+from lsp_server.engine.resolve.routes.endpoints import Layer
+from lsp_server.engine.resolve.routes.evaluation import Evaluator, written
+from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.routes.values import Object, Values
 from lsp_server.engine.resolve.symbols import Class, Func, Instance, Lib, Unit
+
+_MARKERS = ("Depends", "Security")
 
 
 class Dependency(NamedTuple):
@@ -49,11 +56,23 @@ def dependencies_of(program: Program, unit: Unit) -> tuple[Dependency, ...]:
     for position, declared in enumerate(head.parameters if head else ()):
         assert head
         for within, marker in _markers(program, names.enclosing(unit, head), declared):
-            if last_name(marker) in ("Depends", "Security"):
+            if last_name(marker) in _MARKERS:
                 given = marker.parts[1] if marker.parts[1:] else _annotated_type(declared)
                 name = classes.decorator_name(given) if given else ""
                 found.append(Dependency(position, name, written(program, within, given)))
     return tuple(found)
+
+
+def class_dependencies(program: Program, handler: Unit) -> Iterator[Layer]:
+    """Those that the variables of a method's class declare, as under `@cbv`."""
+    head = signature(program, handler)
+    owner = classes.class_of_method(program, handler, head) if head else None
+    for unit in classes.ancestors(program, owner) if owner else ():
+        evaluator = Evaluator(program, unit)
+        for index, one in enumerate(evaluator.code):
+            if one.op in CALLS and one.args[1:] and written_callee(evaluator.code, one) in _MARKERS:
+                name = written_callee(evaluator.code, evaluator.code[one.args[1]])
+                yield Layer("dependency", name, evaluator.value(one.args[1]), (unit, index))
 
 
 def _annotated_type(declared: ir.Parameter) -> ir.Expression | None:
@@ -98,7 +117,9 @@ def dependency_verdict(program: Program, name: str, values: Values, known: Known
             verdict = verdict.followed_by(
                 dependency_verdict(program, inner.name, inner.values, verdict.known)
             )
-        given.append((declared.name, verdict.value if inner else plain_parameter(declared)))
+        # A dependency that takes a `token` is there to check it.
+        plain = identity() if declared.name == "token" else plain_parameter(declared)
+        given.append((declared.name, verdict.value if inner else plain))
     frame = framework_frame(program, verdict.known)
     target = an_object(0, (callee,)) if isinstance(callee, Function) else static((callee,))
     value = calls.invoke(frame, Call(0, name, (), tuple(given)), target)
@@ -122,6 +143,16 @@ def _of_library(program: Program, name: str, atom: Lib | None) -> Verdict:
         return Verdict(UNREADABLE, value=identity())
     is_form = last.endswith("RequestForm")
     return Verdict(UNREADABLE) if has_word("guard", last) and not is_form else Verdict(value=UNKNOWN)
+
+
+def record_parameter(program: Program, handler: Unit, position: int, declared: ir.Parameter) -> Value | None:
+    """One whose type is a table of SQLModel's, which is filled from the body."""
+    kinds = annotated_types(program, handler.module, declared.annotation)
+    model = next(
+        (one.unit for one in kinds if isinstance(one, Instance) and model_of(program, one.unit)), None
+    )
+    new = model and Selection(model, (handler, position), is_new=True, is_from_body=True)
+    return an_object(Tag.INPUT, (new,)) if new else None
 
 
 def takes_json(program: Program, handler: Unit) -> bool:

@@ -1,10 +1,11 @@
 """What the handlers of Django's and REST framework's generic views do with the view's records."""
 
-from lsp_server.engine.access.execution import calls
 from lsp_server.engine.access.execution.forms import open_assignment
 from lsp_server.engine.access.execution.frame import FRAMEWORK, Call
 from lsp_server.engine.access.execution.interpreter import DEPTH
 from lsp_server.engine.access.execution.summaries import Known, Mark, Operation, Summary, Verb
+from lsp_server.engine.access.execution.values import UNKNOWN
+from lsp_server.engine.access.execution.view_records import call_on_view, filtered_records
 from lsp_server.engine.access.execution.worlds import EVERYONE, UNSAFE
 from lsp_server.engine.access.guards.verdicts import framework_frame
 from lsp_server.engine.access.guards.view_classes import definition_of, view_instance
@@ -17,7 +18,7 @@ from lsp_server.engine.resolve.symbols import Class, Unit
 
 _BY_METHOD: dict[str, Verb] = {"GET": "reveals", "PUT": "changes", "PATCH": "changes", "DELETE": "deletes"}
 _BY_BASE: dict[str, Verb] = {"UpdateView": "changes", "DeleteView": "deletes"}
-_HOOKS = ("form_valid", "perform_update", "perform_destroy", "perform_create")
+_HOOKS = {"changes": ("form_valid", "perform_update"), "deletes": ("form_valid", "perform_destroy")}
 
 
 def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summary:
@@ -29,7 +30,12 @@ def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summa
     is_detail = endpoint.path is not None and not is_fixed(endpoint.path)
     is_detail &= not endpoint.library_view.endswith(".list") and not any("ListView" in one for one in bases)
     frame, instance = framework_frame(program, known, DEPTH), view_instance(view)
-    found = calls.method_call(frame, Call(0, "get_object" if is_detail else "get_queryset"), instance)
+    found = (
+        call_on_view(frame, Call(0, "get_object"), instance)
+        if is_detail
+        else filtered_records(frame, 0, instance)
+    )
+    found = found or UNKNOWN
     worlds = EVERYONE if verb == "reveals" else UNSAFE
     operations = [(one, on) for one, on in frame.operations.items() if one.place[0] != FRAMEWORK]
     for records in found.selections if verb else ():
@@ -38,7 +44,7 @@ def generic_summary(program: Program, endpoint: Endpoint, known: Known) -> Summa
     if method in ("POST", "PUT", "PATCH"):
         operations += [(one, UNSAFE) for one in _open_assignments(program, view)]
     # A hook that is overridden may make the check.
-    is_overridden = verb != "reveals" and any(classes.member(program, view, one, None) for one in _HOOKS)
+    is_overridden = any(classes.member(program, view, one, None) for one in _HOOKS.get(verb or "", ()))
     tied = tuple((name, place) for name, place in frame.tied.items() if place[0] != FRAMEWORK)
     tested = found.inputs if is_overridden else frozenset()
     return Summary(

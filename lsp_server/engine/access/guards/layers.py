@@ -10,6 +10,7 @@ from lsp_server.engine.access.execution.values import (
     UNKNOWN,
     VIEW,
     Function,
+    Tag,
     Value,
     an_object,
     identity,
@@ -48,6 +49,8 @@ from lsp_server.engine.resolve.routes.endpoints import LayerKind
 from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, Values
 from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit
 
+OBJECT_PERMISSION = "<object>"
+"""Stands for all inputs, but only in a handler that has it asked."""
 _UNREAD = Verdict(UNREADABLE)
 _SIGNED_IN = Verdict(passages(SIGNED_IN))
 
@@ -62,7 +65,7 @@ class Combination(Atom, frozen=True):
 @remembered(on_cycle=NO_GUARD)
 def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, known: Known) -> Verdict:
     if declared := _declared(program, name, values):
-        return declared
+        return declared._replace(value=identity())
     if kind == "dependency":
         return dependency_verdict(program, name, values, known)
     frame = framework_frame(program, known)
@@ -80,9 +83,9 @@ def layer_verdict(program: Program, kind: LayerKind, name: str, values: Values, 
         )
     own = [one for one in map(members.callable_of, values) if isinstance(one, Function | Class | Object)]
     if not own:
-        found = _of_library(program, name, values)
+        verdict = _of_library(program, name, values)
         # To be an authenticator is to refuse the anonymous.
-        return _SIGNED_IN if kind == "authenticator" and found in (NO_GUARD, _UNREAD) else found
+        return _SIGNED_IN if kind == "authenticator" and verdict in (NO_GUARD, _UNREAD) else verdict
     if isinstance(first := own[0], Function):
         return _of_function(frame, kind, first)
     assert isinstance(first, Class | Object)
@@ -142,7 +145,7 @@ def _of_class(frame: Frame, kind: LayerKind, given: Class | Object) -> Verdict:
         found = both(passages(SIGNED_IN), found)
     verdict = verdict_in(frame, found)
     if classes.member(program, given.unit, "has_object_permission", None):
-        verdict = verdict._replace(tied=(*verdict.tied, ("*", None)))
+        verdict = verdict._replace(tied=(*verdict.tied, (OBJECT_PERMISSION, None)))
     for base in bases if not is_read or kind == "middleware" else ():
         inherited = library_verdict(program, base, Arguments())
         verdict = verdict.followed_by(inherited or (NO_GUARD if is_no_guard(base) else _UNREAD))
@@ -160,6 +163,8 @@ def run(frame: Frame, callee: Value, goal: Goal, *given: Value) -> Passages:
     summary, steps = frame.callees.get(0), frame.steps.get(0, [])
     if summary is None:
         return in_sequence(steps).returns
+    if summary.value.tags & Tag.MATCHED and summary.check:
+        frame.tied |= dict.fromkeys(sorted(summary.value.inputs), summary.check)
     # Any step before the call's own is that of the function's decorators.
     before = [one for one in steps if one.returns is not summary.passages[Goal.RETURN]]
     return both(in_sequence(before).returns, summary.passages[goal])

@@ -8,7 +8,7 @@ from lsp_server.engine.access.execution.interpreter import DEPTH, RUNNER
 from lsp_server.engine.access.execution.summaries import Known, Mark
 from lsp_server.engine.access.execution.values import UNKNOWN, Value
 from lsp_server.engine.access.execution.worlds import ALL_PASS, ANONYMOUS, USER, Passage, Passages, best, both
-from lsp_server.engine.access.execution.wrappers import passages_of, row_for
+from lsp_server.engine.access.execution.wrappers import is_per_record, passages_of, row_for
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.values import Arguments
@@ -61,7 +61,8 @@ def library_verdict(program: Program, name: str, arguments: Arguments) -> Verdic
     """None for a name without a row."""
     if (row := row_for(program, name)) is None:
         return None
-    return Verdict(passages_of(row, arguments) or ALL_PASS, Mark.CHECKS_COOKIE * row.cookie)
+    tied = (("*", None),) * is_per_record(row, arguments)
+    return Verdict(passages_of(row, arguments) or ALL_PASS, Mark.CHECKS_COOKIE * row.cookie, tied=tied)
 
 
 def exposure_of(passages: Passages, methods: int) -> tuple[Exposure, str]:
@@ -70,7 +71,7 @@ def exposure_of(passages: Passages, methods: int) -> tuple[Exposure, str]:
     if anonymous is Passage.DENIED:
         return Exposure.PRIVILEGED if user is Passage.DENIED else Exposure.USER, ""
     if anonymous is Passage.BY_SETTING:
-        if user in (Passage.DENIED, Passage.BY_SETTING):
+        if user is not Passage.PASSED:
             return Exposure.UNKNOWN, "a setting decides who gets past it"
         return Exposure.USER, _BY_SETTING
     return (Exposure.UNKNOWN, _UNREAD) if anonymous is Passage.UNSURE else (Exposure.ANONYMOUS, "")

@@ -25,6 +25,7 @@ _HANDLERS = frozenset(("get", "head", "post", "put", "patch", "delete", "options
 _HOOKS = {
     "dispatch": Goal.VIEW,
     "dispatch_request": Goal.VIEW,
+    "_iter": Goal.VIEW,
     "initial": Goal.RETURN,
     "check_permissions": Goal.RETURN,
     "prepare": Goal.RETURN,

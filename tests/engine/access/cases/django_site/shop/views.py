@@ -19,7 +19,7 @@ def wrapped(request):  # route: user
     return HttpResponse()
 
 
-@user_passes_test(lambda user: user.groups.filter(name="buyers").exists())
+@user_passes_test(lambda user: user.groups.filter(name="auditors").exists())
 def tested(request):  # route: privileged
     return HttpResponse()
 
