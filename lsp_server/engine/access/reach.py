@@ -45,7 +45,7 @@ def access_by(routes: Iterable[Route], *, is_open: bool = False) -> Access:
 
 
 class Reach:
-    """For one state of the program."""
+    """For one list of routes. `forget` must follow every change to the program."""
 
     def __init__(self, program: Program, texts: Texts, names: NameIndex, routes: Sequence[Route]) -> None:
         self._program, self._texts, self._names = program, texts, names
@@ -58,6 +58,9 @@ class Reach:
                 self._by_class[route.endpoint.view_class].append(route)
         self._callers: dict[Unit, list[Unit]] = {}
         self._reached: dict[Unit, _Reached] = {}
+
+    def forget(self) -> None:
+        self._callers, self._reached = {}, {}
 
     def of_finding(self, finding: Finding) -> Access:
         if not finding.paths:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsp_server.contracts.grades import Exposure
-from lsp_server.engine.access.execution.interpreter import DEPTH, summarise
+from lsp_server.engine.access.execution.interpreter import DEPTH, RUNNER
 from lsp_server.engine.access.execution.summaries import Goal, Mark, Operation, Summary
 from lsp_server.engine.access.execution.values import Function, Tag
 from lsp_server.engine.access.execution.worlds import EVERYONE, GET, UNSAFE, USER, Passage, best
@@ -196,8 +196,7 @@ class _Request:
             arguments = [first if n == filled else one for n, one in enumerate(arguments)]
         if endpoint.view_class and arguments:
             arguments[0] = view_instance(endpoint.view_class)
-        context = tuple(one for one in known.items() if not one[0].startswith("="))
-        summary = summarise(program, Function(handler), tuple(arguments), context, DEPTH)
+        summary = RUNNER.summary(program, Function(handler, is_handler=True), tuple(arguments), known, DEPTH)
         self._check_in(handler, summary)
         return summary
 

@@ -51,12 +51,13 @@ class AttackSurface:
         self._models: list[Model | None] = []
         self._routes: list[Route] = []
         self._claims: list[list[AccessClaim]] = []
-        self._reach: Reach | None = None
+        self._reach = Reach(program, texts, names, [])
         self.gaps: set[Gap] = set()
 
     def update(self, descriptions: Mapping[str, SourceFile]) -> None:
         """Call it after the program has changed."""
-        self.gaps, self._reach = set(), None
+        self.gaps = set()
+        self._reach.forget()
         endpoints = self._attempt(lambda: self._listing.update(descriptions), "", "the routes") or ()
         if endpoints:
             self._configure()
@@ -64,6 +65,7 @@ class AttackSurface:
         models = [model_of(self._program, unit) for unit in self._model_units]
         if own != [*self._own.values()] or models != self._models:
             self._own, self._routes = {route.endpoint: route for route in own}, with_transports(own)
+            self._reach = Reach(self._program, self._texts, self._names, self._routes)
             self._claims = claims_about(self._program, self._routes)
             self._model_units = list({records.model for route in own for _, records, _ in route.uses})
             self._models = [model_of(self._program, unit) for unit in self._model_units]
@@ -112,15 +114,11 @@ class AttackSurface:
     def with_routes(self, findings: Iterable[Finding]) -> list[Finding]:
         if not self._routes:
             return list(findings)
-        found = ((one, self._reaching().of_finding(one)) for one in findings)
+        found = ((one, self._reach.of_finding(one)) for one in findings)
         return [replace(one, access=access) if access.routes else one for one, access in found]
 
     def access_to(self, span: Span) -> Access:
-        return self._reaching().at(span) if self._routes else NO_ROUTE
-
-    def _reaching(self) -> Reach:
-        self._reach = self._reach or Reach(self._program, self._texts, self._names, self._routes)
-        return self._reach
+        return self._reach.at(span) if self._routes else NO_ROUTE
 
     def _attempt(self, work: Callable[[], _Result], path: str, subject: str) -> _Result | None:
         """A fault of ours costs this part, and shows as a gap."""

@@ -264,9 +264,7 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
         frame.known.update(guard.known)
     symbols, function = Symbols(frame.depth), replace(callee, receiver=None)
     arguments = tuple(map(symbols.abstract, bound(head, call, callee.receiver)))
-    summary = frame.runner.summarise(
-        program, function, arguments, tuple(frame.known.items()), frame.depth - 1
-    )
+    summary = frame.runner.summary(program, function, arguments, frame.known, frame.depth - 1)
     summary = symbols.concrete(summary)
     frame.absorb(call.at, summary)
     frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)

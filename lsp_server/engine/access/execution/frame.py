@@ -28,6 +28,23 @@ class Runner(NamedTuple):
     summarise: Callable[[Program, Function, tuple[Value, ...], Known, int], Summary]
     invoke: Callable[["Frame", "Call", Value], Value]
 
+    def summary(
+        self,
+        program: Program,
+        callee: Function,
+        arguments: tuple[Value, ...],
+        known: dict[str, Value],
+        depth: int,
+    ) -> Summary:
+        """It is told only what it asks for, so that most callers share one run."""
+        told: Known = ()
+        while True:
+            found = self.summarise(program, callee, arguments, told, depth)
+            more = tuple(one for one in known.items() if one[0] in found.asked and one not in told)
+            if not more:
+                return found
+            told += more
+
 
 class Call(NamedTuple):
     at: int
@@ -71,6 +88,7 @@ class Frame:
         self.block, self.worlds = 0, EVERYONE
         """Where the run is, and the worlds that get there."""
         self.known = dict(known)
+        self.asked: set[str] = set()
         self.steps: dict[int, list[Step]] = {}
         self.callees: dict[int, Summary] = {}
         self.marks = 0
@@ -94,6 +112,10 @@ class Frame:
     @cached_property
     def used(self) -> set[int]:
         return {operand for one in self.code for operand in one.args}
+
+    def recall(self, name: str) -> Value | None:
+        self.asked.add(name)
+        return self.known.get(name)
 
     def invoke(self, call: Call, callee: Value) -> Value:
         return self.runner.invoke(self, call, callee)
@@ -121,6 +143,7 @@ class Frame:
         self.tested |= summary.tested
         self.privileges |= summary.privileges
         self.parts |= summary.parts
+        self.asked |= summary.asked
         self.known.update(summary.known)
         reaching = summary.passages
         if summary.check:

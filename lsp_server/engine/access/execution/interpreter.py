@@ -104,9 +104,10 @@ class _Run:
             frozenset(frame.tested),
             tuple(one for one in frame.known.items() if one not in known),
             frame.check,
-            tuple(frame.calls.items()) if frame.depth == DEPTH else (),
+            tuple(frame.calls.items()) if frame.function.is_handler else (),
             frozenset(frame.privileges),
             frozenset(frame.parts),
+            frozenset(frame.asked),
         )
 
     def _passages(self, value: Value) -> tuple[Passages, ...]:
@@ -131,8 +132,10 @@ class _Run:
         trace = Trace(
             frame.body, self._values, self._worlds, self._edges, frame.steps, frame.callees, self._loops
         )
-        absent = {Goal.VIEW: not has_view, Goal.EFFECT: not has_effect}
-        return tuple([ALL_STOP if absent.get(goal) else passages_to(goal, trace) for goal in Goal])
+        skipped = {Goal.VIEW: not has_view, Goal.EFFECT: not has_effect}
+        if frame.function.is_handler:
+            skipped = {goal: goal is not Goal.ANSWER for goal in Goal}
+        return tuple([ALL_STOP if skipped.get(goal) else passages_to(goal, trace) for goal in Goal])
 
     def _enter(self, number: int, block: ir.Block) -> int:
         arriving = [self._edges.get((source, number), 0) for source in block.predecessors]
@@ -307,7 +310,7 @@ class _Run:
         self._may_refuse |= bool(value.tags & Tag.FORBIDDEN)
         if value.tags & Tag.CALLER and _tells_callers_apart(value):
             frame.note_check(index, value.tags)
-        if frame.depth == DEPTH:
+        if frame.function.is_handler:
             for records in sorted(value.records):
                 frame.operate("reveals", index, records)
         return UNKNOWN

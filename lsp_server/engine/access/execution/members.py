@@ -78,8 +78,8 @@ def attribute(frame: Frame, index: int, owner: Value, name: str) -> Value:
         return request.as_part_of_caller(owner, name)
     if owner.tags & (Tag.REQUEST | Tag.CONTEXT) and (found := request.part(frame, owner, name)):
         return found
-    if name in frame.known and any(type(one) is Object for one in owner.atoms):
-        return frame.known[name]
+    if any(isinstance(one, Object) for one in owner.atoms) and (stored := frame.recall(name)):
+        return stored
     if owner.tags & Tag.ROUTE and name in ("path", "url_name", "view_name", "endpoint", "rule"):
         return (
             request.part(frame, request.REQUEST, "path" if name in ("path", "rule") else "endpoint") or owner
@@ -245,9 +245,9 @@ def callable_of(atom: Atom) -> Atom:
 
 
 def store_attribute(frame: Frame, index: int, owner: Value, name: str, value: Value) -> None:
-    if owner.tags & (Tag.REQUEST | Tag.CONTEXT) or any(type(one) is Object for one in owner.atoms):
+    if owner.tags & (Tag.REQUEST | Tag.CONTEXT) or any(isinstance(one, Object) for one in owner.atoms):
         if value.tags & Tag.TIES or value.selections:
-            earlier = frame.known.get(name)
+            earlier = frame.recall(name)
             frame.known[name] = joined(
                 [(value, frame.worlds), (earlier or constant(None), ~frame.worlds & EVERYONE)]
             )

@@ -4,6 +4,7 @@ At a branch that a world can take either way, the caller chooses if input decide
 setting does. A test of the caller that could not be read leaves the answer unsure.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_server.engine import ir
@@ -105,7 +106,7 @@ class _Search:
         """`operand` is what the tested phi is, on the edge by which the block is entered."""
         found = self._at_end(number, operand)
         for step in reversed(self._trace.steps.get(number, ())):
-            found = tuple(map(then, step.returns, found))
+            found = both(step.returns, found)
             if self._goal >= Goal.VIEW:
                 found = tuple(map(max, found, step.view if self._goal is Goal.VIEW else step.effect))
         worlds = self._trace.worlds[number]
@@ -148,14 +149,13 @@ class _Search:
             return callee.passages[goal]
         if value.constants == [False]:
             return stopped  # As Socket.IO refuses a connection.
-        answers = Value(value.truthy | value.when_false, value.refusal, 0, 0, Tag.INPUT)
-        return tuple([_outcome(n, answers, passed, stopped) for n in WORLDS])
+        return _outcomes(_Test(value.truthy | value.when_false, value.refusal, Tag.INPUT), passed, stopped)
 
     def _branching(self, index: int, if_true: Passages, if_false: Passages) -> Passages:
         if if_true == if_false:
             return if_true
         value, callee = self._trace.values[index], self._trace.callees.get(index)
-        found = [_outcome(n, value, if_true, if_false) for n in WORLDS]
+        found = list(_outcomes(_test_of(value), if_true, if_false))
         if callee and callee.check:
             # The callee knows better why it may give either answer.
             for n in (n for n in WORLDS if (value.when_true & value.when_false) >> n & 1):
@@ -165,11 +165,26 @@ class _Search:
         return tuple(found)
 
 
-def _outcome(world: int, test: Value, if_true: Passages, if_false: Passages) -> Passage:
-    true, false = test.when_true, test.when_false
+class _Test(NamedTuple):
+    true: int
+    false: int
+    tags: int
+
+
+def _test_of(value: Value) -> _Test:
+    # A record that no input selects is as good as a setting.
+    tags = value.tags & (Tag.INHERITED if value.inputs else Tag.INHERITED & ~Tag.STORED)
+    return _Test(value.when_true, value.when_false, tags)
+
+
+@lru_cache(maxsize=1 << 12)
+def _outcomes(test: _Test, if_true: Passages, if_false: Passages) -> Passages:
+    return tuple([_outcome(world, test, if_true, if_false) for world in WORLDS])
+
+
+def _outcome(world: int, test: _Test, if_true: Passages, if_false: Passages) -> Passage:
+    true, false, tags = test
     if (true & false) >> world & 1:
-        # A record that no input selects is as good as a setting.
-        tags = test.tags if test.inputs else test.tags & ~Tag.STORED
         return _undecided(world, tags, *sorted((if_true[world], if_false[world])))
     taken, other, worlds = (if_true, if_false, false) if true >> world & 1 else (if_false, if_true, true)
     administrator = administrator_for(world)

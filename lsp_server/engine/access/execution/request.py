@@ -87,16 +87,16 @@ def parameter(declared: ir.Parameter) -> Value:
 
 def part(frame: Frame, owner: Value, name: str) -> Value | None:
     """An attribute of the request, or of another object that lives as long."""
-    if name in frame.known:
-        return frame.known[name]
+    if stored := frame.recall(name):
+        return stored
     is_request = owner.tags & Tag.REQUEST
     if is_request and name in _ROUTE:
         frame.marks |= Mark.READS_ROUTE
-        return frame.known.get(f"<{name}>") or Value(tags=Tag.ROUTE)
+        return frame.recall(f"<{name}>") or Value(tags=Tag.ROUTE)
     if name == ("method" if is_request else "action"):
         frame.marks |= Mark.READS_METHOD
-        if f"<{name}>" in frame.known:
-            return frame.known[f"<{name}>"]
+        if stored := frame.recall(f"<{name}>"):
+            return stored
     if found := (_OF_REQUEST if is_request else _OF_VIEW).get(name):
         is_json = name in ("json", "get_json")
         frame.marks |= Mark.READS_JSON if is_json else Mark.READS_FORM if found is _BODY else 0
@@ -145,7 +145,7 @@ def _entry(frame: Frame, owner: Value, name: str, key: Value) -> Value:
         return identity()
     if name and owner.tags & Tag.ENTRY:
         frame.parts.add(name)
-        is_present = name in frame.known.get("<parts>", UNKNOWN).inputs
+        is_present = name in (frame.recall("<parts>") or UNKNOWN).inputs
         return replace(an_input(name), falsy=0, none=0) if is_present else an_input(name)
     if name and not owner.inputs:
         return an_input(name, Tag.FIELDS)

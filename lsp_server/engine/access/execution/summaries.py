@@ -96,3 +96,5 @@ class Summary(Struct, frozen=True):
     """The names of the roles and permissions that it asks for."""
     parts: frozenset[str] = frozenset()
     """The variable parts of the path that it looks up, which only some routes have."""
+    asked: frozenset[str] = frozenset()
+    """The keys of `Known` that it has looked for."""

@@ -147,6 +147,8 @@ class Function(Atom, frozen=True, cache_hash=True):
     environment: Environment = ()
     cells: tuple[Value, ...] = ()
     receiver: Value | None = None
+    is_handler: bool = False
+    """What it returns goes to the caller of the route."""
 
 
 class Items(Atom, frozen=True, cache_hash=True):

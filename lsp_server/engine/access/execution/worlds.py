@@ -5,6 +5,7 @@ A world is one kind of caller with one kind of method. A set of worlds is a bit 
 
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import cache
 
 ANONYMOUS, USER, ADMINISTRATOR = 0b000011, 0b001100, 0b110000
 """A user is signed in and has no privilege. An administrator has them all."""
@@ -35,6 +36,7 @@ Passages = tuple[Passage, ...]
 """One for each world."""
 
 
+@cache
 def passages(passing: int, otherwise: Passage = Passage.DENIED) -> Passages:
     return tuple([Passage.PASSED if passing >> world & 1 else otherwise for world in WORLDS])
 
@@ -46,9 +48,10 @@ ALL_FORBIDDEN = passages(0, Passage.FORBIDDEN)
 UNREADABLE = passages(ADMINISTRATOR, Passage.UNSURE)
 
 
+@cache
 def passing(found: Passages) -> int:
     """The worlds that may get there."""
-    return EVERYONE if found is ALL_PASS else sum(1 << n for n in WORLDS if found[n] > Passage.DENIED)
+    return sum(1 << n for n in WORLDS if found[n] > Passage.DENIED)
 
 
 def then(first: Passage, second: Passage) -> Passage:
@@ -56,6 +59,7 @@ def then(first: Passage, second: Passage) -> Passage:
     return first if first <= Passage.DENIED else min(first, second)
 
 
+@cache
 def both(first: Passages, second: Passages) -> Passages:
     return tuple(map(then, first, second))
 
@@ -73,6 +77,7 @@ def switched(worse: Passage, better: Passage) -> Passage:
     return better if worse < Passage.DENIED or better is Passage.DENIED else max(worse, Passage.BY_SETTING)
 
 
+@cache
 def best(found: Passages, worlds: int) -> Passage:
     return max((found[n] for n in WORLDS if worlds >> n & 1), default=Passage.STOPPED)
 
