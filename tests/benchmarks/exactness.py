@@ -62,10 +62,14 @@ def differences(root, options, chance, steps):
             _timed(engine, snapshot, seconds["warm"]),
             _timed(Engine(options), snapshot, seconds["cold"]),
         )
-        if (warm.findings, warm.gaps) != (cold.findings, cold.gaps):
+        if (warm.findings, warm.gaps, warm.routes) != (cold.findings, cold.gaps, cold.routes):
             wrong += 1
             for side, own, other in (("warm", warm, cold), ("cold", cold, warm)):
-                for one in {*own.findings, *own.gaps} - {*other.findings, *other.gaps}:
+                for one in {*own.findings, *own.gaps, *own.routes} - {
+                    *other.findings,
+                    *other.gaps,
+                    *other.routes,
+                }:
                     print(f"  step {step}, only {side}: {str(one)[:220]}")
     for side, taken in seconds.items():
         print(f"  CPU of a {side} run: median {median(taken):.1f} s, at most {max(taken):.1f} s")
