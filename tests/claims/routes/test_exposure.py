@@ -2,6 +2,7 @@
 
 import pytest
 
+from lsp_server.claims.inputs import Query
 from tests.claims.routes.samples import INJECTION, UNREAD, app, of_type, only, route, scan
 
 
@@ -112,3 +113,20 @@ def test_sarif_carries_routes_and_exposure(project, cli):
     project.write(app(route("run", "user", INJECTION)))
     (found,) = cli("check", "--template", "command_injection", "--format", "sarif").json["runs"][0]["results"]
     assert (found["properties"]["routes"], found["properties"]["exposure"]) == (["POST /run"], "user")
+
+
+def test_a_preview_of_some_files_judges_no_access(project):
+    """A file that it leaves out may hold a guard."""
+    project.write(
+        app(
+            route("run", "anonymous", INJECTION),
+            '\n\n@admins_only\n@app.get("/late")\ndef late():\n    pass\n',
+        )
+    )
+    whole, preview = (project.session.checker.check(Query(is_partial=one)) for one in (False, True))
+    assert {(one.type, one.exposure) for one in whole.claims} == {
+        ("command_injection", "anonymous"),
+        ("missing_authentication", "anonymous"),
+    }
+    assert [(one.type, one.exposure) for one in preview.claims] == [("command_injection", None)]
+    assert not preview.routes

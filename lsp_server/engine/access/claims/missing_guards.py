@@ -93,11 +93,9 @@ def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None
         is_firm = route.exposure is Exposure.ANONYMOUS and operation.verb != "creates"
         if alike.holds(_HALF if is_firm and _is_personal(program, operation) else 1):
             return _claim(route, Basis.INFERRED if is_firm else Basis.HEURISTIC, operation, alike)
-    return (
-        None
-        if route.is_public_by_nature or not beside.holds(_NEARLY_ALL)
-        else _acting(route, beside, is_page)
-    )
+    if route.is_public_by_nature or not beside.holds(_NEARLY_ALL):
+        return None
+    return _acting(route, beside, is_page)
 
 
 def _acting(route: Route, beside: Habit, is_page: bool) -> AccessClaim | None:

@@ -160,7 +160,7 @@ class Frame:
         self.marks |= Mark.CHECKS_COOKIE if tags & Tag.COOKIE else 0
 
     def tie(self, index: int, inputs: frozenset[str]) -> None:
-        for name in inputs:
+        for name in sorted(inputs):
             self.tied.setdefault(name, (self.unit, index))
 
     def operate(self, verb: Verb, index: int, selection: Selection | None, *operands: Value) -> None:

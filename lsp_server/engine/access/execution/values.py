@@ -55,10 +55,9 @@ class Tag:
     VIEW: Final = 1 << 20
     """The view that a layer protects, or a function that holds it."""
     FORBIDDEN: Final = 1 << 21
-    REFUSING_STATUS: Final = 1 << 22
-    BODY: Final = 1 << 23
+    BODY: Final = 1 << 22
     """A form or the like, which a GET request leaves empty."""
-    FILTERED: Final = 1 << 24
+    FILTERED: Final = 1 << 23
     """Fields of which some have been removed."""
 
 
