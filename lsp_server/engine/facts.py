@@ -8,6 +8,9 @@ from lsp_server.contracts.spans import PathStep, Span
 
 GapKind = Literal["syntax", "unreadable", "budget", "internal", "deadline"]
 ACCESS_TYPES = ("missing_authentication", "missing_authorization", "idor", "csrf", "mass_assignment")
+MOST_SOURCES = 20
+MOST_SHARED_SOURCES = 3
+"""Whose paths through one place are shown, without and with an assumption. More would reach no other sink."""
 
 
 class TemplateFile(NamedTuple):

@@ -8,23 +8,21 @@ from typing import NamedTuple
 from lsp_server.contracts.grades import Exposure
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.engine.access.claims.routes import Route
-from lsp_server.engine.facts import NO_ROUTE, Access, Finding
+from lsp_server.engine.facts import MOST_SHARED_SOURCES, MOST_SOURCES, NO_ROUTE, Access, Finding
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.calls import edges_at
 from lsp_server.engine.resolve.inference import Inference
 from lsp_server.engine.resolve.name_index import NameIndex
-from lsp_server.engine.resolve.program import Program, function, functions_of, scope
-from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
+from lsp_server.engine.resolve.program import Program, functions_of, instructions, scope
+from lsp_server.engine.resolve.routes.mentions import names_read, written_callee
 from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import kind_of
 
 _MOST_FUNCTIONS = 200
 """That are visited for one place."""
-_MOST_PATHS, _MOST_SHARED_PATHS = 20, 3
-"""A finding with as many paths may have had others left out."""
 
 
 class _Reached(NamedTuple):
@@ -67,7 +65,8 @@ class Reach:
             return self.at(finding.span)
         reached = [self._of_path(path) for path in finding.paths]
         is_shared = any(step.is_shared for path in finding.paths for step in path)
-        is_cut = len(reached) >= (_MOST_SHARED_PATHS if is_shared else _MOST_PATHS)
+        # A finding with as many paths may have had others left out.
+        is_cut = len(reached) >= (MOST_SHARED_SOURCES if is_shared else MOST_SOURCES)
         is_open = is_cut or any(one.is_open or not one.routes for one in reached)
         return access_by((route for one in reached for route in one.routes), is_open=is_open)
 
@@ -162,17 +161,12 @@ def _names_by_function(program: Program, path: str) -> tuple[tuple[Unit, frozens
         for key, body in functions_of(program, path).items()
         if body.kind in ("function", "lambda")
     ]
-    return tuple([(unit, _names_in(program, unit)) for unit in units])
-
-
-@remembered()
-def _names_in(program: Program, unit: Unit) -> frozenset[str]:
-    return frozenset(map(written_name, body.instructions if (body := function(program, unit)) else ()))
+    return tuple([(unit, names_read(program, unit)) for unit in units])
 
 
 @remembered(on_cycle=frozenset())
 def _callees(program: Program, unit: Unit, spellings: frozenset[str]) -> frozenset[Unit]:
-    code = body.instructions if (body := function(program, unit)) else []
+    code = instructions(program, unit)
     named = (index for index, one in enumerate(code) if written_callee(code, one) in spellings)
     edges = edges_at(Inference(program), unit, named)
     return frozenset(edge.target.unit for edge in edges if isinstance(edge.target, Func))

@@ -3,7 +3,7 @@
 from lsp_server.engine import ir
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import alternatives, last_name
-from lsp_server.engine.resolve.program import Program, function
+from lsp_server.engine.resolve.program import Program, instructions
 from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit, Variable
 
 _WRAPPING_VALUES = ("Annotated", "Optional", "Argument", "NonNull", "List", "list")
@@ -44,6 +44,6 @@ def makes_closed_type(program: Program, code: list[ir.Instruction], index: int) 
 def _is_closed_alias(program: Program, atom: Atom) -> bool:
     if not isinstance(atom, Variable):
         return isinstance(atom, Lib) and atom.name.rpartition(".")[2] in program.library.closed_types
-    code = body.instructions if (body := function(program, atom.owner)) else []
+    code = instructions(program, atom.owner)
     bound = [one.args[0] for one in code if (one.op, one.name) == (ir.Op.BIND, atom.name)]
     return bool(bound) and all(makes_closed_type(program, code, index) for index in bound)

@@ -3,7 +3,7 @@
 from lsp_server.engine.frameworks.closed_types import makes_closed_type
 from lsp_server.engine.frameworks.shapes import Closed, Shape, Text
 from lsp_server.engine.ir import Op
-from lsp_server.engine.resolve.program import Program, function
+from lsp_server.engine.resolve.program import Program, instructions
 from lsp_server.engine.resolve.symbols import Unit
 
 
@@ -11,7 +11,7 @@ def argument(program: Program, owner: Unit, method: str, name: str) -> Shape:
     """A resolver's arguments are keywords of a field. A mutation's are variables of an inner class."""
     is_closed = []
     for key in (owner.name, f"{owner.name}.Arguments", f"{owner.name}.Input"):
-        code = body.instructions if (body := function(program, Unit(owner.path, key))) else []
+        code = instructions(program, Unit(owner.path, key))
         for one in code:
             given = [index for label, index in zip(one.labels, one.args[1:], strict=False) if label == name]
             if one.op is Op.BIND and one.name == name and not method.startswith("resolve_"):

@@ -11,7 +11,7 @@ from lsp_server.engine.resolve.calls import Certainty, Edge, edges_from
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.inference import Inference
 from lsp_server.engine.resolve.program import Program, function, functions_of, signature
-from lsp_server.engine.resolve.routes.mentions import written_name
+from lsp_server.engine.resolve.routes.mentions import names_read, written_name
 from lsp_server.engine.resolve.symbols import Class, Func, Unit, Variable
 
 
@@ -58,7 +58,7 @@ def readers_in(program: Program, path: str, target: Func | Variable) -> tuple[tu
     return tuple(
         (Unit(path, key), index)
         for key in bodies
-        if not spellings.isdisjoint(_names_read(program, Unit(path, key)))
+        if not spellings.isdisjoint(names_read(program, Unit(path, key)))
         for index in _reads_of(program, Unit(path, key), target)
     )
 
@@ -88,12 +88,6 @@ def _spellings(module: ir.Function, name: str) -> frozenset[str]:
 
 def _reads_of(program: Program, unit: Unit, target: Func | Variable) -> list[int]:
     return [edge.instruction for edge in _edges(program, unit) if edge.target == target]
-
-
-@remembered()
-def _names_read(program: Program, unit: Unit) -> frozenset[str]:
-    body = function(program, unit)
-    return frozenset(map(written_name, body.instructions if body else ()))
 
 
 @remembered()

@@ -7,7 +7,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.names import Meaning, defined, dotted_name, enclosing
 from lsp_server.engine.resolve.names import attribute as own_attribute
 from lsp_server.engine.resolve.program import Program, listed, signature
-from lsp_server.engine.resolve.symbols import Atom, Class, Instance, Lib, Unit
+from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib, Unit
 
 MethodKind = Literal["plain", "static", "class", "property", "setter"]
 
@@ -56,6 +56,12 @@ def member(program: Program, unit: Unit, name: str, after: Unit | None) -> Membe
         if meaning := defined(program, owner, name):
             return Member(owner, meaning)
     return None
+
+
+def method(program: Program, unit: Unit, name: str, after: Unit | None = None) -> Unit | None:
+    """The function that `member` finds, if it is one."""
+    found = member(program, unit, name, after)
+    return next((one.unit for one in found.meaning if isinstance(one, Func)), None) if found else None
 
 
 @remembered(on_cycle=())

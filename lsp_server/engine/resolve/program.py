@@ -221,6 +221,11 @@ def function(program: Program, unit: Unit) -> ir.Function | None:
     return _body(program, unit)
 
 
+def instructions(program: Program, unit: Unit) -> list[ir.Instruction]:
+    """Empty if there is no such function."""
+    return body.instructions if (body := function(program, unit)) else []
+
+
 @tracked_input
 def signature(program: Program, unit: Unit) -> ir.Function | None:
     """The function without its body, for readers that an edit inside it should not disturb."""

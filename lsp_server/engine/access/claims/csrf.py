@@ -28,7 +28,7 @@ def forgeable_requests(routes: Sequence[Route]) -> Iterator[AccessClaim]:
 
 def _relies_on_cookies(route: Route) -> bool:
     guards = [one for one in route.facts.guards if one.exposure is not Exposure.UNKNOWN]
-    is_verified = route.facts.marks & (Mark.CHECKS_CSRF | Mark.VERIFIES | Mark.SIGNS_IN)
+    is_verified = route.takes_credentials or route.facts.marks & Mark.CHECKS_CSRF
     # One guard that wants a header is enough, since a browser adds none by itself.
     has_cookie = any(one.is_by_cookie for one in guards) and all(
         one.is_by_cookie or one.exposure is Exposure.PRIVILEGED for one in guards

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described, is_by_secret
 from lsp_server.engine.access.execution.models import Model, model_of, plain_name
-from lsp_server.engine.access.execution.summaries import Mark, Operation
+from lsp_server.engine.access.execution.summaries import Operation
 from lsp_server.engine.access.execution.values import Selection
 from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.resolve.program import Program
@@ -69,7 +69,7 @@ class _Habits:
 def insecure_references(program: Program, routes: Sequence[Route]) -> Iterator[AccessClaim]:
     habits = _Habits(program, routes)
     for route in routes:
-        if route.exposure is not Exposure.USER or route.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES):
+        if route.exposure is not Exposure.USER or route.takes_credentials:
             continue
         worst: dict[tuple[Unit, frozenset[str]], tuple[Operation, Selection]] = {}
         loose = [
@@ -116,9 +116,7 @@ def _basis(route: Route, operation: Operation, records: Selection, habits: _Habi
         )
         if not is_usual and not ties and untied:
             return None
-    facts = route.facts
-    may_be_checked = facts.may_be_privileged or not facts.tested.isdisjoint(records.keys)
-    may_be_checked |= any(one.exposure is Exposure.UNKNOWN for one in facts.guards)
+    may_be_checked = route.may_have_unread_check or not route.facts.tested.isdisjoint(records.keys)
     # People are looked up by name or address in order to share with them.
     is_usual &= not any(has_word("weak_identifier", one) for one in records.columns)
     return Basis.INFERRED if is_usual and not may_be_checked else Basis.HEURISTIC

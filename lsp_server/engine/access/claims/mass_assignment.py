@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lsp_server.contracts.grades import Basis, Exposure
-from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route
-from lsp_server.engine.access.execution.models import model_of
+from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, model_in
 from lsp_server.engine.access.execution.summaries import Operation
 from lsp_server.engine.resolve.program import Program
 
@@ -19,7 +18,7 @@ def mass_assignments(program: Program, routes: Sequence[Route]) -> Iterator[Acce
 
 def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
     records, grounds = operation.selection, []
-    model = model_of(program, records.model) if records else None
+    model = model_in(program, operation)
     subject = (
         f"the {records.model.short_name}" if records else "the caller" if operation.is_own else "a record"
     )

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from lsp_server.contracts.grades import Basis, Exposure, Severity
 from lsp_server.engine.access.claims.peers import Habit, Peers
-from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described
-from lsp_server.engine.access.execution.models import model_of
+from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described, model_in
 from lsp_server.engine.access.execution.summaries import Mark, Operation
 from lsp_server.engine.access.execution.worlds import GET
-from lsp_server.engine.access.route_facts import worlds_of
 from lsp_server.engine.resolve.program import Program
 
 _MOST_GROUNDS = 3
@@ -32,9 +30,7 @@ def _is_meant_to_be_open(route: Route, peers: Peers) -> bool:
     """Among an administrator's routes, `reset` or `activate` means something else."""
     if not route.is_public_by_nature:
         return False
-    if route.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES) or all(
-        one.verb == "creates" for one in route.writes
-    ):
+    if route.takes_credentials or all(one.verb == "creates" for one in route.writes):
         return True
     return not peers.beside(route, is_read=False).holds_for_privilege(_NEARLY_ALL)
 
@@ -69,19 +65,16 @@ def _unapplied(route: Route) -> AccessClaim | None:
 
 def _is_comparable(route: Route) -> bool:
     """Nothing but a guard could protect it, and all of its guards were read."""
-    facts = route.facts
-    if route.exposure not in _TYPES or route.has_secret_link:
-        return False
-    if facts.may_be_privileged or any(one.exposure is Exposure.UNKNOWN for one in facts.guards):
+    if route.exposure not in _TYPES or route.has_secret_link or route.may_have_unread_check:
         return False
     works_on_own = any(one.is_own for one in route.writes) or any(is_tied for _, _, is_tied in route.uses)
-    return route.exposure is Exposure.ANONYMOUS or not (facts.tied or works_on_own)
+    return route.exposure is Exposure.ANONYMOUS or not (route.facts.tied or works_on_own)
 
 
 def _writing(program: Program, route: Route, peers: Peers) -> AccessClaim | None:
     beside = peers.beside(route, is_read=False)
     # A page may tidy up, or count its visitors.
-    is_page = worlds_of(route.key.methods) == GET and bool(route.facts.marks & Mark.RENDERS)
+    is_page = route.worlds == GET and bool(route.facts.marks & Mark.RENDERS)
     for operation in (one for one in route.writes if not is_page and (one.is_aimed or one.verb == "deletes")):
         if route.exposure is Exposure.ANONYMOUS and _signs_up(program, operation):
             return None
@@ -103,17 +96,17 @@ def _acting(route: Route, beside: Habit, is_page: bool) -> AccessClaim | None:
     marks, write = route.facts.marks, next((one for one in route.writes if not is_page), None)
     if beside.holds_for_privilege(_NEARLY_ALL) and (write or marks & Mark.SENDS_FILE):
         return _claim(route, Basis.INFERRED, write, beside)
-    is_command = marks & Mark.ACTS and not worlds_of(route.key.methods) & GET
+    is_command = marks & Mark.ACTS and not route.worlds & GET
     return _claim(route, Basis.HEURISTIC, None, beside) if is_command or marks & Mark.SENDS_FILE else None
 
 
 def _is_personal(program: Program, operation: Operation) -> bool:
-    model = model_of(program, operation.selection.model) if operation.selection else None
+    model = model_in(program, operation)
     return model is not None and bool(model.owners or model.is_user)
 
 
 def _signs_up(program: Program, operation: Operation) -> bool:
-    model = model_of(program, operation.selection.model) if operation.selection else None
+    model = model_in(program, operation)
     is_new = operation.verb == "creates" or bool(operation.selection and operation.selection.is_new)
     return is_new and model is not None and (model.is_user or "password" in model.columns)
 

@@ -10,7 +10,6 @@ from lsp_server.contracts.grades import Exposure
 from lsp_server.engine.access.claims.routes import Route
 from lsp_server.engine.access.execution.summaries import Operation
 from lsp_server.engine.access.execution.worlds import GET
-from lsp_server.engine.access.route_facts import worlds_of
 from lsp_server.engine.resolve.routes.endpoints import Place
 
 _Key = tuple[Hashable, bool]
@@ -87,9 +86,9 @@ def _groups_of(route: Route) -> list[_Key]:
 def _keys(route: Route) -> Iterator[_Key]:
     """Reading is often open where writing is not, so the two are compared apart."""
     for family in _families(route):
-        if worlds_of(route.key.methods) & GET and not any(one.is_aimed for one in route.writes):
+        if route.worlds & GET and not any(one.is_aimed for one in route.writes):
             yield family, True
-        if worlds_of(route.key.methods) != GET or route.writes or route.exposure is not Exposure.ANONYMOUS:
+        if route.worlds != GET or route.writes or route.exposure is not Exposure.ANONYMOUS:
             yield family, False
     for operation, records, is_tied in route.uses:
         # An open page that shows its visitor's own records shows none to the anonymous.

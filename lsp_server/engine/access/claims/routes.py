@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lsp_server.contracts.grades import Basis, Exposure, Severity
+from lsp_server.engine.access.execution.models import Model, model_of
 from lsp_server.engine.access.execution.summaries import Mark, Operation
 from lsp_server.engine.access.execution.values import Selection
 from lsp_server.engine.access.execution.worlds import ADMINISTRATOR, ANONYMOUS, EVERYONE, USER
 from lsp_server.engine.access.guards.configuration import Configuration
-from lsp_server.engine.access.route_facts import Guard, RouteFacts
+from lsp_server.engine.access.route_facts import Guard, RouteFacts, worlds_of
 from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.facts import RouteKey
+from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Endpoint, Place
 
 WRITES = ("deletes", "changes", "assigns", "runs", "creates")
@@ -25,7 +27,7 @@ class Route:
     def __init__(self, endpoint: Endpoint, configuration: Configuration, facts: RouteFacts) -> None:
         self.endpoint, self.configuration, self.facts = endpoint, configuration, facts
         self.key = RouteKey(endpoint.methods, endpoint.path, facts.handler)
-        self.exposure = facts.exposure
+        self.exposure, self.worlds = facts.exposure, worlds_of(endpoint.methods)
 
     @property
     def label(self) -> str:
@@ -52,7 +54,17 @@ class Route:
         """Signing in, a reset, a health check, a webhook that verifies its sender, and the like."""
         names = (self.key.path or "", *self.key.handler.split(".")[-1 - bool(self.endpoint.view_class) :])
         is_named = any(has_word("public_route", _WORD_START.sub("_", one)) for one in names)
-        return is_named or bool(self.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES))
+        return is_named or self.takes_credentials
+
+    @property
+    def takes_credentials(self) -> bool:
+        """Its handler signs the caller in, or verifies a signature."""
+        return bool(self.facts.marks & (Mark.SIGNS_IN | Mark.VERIFIES))
+
+    @property
+    def may_have_unread_check(self) -> bool:
+        facts = self.facts
+        return facts.may_be_privileged or any(one.exposure is Exposure.UNKNOWN for one in facts.guards)
 
     @cached_property
     def has_secret_link(self) -> bool:
@@ -99,6 +111,10 @@ def is_by_secret(route: Route, records: Selection) -> bool:
     return records.is_direct and any(
         has_word(kind, one) for kind in kinds for one in records.columns | records.keys
     )
+
+
+def model_in(program: Program, operation: Operation) -> Model | None:
+    return model_of(program, operation.selection.model) if operation.selection else None
 
 
 def described(operation: Operation) -> str:

@@ -37,14 +37,13 @@ from lsp_server.engine.access.execution.wrappers import (
     Guarded,
     arguments_of,
     declared_exposure,
-    library_name,
     passages_of,
     row_for,
 )
 from lsp_server.engine.access.vocabulary import GuardRow, guard_row, has_word
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import listed, signature
-from lsp_server.engine.resolve.routes.values import Arguments, Environment, Made, Object, Super
+from lsp_server.engine.resolve.routes.values import Arguments, Environment, Made, Object, Super, library_name
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Lib, Unit
 from lsp_server.workspace.roles import is_test_file
 
@@ -267,7 +266,7 @@ def _run(frame: Frame, call: Call, callee: Function) -> Value:
     summary = frame.runner.summary(program, function, arguments, frame.known, frame.depth - 1)
     summary = symbols.concrete(summary)
     frame.absorb(call.at, summary)
-    frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
+    frame.note_callee(name)
     value = derived(call.operands) if head.is_generator and summary.value is NOTHING else summary.value
     if (
         has_word("identity_call", name)

@@ -28,7 +28,6 @@ from lsp_server.engine.access.execution.wrappers import (
     Guarded,
     arguments_of,
     is_per_record,
-    library_name,
     listed_values,
     passages_of,
 )
@@ -38,7 +37,7 @@ from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve import names
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.evaluation import written
-from lsp_server.engine.resolve.routes.values import Made
+from lsp_server.engine.resolve.routes.values import Made, library_name
 from lsp_server.engine.resolve.symbols import Lib, Unit
 
 _DEPTH = 4

@@ -16,6 +16,7 @@ from lsp_server.engine.access.execution.worlds import (
     Passages,
     passing,
 )
+from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
@@ -158,6 +159,9 @@ class Frame:
     def note_check(self, index: int, tags: int) -> None:
         self.check = self.check or (self.unit, index)
         self.marks |= Mark.CHECKS_COOKIE if tags & Tag.COOKIE else 0
+
+    def note_callee(self, name: str) -> None:
+        self.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
 
     def tie(self, index: int, inputs: frozenset[str]) -> None:
         for name in sorted(inputs):

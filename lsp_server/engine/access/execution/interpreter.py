@@ -138,7 +138,7 @@ class _Run:
         return tuple([ALL_STOP if skipped.get(goal) else passages_to(goal, trace) for goal in Goal])
 
     def _enter(self, number: int, block: ir.Block) -> int:
-        arriving = [self._edges.get((source, number), 0) for source in block.predecessors]
+        arriving = self._arriving(number)
         worlds = 0
         for one in arriving:
             worlds |= one
@@ -147,8 +147,7 @@ class _Run:
         if self._frame.has_listed_field:
             self._listing.update((number, successor) for successor in block.successors)
         for phi in block.phis if worlds else ():
-            operands = (self._values[operand] for operand in self._code[phi].args)
-            self._values[phi] = joined(list(zip(operands, arriving, strict=True)))
+            self._join(phi, arriving)
             if max(block.predecessors) >= number:
                 # Later rounds may give it any truth.
                 self._values[phi] = replace(
@@ -180,9 +179,15 @@ class _Run:
             leaving = head, block.successors[1]
             self._edges[leaving] = self._edges.get(leaving, 0) | worlds
         for phi in block.phis:
-            arriving = (self._edges.get((source, head), 0) for source in block.predecessors)
-            operands = (self._values[operand] for operand in self._code[phi].args)
-            self._values[phi] = joined(list(zip(operands, arriving, strict=True)))
+            self._join(phi, self._arriving(head))
+
+    def _arriving(self, number: int) -> list[int]:
+        """The worlds that come from each of the block's predecessors."""
+        return [self._edges.get((source, number), 0) for source in self._blocks[number].predecessors]
+
+    def _join(self, phi: int, arriving: list[int]) -> None:
+        operands = (self._values[operand] for operand in self._code[phi].args)
+        self._values[phi] = joined(list(zip(operands, arriving, strict=True)))
 
     def _note_test(self, index: int, test: Value) -> None:
         frame = self._frame

@@ -89,7 +89,7 @@ def _sent_refusal(call: Call) -> Value | None:
 
 def _note(frame: Frame, call: Call, dotted: str) -> None:
     name, index, made = call.name, call.at, derived(call.operands)
-    frame.marks |= Mark.SIGNS_IN * has_word("signs_in", name) | Mark.VERIFIES * has_word("verifies", name)
+    frame.note_callee(name)
     frame.marks |= Mark.SENDS_FILE * (name in _SENDING) | Mark.RENDERS * (name in _RENDERING)
     if name in ("validate_on_submit", "validate_csrf", "check_xsrf_cookie", "authorize_access_token"):
         frame.marks |= Mark.CHECKS_CSRF

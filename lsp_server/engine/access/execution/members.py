@@ -153,14 +153,12 @@ def _data(program: Program, owner: Object | Class, name: str) -> Values:
 def _method(
     program: Program, owner: Value, unit: Unit, name: str, after: Unit | None, *, is_instance: bool
 ) -> Value | None:
-    found = classes.member(program, unit, name, after)
-    functions = [one.unit for one in found.meaning if isinstance(one, Func)] if found else []
-    head = signature(program, functions[0]) if functions else None
-    if head is None:
+    method = classes.method(program, unit, name, after)
+    if method is None or (head := signature(program, method)) is None:
         return None
     kind = classes.method_kind(head)
     receiver = an_object(0, (Class(unit),)) if kind == "class" else owner if is_instance else None
-    return an_object(0, (Function(functions[0], receiver=None if kind == "static" else receiver),))
+    return an_object(0, (Function(method, receiver=None if kind == "static" else receiver),))
 
 
 def _of_record(program: Program, owner: Value, records: Selection, name: str) -> Value | None:

@@ -9,7 +9,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.code import CALLS
-from lsp_server.engine.resolve.program import Program, function, name_bindings
+from lsp_server.engine.resolve.program import Program, function, instructions, name_bindings
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.mentions import written_callee
@@ -99,7 +99,7 @@ def _target(code: list[ir.Instruction], call: ir.Instruction) -> str:
 def declared_records(program: Program, view: Unit) -> tuple[Unit, Place] | None:
     """The model that a generic view's `queryset` or `model` names, and where."""
     for owner in classes.ancestors(program, view):
-        code = body.instructions if (body := function(program, owner)) else []
+        code = instructions(program, owner)
         for one in (one for one in code if one.op is Op.BIND and one.name in ("queryset", "model")):
             evaluator, index = Evaluator(program, owner), one.args[0]
             while code[index].op is Op.METHOD or code[index].name == "objects":

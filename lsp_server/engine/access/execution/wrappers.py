@@ -23,11 +23,6 @@ class Guarded(Atom, frozen=True, cache_hash=True):
     is_by_cookie: bool = False
 
 
-def library_name(atom: Lib) -> str:
-    """For what a call gives, the name of what was called."""
-    return atom.callee if isinstance(atom, Made) else atom.name
-
-
 def arguments_of(atom: Lib, call: Call | None = None) -> Arguments:
     """Those that made it, and those of a call to it."""
     made = atom.arguments if isinstance(atom, Made) else Arguments()

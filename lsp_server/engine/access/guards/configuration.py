@@ -10,6 +10,7 @@ from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import names
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.program import Program, functions_of
 from lsp_server.engine.resolve.routes.endpoints import Layer, LayerKind
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
@@ -56,7 +57,7 @@ def _settings(body: ir.Function) -> Iterator[tuple[int, str, int]]:
         if one.op is Op.BIND:
             if one.name.isupper() or one.name in _TOKEN_CHECKS:
                 yield index, one.name, one.args[0]
-        elif one.labels and one.op in (Op.CALL, Op.METHOD):
+        elif one.labels and one.op in CALLS:
             if one.name == "exempt":
                 yield index, one.name, one.args[1]
             for label, value in zip(one.labels, one.args[1:], strict=True):

@@ -20,7 +20,7 @@ from lsp_server.engine.access.execution.values import (
     static,
 )
 from lsp_server.engine.access.execution.worlds import UNREADABLE
-from lsp_server.engine.access.execution.wrappers import arguments_of, library_name
+from lsp_server.engine.access.execution.wrappers import arguments_of
 from lsp_server.engine.access.guards.verdicts import (
     NO_GUARD,
     Verdict,
@@ -37,8 +37,8 @@ from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import Layer
 from lsp_server.engine.resolve.routes.evaluation import Evaluator, written
 from lsp_server.engine.resolve.routes.mentions import written_callee
-from lsp_server.engine.resolve.routes.values import Object, Values
-from lsp_server.engine.resolve.symbols import Class, Func, Instance, Lib, Unit
+from lsp_server.engine.resolve.routes.values import Object, Values, library_name
+from lsp_server.engine.resolve.symbols import Class, Instance, Lib, Unit
 
 _MARKERS = ("Depends", "Security")
 
@@ -129,10 +129,7 @@ def dependency_verdict(program: Program, name: str, values: Values, known: Known
 def _body_of(program: Program, callee: Function | Class | Object) -> Unit | None:
     if isinstance(callee, Function):
         return callee.unit
-    found = classes.member(
-        program, callee.unit, "__init__" if isinstance(callee, Class) else "__call__", None
-    )
-    return next((one.unit for one in found.meaning if isinstance(one, Func)), None) if found else None
+    return classes.method(program, callee.unit, "__init__" if isinstance(callee, Class) else "__call__")
 
 
 def _of_library(program: Program, name: str, atom: Lib | None) -> Verdict:

@@ -30,7 +30,6 @@ from lsp_server.engine.access.execution.worlds import (
 from lsp_server.engine.access.execution.wrappers import (
     arguments_of,
     declared_exposure,
-    library_name,
     listed_values,
 )
 from lsp_server.engine.access.guards.dependencies import dependency_verdict
@@ -46,7 +45,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import LayerKind
-from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, Values
+from lsp_server.engine.resolve.routes.values import Arguments, Closure, Object, Values, library_name
 from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Unit
 
 OBJECT_PERMISSION = "<object>"

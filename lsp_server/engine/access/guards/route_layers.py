@@ -6,7 +6,7 @@ from functools import partial
 from lsp_server.engine.access.execution.summaries import Known, Mark
 from lsp_server.engine.access.execution.values import Tag, Value, constant
 from lsp_server.engine.access.execution.worlds import Passage
-from lsp_server.engine.access.execution.wrappers import library_name, listed_values
+from lsp_server.engine.access.execution.wrappers import listed_values
 from lsp_server.engine.access.guards.configuration import Configuration
 from lsp_server.engine.access.guards.dependencies import (
     class_dependencies,
@@ -21,7 +21,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes.endpoints import Endpoint, Layer
 from lsp_server.engine.resolve.routes.syntax import part_names
-from lsp_server.engine.resolve.routes.values import Made
+from lsp_server.engine.resolve.routes.values import Made, library_name
 from lsp_server.engine.resolve.symbols import Lib
 
 _OPEN_TO_ALL = ("login_not_required", "LoginView", "PasswordReset")

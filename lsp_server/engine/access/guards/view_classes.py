@@ -7,19 +7,28 @@ from lsp_server.engine.access.execution import members
 from lsp_server.engine.access.execution.summaries import Goal, Known
 from lsp_server.engine.access.execution.values import Tag, Value, an_object
 from lsp_server.engine.access.execution.worlds import UNREADABLE
-from lsp_server.engine.access.execution.wrappers import library_name, listed_values
+from lsp_server.engine.access.execution.wrappers import listed_values
 from lsp_server.engine.access.guards.layers import Combination, run
 from lsp_server.engine.access.guards.verdicts import NO_GUARD, Verdict, framework_frame, verdict_in
 from lsp_server.engine.access.vocabulary import guard_row, has_word, is_no_guard
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program, function, scope, signature
+from lsp_server.engine.resolve.program import Program, instructions, scope, signature
 from lsp_server.engine.resolve.routes.endpoints import Layer, LayerKind, Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.mentions import written_callee
-from lsp_server.engine.resolve.routes.values import Closure, Made, Object, Table, Values, at_key, strings
-from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, const
+from lsp_server.engine.resolve.routes.values import (
+    Closure,
+    Made,
+    Object,
+    Table,
+    Values,
+    at_key,
+    library_name,
+    strings,
+)
+from lsp_server.engine.resolve.symbols import Class, Lib, Unit, const
 
 _HANDLERS = frozenset(("get", "head", "post", "put", "patch", "delete", "options"))
 _HOOKS = {
@@ -60,9 +69,11 @@ def class_guards(program: Program, view: Unit, method: str) -> ClassGuards:
         if guard_row(base) or (not is_no_guard(base) and (has_word("guard", last) or base[0] != "?")):
             (unapplied if is_served else layers).append(Layer("middleware", last, (Lib(base),), place))
         is_served |= base.startswith("django.views.") and last.endswith("View")
-    hooks = [(name, unit) for name in _HOOKS if name != method and (unit := _method(program, view, name))]
+    hooks = [
+        (name, unit) for name in _HOOKS if name != method and (unit := classes.method(program, view, name))
+    ]
     permissions = _listed(program, view, "permission_classes", "permission", method)
-    if chooser := _method(program, view, "get_permissions"):
+    if chooser := classes.method(program, view, "get_permissions"):
         permissions = [Layer("permission", "get_permissions", (), definition_of(program, chooser))]
     return ClassGuards(
         tuple(layers), tuple(unapplied), tuple(hooks), None if permissions is None else tuple(permissions)
@@ -106,14 +117,9 @@ def definition_of(program: Program, unit: Unit) -> Place:
     """The instruction that stands at its name."""
     head = signature(program, unit)
     parent = Unit(unit.path, head.parent or "") if head else unit
-    code = body.instructions if (body := function(program, parent)) else []
+    code = instructions(program, parent)
     found = (n for n, one in enumerate(code) if one.name == unit.name and one.op in (Op.FUNCTION, Op.CLASS))
     return parent, next(found, 0)
-
-
-def _method(program: Program, view: Unit, name: str) -> Unit | None:
-    found = classes.member(program, view, name, None)
-    return next((one.unit for one in found.meaning if isinstance(one, Func)), None) if found else None
 
 
 def _decorators(program: Program, owner: Unit, method: str) -> list[Layer]:

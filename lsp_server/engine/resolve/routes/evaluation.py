@@ -4,7 +4,7 @@ Applications build their route tables with loops, helpers and wrappers, so this 
 text and short chains of calls. It lists what a value may be, and proves nothing.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property, reduce
 from itertools import product
@@ -17,6 +17,7 @@ from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.code import Code
 from lsp_server.engine.resolve.program import Program, function, functions_of, listed, scope, signature
+from lsp_server.engine.resolve.routes.arguments import completed, given_to, labelled, wrapped
 from lsp_server.engine.resolve.routes.assignments import ADDS_ONE, assignments
 from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
@@ -91,7 +92,7 @@ class Evaluator:
 
     def rounds(self, operands: Sequence[int]) -> Iterator["Evaluator"]:
         """One for each element of the loop that these depend on, so that a row's columns stay together."""
-        loop = None if self._loop else _loop_behind(self.code, operands)
+        loop = None if self._loop else next(loops_behind(self.code, operands), None)
         if loop is None:
             yield self
             return
@@ -104,7 +105,7 @@ class Evaluator:
         call = self.code[index]
         if call.op is Op.DECORATE:
             return Arguments([self.value(call.args[1])])
-        return _arguments(call.labels, map(self.value, call.args[1:]))
+        return labelled(call.labels, map(self.value, call.args[1:]))
 
     def argument(self, index: int, wanted: Sequence[int | str]) -> Values:
         """One of a call's. The others are left alone, unless it may be among those that are spread."""
@@ -143,7 +144,7 @@ class Evaluator:
         if callee.receiver:
             arguments = arguments._replace(positional=[callee.receiver, *arguments.positional])
         given = tuple(
-            _given(arguments, head, position) or self._default(callee, head, parameter)
+            given_to(arguments, head, position) or self._default(callee, head, parameter)
             for position, parameter in enumerate(head.parameters)
         )
         outer = tuple(one for one in callee.environment if one[0] != callee.unit)
@@ -162,16 +163,14 @@ class Evaluator:
         parts = tuple(map(self.expression, expression.parts))
         if expression.kind == "sequence":
             return (Table(parts),)
-        return self.result(parts[0], (), _arguments(expression.labels, parts[1:]), None) or UNKNOWN
+        return self.result(parts[0], (), labelled(expression.labels, parts[1:]), None) or UNKNOWN
 
     def result(self, callees: Values, receiver: Values, arguments: Arguments, place: Place | None) -> Values:
         """What a call gives."""
         found: list[Values] = []
         for callee in callees:
             if isinstance(callee, Made) and callee.callee == "functools.partial":
-                found.append(
-                    self.result(callee.arguments.pick([0]), (), _completed(callee, arguments), place)
-                )
+                found.append(self.result(callee.arguments.pick([0]), (), completed(callee, arguments), place))
             elif isinstance(callee, Lib):
                 found.append(self._of_library(callee, receiver, arguments, place))
             elif isinstance(callee, Class):
@@ -356,7 +355,7 @@ class Evaluator:
     def _of_function(self, callee: Atom, arguments: Arguments, place: Place | None) -> Values:
         returned = self._returned(callee, arguments)
         is_data = all(isinstance(one, Table | Const | Object) for one in returned)
-        return returned if is_data else union([returned, _wrapped(arguments)])
+        return returned if is_data else union([returned, wrapped(arguments)])
 
     def _returned(self, callee: Atom, arguments: Arguments) -> Values:
         inner = self.enter(callee, arguments)
@@ -379,7 +378,7 @@ class Evaluator:
             return receiver if model.type == "self" else (Made(model.type, True, name, arguments, place),)
         is_class = not callee.instance and name.rpartition(".")[2][:1].isupper()
         made = (Made(name if is_class else f"{name}()", True, name, arguments, place),)
-        return made if rows and rows.registers else made + _wrapped(arguments)
+        return made if rows and rows.registers else made + wrapped(arguments)
 
 
 def written(program: Program, within: Unit, expression: ir.Expression | None) -> Values:
@@ -405,64 +404,15 @@ def assigned_values(program: Program, variable: Variable, kind: type[Evaluator])
     return union([found, UNKNOWN]) if not found or listed(program, "stored", name) else found
 
 
-def _loop_behind(code: list[ir.Instruction], operands: Sequence[int]) -> int | None:
-    pending, seen = list(operands), set(operands)
+def loops_behind(code: list[ir.Instruction], operands: Sequence[int]) -> Iterator[int]:
+    """The elements that these are made from, the nearest first."""
+    pending, seen = list(operands), set()
     for index in pending:
-        if code[index].op is Op.ELEMENT:
-            return index
-        pending += [arg for arg in code[index].args if arg not in seen]
-        seen.update(code[index].args)
-    return None
-
-
-def _arguments(labels: Sequence[str], given: Iterable[Values]) -> Arguments:
-    positional: list[Values] = []
-    spread: list[Values] = []
-    keywords = []
-    for label, values in zip(labels, given, strict=True):
-        table = values[0] if len(values) == 1 and isinstance(values[0], Table) else None
-        if label == "*":
-            (positional if table and table.is_exact and not spread else spread).extend(elements(values))
-        elif label == "**":
-            for item in items_of(values):
-                for key in strings(at_position(item, 0)):
-                    if key:
-                        keywords.append((key, at_position(item, 1)))
-                    else:
-                        spread.append(at_position(item, 1))
-        elif label:
-            keywords.append((label, values))
-        else:
-            (spread if spread else positional).append(values)
-    return Arguments(tuple(positional), tuple(keywords), union(spread))
-
-
-def _completed(partial: Made, arguments: Arguments) -> Arguments:
-    first = partial.arguments
-    return Arguments(
-        (*first.positional[1:], *arguments.positional),
-        tuple(dict((*first.keywords, *arguments.keywords)).items()),
-        union([first.spread, arguments.spread]),
-    )
-
-
-def _given(arguments: Arguments, head: ir.Function, position: int) -> Values:
-    parameter = head.parameters[position]
-    if parameter.kind == "*":
-        more = [arguments.spread] if arguments.spread else []
-        return (Table((*arguments.positional[position:], *more), is_exact=not more),)
-    if parameter.kind == "**":
-        own = {one.name for one in head.parameters}
-        items = [pair((const(key),), values) for key, values in arguments.keywords if key not in own]
-        return (Table((*items, *([pair(UNKNOWN, arguments.spread)] if arguments.spread else [])), True),)
-    return arguments.pick([parameter.name] if parameter.kind == "keyword" else [position, parameter.name])
-
-
-def _wrapped(arguments: Arguments) -> Values:
-    """What is given a function is taken to give one that calls it."""
-    first = arguments.pick([0])
-    functions = tuple(one for one in arguments.all() if isinstance(one, Closure))
-    return union([callables(first), functions, UNBOUND if UNBOUND[0] in first else ()])
+        if index not in seen:
+            seen.add(index)
+            pending += code[index].args
+            if code[index].op is Op.ELEMENT:
+                yield index
 
 
 def _of_table(tables: Values, method: str, arguments: Arguments) -> Values:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.resolve.program import Program, functions_of
+from lsp_server.engine.resolve.program import Program, functions_of, instructions
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.values import Closure
 from lsp_server.engine.resolve.symbols import Unit
@@ -64,6 +64,11 @@ def with_aliases(module: ir.Function, names: Iterable[str]) -> frozenset[str]:
 
 def _names_of(body: ir.Function) -> set[str]:
     return {str(one.value) if one.op is Op.IMPORT else one.name for one in body.instructions}
+
+
+@remembered()
+def names_read(program: Program, unit: Unit) -> frozenset[str]:
+    return frozenset(map(written_name, instructions(program, unit)))
 
 
 def written_callee(code: list[ir.Instruction], one: ir.Instruction) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Container
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.routes.mentions import undecorated, written_name
 from lsp_server.engine.resolve.symbols import Unit
 
-_CALLS = (Op.CALL, Op.METHOD)
-_APPLICATIONS = frozenset((*_CALLS, Op.DECORATE))
+_APPLICATIONS = frozenset((*CALLS, Op.DECORATE))
 
 
 def sites_in(body: ir.Function, wanted: Container[str], decorators: Container[str]) -> list[int]:
@@ -30,7 +30,7 @@ def sites_in(body: ir.Function, wanted: Container[str], decorators: Container[st
 def is_decoration(code: list[ir.Instruction], one: ir.Instruction) -> bool:
     """Also where it is written out, as in `app.route("/")(index)`."""
     return one.op is Op.DECORATE or (
-        one.op is Op.CALL and len(one.args) == 2 and code[one.args[0]].op in _CALLS
+        one.op is Op.CALL and len(one.args) == 2 and code[one.args[0]].op in CALLS
     )
 
 

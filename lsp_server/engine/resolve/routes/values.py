@@ -92,6 +92,11 @@ def strings(values: Values) -> tuple[str | None, ...]:
     return tuple(dict.fromkeys(found)) or (None,)
 
 
+def library_name(atom: Lib) -> str:
+    """For what a call gives, the name of what was called."""
+    return atom.callee if isinstance(atom, Made) else atom.name
+
+
 def callables(values: Values) -> Values:
     return tuple(one for one in values if isinstance(one, Closure | Class))
 

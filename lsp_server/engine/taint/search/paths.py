@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from lsp_server.engine.facts import MOST_SHARED_SOURCES, MOST_SOURCES
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.results import Hit, Store
 from lsp_server.engine.taint.domain.status import Mark, Status
@@ -17,9 +18,6 @@ from lsp_server.engine.taint.search.moves import Move
 from lsp_server.engine.taint.search.reachability import Reach, Stored
 from lsp_server.engine.taint.search.segments import Segment
 
-MOST_SOURCES = 20
-MOST_SHARED_SOURCES = 3
-"""Whose paths through one place are shown, without and with an assumption. More would reach no other sink."""
 _DETOUR = 1000
 """The steps that a subsumed node counts as. It is needed only where it leads to what subsumes it."""
 _TRUST_ORDER = ("remote", "local", "stored")

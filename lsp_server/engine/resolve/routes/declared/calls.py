@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.models.rows import Argument
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.routes.declared.tracing import Tracer
 from lsp_server.engine.resolve.routes.values import Arguments, Place, Table, Values, elements
 from lsp_server.engine.resolve.symbols import Const, const
@@ -41,7 +41,7 @@ class Call(NamedTuple):
 
 def call_at(tracer: Tracer, index: int, name: str) -> Call:
     """A decorator that is not called has no arguments."""
-    is_call = tracer.code[index].op in (Op.CALL, Op.METHOD)
+    is_call = tracer.code[index].op in CALLS
     return Call(tracer, name, (tracer.unit, index), index if is_call else Arguments())
 
 

@@ -8,7 +8,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.routers import LayerArgument, LayerKind, RouteRow, router_rows, short
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.program import Program, function, signature
+from lsp_server.engine.resolve.program import Program, instructions, signature
 from lsp_server.engine.resolve.routes.declared.atoms import Returned, Traced, unmarked
 from lsp_server.engine.resolve.routes.declared.calls import Call
 from lsp_server.engine.resolve.routes.declared.kinds import row_of
@@ -18,12 +18,12 @@ from lsp_server.engine.resolve.routes.mentions import undecorated
 from lsp_server.engine.resolve.routes.values import (
     UNKNOWN,
     Closure,
-    Made,
     Object,
     Opaque,
     Place,
     Table,
     Values,
+    library_name,
     union,
 )
 from lsp_server.engine.resolve.symbols import Class, Const, Lib, Unit
@@ -117,10 +117,7 @@ def made_by(layers: Iterable[Layer], wanted: Iterable[str]) -> tuple[Layer, Lib]
     """The first that is one of these names of a library, or a call of one."""
     for one in layers:
         for atom in one.values:
-            if (
-                isinstance(atom, Lib)
-                and short(atom.callee if isinstance(atom, Made) else atom.name) in wanted
-            ):
+            if isinstance(atom, Lib) and short(library_name(atom)) in wanted:
                 return one, atom
     return None
 
@@ -147,7 +144,7 @@ def _routes(tracer: Tracer, decorator: ir.Instruction) -> bool:
 def _decorations(program: Program, unit: Unit) -> dict[str, list[int]]:
     """By the key of each definition in this body, innermost first."""
     found = defaultdict(list)
-    code = body.instructions if (body := function(program, unit)) else []
+    code = instructions(program, unit)
     for index, one in enumerate(code):
         if one.op is Op.DECORATE:
             found[code[undecorated(code, index)].name].append(index)
@@ -161,5 +158,5 @@ def _name_of(values: Values) -> str:
         if isinstance(one, Closure | Class | Object):
             return one.unit.short_name
         if isinstance(one, Lib):
-            return (one.callee if isinstance(one, Made) else one.name).replace("()", "").rpartition(".")[2]
+            return library_name(one).replace("()", "").rpartition(".")[2]
     return "?"

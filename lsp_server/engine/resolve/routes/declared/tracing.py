@@ -29,7 +29,7 @@ from lsp_server.engine.resolve.routes.declared.atoms import (
 )
 from lsp_server.engine.resolve.routes.declared.kinds import row_of
 from lsp_server.engine.resolve.routes.declared.primitives import folded, is_exact, of_built_in
-from lsp_server.engine.resolve.routes.evaluation import Evaluator, assigned_values
+from lsp_server.engine.resolve.routes.evaluation import Evaluator, assigned_values, loops_behind
 from lsp_server.engine.resolve.routes.values import (
     UNBOUND,
     UNKNOWN,
@@ -109,7 +109,7 @@ class Tracer(Evaluator):
 
     def rounds(self, operands: Sequence[int]) -> Iterator[Self]:
         """Nested loops give a round for each combination."""
-        return self._nested_rounds(_loops_behind(self.code, operands))
+        return self._nested_rounds(sorted(loops_behind(self.code, operands)))
 
     def _nested_rounds(self, loops: list[int]) -> Iterator[Self]:
         loops = [loop for loop in loops if not self._loop or loop > self._loop[0]]
@@ -219,7 +219,7 @@ class Tracer(Evaluator):
         return super()._with_additions(index, values)
 
     def _adds_in_every_round(self, at: int) -> bool:
-        loops = _loops_behind(self.code, self.code[at].args[1:])
+        loops = list(loops_behind(self.code, self.code[at].args[1:]))
         if (
             self.code[at].name != "append"
             or len(loops) != 1
@@ -374,12 +374,3 @@ def _marked(callee: Atom, arguments: Arguments, result: Values, place: Place | N
         return result
     result = unmarked(result)
     return (*result, Wrapped(callee, view, result, place))
-
-
-def _loops_behind(code: list[ir.Instruction], operands: Sequence[int]) -> list[int]:
-    """The elements that these are made from, outermost first."""
-    pending, seen = list(operands), set(operands)
-    for index in pending:
-        pending += [arg for arg in code[index].args if arg not in seen]
-        seen.update(code[index].args)
-    return sorted(index for index in seen if code[index].op is Op.ELEMENT)

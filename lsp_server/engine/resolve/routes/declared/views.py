@@ -27,6 +27,7 @@ from lsp_server.engine.resolve.routes.values import (
     Table,
     Values,
     at_position,
+    library_name,
 )
 from lsp_server.engine.resolve.symbols import Atom, Class, Lib
 
@@ -160,7 +161,7 @@ def _served_by(tracer: Tracer, target: Atom, route: Endpoint) -> Endpoint:
         route = route._replace(view_class=target.unit)
         target = _fallback(tracer, Class(target.unit), [])[0].target
     if isinstance(target, Lib):
-        return route._replace(library_view=target.callee if isinstance(target, Made) else target.name)
+        return route._replace(library_view=library_name(target))
     if not isinstance(target, Closure):
         return route
     route = route._replace(handler=target.unit, layers=(*route.layers, *decorators_of(tracer, target)))
@@ -172,7 +173,7 @@ def _limited(endpoint: Endpoint) -> Endpoint:
     if endpoint.methods != ANY or not (found := made_by(endpoint.layers, limits)):
         return endpoint
     atom = found[1]
-    name = short(atom.callee if isinstance(atom, Made) else atom.name)
+    name = short(library_name(atom))
     given = atom.arguments.all() if isinstance(atom, Made) else ()
     framework = "rest_framework" if name.startswith("rest_framework.") else endpoint.framework
     return endpoint._replace(methods=limits[name] or methods_in(given) or ("GET",), framework=framework)
