@@ -4,8 +4,8 @@ from lsp_server.engine import ir
 from lsp_server.engine.frameworks import pydantic
 from lsp_server.engine.frameworks.shapes import Closed, Constructed, Provided, Shape, Text, Validator, either
 from lsp_server.engine.ir import Op
+from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.loading import fits
-from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import annotated_types, last_name, markers
 from lsp_server.engine.resolve.program import Program, signature

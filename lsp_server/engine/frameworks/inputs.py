@@ -9,7 +9,7 @@ from lsp_server.engine.frameworks import converters, fastapi, graphene, pydantic
 from lsp_server.engine.frameworks.shapes import Closed, Keyed, Request, Shape, Text, either
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.alphabets import alphabet_of
-from lsp_server.engine.models.rows import Entry
+from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.routes import syntax

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.engine.facts import Options, TemplateFile, TemplateInfo
 from lsp_server.engine.models.library import Library
-from lsp_server.engine.models.loading import read_template, shipped_templates
+from lsp_server.engine.models.loading import read_template, shipped_libraries, shipped_templates
 from lsp_server.engine.models.rows import Template
 
 AUDITED_NULL_DEREF = "null_deref_audit"
@@ -44,4 +44,4 @@ def _library(files: tuple[TemplateFile, ...], trust_sanitizers: bool) -> Library
     users: list[Template] = [read_template(file) for file in files]
     if not trust_sanitizers:
         users = [replace(template, sanitizer=[], condition=[]) for template in users]
-    return Library(list(shipped_templates()), users)
+    return Library(list(shipped_templates()), users, shipped_libraries())

@@ -1,24 +1,18 @@
 """Everything that the rows say about a name, gathered once."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from lsp_server.engine.models.loading import choices, shipped_libraries, spelled_out
+from lsp_server.engine.models.aliases import Aliases
+from lsp_server.engine.models.call_rows import Model
+from lsp_server.engine.models.entry_rows import Entry
+from lsp_server.engine.models.library_file import LibraryFile
+from lsp_server.engine.models.loading import choices, spelled_out
 from lsp_server.engine.models.needs import Needs
-from lsp_server.engine.models.rows import (
-    Condition,
-    Entry,
-    Flow,
-    Model,
-    Names,
-    Pattern,
-    Sanitizer,
-    Sink,
-    Source,
-    Template,
-)
+from lsp_server.engine.models.rows import Condition, Flow, Names, Pattern, Sanitizer, Sink, Source, Template
 
 UNRESOLVED = "?"
 """Stands for a receiver of unknown type, as in `?.execute`."""
@@ -76,7 +70,7 @@ class _Fact(NamedTuple):
 
 
 class Library:
-    def __init__(self, built_in: list[Template], users: list[Template]) -> None:
+    def __init__(self, built_in: list[Template], users: list[Template], files: Sequence[LibraryFile]) -> None:
         self.kinds: dict[str, Kind] = {}
         for template in (*built_in, *users):
             self.kinds.setdefault(template.id, Kind(template, 1 << len(self.kinds)))
@@ -92,7 +86,8 @@ class Library:
             language: sum(bit for template, bit in follow_input if template.placement == language)
             for language in ("html", "shell", "url", "path")
         }
-        self.aliases: dict[str, str] = {}
+        self.aliases = Aliases(files)
+        self.member = self.aliases.member
         self.entries: list[Entry] = []
         self.entry_decorators: set[str] = set()
         """The last parts of their names."""
@@ -128,17 +123,12 @@ class Library:
         self._globs: dict[str, list[tuple[str, _Fact]]] = defaultdict(list)
         self._guesses: dict[str, list[_Fact]] = defaultdict(list)
         self._gathered: dict[tuple[str, bool], Behaviour | None] = {}
-        self._add_libraries()
+        self._add_libraries(files)
         for template in built_in:
             self._add_template(template, is_users=False)
         for template in users:
             self._add_template(template, is_users=True)
         self.has_users_rows = bool(users)
-
-    def member(self, owner: str, name: str) -> str:
-        """The usual spelling of `owner.name`."""
-        dotted = f"{owner}.{name}" if owner and owner != "builtins" else name
-        return self.aliases.get(dotted, dotted)
 
     def row_of(self, entry: Entry) -> int:
         """Its index in `entries`."""
@@ -173,11 +163,8 @@ class Library:
         """A plain module's function is what its name says; an object's method may be anything."""
         return owner == UNRESOLVED or "()" in owner or any(part[:1].isupper() for part in owner.split("."))
 
-    def _add_libraries(self) -> None:
-        for file in shipped_libraries():
-            for spelling, usual in file.alias.items():
-                for name in spelled_out(spelling):
-                    self.aliases[name] = usual.replace("*", name.rpartition(".")[2])
+    def _add_libraries(self, files: Sequence[LibraryFile]) -> None:
+        for file in files:
             self.records.update(spelled_out(file.records))
             self.closed_types.update(spelled_out(file.closed_types))
             for source in file.source:
@@ -195,7 +182,7 @@ class Library:
                 self._add("conditions", condition.call, condition, self.injections)
             for entry in file.entry:
                 self._add_entry(entry)
-        for spelling, usual in self.aliases.items():
+        for spelling, usual in self.aliases.usual.items():
             rows = self.behaviour(usual)
             if rows and rows.registers:
                 self._notice_registering(spelling)
@@ -287,6 +274,6 @@ class Library:
                 glob = name.replace("[", "[[]")
                 self._globs["*" if "*" in last or "?" in last else last].append((glob, fact))
             else:
-                self._exact[self.aliases.get(name, name)].append(fact)
+                self._exact[self.aliases.of(name)].append(fact)
             if owner and not is_users:
                 self.packages.add(name.partition(".")[0])

@@ -11,7 +11,8 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Severity
 from lsp_server.engine.facts import TemplateFile
 from lsp_server.engine.models.alphabets import alphabet_of
-from lsp_server.engine.models.rows import Argument, LibraryFile, Names, Row, Template
+from lsp_server.engine.models.library_file import LibraryFile, with_rows_of
+from lsp_server.engine.models.rows import Argument, Names, Row, Template
 from lsp_server.workspace.files import parse_toml
 from lsp_server.workspace.resources import shipped
 
@@ -28,7 +29,7 @@ _BRACES = re.compile(r"\{([^{}]*)\}")
 
 @cache
 def shipped_templates() -> tuple[Template, ...]:
-    return tuple(_decode(file, Template) for file in _shipped("templates"))
+    return tuple(with_rows_of(shipped_libraries(), _decode(file, Template)) for file in _shipped("templates"))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The rows of a template or a library file. `docs/templates.md` describes them for users.
+"""The rows of a template. `docs/templates.md` describes them for users.
 
 A name is dotted, as it would be imported. `{a,b}` lists alternatives and `*` matches anything. In
 a shipped row, a name that starts with `*.` is a guess by method name for a receiver of unknown type.
@@ -84,6 +84,8 @@ class Source(Guarantee):
 
 
 class Sink(Row):
+    type: str = ""
+    """In a library file, the claim type."""
     call: Names = []
     assign: Names = []
     """An attribute that is assigned, or `name.[]` for an item of it."""
@@ -141,6 +143,8 @@ class Pattern(Row):
     """A fault that needs no input."""
 
     message: str
+    type: str = ""
+    """In a library file, the claim type."""
     call: Names = []
     assign: Names = []
     key: str = ""
@@ -234,130 +238,3 @@ class Template(Row):
     condition: list[Condition] = []
     pattern: list[Pattern] = []
     context: Sensitivity = field(default_factory=Sensitivity)
-
-
-class Slot(Row):
-    """Which arguments make the key, and which is the value, when an object is used as a container."""
-
-    key: list[int] = []
-    value: Argument | None = None
-
-
-class Callback(Row):
-    function: Argument = 0
-    spread: Argument | None = None
-    """A sequence that holds its arguments. Without it, they are the arguments that follow."""
-    keywords: Argument | None = None
-    bound_by: str = ""
-    """With this keyword in one of its decorators, the function gets one more argument, in first place."""
-
-
-class Rendering(Row):
-    template: Argument = 0
-    """A file's name, or an object that keeps one."""
-    variables: Argument | None = None
-    """A mapping. Keyword arguments are variables too."""
-    escapes: bool | Literal["by_setting"] | tuple[str, ...] = True
-    """A list gives the endings of the names of the templates that are escaped."""
-    inline: bool = False
-    """`template` is the text itself."""
-    adds: dict[str, str] = {}
-    """The variables that the framework adds, each with its type."""
-
-
-class Model(Row):
-    """What a library's function or attribute does with data."""
-
-    call: Names = []
-    attribute: Names = []
-    type: str = ""
-    """Of the result: a library name, "str", "self", "instance" of self, "result" for the call's own name,
-    or "=text"."""
-    flows: Argument = []
-    """The arguments whose data is in the result."""
-    verifies: bool = False
-    """It raises unless the data's signature is good."""
-    unless: list[Test] = []
-    """Where `verifies` does not hold."""
-    primitive: str = ""
-    """A behaviour that the solver has built in."""
-    never_returns: bool = False
-    may_be_none: bool = False
-    quotes_in_errors: Argument = []
-    """The arguments that its exceptions repeat."""
-    decodes: bool = False
-    """It undoes escaping."""
-    resolves_path: bool = False
-    place: str = ""
-    """The data is as harmless in the result as it would be in this place."""
-    keeps: bool = False
-    """The result remembers its receiver's settings and its own arguments, by position and keyword."""
-    shared: bool = False
-    """It is one object, which every function that handles a request reads and writes."""
-    sets_page_global: tuple[Argument, str] | None = None
-    """An argument that later pages can show, and the variable or function that gives it to them."""
-    stores: Slot | None = None
-    loads: Slot | None = None
-    calls: Callback | None = None
-    renders: Rendering | None = None
-    escaping_argument: str = ""
-    """The keyword that says whether its own pages, and all that are rendered "by_setting", are escaped."""
-
-
-class Entry(Row):
-    """How a framework calls the application."""
-
-    name: str
-    """The framework."""
-    decorator: Names = []
-    class_decorator: Names = []
-    """The last name of a decorator that gives a class its route."""
-    call: Names = []
-    """A function that registers `handler` under `route`."""
-    handler: Argument = 1
-    route: Argument = 0
-    base: Names = []
-    methods: Names = []
-    """Those of a class that derives from `base`."""
-    hooks: list[str] = []
-    """The methods of such a class that run before each handler, in order."""
-    module: Names = []
-    """By convention, the public functions of a module with this last name that take a `request`."""
-    first_parameter: Names = []
-    """Any function with a parameter of this name gets a `request` there."""
-    imports: Names = []
-    """A guess by name counts only in a file that imports one of these."""
-    request: str = ""
-    """The type of the first parameter."""
-    declared_by: str = ""
-    """The class's attribute that names a better type for it, where there is one."""
-    skip: int = 0
-    """How many leading parameters, after self and the request, are not input."""
-    decodes_after_routing: bool = False
-    """A route's part is matched before it is percent-decoded, so a `%` in it can stand for anything."""
-    inputs: Literal["none", "all", "routed", "validated", "serializer", "resolver"] = "none"
-    """routed: those that the route names. validated: the framework enforces their annotations.
-    serializer (REST framework), resolver (Graphene): it enforces the fields that the class declares."""
-    dependency: Names = []
-    """A default or annotation with this call is filled from the function that it names."""
-    returns: Literal["data", "html", "variables", "common_variables", "location"] = "data"
-    html_with: Test | None = None
-    """It returns HTML where this argument of its registration is, or derives from, one of these classes."""
-    renders: Rendering | None = None
-    """With "variables": `template` is an argument of the decorator, or else an attribute of the class."""
-    unrouted_in: str = ""
-    """In a file whose path has this word, a function that takes a request and is never used is a handler."""
-
-
-class LibraryFile(Row):
-    alias: dict[str, str] = {}
-    source: list[Source] = []
-    model: list[Model] = []
-    entry: list[Entry] = []
-    sanitizer: list[Sanitizer] = []
-    """For every shipped template that follows input."""
-    condition: list[Condition] = []
-    records: Names = []
-    """Base classes and decorators that make a constructor from annotated fields."""
-    closed_types: Names = []
-    """Annotations and route converters that admit no free text."""

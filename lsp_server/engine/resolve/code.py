@@ -6,9 +6,9 @@ from typing import NamedTuple
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.call_rows import Model
 from lsp_server.engine.models.library import Behaviour
 from lsp_server.engine.models.loading import spelled_out
-from lsp_server.engine.models.rows import Model
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import alternatives, head_name
 from lsp_server.engine.resolve.imports import module_names

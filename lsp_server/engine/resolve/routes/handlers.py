@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.loading import fits
-from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, fact, functions_of, imports_of, signature
 from lsp_server.engine.resolve.routes import syntax

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from lsp_server.engine import ir
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.models.loading import choices
-from lsp_server.engine.models.rows import Entry
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import last_name, markers
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, signature

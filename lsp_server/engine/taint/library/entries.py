@@ -1,6 +1,6 @@
 """What a handler returns to its framework."""
 
-from lsp_server.engine.models.rows import Rendering
+from lsp_server.engine.models.call_rows import Rendering
 from lsp_server.engine.resolve.routes.handlers import handlers_of
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame

@@ -4,9 +4,9 @@ import re
 from collections.abc import Hashable
 
 from lsp_server.engine.ir import Op
+from lsp_server.engine.models.call_rows import Callback, Model, Slot
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.models.loading import choices
-from lsp_server.engine.models.rows import Callback, Model, Slot
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, signature
 from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from lsp_server.engine.ir import Instruction
 from lsp_server.engine.ir.folding import common_start
-from lsp_server.engine.models.rows import Rendering
+from lsp_server.engine.models.call_rows import Rendering
 from lsp_server.engine.resolve.program import listed
 from lsp_server.engine.resolve.routes.handlers import escapes_pages
 from lsp_server.engine.resolve.symbols import Const, Func, Lib, Unit
