@@ -109,8 +109,8 @@ class Reach:
         return _Reached(frozenset(routes), is_open)
 
     def _of_view_method(self, unit: Unit) -> list[Route]:
-        """The library calls it, as it does `form_valid`."""
-        owner = Unit(unit.path, unit.name.rpartition(".")[0])
+        """The library calls it, as it does `form_valid`. A class's own body stands for its handlers."""
+        owner = unit if unit in self._by_class else Unit(unit.path, unit.name.rpartition(".")[0])
         family = (owner, *classes.descendants(self._program, owner)) if owner.name else ()
         return [route for one in family for route in self._by_class.get(one, ())]
 
@@ -130,7 +130,7 @@ class Reach:
 
 def _called_name(unit: Unit) -> str:
     parts = unit.name.split(".")
-    return parts[-2] if parts[-1] == "__init__" and parts[1:] else unit.short_name
+    return parts[-2].partition("#")[0] if parts[-1] == "__init__" and parts[1:] else unit.short_name
 
 
 @remembered(on_cycle=(), persistent=True)

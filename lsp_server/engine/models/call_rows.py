@@ -10,15 +10,26 @@ class Slot(Row):
 
     key: list[int] = []
     value: Argument | None = None
+    place: str = ""
+    """A store that all requests share, such as "cache", in place of the receiver."""
 
 
 class Callback(Row):
     function: Argument = 0
+    """A function, or the name of one."""
+    method: str = ""
+    """`function` is an object, and this method of it is called. With a final `*`, any that starts so."""
     spread: Argument | None = None
-    """A sequence that holds its arguments. Without it, they are the arguments that follow."""
+    """A sequence that holds its arguments."""
     keywords: Argument | None = None
-    bound_by: str = ""
-    """With this keyword in one of its decorators, the function gets one more argument, in first place."""
+    following: bool = False
+    """It gets the arguments that follow it too. It does anyway where there is no `spread`."""
+    adds: int = 0
+    """How many arguments the library puts first."""
+
+    @property
+    def passes_following(self) -> bool:
+        return self.following or self.spread is None
 
 
 class Rendering(Row):
@@ -61,8 +72,11 @@ class Model(Row):
     """The data is as harmless in the result as it would be in this place."""
     keeps: bool = False
     """The result remembers its receiver's settings and its own arguments, by position and keyword."""
-    shared: bool = False
-    """It is one object, which every function that handles a request reads and writes."""
+    shared: bool | Literal["session", "config"] = False
+    """It is one object, which every function that handles a request reads and writes. A name says that it
+    is that mapping, whichever attribute leads to it."""
+    is_user: bool = False
+    """It is the record of whoever is signed in."""
     sets_page_global: tuple[Argument, str] | None = None
     """An argument that later pages can show, and the variable or function that gives it to them."""
     stores: Slot | None = None

@@ -34,7 +34,17 @@ def resolve_module(program: Program, importer: str, dotted: str) -> Namespace | 
 
 def submodule(program: Program, package: Namespace, name: str) -> Namespace | None:
     base = _joined(package.base, name)
-    return Namespace(base) if path_kind(program, base) else None
+    if path_kind(program, base):
+        return Namespace(base)
+    # A namespace package has a portion in each member of the workspace.
+    is_namespace = package.base and path_kind(program, package.base) == "folder"
+    others = _portions(program, f"{package.base.rpartition('/')[2]}/{name}") if is_namespace else []
+    others = [other for other in others if path_kind(program, _parent(other)) == "folder"]
+    return Namespace(others[0]) if len(others) == 1 else None
+
+
+def _portions(program: Program, ending: str) -> list[str]:
+    return list(dict.fromkeys(base for _, base in listed(program, "portion", ending)))
 
 
 @remembered()
@@ -89,6 +99,7 @@ def _top_level(program: Program, folder: str, name: str) -> Namespace | Lib | No
     elsewhere = [base for base in bases if path_kind(program, _parent(base)) != "package"]
     if len(elsewhere) > 1:
         return None
+    elsewhere = elsewhere or _portions(program, f"src/{name}")
     return Namespace(elsewhere[0]) if elsewhere and elsewhere[0] else library
 
 

@@ -19,15 +19,32 @@ from lsp_server.engine.ir.places import Places, place_of
 from lsp_server.engine.ir.records import Records
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.bindings import NameBindings, ScopeBindings, scope_of
+from lsp_server.engine.resolve.kept_objects import kept_items
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.tables import declared_tables, reverse_relations, table_key
 from lsp_server.engine.resolve.text_index import TextIndex
 from lsp_server.workspace.snapshot import kind_of
 
-Listing = Literal["path", "top_level", "page", "method", "subclass", "stored", "filter", "decorated"]
+Listing = Literal[
+    "path",
+    "top_level",
+    "page",
+    "method",
+    "subclass",
+    "stored",
+    "filter",
+    "decorated",
+    "table",
+    "reverse_relation",
+    "kept",
+    "portion",
+]
 """path: what is at a path without its extension. top_level: the paths of that last name. page: the
 templates of that file name. method, subclass: the classes with a method, or a base, of that name.
 stored: the files that assign an attribute of that name. filter: the functions that page templates know by it.
-decorated: the functions that have a decorator of that last name."""
+decorated: the functions that have a decorator of that last name. table: the classes that may be stored
+under that key. reverse_relation: those that add an attribute of that name to another. kept: the functions
+that keep an object under that key. portion: each file, with its folder or module whose path ends so."""
 
 
 class OutOfTime(Cancelled):
@@ -302,6 +319,7 @@ def _listed(path: str, module: ir.Module | None) -> Iterator[tuple[Listing, str,
     yield "top_level", base.removesuffix("/__init__").rpartition("/")[2], path
     while base:
         yield "path", base, path
+        yield "portion", "/".join(base.split("/")[-2:]), (path, base)
         base = base.rpartition("/")[0]
     if path == "__init__.py":
         yield "path", "", path
@@ -314,9 +332,20 @@ def _listed(path: str, module: ir.Module | None) -> Iterator[tuple[Listing, str,
             if callee.name.endswith((".filter", "template_filter")):
                 known_as = next((one.value for one in given if isinstance(one.value, str)), None)
                 yield "filter", known_as or Unit(path, key).short_name, Unit(path, key)
+        for name, _ in kept_items(body.instructions):
+            yield "kept", name, Unit(path, key)
         if body.kind == "class":
+            yield from _tables_of(Unit(path, key), body)
             for parent in body.bases:
                 named = parent.parts[0] if parent.kind == "subscript" else parent
                 yield "subclass", named.name.rpartition(".")[2], Unit(path, key)
         elif body.parent and (owner := module.functions.get(body.parent)) and owner.kind == "class":
             yield "method", Unit(path, key).short_name, Unit(path, body.parent)
+
+
+def _tables_of(unit: Unit, body: ir.Function) -> Iterator[tuple[Listing, str, Hashable]]:
+    owner = Unit(unit.path, body.parent) if unit.short_name == "Meta" and body.parent else unit
+    for name in (*[unit.short_name] * bool(body.bases), *declared_tables(body)):
+        yield "table", table_key(name), owner
+    for name in reverse_relations(body):
+        yield "reverse_relation", name, unit

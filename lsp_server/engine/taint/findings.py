@@ -56,7 +56,16 @@ class FindingBuilder:
 
     def _order(self, path: Path) -> tuple[object, ...]:
         basis, severity, _, _ = grade(self._program, path)
-        return -basis.rank, -severity.rank, len(path.steps), path.source.unit, path.source.index, path.steps
+        is_unwritten = path.source.trust == "stored"  # A path that shows the write says more.
+        return (
+            -basis.rank,
+            -severity.rank,
+            is_unwritten,
+            len(path.steps),
+            path.source.unit,
+            path.source.index,
+            path.steps,
+        )
 
     def _one_for_each_record(self, paths: list[Path]) -> list[Path]:
         """A page that escapes nothing has one fault for each stored record, however often it shows it."""

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, described, is_by_secret
-from lsp_server.engine.access.execution.models import Model, model_of, plain_name
+from lsp_server.engine.access.execution.models import Model, model_of
 from lsp_server.engine.access.execution.summaries import Operation
 from lsp_server.engine.access.execution.values import Selection
 from lsp_server.engine.access.vocabulary import has_word
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.tables import table_key
 
 _HARMS = {"deletes": "deleted", "changes": "changed", "assigns": "changed", "reveals": "returned"}
 """From the worst."""
@@ -42,7 +43,7 @@ class _Habits:
                     self._count(route, records.model not in written, records, is_tied)
         units = {records.model for route in routes for _, records, _ in route.uses}
         self.models = {unit: model for unit in units if (model := model_of(program, unit))}
-        self._owned = {plain_name(unit.short_name) for unit, model in self.models.items() if model.owners}
+        self._owned = {table_key(unit.short_name) for unit, model in self.models.items() if model.owners}
 
     def _count(self, route: Route, is_read: bool, records: Selection, is_tied: bool) -> None:
         treatment = self.treatments[records.model, is_read]

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.access.vocabulary import has_word
+from lsp_server.engine.frameworks.orm import is_model
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.code import CALLS
-from lsp_server.engine.resolve.program import Program, function, instructions, name_bindings
+from lsp_server.engine.resolve.program import Program, function, instructions
 from lsp_server.engine.resolve.routes.endpoints import Place
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
 from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.symbols import Class, Unit
+from lsp_server.engine.resolve.tables import table_key
 
-_BASES = (".Model", ".Document", ".DeclarativeBase", ".AbstractUser", ".AbstractBaseUser")
 _REFERENCES = ("ForeignKey", "ForeignKeyField", "OneToOneField", "ReferenceField", "relationship")
 _COLUMNS = ("Column", "mapped_column", "Field", "ForeignKey", "relationship")
 
@@ -26,7 +27,7 @@ class Model(NamedTuple):
     """The columns that name a user or a tenant."""
     is_user: bool
     parents: frozenset[str] = frozenset()
-    """The models that it refers to, each as `plain_name` gives it."""
+    """The models that it refers to, each as `table_key` gives it."""
     sensitive: tuple[tuple[str, Place], ...] = ()
     """The columns that a request must not set, and where each is declared."""
 
@@ -36,16 +37,10 @@ def model_of(program: Program, unit: Unit) -> Model | None:
     """A table that is known only from SQL has a unit without a path."""
     if not unit.path:
         return Model(frozenset(), (), has_word("user_model", unit.name))
-    ancestors, bases = classes.ancestors(program, unit), classes.library_bases(program, unit)
-    is_mapped = any(base.endswith(_BASES) for base in bases) or any(
-        name_bindings(program, one, "__tablename__").bindings for one in ancestors
-    )
-    if not is_mapped and not any(base.startswith(("?", "sqlmodel.", "sqlalchemy.")) for base in bases):
+    if not is_model(program, unit):
         return None
-    bodies = {one: body for one in reversed(ancestors) if (body := function(program, one))}
-    code = (one for body in bodies.values() for one in body.instructions)
-    if not is_mapped and not any("primary_key" in one.labels for one in code):
-        return None
+    ancestors = reversed(classes.ancestors(program, unit))
+    bodies = {one: body for one in ancestors if (body := function(program, one))}
     columns = {
         name: (target, (one, at)) for one, body in bodies.items() for name, target, at in _columns(body)
     }
@@ -54,18 +49,13 @@ def model_of(program: Program, unit: Unit) -> Model | None:
         frozenset(columns),
         owners,
         has_word("user_model", unit.short_name),
-        frozenset(plain_name(one) for name, (one, _) in columns.items() if one and not name.endswith("s")),
+        frozenset(table_key(one) for name, (one, _) in columns.items() if one and not name.endswith("s")),
         tuple(
             (name, at)
             for name, (_, at) in columns.items()
             if name in owners or has_word("sensitive_column", name)
         ),
     )
-
-
-def plain_name(model: str) -> str:
-    """The same for a class and for its table."""
-    return model.lower().replace("_", "").removesuffix("s")
 
 
 def _is_owner(column: str, target: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from lsp_server.engine.taint.python.records import QUERY
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.resolve import classes
@@ -17,7 +18,7 @@ from lsp_server.engine.taint.domain.heap import FUNCTION, GENERATOR, PARTIAL, SU
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.taint import from_sources, is_input
 from lsp_server.engine.taint.domain.values import ANYTHING, NULL, UNKNOWN, Ref, Value, pattern_of
-from lsp_server.engine.taint.library import libraries, sinks
+from lsp_server.engine.taint.library import callbacks, libraries, sinks
 from lsp_server.engine.taint.python import (
     attributes,
     container_methods,
@@ -73,7 +74,7 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         elif container_methods.has_method(frame, atom, name):
             held.append(atom)
         # One option for each container would make new objects in each round of a loop, without end.
-        elif isinstance(kind, Lib) and not containers.is_container(kind):
+        elif isinstance(kind, Lib) and not containers.is_container(kind) and kind != QUERY:
             options.append(partial(_on_library, frame, kind, alone, name, arguments))
         elif atom != NULL:
             has_unknown = True
@@ -102,6 +103,8 @@ def _call_atom(frame: Frame, atom: Atom, arguments: Arguments, doubt: str) -> Ou
             return frame.either(
                 [partial(frame.invoke, one, arguments, None, doubt) for one in (atom.unit, *others)]
             )
+        case Func() if callbacks.is_bound_task(frame.program, atom.unit):
+            return frame.invoke(atom.unit, arguments.after(UNKNOWN), None, doubt)
         case Func():
             return frame.invoke(atom.unit, arguments, None, doubt)
         case Class():

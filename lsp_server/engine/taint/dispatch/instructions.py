@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 
 from lsp_server.engine.ir import Instruction, Op
 from lsp_server.engine.resolve import names
+from lsp_server.engine.resolve.kept_objects import TABLES
 from lsp_server.engine.resolve.program import listed
+from lsp_server.engine.resolve.routes.mentions import written_name
 from lsp_server.engine.resolve.symbols import Class, Const, Func, Lib, Unit, Variable
 from lsp_server.engine.taint.dispatch import calls, construction
 from lsp_server.engine.taint.domain.assumptions import Assumption
@@ -26,7 +28,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     with_taints,
 )
-from lsp_server.engine.taint.library import members, pages, parameters, sinks
+from lsp_server.engine.taint.library import keyed_stores, members, pages, parameters, sinks
 from lsp_server.engine.taint.python import (
     attributes,
     containers,
@@ -35,9 +37,11 @@ from lsp_server.engine.taint.python import (
     instances,
     objects,
     operators,
+    records,
     strings,
     variables,
 )
+from lsp_server.engine.taint.storage import calls as storage
 from lsp_server.workspace.snapshot import kind_of
 
 _Operands = list[Value]
@@ -78,8 +82,11 @@ def _call(frame: Frame, instruction: Instruction, operands: _Operands) -> Value 
         # `run = cursor.execute`, then `run(query)`: the method needs its receiver.
         name, result = callee.name, calls.call_method(frame, frame.read(callee.args[0]), callee.name, given)
     else:
-        name, result = callee.name, calls.call(frame, operands[0], given)
-    return None if result is None else guards.url_validator(frame, name, operands[1:], result)
+        name, result = written_name(callee), calls.call(frame, operands[0], given)
+    if result is None:
+        return None
+    result = storage.after_call(frame, name, operands[0], given, result)
+    return guards.url_validator(frame, name, operands[1:], result)
 
 
 def _import(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
@@ -131,6 +138,8 @@ def _store_attribute(frame: Frame, instruction: Instruction, operands: _Operands
 
 def _item(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
     value = containers.item(frame, operands[0], operands[1])
+    if frame.body.instructions[instruction.args[0]].name in TABLES and (key := only_string(operands[1])):
+        value = records.typed(frame, value, Value(keyed_stores.kept_under(frame.program, key)))
     # A key that the table lacks raises.
     frame.establish(guards.found_in_table(frame, operands[1], operands[0]))
     return value

@@ -132,6 +132,10 @@ class Frame(ABC):
         """Calls a function of the workspace."""
 
     @abstractmethod
+    def call_any_of(self, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> Value:
+        """Calls one of many methods, none of whose summaries is applied."""
+
+    @abstractmethod
     def call_as_framework(self, unit: Unit) -> Value | None:
         """Calls a function whose parameters the framework supplies."""
 

@@ -64,3 +64,16 @@ def overlaps(stored: Storage, read: Storage, *, is_deep: bool) -> bool:
         one == other or one in WILDCARDS or other in WILDCARDS
         for one, other in zip(stored.path, read.path, strict=False)
     )
+
+
+def named_place(name: str) -> Storage:
+    """A store outside the workspace's own variables, such as the session."""
+    return Storage(Unit("", name), False)
+
+
+def table_place(table: str) -> Storage:
+    return named_place(f"table {table}")
+
+
+def folder_place(folder: str) -> Storage:
+    return named_place(f"folder {folder}")

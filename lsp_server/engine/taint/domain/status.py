@@ -37,6 +37,8 @@ class Mark:
     """At a limit, it was taken to be in all the parts of an object."""
     WHOLE_OBJECT = 16384
     """It is somewhere in a shared object, and it is not known whether in the part that was read."""
+    IN_FILE = 1 << 20
+    """The value is the path of a file, and the data is in that file."""
     IMPRECISE = WIDENED | WHOLE_OBJECT
     # The rest describe a slot, and never pass to the data that fills it.
     ALIAS = 2048

@@ -4,12 +4,12 @@ import re
 from collections.abc import Hashable
 
 from lsp_server.engine.ir import Op
-from lsp_server.engine.models.call_rows import Callback, Model, Slot
+from lsp_server.engine.models.call_rows import Model, Slot
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program, signature
-from lsp_server.engine.resolve.symbols import Atom, Class, Func, Instance, Lib
+from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.symbols import Atom, Class, Instance, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
@@ -31,6 +31,8 @@ from lsp_server.engine.taint.domain.values import (
     or_unknown,
 )
 from lsp_server.engine.taint.library import (
+    callbacks,
+    keyed_stores,
     members,
     pages,
     primitives,
@@ -39,7 +41,7 @@ from lsp_server.engine.taint.library import (
     sanitizers,
     sinks,
 )
-from lsp_server.engine.taint.python import containers, guards, objects, placement, sources
+from lsp_server.engine.taint.python import guards, objects, placement, sources
 
 LOOKUP = re.compile(r"_?a?(get|find|fetch|look_?up|query|select|retrieve)(_|[A-Z]|\Z)")
 """The names of calls that choose something by what they are given."""
@@ -167,8 +169,10 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
                 inside(pages.GLOBALS, model.sets_page_global[1]), Value((), frame.deep_taints(message))
             )
     if model.calls:
-        return _called(frame, model.calls, arguments)
-    if model.stores and arguments.receiver:
+        return callbacks.call(frame, model.calls, arguments)
+    if model.stores and model.stores.place:
+        keyed_stores.store(frame, model.stores, arguments)
+    elif model.stores and arguments.receiver:
         _store(frame, model.stores, arguments)
     taints = propagation.passed_through(frame, name, arguments.pick(model.flows))
     taints = placement.placed_in(frame.library, taints, model.place)
@@ -187,7 +191,9 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
     if model.type == "instance" and arguments.receiver:
         return Value(tuple(Instance(a.unit) if isinstance(a, Class) else a for a in arguments.receiver.atoms))
     result = Value(_result_atoms(name) if model.type == "result" else members.typed(model.type), taints)
-    if model.loads and arguments.receiver:
+    if model.loads and model.loads.place:
+        result = keyed_stores.load(frame, model.loads, arguments, result)
+    elif model.loads and arguments.receiver:
         key = _key(model.loads, arguments)
         result = join_all(
             [result, *[objects.read(frame, obj, key) for obj in frame.pointees(arguments.receiver)]]
@@ -203,33 +209,6 @@ def _modelled(frame: Frame, behaviour: Behaviour, model: Model, arguments: Argum
             settings = {key: Value(value.atoms) for key, value in settings.items()}
         result = frame.new(HeapObject(result.atoms[0], settings))
     return result
-
-
-def _called(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
-    function = arguments.get(callback.function)
-    if function is None:
-        return UNKNOWN
-    for spread in (*arguments.pick(callback.spread), *arguments.pick(callback.keywords)):
-        frame.need(spread, Need.SHAPE)
-    if callback.spread is None:
-        position = next((one for one in choices(callback.function) if isinstance(one, int)), -1)
-        given = Arguments(
-            arguments.positional[position + 1 :], arguments.keywords, arguments.more, arguments.more_keywords
-        )
-    else:
-        given = Arguments()
-        for sequence in arguments.pick(callback.spread):
-            containers.spread(frame, given, sequence)
-        for mapping in arguments.pick(callback.keywords):
-            containers.spread_keywords(frame, given, mapping)
-    if callback.bound_by and _is_decorated_with(frame, function, callback.bound_by):
-        given = given.after(UNKNOWN)
-    return frame.call(function, given) or UNKNOWN
-
-
-def _is_decorated_with(frame: Frame, function: Value, keyword: str) -> bool:
-    heads = [signature(frame.program, atom.unit) for atom in function.atoms if isinstance(atom, Func)]
-    return any(keyword in decorator.labels for head in heads if head for decorator in head.decorators)
 
 
 def _store(frame: Frame, slot: Slot, arguments: Arguments) -> None:

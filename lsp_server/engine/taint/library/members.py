@@ -1,12 +1,12 @@
 """A library's functions, classes and attributes as values."""
 
-from lsp_server.engine.frameworks import forms
+from lsp_server.engine.frameworks import forms, orm
 from lsp_server.engine.frameworks.inputs import route_parts
-from lsp_server.engine.resolve.symbols import Atom, Lib, Unit, const
+from lsp_server.engine.resolve.symbols import Atom, Instance, Lib, const
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import External
-from lsp_server.engine.taint.domain.slots import Storage
+from lsp_server.engine.taint.domain.slots import named_place
 from lsp_server.engine.taint.domain.taint import Taints, from_sources
 from lsp_server.engine.taint.domain.values import ANY_TEXT, ANYTHING, UNKNOWN, Ref, Value
 from lsp_server.engine.taint.library import parameters, sanitizers
@@ -31,8 +31,12 @@ def load(frame: Frame, name: str, owner: Value | None) -> Value:
         if model.primitive and owner:
             taints += () if from_sources(taints) else sources.of_attribute(frame, behaviour)
             return declared_fields(frame, owner, taints, has_others=model.primitive == "declared_fields")
+        if isinstance(model.shared, str):
+            return objects.with_slot(frame, Value((Lib(name),)), named_place(model.shared))
+        if model.is_user:
+            atoms = (Instance(user),) if (user := orm.user_model(frame.program)) else (Lib(name),)
         if model.shared:
-            return Value((Ref(External(Storage(Unit("", name), False))),))
+            return Value((Ref(External(named_place(name))),))
         taints = (
             sanitizers.sanitized(frame, behaviour, Arguments(), Value(atoms, taints)).taints
             if behaviour.sanitizers

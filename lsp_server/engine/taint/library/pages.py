@@ -12,7 +12,7 @@ from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
-from lsp_server.engine.taint.domain.slots import SAME_KEY, Storage, inside
+from lsp_server.engine.taint.domain.slots import SAME_KEY, inside, named_place
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints, having, lacking
 from lsp_server.engine.taint.domain.values import (
@@ -30,7 +30,7 @@ from lsp_server.engine.taint.python import container_methods, containers, object
 
 UNESCAPED_PAGE = "template.page.write"
 """The sink's name where nothing on the page is escaped."""
-GLOBALS = Storage(Unit("", "pages"), False)
+GLOBALS = named_place("pages")
 """What every page is given, such as flashed messages."""
 _UNPROTECTED = Assumption.ESCAPED_OUTPUT.that("the page uses the value where HTML escaping does not protect")
 

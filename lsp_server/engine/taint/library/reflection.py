@@ -4,12 +4,13 @@ from collections.abc import Hashable
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.places import HOLE
-from lsp_server.engine.resolve import imports, names
-from lsp_server.engine.resolve.program import scope, signature
-from lsp_server.engine.resolve.symbols import Class, Lib, Namespace, Unit
+from lsp_server.engine.resolve import classes, imports, names
+from lsp_server.engine.resolve.program import listed, scope, signature
+from lsp_server.engine.resolve.symbols import Atom, Class, Lib, Namespace, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import SUPER, HeapObject
+from lsp_server.engine.taint.domain.heap import FUNCTION, PARTIAL, SUPER, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
 from lsp_server.engine.taint.domain.taint import is_input, split_copied
@@ -18,13 +19,14 @@ from lsp_server.engine.taint.domain.values import (
     NOTHING,
     UNKNOWN,
     Value,
+    constant,
     constants,
     join,
     join_all,
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.library import sinks
+from lsp_server.engine.taint.library import callbacks, sinks
 from lsp_server.engine.taint.python import (
     attributes,
     containers,
@@ -35,6 +37,8 @@ from lsp_server.engine.taint.python import (
 )
 
 MAX_DYNAMIC_MEMBERS = 32
+_ANY_METHOD = "getattr.any_method"
+_CHOSEN = Assumption.GUESSED_CALLEE.that("the name that is looked up is this method's")
 
 
 def fields_of(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -85,22 +89,63 @@ def get_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
     frame.need_marks((arguments.get(1) or UNKNOWN).taints, Need.UNTRUSTED)
     is_chosen = any(map(is_input, (arguments.get(1) or UNKNOWN).taints))
     for atom in base.atoms:
-        unit = (
-            imports.body_of(frame.program, atom)
-            if isinstance(atom, Namespace)
-            else instances.class_of(frame, atom)
-        )
-        if unit and (prefix or isinstance(atom, Namespace) or is_chosen):
-            candidates = [
-                key
-                for key, bindings in scope(frame.program, unit).bindings.items()
-                if key.startswith(prefix) and bindings[0].kind in ("function", "class")
-            ]
-            if prefix or len(candidates) <= MAX_DYNAMIC_MEMBERS:
-                value = join_all([value, *[attributes.load_from(frame, atom, key, ()) for key in candidates]])
-            else:
-                frame.gap = f"a computed name may mean {len(candidates)} members, which are not followed"
+        if isinstance(atom, Namespace) or prefix or is_chosen:
+            value = join(value, _any_member(frame, atom, prefix, is_chosen))
     return value
+
+
+def _any_member(frame: Frame, atom: Atom, prefix: str, is_chosen: bool) -> Value:
+    program, known = frame.program, instances.class_of(frame, atom)
+    if isinstance(atom, Namespace):
+        owners = [*filter(None, [imports.body_of(program, atom)])]
+    elif known:
+        frame.need_subclass(Value((atom,)))
+        owners = classes.ancestors(program, known)
+    elif is_chosen and (guess := _class_by_use(frame)):
+        return _deferred(frame, guess, prefix)
+    else:
+        return NOTHING
+    bindings = {key: group for owner in owners for key, group in scope(program, owner).bindings.items()}
+    members = [
+        key
+        for key, group in bindings.items()
+        if key.startswith(prefix) and group[0].kind in ("function", "class")
+    ]
+    if prefix or len(members) <= MAX_DYNAMIC_MEMBERS:
+        return join_all([attributes.load_from(frame, atom, key, ()) for key in members])
+    if known:
+        return _deferred(frame, known, prefix)
+    frame.gap = f"a computed name may mean {len(members)} members, which are not followed"
+    return NOTHING
+
+
+def _class_by_use(frame: Frame) -> Unit | None:
+    """Of the object that `getattr` is given: the only class with the methods that are called on it here."""
+    code = frame.body.instructions
+    subject = code[frame.index].args[1]
+    called = [code[user].name for user in frame.users[subject] if code[user].op is Op.METHOD]
+    owners = [set(listed(frame.program, "method", name)) for name in called]
+    common = set.intersection(*owners) if owners else set()
+    return common.pop() if len(common) == 1 else None
+
+
+def _deferred(frame: Frame, owner: Unit, prefix: str) -> Value:
+    """A function that calls any of a class's methods."""
+    fields = {FUNCTION: Value((Lib(_ANY_METHOD),)), 0: Value((Class(owner),)), 1: constant(prefix)}
+    return frame.new(HeapObject(PARTIAL, {**fields}, length=2))
+
+
+def call_any_method(frame: Frame, name: str, arguments: Arguments) -> Value:
+    owner, prefix, *given = arguments.positional
+    methods = [
+        method
+        for atom in owner.atoms
+        if isinstance(atom, Class)
+        for method in callbacks.methods_of(frame.program, atom.unit, only_string(prefix) or "")
+        if not method.short_name.startswith("_")
+    ]
+    passed = Arguments(given, arguments.keywords, arguments.more, arguments.more_keywords)
+    return frame.call_any_of(methods, passed, _CHOSEN) if methods else UNKNOWN
 
 
 def set_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:

@@ -31,6 +31,7 @@ from lsp_server.engine.taint.domain.values import (
     Value,
     join,
 )
+from lsp_server.engine.taint.python import records
 from lsp_server.engine.taint.python.objects import (
     as_object,
     is_hidden_from_pages,
@@ -69,6 +70,8 @@ def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False
             obj = frame.deref(atom)
             if for_page and is_hidden_from_pages(frame, obj, key):
                 held = UNKNOWN
+            elif for_page and key == "all" and obj.kind == records.QUERY:
+                held = Value((atom,))  # Django's pages call a method without brackets.
             elif key == KEYS or (key == ITERATED and obj.kind == DICT):
                 held = keys_of(frame, obj)
             else:
@@ -76,9 +79,14 @@ def at_path(frame: Frame, value: Value, key: Hashable, *, for_page: bool = False
             is_any_instance = type(obj.kind) is Class and obj.is_open and key not in obj.fields
             if is_any_instance and is_shared and type(obj.slot) is not Parameter:
                 held = with_slot(frame, held, Storage(obj.kind.unit, True, (key,)))  # type: ignore[attr-defined]
+            if type(obj.kind) is Class:
+                held = records.typed(frame, held, records.related(frame, obj.kind.unit, key))
             found = join(found, held)
         elif type(atom) is Instance and is_shared and not aliased_parameters(value.taints):
-            found = join(found, with_slot(frame, NOTHING, Storage(atom.unit, True, (key,))))
+            held = records.related(frame, atom.unit, key)
+            found = join(
+                found, held if held.atoms else with_slot(frame, held, Storage(atom.unit, True, (key,)))
+            )
         elif type(atom) is Unknown or (type(atom) is Instance and not is_shared):
             found = join(found, UNKNOWN)
     return found

@@ -30,6 +30,7 @@ from lsp_server.engine.taint.python import (
     expressions,
     instances,
     objects,
+    records,
     sources,
     variables,
 )
@@ -46,7 +47,10 @@ def load(frame: Frame, base: Value, name: str) -> Value:
         if atom != NULL:
             found = load_from(frame, atom, name, base.taints)
             unit = instances.class_of(frame, atom)
-            value = join(value, declared_types.as_field(frame, unit, name, found) if unit else found)
+            if unit:
+                found = declared_types.as_field(frame, unit, name, found)
+                found = records.typed(frame, found, records.related(frame, unit, name))
+            value = join(value, found)
     if frame.library.has_users_rows:
         value = join(value, Value((), sources.of_member(frame, base, name)))
     return frame.current(value if value.atoms else Value(UNKNOWN.atoms, value.taints))

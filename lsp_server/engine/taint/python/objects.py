@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.symbols import Atom, Class, Const, Func, Instance, Lib, Namespace
@@ -69,6 +70,7 @@ from lsp_server.engine.taint.domain.values import (
     or_unknown,
     with_taints,
 )
+from lsp_server.engine.taint.python import records
 
 MAX_TARGETS = 3
 """Of one store. Where it may change more objects, it is mere chance that it changes any one."""
@@ -298,7 +300,9 @@ def write(
                 # Any call may change a module's object.
                 if replaces and obj.slot and (isinstance(obj.slot, Parameter) or obj.slot.of_instances):
                     obj = replace(obj, assigned=obj.assigned | {key})
-            if type(obj.slot) is Storage:
+            if type(obj.kind) is Class and orm.is_model(frame.program, obj.kind.unit):
+                records.write(frame, obj.kind.unit, key, _guessed(frame, value) if is_key_lost else value)
+            elif type(obj.slot) is Storage:
                 frame.store(inside(obj.slot, key), value, is_initial=_is_initial(frame, obj.slot))
         frame.put(ref, obj)
 

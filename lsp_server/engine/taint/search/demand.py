@@ -6,6 +6,7 @@ That decides only which summaries are asked for. It changes none of them.
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit, Variable
 from lsp_server.engine.taint.dispatch.guessed_calls import files_in_sight
@@ -15,7 +16,7 @@ from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import is_argument, is_transient
 from lsp_server.engine.taint.search import outlines
 from lsp_server.engine.taint.search.mention_index import MentionIndex
-from lsp_server.engine.taint.search.mentions import Field, Inside
+from lsp_server.engine.taint.search.mentions import Field, Inside, Passed
 from lsp_server.engine.taint.search.moves import Held, is_unlikely
 from lsp_server.engine.taint.search.outlines import Member
 from lsp_server.workspace.roles import is_test_file
@@ -51,6 +52,8 @@ class Demand:
             for unit, exports in self._waiting.get(owner, ()):
                 if _holds(exports, place):
                     self._gives_input(unit, exports, is_remote)
+            for unit, exports in self._waiting.get(place.owner, ()) if self._is_column(place) else ():
+                self._gives_input(unit, exports, is_remote, str(place.path[0]))
         if (place, held.is_weak) not in self._read:
             self._read.add((place, held.is_weak))
             readers = self._possible_readers(place)
@@ -79,8 +82,15 @@ class Demand:
             self._gives_input(unit, exports, False)
         for condition in (*exports.code, *owners):
             self._waiting[condition].append((unit, exports))
-        for method in sorted({name for code in exports.code for name in self._giving_input.get(code, ())}):
+        members = {name for code in exports.code for name in self._giving_input.get(code, ())}
+        held_in_code = [one for code in exports.code for one, _ in self._held.get(Storage(code, True), ())]
+        members.update(str(place.path[0]) for place in held_in_code if self._is_column(place))
+        for method in sorted(members):
             self._gives_input(unit, exports, True, method)
+
+    def _is_column(self, place: Storage) -> bool:
+        """Whoever is given an instance of a model can read such a place."""
+        return place.of_instances and bool(place.path) and orm.is_model(self._program, place.owner)
 
     def _mentioners_of(self, mention: Hashable) -> set[Unit]:
         if type(mention) is not Member:
@@ -95,7 +105,12 @@ class Demand:
             return {owner} if is_argument(place) else set()
         if place.of_instances:
             methods = of(Inside(owner))
-            return of(owner) | (methods if name is None or name in WILDCARDS else methods & of(name))
+            methods = methods if name is None or name in WILDCARDS else methods & of(name)
+            # No call shows where a model's instance comes from, so any method may be given one.
+            is_model = orm.is_model(self._program, owner)
+            return of(owner).union(methods, *[of(Passed(owner)), of(place.at(()))] * is_model)
+        if not owner.path:
+            return of(place.at(())) | of(place.at(place.path[:1]))
         if not isinstance(name, str):
             return set()
         # The variables of a function are read by the closures in it.

@@ -20,6 +20,8 @@ from lsp_server.engine.resolve.program import Program, function, functions_of, l
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.routes.handlers import handlers_in
 from lsp_server.engine.resolve.symbols import Class, Func, Lib, Unit, Variable
+from lsp_server.engine.taint.storage.forms import VIEW_VARIABLES
+from lsp_server.engine.taint.storage.reads import places_read
 
 _MEMBER_OPS = (Op.METHOD, Op.ATTRIBUTE, Op.STORE_ATTRIBUTE)
 _NAMING_OPS = frozenset((*_MEMBER_OPS, Op.STORE_ITEM))
@@ -36,6 +38,12 @@ class Called(Struct, frozen=True, gc=False):
     """A method of something unknown."""
 
     name: str
+
+
+class Passed(Struct, frozen=True, gc=False):
+    """A method of this class hands its receiver to a call, which may read any field."""
+
+    unit: Unit
 
 
 class Field(Struct, frozen=True, gc=False):
@@ -75,6 +83,9 @@ def _look(program: Program, unit: Unit) -> tuple[bool, tuple[Hashable, ...]]:
     if body is None:
         return False, ()
     mentioned: dict[Hashable, None] = {}
+    mentioned.update(dict.fromkeys(places_read(program, unit, body.instructions)))
+    if body.parent and body.parameters and any(0 in one.args[1:] for one in body.instructions):
+        mentioned[Passed(Unit(unit.path, body.parent))] = None
     can_start = _scan(program, unit, body, mentioned) or _has_notable_head(program, unit, body)
     return can_start, tuple(mentioned)
 
@@ -179,7 +190,7 @@ def _is_notable(library: Library, name: str) -> bool:
         or any(sink.part == "markup" for sink, _ in rows.sinks)
         or rows.patterns
         or (rows.call and (rows.call.renders or rows.call.type in library.carriers))
-        or (rows.attribute and (rows.attribute.shared or rows.attribute.type in library.carriers))
+        or (rows.attribute and (rows.attribute.shared is True or rows.attribute.type in library.carriers))
     )
 
 
@@ -193,6 +204,13 @@ def _has_notable_head(program: Program, unit: Unit, body: ir.Function) -> bool:
         hints = annotated_types(program, names.enclosing(unit, body), parameter.annotation)
         if any(isinstance(hint, Lib) and hint.name in library.carriers for hint in hints):
             return True
+    if body.kind == "class":
+        sets_model = any(one.op is Op.BIND and one.name in VIEW_VARIABLES for one in body.instructions)
+        return (
+            sets_model
+            and bool(body.bases)
+            and any("View" in one for one in classes.library_bases(program, unit))
+        )
     owner = classes.class_of_method(program, unit, body) if body.parent else None
     return owner is not None and _is_handler_class(program, owner)
 

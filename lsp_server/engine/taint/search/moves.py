@@ -73,7 +73,7 @@ def from_storage(
         if held.is_weak and type(end) is Store and not is_transient(end.place):
             continue
         status = then(before, segment.status, library)
-        if status and can_harm(status, end, held.is_weak or segment.doubted):
+        if status and can_harm(library, status, end, held.is_weak or segment.doubted):
             moves.append(_move(segment, status, held.doubts))
     return moves
 

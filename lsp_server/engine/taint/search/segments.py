@@ -90,7 +90,7 @@ def from_sources(program: Program, key: Key, only: Filter | None = None) -> tupl
     return tuple(
         replace(one, steps=tuple([step for step in _expanded(program, one.steps) if step.note != READ]))
         for one in segments
-        if can_harm(one.status, one.end, one.doubted)
+        if can_harm(program.library, one.status, one.end, one.doubted)
     )
 
 
@@ -110,18 +110,26 @@ def entered(place: Storage) -> CalleeInput | None:
     return start if isinstance(start, CalleeInput) else None
 
 
-def can_harm(status: Status, end: Hit | Store, doubted: bool) -> bool:
+def can_harm(library: Library, status: Status, end: Hit | Store, doubted: bool) -> bool:
     """Whether data in this state counts there."""
     marks = status.marks
     if isinstance(end, Hit):
         # A stored value counts only where escaping is switched off, or where it has been put into markup.
         is_inert = marks & Mark.STORED and not (end.is_unescaped or marks & Mark.IN_MARKUP)
+        is_inert = is_inert or (marks & Mark.IN_FILE and not end.bit & _parsing(library))
         return not ((status.safe | status.encoded) & end.bit or is_inert)
     if is_transient(end.place):
         return True
     # Stored values are everywhere, and so is whatever vague data may have touched.
     is_vague = marks & VAGUE and (doubted or (end.place.of_instances and not end.is_initial))
-    return not (marks & Mark.STORED or is_vague)
+    # Most settings come from the environment, which is the operator's.
+    is_configured = marks & Mark.LOCAL and not end.place.owner.path
+    return not (marks & Mark.STORED or is_vague or is_configured)
+
+
+def _parsing(library: Library) -> int:
+    """The templates whose sinks read a file when they are given its path."""
+    return library.kinds["xxe"].bit | library.kinds["unsafe_deserialization"].bit
 
 
 def _continued(program: Program, key: Key, flows: Iterable[Flow], only: Filter | None) -> list[Segment]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsp_server.engine.ir import Function, Instruction, Op
+from lsp_server.engine.ir import Function, Op
 from lsp_server.engine.ir.memo import Answers, remembered
 from lsp_server.engine.resolve.program import Program, function, functions_of
+from lsp_server.engine.resolve.tables import declared_tables, table_key
 from lsp_server.engine.taint.domain.taint import Source
 from lsp_server.workspace.roles import is_production
 
@@ -50,7 +51,7 @@ class StoredValues:
         read = _tables(_READ, [body] if body else [])
         if not read or _COMPUTED in read:
             return bool(writes.tables) or writes.saves_objects
-        names = {_stem(part) for table in read for part in (table, table.partition("_")[2]) if part}
+        names = {table_key(part) for table in read for part in (table, table.partition("_")[2]) if part}
         is_mapped = writes.saves_objects and not writes.classes.isdisjoint(names)
         return is_mapped or not writes.tables.isdisjoint({*read, _COMPUTED})
 
@@ -72,13 +73,8 @@ def _writes_in(program: Program, path: str) -> _Writes:
         one.op is Op.METHOD and one.name in _SAVING_METHODS for body in bodies for one in body.instructions
     )
     names = [body.name.rpartition(".")[2] for body in classes]
-    names += [name for body in classes for name in _table_names(body.instructions)]
-    return _Writes(_tables(_WRITTEN, bodies), saves, frozenset(map(_stem, names)))
-
-
-def _table_names(code: list[Instruction]) -> list[str]:
-    bound = [one for one in code if one.op is Op.BIND and one.name in ("__tablename__", "db_table")]
-    return [str(code[one.args[0]].value) for one in bound]
+    names += [name for body in classes for name in declared_tables(body)]
+    return _Writes(_tables(_WRITTEN, bodies), saves, frozenset(map(table_key, names)))
 
 
 def _tables(statement: re.Pattern[str], bodies: Iterable[Function]) -> frozenset[str]:
@@ -90,7 +86,3 @@ def _tables(statement: re.Pattern[str], bodies: Iterable[Function]) -> frozenset
         for match in statement.finditer(text)
     ]
     return frozenset("".join(filter(None, match.groups())).lower() for match in found)
-
-
-def _stem(name: str) -> str:
-    return name.lower().replace("_", "").removesuffix("s")

@@ -1,7 +1,7 @@
 """Solves one function for one context. Each answer depends on the code alone, not on who asks or when."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Final
 
 from msgspec import Struct
@@ -14,7 +14,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, function, signature
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.dispatch import calls
+from lsp_server.engine.taint.dispatch import calls, guessed_calls
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import WORK_PER_INSTRUCTION, Frame, OverBudget
 from lsp_server.engine.taint.domain.heap import HOLDS_DATA, Definition, HeapObject, InitialValue
@@ -34,6 +34,7 @@ from lsp_server.engine.taint.domain.taint import Source
 from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value
 from lsp_server.engine.taint.library import members
 from lsp_server.engine.taint.python import attributes, generators
+from lsp_server.engine.taint.storage import forms
 from lsp_server.engine.taint.summaries import initial_values, invocation, roots
 from lsp_server.engine.taint.summaries.call_site import CallSite
 from lsp_server.engine.taint.summaries.exporting import SummaryExporter
@@ -214,6 +215,9 @@ class _Frame(Frame):
             return Value(UNKNOWN.atoms, HOLDS_DATA)
         return invocation.invoke(self, unit, arguments, closure, doubt)
 
+    def call_any_of(self, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> Value:
+        return guessed_calls.call(self, methods, arguments, lambda _: doubt)
+
     def call_as_framework(self, unit: Unit) -> Value | None:
         head = signature(self.program, unit)
         if head is None or not self.follows_calls:
@@ -306,6 +310,8 @@ def _concluded(frame: _Frame, interpreter: Interpreter) -> Solution:
     frame.allocated, frame.operands = -(1 << 20), ()
     value = generators.create(frame) if frame.body.is_generator else end.values[0] if end else None
     roots.store_variables(frame)
+    if frame.body.kind == "class" and frame.body.bases:
+        forms.run_view(frame)
     frame.store_again()
     exports = roots.exports_of_variables(frame) if frame.context.caller == "anyone" else ()
     frame.outputs.flows += [

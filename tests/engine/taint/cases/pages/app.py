@@ -18,4 +18,4 @@ def bare():
 
 
 def write():
-    sqlite3.connect("shop.db").execute("INSERT INTO note VALUES (?)", (request.form["text"],))
+    sqlite3.connect("shop.db").execute("INSERT INTO note (text) VALUES (?)", (request.form["text"],))
