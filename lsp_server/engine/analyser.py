@@ -1,6 +1,6 @@
 """Runs each analysis on the program of a snapshot, and gathers the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.findings import FindingBuilder
 from lsp_server.engine.taint.search.paths import find_paths
 from lsp_server.engine.taint.search.reachability import Reach, Search
+from lsp_server.engine.unescaped import UnescapedOutputs
 from lsp_server.workspace.cache import DiskCache
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
@@ -47,6 +48,7 @@ class Analyser:
         self._checks = Checks(self.program, texts)
         self._surface = AttackSurface(self.program, texts, self.routes.names)
         self._builder = FindingBuilder(self.program, texts)
+        self._unescaped = UnescapedOutputs(self.program, texts)
         self._grader = Grader(self.program, self.routes.names)
 
     def analyse(self, snapshot: Snapshot, reporter: Reporter, *, is_single_run: bool = False) -> Report:
@@ -76,6 +78,7 @@ class Analyser:
                 *self._findings(reach, auditor),
                 *(one for one in checked.findings if one.type not in CHECKS),
             ]
+            own += self._unescaped_outputs(snapshot, reach, others)
             findings = self._grader.by_place(
                 [*self._surface.with_routes(others), *own, *self._surface.findings()]
             )
@@ -143,6 +146,15 @@ class Analyser:
         )
         for pattern in best_patterns(program, patterns):
             yield self._grader.by_use(pattern, finding_of(program, self._texts, pattern))
+
+    def _unescaped_outputs(
+        self, snapshot: Snapshot, reach: Reach, others: list[Finding]
+    ) -> Iterable[Finding]:
+        if "xss" not in self._wanted or self.program.options.mode is Mode.QUICK or reach.is_out_of_time:
+            return ()
+        return self._unescaped.findings(
+            others, reach.outlines, lambda span: self.examine(snapshot, "xss", span, []).proof is not None
+        )
 
     def _auditor(self) -> "Auditor | None":
         if self.program.options.mode is not Mode.AUDIT:

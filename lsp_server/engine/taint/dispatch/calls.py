@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from lsp_server.engine.taint.python.records import QUERY
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.resolve import classes
@@ -27,6 +26,7 @@ from lsp_server.engine.taint.python import (
     instances,
     strings,
 )
+from lsp_server.engine.taint.python.records import QUERY
 from lsp_server.workspace.roles import is_test_file
 
 _DECORATED = "decorated_function"

@@ -82,9 +82,7 @@ def call(frame: Frame, units: Sequence[Unit], arguments: Arguments, doubt: Calla
         if frame.index in frame.users:
             step = frame.step(f"returned by {unit.short_name}()", step.doubt)
             returned.append(
-                Taint(
-                    _storage(unit, RETURNED), Status(marks=Mark.DEEP), frame.index, (step,), bool(step.doubt)
-                )
+                Taint(_storage(unit, RETURNED), Status(marks=Mark.DEEP), frame.index, (step,), True)
             )
     result = libraries.unmodelled(frame, f"{UNRESOLVED}.{units[0].short_name}", arguments)
     return Value(result.atoms, (*result.taints, *returned))

@@ -132,8 +132,8 @@ class Frame(ABC):
         """Calls a function of the workspace."""
 
     @abstractmethod
-    def call_any_of(self, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> Value:
-        """Calls one of many methods, none of whose summaries is applied."""
+    def call_any_of(self, owner: Unit, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> None:
+        """Calls one of many methods of a class. What it returns is not followed."""
 
     @abstractmethod
     def call_as_framework(self, unit: Unit) -> Value | None:

@@ -1,14 +1,17 @@
 """Library calls that run the application's own functions: threads, task queues, schedulers and visitors."""
 
-from lsp_server.engine.resolve.imports import module_names
 from lsp_server.engine.models.call_rows import Callback
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.imports import module_names
 from lsp_server.engine.resolve.program import Program, listed, scope, signature
 from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
+from lsp_server.engine.taint.domain.status import Mark
+from lsp_server.engine.taint.domain.taint import restated
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value, only_string
 from lsp_server.engine.taint.python import containers, instances
 
@@ -22,15 +25,21 @@ def call(frame: Frame, callback: Callback, arguments: Arguments) -> Value:
     given = _given(frame, callback, arguments)
     if callback.method.endswith("*"):
         frame.need_subclass(function)
-        owners = filter(None, [instances.class_of(frame, atom) for atom in function.atoms])
-        methods = [one for owner in owners for one in methods_of(frame.program, owner, callback.method[:-1])]
-        return frame.call_any_of(methods, given, "") if methods else UNKNOWN
+        for owner in filter(None, [instances.class_of(frame, atom) for atom in function.atoms]):
+            frame.call_any_of(owner, methods_of(frame.program, owner, callback.method[:-1]), given, "")
+        return result_of_any(frame, given)
     if callback.method:
         own = [atom for atom in function.atoms if instances.defines(frame, atom, callback.method)]
         return (own and frame.call_method(Value(tuple(own)), callback.method, given)) or UNKNOWN
     if name := only_string(function):
         function = Value(tuple(map(Func, _named(frame, name))) or UNKNOWN.atoms)
     return frame.call(function, given) or UNKNOWN
+
+
+def result_of_any(frame: Frame, given: Arguments) -> Value:
+    doubt = Assumption.UNMODELLED_CALL.that("the method that is called returns what it is given")
+    taints = frame.derived(frame.all_taints(given.values()), "through this call", doubt)
+    return Value(UNKNOWN.atoms, restated(taints, marks=Mark.OPAQUE))
 
 
 def methods_of(program: Program, owner: Unit, prefix: str) -> list[Unit]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.places import HOLE
 from lsp_server.engine.resolve import classes, imports, names
@@ -13,7 +14,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import FUNCTION, PARTIAL, SUPER, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
-from lsp_server.engine.taint.domain.taint import is_input, split_copied
+from lsp_server.engine.taint.domain.taint import is_input, split_copied, stepped
 from lsp_server.engine.taint.domain.values import (
     NONE,
     NOTHING,
@@ -25,6 +26,7 @@ from lsp_server.engine.taint.domain.values import (
     join_all,
     only_string,
     pattern_of,
+    with_taints,
 )
 from lsp_server.engine.taint.library import callbacks, sinks
 from lsp_server.engine.taint.python import (
@@ -38,6 +40,7 @@ from lsp_server.engine.taint.python import (
 
 MAX_DYNAMIC_MEMBERS = 32
 _ANY_METHOD = "getattr.any_method"
+_ANY_COLUMN = Assumption.WHOLE_OBJECT.that("the name that is looked up is this column's")
 _CHOSEN = Assumption.GUESSED_CALLEE.that("the name that is looked up is this method's")
 
 
@@ -77,12 +80,14 @@ def get_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
     value = arguments.get(2) or NOTHING
     if wanted is not None:
         return join_all([value, *[attributes.load(frame, base, str(one)) for one in wanted]])
-    value = join(
-        value,
-        containers.item(
-            frame, Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints), UNKNOWN
-        ),
-    )
+    own = Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints)
+    any_field = containers.item(frame, own, UNKNOWN)
+    owners = filter(None, [instances.class_of(frame, atom) for atom in base.atoms])
+    if any(orm.is_model(frame.program, owner) for owner in owners):
+        any_field = with_taints(
+            any_field, stepped(any_field.taints, frame.step("in this field", _ANY_COLUMN))
+        )
+    value = join(value, any_field)
     # A name that is partly known, such as "do_" + verb, may be any member that fits it.
     spelling = strings.as_text(frame, arguments.get(1) or UNKNOWN).atoms
     prefix = (pattern_of(spelling[0]) or "").partition(HOLE)[0] if len(spelling) == 1 else ""
@@ -137,15 +142,13 @@ def _deferred(frame: Frame, owner: Unit, prefix: str) -> Value:
 
 def call_any_method(frame: Frame, name: str, arguments: Arguments) -> Value:
     owner, prefix, *given = arguments.positional
-    methods = [
-        method
-        for atom in owner.atoms
-        if isinstance(atom, Class)
-        for method in callbacks.methods_of(frame.program, atom.unit, only_string(prefix) or "")
-        if not method.short_name.startswith("_")
-    ]
     passed = Arguments(given, arguments.keywords, arguments.more, arguments.more_keywords)
-    return frame.call_any_of(methods, passed, _CHOSEN) if methods else UNKNOWN
+    for unit in [atom.unit for atom in owner.atoms if isinstance(atom, Class)]:
+        methods = callbacks.methods_of(frame.program, unit, only_string(prefix) or "")
+        frame.call_any_of(
+            unit, [one for one in methods if not one.short_name.startswith("_")], passed, _CHOSEN
+        )
+    return callbacks.result_of_any(frame, passed)
 
 
 def set_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:

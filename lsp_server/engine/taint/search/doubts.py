@@ -1,5 +1,6 @@
 """Doubts that show only in a whole path. Looking for them while solving would cost every function."""
 
+import re
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from lsp_server.engine.resolve.symbols import Const, Unit
 from lsp_server.engine.taint.domain.assumptions import MOSTLY_WRONG, Assumption
 from lsp_server.engine.taint.domain.taint import Step
 from lsp_server.engine.taint.search.condition_kinds import kind_of_test
-from lsp_server.engine.taint.search.paths import Path
+from lsp_server.engine.taint.search.paths import SHARED, Path
 from lsp_server.engine.taint.search.stored_values import StoredValues
 from lsp_server.engine.taint.search.unread_tests import unread_tests
 
+_CLEANS = re.compile(r"(?<![a-z])(valid|safe|secure|saniti[sz]e|clean|slug|escape)")
 _COMES_FIRST = Assumption.UNKNOWN_TEXT.that("the input comes first among the parts that are joined")
 _OPEN_HOST = Assumption.BASE_URL.that("the text before the input does not end the host's name")
 
@@ -27,7 +29,17 @@ def with_late_doubts(program: Program, stored_values: StoredValues, path: Path) 
         return path._replace(steps=(replace(path.steps[0], doubt=doubt), *path.steps[1:]))
     if path.hit.bit & program.library.placed["url"]:
         path = _after_unknown_text(program, path)
-    return _through_unread_test(program, path) or path
+    return _through_unread_test(program, path) or _cleaned_before_storing(path) or path
+
+
+def _cleaned_before_storing(path: Path) -> Path | None:
+    """Code that cleans a value for keeping has that value's uses in view, even where we cannot tell how."""
+    last_read = max((at for at, step in enumerate(path.steps) if step.doubt == SHARED), default=0)
+    for at, step in enumerate(path.steps[:last_read]):
+        if _CLEANS.search(step.unit.short_name) and not step.doubt:
+            doubt = Assumption.VALIDATOR.that(f"{step.unit.short_name}() leaves the input harmful")
+            return path._replace(steps=(*path.steps[:at], replace(step, doubt=doubt), *path.steps[at + 1 :]))
+    return None
 
 
 def _through_unread_test(program: Program, path: Path) -> Path | None:

@@ -8,7 +8,7 @@ from lsp_server.engine.facts import GapKind
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program, listed, signature
+from lsp_server.engine.resolve.program import Program, imports_of, listed, signature
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.results import Exports, Key
 from lsp_server.engine.taint.domain.slots import Storage
@@ -56,7 +56,7 @@ def outline(program: Program, key: Key) -> Outline:
             [
                 (slot, is_deep)
                 for slot, is_deep in found.from_slots
-                if type(slot) is Storage and (is_merged(slot) or runs_with(key.unit, slot.owner))
+                if type(slot) is Storage and (is_merged(slot) or _can_read(program, key.unit, slot))
             ]
         ),
         found.patterns,
@@ -114,3 +114,11 @@ def enclosing_functions(program: Program, unit: Unit) -> tuple[Unit, ...]:
 def runs_with(unit: Unit, other: Unit) -> bool:
     """Tests are not there when the application handles real input."""
     return not is_test_file(unit.path) or is_test_file(other.path)
+
+
+def _can_read(program: Program, reader: Unit, place: Storage) -> bool:
+    """A migration runs once, at the operator's command, and not for each value that is stored."""
+    is_migration = "/migrations/" in f"/{reader.path}" or "alembic" in imports_of(program, reader.path)
+    return runs_with(reader, place.owner) and not (
+        is_migration and (place.of_instances or not place.owner.path)
+    )

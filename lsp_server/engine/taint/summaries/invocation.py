@@ -60,8 +60,7 @@ def apply(site: CallSite, caller: Caller = "code") -> Value | None:
     frame, unit, head = site.frame, site.callee, site.head
     if frame.is_in_cycle_with(unit):
         frame.is_recursive = True
-        if frame.body.blocks:  # A call by anyone has no body, and happens once.
-            site.inputs = [_without_long_paths(frame, value) for value in site.inputs]
+        site.inputs = [_without_long_paths(frame, value) for value in site.inputs]
     callee, summary = _specialised(site, caller)
     frame.invoked[unit] = MAX_SIZE if summary is None else 0 if site.is_page else summary.size
     frame.outputs.callees.append(callee)

@@ -14,7 +14,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.program import Program, function, signature
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.dispatch import calls, guessed_calls
+from lsp_server.engine.taint.dispatch import calls
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import WORK_PER_INSTRUCTION, Frame, OverBudget
 from lsp_server.engine.taint.domain.heap import HOLDS_DATA, Definition, HeapObject, InitialValue
@@ -35,7 +35,7 @@ from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value
 from lsp_server.engine.taint.library import members
 from lsp_server.engine.taint.python import attributes, generators
 from lsp_server.engine.taint.storage import forms
-from lsp_server.engine.taint.summaries import initial_values, invocation, roots
+from lsp_server.engine.taint.summaries import deferred_calls, initial_values, invocation, roots
 from lsp_server.engine.taint.summaries.call_site import CallSite
 from lsp_server.engine.taint.summaries.exporting import SummaryExporter
 from lsp_server.engine.taint.summaries.interpreter import Edge, Interpreter
@@ -215,8 +215,8 @@ class _Frame(Frame):
             return Value(UNKNOWN.atoms, HOLDS_DATA)
         return invocation.invoke(self, unit, arguments, closure, doubt)
 
-    def call_any_of(self, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> Value:
-        return guessed_calls.call(self, methods, arguments, lambda _: doubt)
+    def call_any_of(self, owner: Unit, methods: Sequence[Unit], arguments: Arguments, doubt: str) -> None:
+        deferred_calls.call(self, owner, methods, arguments, doubt)
 
     def call_as_framework(self, unit: Unit) -> Value | None:
         head = signature(self.program, unit)

@@ -3,6 +3,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.safestring import mark_safe
 from jinja2 import Template
+from networks import is_public
 
 
 class Member(AbstractUser):
