@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from lsp_server.engine.frameworks import orm
+from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import UNRESOLVED
 from lsp_server.engine.resolve import classes
@@ -143,6 +145,8 @@ def _call_partial(frame: Frame, ref: Ref, arguments: Arguments, doubt: str) -> O
 def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments: Arguments) -> Outcome:
     program, pointees = frame.program, frame.pointees(receiver)
     member = classes.member(program, unit, name, None)
+    if member and _only_acts_on_columns(frame, unit, arguments):
+        return UNKNOWN
     if name in instances.redefined(program, unit):
         frame.need_subclass(receiver)
     is_method = (
@@ -181,6 +185,12 @@ def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments
     if held.atoms != UNKNOWN.atoms or not inherited:
         return call(frame, held, arguments)
     return libraries.call(frame, inherited, arguments.on(receiver))
+
+
+def _only_acts_on_columns(frame: Frame, unit: Unit, arguments: Arguments) -> bool:
+    """As `order.save()` does. Such a method is solved by itself, once input is in a column that it reads."""
+    is_statement = frame.body.instructions[frame.index].op is Op.METHOD and frame.index not in frame.users
+    return is_statement and orm.is_model(frame.program, unit) and not frame.all_taints(arguments.values())
 
 
 @remembered(on_cycle=())
@@ -269,7 +279,7 @@ def _on_unknown(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
         if behaviour := frame.library.behaviour(f"{UNRESOLVED}.{name}"):
             sinks.check_call(frame, behaviour, arguments.on(receiver))
         return container_methods.call_method(frame, receiver, name, arguments)
-    if name in strings.METHODS:
+    if name in strings.METHODS and not _is_no_string_method(frame, name, arguments):
         return _on_string(frame, receiver, name, arguments)
     frame.outputs.calls[frame.index] = False
     options: list[Callable[[], Outcome]] = []
@@ -294,6 +304,16 @@ def _on_unknown(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     elif receiver.taints and is_followed:
         options.append(partial(libraries.unmodelled, frame, f"{UNRESOLVED}.{name}", Arguments().on(receiver)))
     return frame.either(options) or UNKNOWN
+
+
+def _is_no_string_method(frame: Frame, name: str, arguments: Arguments) -> bool:
+    """Of a string's methods, only those that format take an object, as `store.find(query)` does."""
+    given = [atom for value in arguments.values() for atom in value.atoms]
+    return (
+        name not in ("format", "format_map", "join")
+        and any(instances.class_of(frame, atom) for atom in given)
+        and bool(listed(frame.program, "method", name))
+    )
 
 
 def _accepts(frame: Frame, member: classes.Member, arguments: Arguments) -> bool:

@@ -41,6 +41,7 @@ from lsp_server.engine.taint.python import (
     strings,
     variables,
 )
+from lsp_server.engine.taint.python.url_tests import tests_only_the_joined_url
 from lsp_server.engine.taint.storage import calls as storage
 from lsp_server.workspace.snapshot import kind_of
 
@@ -86,6 +87,10 @@ def _call(frame: Frame, instruction: Instruction, operands: _Operands) -> Value 
     if result is None:
         return None
     result = storage.after_call(frame, name, operands[0], given, result)
+    if any(
+        type(one) is Func and tests_only_the_joined_url(frame.program, one.unit) for one in operands[0].atoms
+    ):
+        return result
     return guards.url_validator(frame, name, operands[1:], result)
 
 

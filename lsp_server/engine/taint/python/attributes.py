@@ -101,10 +101,24 @@ def load_from(frame: Frame, atom: Atom, name: str, taints: Taints) -> Value:
             )
         case Lib():
             found = frame.load_from_library(frame.library.member(kind.name, name), owner)
+            if kind.instance and _is_added_to_application(frame.program, kind.name, name):
+                found = join(found, UNKNOWN)
             return (
                 join(found, Value((), value.taints)) if value.atoms == UNKNOWN.atoms else join(value, found)
             )
     return join(value if value.atoms else UNKNOWN, Value((), objects.part_taints(frame, taints, name)))
+
+
+@remembered(on_cycle=False)
+def _is_added_to_application(program: Program, kind: str, name: str) -> bool:
+    """Whether the workspace may have added this to an application object, as `current_app.mailer`."""
+    rows = program.library.behaviour(f"{kind}.route")
+    if rows is None or rows.guessed or program.library.behaviour(f"{kind}.{name}"):
+        return False
+    subclasses = listed(program, "subclass", kind.rpartition(".")[2])
+    return bool(listed(program, "stored", name)) or any(
+        _assigners(program, unit, name) for unit in subclasses
+    )
 
 
 def _is_code(frame: Frame, unit: Unit, name: str) -> bool:

@@ -13,6 +13,7 @@ from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.exits import is_known_to_return, stops
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Const, Unit
+from lsp_server.engine.taint.python.url_tests import tests_only_the_joined_url
 from lsp_server.engine.taint.search.condition_kinds import called_name, is_lookup
 
 _FARTHEST = 4
@@ -154,6 +155,8 @@ class _Passage:
             behaviour = self._code.program.library.behaviour(name)
             if "." not in name or (behaviour and not behaviour.guessed):
                 return True
+        if (callee := self._code.callee(call)) and tests_only_the_joined_url(self._code.program, callee.unit):
+            return True
         one = self._instructions[call]
         return one.op is Op.METHOD and one.name in _READ_BY_THE_SOLVER
 

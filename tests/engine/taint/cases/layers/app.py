@@ -46,7 +46,7 @@ def is_safe_url(target):
 def onward():
     target = request.args["next"]
     if target and is_safe_url(target):
-        return redirect(target)  # heuristic: open_redirect
+        return redirect(target)  # claim: open_redirect
     if target.startswith("/") and not target.startswith("//"):
         return redirect(target)  # heuristic: open_redirect
     if request.method == "GET":
