@@ -71,6 +71,18 @@ def text_columns(program: Program, model: Unit) -> dict[str, Column]:
     }
 
 
+@remembered(on_cycle=frozenset())
+def mapped_attributes(program: Program, model: Unit) -> frozenset[str]:
+    """Its columns and relations. An instance gives a value there, and not what the class was assigned."""
+    bodies = _bodies(program, model) if is_model(program, model) else []
+    return frozenset(
+        name
+        for _, body in bodies
+        for name, made in _declarations(body.instructions)
+        if written_callee(body.instructions, made).endswith((*_COLUMNS, *_TO_ONE, *_RELATIONSHIPS))
+    )
+
+
 @remembered(on_cycle=None)
 def relation(program: Program, model: Unit, name: str) -> Relation | None:
     """What an attribute of a model's instances leads to, whichever side declares it."""

@@ -1,5 +1,6 @@
 """Reading and assigning attributes."""
 
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, imports, names
 from lsp_server.engine.resolve.program import Program, listed, scope, signature
@@ -184,7 +185,10 @@ def _of_instance(frame: Frame, unit: Unit, receiver: Value, obj: HeapObject | No
     member = classes.member(program, unit, name, None)
     if member and isinstance(member.meaning[0], Func):
         return _method_or_property(frame, unit, receiver, name, None)
-    value = variables.value_of(frame, member.meaning) if member else NOTHING
+    value = NOTHING
+    if member:
+        is_mapped = name in orm.mapped_attributes(program, unit)
+        value = UNKNOWN if is_mapped else variables.value_of(frame, member.meaning)
     if getter := [
         a
         for a in value.atoms

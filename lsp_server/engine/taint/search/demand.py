@@ -68,7 +68,9 @@ class Demand:
             # A wrapper that reads input: whatever it decorates may receive it.
             for decorator in outlines.enclosing_functions(self._program, unit):
                 self.ask_for(self._mentioners_of(decorator), decorator)
-        owners = dict.fromkeys([place.at(()) for place, _ in exports.places])
+        owners = dict.fromkeys(
+            [one.at(()) for one, _ in exports.places if outlines.runs_with(unit, one.owner)]
+        )
         held = [
             is_remote
             for owner in owners
@@ -131,7 +133,9 @@ class Demand:
             for mention, own in ((variable, ""),) if variable else outlines.mentions_of(self._program, unit):
                 if not is_remote and type(mention) is Member:
                     continue  # Local input is not followed through a guessed call.
-                also = method if is_remote else own
+                # Most functions mention some model, so one's method counts only for those that name it.
+                is_of_a_model = type(mention) is Unit and own and orm.is_model(self._program, mention)
+                also = own if is_of_a_model or not is_remote else method
                 if (asked := (mention, also, is_test_file(unit.path))) not in self._asked_about:
                     self._asked_about.add(asked)
                     self.ask_for(of(mention) & of(also) if also else of(mention), unit)
