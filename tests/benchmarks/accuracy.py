@@ -107,7 +107,12 @@ def ours(root):
 def bandit(root):
     results = output_of("bandit", "-q", "-r", "-f", "json", "--ignore-nosec", root)["results"]
     return [
-        Result(Path(one["filename"]).relative_to(root).as_posix(), one["line_number"], one["issue_cwe"]["id"])
+        Result(
+            Path(one["filename"]).relative_to(root).as_posix(),
+            one["line_number"],
+            one["issue_cwe"]["id"],
+            one["test_id"],
+        )
         for one in results
     ]
 
@@ -151,8 +156,8 @@ def fits(label, result):
     )
 
 
-def tally(labels, results):
-    """Each label is hit at most once; any other result is false."""
+def tally(labels, results, is_counted):
+    """Each label is hit at most once; any other result is false. Only some weaknesses may count."""
     graph = networkx.Graph()
     graph.add_edges_from(
         (("label", n), ("result", m))
@@ -162,10 +167,10 @@ def tally(labels, results):
     )
     matched = {node for pair in networkx.max_weight_matching(graph, maxcardinality=True) for node in pair}
     wanted = [
-        n for n, label in enumerate(labels) if int(label["primary_cwe"].removeprefix("CWE-")) in INJECTION
+        n for n, label in enumerate(labels) if is_counted(int(label["primary_cwe"].removeprefix("CWE-")))
     ]
     true = sum(("label", n) in matched for n in wanted)
-    false = sum(("result", m) not in matched and one.cwe in INJECTION for m, one in enumerate(results))
+    false = sum(("result", m) not in matched and is_counted(one.cwe) for m, one in enumerate(results))
     return Counter(true=true, false=false, missed=len(wanted) - true)
 
 
@@ -175,15 +180,17 @@ def realvuln(labels, checkouts):
         real = [label for label in json.loads(truth.read_bytes())["findings"] if label["is_vulnerable"]]
         for name, tool in TOOLS.items():
             results = tool(checkouts / truth.parent.name)
-            totals[name].update(tally(real, results))
+            totals[name].update(tally(real, results, INJECTION.__contains__))
             if tool is ours:
-                totals["  proven"].update(tally(real, [one for one in results if one.basis == "proven"]))
+                proven = [one for one in results if one.basis == "proven"]
+                totals["  proven"].update(tally(real, proven, INJECTION.__contains__))
+            totals[f"{name}, all labels"].update(tally(real, results, bool))
     for name, n in totals.items():
         precision, f1 = (
             n["true"] / (n["true"] + n["false"]),
             2 * n["true"] / (2 * n["true"] + n["false"] + n["missed"]),
         )
-        print(f"{name:10} {dict(n)}  precision {precision:.3f}  F1 {f1:.3f}")
+        print(f"{name:22} {dict(n)}  precision {precision:.3f}  F1 {f1:.3f}")
 
 
 def quiet(*packages):
