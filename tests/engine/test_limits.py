@@ -303,6 +303,12 @@ def many_members_by_a_prefix(count=100):
     yield view(f"getattr(Jobs(), 'do_' + request.args['k'])({INPUT})")
 
 
+def many_methods_by_any_name(count=60):
+    yield "class Jobs:\n" + each("    def do_{n}(self, x):\n        pass", count)
+    yield f"    def last(self, x):\n        {reached('x')}"
+    yield view(f"getattr(Jobs(), request.args['k'])({INPUT})")
+
+
 def closure_with_many_cells(count=40):
     yield "def outer(x):\n" + each("    def f{n}():\n        return f{m}", count)
     yield f"    f{count} = z = x\n    def inner():\n        print({each('f{n}', count, ', ')})"
@@ -314,6 +320,7 @@ PROGRAMS = [
     closure_with_many_cells,
     many_registered_functions,
     many_members_by_a_prefix,
+    many_methods_by_any_name,
     direct_recursion,
     recursion_that_rotates_its_arguments,
     recursion_that_rotates_its_arguments_into_a_sink,
@@ -396,15 +403,16 @@ def test_an_object_that_is_changed_after_it_was_stored_carries_its_data(statemen
     assert {one.span.start_line for one in report.findings} == lines_marked("reached", text)
 
 
-def many_members_by_any_name(count=60):
-    yield "class Jobs:\n" + each("    def do_{n}(self, x):\n        pass", count)
-    yield view(f"getattr(Jobs(), request.args['k'])({INPUT})")
+def many_functions_by_any_name(count=60):
+    yield each("def do_{n}(x):\n    pass", count)
+    yield "from . import app as jobs"
+    yield view(f"getattr(jobs, request.args['k'])({INPUT})")
 
 
 @pytest.mark.parametrize(
     "program",
     [
-        many_members_by_any_name,
+        many_functions_by_any_name,
         stacked_decorators,
         loop_that_shifts_variables,
         recursion_that_rotates_its_arguments,

@@ -48,7 +48,7 @@ def is_saving_view(program: Program, view: Unit) -> bool:
     )
 
 
-@remembered(on_cycle=None)
+@remembered(on_cycle=None, persistent=True)
 def model_of_view(program: Program, view: Unit) -> Unit | None:
     named = class_in(program, view, "model") or class_in(program, view, "queryset")
     return named if named and orm.is_model(program, named) else None

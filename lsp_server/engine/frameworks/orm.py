@@ -71,7 +71,7 @@ def text_columns(program: Program, model: Unit) -> dict[str, Column]:
     }
 
 
-@remembered(on_cycle=frozenset())
+@remembered(on_cycle=frozenset(), persistent=True)
 def mapped_attributes(program: Program, model: Unit) -> frozenset[str]:
     """Its columns and relations. An instance gives a value there, and not what the class was assigned."""
     bodies = _bodies(program, model) if is_model(program, model) else []
@@ -83,7 +83,7 @@ def mapped_attributes(program: Program, model: Unit) -> frozenset[str]:
     )
 
 
-@remembered(on_cycle=None)
+@remembered(on_cycle=None, persistent=True)
 def relation(program: Program, model: Unit, name: str) -> Relation | None:
     """What an attribute of a model's instances leads to, whichever side declares it."""
     if not is_model(program, model):
@@ -101,7 +101,7 @@ def relation(program: Program, model: Unit, name: str) -> Relation | None:
     return None
 
 
-@remembered(on_cycle=None)
+@remembered(on_cycle=None, persistent=True)
 def model_named(program: Program, name: str, near: str) -> Unit | None:
     """The model with this name or this table. Of several, the one nearest to a file."""
     # Django starts a table's name with that of its application.

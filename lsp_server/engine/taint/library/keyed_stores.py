@@ -45,7 +45,7 @@ def _places(frame: Frame, slot: Slot, arguments: Arguments) -> Iterator[Storage]
         yield named_place(slot.place).at((key, *inner))
 
 
-@remembered(on_cycle=())
+@remembered(on_cycle=(), persistent=True)
 def kept_under(program: Program, key: str) -> tuple[Instance, ...]:
     """The instances that any function assigns to `config[key]`."""
     found = [

@@ -69,7 +69,10 @@ def binary(frame: Frame, symbol: str, left: Value, right: Value) -> Value:
     if (folded := constant_folding.fold(frame, Op.BINARY, symbol, left, right)) is not None:
         return folded
     kinds = [obj.kind for obj in frame.pointees(left) + frame.pointees(right)]
-    if symbol in "+|" and any(containers.is_container(kind) for kind in kinds):
+    is_text = any(
+        all(pattern_of(atom) is not None for atom in one.atoms) for one in (left, right)[: 2 - in_place]
+    )
+    if symbol in "+|" and not is_text and any(containers.is_container(kind) for kind in kinds):
         if in_place and all(obj.kind != TUPLE for obj in frame.pointees(left)):
             container_methods.call_method(
                 frame, left, "extend" if symbol == "+" else "update", Arguments([right])

@@ -10,7 +10,7 @@ from lsp_server.engine.resolve.symbols import Unit
 _ABOUT_EMPTINESS = (Op.BRANCH, Op.UNARY)
 
 
-@remembered(on_cycle=False)
+@remembered(on_cycle=False, persistent=True)
 def tests_only_the_joined_url(program: Program, unit: Unit) -> bool:
     """Whether it looks at its argument only after `urljoin`, which turns `///host` into a local path."""
     body = function(program, unit)

@@ -36,7 +36,7 @@ def _cleaned_before_storing(path: Path) -> Path | None:
     """Code that cleans a value for keeping has that value's uses in view, even where we cannot tell how."""
     last_read = max((at for at, step in enumerate(path.steps) if step.doubt == SHARED), default=0)
     for at, step in enumerate(path.steps[:last_read]):
-        if _CLEANS.search(step.unit.short_name) and not step.doubt:
+        if step.unit != path.source.unit and _CLEANS.search(step.unit.short_name) and not step.doubt:
             doubt = Assumption.VALIDATOR.that(f"{step.unit.short_name}() leaves the input harmful")
             return path._replace(steps=(*path.steps[:at], replace(step, doubt=doubt), *path.steps[at + 1 :]))
     return None

@@ -175,7 +175,7 @@ def _place(program: Program, path: str, table: str) -> Storage:
     return Storage(model, True) if model else table_place(table)
 
 
-@remembered(on_cycle={})
+@remembered(on_cycle={}, persistent=True)
 def _created_in(program: Program, path: str) -> dict[str, tuple[str, ...]]:
     texts = [one.value for one in instructions_of(program, path) if isinstance(one.value, str)]
     return {name: columns for text in texts for name, columns in sql.created_tables(text).items()}
