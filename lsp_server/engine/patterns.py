@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.engine.facts import Finding
-from lsp_server.engine.ir import Op
+from lsp_server.engine.ir import Instruction, Op
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
 
+LITERALS = (Op.CONSTANT, Op.BUILD)
 _MAX_QUOTE = 60
 
 
@@ -26,6 +27,11 @@ class Pattern(Struct, frozen=True, gc=False):
     """What had to be assumed."""
     message: str = ""
     """`{}` stands for what is called, as it is written."""
+    severity: Severity | None = None
+    cwe: int | None = None
+    """Each where it is not the template's."""
+    is_heuristic: bool = False
+    """Whether the doubt is of a kind that is often justified."""
 
 
 def pattern_findings(
@@ -36,15 +42,17 @@ def pattern_findings(
 
 def best_patterns(program: Program, patterns: Iterable[Pattern]) -> list[Pattern]:
     """One for each type and place: the gravest of those that assume least."""
-    ordered = sorted(
-        patterns, key=lambda one: (one.doubt, -_severity(program, one).rank, one.message, one.name)
-    )
+
+    def rank(one: Pattern) -> tuple[object, ...]:
+        return one.is_heuristic, bool(one.doubt), -_severity(program, one).rank, one.message, one.name
+
+    ordered = sorted(patterns, key=lambda one: (*rank(one), one.doubt))
     return list({(one.bit, program.span(one.unit, one.index)): one for one in reversed(ordered)}.values())
 
 
 def written_name(program: Program, texts: Texts, unit: Unit, index: int) -> str:
     """What an instruction calls or assigns, as the text spells it."""
-    instruction = program.modules[unit.path].functions[unit.name].instructions[index]
+    instruction = _instruction(program, unit, index)
     # A value's own place is where it was made, which for a variable is not where it is used.
     text = " ".join(texts.at(program.span(unit, index)).split())
     named = re.match(r"(?:await )?([\w.]+)(?=[(\[]| ?=)", text)
@@ -74,11 +82,14 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
     span = program.span(pattern.unit, pattern.index)
     subject = texts.subject(span)
     called = written_name(program, texts, pattern.unit, pattern.index)
+    assumed = Basis.HEURISTIC if pattern.is_heuristic else Basis.INFERRED
+    # A claim about one argument stands on its literal, which is not the library's name.
+    is_named = bool(pattern.name) and _instruction(program, pattern.unit, pattern.index).op not in LITERALS
     return Finding(
         template.id,
-        template.cwe,
+        pattern.cwe or template.cwe,
         _severity(program, pattern),
-        basis or (Basis.INFERRED if pattern.doubt else Basis.PROVEN),
+        basis or (assumed if pattern.doubt else Basis.PROVEN),
         span,
         subject.symbol,
         subject.sink_text,
@@ -86,7 +97,7 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
         pattern.message.replace("{}", called),
         sink=public_name(pattern.name),
         assumptions=(
-            *([f"`{called}` is `{pattern.name}`"] if pattern.name and not pattern.doubt else []),
+            *([f"`{called}` is `{pattern.name}`"] if is_named and not pattern.doubt else []),
             *template.assumes,
             "this line runs in production",
         ),
@@ -95,8 +106,12 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
     )
 
 
+def _instruction(program: Program, unit: Unit, index: int) -> Instruction:
+    return program.modules[unit.path].functions[unit.name].instructions[index]
+
+
 def _severity(program: Program, pattern: Pattern) -> Severity:
-    """That of the row which has this message, or else the template's."""
+    """Its own, or that of the row which has this message, or else the template's."""
     template = program.library.by_bit[pattern.bit]
     stated = (row.severity for row in template.pattern if row.message == pattern.message)
-    return next(stated, None) or template.severity
+    return pattern.severity or next(stated, None) or template.severity

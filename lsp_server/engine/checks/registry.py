@@ -3,7 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from lsp_server.engine.checks import built_strings, constants, dead_code, debug, nulls, secrets
+from lsp_server.engine.checks import (
+    built_strings,
+    ciphers,
+    constants,
+    cors,
+    dead_code,
+    debug,
+    nulls,
+    secrets,
+    settings,
+    timing,
+    web_tokens,
+)
+from lsp_server.engine.checks.passwords import check as passwords
 from lsp_server.engine.checks.reporting import Reporting
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.resolve.program import Program
@@ -24,8 +37,14 @@ class Check(NamedTuple):
 
 
 CHECKS = {
-    "hardcoded_secret": Check(secrets.secrets, secrets.report),
+    "hardcoded_secret": Check(secrets.secrets, Reporting.of_patterns),
     "debug_enabled": Check(debug.debug_settings, Reporting.of_patterns),
+    "setting": Check(settings.settings, settings.report, has_own_type=False),
+    "cors_misconfiguration": Check(cors.open_origins, Reporting.of_patterns),
+    "jwt_unverified": Check(web_tokens.token_faults, web_tokens.report),
+    "weak_cipher": Check(ciphers.cipher_faults, Reporting.of_patterns),
+    "timing_comparison": Check(timing.comparisons, Reporting.of_patterns),
+    "password": Check(passwords.password_faults, passwords.report, has_own_type=False),
     "built_string": Check(built_strings.built_strings, built_strings.report, "quick", has_own_type=False),
     "null_deref": Check(nulls.null_dereferences, nulls.report, "thorough", covers_tests=True),
     "dead_code": Check(dead_code.dead_code, dead_code.report, "thorough"),

@@ -1,7 +1,10 @@
 """What the analyser asks of this package."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from lsp_server.contracts.grades import Severity
+from lsp_server.engine.checks.ciphers import only_decrypts
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.harm.auxiliary import AuxiliaryCode
 from lsp_server.engine.harm.importers import Importers
@@ -23,6 +26,10 @@ class Grader:
         self._importers.index.is_current = False
 
     def by_use(self, pattern: Pattern, finding: Finding) -> Finding:
+        body = self._program.peek(pattern.unit) if finding.type == "weak_cipher" else None
+        if body and only_decrypts(body.instructions):
+            message = f"{finding.message}, but this function only decrypts"
+            return replace(finding, severity=Severity.LOW, message=message)
         return self._uses.graded(pattern, finding)
 
     def by_place(self, findings: Iterable[Finding]) -> list[Finding]:

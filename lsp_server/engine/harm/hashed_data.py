@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from lsp_server.engine.harm.readers import callees_at, parameter_for
-from lsp_server.engine.harm.vocabulary import CONVERSIONS, Naming, has_one_of, names_one_of
+from lsp_server.engine.checks.callees import callees_at, parameter_for
+from lsp_server.engine.checks.vocabulary import CONVERSIONS, Naming, has_one_of, names_one_of
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.code import CALLS, Code, code_of

@@ -2,8 +2,14 @@
 
 from typing import Literal, NamedTuple
 
-from lsp_server.engine.harm.readers import callees_at, parameter_for
-from lsp_server.engine.harm.vocabulary import CONVERSIONS, Naming, has_one_of, names_one_of, names_several_of
+from lsp_server.engine.checks.callees import callees_at, parameter_for
+from lsp_server.engine.checks.vocabulary import (
+    CONVERSIONS,
+    Naming,
+    has_one_of,
+    names_one_of,
+    names_several_of,
+)
 from lsp_server.engine.ir import Instruction, Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.loading import choices, fits

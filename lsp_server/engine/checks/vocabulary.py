@@ -69,7 +69,7 @@ class Naming:
 
     def of(self, index: int) -> list[str]:
         """The variables that hold it, and the attribute, key or function that it comes from."""
-        return [name for name in (self._origin(index), *self._variables.get(index, ())) if name]
+        return [name for name in (self.origin(index), *self._variables.get(index, ())) if name]
 
     def of_key(self, index: int) -> str:
         """What a literal key says, or the last literal part of one such as `f"otp:{user}"`."""
@@ -91,7 +91,8 @@ class Naming:
     def _constants(self, values: Iterable[int]) -> list[int]:
         return [index for index in values if self._instructions[index].op is Op.CONSTANT]
 
-    def _origin(self, index: int) -> str:
+    def origin(self, index: int) -> str:
+        """The parameter, attribute, key or function that it comes from."""
         code, one = self._code, self._instructions[index]
         if one.op is Op.PARAMETER:
             return code.body.parameters[index].name

@@ -1,0 +1,1 @@
+"""Passwords that are stored, compared or hashed so that whoever reads the database learns them."""

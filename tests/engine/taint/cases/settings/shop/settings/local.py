@@ -1,0 +1,5 @@
+from .base import *
+
+ALLOWED_HOSTS = ["*"]
+SESSION_COOKIE_HTTPONLY = True
+AUTH_PASSWORD_VALIDATORS = []
