@@ -88,7 +88,7 @@ def _migrate_verdicts(checker: Checker, judgement: Judgement) -> int:
     holders = {
         verdict.event.event_id: each
         for each in reversed(judgement.ruling.entrants)
-        for verdict in filter(None, (each.verdict, each.overruled))
+        for verdict in filter(None, (each.own_verdict, each.overruled))
     }
     for record, successor in _successors(judgement.ruling):
         if isinstance(record, Verdict):

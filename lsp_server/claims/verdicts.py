@@ -180,7 +180,8 @@ class _VerdictWriter:
 
 def _holders(judgement: Judgement) -> dict[str, Key]:
     """The subject that each verdict holds for, by the id of its first event."""
-    return {each.verdict.events[0].event_id: each.key for each in judgement.ruling.entrants if each.verdict}
+    entrants = judgement.ruling.entrants
+    return {each.own_verdict.events[0].event_id: each.key for each in entrants if each.own_verdict}
 
 
 def masker_of(known: KnownSecrets, claims: Sequence[tuple[Judgement, Claim]]) -> Masker:

@@ -3,9 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lsp_server.claims.arbitration.aliases import add_aliases, add_bandits_keys
+from lsp_server.claims.arbitration.aliases import add_aliases, add_bandits_keys, add_former_keys
 from lsp_server.claims.arbitration.calibration import calibrate
-from lsp_server.claims.arbitration.decisions import apply_ignores, apply_verdicts, known_already, pool_paths
+from lsp_server.claims.arbitration.decisions import (
+    apply_ignores,
+    apply_verdicts,
+    known_already,
+    pool_paths,
+    recorded_types,
+)
 from lsp_server.claims.arbitration.duplicates import pair_duplicates
 from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.arbitration.exposure import (
@@ -105,6 +111,7 @@ def arbitrate(candidates: Iterable[Candidate], facts: Facts, decisions: Decision
     join_and_refute(entrants, facts.examine, facts.input_types, secrets)
     pair_duplicates(entrants, sources)
     add_aliases(entrants, facts.examine)
+    add_former_keys(entrants, recorded_types([*decisions.verdicts, *decisions.baseline]), facts.examine)
     if facts.subject_at:
         recorded = {entry.claimant for entry in decisions.baseline}
         recorded.update(*(verdict.claimants for verdict in decisions.verdicts))

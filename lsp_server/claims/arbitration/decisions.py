@@ -1,7 +1,7 @@
 """Applying what people have decided: ignore comments, verdicts and the baseline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import product
 from typing import NamedTuple, TypeVar
@@ -11,8 +11,9 @@ from lsp_server.claims.arbitration.fingerprints import Scheme, code_digests
 from lsp_server.claims.arbitration.following import Files, Key, follow_records
 from lsp_server.claims.arbitration.ignores import Ignore, ignores_at
 from lsp_server.claims.arbitration.variants import Variants, mark_of
+from lsp_server.claims.claimants.candidate import Origin
 from lsp_server.claims.claimants.outside import Sources
-from lsp_server.claims.claimants.rules import counterpart_of
+from lsp_server.claims.claimants.rules import counterpart_of, former_types
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.feedback import FeedbackEvent, FeedbackType, Verdict
 from lsp_server.contracts.grades import Severity
@@ -71,7 +72,7 @@ def apply_verdicts(
         found[entrant].append(_Found(verdict, is_valid))
     for entrant, records in found.items():
         claimant = entrant.candidate.claimant
-        names = {claimant, counterpart_of(claimant)}
+        names = {claimant, counterpart_of(claimant), *entrant.former_claimants}
         if any(verdict in each.inherited for verdict, _ in records for each in _with_duplicate(entrant)):
             # The claims that share its subject today were judged apart from it.
             records = [record for record in records if not names.isdisjoint(record.verdict.claimants)]
@@ -177,12 +178,41 @@ def _followed(
     files: Files,
 ) -> Iterator[tuple[Entrant, _Record, bool]]:
     """Each entrant that has a record, and whether that still fits. A record that fits is tried no further."""
+    left = records
     for follow, scheme in product((_followed_in, _followed_by_alias), schemes):
-        own = [record for record in records if record.format_version == scheme.version]
+        own = [record for record in left if record.format_version == scheme.version]
         found = list(follow(scheme, entrants, own, partial(fits, scheme), files)) if own else []
         yield from found
         used = {id(record) for _, record, is_fitting in found if is_fitting}
-        records = [record for record in records if id(record) not in used]
+        left = [record for record in left if id(record) not in used]
+    yield from _followed_with_former_rivals(entrants, records, schemes, fits, files)
+
+
+def _followed_with_former_rivals(
+    entrants: Sequence[Entrant],
+    records: Sequence[_Record],
+    schemes: Sequence[Scheme],
+    fits: Callable[[Scheme, _Record, Entrant], bool],
+    files: Files,
+) -> Iterator[tuple[Entrant, _Record, bool]]:
+    """A tool's finding keeps the decision on the claim that superseded it while the two had one type."""
+    owners = {
+        alias: entrant
+        for entrant in entrants
+        if entrant.is_retyped and entrant.candidate.origin is Origin.TOOL
+        for alias in entrant.aliases
+        if alias.key.type in (former_types(entrant.key.type) or ())
+    }
+    for scheme in schemes if owners else ():
+        own = [record for record in records if record.format_version == scheme.version]
+        for alias, record, is_fitting in _followed_in(
+            scheme, list(owners), own, partial(fits, scheme), files
+        ):
+            owner, claimant = owners[alias], alias.candidate.claimant
+            was_there = isinstance(record, BaselineEntry) or claimant in record.claimants
+            if is_fitting and was_there and claimant != _claimant_of(record):
+                owner.borrowed += (record,)
+                yield owner, record, True
 
 
 def _followed_by_alias(
@@ -192,7 +222,6 @@ def _followed_by_alias(
     fits: Callable[[_Record, Entrant], bool],
     files: Files,
 ) -> Iterator[tuple[Entrant, _Record, bool]]:
-    """Such a record holds for the whole subject only if its claim is the best there."""
     subjects = _by_subject(entrants)
     for claimant in sorted({_claimant_of(record) for record in records}):
         owners = {
@@ -206,14 +235,31 @@ def _followed_by_alias(
             owner = owners[alias]
             if is_fitting:
                 owner.inherited += (record,)
-            sharers = subjects[owner.key]
-            pair = _with_duplicate(owner)
-            yield from ((each, record, is_fitting) for each in (sharers if sharers[0] in pair else pair))
+            yield from ((each, record, is_fitting) for each in _holders(owner, subjects[owner.key]))
+
+
+def _holders(owner: Entrant, sharers: list[Entrant]) -> list[Entrant]:
+    """Those of the claims on its subject for which a record under one of its aliases holds."""
+    pair = _with_duplicate(owner)
+    if sharers[0] in pair:
+        return sharers
+    return [each for each in sharers if owner.is_retyped and each.candidate.origin is Origin.ENGINE] + pair
 
 
 def _speaks_for(entrant: Entrant, claimant: str) -> bool:
     own = entrant.candidate.claimant
-    return own == claimant or (entrant.duplicate is None and own == counterpart_of(claimant))
+    if claimant == own or claimant in entrant.former_claimants:
+        return True
+    return entrant.duplicate is None and own == counterpart_of(claimant)
+
+
+def recorded_types(records: Iterable[Verdict | BaselineEntry]) -> dict[str, set[str]]:
+    """For each claimant, the types under which decisions about its claims are stored."""
+    types = defaultdict(set)
+    for record in records:
+        if record.subject:
+            types[_claimant_of(record)].add(record.subject.type)
+    return dict(types)
 
 
 def _claimant_of(record: Verdict | BaselineEntry) -> str:

@@ -36,8 +36,14 @@ class Entrant:
     """Those that only format version 1 used."""
     alone: "Entrant | None" = None
     """The alias for a decision that is about this finding, and not about the other claims on its subject."""
+    is_retyped: bool = False
+    """Whether its type is newer than some decisions. Those hold for the engine's claim on its subject too."""
+    former_claimants: tuple[str, ...] = ()
+    """The engine's names for the types under which it may have made this claim before."""
     inherited: tuple[Verdict | BaselineEntry, ...] = ()
     """The decisions that were found under an alias, and still hold."""
+    borrowed: tuple[Verdict | BaselineEntry, ...] = ()
+    """The decisions that are another subject's, which this finding shared under its former type."""
     is_new: bool | None = None
     assumptions: tuple[str, ...] | None = None
     """Those of the proof that refutes it."""
@@ -72,6 +78,11 @@ class Entrant:
         self.sinks, self.sink_keys = sinks, tuple(Key.of(claim_type, sink) for sink in sinks)
         if len(sinks) == 1:
             self.subject, self.key = sinks[0], self.sink_keys[0]._replace(variant=self.key.variant)
+
+    @property
+    def own_verdict(self) -> Verdict | None:
+        """One that may be rewritten for it."""
+        return None if self.verdict in self.borrowed else self.verdict
 
     @property
     def claimants(self) -> list[str]:

@@ -8,7 +8,7 @@ from lsp_server.anchors.sightings import find_quote, fitted, follow, text_at
 from lsp_server.claims.claimants.candidate import PRIOR_CONFIDENCE, Candidate, Origin, location_of
 from lsp_server.claims.claimants.identity import claim_id
 from lsp_server.claims.claimants.reports.bandit_spans import password_within
-from lsp_server.claims.claimants.rules import cwe_of
+from lsp_server.claims.claimants.rules import cwe_of, is_refutable
 from lsp_server.contracts.claims import Claim, Location, ProofObligation
 from lsp_server.contracts.grades import Basis
 from lsp_server.contracts.spans import PathStep, Span
@@ -86,7 +86,7 @@ def outside_candidate(
         origin,
         subject,
         paths=tuple(path for path in paths if path),
-        refutable=Refutable.NEVER if doubts else said.refutable,
+        refutable=said.refutable if is_refutable(said.type) and not doubts else Refutable.NEVER,
         void=void,
         is_placed=is_placed,
         reported=reported,

@@ -32,6 +32,7 @@ class ToolConventions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class _Type(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cwe: tuple[int, ...]
     names: tuple[str, ...] = ()
+    refutable: bool = True
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +40,7 @@ class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     advisories: tuple[str, ...]
     rules: tuple[Rule, ...]
     types: dict[str, _Type]
+    former_types: dict[str, tuple[str, ...]]
     tools: dict[str, ToolConventions]
 
 
@@ -73,6 +75,17 @@ def type_for(name: str, cwe: int | None = None) -> str | None:
 def cwe_of(claim_type: str | None) -> int | None:
     known = _table().types.get(claim_type or "")
     return known.cwe[0] if known else None
+
+
+def is_refutable(claim_type: str) -> bool:
+    """Whether a proof that a value is no attacker's can settle a finding of this type."""
+    known = _table().types.get(claim_type)
+    return known is None or known.refutable
+
+
+def former_types(claim_type: str) -> tuple[str, ...] | None:
+    """None unless decisions about such findings may have been stored before this type existed."""
+    return _table().former_types.get(claim_type)
 
 
 def is_advisory(claimant: str) -> bool:
