@@ -15,7 +15,7 @@ FINDINGS = {
     "314": "xml.etree.ElementTree.fromstring(x)",
     "607": 'subprocess.Popen(\n    ["tool", x]\n)',
     "608": 'x.run(f"SELECT a FROM {x}")',
-    "701": "jinja2.Environment(\n    autoescape=False\n)",
+    "701": "jinja2.Environment(\n    trim_blocks=True\n)",
 }
 IMPORTS = "import jinja2, os, requests, subprocess, xml.etree.ElementTree\n"
 

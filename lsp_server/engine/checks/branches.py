@@ -57,9 +57,10 @@ class Branches:
         return self._is_in_development_scope or self._code.block_of[index] not in self._in_production
 
     def switch(self, index: int) -> str:
-        """The name of an option that has to be set one way for this instruction to run, if there is one."""
+        """What must be assumed if an option has to be set one way for this instruction to run. Else empty."""
         block = self._code.block_of[index]
-        return next((name for name, blocks in self._without_a_side if block not in blocks), "")
+        names = (name for name, blocks in self._without_a_side if block not in blocks)
+        return next((f"the option `{name}` chooses this in production" for name in names), "")
 
     def leads_to(self, earlier: int, later: int) -> bool:
         first, second = self._code.block_of[earlier], self._code.block_of[later]

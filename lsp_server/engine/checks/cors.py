@@ -28,26 +28,24 @@ def open_origins(program: Program, unit: Unit) -> list[Pattern]:
         return []
     branches, bit = Branches(code), program.library.kinds["cors_misconfiguration"].bit
     entries = [entry for entry in entries if not branches.is_for_development(entry.at)]
-    has_credentials = any(
-        str(value.text or value.instruction.value).lower() == "true"
-        for value in (value_of(code, entry.value) for entry in entries if entry.name in _CREDENTIALS)
-    )
+    credentials = [entry for entry in entries if entry.name in _CREDENTIALS and _is_true(code, entry.value)]
     found = []
     for entry in entries:
         if entry.name not in _ORIGIN or not _is_reflected(code, entry):
             continue
-        switch = branches.switch(entry.at)
-        doubt = (
-            f"the option `{switch}` chooses this in production"
-            if switch
-            else "no caller has checked the origin"
-        )
-        message = "the request's origin is allowed whatever it is"
-        if has_credentials:
+        switch = next(filter(None, (branches.switch(each.at) for each in (entry, *credentials))), "")
+        message, severity = "the request's origin is allowed whatever it is", Severity.LOW
+        if credentials:
             message += ", with credentials, so any site can read a signed-in user's responses"
-        severity = None if has_credentials else Severity.LOW
+            severity = Severity.MEDIUM
+        doubt = switch or "no caller has checked the origin"
         found.append(Pattern(bit, unit, entry.at, "", doubt, message, severity, is_heuristic=bool(switch)))
     return found
+
+
+def _is_true(code: Code, index: int) -> bool:
+    value = value_of(code, index)
+    return value.is_constant and str(value.text or value.instruction.value).lower() == "true"
 
 
 def _is_reflected(code: Code, entry: Entry) -> bool:

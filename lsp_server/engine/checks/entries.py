@@ -50,7 +50,8 @@ def entries_of(code: Code, wanted: Container[str]) -> list[Entry]:
         if (op := one.op) not in _NAMING:
             continue
         if op is Op.BIND:
-            if has_variables and one.name in wanted and instructions[one.args[0]].op is not Op.IMPORT:
+            # To import a setting does not set it.
+            if has_variables and one.name in wanted and instructions[one.args[0]].value != one.name:
                 found.append(Entry(one.name, one.args[0], index, None))
         elif op is Op.STORE_ATTRIBUTE:
             if one.name in wanted:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from lsp_server.engine.checks.values import argument, value_of
+from lsp_server.engine.checks.ciphers import only_decrypts
+from lsp_server.engine.checks.values import FALLBACK, argument, value_of
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import fits
 from lsp_server.engine.patterns import Pattern
@@ -50,8 +51,8 @@ def literal_keys(code: Code, bit: int) -> Iterator[Pattern]:
         text = key.text or ""
         if len(text) < SHORTEST_CLAIMED or "PUBLIC KEY" in text or "CERTIFICATE" in text:
             continue
-        # Many protocols give HMAC a published label in the place of its key.
-        is_heuristic = key.is_fallback or name.startswith("hmac.")
-        doubt = "the environment gives no other value" if key.is_fallback else "the key is meant to be secret"
+        # Many protocols give HMAC a published label as its key, and some file formats publish theirs.
+        is_heuristic = key.is_fallback or name.startswith("hmac.") or only_decrypts(code.instructions)
+        doubt = FALLBACK if key.is_fallback else "the key is meant to be secret"
         message = f"a key of `{name}` is written in the source"
         yield Pattern(bit, key.code.unit, key.at, "", doubt, message, is_heuristic=is_heuristic)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from lsp_server.engine.checks.literal_keys import literal_keys
 from lsp_server.engine.checks.lookalikes import other_meaning
-from lsp_server.engine.checks.values import Value, fallback, pairs_of
+from lsp_server.engine.checks.values import FALLBACK, Value, fallback, pairs_of
 from lsp_server.engine.checks.vocabulary import Naming
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.patterns import Pattern
-from lsp_server.engine.resolve.code import Code
+from lsp_server.engine.resolve.code import CALLS, Code
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.redaction.names import (
@@ -31,7 +31,6 @@ _URL_WITH_PASSWORD = re.compile(r"\w[\w+]*://[^\s:/@]+:(?!pass(?:word)?@)[^\s:/@
 _SIGNING_KEY = re.compile(r"_secret_(?:[a-z]+_)?key_|_(?:jwt|cookie|session)_secret_$")
 _SHORTEST_GENERATED = 32
 _OF_ISSUED_KEY = "an issued key is written in the source"
-_PASSWORDS = ("password", "passwd")
 _TEXT = (str, bytes)
 _NAMING = frozenset((Op.BIND, Op.STORE_ATTRIBUTE, Op.STORE_ITEM, Op.CALL, Op.METHOD, Op.BUILD, Op.COMPARE))
 
@@ -85,7 +84,7 @@ def _pattern(bit: int, unit: Unit, named: _Named, other: str) -> Pattern:
     if other:
         doubt += f", and its value is not {other}"
     elif named.is_fallback:
-        doubt += ", and the environment gives no other value"
+        doubt += f", and {FALLBACK}"
     message = f"`{named.name}` is a secret written in the source"
     return Pattern(
         bit, unit, named.literal, "", doubt, message, is_heuristic=bool(other) or named.is_fallback
@@ -101,6 +100,14 @@ def _is_signing_key(name: str, value: str) -> bool:
     return looks_secret(value) or (
         len(value) >= _SHORTEST_GENERATED and " " not in value and looks_random(value)
     )
+
+
+def _password_name(code: Code, index: int) -> str:
+    """What `change_password()` returns is no password, and what `get_password()` returns is one."""
+    naming = Naming(code)
+    callee = naming.of_callee(index) if code.instructions[index].op in CALLS else ""
+    names = (name for name in naming.of(index) if name != callee or name.startswith("get"))
+    return next((name for name in names if name.lower().endswith(("password", "passwd"))), "")
 
 
 def _named_values(code: Code, texts: dict[int, str]) -> Iterator[_Named]:
@@ -122,8 +129,7 @@ def _named_values(code: Code, texts: dict[int, str]) -> Iterator[_Named]:
         elif one.op is Op.BUILD and one.name == "dict" and not one.labels:
             pairs = [(instructions[key].value, value) for key, value in pairs_of(one)]
         elif one.op is Op.COMPARE and one.name in ("==", "!="):
-            names = (name for name in Naming(code).of(one.args[0]) if name.lower().endswith(_PASSWORDS))
-            pairs = [(next(names, ""), one.args[1])]
+            pairs = [(_password_name(code, one.args[0]), one.args[1])]
         for name, index in pairs:
             if index in texts and name and isinstance(name, str):
                 yield _Named(name, index, use)

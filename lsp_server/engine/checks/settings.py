@@ -11,6 +11,7 @@ from lsp_server.engine.checks.entries import Entry, entries_of, holder_names, pl
 from lsp_server.engine.checks.reporting import Reporting
 from lsp_server.engine.checks.setting_tests import Match, matched, usual_name
 from lsp_server.engine.checks.values import (
+    FALLBACK,
     Items,
     Value,
     argument,
@@ -182,12 +183,7 @@ class _Reader:
         self, row: Setting, match: Match, at: int, library_name: str, name: str, doubt: str
     ) -> Iterator[Pattern]:
         template, bit = self._program.library.kinds[row.type]
-        switch = self._branches.switch(at)
-        weak = (
-            "the environment gives no other value" * match.is_fallback
-            or f"the option `{switch}` chooses this in production" * bool(switch)
-            or row.doubt
-        )
+        weak = FALLBACK * match.is_fallback or self._branches.switch(at) or row.doubt
         # The operator can change a default, so that of a minor setting is not worth a claim.
         if not (match.is_fallback and (row.severity or template.severity).rank <= Severity.LOW.rank):
             message = row.message.replace("{}", f"`{name}`")

@@ -13,7 +13,7 @@ from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Class, Func, Unit
-from lsp_server.redaction.names import words_of
+from lsp_server.redaction.names import Hint, hint_of, words_of
 
 _MACS = [
     "hmac.{new,digest,HMAC}",
@@ -24,21 +24,9 @@ _MACS = [
 _MAC_CALLEES = frozenset(("new", "digest", "HMAC", "CMAC", "salted_hmac"))
 _SIGNING = ["sign", "signed", "signature", "sig", "hmac", "mac", "digest", "hash", "token"]
 """Only a function with one of these words in its name is searched for a MAC."""
-_AMBIGUOUS = ["token", "signature", "sig", "mac"]
-"""Also a lexer's, a function's or a network card's."""
-_OWN_COPIES = [
-    "confirm",
-    "confirmation",
-    "repeat",
-    "again",
-    "new",
-    "old",
-    "previous",
-    "cached",
-    "default",
-    "len",
-]
-"""Such a value is compared to notice a change or a typing error, and opens nothing."""
+_EXPECTED = ["expected", "correct", "valid", "computed", "calculated", "stored"]
+_HARMLESS = "{confirm,confirmation,repeat,again,new,old,previous,cached,default,len,method,type,scheme}"
+"""Such a value is compared to notice a change or a typing error, or only describes a secret."""
 _COMBINING = frozenset((Op.PHI, Op.CONCAT, Op.FORMAT, Op.BINARY))
 _DECIDING = frozenset((Op.BRANCH, Op.RETURN, Op.UNARY, Op.PHI, Op.BIND))
 _UNREAD = frozenset((Op.CONSTANT, Op.BUILD))
@@ -96,15 +84,17 @@ def _of_names(code: Code, naming: Naming, index: int) -> Pattern | None:
         return None
     sent = [is_from_request(code, naming, operand) for operand in operands]
     names = [name for operand in operands for name in naming.of(operand)]
-    if all(sent) or any(has_one_of(name, _OWN_COPIES) for name in names):
+    if all(sent) or any(has_one_of(name, _HARMLESS) or name.endswith("password2") for name in names):
         return None
     if any(_is_accounts_password(code, naming, operand) for operand in operands):
         return None
     if any(sent):
-        # What the caller sends is no secret to the caller.
-        name = secrets[sent[0]] or secrets[sent[1]] * code.instructions[operands[sent[0]]].name.isupper()
+        # What the caller sends is no secret to the caller, so the other value has to be one.
+        theirs, ours = sent.index(True), sent.index(False)
+        is_expected = any(has_one_of(name, _EXPECTED) for name in naming.of(operands[ours]))
+        name = secrets[ours] or secrets[theirs] * is_expected
     else:
-        name = next((name for name in secrets if name.lower() not in _AMBIGUOUS), "") * all(secrets)
+        name = next((name for name in secrets if hint_of(name) is Hint.STRONG), "") * all(secrets)
     if not name:
         return None
     doubt = f"`{name}` is a secret, and a caller can time the comparison"
@@ -117,9 +107,8 @@ def _is_accounts_password(code: Code, naming: Naming, index: int) -> bool:
     if code.instructions[index].op is Op.PARAMETER or not FIELD.fullmatch(words_of(naming.origin(index))):
         return False
     holders = (name for behind in operands_behind(code, index) for name in naming.of(behind))
-    return any(owner_of(name, []) == "account" for name in holders) and not is_from_request(
-        code, naming, index
-    )
+    is_accounts = any(owner_of(name, []) == "account" for name in holders)
+    return is_accounts and not is_from_request(code, naming, index)
 
 
 def _decides_here(code: Code, comparison: int) -> bool:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lsp_server.contracts.grades import Severity
-from lsp_server.engine.checks.values import Value, argument, items, members, value_of
+from lsp_server.engine.checks.values import FALLBACK, Value, argument, items, members, value_of
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.loading import fits
 from lsp_server.engine.resolve.code import CALLS, Code
@@ -97,7 +97,7 @@ def _switched(call: TokenCall, verify: Value | None) -> TokenCall | None:
     """The call as a fault, if its switch is off."""
     if verify is None or not verify.is_constant or verify.instruction.value:
         return None
-    doubt = "the environment gives no other value" * verify.is_fallback
+    doubt = FALLBACK * verify.is_fallback
     return call._replace(fault=_UNVERIFIED, doubt=doubt, is_heuristic=verify.is_fallback)
 
 

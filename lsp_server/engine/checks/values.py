@@ -12,6 +12,8 @@ from lsp_server.engine.resolve.program import Program, functions_of, listed, nam
 from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
 from lsp_server.engine.resolve.symbols import Class, Instance, Lib, Unit, Variable
 
+FALLBACK = "the environment gives no other value"
+"""What a claim about a value with `is_fallback` assumes."""
 _MOST_LINKS = 8
 _MOST_OPERANDS = 64
 _ENVIRONMENTS = frozenset(("getenv", "environ", "env", "config"))

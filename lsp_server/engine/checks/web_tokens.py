@@ -1,7 +1,7 @@
 """JSON web tokens whose claims are read, or that are issued, without a signature that counts."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -78,12 +78,8 @@ class _Reader:
                     yield self._unverified(call, call.token)
 
     def _unverified(self, call: TokenCall, token: int) -> Fault:
-        weak = ""
-        if switch := self._branches.switch(call.at):
-            weak = f"the option `{switch}` chooses this in production"
-        elif call.is_heuristic:
-            weak = call.doubt
-        elif self._sender(token) == "issuer":
+        weak = self._branches.switch(call.at) or call.doubt * call.is_heuristic
+        if not weak and self._is_from_issuer(token):
             weak = "the token is a caller's, and not one that the application fetched from its issuer"
         doubt = weak or call.doubt or "the token comes from a caller, and nothing has verified it before"
         is_of_parameter = self._code.instructions[self._root(token)].op is Op.PARAMETER
@@ -101,11 +97,10 @@ class _Reader:
             is_heuristic=is_heuristic,
         )
 
-    def _sender(self, token: int) -> Literal["caller", "issuer", "unknown"]:
+    def _is_from_issuer(self, token: int) -> bool:
         names = [name for index in operands_behind(self._code, token) for name in self._naming.of(index)]
-        if any(has_one_of(name, _FROM_CALLER) for name in names):
-            return "caller"
-        return "issuer" if any(has_one_of(name, _FROM_ISSUER) for name in names) else "unknown"
+        is_callers = any(has_one_of(name, _FROM_CALLER) for name in names)
+        return not is_callers and any(has_one_of(name, _FROM_ISSUER) for name in names)
 
     def _is_verified(self, read: TokenCall) -> bool:
         """Afterwards, or with success before. To fall back on an unverified read is a fault."""

@@ -33,3 +33,7 @@ def keys(claims, token, key, body):
 def back_door():
     password = request.form.get("pass")
     return password == "letmein" or request.form["password"] == ""  # claim: hardcoded_secret
+
+
+def changed(users):
+    return users.change_password("ada") == "success"

@@ -27,6 +27,7 @@ def escaping(app, loader, handlers):
     aiohttp_jinja2.setup(app, loader=loader, autoescape=False)  # claim: insecure_setting
     aiohttp_jinja2.setup(app, loader=loader)
     Pages("templates", autoescape=False)  # claim: insecure_setting
+    jinja2.Environment(autoescape=False)  # claim: insecure_setting
     jinja2.Environment(loader=loader)  # heuristic: insecure_setting
     jinja2.Environment(loader=loader, autoescape=jinja2.select_autoescape())
     tornado.web.Application(handlers, autoescape=None)  # claim: insecure_setting

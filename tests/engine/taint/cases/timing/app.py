@@ -52,6 +52,14 @@ def with_a_token(user):
     return token != "" and token == user.reset_token  # claim: timing_comparison
 
 
+def with_what_is_expected(expected):
+    return request.headers["X-Signature"] == expected  # claim: timing_comparison
+
+
+def with_a_marker():
+    return request.form["token"] == config.UNCHANGED
+
+
 def in_a_helper(project, api_key):
     return project.api_key == api_key  # heuristic: timing_comparison
 
