@@ -1,6 +1,6 @@
 """What rows cannot state about encryption: a fixed IV or nonce, and an old protocol switched back on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from lsp_server.engine.checks.values import argument, code_in, is_fixed, value_of
@@ -33,9 +33,11 @@ _PACKAGES = frozenset(("Crypto", "Cryptodome", "cryptography", "nacl", "pyaes", 
 _OLD_PROTOCOLS = "ssl.{,Options.}OP_NO_{SSLv2,SSLv3,TLSv1,TLSv1_1}"
 
 
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    return not _PACKAGES.isdisjoint(imports_of(program, unit.path))
+
+
 def cipher_faults(program: Program, unit: Unit) -> list[Pattern]:
-    if _PACKAGES.isdisjoint(imports_of(program, unit.path)):
-        return []
     code, bit = code_in(program, unit), program.library.kinds["weak_cipher"].bit
     return [*_fixed_nonces(code, bit), *_old_protocols(code, bit)]
 

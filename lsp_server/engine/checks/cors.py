@@ -1,5 +1,7 @@
 """Code that admits every origin by hand. The options of CORS libraries are rows of `policy/settings.toml`."""
 
+from collections.abc import Set
+
 from lsp_server.contracts.grades import Severity
 from lsp_server.engine.checks.branches import Branches
 from lsp_server.engine.checks.entries import Entry, entries_of
@@ -19,13 +21,15 @@ _REQUEST_PARTS = ["request", "req", "headers", "header", "meta", "environ"]
 _REPORTING = frozenset(("print", "debug", "info", "warning"))
 
 
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    return unit.short_name == "check_origin" or "-allow-origin" in " ".join(words).lower().replace("_", "-")
+
+
 def open_origins(program: Program, unit: Unit) -> list[Pattern]:
     code = code_in(program, unit)
     if unit.short_name == "check_origin":
         return _open_sockets(code)
     entries = entries_of(code, _HEADERS)
-    if not entries:
-        return []
     branches, bit = Branches(code), program.library.kinds["cors_misconfiguration"].bit
     entries = [entry for entry in entries if not branches.is_for_development(entry.at)]
     credentials = [entry for entry in entries if entry.name in _CREDENTIALS and _is_true(code, entry.value)]

@@ -1,6 +1,6 @@
 """The checks that follow no taint. A new one is a module and a row of `CHECKS`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.engine.checks import (
@@ -34,17 +34,21 @@ class Check(NamedTuple):
     """Otherwise it leaves out tests and migrations, unless it is named."""
     has_own_type: bool = True
     """Whether its key in `CHECKS` is its claim type. Otherwise it reports other templates' types."""
+    concerns: Callable[[Program, Unit, Set[str]], bool] | None = None
+    """A quick test of the names and literals in a function. Only those that pass it are analysed."""
 
 
 CHECKS = {
     "hardcoded_secret": Check(secrets.secrets, Reporting.of_patterns),
     "debug_enabled": Check(debug.debug_settings, Reporting.of_patterns),
-    "setting": Check(settings.settings, settings.report, has_own_type=False),
-    "cors_misconfiguration": Check(cors.open_origins, Reporting.of_patterns),
-    "jwt_unverified": Check(web_tokens.token_faults, web_tokens.report),
-    "weak_cipher": Check(ciphers.cipher_faults, Reporting.of_patterns),
-    "timing_comparison": Check(timing.comparisons, Reporting.of_patterns),
-    "password": Check(passwords.password_faults, passwords.report, has_own_type=False),
+    "setting": Check(settings.settings, settings.report, has_own_type=False, concerns=settings.concerns),
+    "cors_misconfiguration": Check(cors.open_origins, Reporting.of_patterns, concerns=cors.concerns),
+    "jwt_unverified": Check(web_tokens.token_faults, web_tokens.report, concerns=web_tokens.concerns),
+    "weak_cipher": Check(ciphers.cipher_faults, Reporting.of_patterns, concerns=ciphers.concerns),
+    "timing_comparison": Check(timing.comparisons, Reporting.of_patterns, concerns=timing.concerns),
+    "password": Check(
+        passwords.password_faults, passwords.report, has_own_type=False, concerns=passwords.concerns
+    ),
     "built_string": Check(built_strings.built_strings, built_strings.report, "quick", has_own_type=False),
     "null_deref": Check(nulls.null_dereferences, nulls.report, "thorough", covers_tests=True),
     "dead_code": Check(dead_code.dead_code, dead_code.report, "thorough"),

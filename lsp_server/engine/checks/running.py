@@ -5,15 +5,19 @@ from typing import Any, NamedTuple
 
 from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.grades import Mode
+from lsp_server.engine import ir
 from lsp_server.engine.checks.registry import CHECKS, Check
 from lsp_server.engine.checks.reporting import Reporting, Review
 from lsp_server.engine.facts import Finding, Gap
 from lsp_server.engine.ir.memo import Answers, remembered
 from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.models.catalogue import wanted_types
-from lsp_server.engine.resolve.program import OutOfTime, Program, functions_of
+from lsp_server.engine.resolve.program import OutOfTime, Program, function, functions_of
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.roles import is_production
+
+_TEXT = (str, bytes)
+_LONGEST_WORD = 48
 
 
 class CheckResults(NamedTuple):
@@ -72,4 +76,37 @@ def _in_file(program: Program, path: str, name: str) -> list[Any]:
     check = CHECKS[name]
     if check.modes == "thorough":
         program.checkpoint()
-    return [found for key in functions_of(program, path) for found in check.analyse(program, Unit(path, key))]
+    keys = _concerned(program, path).get(name, ()) if check.concerns else functions_of(program, path)
+    return [found for key in keys for found in check.analyse(program, Unit(path, key))]
+
+
+@remembered()
+def _concerned(program: Program, path: str) -> dict[str, list[str]]:
+    """For each check that has a quick test, the functions that pass it. Most edits do not change them."""
+    found: dict[str, list[str]] = {}
+    for key in functions_of(program, path):
+        for name in _concerning(program, Unit(path, key)):
+            found.setdefault(name, []).append(key)
+    return found
+
+
+@remembered()
+def _concerning(program: Program, unit: Unit) -> tuple[str, ...]:
+    body = function(program, unit)
+    assert body is not None
+    words = _words_in(body)
+    return tuple(
+        name for name, check in CHECKS.items() if check.concerns and check.concerns(program, unit, words)
+    )
+
+
+def _words_in(body: ir.Function) -> set[str]:
+    """Its names, keywords and short literals, and the names of its parameters."""
+    words = {one.name for one in body.instructions}
+    for one in body.instructions:
+        if isinstance(value := one.value, _TEXT) and len(value) <= _LONGEST_WORD:
+            words.add(value if isinstance(value, str) else value.decode("latin-1"))
+        elif one.labels:
+            words.update(one.labels)
+    words.update(parameter.name for parameter in body.parameters)
+    return words

@@ -93,7 +93,7 @@ def _pattern(bit: int, unit: Unit, named: _Named, other: str) -> Pattern:
 
 def _is_signing_key(name: str, value: str) -> bool:
     """Its generators put in any punctuation, and people choose the word "secret"."""
-    if not _SIGNING_KEY.search(words_of(name)) or hint_of(name) is Hint.NONE:
+    if "secret" not in name.lower() or not _SIGNING_KEY.search(words_of(name)) or hint_of(name) is Hint.NONE:
         return False
     if value == "secret":
         return name.startswith(("SECRET_KEY", "JWT_SECRET", "secret_key"))

@@ -1,7 +1,7 @@
 """Settings and options that have a harmful value in production, by the rows of `policy/settings.toml`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ from lsp_server.engine.models.loading import spelled_out
 from lsp_server.engine.models.setting_rows import Setting, SettingTest, shipped_settings
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.assignments import class_around
 from lsp_server.engine.resolve.code import CALLS, Code
 from lsp_server.engine.resolve.imports import body_of, resolve_module
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, star_imports
@@ -63,14 +64,26 @@ class _Rows(NamedTuple):
     """The last parts of the names in `by_call`."""
 
 
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    named = _rows(program.library).names
+    return (
+        not named.isdisjoint(words)
+        or any(word.lower() in named for word in words if "-" in word)
+        or not _callees_in(program, unit.path).isdisjoint(words)
+        or (
+            "__init__" in words
+            and not _rows(program.library).by_call.keys().isdisjoint(_own_bases(program, unit))
+        )
+    )
+
+
 def settings(program: Program, unit: Unit) -> list[Fault | Assignment]:
     code, rows = code_in(program, unit), _rows(program.library)
-    entries, spellings = entries_of(code, rows.names), _callees_in(program, unit.path)
-    mentions_callee = any(written_name(one) in spellings for one in code.instructions)
-    if not (entries or mentions_callee or unit.short_name == "__init__"):
-        return []
-    reader = _Reader(code, rows, entries)
-    return [*reader.of_names(), *reader.of_calls(spellings)]
+    entries = entries_of(code, rows.names)
+    # A name such as "origins" is asked about only beside a setting, and any table may have it.
+    has_setting = any(entry.name in rows.by_name or entry.name.isupper() for entry in entries)
+    reader = _Reader(code, rows, entries if has_setting else [])
+    return [*reader.of_names(), *reader.of_calls(_callees_in(program, unit.path))]
 
 
 def report(reporting: Reporting, found: list[Fault | Assignment]) -> list[Finding]:
@@ -122,8 +135,8 @@ class _Reader:
 
     def _called(self, index: int) -> list[str]:
         code, one = self._code, self._code.instructions[index]
-        if one.name == "__init__" and code.body.parent:
-            return classes.library_bases(self._program, Unit(code.unit.path, code.body.parent))
+        if one.name == "__init__":
+            return _own_bases(self._program, code.unit)
         called = code.called(index)
         if isinstance(called, Class) and not classes.method(self._program, called.unit, "__init__"):
             return classes.library_bases(self._program, called.unit)
@@ -235,6 +248,12 @@ def _variants(row: Setting, given: Items) -> list[Items]:
         return [given]
     entries = [items(entry) for entry in items(table).known.values()]
     return [Items(given.known | entry.known, given.is_open or entry.is_open) for entry in entries]
+
+
+def _own_bases(program: Program, method: Unit) -> list[str]:
+    """The library's classes whose constructors `super().__init__` may run."""
+    owner = class_around(program, method)
+    return classes.library_bases(program, owner) if owner else []
 
 
 def _bases(code: Code) -> tuple[Unit, ...]:

@@ -1,5 +1,8 @@
 """Secrets that are compared with `==`, which stops at the first difference."""
 
+import re
+from collections.abc import Set
+
 from lsp_server.contracts.grades import Severity
 from lsp_server.engine.checks.callees import callees_at
 from lsp_server.engine.checks.passwords.records import FIELD, owner_of
@@ -21,6 +24,7 @@ _MACS = [
     "cryptography.hazmat.primitives.{hmac.HMAC,cmac.CMAC}",
     "django.utils.crypto.salted_hmac",
 ]
+_MENTION = re.compile("token|secret|pass|sig|mac|otp|[_-]key|apikey|digest|hash")
 _MAC_CALLEES = frozenset(("new", "digest", "HMAC", "CMAC", "salted_hmac"))
 _SIGNING = ["sign", "signed", "signature", "sig", "hmac", "mac", "digest", "hash", "token"]
 """Only a function with one of these words in its name is searched for a MAC."""
@@ -31,6 +35,12 @@ _COMBINING = frozenset((Op.PHI, Op.CONCAT, Op.FORMAT, Op.BINARY))
 _DECIDING = frozenset((Op.BRANCH, Op.RETURN, Op.UNARY, Op.PHI, Op.BIND))
 _UNREAD = frozenset((Op.CONSTANT, Op.BUILD))
 _MOST_CALLS = 3
+_MOST_OPERANDS = 32
+
+
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    is_comparing = ("==" in words or "!=" in words) and unit.short_name not in ("__eq__", "__ne__")
+    return is_comparing and bool(_MENTION.search(" ".join(words).lower()))
 
 
 def comparisons(program: Program, unit: Unit) -> list[Pattern]:
@@ -44,8 +54,6 @@ def comparisons(program: Program, unit: Unit) -> list[Pattern]:
         and instructions[one.args[0]].op not in _UNREAD
         and instructions[one.args[1]].op not in _UNREAD
     ]
-    if not compared or unit.short_name in ("__eq__", "__ne__"):
-        return []
     naming = Naming(code)
     found = (_of_mac(code, naming, index) or _of_names(code, naming, index) for index in compared)
     return [one for one in found if one and _decides_here(code, one.index)]
@@ -157,7 +165,8 @@ def _is_mac(code: Code, naming: Naming, value: int, depth: int) -> bool:
                     for each in targets
                 ):
                     return True
-        pending += [operand for operand in operands if operand not in pending]
+        if len(pending) < _MOST_OPERANDS:
+            pending += [operand for operand in operands if operand not in pending]
     return False
 
 

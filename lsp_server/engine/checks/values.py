@@ -1,6 +1,6 @@
 """Reads a value where it is written, through the variables that are assigned only once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lsp_server.engine import ir
@@ -8,7 +8,7 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.assignments import cell_of, values_of
 from lsp_server.engine.resolve.code import CALLS, Code, code_of
-from lsp_server.engine.resolve.program import Program, functions_of, listed, name_bindings
+from lsp_server.engine.resolve.program import Program, function, listed, name_bindings
 from lsp_server.engine.resolve.routes.mentions import written_callee, written_name
 from lsp_server.engine.resolve.symbols import Class, Instance, Lib, Unit, Variable
 
@@ -23,6 +23,8 @@ _COLLECTIONS = frozenset(("list", "tuple", "set", "frozenset"))
 _ENCODINGS = frozenset(
     ("encode", "bytes", "bytearray", "fromhex", "unhexlify", "a2b_hex", "b64decode", "urlsafe_b64decode")
 )
+
+_Place = tuple[Unit, int]
 
 
 class Value(NamedTuple):
@@ -58,8 +60,10 @@ class Value(NamedTuple):
 
 
 def code_in(program: Program, unit: Unit) -> Code:
-    """For a check that is run on every function of the file, and so depends on all of them anyway."""
-    return Code(program, unit, functions_of(program, unit.path)[unit.name])
+    """Of a function that is known to exist."""
+    body = function(program, unit)
+    assert body is not None
+    return Code(program, unit, body)
 
 
 def value_of(code: Code, index: int, *, is_fallback: bool = False) -> Value:
@@ -96,21 +100,9 @@ def argument(call: ir.Instruction, position: int | None, *keywords: str) -> int 
     return None if any(label for label, _ in given[: position + 1]) else given[position][1]
 
 
-def members(value: Value, depth: int = _MOST_LINKS) -> list[Value]:
+def members(value: Value) -> list[Value]:
     """The elements of a collection that is written out. Anything else is its own only member."""
-    one = value.instruction
-    callee = written_callee(value.code.instructions, one) if one.op in CALLS else ""
-    if (one.op is Op.BUILD and one.name != "dict") or (
-        one.op is Op.BINARY and one.name in ("+", "+=") and value.operand(one.args[1]).text is None
-    ):
-        parts = one.args
-    elif callee == "split" and one.op is Op.METHOD:
-        parts = one.args[:1]
-    elif (callee in _COLLECTIONS or callee == "compile") and len(one.args) > 1:
-        parts = one.args[1:2]
-    else:
-        return [value]
-    return [each for part in parts for each in members(value.operand(part), depth - 1)] if depth else [value]
+    return _leaves(value, _collected)
 
 
 class Items(NamedTuple):
@@ -119,33 +111,13 @@ class Items(NamedTuple):
     """Whether it may have other keys."""
 
 
-def items(value: Value, depth: int = _MOST_LINKS) -> Items:
+def items(value: Value) -> Items:
     """Of a dictionary that is written out, with what the same function stores in it."""
-    one, code = value.instruction, value.code
-    is_call = one.op is Op.CALL and written_callee(code.instructions, one) == "dict"
-    if not (depth and (is_call or (one.op, one.name) == (Op.BUILD, "dict"))):
-        return Items({}, True)
-    known, is_open = keywords(value, depth - 1) if is_call else Items({}, False)
-    for spread in () if is_call else (arg for arg, label in zip(one.args, one.labels, strict=False) if label):
-        inner = items(value.operand(spread), depth - 1)
-        known, is_open = known | inner.known, is_open or inner.is_open
-    stores = [store.args[1:] for store in code.instructions if _is_store_into(store, value.at)]
-    for key, item in [*(() if is_call else pairs_of(one)), *stores]:
-        if (name := value.operand(key).text) is not None:
-            known[name] = value.operand(item)
-        is_open |= name is None
-    return Items(known, is_open)
+    return _items(value, set())
 
 
-def keywords(call: Value, depth: int = _MOST_LINKS) -> Items:
-    known, is_open, one = dict[str, Value](), False, call.instruction
-    for label, given in zip(one.labels, one.args[1:], strict=False):
-        if label == "**":
-            spread = items(call.operand(given), depth)
-            known, is_open = known | spread.known, is_open or spread.is_open
-        elif label.isidentifier():
-            known[label] = call.operand(given)
-    return Items(known, is_open)
+def keywords(call: Value) -> Items:
+    return _keywords(call, set())
 
 
 def pairs_of(display: ir.Instruction) -> list[tuple[int, int]]:
@@ -154,17 +126,13 @@ def pairs_of(display: ir.Instruction) -> list[tuple[int, int]]:
     return list(zip(plain[::2], plain[1::2], strict=False))
 
 
-def is_fixed(value: Value, depth: int = _MOST_LINKS) -> bool:
+def is_fixed(value: Value) -> bool:
     """Whether it is made of literals alone, as `b"0" * 16` and `bytes.fromhex("00")` are."""
-    one, code = value.instruction, value.code
-    if one.op is Op.CONSTANT:
-        return one.value is not None
-    operands = one.args
-    if one.op in CALLS and written_callee(code.instructions, one) in _ENCODINGS:
-        operands = one.args if (one.op, one.name) == (Op.METHOD, "encode") else one.args[1:]
-    elif one.op not in (Op.BINARY, Op.BUILD, Op.CONCAT):
-        return value.library_name.endswith(".block_size")
-    return bool(depth and operands) and all(is_fixed(value.operand(each), depth - 1) for each in operands)
+    leaves = _leaves(value, _combined)
+    return bool(leaves) and all(
+        leaf.instruction.value is not None if leaf.is_constant else leaf.library_name.endswith(".block_size")
+        for leaf in leaves
+    )
 
 
 def operands_behind(code: Code, index: int) -> Iterator[int]:
@@ -176,8 +144,67 @@ def operands_behind(code: Code, index: int) -> Iterator[int]:
             pending += [arg for arg in dict.fromkeys(code.instructions[value].args) if arg not in pending]
 
 
-def _is_store_into(one: ir.Instruction, container: int) -> bool:
-    return one.op is Op.STORE_ITEM and one.args[0] == container
+def _leaves(value: Value, parts_of: Callable[[Value], tuple[int, ...] | None]) -> list[Value]:
+    """In the order of the text, each once."""
+    found, pending, seen = list[Value](), [value], set[_Place]()
+    while pending:
+        each = pending.pop()
+        if (each.code.unit, each.at) in seen:
+            continue
+        seen.add((each.code.unit, each.at))
+        if (parts := parts_of(each)) is None:
+            found.append(each)
+        else:
+            pending += map(each.operand, parts[::-1])
+    return found
+
+
+def _collected(value: Value) -> tuple[int, ...] | None:
+    one = value.instruction
+    if one.op is Op.BUILD:
+        return None if one.name == "dict" else one.args
+    if one.op is Op.BINARY and one.name in ("+", "+="):
+        return None if any(value.operand(part).is_constant for part in one.args) else one.args
+    callee = written_callee(value.code.instructions, one) if one.op in CALLS else ""
+    if callee == "split" and one.op is Op.METHOD:
+        return one.args[:1]
+    return one.args[1:2] if (callee in _COLLECTIONS or callee == "compile") and one.labels else None
+
+
+def _combined(value: Value) -> tuple[int, ...] | None:
+    one = value.instruction
+    if one.op in CALLS and written_callee(value.code.instructions, one) in _ENCODINGS:
+        return (one.args if (one.op, one.name) == (Op.METHOD, "encode") else one.args[1:]) or None
+    return (one.args or None) if one.op in (Op.BINARY, Op.BUILD, Op.CONCAT) else None
+
+
+def _items(value: Value, seen: set[_Place]) -> Items:
+    one, code = value.instruction, value.code
+    is_call = one.op is Op.CALL and written_callee(code.instructions, one) == "dict"
+    if (code.unit, value.at) in seen or not (is_call or (one.op, one.name) == (Op.BUILD, "dict")):
+        return Items({}, True)
+    seen.add((code.unit, value.at))
+    known, is_open = _keywords(value, seen)
+    stores = [
+        each.args[1:] for each in code.instructions if each.op is Op.STORE_ITEM and each.args[0] == value.at
+    ]
+    for key, item in [*(() if is_call else pairs_of(one)), *stores]:
+        if (name := value.operand(key).text) is not None:
+            known[name] = value.operand(item)
+        is_open |= name is None
+    return Items(known, is_open)
+
+
+def _keywords(value: Value, seen: set[_Place]) -> Items:
+    """Of a call, or what is spread into a display."""
+    known, is_open, one = dict[str, Value](), False, value.instruction
+    for label, given in zip(one.labels, one.args[one.op in CALLS :], strict=False):
+        if label == "**":
+            spread = _items(value.operand(given), seen)
+            known, is_open = known | spread.known, is_open or spread.is_open
+        elif label.isidentifier():
+            known[label] = value.operand(given)
+    return Items(known, is_open)
 
 
 def _assigned(value: Value) -> Value | None:

@@ -1,6 +1,6 @@
 """JSON web tokens whose claims are read, or that are issued, without a signature that counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -41,9 +41,11 @@ class Helper(NamedTuple):
     unit: Unit
 
 
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    return not _PACKAGES.isdisjoint(imports_of(program, unit.path))
+
+
 def token_faults(program: Program, unit: Unit) -> list[Fault | Helper]:
-    if _PACKAGES.isdisjoint(imports_of(program, unit.path)):
-        return []
     code = code_in(program, unit)
     calls = token_calls(code)
     return list(_Reader(code, calls).results()) if calls else []

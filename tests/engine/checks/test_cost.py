@@ -68,6 +68,16 @@ def test_a_none_is_found_among_more_than_are_followed_one_by_one():
     assert found.message.startswith("`x0` can be None")
 
 
+def test_an_edit_elsewhere_in_the_file_does_not_read_a_setting_again():
+    text = "def configure(app):\n    app.config['LOGIN_DISABLED'] = False\ndef f(a):\n    return a + 7\n"
+    edited = text.replace("+ 7", "- 7")
+    program, texts = program_of(text), Texts()
+    checks = Checks(program, texts)
+    assert "entries_of" in [code.co_name for code in calls_during(checks.run)]
+    program.update({"app.py": lower("python", edited, program.modules["app.py"])})
+    assert "entries_of" not in [code.co_name for code in calls_during(checks.run)]
+
+
 def test_an_edit_costs_only_the_edited_function():
     text = "".join(f"def f{n}(a):\n    return a.b + {n}\n" for n in range(20))
     edited = "\n" + text.replace("+ 7", "- 7")

@@ -84,3 +84,8 @@ def test_every_row_about_a_setting_is_complete():
             re.compile(test.matches)
             # Headers are looked up in lower case.
             assert all(name.islower() for name in spelled_out(test.name) if "-" in name)
+
+
+def test_collections_that_share_their_parts_are_read_once():
+    lists = "".join(f"a{n + 1} = [{f'*a{n}, ' * 20}]\n" for n in range(20))
+    assert findings({"app.py": f'a0 = ["*"]\n{lists}ALLOWED_HOSTS = a20\n'})

@@ -1,13 +1,13 @@
 """Joins what each function does with a typed password to the callers that hand it one from a request."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from lsp_server.engine.checks.callees import callees_at, parameter_for
 from lsp_server.engine.checks.passwords.records import owner_of
 from lsp_server.engine.checks.passwords.stores import Stores
-from lsp_server.engine.checks.passwords.typed import Origin, mentions_password, typed_bodies, typed_passwords
+from lsp_server.engine.checks.passwords.typed import Origin, typed_bodies, typed_passwords
 from lsp_server.engine.checks.reporting import Reporting
 from lsp_server.engine.checks.values import code_in
 from lsp_server.engine.checks.vocabulary import Naming, has_one_of
@@ -37,11 +37,18 @@ class Passed(NamedTuple):
     parameter: int
 
 
+def concerns(program: Program, unit: Unit, words: Set[str]) -> bool:
+    text = " ".join(words).lower()
+    if "pass" in text or "pw" in text:
+        return True
+    # A handler can store or pass on a body without naming any of its fields.
+    head = signature(program, unit)
+    annotations = (one.annotation.name for one in (head.parameters if head else ()) if one.annotation)
+    return any(owner_of(name, []) == "account" for name in annotations if not name.islower())
+
+
 def password_faults(program: Program, unit: Unit) -> list[Fault | Passed]:
     code = code_in(program, unit)
-    # A handler can store or pass on a body without naming any of its fields.
-    if not (mentions_password(code) or _may_hand_on_a_body(code)):
-        return []
     naming = Naming(code)
     bodies = typed_bodies(code, naming)
     typed = typed_passwords(code, naming, bodies)
@@ -70,11 +77,6 @@ def report(reporting: Reporting, found: list[Fault | Passed]) -> list[Finding]:
             and (one.origin == "request" or (one.pattern.unit, one.origin) in reached)
         ]
     )
-
-
-def _may_hand_on_a_body(code: Code) -> bool:
-    annotations = (one.annotation.name for one in code.body.parameters if one.annotation)
-    return any(owner_of(name, []) == "account" for name in annotations if name[:1].isupper() or "." in name)
 
 
 def _stored(code: Code, stores: Stores) -> Iterator[Fault]:
@@ -106,7 +108,7 @@ def _hashed_fast(code: Code, typed: Mapping[int, Origin]) -> Iterator[Fault]:
         parts = [one.args[1]]
         for part in parts:
             if instructions[part].op in (Op.BINARY, Op.CONCAT) or instructions[part].name == "encode":
-                parts += instructions[part].args
+                parts += [operand for operand in instructions[part].args if operand not in parts]
         origin = next((typed[part] for part in parts if part in typed), None)
         names = (code.unit.short_name, *(each.name for each in instructions))
         if origin is not None and not any(has_one_of(each, _SLOW_HASHES) for each in names):

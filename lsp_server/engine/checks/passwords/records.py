@@ -80,12 +80,12 @@ def hashes_field(program: Program, unit: Unit, field: str) -> bool:
             is_hook = any(map(_HOOK_DECORATORS.search, classes.decorator_names(body)))
             if is_own:
                 is_hook |= bool(_HOOKS.fullmatch(Unit(owner.path, key).short_name))
-            if is_hook and (is_own or not body.parent) and _protects(body):
+            if is_hook and (is_own or not body.parent) and protects(body):
                 return True
     return False
 
 
-def _protects(body: ir.Function) -> bool:
+def protects(body: ir.Function) -> bool:
     """Whether it calls something that is named like hashing or encrypting."""
     code = body.instructions
     return any(

@@ -1,7 +1,7 @@
 """The places where a function writes a password to a database, or compares it with a stored one."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from lsp_server.engine.checks.passwords.records import (
@@ -11,6 +11,7 @@ from lsp_server.engine.checks.passwords.records import (
     hashes_field,
     model_owner,
     owner_of,
+    protects,
 )
 from lsp_server.engine.checks.passwords.typed import Origin
 from lsp_server.engine.checks.requests import is_from_request
@@ -88,12 +89,16 @@ class Stores:
             one, field = self._instructions[stored], self._naming.origin(stored)
             if given not in self._typed or stored in self._typed or not (one.args and _is_field(field)):
                 continue
+            found: Iterable[Store] = ()
             if one.op is Op.ATTRIBUTE:
-                yield from self._in_model(index, one.args[0], field, given, is_comparison=True)
-            elif self._owner_by_names(one.args[0]) == "account" and not is_from_request(
-                self._code, self._naming, stored
-            ):
-                yield Store(index, self._typed[given], "account", is_comparison=True)
+                found = self._in_model(index, one.args[0], field, given, is_comparison=True)
+            elif not is_from_request(self._code, self._naming, stored):
+                owner = self._owner_by_names(one.args[0])
+                found = [Store(index, self._typed[given], owner, is_comparison=True)] * (owner == "account")
+            for store in found:
+                # A form that shows the stored hash compares with it to tell whether to hash a new password.
+                is_doubtful = store.owner == "account" and protects(self._code.body)
+                yield store._replace(owner="unknown") if is_doubtful else store
 
     def _in_call(self, index: int) -> Iterator[Store]:
         code, one, callee = self._code, self._instructions[index], self._naming.of_callee(index)
@@ -102,9 +107,8 @@ class Stores:
             return
         called = code.called(index)
         if isinstance(called, Class):
-            if model_owner(code.program, called.unit) and not _takes_by_name(
-                code.program, called.unit, field
-            ):
+            is_model = model_owner(code.program, called.unit) is not None
+            if is_model and not _takes_by_name(code.program, called.unit, field):
                 yield from self._in_model(index, one.args[0], field, value, is_comparison=False)
         elif self._model_behind(index) is not None:
             if callee in _WRITES or callee in _SEARCHES or code.library_name(index) in _DJANGO_USERS:

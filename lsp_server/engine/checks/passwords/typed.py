@@ -19,18 +19,10 @@ Origin = int | Literal["request"]
 _TYPED = re.compile(
     r"_(?:(?:new|plain|raw|clear|user|login|account|admin|input|given)_)?(?:password|passwd|pwd|pw|pass)_(?:(?:plain|raw|text|input)_)?"
 )
-_MENTION = re.compile("pass|pw", re.IGNORECASE)
 _READS = frozenset((Op.PARAMETER, Op.ATTRIBUTE, Op.ITEM, Op.METHOD))
 _KEEPING = frozenset(("strip", "lstrip", "rstrip", "lower", "encode", "decode", "get_secret_value"))
 _WRAPPING = frozenset(("str", "bytes", "b64encode", "escape"))
 """None of these hides it."""
-
-
-def mentions_password(code: Code) -> bool:
-    """A quick test, which every function passes that has a typed password."""
-    words = {one.value if one.op is Op.CONSTANT else one.name for one in code.instructions}
-    words.update(parameter.name for parameter in code.body.parameters)
-    return bool(_MENTION.search(" ".join([word for word in words if type(word) is str])))
 
 
 def typed_passwords(code: Code, naming: Naming, bodies: Mapping[int, Origin]) -> dict[int, Origin]:

@@ -70,6 +70,11 @@ def compared(cursor):
     return password == request.form["confirm_password"] and authenticate(username="ada", password=password)
 
 
+def edited(form, user):
+    if form.password.data != user.password:  # heuristic: plaintext_password
+        user.password = generate_password_hash(form.password.data)
+
+
 def in_sql(cursor):
     password = request.form["password"]
     cursor.execute("INSERT INTO users (name, password) VALUES (?, ?)", ("ada", password))  # claim: plaintext_password
