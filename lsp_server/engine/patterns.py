@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from lsp_server.contracts.grades import Basis, Severity
+from lsp_server.contracts.spans import Span
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Instruction, Op
 from lsp_server.engine.languages.texts import Texts
@@ -13,6 +14,7 @@ from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
 
 LITERALS = (Op.CONSTANT, Op.BUILD)
+_KEYWORD = re.compile(r"\b\w+ *= *$")
 _MAX_QUOTE = 60
 
 
@@ -32,6 +34,8 @@ class Pattern(Struct, frozen=True, gc=False):
     """Each where it is not the template's."""
     is_heuristic: bool = False
     """Whether the doubt is of a kind that is often justified."""
+    takes_keyword: bool = False
+    """Whether a keyword before its literal is a part of its place. `True` alone would be a poor name."""
 
 
 def pattern_findings(
@@ -80,6 +84,8 @@ def public_name(library_name: str) -> str:
 def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | None = None) -> Finding:
     template = program.library.by_bit[pattern.bit]
     span = program.span(pattern.unit, pattern.index)
+    if pattern.takes_keyword and (keyword := _KEYWORD.search(texts.at(_line_before(span)))):
+        span = span._replace(start_col=keyword.start())
     subject = texts.subject(span)
     called = written_name(program, texts, pattern.unit, pattern.index)
     assumed = Basis.HEURISTIC if pattern.is_heuristic else Basis.INFERRED
@@ -104,6 +110,10 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
         broken_if=tuple(template.broken_if),
         unknowns=(f"Assumed: {pattern.doubt}",) if pattern.doubt else (),
     )
+
+
+def _line_before(span: Span) -> Span:
+    return span._replace(start_col=0, end_line=span.start_line, end_col=span.start_col)
 
 
 def _instruction(program: Program, unit: Unit, index: int) -> Instruction:

@@ -27,7 +27,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.models.loading import spelled_out
 from lsp_server.engine.models.setting_rows import Setting, SettingTest, shipped_settings
-from lsp_server.engine.patterns import Pattern
+from lsp_server.engine.patterns import LITERALS, Pattern
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.assignments import class_around
 from lsp_server.engine.resolve.code import CALLS, Code
@@ -198,12 +198,20 @@ class _Reader:
         template, bit = self._program.library.kinds[row.type]
         weak = FALLBACK * match.is_fallback or self._branches.switch(at) or row.doubt
         # The operator can change a default, so that of a minor setting is not worth a claim.
-        if not (match.is_fallback and (row.severity or template.severity).rank <= Severity.LOW.rank):
-            message = row.message.replace("{}", f"`{name}`")
-            unit = self._code.unit
-            yield Pattern(
-                bit, unit, at, library_name, weak or doubt, message, row.severity, row.cwe, bool(weak)
-            )
+        if match.is_fallback and (row.severity or template.severity).rank <= Severity.LOW.rank:
+            return
+        yield Pattern(
+            bit,
+            self._code.unit,
+            at,
+            library_name,
+            weak or doubt,
+            row.message.replace("{}", f"`{name}`"),
+            row.severity,
+            row.cwe,
+            is_heuristic=bool(weak),
+            takes_keyword=self._code.instructions[at].op in LITERALS,
+        )
 
     def _applies(self, row: Setting, holder: int | None) -> bool:
         if row.imports and imports_of(self._program, self._code.unit.path).isdisjoint(

@@ -89,3 +89,8 @@ def test_every_row_about_a_setting_is_complete():
 def test_collections_that_share_their_parts_are_read_once():
     lists = "".join(f"a{n + 1} = [{f'*a{n}, ' * 20}]\n" for n in range(20))
     assert findings({"app.py": f'a0 = ["*"]\n{lists}ALLOWED_HOSTS = a20\n'})
+
+
+def test_a_claim_about_an_option_is_named_by_its_keyword():
+    (finding,) = findings({"app.py": "app.config.update(A=False, SESSION_COOKIE_HTTPONLY=False)\n"})
+    assert (finding.sink_text.replace(" ", ""), finding.ordinal) == ("SESSION_COOKIE_HTTPONLY=False", 0)
