@@ -34,25 +34,35 @@ class Alphabet(NamedTuple):
     """The characters of the outermost groups, by number and by name."""
     after_prefix: frozenset[str] = frozenset()
     """One of these follows the prefix. Empty where that is not known."""
+    refuses_dash: bool = False
+    """A look-ahead keeps it from starting with a dash."""
+    has_suffix: bool = False
+    """It ends in one of a few literal texts."""
+
+
+def parse(pattern: str, flags: int = 0) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _PARSER.parse(pattern, flags)
 
 
 @lru_cache(maxsize=512)
 def alphabet_of(pattern: str, multiline: bool = False) -> Alphabet | None:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            parsed = _PARSER.parse(pattern)
+        parsed = parse(pattern)
         items = list(parsed)
         by_line = multiline or bool(parsed.state.flags & re.MULTILINE)
         starts = _anchored(items, 0, ("AT_BEGINNING_STRING",) + ("AT_BEGINNING",) * (not by_line))
         strict = _anchored(items, -1, ("AT_END_STRING",))
         ends = _anchored(items, -1, ("AT_END_STRING",) + ("AT_END",) * (not by_line))
-        groups = {one[0]: _characters(one[-1]) for code, one in items if code.name == "SUBPATTERN" and one[0]}
+        groups = {
+            one[0]: characters_in(one[-1]) for code, one in items if code.name == "SUBPATTERN" and one[0]
+        }
         groups |= {
             name: groups[number] for name, number in parsed.state.groupdict.items() if number in groups
         }
         return Alphabet(
-            _characters(items),
+            characters_in(items),
             starts,
             ends,
             ends and not strict,
@@ -60,12 +70,14 @@ def alphabet_of(pattern: str, multiline: bool = False) -> Alphabet | None:
             _single(items),
             tuple(groups.items()),
             _after_prefix(items),
+            _refuses_dash(items),
+            _ends_in_literal(items),
         )
     except (re.error, OverflowError, RecursionError):
         return None
 
 
-def _characters(items: Any) -> frozenset[str]:
+def characters_in(items: Any) -> frozenset[str]:
     found: frozenset[str] = frozenset()
     for code, operand in items:
         match code.name:
@@ -79,13 +91,13 @@ def _characters(items: Any) -> frozenset[str]:
                 named = _CATEGORIES[operand.name.rpartition("_")[2]]
                 found |= ASCII - named if "NOT" in operand.name else named
             case "IN" if operand[0][0].name == "NEGATE":
-                found |= ASCII - _characters(operand[1:])
+                found |= ASCII - characters_in(operand[1:])
             case "IN" | "ATOMIC_GROUP":
-                found |= _characters(operand)
+                found |= characters_in(operand)
             case "BRANCH":
-                found = found.union(*map(_characters, operand[1]))
+                found = found.union(*map(characters_in, operand[1]))
             case "SUBPATTERN" | "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                found |= _characters(operand[-1])
+                found |= characters_in(operand[-1])
             case "AT" | "ASSERT" | "ASSERT_NOT":
                 pass
             case _:
@@ -118,10 +130,32 @@ def _after_prefix(items: list[Any]) -> frozenset[str]:
     for code, operand in items:
         if code.name == "MAX_REPEAT" and operand[0]:
             inner = list(operand[-1])
-            return _characters(inner) if [one.name for one, _ in inner] == ["IN"] else frozenset()
+            return characters_in(inner) if [one.name for one, _ in inner] == ["IN"] else frozenset()
         if code.name not in ("LITERAL", "AT"):
-            return _characters([(code, operand)]) if code.name == "IN" else frozenset()
+            return characters_in([(code, operand)]) if code.name == "IN" else frozenset()
     return frozenset()
+
+
+def _refuses_dash(items: list[Any]) -> bool:
+    return any(
+        code.name == "ASSERT_NOT" and operand[0] > 0 and "-" in (_single(list(operand[1])) or ())
+        for code, operand in _without_anchors(items)[:1]
+    )
+
+
+def _without_anchors(items: list[Any]) -> list[Any]:
+    return [item for item in items if item[0].name != "AT"]
+
+
+def _ends_in_literal(items: list[Any]) -> bool:
+    if not (items := _without_anchors(items)):
+        return False
+    code, operand = items[-1]
+    if code.name == "BRANCH":
+        return all(_ends_in_literal(list(branch)) for branch in operand[1])
+    if code.name == "SUBPATTERN" or (code.name == "MAX_REPEAT" and operand[1] == 1):
+        return _ends_in_literal(list(operand[-1]))
+    return bool(code.name == "LITERAL")
 
 
 def _single(items: list[Any]) -> frozenset[str] | None:
@@ -130,4 +164,4 @@ def _single(items: list[Any]) -> frozenset[str] | None:
     code, operand = items[0]
     if code.name == "SUBPATTERN" or (code.name == "MAX_REPEAT" and operand[0] <= 1):
         return _single(list(operand[-1]))
-    return _characters(items) if code.name in ("IN", "LITERAL", "NOT_LITERAL") else None
+    return characters_in(items) if code.name in ("IN", "LITERAL", "NOT_LITERAL") else None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
 
 from lsp_server.engine.models.aliases import Aliases
 from lsp_server.engine.models.call_rows import Model
@@ -12,7 +12,19 @@ from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.library_file import LibraryFile
 from lsp_server.engine.models.loading import choices, spelled_out
 from lsp_server.engine.models.needs import Needs
-from lsp_server.engine.models.rows import Condition, Flow, Names, Pattern, Sanitizer, Sink, Source, Template
+from lsp_server.engine.models.programs import Programs
+from lsp_server.engine.models.row_index import Fact, RowIndex
+from lsp_server.engine.models.rows import (
+    Condition,
+    Flow,
+    Language,
+    Names,
+    Pattern,
+    Sanitizer,
+    Sink,
+    Source,
+    Template,
+)
 
 UNRESOLVED = "?"
 """Stands for a receiver of unknown type, as in `?.execute`."""
@@ -62,13 +74,6 @@ class NameSet:
         return bool(self._globs) and any(fnmatchcase(name, glob) for glob in self._globs)
 
 
-class _Fact(NamedTuple):
-    slot: str
-    row: Any
-    mask: int
-    is_users: bool
-
-
 class Library:
     def __init__(self, built_in: list[Template], users: list[Template], files: Sequence[LibraryFile]) -> None:
         self.kinds: dict[str, Kind] = {}
@@ -76,16 +81,21 @@ class Library:
             self.kinds.setdefault(template.id, Kind(template, 1 << len(self.kinds)))
         self.by_bit = {kind.bit: kind.template for kind in self.kinds.values()}
         self.needs = Needs(self.by_bit)
-        follow_input = [kind for kind in self.kinds.values() if kind.template.sink]
+        follow_input = [kind for kind in self.kinds.values() if _is_solved(kind.template)]
         self.everything = sum(kind.bit for kind in follow_input)
-        self.injections = sum(self.kinds[template.id].bit for template in built_in if template.sink)
+        self.injections = sum(self.kinds[template.id].bit for template in built_in if _is_solved(template))
         """What a number or an allow-list makes safe. A user's template may be about secrets instead."""
-        self.web_input = self.injections | sum(bit for template, bit in follow_input if not template.source)
+        self._any_input = self.injections | sum(bit for template, bit in follow_input if not template.source)
+        self._selective = [kind for kind in follow_input if kind.template.only_from or kind.template.not_from]
+        self.web_input = self._any_input & ~self._not_fed_by("")
+        """What a handler's parameter is a source for."""
         self.field_blind = sum(bit for template, bit in follow_input if not template.context.field_sensitive)
+        self.needs_firm_input = sum(bit for template, bit in follow_input if template.needs_firm_input)
         self.placed = {
             language: sum(bit for template, bit in follow_input if template.placement == language)
-            for language in ("html", "shell", "url", "path")
+            for language in get_args(Language)
         }
+        self.programs = Programs([row for template in (*built_in, *users) for row in template.program])
         self.aliases = Aliases(files)
         self.member = self.aliases.member
         self.entries: list[Entry] = []
@@ -119,10 +129,10 @@ class Library:
         """The last parts of the names of sinks."""
         self.shaped_sinks: dict[str, list[tuple[str, Sink, int]]] = defaultdict(list)
         """Those that count only for text of a certain shape, by the last part of their name."""
-        self._exact: dict[str, list[_Fact]] = defaultdict(list)
-        self._globs: dict[str, list[tuple[str, _Fact]]] = defaultdict(list)
-        self._guesses: dict[str, list[_Fact]] = defaultdict(list)
+        self._index = RowIndex(self.aliases)
+        self._apart = {"incidental": RowIndex(self.aliases), "disclosure": RowIndex(self.aliases)}
         self._gathered: dict[tuple[str, bool], Behaviour | None] = {}
+        self._gathered_apart: dict[tuple[str, str], Behaviour | None] = {}
         self._add_libraries(files)
         for template in built_in:
             self._add_template(template, is_users=False)
@@ -140,24 +150,44 @@ class Library:
             self._gathered[key] = self._gather(name, users_only)
         return self._gathered[key]
 
+    def rows_apart(self, analysis: str, name: str) -> Behaviour | None:
+        """The sinks, and a disclosure's sources, of the templates with this `analysis`."""
+        key = (analysis, name)
+        if key not in self._gathered_apart:
+            index, (owner, _, last) = self._apart[analysis], name.rpartition(".")
+            facts = index.named(name)
+            guessed = not facts and self._may_guess(owner)
+            facts = [*index.guessed(last), *index.guessed("*")] if guessed else facts
+            self._gathered_apart[key] = self._behaviour_of(name, facts, guessed)
+        return self._gathered_apart[key]
+
     def _gather(self, name: str, users_only: bool) -> Behaviour | None:
         owner, _, last = name.rpartition(".")
-        globs = (*self._globs.get(last, ()), *self._globs.get("*", ()))
-        facts = [*self._exact.get(name, ()), *(fact for glob, fact in globs if fnmatchcase(name, glob))]
-        if users_only:
-            facts = [fact for fact in facts if fact.is_users]
+        facts = [fact for fact in self._index.named(name) if fact.is_users or not users_only]
         guessed = not facts and not users_only and self._may_guess(owner)
-        if guessed:
-            facts = self._guesses.get(last, [])
+        return self._behaviour_of(name, self._index.guessed(last) if guessed else facts, guessed)
+
+    def _behaviour_of(self, name: str, facts: list[Fact], guessed: bool) -> Behaviour | None:
         if not facts:
             return None
         behaviour = Behaviour(name, guessed)
-        for fact in facts:
-            if not isinstance(fact.row, Model):
-                getattr(behaviour, fact.slot).append((fact.row, fact.mask))
-            elif getattr(behaviour, fact.slot) is None:
-                setattr(behaviour, fact.slot, fact.row)
+        for slot, row, mask, is_users in facts:
+            if not isinstance(row, Model):
+                unfed = self._not_fed_by(name) if isinstance(row, Source) and not is_users else 0
+                getattr(behaviour, slot).append((row, mask & ~unfed))
+            elif getattr(behaviour, slot) is None:
+                setattr(behaviour, slot, row)
         return behaviour
+
+    def _not_fed_by(self, source: str) -> int:
+        def fits(globs: Names) -> bool:
+            return any(fnmatchcase(source, glob) for glob in spelled_out(globs))
+
+        return sum(
+            bit
+            for template, bit in self._selective
+            if fits(template.not_from) or not fits(template.only_from or "*")
+        )
 
     def _may_guess(self, owner: str) -> bool:
         """A plain module's function is what its name says; an object's method may be anything."""
@@ -169,7 +199,7 @@ class Library:
             self.closed_types.update(spelled_out(file.closed_types))
             for source in file.source:
                 harmless = sum(self.kinds[name].bit for name in source.harmless)
-                self._add_source(source, self.web_input & ~harmless, is_users=False)
+                self._add_source(source, self._any_input & ~harmless, is_users=False)
             for model in file.model:
                 self._add("call", model.call, model, 0)
                 self._add("attribute", model.attribute, model, 0)
@@ -213,10 +243,17 @@ class Library:
                 self.registering_constructors.add(name.partition(".")[0])
 
     def _add_template(self, template: Template, *, is_users: bool) -> None:
-        bit = self.kinds[template.id].bit
+        first, bit = self.kinds[template.id]
+        apart = self._apart.get(first.analysis)
         for source in template.source:
-            self._add_source(source, bit, is_users=is_users)
+            if apart and first.analysis == "disclosure":
+                apart.add(source.call, Fact("call_sources", source, bit, is_users))
+            else:
+                self._add_source(source, bit, is_users=is_users)
         for sink in template.sink:
+            if apart and not (is_users and first.analysis == "incidental"):
+                apart.add(sink.call, Fact("sinks", sink, bit, is_users))
+                continue
             if sink.like:
                 for name in spelled_out(sink.call):
                     self.shaped_sinks[name.rpartition(".")[2]].append((name, sink, bit))
@@ -265,15 +302,10 @@ class Library:
                 self.notable_members[last].update(keywords)
 
     def _add(self, slot: str, names: Names, row: object, mask: int, is_users: bool = False) -> None:
-        fact = _Fact(slot, row, mask, is_users)
-        for name in spelled_out(names):
-            owner, _, last = name.rpartition(".")
-            if owner == "*" and not is_users:
-                self._guesses[last].append(fact)
-            elif "*" in name or "?" in name:
-                glob = name.replace("[", "[[]")
-                self._globs["*" if "*" in last or "?" in last else last].append((glob, fact))
-            else:
-                self._exact[self.aliases.of(name)].append(fact)
-            if owner and not is_users:
-                self.packages.add(name.partition(".")[0])
+        self._index.add(names, Fact(slot, row, mask, is_users))
+        if not is_users:
+            self.packages.update(name.partition(".")[0] for name in spelled_out(names) if "." in name)
+
+
+def _is_solved(template: Template) -> bool:
+    return bool(template.sink) and template.analysis != "disclosure"

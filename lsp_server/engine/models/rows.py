@@ -14,6 +14,10 @@ Names = str | list[str]
 Argument = int | str | list[int | str]
 """A position that does not count self, a keyword, "self", "*" for all, or a list of such."""
 Trust = Literal["remote", "local", "stored"]
+Language = Literal["html", "shell", "url", "path", "options", "field", "extension", "log"]
+Part = Literal[
+    "whole", "command", "arguments", "itself", "body", "markup", "keywords", "messages", "record", "file name"
+]
 
 
 class Row(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -90,9 +94,18 @@ class Sink(Row):
     assign: Names = []
     """An attribute that is assigned, or `name.[]` for an item of it."""
     argument: Argument = 0
-    part: Literal["whole", "command", "arguments", "itself", "body", "markup"] = "whole"
+    part: Part = "whole"
     """command: a program and its arguments. arguments: the same, given one by one. itself: a mapping or
-    its keys. body: text, not data that is sent as JSON. markup: stored values too."""
+    its keys. body: text, not data that is sent as JSON. markup: stored values too. keywords: the names
+    in a `**` argument. messages: those of a conversation that instruct the model. record: a log's message,
+    with the arguments that follow it. file name: a path, graded by its folder."""
+    runs: str = ""
+    """The words that a wrapper puts before the arguments. `{method}` is the last part of the name that is
+    called, and `{name}` is all that follows the package."""
+    style: Literal["percent", "braces"] = "percent"
+    """How a record's message places its arguments."""
+    receiver: list[str] = []
+    """For a guess by name: globs, in lower case, of which the receiver's written name must fit one."""
     place: str = ""
     """Where the whole argument stands, if not in the template's first place."""
     minor: str = ""
@@ -111,6 +124,29 @@ class Sink(Row):
     unless: list[Test] = []
     assumes: str = ""
     """What must hold besides, and cannot be seen. It makes a claim `inferred` at best."""
+
+
+class Executable(Row):
+    """How a program reads its arguments. Options are written in one text, with spaces between them."""
+
+    name: Names
+    """Without its folder. It may end in a subcommand, as `docker exec` does."""
+    flags: str = ""
+    """The options that take no value. Any other is taken to have the next word as its value."""
+    valued: str | None = None
+    """The reverse, where that list is the shorter one."""
+    is_harmful: bool = False
+    """Some option of it runs code or writes a file."""
+    ignores_end: bool = False
+    """`--` does not end its options."""
+    bundles: bool = False
+    """Its first argument holds options even without a dash, as in `tar czf`."""
+    runs_after: int | None = None
+    """After its options and so many operands comes the command that it runs."""
+    scripts: str = ""
+    """The options whose value is a script."""
+    joins: bool = False
+    """It joins the words of that command or script into a line for a shell."""
 
 
 class Sanitizer(Guarantee, kw_only=True):
@@ -223,14 +259,23 @@ class Template(Row):
     """What a check that tries to exclude an attack looks for."""
     deciding_parts: list[str] = []
     """The parts of a value, such as a URL's host, whose check makes the whole safe."""
-    placement: Literal["html", "shell", "url", "path"] | None = None
+    placement: Language | None = None
     """The language of the text around the input, where that decides whether it is safe."""
     names: list[str] = []
     """Words that the template's own analysis looks for, such as the names of shells."""
-    launchers: list[str] = []
-    """Programs whose next argument is the program that they run."""
-    remote_shells: list[str] = []
-    """Programs that hand their arguments to a shell."""
+    analysis: Literal["taint", "incidental", "disclosure"] = "taint"
+    """incidental: its sinks are everyday calls, so a row for one changes nothing else that is known of it.
+    disclosure: a check follows its own sources, and the solver knows nothing of it."""
+    needs_firm_input: bool = False
+    """Local input does not count, nor does input whose path has an assumption that is mostly wrong."""
+    only_from: Names = []
+    not_from: Names = []
+    """Globs that choose among the built-in sources."""
+    yields_to: str = ""
+    """Where one source gives a claim of that type at the same sink, it gives none of this type."""
+    other_names: list[str] = []
+    """Words that undo what one of `names` suggests."""
+    program: list[Executable] = []
     source: list[Source] = []
     sink: list[Sink] = []
     sanitizer: list[Sanitizer] = []

@@ -46,6 +46,8 @@ def examine(
         return Examination(
             _subjects(texts, [one.span for one in ours]), obstacle="only a fact about input can refute"
         )
+    if kind.template.analysis != "taint":
+        return Examination(_subjects(texts, [one.span for one in ours]), obstacle="no proof covers this type")
     attempt = _attempt(program, claim_type, span)
     ours = ours or [one for one in findings if _passes_through(one, span)]
     sinks = _subjects(texts, [*attempt.sinks, *[one.span for one in ours]])

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from lsp_server.engine.languages.places import fixes_host, fixes_scheme
 from lsp_server.engine.models.alphabets import ASCII, Alphabet, alphabet_of
+from lsp_server.engine.models.backtracking import is_exponential
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.models.needs import Protection
 from lsp_server.engine.resolve.symbols import Lib
@@ -12,7 +13,7 @@ from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.results import Need
-from lsp_server.engine.taint.domain.taint import Taints, projected
+from lsp_server.engine.taint.domain.taint import Taints, exposed, projected
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
     NULL,
@@ -22,9 +23,12 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.python import containers, establishing, guards, objects, protection
+from lsp_server.engine.taint.library import sinks
+from lsp_server.engine.taint.python import containers, establishing, guards, objects, placement, protection
 
 _MATCH = Lib("re.Match", instance=True)
+_FLAGS = {f"re.{name}": int(flag) for name, flag in re.RegexFlag.__members__.items()}
+_BACKTRACKS = ", whose pattern can backtrack for exponential time"
 
 
 def call(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -46,6 +50,8 @@ def call(frame: Frame, name: str, arguments: Arguments) -> Value:
     text = pattern_of(source) if source else None
     alphabet = alphabet_of(text, _is_multiline(flags)) if text is not None else None
     subject = arguments.get([2 if "sub" in method else 1, "string"]) or UNKNOWN
+    if text is not None and (taints := frame.deep_taints(subject)):
+        _check_backtracking(frame, name, text, flags, taints)
     if "sub" in method:
         return _substituted(frame, alphabet, subject, arguments)
     library, taints = frame.library, frame.deep_taints(subject)
@@ -83,8 +89,11 @@ def group(frame: Frame, arguments: Arguments) -> Value:
 
 
 def when_matched(library: Library, alphabet: Alphabet, method: str) -> Protection:
+    extension = library.placed["extension"] * (
+        alphabet.has_suffix and (alphabet.ends or method == "fullmatch")
+    )
     if method == "search" and not alphabet.starts:
-        return Protection()
+        return Protection(extension)
     needs, found = library.needs, Protection()
     if method == "fullmatch" or alphabet.ends:
         found = needs.met_by(alphabet.characters)
@@ -92,7 +101,22 @@ def when_matched(library: Library, alphabet: Alphabet, method: str) -> Protectio
             # One line break at the very end starts no command, but it does start a header.
             found = found._replace(encoded=found.encoded & ~library.kinds["header_injection"].bit)
     link = needs.placement("link").places * fixes_scheme(alphabet.prefix)
-    return Protection(library.placed["url"] * _fixes_host(alphabet), found.encoded | link, found.blocked)
+    first = alphabet.prefix[:1] or alphabet.after_prefix or "-"
+    start = placement.no_option(library) * (alphabet.refuses_dash or "-" not in first)
+    safe = library.placed["url"] * _fixes_host(alphabet) | extension
+    return Protection(safe, found.encoded | link | start, found.blocked)
+
+
+def _check_backtracking(frame: Frame, name: str, pattern: str, flags: Value | None, subject: Taints) -> None:
+    known = only_constant(flags)
+    if known and isinstance(known.value, int):
+        given = known.value
+    else:
+        given = sum({_FLAGS.get(atom.name, 0) for atom in (flags or UNKNOWN).atoms if isinstance(atom, Lib)})
+    if is_exponential(pattern, given, name.rpartition(".")[2]):
+        bit = frame.library.kinds["regex_dos"].bit
+        # What makes a text harmless as a pattern does not make it so as a subject.
+        sinks.record_hit(frame, exposed(subject, bit), bit, name, message=_BACKTRACKS)
 
 
 def _made_of(frame: Frame, taints: Taints, characters: frozenset[str]) -> Taints:

@@ -10,13 +10,14 @@ from lsp_server.engine.resolve.symbols import Atom, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import DICT, LIST, SEQUENCES
+from lsp_server.engine.taint.domain.heap import DICT, SEQUENCES
 from lsp_server.engine.taint.domain.results import Hit, Need
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints, having, lacking, restated
 from lsp_server.engine.taint.domain.values import Ref, Text, Value, only_string
-from lsp_server.engine.taint.library import commands, responses, row_tests
-from lsp_server.engine.taint.python import instances, objects, placement
+from lsp_server.engine.taint.library import commands, incidental, responses, row_tests
+from lsp_server.engine.taint.library.reached import Reached
+from lsp_server.engine.taint.python import instances, placement
 
 
 def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None:
@@ -25,15 +26,25 @@ def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None
         for value in values if sink.part != "whole" or sink.key else ():
             frame.need(value, Need.SHAPE | Need.TYPE | Need.ALWAYS)
         if sink.part == "arguments":
-            given = [*arguments.positional, *filter(None, [arguments.more])]
-            if values and values[0] in given:
-                values = [objects.sequence(frame, given[given.index(values[0]) :], LIST)]
+            values = [commands.as_list(frame, arguments, values[0])] if values else []
         elif sink.key:
             held = [item for value in values for obj in frame.pointees(value) for item in obj.fields.items()]
             values = [value for key, value in held if str(key).lower() == sink.key]
         _check_sink(frame, behaviour, sink, bit, arguments, values)
+        if bit & frame.library.placed["shell"]:
+            found = [one for value in values for one in commands.options(frame, sink, value)]
+            _record(frame, behaviour, sink, frame.library.placed["options"], arguments, found)
     for pattern, bit in behaviour.patterns:
         _check_pattern(frame, behaviour, pattern, bit, arguments)
+
+
+def check_incidental(frame: Frame, name: str, arguments: Arguments) -> None:
+    """The sinks that are everyday calls, such as a logger's."""
+    behaviour = frame.library.rows_apart("incidental", name)
+    for sink, bit in behaviour.sinks if behaviour else ():
+        assert behaviour is not None
+        found = incidental.reached(frame, behaviour, sink, bit, arguments)
+        _record(frame, behaviour, sink, bit, arguments, found)
 
 
 def check_shape(frame: Frame, name: str, arguments: Arguments) -> None:
@@ -78,8 +89,12 @@ def record_hit(
     *,
     unescaped: bool = False,
     minor: str = "",
+    message: str = "",
 ) -> None:
-    hit = Hit(bit, frame.unit, frame.index, name, doubt, is_unescaped=unescaped, minor=minor)
+    if bit & frame.library.needs_firm_input:
+        for mark in (Mark.LOCAL, Mark.UNLIKELY, Mark.WHOLE_OBJECT):
+            taints = lacking(taints, mark)
+    hit = Hit(bit, frame.unit, frame.index, name, doubt, message, is_unescaped=unescaped, minor=minor)
     frame.outputs.flows += [
         (taint, hit) for taint in taints if not (taint.status.safe | taint.status.encoded) & bit
     ]
@@ -113,6 +128,26 @@ def _check_sink(
         )
     ):
         return
+    if (doubt := _doubt_about(frame, behaviour, sink, arguments)) is not None:
+        quote_in_error(frame, taints)
+        record_hit(
+            frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup", minor=sink.minor
+        )
+
+
+def _record(
+    frame: Frame, behaviour: Behaviour, sink: Sink, bit: int, arguments: Arguments, found: list[Reached]
+) -> None:
+    found = [one for one in found if one.taints]
+    if found and (doubt := _doubt_about(frame, behaviour, sink, arguments)) is not None:
+        for one in found:
+            record_hit(
+                frame, one.taints, bit, behaviour.name, one.doubt or doubt, minor=one.minor or sink.minor
+            )
+
+
+def _doubt_about(frame: Frame, behaviour: Behaviour, sink: Sink, arguments: Arguments) -> str | None:
+    """What must be assumed for this call to be a sink. None where it is none."""
     last = behaviour.name.rpartition(".")[2]
     guess = Assumption.GUESSED_SINK.that(
         f"`{last}` is what its name suggests; the receiver's type is unknown"
@@ -129,15 +164,14 @@ def _check_sink(
     for test in sink.when:
         may_hold, _, is_unknown = row_tests.holds(frame, test, arguments)
         if not may_hold and (not is_unknown or test.setting):
-            return
+            return None
         doubt = doubt if may_hold else options
     for test in sink.unless:
         may_hold, may_fail, is_unknown = row_tests.holds(frame, test, arguments)
         if not may_fail and (may_hold or not is_unknown):
-            return
+            return None
         doubt = doubt if may_fail else options
-    quote_in_error(frame, taints)
-    record_hit(frame, taints, bit, behaviour.name, doubt, unescaped=sink.part == "markup", minor=sink.minor)
+    return doubt
 
 
 def is_spared(frame: Frame, sink: Sink) -> bool:
@@ -181,7 +215,7 @@ def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
         structured = having(tuple(held), Mark.STRUCTURED)
         return value.taints + structured + frame.all_taints([*operators, *[obj.keys for obj in pointees]])
     if sink.part in ("command", "arguments") and any(obj.kind in SEQUENCES for obj in pointees):
-        return commands.executed(frame, frame.library.by_bit[bit], value)
+        return commands.executed(frame, value)
     return frame.deep_taints(value)
 
 

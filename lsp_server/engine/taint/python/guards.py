@@ -27,7 +27,7 @@ from lsp_server.engine.taint.domain.taint import (
     is_input,
 )
 from lsp_server.engine.taint.domain.values import BOOLEAN, Text, Value, only_string, pattern_of
-from lsp_server.engine.taint.python import containers, protection, tables
+from lsp_server.engine.taint.python import containers, extensions, placement, protection, tables
 from lsp_server.engine.taint.python.establishing import (
     blocking,
     clearing,
@@ -62,16 +62,46 @@ def _blocklisted_by(library: Library, needle: str) -> int:
 
 
 def equality(frame: Frame, left: Value, right: Value) -> Value:
-    checks = []
+    checks, if_false = [], []
     for side, (one, other) in enumerate(((left, right), (right, left))):
         if one.taints and only_string(other) == "":
             checks += emptiness(frame, one.taints, frame.library.everything)
         elif one.taints:
-            checks += clearing(frame, one.taints + _built_from(frame, side), _trusted_for(frame, other, one))
+            trusted = _trusted_for(frame, other, one)
+            checks += clearing(frame, one.taints + _built_from(frame, side), trusted)
+            if trusted == frame.library.injections:
+                checks += _of_the_whole(frame, one, side)
+            if only_string(other) == "-":
+                if_false += _of_first_character(frame, side)
             # As in `basename(name) == name`.
             if met := reduce(and_, [taint.status.encoded for taint in other.taints] or [0]):
                 checks += guaranteeing(frame, one.taints, Protection(encoded=met))
-    return outcome(checks)
+    return outcome(checks, if_false)
+
+
+def _of_the_whole(frame: Frame, part: Value, side: int) -> list[Check]:
+    """What a file's name is safe for once its extension is allowed, and a URL once its scheme is."""
+    checks = extensions.allowed(frame, side)
+    for scheme in [taint.identity for taint in part.taints]:
+        if isinstance(scheme, Part) and scheme.key == "scheme" and isinstance(scheme.whole, Part):
+            checks.append(Check(scheme.whole.whole, 0, encoded=placement.no_option(frame.library)))
+    return checks
+
+
+def _of_first_character(frame: Frame, side: int) -> list[Check]:
+    """Where `text[0]` or `text[:1]` is no dash."""
+    code = frame.body.instructions
+    if code[frame.index].op is not Op.COMPARE:
+        return []
+    taken = code[code[frame.index].args[side]]
+    bounds = [code[one].value if code[one].op is Op.CONSTANT else HOLE for one in taken.args[1:3]]
+    if taken.op not in (Op.ITEM, Op.SLICE) or bounds not in ([0], [0, 1], [None, 1]):
+        return []
+    return _being_no_option(frame, frame.read(taken.args[0]).taints)
+
+
+def _being_no_option(frame: Frame, taints: Taints) -> list[Check]:
+    return guaranteeing(frame, taints, Protection(encoded=placement.no_option(frame.library)))
 
 
 def _built_from(frame: Frame, side: int) -> Taints:
@@ -106,12 +136,13 @@ def membership(frame: Frame, element: Value, container: Value) -> Value:
                 guaranteeing(frame, element.taints, protection.made_of(frame, text)),
                 blocking(frame, element.taints, blocklisted_by(library, text)),
             )
+        whole = _of_the_whole(frame, element, 0)
         if not frame.pointees(container) or tables.may_grow(frame, container):
-            return outcome(blocking(frame, element.taints, library.injections))
+            return outcome(whole + blocking(frame, element.taints, library.injections))
         members = containers.element(frame, container)
         cleared = emptiness if "" in map(pattern_of, members.atoms) else clearing
         return outcome(
-            cleared(frame, element.taints, library.injections),
+            whole + cleared(frame, element.taints, library.injections),
             blocking(frame, element.taints, blocklisted_by(library, _texts(members))),
         )
     if not container.taints or not _is_trusted(frame, element, container):
@@ -151,12 +182,19 @@ def string_test(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     frame.need_marks(taints, Need.RESOLVED_PATH)
     options = containers.element(frame, given) if frame.pointees(given) else given
     texts = [pattern_of(atom) or HOLE for atom in options.atoms]
-    if_false = blocking(frame, taints, blocklisted_by(library, texts))
+    is_about_options = name == "startswith" and "-" in texts
+    undecided = blocklisted_by(library, texts) & ~(library.placed["options"] * is_about_options)
+    if_false = blocking(frame, taints, undecided)
     if name == "endswith":
         hosts = tuple(t for t in taints if isinstance(t.identity, Part) and t.identity.key == "hostname")
         is_domain = all(text.startswith(".") for text in texts)
-        return outcome(clearing(frame, hosts, library.placed["url"] if is_domain else 0), if_false)
+        if_true = clearing(frame, hosts, library.placed["url"] if is_domain else 0)
+        return outcome(if_true + clearing(frame, taints, library.placed["extension"]), if_false)
     if_true = clearing(frame, taints, library.placed["url"] if all(map(fixes_host, texts)) else 0)
+    if is_about_options:
+        if_false += _being_no_option(frame, taints)
+    elif not any(text.startswith("-") for text in texts):
+        if_true += _being_no_option(frame, taints)
     if all(map(fixes_scheme, texts)):
         if_true += guaranteeing(frame, taints, Protection(encoded=library.needs.placement("link").places))
     resolved = tuple(taint for taint in taints if taint.status.marks & Mark.RESOLVED_PATH)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from string import Formatter
 
 from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.formats import PERCENT_FIELD
 from lsp_server.engine.languages.places import HOLE, fixes_host
 from lsp_server.engine.models.needs import Protection
-from lsp_server.engine.resolve.symbols import Atom, Const, const
+from lsp_server.engine.resolve.symbols import Atom, Const, Lib, const
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
@@ -87,10 +88,10 @@ METHODS = (
     | {"format", "format_map", "join"}
 )
 
-_PERCENT = re.compile(r"%(?:\(([^)]*)\))?[-#0 +]*(\*|\d*)(?:\.(?:\*|\d+))?[hlL]?(.)", re.DOTALL)
 _NUMERIC_FORMATS = tuple("bdeEfFgGinouxX%")
 _HOLES = re.compile(f"{HOLE}+")
 _ANY = Value((ANY_TEXT,))
+_PATH = Lib("pathlib.Path", instance=True)
 
 
 def concatenate(frame: Frame, parts: Sequence[Value]) -> Value:
@@ -148,7 +149,17 @@ def as_text(frame: Frame, value: Value) -> Value:
                 doubt = Assumption.WHOLE_OBJECT.that("the object's text shows its fields")
                 held = frame.derived(held, "turned into text", doubt)
             taints += held
+    if taints and (met := met_by_type(frame, value)):
+        taints = restated(taints, encoded=met)
     return Value(tuple(dict.fromkeys(atoms)) or _ANY.atoms, taints)
+
+
+def met_by_type(frame: Frame, value: Value) -> int:
+    """A container's text shows its strings escaped. A path object is taken to start with a folder."""
+    kinds = [frame.deref(atom).kind if type(atom) is Ref else atom for atom in value.atoms]
+    if _PATH in kinds:
+        return placement.no_option(frame.library)
+    return frame.library.placed["log"] if any(map(containers.is_container, kinds)) else 0
 
 
 def formatted(frame: Frame, value: Value, specification: str | None, conversion: str) -> Value:
@@ -163,7 +174,8 @@ def formatted(frame: Frame, value: Value, specification: str | None, conversion:
     if conversion in ("r", "a"):
         # As source code, `repr` is a harmless literal. No other language agrees on its quoting.
         kind = frame.library.kinds.get("code_injection")
-        return Value(_ANY.atoms, restated(text.taints, encoded=kind.bit if kind else 0))
+        met = frame.library.placed["log"] | (kind.bit if kind else 0)
+        return Value(_ANY.atoms, restated(text.taints, encoded=met))
     return text if specification == "" else Value(_ANY.atoms, text.taints)
 
 
@@ -177,7 +189,7 @@ def percent(frame: Frame, template: Value, operand: Value) -> Value:
         pattern = pattern_of(atom) or HOLE
         parts: list[Value] = []
         position = used = 0
-        for field in _PERCENT.finditer(pattern):
+        for field in PERCENT_FIELD.finditer(pattern):
             parts.append(_piece(pattern[position : field.start()], template, parts))
             position = field.end()
             if field[3] == "%":
@@ -226,6 +238,10 @@ def call_method(frame: Frame, receiver: Value, name: str, arguments: Arguments) 
     ):
         via = Via(establishing.WITHOUT + old)
     taints = restated(objects.part_taints(frame, frame.deep_taints(receiver), via), unmarks=Mark.STRUCTURED)
+    if name == "splitlines" and not arguments.values():
+        taints = restated(taints, encoded=frame.library.placed["log"])
+    elif name in ("strip", "lstrip") and "-" in (only_string(arguments.get(0)) or ""):
+        taints = restated(taints, encoded=placement.no_option(frame.library))
     if name in _SPLITTERS:
         return splitting.split(frame, Value(receiver.atoms, taints), name, arguments)
     if name == "replace" and len(given) > 1:
