@@ -157,8 +157,9 @@ class Library:
             index, (owner, _, last) = self._apart[analysis], name.rpartition(".")
             facts = index.named(name)
             guessed = not facts and self._may_guess(owner)
-            facts = [*index.guessed(last), *index.guessed("*")] if guessed else facts
-            self._gathered_apart[key] = self._behaviour_of(name, facts, guessed)
+            self._gathered_apart[key] = self._behaviour_of(
+                name, index.guessed(last) if guessed else facts, guessed
+            )
         return self._gathered_apart[key]
 
     def _gather(self, name: str, users_only: bool) -> Behaviour | None:

@@ -59,6 +59,9 @@ class Programs:
         words = [_HOLE, *words] if words[0].startswith("-") else words
         return self.roles(words)[-1].kind != "data"
 
+    def is_harmful(self, name: str) -> bool:
+        return self._rows.get(name, _UNLISTED).is_harmful
+
     def takes_value(self, role: Role, word: str) -> bool:
         """Whether the reader of this operand takes what follows that word as data."""
         return word in ENDS or _takes_value(self._rows.get(role.reader, _UNLISTED), word)

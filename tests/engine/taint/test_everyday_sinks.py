@@ -34,6 +34,8 @@ def analysed(body, **options):
         ('subprocess.run(["git", "log", a])', "argument_injection", "high"),
         ('subprocess.run(["git", "rev-parse", a])', "argument_injection", "low"),
         ('subprocess.run(["timeout", "5", "curl", a])', "argument_injection", "high"),
+        ('subprocess.run([vault.FFMPEG_PATH, "-i", "a.mp4", a])', "argument_injection", "high"),
+        ('subprocess.run([vault.which("git"), "log"] + [a])', "argument_injection", "high"),
         ('subprocess.run(["du", a])', "argument_injection", "low"),
         ("subprocess.run([os.name + tool.name.x(), a])", "argument_injection", "low"),
         ('os.system(f"git log | grep {shlex.quote(a)}")', "argument_injection", "low"),
@@ -92,3 +94,9 @@ def test_a_user_can_describe_a_program():
     body = 'subprocess.run(["deploy", "-v", a])\nsubprocess.run(["deploy", "-t", a])'
     _, findings = analysed(body, templates=(TemplateFile("own.toml", rows),))
     assert [(one.span.start_line, one.severity) for one in findings] == [(FIRST_LINE, "high")]
+
+
+@pytest.mark.parametrize("body", ['os.execl("/bin/sh", "sh", "-c", a)', 're.match("(a+)+$", a)'])
+def test_audit_mode_knows_that_a_later_argument_brings_the_input(body):
+    pytest.importorskip("z3")
+    assert [one.refutation for one in analysed(body, mode=Mode.AUDIT)[1]] == [None]

@@ -11,10 +11,12 @@ from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
-from lsp_server.engine.resolve.code import CALLS, code_of
+from lsp_server.engine.resolve import classes
+from lsp_server.engine.resolve.code import CALLS, Code, code_of
+from lsp_server.engine.resolve.inference import STEPS, Inference
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.routes.handlers import handlers_of
-from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.symbols import Class, Const, Lib, Unit
 from lsp_server.engine.resolve.written import name_of
 
 _TYPE = "sensitive_logging"
@@ -29,6 +31,7 @@ _HOLD_DATA = frozenset(
     (Op.PARAMETER, Op.GLOBAL, Op.IMPORT, Op.LOAD_CELL, Op.ATTRIBUTE, Op.ITEM, Op.ELEMENT, Op.UNPACK, *CALLS)
 )
 _OF_TEXT = frozenset((*dir(str), *dir(bytes)))
+_NO_SECRET_TEXT = frozenset(("bool", "SecretStr", "SecretBytes", "Secret"))
 _NO_TEXT = frozenset(("bool", "len", "int", "type", "isinstance"))
 
 
@@ -64,6 +67,8 @@ def _origin_at(contents: Contents, index: int, label: str) -> Origin | None:
     name = next((one for one in names if _is_secret(library, one)), None)
     if name is None or _is_something_else(contents, index, (key, own, *names[2:3])):
         return None
+    if _has_another_type(code, index):
+        return None
     is_sent = name == key and name_of(code.body, code.instructions[index].args[0]) in library.request_members
     is_unlikely = "_".join(_words(name)) in _AMBIGUOUS and not is_sent
     return Origin(
@@ -97,6 +102,17 @@ def _is_something_else(contents: Contents, index: int, names: tuple[str, ...]) -
     )
 
 
+def _has_another_type(code: Code, index: int) -> bool:
+    """A constant such as a key's name, a member of an enum, a switch, or a wrapper that masks its text."""
+    one = code.instructions[index]
+    owner = code.meaning(one.args[0]) if one.op is Op.ATTRIBUTE else None
+    bases = classes.library_bases(code.program, owner.unit) if isinstance(owner, Class) else ()
+    if isinstance(code.meaning(index), Const) or any(base.startswith("enum.") for base in bases):
+        return True
+    types = [kind.atom for kind in Inference(code.program).value(code.unit, index, STEPS)]
+    return any(isinstance(kind, Lib) and kind.name.rpartition(".")[2] in _NO_SECRET_TEXT for kind in types)
+
+
 @lru_cache(maxsize=1 << 16)
 def _is_secret(library: Library, name: str) -> bool:
     if len(name) > _LONGEST_NAME or " " in name:
@@ -112,4 +128,4 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-_SUBJECT = Subject(_TYPE, _origin_at, frozenset(("get_secret_value",)))
+_SUBJECT = Subject(_TYPE, _origin_at)

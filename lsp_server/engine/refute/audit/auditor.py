@@ -236,6 +236,10 @@ def _carriers(code: Code, index: int, target: Hit | CalleeInput) -> tuple[int, .
     if not is_direct or rows is None or {"*", "**"}.intersection(instruction.labels):
         return ()
     wanted = {one for sink, bit in rows.sinks if bit & target.bit for one in choices(sink.argument)}
+    # These rows name the first of several arguments that matter.
+    is_formatted = rows.call is not None and rows.call.primitive == "format_markup"
+    if is_formatted or any(sink.part == "arguments" for sink, _ in rows.sinks):
+        wanted.add("*")
     if wanted & {"*", "self"}:
         return (first, *arguments) if "self" in wanted else tuple(arguments)
     labelled = enumerate(zip(instruction.labels, arguments, strict=True))

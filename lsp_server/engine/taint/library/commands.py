@@ -7,19 +7,22 @@ from lsp_server.engine.languages.places import HOLE
 from lsp_server.engine.models.programs import ENDS, Role
 from lsp_server.engine.models.rows import Sink
 from lsp_server.engine.resolve.symbols import Lib
+from lsp_server.engine.resolve.written import name_of
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import LIST, SEQUENCES, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.taint import Taints
-from lsp_server.engine.taint.domain.values import NOTHING, Value, constant, pattern_of
+from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value, constant, pattern_of
 from lsp_server.engine.taint.library import additions
 from lsp_server.engine.taint.library.reached import Reached
 from lsp_server.engine.taint.python import containers, objects, placement, strings
 
 _FURTHER_WORDS = 3
 """So many stand for the words of unknown position. That is past the operands of any launcher."""
+_LONGEST_CHAIN = 8
+_ABOUT_A_PROGRAM = ("", "bin", "binary", "cmd", "command", "exe", "executable", "get", "location", "path")
 _INTERPRETER = Lib("sys.executable")
 _UNORDERED = Assumption.UNKNOWN_OPTIONS.that("the input is neither an option's value nor after `--`")
 
@@ -33,25 +36,14 @@ def as_list(frame: Frame, arguments: Arguments, program: Value) -> Value:
     # As `os.execl` wants it, the program's name may come twice.
     if len(words) > 1 and _spelling(words[0]).rpartition("/")[2] == _spelling(words[1]) != HOLE:
         del words[1]
-    return _command(frame, Arguments(words, more=arguments.more))
+    return list_of(frame, Arguments(words, more=arguments.more))
 
 
-def of_wrapper(frame: Frame, sink: Sink, name: str, arguments: Arguments) -> Value:
-    """The command that a wrapper runs. It takes a list among its arguments as so many words."""
-    parts = [part.replace("_", "-") for part in name.split(".")[1:]]
-    spelled = sink.runs.format(method=parts[-1], name=" ".join(parts))
-    words = Arguments(list(map(constant, spelled.split())))
-    given = [*arguments.positional] if sink.argument == "*" else arguments.pick(sink.argument)
-    for value in given if sink.runs else [*_subscripts(frame), *given]:
-        frame.need(value, Need.SHAPE | Need.LITERAL | Need.TEXT)
-        is_list = any(obj.kind in SEQUENCES for obj in frame.pointees(value))
-        if is_list or words.more:
-            containers.spread(frame, words, value if is_list else objects.sequence(frame, [value]))
-        else:
-            words.positional.append(value)
-    if sink.argument == "*" and arguments.more:
-        containers.spread(frame, words, objects.collection(frame, arguments.more))
-    return _command(frame, words)
+def list_of(frame: Frame, words: Arguments) -> Value:
+    length = None if words.more else len(words.positional)
+    return frame.new(
+        HeapObject(LIST, dict(enumerate(words.positional)), words.more or NOTHING, length=length)
+    )
 
 
 def executed(frame: Frame, command: Value) -> Taints:
@@ -71,18 +63,22 @@ def options(frame: Frame, sink: Sink, command: Value) -> Iterator[Reached]:
     if sink.part == "whole" and not lists:
         yield from _in_line(frame, command)
     for obj in lists if sink.part != "whole" else ():
-        for word, role, is_placed in _words(frame, obj):
+        named = _named_program(frame) if _spelling(obj.fields.get(0, UNKNOWN)) == HOLE else ""
+        guess = (
+            Assumption.GUESSED_SINK.that(f"the program is `{named}`, as its name suggests") if named else ""
+        )
+        for word, role, is_placed in _words(frame, obj, named):
             if role.kind == "script":
                 yield from _in_line(frame, word)
             elif role.kind != "operand" or strings.met_by_type(frame, word) & frame.library.placed["options"]:
                 continue
             elif is_placed:
-                yield Reached(frame.deep_taints(word), _minor(role))
+                yield Reached(frame.deep_taints(word), _minor(role), guess)
             else:
-                yield from _among_unordered(frame, word, role)
+                yield from _among_unordered(frame, word, role, guess)
 
 
-def _among_unordered(frame: Frame, words: Value, role: Role) -> Iterator[Reached]:
+def _among_unordered(frame: Frame, words: Value, role: Role, guess: str) -> Iterator[Reached]:
     programs, texts = frame.library.programs, [pattern_of(atom) or HOLE for atom in words.atoms]
     for taint in frame.deep_taints(words):
         if (before := additions.words_before(frame, taint)) is None:
@@ -91,7 +87,7 @@ def _among_unordered(frame: Frame, words: Value, role: Role) -> Iterator[Reached
             continue
         else:
             is_unclear = any(text in ENDS for text in texts)
-        yield Reached((taint,), _minor(role), _UNORDERED if is_unclear else "")
+        yield Reached((taint,), _minor(role), _UNORDERED if is_unclear else guess)
 
 
 def _in_line(frame: Frame, line: Value) -> Iterator[Reached]:
@@ -112,39 +108,33 @@ def _minor(role: Role) -> str:
     return f"no option of `{role.reader}` is known to run code or write files"
 
 
-def _words(frame: Frame, command: HeapObject) -> Iterator[tuple[Value, Role, bool]]:
+def _words(frame: Frame, command: HeapObject, program: str = "") -> Iterator[tuple[Value, Role, bool]]:
     """Each with its role, and whether its position is known."""
     for word in (*command.fields.values(), command.rest):
         frame.need(word, Need.LITERAL | Need.TEXT | Need.ALWAYS)
     known = max([key + 1 for key in command.fields if type(key) is int], default=0)
     further = _FURTHER_WORDS if command.length is None else 0
     words = [objects.read(frame, command, position) for position in range(known + further)]
-    roles = frame.library.programs.roles([*map(_spelling, words[:known]), *[HOLE] * further])
+    spelled = [*map(_spelling, words[:known]), *[HOLE] * further]
+    roles = frame.library.programs.roles([program, *spelled[1:]] if program else spelled)
     for position, (word, role) in enumerate(zip(words, roles, strict=True)):
         yield word, role, position < known
+
+
+def _named_program(frame: Frame) -> str:
+    """As in `[settings.GIT_BINARY, ...]` or `[shutil.which("git"), ...]`."""
+    code = frame.body.instructions
+    first = next(iter(code[frame.index].args[1:]), frame.index)
+    for _ in range(_LONGEST_CHAIN):
+        if code[first].op in (Op.BUILD, Op.BINARY, Op.PHI) and code[first].args:
+            first = code[first].args[0]
+    last = code[code[first].args[-1]].value if code[first].args else None
+    written = last if isinstance(last, str) else name_of(frame.body, first)
+    words = [word for word in written.lower().split("_") if word not in _ABOUT_A_PROGRAM]
+    return words[0] if len(words) == 1 and frame.library.programs.is_harmful(words[0]) else ""
 
 
 def _spelling(word: Value) -> str:
     """Of several, the one that shields most of what follows."""
     texts = ["python" if atom == _INTERPRETER else pattern_of(atom) or HOLE for atom in word.atoms]
     return max(texts, key=lambda text: (text in ENDS, text.startswith("-"), text != HOLE), default=HOLE)
-
-
-def _command(frame: Frame, words: Arguments) -> Value:
-    length = None if words.more else len(words.positional)
-    return frame.new(
-        HeapObject(LIST, dict(enumerate(words.positional)), words.more or NOTHING, length=length)
-    )
-
-
-def _subscripts(frame: Frame) -> list[Value]:
-    """The words of `local["git"]["log", name]()`, as Plumbum spells a command."""
-    code, words = frame.body.instructions, list[Value]()
-    called = code[code[frame.index].args[0]]
-    while called.op is Op.ITEM:
-        words.insert(0, frame.read(called.args[1]))
-        called = code[called.args[0]]
-    if called.name == "local" or called.value == "local":
-        return words
-    is_named = called.op in (Op.GLOBAL, Op.ATTRIBUTE, Op.IMPORT)
-    return [constant(str(called.value or called.name) if is_named else HOLE), *words]

@@ -7,7 +7,7 @@ from lsp_server.engine.models.rows import Sink
 from lsp_server.engine.resolve.written import receiver_name
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.library import commands, keywords, logs, prompts, uploads
+from lsp_server.engine.taint.library import commands, keywords, logs, prompts, uploads, wrappers
 from lsp_server.engine.taint.library.reached import Reached
 
 
@@ -21,8 +21,12 @@ def reached(frame: Frame, behaviour: Behaviour, sink: Sink, bit: int, arguments:
     names, values = frame.library.by_bit[bit].names, explicit.pick(sink.argument)
     match sink.part:
         case "arguments":
-            command = commands.of_wrapper(frame, sink, behaviour.name, explicit)
-            return list(commands.options(frame, sink, command))
+            if (command := wrappers.command_of(frame, sink, behaviour.name, explicit)) is None:
+                return []
+            return [
+                Reached(commands.executed(frame, command), is_run=True),
+                *commands.options(frame, sink, command),
+            ]
         case "keywords":
             return list(keywords.chosen(frame))
         case "record":

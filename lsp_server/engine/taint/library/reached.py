@@ -10,3 +10,5 @@ class Reached(NamedTuple):
     minor: str = ""
     """Why it does little harm there."""
     doubt: str = ""
+    is_run: bool = False
+    """It is a wrapper's program or script, and so a command injection."""

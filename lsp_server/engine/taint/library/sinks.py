@@ -141,8 +141,9 @@ def _record(
     found = [one for one in found if one.taints]
     if found and (doubt := _doubt_about(frame, behaviour, sink, arguments)) is not None:
         for one in found:
+            kind = frame.library.placed["shell"] if one.is_run else bit
             record_hit(
-                frame, one.taints, bit, behaviour.name, one.doubt or doubt, minor=one.minor or sink.minor
+                frame, one.taints, kind, behaviour.name, one.doubt or doubt, minor=one.minor or sink.minor
             )
 
 

@@ -16,6 +16,7 @@ def gitpython():
     repo.head.commit.diff(a)  # claim: argument_injection
     list(repo.iter_commits(a))  # claim: argument_injection
     repo.git.diff("--", a)
+    repo.git.log().startswith(a)
     repo.git.log(author=a)
     repo.git.commit("-m", a)
     repo.iter_commits("main", paths=a)
@@ -31,6 +32,11 @@ def others():
     a = request.args["a"]
     sh.git("clone", a)  # claim: argument_injection
     sh.git.clone(a)  # claim: argument_injection
+    sh.git.bake("--no-pager").log(a)  # claim: argument_injection
+    sh.Command("/opt/tool")(a)  # claim: argument_injection
+    sh.Command(a)  # claim: command_injection
+    sh.bash("-c", "du " + a)  # claim: command_injection
+    local[a]()  # claim: command_injection
     sh.git.clone("--", a)
     sh.curl("-o", a, "https://files.example/a")
     rsync("-a", a, "/srv")  # claim: argument_injection
