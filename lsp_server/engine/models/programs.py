@@ -74,6 +74,8 @@ class Programs:
         for position, written in enumerate(words[1:], 1):
             word = f"-{written}" if row.bundles and position == 1 and written.isalpha() else written
             role = Role("operand", name, row.is_harmful)
+            # An option that is not listed may be a flag after all.
+            is_value = is_value and word not in ENDS
             if is_value:
                 role, is_value = _DATA, False
             elif self._starts_script(words[position:]):

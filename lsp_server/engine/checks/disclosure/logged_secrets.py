@@ -12,9 +12,9 @@ from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.code import CALLS, Code, code_of
+from lsp_server.engine.resolve.code import CALLS, Code
 from lsp_server.engine.resolve.inference import STEPS, Inference
-from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.routes.handlers import handlers_of
 from lsp_server.engine.resolve.symbols import Class, Const, Lib, Unit
 from lsp_server.engine.resolve.written import name_of
@@ -37,13 +37,13 @@ _NO_TEXT = frozenset(("bool", "len", "int", "type", "isinstance"))
 
 @remembered()
 def logged_secrets(program: Program, unit: Unit) -> tuple[Disclosure, ...]:
-    if (code := code_of(program, unit)) is None:
+    if (body := function(program, unit)) is None:
         return ()
-    names = {one.name or one.value for one in code.instructions} | {one.name for one in code.body.parameters}
+    names = {one.name or one.value for one in body.instructions} | {one.name for one in body.parameters}
     library = program.library
     if not (library.has_users_rows or any(type(one) is str and _is_secret(library, one) for one in names)):
         return ()
-    found = outlets.disclosures(Contents(code, _SUBJECT), _SUBJECT)
+    found = outlets.disclosures(Contents(Code(program, unit, body), _SUBJECT), _SUBJECT)
     # What a server prints goes to its log.
     is_served = any(one.minor for one in found) and handlers_of(program, unit)
     return tuple(one._replace(minor="") if is_served else one for one in found)

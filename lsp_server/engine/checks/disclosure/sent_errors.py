@@ -10,7 +10,7 @@ from lsp_server.engine.facts import Finding
 from lsp_server.engine.ir import Function, Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve.code import CALLS, Code, code_of
-from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.routes.handlers import handlers_of
 from lsp_server.engine.resolve.symbols import Class, Unit
 from lsp_server.engine.resolve.written import name_of
@@ -18,6 +18,7 @@ from lsp_server.engine.resolve.written import name_of
 _TYPE = "error_exposure"
 _ONLY_TEXT = "it holds no traceback"
 _ERROR_HOOKS = ("errorhandler", "app_errorhandler", "exception_handler", "exception")
+_ABOUT_TRACEBACKS = ("traceback", "format_exc", "format_tb", "format_stack", "exc_info")
 _ANY_ERROR = ("Exception", "BaseException")
 _PARTS = frozenset(
     (
@@ -38,12 +39,12 @@ _PARTS = frozenset(
 
 @remembered()
 def sent_errors(program: Program, unit: Unit) -> tuple[Disclosure, ...]:
-    if (code := code_of(program, unit)) is None:
+    if (body := function(program, unit)) is None:
         return ()
-    is_handler = bool(handlers_of(program, unit)) or _takes_any_error(code.body)
-    if not (is_handler or _may_hold_an_error(code)):
+    is_handler = bool(handlers_of(program, unit)) or _takes_any_error(body)
+    if not (is_handler or _may_hold_an_error(body)):
         return ()
-    contents = Contents(code, _SUBJECT)
+    contents = Contents(Code(program, unit, body), _SUBJECT)
     found = outlets.disclosures(contents, _SUBJECT)
     for index, shown in _results(contents) if is_handler else ():
         found += [Disclosure(origin, unit, index) for origin in shown.origins]
@@ -54,12 +55,8 @@ def report(reporting: Reporting, found: list[Disclosure]) -> list[Finding]:
     return outlets.findings(reporting, _TYPE, found)
 
 
-def _may_hold_an_error(code: Code) -> bool:
-    return any(
-        (one.op is Op.CAUGHT and index in code.used)
-        or one.name.startswith(("traceback", "format_", "exc_info"))
-        for index, one in enumerate(code.instructions)
-    )
+def _may_hold_an_error(body: Function) -> bool:
+    return any(one.op is Op.CAUGHT or one.name.startswith(_ABOUT_TRACEBACKS) for one in body.instructions)
 
 
 def _results(contents: Contents) -> list[tuple[int, Shown]]:

@@ -38,6 +38,7 @@ def no_operands():
     a = request.args["a"]
     subprocess.run(["git", "clone", "--", a])
     subprocess.run(["git", "log", "--end-of-options", a])
+    subprocess.run(["ls", "-l", "--", a])
     subprocess.run(["git", "commit", "-m", a])
     subprocess.run(["git", "commit", "-am", a])
     subprocess.run(["git", "log", f"--author={a}"])
