@@ -114,6 +114,8 @@ class Sink(Row):
     """Methods through which it works. A subclass that has its own may refuse the input."""
     unless_only: list[str] = []
     """Methods of the result. It is no sink where the result is used for nothing else."""
+    needs_use: bool = False
+    """It is no sink where its result is dropped."""
     needs_text: bool = False
     """What a call that was not followed made of the input does not count."""
     key: str = ""

@@ -12,6 +12,8 @@ from lsp_server.engine.taint.library.reached import Reached
 
 
 def reached(frame: Frame, behaviour: Behaviour, sink: Sink, bit: int, arguments: Arguments) -> list[Reached]:
+    if sink.needs_use and frame.index not in frame.users:
+        return []
     if behaviour.guessed and sink.receiver:
         written = receiver_name(frame.body, frame.index).lower()
         if not any(fnmatchcase(written, glob) for glob in sink.receiver):

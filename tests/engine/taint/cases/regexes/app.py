@@ -12,18 +12,19 @@ SLUG = re.compile(r"^[a-z]+(-[a-z]+)*$")
 
 def as_pattern(table):
     a = request.args["a"]
-    re.compile(a)  # claim: regex_dos
+    re.compile(a).match("text")  # claim: regex_dos
     re.sub(f"({a})", "", "text")  # claim: regex_dos
     regex.search(a, "text")  # claim: regex_dos
     table["name"].str.contains(a)  # claim: regex_dos
     table["name"].str.contains(a, regex=False)
     regex.search(a, "text", timeout=1)
-    re.compile(f"^{re.escape(a)}+")
-    re.compile("|".join(map(re.escape, a.split())))
+    re.compile(a)
+    re.match(f"^{re.escape(a)}+", "text")
+    re.match("|".join(map(re.escape, a.split())), "text")
     re.sub("a", a, "text")
-    re.compile(sys.argv[1])
+    re.match(sys.argv[1], "text")
     if a.isalnum():
-        re.compile(a)
+        re.match(a, "text")
 
 
 def as_subject():
