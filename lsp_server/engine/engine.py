@@ -111,13 +111,17 @@ class Engine:
 
     def _examine(self, claim_type: str, span: Span) -> Examination:
         if self._by_file is None:
-            self._by_file = defaultdict(list)
+            from lsp_server.engine.models.catalogue import library_for
+
+            self._by_file, kinds = defaultdict(list), library_for(self.options).kinds
             for one in self._findings:
                 for path in {
                     one.span.file_path,
                     *(step.span.file_path for steps in one.paths for step in steps),
                 }:
                     self._by_file[one.type, path].append(one)
+                    # Input that reaches a call as an option leaves a finding about its command standing.
+                    self._by_file[kinds[one.type].template.yields_to, path].append(one)
         snapshot, findings = self._snapshot, self._by_file.get((claim_type, span.file_path), [])
         return self._run(lambda analyser: analyser.examine(snapshot, claim_type, span, findings), SILENT)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.engine.checks import built_strings, constants, dead_code, debug, nulls, secrets
+from lsp_server.engine.checks.disclosure import logged_secrets, sent_errors
 from lsp_server.engine.checks.reporting import Reporting
 from lsp_server.engine.facts import Finding
 from lsp_server.engine.resolve.program import Program
@@ -26,6 +27,8 @@ class Check(NamedTuple):
 CHECKS = {
     "hardcoded_secret": Check(secrets.secrets, secrets.report),
     "debug_enabled": Check(debug.debug_settings, Reporting.of_patterns),
+    "sensitive_logging": Check(logged_secrets.logged_secrets, logged_secrets.report),
+    "error_exposure": Check(sent_errors.sent_errors, sent_errors.report),
     "built_string": Check(built_strings.built_strings, built_strings.report, "quick", has_own_type=False),
     "null_deref": Check(nulls.null_dereferences, nulls.report, "thorough", covers_tests=True),
     "dead_code": Check(dead_code.dead_code, dead_code.report, "thorough"),

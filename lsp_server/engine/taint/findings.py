@@ -19,6 +19,7 @@ from lsp_server.engine.taint.domain.taint import READ
 from lsp_server.engine.taint.grading import grade, is_local
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
 from lsp_server.engine.taint.search.doubts import with_late_doubts
+from lsp_server.engine.taint.search.overlap import without_lesser
 from lsp_server.engine.taint.search.paths import SHARED, Path
 from lsp_server.engine.taint.search.stored_values import StoredValues
 from lsp_server.engine.taint.search.trusted_sources import declaration_for, source_text
@@ -35,7 +36,7 @@ class FindingBuilder:
         """One finding for each type and sink, with the best path from each source, best first."""
         by_sink: dict[tuple[int, Span], list[Path]] = defaultdict(list)
         self._stored_values.forget()
-        for path in self._one_for_each_record(list(paths)):
+        for path in self._one_for_each_record(without_lesser(self._program.library, list(paths))):
             depth = self._program.library.by_bit[path.hit.bit].context.depth
             if depth is None or path.calls <= depth:
                 if grade(self._program, path).basis is not Basis.HEURISTIC:

@@ -60,4 +60,8 @@ def use():
         finding.type: (finding.basis, [path[0].span.start_line for path in finding.paths])
         for finding in findings_in(Engine(Options()), app=app)
     }
-    assert found == {"command_injection": ("inferred", [5]), "xss": ("inferred", [6])}
+    assert found == {
+        "command_injection": ("inferred", [5]),
+        "argument_injection": ("inferred", [6]),
+        "xss": ("inferred", [6]),
+    }

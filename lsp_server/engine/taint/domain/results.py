@@ -90,6 +90,8 @@ class Summary(Struct, frozen=True, gc=False):
     """About how many instructions it and all its callees have. It is rounded, so that most edits leave it."""
     passes_input_on: bool = False
     """It gives input to a function value that is not known, as a decorator's wrapper does."""
+    is_near_a_sink: bool = False
+    """Some of its `inputs` are more than logged. A line of logging must not change what is specialised."""
 
 
 class Hit(Pattern, frozen=True, gc=False, cache_hash=True):

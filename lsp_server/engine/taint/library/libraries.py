@@ -49,6 +49,7 @@ _FORGED = Assumption.SIGNATURE.that("the token can be forged, or was signed with
 def call(frame: Frame, name: str, arguments: Arguments) -> Value | None:
     frame.outputs.calls.setdefault(frame.index, not name.startswith(UNRESOLVED))
     behaviour = frame.library.behaviour(name)
+    sinks.check_incidental(frame, name, arguments)
     if behaviour is None or behaviour.guessed or not behaviour.sinks:
         sinks.check_shape(frame, name, arguments)
     if behaviour is None:

@@ -10,7 +10,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import LIST, HeapObject
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import projected, restated, with_contents
+from lsp_server.engine.taint.domain.taint import projected, restated
 from lsp_server.engine.taint.domain.values import (
     UNKNOWN,
     Value,
@@ -19,7 +19,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     pattern_of,
 )
-from lsp_server.engine.taint.python import objects, protection
+from lsp_server.engine.taint.python import objects, placement, protection
 
 
 def split(frame: Frame, text: Value, name: str, arguments: Arguments) -> Value:
@@ -59,7 +59,8 @@ def words(frame: Frame, text: Value) -> Value:
     start = (pattern_of(text.atoms[0]) or "").partition(HOLE)[0] if len(text.atoms) == 1 else ""
     known = re.sub(r"\S*$", "", re.split(r"""['"\\]""", start)[0]).split()
     fields: dict[Hashable, Value] = dict(enumerate(map(constant, known)))
-    return frame.new(HeapObject(LIST, fields, Value(UNKNOWN.atoms, with_contents(text.taints))))
+    taints = placement.split_into_words(frame.library, text.taints)
+    return frame.new(HeapObject(LIST, fields, Value(UNKNOWN.atoms, taints)))
 
 
 def _positions_used(frame: Frame) -> set[object] | None:

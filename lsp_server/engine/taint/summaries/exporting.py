@@ -18,7 +18,16 @@ from lsp_server.engine.taint.domain.heap import (
     InitialValue,
 )
 from lsp_server.engine.taint.domain.merging import MAX_ORIGINS
-from lsp_server.engine.taint.domain.results import MAX_SIZE, Change, Extent, Flow, Summary
+from lsp_server.engine.taint.domain.results import (
+    MAX_SIZE,
+    CalleeInput,
+    Change,
+    Extent,
+    Flow,
+    Hit,
+    Summary,
+    Target,
+)
 from lsp_server.engine.taint.domain.slots import ANY_KEY, KEYS, MAX_PATH_LENGTH, Parameter, Storage
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import (
@@ -156,6 +165,7 @@ class SummaryExporter(_Exporter):
             tuple(needs),
             _size(frame),
             passes_input_on,
+            any(type(taint.origin) is Parameter and _is_more_than_a_log(frame, end) for taint, end in flows),
         )
 
     def taints(self, taints: Taints, path: tuple[Hashable, ...]) -> Taints:
@@ -215,6 +225,13 @@ class SummaryExporter(_Exporter):
         if identity is None or type(identity) in (str, Parameter, Storage):
             return identity
         return self._names.setdefault(identity, len(self._names))
+
+
+def _is_more_than_a_log(frame: Frame, end: Target) -> bool:
+    if type(end) is CalleeInput:
+        summary = frame.summary_of(end.callee)
+        return summary is None or summary.is_near_a_sink
+    return not (type(end) is Hit and end.bit & frame.library.placed["log"])
 
 
 def _inputs(flows: list[Flow]) -> tuple[tuple[Parameter, Extent], ...]:

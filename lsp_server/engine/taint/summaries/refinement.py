@@ -32,7 +32,7 @@ def learn(site: CallSite, summary: Summary, needs: dict[Parameter, int], marks: 
             if worthwhile == _EVERY
             else worthwhile | _decisive(site, summary, slot, asked, worthwhile)
         )
-        if asked & ~met & Need.TEXT and summary.inputs and _is_known_text(site.value(slot)):
+        if asked & ~met & Need.TEXT and summary.is_near_a_sink and _is_known_text(site.value(slot)):
             site.assume(
                 Assumption.UNKNOWN_TEXT.that("the text that is passed here does not make the rest safe")
             )
@@ -73,7 +73,7 @@ def _worthwhile(site: CallSite, summary: Summary) -> int:
         type(t.origin) is Parameter and (t.origin.position or not frame.is_method) for t in data
     )
     if may_get_input and size <= _LARGE:
-        is_near_a_sink = summary.inputs or any(
+        is_near_a_sink = summary.is_near_a_sink or any(
             need & Need.SINK and need & Need.TEXT for _, need in summary.needs
         )
         return _EVERY if is_near_a_sink else ~Need.VALUE

@@ -107,7 +107,7 @@ def number_tried(db):
 def stripped(db):
     a = get()
     if a.replace("-", "").replace("_", "").isalnum():
-        os.system("ls " + a)
+        os.system("ls " + a)  # claim: argument_injection
     if a[:2].isdigit():
         os.system("ls " + a)  # claim: command_injection
     if len(a) < 9:

@@ -58,8 +58,8 @@ def onward():
 def files():
     upload = request.files["a"]
     suffix = os.path.splitext(upload.filename)[1]
-    upload.save(os.path.join(Config.UPLOADS, secrets.token_hex() + suffix))
-    upload.save(Path(Config.UPLOADS) / f"a{Path(upload.filename).suffix}")
+    upload.save(os.path.join(Config.UPLOADS, secrets.token_hex() + suffix))  # claim: unrestricted_upload
+    upload.save(Path(Config.UPLOADS) / f"a{Path(upload.filename).suffix}")  # claim: unrestricted_upload
     with tempfile.NamedTemporaryFile() as out:
         upload.save(out.name)
         subprocess.run(f"file {out.name}", shell=True)

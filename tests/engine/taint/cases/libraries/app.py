@@ -13,7 +13,7 @@ app = Flask(__name__)
 
 def commands():
     value = request.args["a"]
-    subprocess.run(["ls", value])
+    subprocess.run(["ls", value])  # claim: argument_injection
     subprocess.run([value, "-l"])  # claim: command_injection
     subprocess.run(["sh", "-c", "ls " + value])  # claim: command_injection
     subprocess.run(["sh", "-c", 'ls "$1"', "sh", value])

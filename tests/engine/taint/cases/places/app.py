@@ -65,12 +65,12 @@ def in_a_query(cursor: pymysql.cursors.Cursor):
 
 def in_a_shell(words):
     a = request.args["a"]
-    os.system("du " + shlex.quote(a))
+    os.system("du " + shlex.quote(a))  # claim: argument_injection
     os.system(shlex.quote(a) + " --help")  # claim: command_injection
     os.system("cd /srv && " + shlex.quote(a))  # claim: command_injection
-    os.system(shlex.join(["du", a]))
+    os.system(shlex.join(["du", a]))  # claim: argument_injection
     os.system(shlex.join([a, "du"]))  # claim: command_injection
-    os.system(" ".join(shlex.quote(word) for word in [*words, a]))
+    os.system(" ".join(shlex.quote(word) for word in [*words, a]))  # claim: argument_injection
     os.system("date +" + time.strftime(a))  # claim: command_injection
     if a.isalnum():
         os.system("du " + a)

@@ -32,15 +32,15 @@ def databases(cursor):
 
 def commands():
     a = request.args["a"]
-    subprocess.run(["git", "log", a])
-    subprocess.run(shlex.split(f"git log {a}"))
-    subprocess.run(f"git log {a}".split())
+    subprocess.run(["git", "log", a])  # claim: argument_injection
+    subprocess.run(shlex.split(f"git log {a}"))  # claim: argument_injection
+    subprocess.run(f"git log {a}".split())  # claim: argument_injection
     subprocess.run(shlex.split(a))  # claim: command_injection
     subprocess.run(" ".join(["ls", a]), shell=True)  # claim: command_injection
     subprocess.run(["/bin/bash", "-c", f"ls {a}"])  # claim: command_injection
     subprocess.run(["ssh", "host", f"ls {a}"])  # claim: command_injection
     subprocess.run(["sudo", a])  # claim: command_injection
-    subprocess.run(" ".join(map(shlex.quote, ["ls", a])), shell=True)
+    subprocess.run(" ".join(map(shlex.quote, ["ls", a])), shell=True)  # claim: argument_injection
     os.execl("/bin/sh", "sh", "-c", a)  # claim: command_injection
     options = {"shell": True}
     subprocess.Popen(f"ls {a}", **options)  # claim: command_injection

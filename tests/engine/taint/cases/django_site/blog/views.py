@@ -37,7 +37,7 @@ def detail(request, pk, name):
     Post.objects.search(name)
     Post.found.titled(name)
     Post.count_by(name)
-    Post.objects.filter(Q(title=name)).order_by(name)
+    Post.objects.filter(Q(title=name)).order_by(name)  # claim: orm_injection
     Post.objects.annotate(a=RawSQL(name, []))  # claim: sql_injection
     tasks.convert.delay(name)
     tasks.shrink.apply_async(args=["9", name])

@@ -53,7 +53,7 @@ async def jobs(job: Job, request: Request, tasks: BackgroundTasks, session: Sess
     async with request.app.state.pool.acquire() as connection:
         await connection.fetch("SELECT $1", job.inner.command)
         await connection.fetch(f"SELECT a FROM {job.inner.command}")  # claim: sql_injection
-    await asyncio.create_subprocess_exec("ls", job.inner.command)
+    await asyncio.create_subprocess_exec("ls", job.inner.command)  # claim: argument_injection
     await asyncio.create_subprocess_exec("sh", "-c", job.inner.command)  # claim: command_injection
     tasks.add_task(later, job.inner.command)
 

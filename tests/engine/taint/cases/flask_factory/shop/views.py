@@ -82,7 +82,7 @@ def body(data):
 @bp.post("/upload")
 def upload():
     file = request.files["file"]
-    file.save(os.path.join("/srv", secure_filename(file.filename)))
+    file.save(os.path.join("/srv", secure_filename(file.filename)))  # claim: unrestricted_upload
     file.save(os.path.join("/srv", uuid.uuid4().hex))
     file.save(os.path.join(current_app.config["FOLDER"], file.filename))  # claim: path_traversal
     return redirect(url_for("shop.form", name=file.filename))
