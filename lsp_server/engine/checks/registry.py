@@ -16,6 +16,7 @@ from lsp_server.engine.checks import (
     timing,
     web_tokens,
 )
+from lsp_server.engine.checks.disclosure import logged_secrets, sent_errors
 from lsp_server.engine.checks.passwords import check as passwords
 from lsp_server.engine.checks.reporting import Reporting
 from lsp_server.engine.facts import Finding
@@ -49,6 +50,8 @@ CHECKS = {
     "password": Check(
         passwords.password_faults, passwords.report, has_own_type=False, concerns=passwords.concerns
     ),
+    "sensitive_logging": Check(logged_secrets.logged_secrets, logged_secrets.report),
+    "error_exposure": Check(sent_errors.sent_errors, sent_errors.report),
     "built_string": Check(built_strings.built_strings, built_strings.report, "quick", has_own_type=False),
     "null_deref": Check(nulls.null_dereferences, nulls.report, "thorough", covers_tests=True),
     "dead_code": Check(dead_code.dead_code, dead_code.report, "thorough"),

@@ -14,7 +14,8 @@ def index():
 
 def bare():
     rows = sqlite3.connect("shop.db").execute("SELECT * FROM note").fetchall()
-    return Environment(loader=FileSystemLoader("templates")).get_template("bare.html").render(given=request.args["a"], rows=rows)
+    pages = Environment(loader=FileSystemLoader("templates"))  # heuristic: insecure_setting
+    return pages.get_template("bare.html").render(given=request.args["a"], rows=rows)
 
 
 def write():
