@@ -79,12 +79,21 @@ class FindingBuilder:
                 )
             else:
                 kept.append(path)
+        others: dict[Span, str] = {}
+        folded: set[Span] = set()
         for places in shown.values():
             first, path = min(places, key=lambda place: place[0])
-            lines = sorted({span.start_line for span, _ in places if span != first})
+            lines = sorted({span.start_line for span, _ in places} - {first.start_line})
             more = f", as on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" if lines else ""
-            kept.append(path._replace(hit=replace(path.hit, message=more)))
-        return kept
+            others[first] = others.get(first) or more
+            folded.update(span for span, _ in places)
+            kept.append(path)
+        return [
+            path._replace(hit=replace(path.hit, message=others[span])) if span in others else path
+            for path in kept
+            if (span := self._program.span(path.hit.unit, path.hit.index)) in others
+            or not (span in folded and any(step.doubt == SHARED for step in path.steps))
+        ]
 
     def _of_sink(self, span: Span, paths: list[Path]) -> Finding:
         best = paths[0]

@@ -14,7 +14,7 @@ from lsp_server.engine.taint.domain.results import Context, Key, Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY
 from lsp_server.engine.taint.domain.values import NONE, NOTHING, UNKNOWN, Value, join, join_all
 from lsp_server.engine.taint.library import libraries, sinks
-from lsp_server.engine.taint.python import attributes, establishing, expressions, objects
+from lsp_server.engine.taint.python import attributes, declared_types, establishing, expressions, objects
 
 MAX_WRAPPERS = 6
 
@@ -62,8 +62,7 @@ def initialise(frame: Frame, unit: Unit, instance: Value, arguments: Arguments) 
         value = given.pop(field.name, None) or join(
             _default(frame, owner, field), objects.part(frame, spread, field.name)
         )
-        if field.name in closed:
-            value = UNKNOWN
+        value = UNKNOWN if field.name in closed else declared_types.as_field(frame, unit, field.name, value)
         for key in (field.name, position) if is_tuple else (field.name,):
             objects.write(frame, instance, [key], objects.stored(frame, value if value.atoms else UNKNOWN))
     for name, value in given.items():

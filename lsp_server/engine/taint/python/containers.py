@@ -12,7 +12,15 @@ from lsp_server.engine.taint.domain.heap import DICT, LIST, SEQUENCES, TUPLE, He
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY, ITERATED, KEYS, SAME_KEY, Parameter, inside
 from lsp_server.engine.taint.domain.status import Mark
-from lsp_server.engine.taint.domain.taint import Taints, Via, from_sources, projected, restated, under_key
+from lsp_server.engine.taint.domain.taint import (
+    Taints,
+    Via,
+    from_sources,
+    is_under_same_key,
+    projected,
+    restated,
+    under_key,
+)
 from lsp_server.engine.taint.domain.values import (
     ANY_TEXT,
     ANYTHING,
@@ -222,7 +230,7 @@ def as_mapping(frame: Frame, value: Value) -> HeapObject:
         )
         result = HeapObject(DICT, {}, rest, keys)
     for obj in pointees:
-        if obj.kind in SEQUENCES:
+        if obj.kind in SEQUENCES and not _is_row(obj):
             for pair in objects.known_elements(frame, value) or [element(frame, value)]:
                 key, held = unpack(frame, pair, 0), unpack(frame, pair, 1)
                 known = only_constant(key)
@@ -241,6 +249,13 @@ def as_mapping(frame: Frame, value: Value) -> HeapObject:
             DICT, result.fields | fields, rest, join(result.keys, obj.keys), has_lost_keys=is_lost
         )
     return result
+
+
+def _is_row(obj: HeapObject) -> bool:
+    """A database's row is a mapping as well as a tuple."""
+    return obj.kind == TUPLE and (
+        str in map(type, obj.fields) or any(map(is_under_same_key, obj.rest.taints))
+    )
 
 
 def union(frame: Frame, first: Value, second: Value) -> Value:

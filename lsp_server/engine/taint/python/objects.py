@@ -337,9 +337,10 @@ def known_elements(frame: Frame, value: Value) -> list[Value] | None:
     pointees = frame.pointees(value)
     if len(value.atoms) != 1 or not pointees or pointees[0].length is None or pointees[0].is_open:
         return None
-    return [
-        frame.current(pointees[0].fields.get(position, UNKNOWN)) for position in range(pointees[0].length)
-    ]
+    held = [pointees[0].fields.get(position, UNKNOWN) for position in range(pointees[0].length)]
+    if whole := tuple([taint for taint in value.taints if type(taint.origin) is Source]):
+        held = [with_taints(one, one.taints + part_taints(frame, whole, n)) for n, one in enumerate(held)]
+    return list(map(frame.current, held))
 
 
 def keys_of(frame: Frame, obj: HeapObject) -> Value:

@@ -6,7 +6,7 @@ from lsp_server.engine.frameworks import orm
 from lsp_server.engine.resolve.symbols import Atom, Instance, Lib, Unit
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import HeapObject
+from lsp_server.engine.taint.domain.heap import TUPLE, HeapObject
 from lsp_server.engine.taint.domain.slots import ANY_KEY, Storage
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import projected, restated, under_key
@@ -19,6 +19,12 @@ _CHECKED = Assumption.VALIDATOR.that("the column's validator admits harmful inpu
 
 def query(frame: Frame, element: Value, kind: Atom = QUERY) -> Value:
     return frame.new(HeapObject(kind, {}, rest=element))
+
+
+def row(frame: Frame, fields: dict[Hashable, Value], others: Value = NOTHING) -> Value:
+    """A tuple whose fields have names too. `others` stands for those whose names are not known."""
+    length = None if others.atoms else sum(type(key) is int for key in fields)
+    return frame.new(HeapObject(TUPLE, fields, others, length=length))
 
 
 def related(frame: Frame, model: Unit, name: Hashable) -> Value:

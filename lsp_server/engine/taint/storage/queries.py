@@ -113,7 +113,7 @@ def _of_columns(frame: Frame, arguments: Arguments) -> Value | None:
         if not (models and models[0]):
             return None
         row[given.name] = _column(frame, models[0], given.name)
-    return frame.new(HeapObject(DICT, {**row, **dict(enumerate(row.values()))}))
+    return records.row(frame, {**row, **dict(enumerate(row.values()))})
 
 
 def _is_assigning(arguments: Arguments) -> bool:

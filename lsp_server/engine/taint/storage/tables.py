@@ -15,7 +15,7 @@ from lsp_server.engine.resolve.program import Program, instructions_of
 from lsp_server.engine.resolve.symbols import Const, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import DICT, HeapObject
+from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.slots import SAME_KEY, Storage, inside, table_place
 from lsp_server.engine.taint.domain.values import (
     ANYTHING,
@@ -167,7 +167,7 @@ def _row(frame: Frame, statement: sql.Read) -> Value:
                 fields[offset] = fields[column] = objects.with_slot(frame, UNKNOWN, inside(place, column))
         else:
             others = join_all([others, objects.with_slot(frame, UNKNOWN, inside(place, SAME_KEY))])
-    return frame.new(HeapObject(DICT, fields, others))
+    return records.row(frame, fields, others)
 
 
 def _place(program: Program, path: str, table: str) -> Storage:

@@ -1,7 +1,9 @@
 import os
 import sqlite3
+from typing import NamedTuple
 
 from flask import Flask, request
+from markupsafe import Markup
 from pymongo import MongoClient
 
 app = Flask(__name__)
@@ -52,6 +54,23 @@ def all_columns():
     task = query("SELECT * FROM task WHERE id = ?", [1], one=True)
     os.system(task[1])  # claim: command_injection
     os.system(task[2])
+
+
+class Job(NamedTuple):
+    fixed: str
+    line: str
+
+
+def into_records():
+    for row in db.execute("SELECT fixed, line FROM job").fetchall():
+        os.system(Job(*row).fixed)
+        os.system(Job(*row).line)  # claim: command_injection
+        os.system(dict(row)["fixed"])
+        os.system(Job(**row).line)  # claim: command_injection
+        Markup(Job(*row).fixed)  # claim: xss
+    for row in db.execute("SELECT * FROM job").fetchall():
+        os.system(dict(row)["line"])  # claim: command_injection
+        os.system(dict(row)["fixed"])
 
 
 def only_column():
