@@ -220,6 +220,7 @@ def _options(workspace: Workspace, settings: Settings, query: Query, caller: Fro
         trust_sanitizers=query.repo_suppressions,
         source_roots=tuple(settings.source_roots),
         untrusted_local_input=settings.untrusted_local_input,
+        untrusted_public_api=settings.public_modules,
         trusted_sources=tuple(
             TrustedSource(one.source, tuple(one.paths), one.why) for one in settings.trusted_sources
         ),

@@ -101,6 +101,10 @@ class AnalysisSettings(Contract):
         default=False,
         description="Treat arguments, the environment and standard input as an attacker's.",
     )
+    untrusted_public_api: bool | list[str] = Field(
+        default=False,
+        description="Treat the arguments of public functions as an attacker's: in all modules, or in these.",
+    )
     trusted_sources: list[TrustedSource] = Field(
         default=[],
         description="Set aside the claims that only these sources reach. Each has a `source` and a `why`.",
@@ -112,6 +116,12 @@ class AnalysisSettings(Contract):
         default=[],
         description="Set aside the claims that these routes lack a check. Each has a `route` and a `why`.",
     )
+
+    @property
+    def public_modules(self) -> tuple[str, ...]:
+        """`untrusted_public_api` as globs."""
+        chosen = self.untrusted_public_api
+        return tuple(chosen) if isinstance(chosen, list) else ("*",) * chosen
 
 
 class Override(Contract):

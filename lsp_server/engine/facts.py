@@ -84,6 +84,8 @@ class Options:
     """Whether the sanitizers in `templates` count."""
     source_roots: tuple[str, ...] = ()
     untrusted_local_input: bool = False
+    untrusted_public_api: tuple[str, ...] = ()
+    """Globs for the dotted names of the modules whose public functions anyone may call."""
     trusted_sources: tuple[TrustedSource, ...] = ()
     guards: tuple[DeclaredGuard, ...] = ()
     max_depth: int | None = None

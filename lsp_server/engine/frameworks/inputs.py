@@ -5,16 +5,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lsp_server.engine import ir
-from lsp_server.engine.frameworks import converters, fastapi, graphene, pydantic, rest_framework
-from lsp_server.engine.frameworks.shapes import Closed, Keyed, Request, Shape, Text, either
+from lsp_server.engine.frameworks import (
+    converters,
+    fastapi,
+    gateways,
+    gradio,
+    graphene,
+    pydantic,
+    rest_framework,
+)
+from lsp_server.engine.frameworks.shapes import Closed, Keyed, Provided, Request, Shape, Text, either
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.models.entry_rows import Entry
+from lsp_server.engine.models.loading import fits
 from lsp_server.engine.resolve import classes, names
-from lsp_server.engine.resolve.program import Program, signature
+from lsp_server.engine.resolve.annotations import alternatives, annotated_types, last_name
+from lsp_server.engine.resolve.program import Program, fact, signature
 from lsp_server.engine.resolve.routes import syntax
+from lsp_server.engine.resolve.routes.conventions import MAPPING
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
-from lsp_server.engine.resolve.routes.handlers import Handler, handlers_of, routes_of
+from lsp_server.engine.resolve.routes.handlers import PROVIDERS, Handler, handlers_of, routes_of
 from lsp_server.engine.resolve.symbols import Class, Instance, Lib, Unit
 
 _UNROUTED = "this function is a view, though no route to it was found"
@@ -25,6 +36,7 @@ class Input(NamedTuple):
     """The name under which a path starts."""
     doubt: str
     shape: Shape
+    harmless: tuple[str, ...]
 
 
 @remembered(on_cycle=())
@@ -36,8 +48,14 @@ def inputs_of(program: Program, unit: Unit, position: int) -> tuple[Input, ...]:
         return ()
     has_receiver = classes.class_of_method(program, unit, head) and classes.method_kind(head) != "static"
     found = [
-        Input(f"{program.library.entries[handler.row].name} parameter", _UNROUTED * handler.is_assumed, shape)
+        Input(
+            f"{entry.name} parameter",
+            _UNROUTED if handler.is_assumed else entry.assumes,
+            shape,
+            tuple(entry.harmless),
+        )
         for handler in handlers
+        for entry in [program.library.entries[handler.row]]
         for shape in _shapes(program, unit, head, handler, position, position - bool(has_receiver))
     ]
     return tuple(dict.fromkeys(found))
@@ -65,11 +83,19 @@ def _shapes(
     """`place` does not count self."""
     entry, parameter = program.library.entries[handler.row], head.parameters[position]
     within = names.enclosing(unit, head)
-    if handler.is_assumed and parameter.default:
+    if (handler.is_assumed and parameter.default) or not {place, parameter.name}.isdisjoint(handler.bound):
         return []
-    if entry.request and place == 0 and parameter.kind not in ("*", "**"):
-        return [_request(program, within, entry)]
-    place -= entry.skip + bool(entry.request)
+    if _is_injected(entry, parameter):
+        return []
+    place -= sum(isinstance(one, int) for one in handler.bound)
+    leading = [entry.request, *entry.then] if entry.request else entry.then
+    if parameter.name in entry.named:
+        return _given(program, unit, head, parameter, entry, entry.named[parameter.name])
+    if 0 <= place < len(leading) and parameter.kind not in ("*", "**"):
+        return _given(program, unit, head, parameter, entry, leading[place])
+    place -= entry.skip + len(leading)
+    if entry.components:
+        return gradio.argument(program, within, head, handler.components, position, place)
     if entry.inputs == "none" or (place < 0 and parameter.kind not in ("*", "**", "keyword")):
         return []
     routes, later = handler.routes or (None,), entry.decodes_after_routing
@@ -88,8 +114,10 @@ def _shapes(
         for part in parts
         if part is not None or entry.inputs != "routed"
     ]
-    if entry.inputs != "validated":
+    if entry.inputs not in ("validated", "annotated"):
         return [*texts]
+    if entry.inputs == "annotated" and (given := _from_the_application(program, within, parameter, entry)):
+        return given
     if provided := fastapi.dependency(program, entry, within, parameter):
         return [provided]
     checks = fastapi.checking_dependencies(program, entry, within, head, parameter.name)
@@ -98,10 +126,43 @@ def _shapes(
     ]
 
 
-def _request(program: Program, owner: Unit, entry: Entry) -> Request:
+def _given(
+    program: Program, unit: Unit, head: ir.Function, parameter: ir.Parameter, entry: Entry, kind: str
+) -> list[Shape]:
+    """What a row's `request`, `then` or `named` means."""
+    within = names.enclosing(unit, head)
+    if kind == "input":
+        closed = tuple((key, Closed()) for key in entry.closed_parts)
+        return [Keyed(closed, Text()) if closed else Text()]
+    if kind == "validated":
+        return [pydantic.validated(program, within, parameter, Text())]
+    if kind.endswith(MAPPING):
+        return [gateways.mapping(program, unit, kind, is_passed_on=not entry.parameter)]
+    return [_request(program, within, entry, kind)] if kind else []
+
+
+def _request(program: Program, owner: Unit, entry: Entry, kind: str) -> Request:
     named = Evaluator(program, owner).member((Class(owner),), entry.declared_by) if entry.declared_by else ()
     known = tuple(Instance(one.unit) for one in named if isinstance(one, Class))
-    return Request(known or (Lib(entry.request, instance=True),))
+    return Request(known or (Lib(kind, instance=True),))
+
+
+def _is_injected(entry: Entry, parameter: ir.Parameter) -> bool:
+    parts = [parameter.annotation, *parameter.annotation.parts] if parameter.annotation else []
+    return any(fits(entry.injected, last_name(one)) for one in (*parts, parameter.default) if one)
+
+
+def _from_the_application(
+    program: Program, within: Unit, parameter: ir.Parameter, entry: Entry
+) -> list[Shape]:
+    """A dependency that is provided by name, or an instance of one of the workspace's classes."""
+    types = annotated_types(program, within, parameter.annotation)
+    providers = fact(program, (PROVIDERS, parameter.name)) if entry.has_named_dependencies else None
+    if providers is not None:
+        return [Provided(unit, types) for unit in providers] or [Closed(types)]
+    choices = alternatives(parameter.annotation) if parameter.annotation else []
+    is_own = len(types) == len(choices) and all(isinstance(one, Instance) for one in types)
+    return [Closed(types)] if types and is_own else []
 
 
 def _by_name(program: Program, route: str | None, *, has_others: bool, is_decoded_later: bool) -> Keyed:

@@ -22,7 +22,15 @@ _DEEPEST_RECORD = 3
 _OF_NAMED_FIELDS = ("validator", "field_validator")
 _OF_VALUES = ("AfterValidator", "PlainValidator")
 _OF_ALL_FIELDS = ("root_validator", "model_validator")
-_PACKAGES_OF_TEXT_TYPES = ("pydantic.", "pathlib.")
+_PACKAGES_OF_TEXT_TYPES = ("pydantic.", "pathlib.", "os.PathLike")
+_PLACES = frozenset(
+    (
+        *("Query", "Path", "Header", "Cookie", "Form", "File", "Body"),
+        *("FromQuery", "FromPath", "FromHeader", "FromCookie"),
+        *("JSONBody", "MsgPackBody", "MultipartBody", "URLEncodedBody", "RequestBody"),
+    )
+)
+"""As in Ninja's `Query[Filters]` and Litestar's `FromQuery[str]`, they only say where the value is found."""
 
 
 def validated(program: Program, within: Unit, declared: ir.Parameter, text: Text, depth: int = 0) -> Shape:
@@ -68,7 +76,10 @@ def _as_type(program: Program, within: Unit, annotation: ir.Expression, text: Te
         return _record(program, kind.unit, text, depth)
     if annotation.kind == "subscript" and len(annotation.parts) == 2:
         element = ir.Parameter("", annotation=annotation.parts[1])
-        return Items(validated(program, within, element, text, depth + 1))
+        if last_name(annotation) in _PLACES:
+            return validated(program, within, element, text, depth)
+        if not _is_framework_object(program, within, annotation):
+            return Items(validated(program, within, element, text, depth + 1))
     if last_name(annotation).lower() == "dict":
         # A validator's loop over the keys would be taken for a test of the values.
         return replace(text, types=(Lib("dict", instance=True),), validators=())
@@ -78,6 +89,14 @@ def _as_type(program: Program, within: Unit, annotation: ir.Expression, text: Te
         )
         return replace(text, types=types) if is_text else Closed(types)
     return replace(text, types=(Lib("str", instance=True),)) if annotation.name in ("str", "bytes") else text
+
+
+def _is_framework_object(program: Program, within: Unit, annotation: ir.Expression) -> bool:
+    """As `RunContext[Settings]` is, and `deque[str]` is not."""
+    return any(
+        isinstance(one, Lib) and not one.name.startswith(("collections.", "pydantic."))
+        for one in annotated_types(program, within, annotation)
+    )
 
 
 def _record(program: Program, unit: Unit, text: Text, depth: int) -> Record:

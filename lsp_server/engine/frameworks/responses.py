@@ -7,11 +7,14 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, function
 from lsp_server.engine.resolve.routes.handlers import rows_of_class
+from lsp_server.engine.resolve.routes.mentions import written_name
 from lsp_server.engine.resolve.symbols import Atom, Lib, Unit
 
 BODY_FIELDS = ("body", "content", "data", "text")
 CONTENT_TYPE = "content_type"
 """The keyword and the attribute."""
+DATA_BY_DEFAULT = (Lib("falcon.Response", instance=True), Lib("web.AsgiSend", instance=True))
+"""What is sent through these is no page unless the handler says so."""
 
 
 def is_response(kind: Atom) -> bool:
@@ -22,11 +25,25 @@ def sets_content_type(code: list[Instruction], index: int) -> bool:
     """On the response that the framework keeps. The type is the instruction's last operand."""
     one = code[index]
     if one.op is Op.METHOD and len(one.args) == 3:
-        sets_it = one.name.endswith("header") and str(code[one.args[1]].value).lower() == "content-type"
+        sets_it = one.name.endswith("header") and _is_header_name(code[one.args[1]])
+    elif one.op is Op.STORE_ITEM:
+        headers = code[one.args[0]]
+        owner = code[headers.args[0]] if (headers.op, headers.name) == (Op.ATTRIBUTE, "headers") else None
+        sets_it = bool(owner and written_name(owner) == "response") and _is_header_name(code[one.args[1]])
     else:
         sets_it = (one.op, one.name) == (Op.STORE_ATTRIBUTE, CONTENT_TYPE)
     # A response that this function made is another one.
     return sets_it and code[one.args[0]].op not in (Op.CALL, Op.METHOD)
+
+
+def lists_content_type(code: list[Instruction], index: int) -> bool:
+    """As a pair among WSGI's or ASGI's headers. The type is the instruction's last operand."""
+    one = code[index]
+    return one.op is Op.BUILD and len(one.args) == 2 and _is_header_name(code[one.args[0]])
+
+
+def _is_header_name(one: Instruction) -> bool:
+    return isinstance(one.value, str | bytes) and one.value.lower() in ("content-type", b"content-type")
 
 
 @remembered()

@@ -38,6 +38,8 @@ class Text(Shape, frozen=True):
     """It has become a number or a choice. That stops injections, but it is still the caller's value."""
     validators: tuple[Validator, ...] = ()
     doubts: tuple[Doubt, ...] = ()
+    harmless: tuple[str, ...] = ()
+    """The claim types for which it is no source."""
 
 
 class Closed(Shape, frozen=True):
@@ -50,6 +52,13 @@ class Request(Shape, frozen=True):
     """An object that the rows of its types describe."""
 
     types: tuple[Atom, ...]
+
+
+class Described(Shape, frozen=True):
+    """A dict that holds input under these keys, each of which the rows name as an attribute of `type`."""
+
+    type: str
+    keys: tuple[str, ...]
 
 
 class Record(Shape, frozen=True):

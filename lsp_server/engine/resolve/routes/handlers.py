@@ -1,21 +1,25 @@
 """How frameworks call each function: as registered, by its class's base, or by convention."""
 
-import re
 from typing import NamedTuple
 
 from lsp_server.engine import ir
 from lsp_server.engine.ir.memo import remembered
+from lsp_server.engine.models.entry_index import entry_index, has_signature, includes
 from lsp_server.engine.models.entry_rows import Entry
-from lsp_server.engine.models.loading import fits
 from lsp_server.engine.resolve import classes
-from lsp_server.engine.resolve.program import Program, fact, functions_of, imports_of, signature
-from lsp_server.engine.resolve.routes import syntax
+from lsp_server.engine.resolve.program import Program, fact, functions_of, signature
+from lsp_server.engine.resolve.routes import conventions, syntax
+from lsp_server.engine.resolve.routes.components import Components
 from lsp_server.engine.resolve.routes.evaluation import Evaluator
+from lsp_server.engine.resolve.routes.own_names import described_names
+from lsp_server.engine.resolve.routes.public_api import is_public
 from lsp_server.engine.resolve.routes.values import strings
 from lsp_server.engine.resolve.symbols import Class, Unit
 
-HANDLERS, REGISTERED, CONVERTERS, UNESCAPED = "handlers", "registered", "converters", "unescaped"
-"""The first parts of the keys of the inputs that `RouteTable` sets: of a unit, a file, a name and None."""
+HANDLERS, REGISTERED, CONVERTERS, PROVIDERS = "handlers", "registered", "converters", "providers"
+UNESCAPED = "unescaped"
+"""The first parts of the keys of the inputs that `RouteTable` sets: of a unit, a file, two names and None."""
+_PUBLIC_API = "public API"
 
 
 class Handler(NamedTuple):
@@ -29,6 +33,9 @@ class Handler(NamedTuple):
     """The templates that its result is rendered with."""
     is_assumed: bool = False
     """It looks like a view, and no route to it was found."""
+    components: Components = Components()
+    bound: tuple[int | str, ...] = ()
+    """The positions and keywords that a `functools.partial` has filled."""
 
 
 @remembered(on_cycle=())
@@ -37,32 +44,39 @@ def handlers_of(program: Program, unit: Unit) -> tuple[Handler, ...]:
     head = signature(program, unit)
     if head is None or head.kind not in ("function", "lambda"):
         return ()
-    found = _registered(program, unit) or _by_module(program, unit, head)
-    if owner := classes.class_of_method(program, unit, head):
-        entries, name = program.library.entries, unit.short_name
-        found += tuple(
-            Handler(row, routes_of(program, owner) or (None,), pages=_pages(program, owner, entries[row]))
-            for row in rows_of_class(program, owner)
-            if fits(entries[row].methods, name)
-        )
-        found = found or tuple(
-            one for one in _registered(program, owner) if fits(entries[one.row].methods, name)
-        )
-    return found
+    library, owner = program.library, classes.class_of_method(program, unit, head)
+    found = _registered(program, unit) + (_by_class(program, owner, unit, head) if owner else ())
+    if found:
+        return found
+    entries = conventions.by_module(program, unit, head) or conventions.by_signature(program, unit, head)
+    if all(entry.parameter for entry in entries) and is_public(program, unit, head):
+        entries += [entry for entry in library.entries if entry.name == _PUBLIC_API]
+    return tuple(Handler(library.row_of(entry)) for entry in entries)
 
 
 @remembered(on_cycle=(), persistent=True)
 def handlers_in(program: Program, path: str) -> tuple[Unit, ...]:
-    """The functions of a file that have any `handlers_of`."""
-    bodies = functions_of(program, path)
+    """The functions of a file that have any `handlers_of`, or that may read input from a client."""
+    bodies, library = functions_of(program, path), program.library
     owners = {unit.name for unit in fact(program, (REGISTERED, path)) or ()}
     owners.update(
-        key for key, body in bodies.items() if body.bases and rows_of_class(program, Unit(path, key))
+        key
+        for key, body in bodies.items()
+        if body.kind == "class" and rows_of_class(program, Unit(path, key))
     )
-    if _rows_of_module(program, path):
+    if conventions.entries_of_module(program, path):
         owners.add("")
-    units = [Unit(path, key) for key, body in bodies.items() if key in owners or body.parent in owners]
-    return tuple(unit for unit in units if handlers_of(program, unit))
+
+    def is_candidate(key: str, body: ir.Function) -> bool:
+        is_owned = key in owners or body.parent in owners or bool(program.options.untrusted_public_api)
+        return is_owned or conventions.may_follow_convention(library, body)
+
+    return tuple(
+        Unit(path, key)
+        for key, body in bodies.items()
+        if (is_candidate(key, body) and handlers_of(program, Unit(path, key)))
+        or conventions.reads_from_client(program, path, body)
+    )
 
 
 def routes_of(program: Program, unit: Unit) -> tuple[str | None, ...]:
@@ -88,45 +102,36 @@ def escapes_pages(program: Program) -> bool:
 
 @remembered(on_cycle=())
 def rows_of_class(program: Program, unit: Unit) -> tuple[int, ...]:
-    """The entries that name one of its bases."""
+    """The entries that name one of its bases, or its mark."""
     library = program.library
-    found = filter(None, map(library.behaviour, classes.library_bases(program, unit)))
-    return tuple(library.row_of(entry) for rows in found for entry, _ in rows.derives)
-
-
-def imports_fit(program: Program, path: str, entry: Entry) -> bool:
-    return not entry.imports or any(fits(entry.imports, name) for name in imports_of(program, path))
-
-
-def entry_for_parameter(program: Program, path: str, name: str) -> Entry | None:
-    """The framework whose request a parameter of this name is, in this file."""
-    rows = program.library.request_parameters.get(name, ())
-    return next((entry for entry in rows if imports_fit(program, path, entry)), None)
-
-
-def unrouted_row(program: Program, unit: Unit, head: ir.Function) -> int | None:
-    """The entry under which a top-level function is a view if nothing uses it."""
-    entry = entry_for_parameter(program, unit.path, head.parameters[0].name) if head.parameters else None
-    if entry is None or not entry.unrouted_in or unit.name.startswith("_"):
-        return None
-    return program.library.row_of(entry) if entry.unrouted_in in re.split(r"[/._]", unit.path) else None
+    bases = classes.library_bases(program, unit) + [
+        name
+        for ancestor in classes.ancestors(program, unit)[1:]
+        if entry_index(library).may_be_base(ancestor.short_name)
+        for name in described_names(program, ancestor)
+    ]
+    derived = [entry for rows in filter(None, map(library.behaviour, bases)) for entry, _ in rows.derives]
+    return tuple(dict.fromkeys(map(library.row_of, derived + conventions.by_marker(program, unit))))
 
 
 def _registered(program: Program, unit: Unit) -> tuple[Handler, ...]:
     return fact(program, (HANDLERS, unit)) or ()
 
 
-def _by_module(program: Program, unit: Unit, head: ir.Function) -> tuple[Handler, ...]:
-    if head.parent or unit.name.startswith("_") or [one.name for one in head.parameters] != ["request"]:
-        return ()
-    return tuple(map(Handler, _rows_of_module(program, unit.path)))
+def _by_class(program: Program, owner: Unit, unit: Unit, head: ir.Function) -> tuple[Handler, ...]:
+    entries, given = program.library.entries, conventions.parameter_names(head)
 
+    def serves(row: int) -> bool:
+        return includes(entries[row].methods, unit.short_name)
 
-def _rows_of_module(program: Program, path: str) -> list[int]:
-    last = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-    return [
-        row for row, entry in enumerate(program.library.entries) if entry.module and fits(entry.module, last)
-    ]
+    derived = tuple(
+        Handler(row, routes_of(program, owner) or (None,), pages=_pages(program, owner, entries[row]))
+        for row in rows_of_class(program, owner)
+        if serves(row) and has_signature(entries[row], given)
+    )
+    if derived or _registered(program, unit):
+        return derived
+    return tuple(one for one in _registered(program, owner) if serves(one.row))
 
 
 def _pages(program: Program, owner: Unit, entry: Entry) -> tuple[str, ...]:

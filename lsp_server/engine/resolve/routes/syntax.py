@@ -6,6 +6,9 @@ from typing import NamedTuple
 _ANY_VARIABLE_PART = re.compile(r"[<{(*]|/:")
 _NAMES = re.compile(r"<(?:\w+:)?(\w+)>|\{(\w+)")
 _GROUPS = re.compile(r"\((?!\?[:=!])(?:\?P<(\w+)>)?((?:\[[^\]]*\]|\\.|[^()])*)\)")
+_OPEN_START = re.compile(
+    r"\^?(?:/[?*+]?)?(?:<path:|[<{]\w+:path[>}]|(?:\((?:\?P<\w+>|\?:)?|\{\w+:)*/?(?:\.|\\S)[*+])"
+)
 _SEGMENT = "[^/]+"
 _TEXT_CONVERTERS = {"path": None, "slug": "[-a-zA-Z0-9_]+"} | dict.fromkeys(
     ("", "str", "string", "default"), _SEGMENT
@@ -23,6 +26,11 @@ def is_fixed(route: str) -> bool:
     return not _ANY_VARIABLE_PART.search(route)
 
 
+def admits_two_slashes(route: str) -> bool:
+    """Whether a path such as `//other.example` may match it."""
+    return bool(_OPEN_START.match(route))
+
+
 def part_names(route: str) -> list[str]:
     return ["".join(spellings) for spellings in _NAMES.findall(route)]
 
@@ -31,7 +39,8 @@ def part_of(route: str, name: str, position: int = -1) -> Part | None:
     """The part of that name, or else the unnamed group at that position. None if there is neither."""
     word = re.escape(name)
     if found := re.search(
-        rf"(?<!\?P)<(?:(\w+)(?:\([^)]*\))?:)?{word}(?::(\w+)[^>]*)?>|\{{{word}(?::(\w+))?\}}", route
+        rf"(?<!\?P)<(?:(\w+)(?:\([^)]*\))?:)?{word}(?::(\w+)[^>]*)?>|\{{{word}(?::(\w+)(?:\([^)]*\))?)?\}}",
+        route,
     ):
         converter = found[1] or found[2] or found[3] or ""
         return Part(regex=_TEXT_CONVERTERS[converter]) if converter in _TEXT_CONVERTERS else Part(converter)

@@ -6,7 +6,14 @@ from collections.abc import Hashable, Iterable, Mapping
 from lsp_server.engine.ir.memo import Answers
 from lsp_server.engine.resolve.name_index import NameIndex
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.routes.handlers import CONVERTERS, HANDLERS, REGISTERED, UNESCAPED, Handler
+from lsp_server.engine.resolve.routes.handlers import (
+    CONVERTERS,
+    HANDLERS,
+    PROVIDERS,
+    REGISTERED,
+    UNESCAPED,
+    Handler,
+)
 from lsp_server.engine.resolve.routes.mentions import is_used_in, names_in
 from lsp_server.engine.resolve.routes.openapi import described_routes
 from lsp_server.engine.resolve.routes.registrations import (
@@ -19,7 +26,7 @@ from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.workspace.snapshot import SourceFile
 
 _LONGEST_CHAIN_OF_HELPERS = 4
-_KINDS = (HANDLERS, REGISTERED, CONVERTERS, UNESCAPED)
+_KINDS = (HANDLERS, REGISTERED, CONVERTERS, PROVIDERS, UNESCAPED)
 _NOTHING = Registrations()
 
 
@@ -51,6 +58,7 @@ class RouteTable:
         converters = {one for part in parts for one in part.converters}
         counts = Counter(name for name, _ in converters)
         inputs |= {(CONVERTERS, name): unit for name, unit in sorted(converters) if counts[name] == 1}
+        inputs |= _providers(parts)
         # A program that was restored from disk has inputs that this table never set.
         before = [key for key in program.facts if isinstance(key, tuple) and key[0] in _KINDS]
         for key in {*before, *inputs}:
@@ -80,6 +88,13 @@ class RouteTable:
             for unit, view in views.items()
             if not any(is_used_in(self._program, path, unit) for path in self.names.having([unit.name]))
         )
+
+
+def _providers(parts: Iterable[Registrations]) -> dict[Hashable, object]:
+    found: dict[str, set[Unit]] = defaultdict(set)
+    for name, units in (one for part in parts for one in part.providers):
+        found[name].update(units)
+    return {(PROVIDERS, name): tuple(sorted(units)) for name, units in found.items()}
 
 
 def _inputs(registrations: Iterable[Registration]) -> dict[Hashable, object]:

@@ -4,12 +4,13 @@ from typing import Any
 
 from lsp_server.engine import ir
 from lsp_server.engine.frameworks import shapes
-from lsp_server.engine.frameworks.inputs import inputs_of
+from lsp_server.engine.frameworks.inputs import Input, inputs_of
 from lsp_server.engine.models.alphabets import alphabet_of
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.code import users_behaviour
 from lsp_server.engine.resolve.program import signature
-from lsp_server.engine.resolve.routes.handlers import entry_for_parameter, handlers_of
+from lsp_server.engine.resolve.routes.conventions import entry_for_parameter
+from lsp_server.engine.resolve.routes.handlers import handlers_of
 from lsp_server.engine.resolve.symbols import Class, Func, Instance, Lib, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
@@ -25,6 +26,7 @@ from lsp_server.engine.taint.python import (
     expressions,
     objects,
     protection,
+    sources,
 )
 
 _TEXT = Lib("str", instance=True)
@@ -41,12 +43,26 @@ def parameter(frame: Frame, position: int) -> Value:
     if context.caller != "framework":
         return _hinted(frame, declared, value)
     inputs = inputs_of(frame.program, frame.unit, position) if handlers_of(frame.program, frame.unit) else ()
-    values = [
-        shaped(frame, shape, frame.source(source, "remote", frame.library.web_input, doubt=doubt))
-        for source, doubt, shape in inputs
-    ]
+    values = [_input(frame, one) for one in inputs]
     value = join_all(values) if values else _hinted(frame, declared, value)
     return with_taints(value, value.taints + _from_rows(frame, declared.name))
+
+
+def _input(frame: Frame, given: Input) -> Value:
+    if not isinstance(given.shape, shapes.Described):
+        mask = frame.library.web_input & ~_mask_of(frame, given.harmless)
+        return shaped(frame, given.shape, frame.source(given.source, "remote", mask, doubt=given.doubt))
+    items: dict[Any, Value] = {}
+    for key in given.shape.keys:
+        name = f"{given.shape.type}.{key}"
+        rows = behaviour.attribute_sources if (behaviour := frame.library.behaviour(name)) else []
+        each = [sources.of_row(frame, name, row, mask, name, given.doubt) for row, mask in rows]
+        items[key] = Value(UNKNOWN.atoms, tuple(taint for taints in each for taint in taints))
+    return objects.mapping(frame, items, UNKNOWN, UNKNOWN)
+
+
+def _mask_of(frame: Frame, claim_types: tuple[str, ...]) -> int:
+    return sum(kind.bit for name, kind in frame.library.kinds.items() if name in claim_types)
 
 
 def _receiver(frame: Frame) -> Value:
@@ -87,7 +103,8 @@ def shaped(frame: Frame, shape: shapes.Shape, taints: Taints) -> Value:
 
 
 def _text(frame: Frame, text: shapes.Text, taints: Taints) -> Value:
-    taints = restated(taints, safe=frame.library.injections if text.is_converted else 0)
+    safe = frame.library.injections if text.is_converted else 0
+    taints = restated(taints, safe=safe | _mask_of(frame, text.harmless))
     for pattern, method in text.matches:
         if alphabet := alphabet_of(pattern):
             taints = protection.protected(

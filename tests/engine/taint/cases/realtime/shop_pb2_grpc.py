@@ -1,0 +1,3 @@
+class ShopServicer:
+    def Order(self, request, context):
+        raise NotImplementedError
