@@ -10,7 +10,7 @@ from lsp_server.engine.resolve.symbols import Unit
 
 
 def mapping(program: Program, unit: Unit, kind: str, *, is_passed_on: bool) -> Described:
-    """Any header may have a key. For a dict that helpers get too, those count that the file or a row names."""
+    """Any header may have a key. In a dict that helpers get too, those that the file or a row names."""
     keys = set(keys_named(program, unit, kind))
     if is_passed_on:
         keys.update(_keys_in_rows(program.library, kind))

@@ -11,6 +11,7 @@ from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import lacking, restated
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value, constant, join_all, only_string
 from lsp_server.engine.taint.library import pages, responses, sinks
+from lsp_server.engine.taint.python import containers, instances
 
 
 def on_return(frame: Frame, value: Value) -> Value:
@@ -26,6 +27,8 @@ def on_return(frame: Frame, value: Value) -> Value:
             page = join_all(map(constant, handler.pages)) if handler.pages else UNKNOWN
             pages.render(frame, row, Arguments([page, value]))
             return value
+    if is_called_by_framework and any(entry.returns in ("html", "chunks") for _, entry in handlers):
+        _iterate(frame, value)
     html = frame.library.placed["html"]
     for entry in [entry for one, entry in handlers if _returns_html(frame, one, entry)][:1]:
         if not is_called_by_framework:
@@ -43,6 +46,13 @@ def on_return(frame: Frame, value: Value) -> Value:
     if any(entry.returns == "location" for _, entry in handlers):
         sinks.record_hit(frame, value.taints, frame.library.kinds["open_redirect"].bit, "the view's redirect")
     return value
+
+
+def _iterate(frame: Frame, value: Value) -> None:
+    """The server iterates over a body, which runs the code of an instance that makes it bit by bit."""
+    made = tuple(atom for atom in value.atoms if instances.defines(frame, atom, "__iter__"))
+    if made:
+        containers.element(frame, Value(made, value.taints))
 
 
 def _returns_html(frame: Frame, handler: Handler, entry: Entry) -> bool:

@@ -22,3 +22,19 @@ class Drafts(Resource):
 
     def PUT(self, name):
         os.system(name)
+
+
+class Archive:
+    def __init__(self, paths):
+        self.paths = paths
+
+    def __iter__(self):
+        for path in self.paths:
+            yield open(path).read()  # claim: path_traversal
+
+
+def download(names):
+    return Archive(names.split(","))
+
+
+download.exposed = True
