@@ -29,7 +29,10 @@ _UPLOADS = frozenset(
     )
 )
 # The server chooses the folder, and cleans the name. What is left to the visitor is the content.
-_UPLOAD = Text(harmless=("path_traversal", "ssrf", "open_redirect", "argument_injection"))
+_UPLOAD = Text(
+    harmless=("path_traversal", "ssrf", "open_redirect", "argument_injection"),
+    doubts=(Doubt("an upload", "the file's content, or what is left of its name, is used"),),
+)
 _UNKNOWN = Text(doubts=(Doubt("from a component", "the component, which is not known, admits free text"),))
 
 

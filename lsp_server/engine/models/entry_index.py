@@ -61,7 +61,7 @@ def _signature(entry: Entry) -> re.Pattern[str]:
 def _compiled_signature(signature: tuple[str | tuple[str, ...], ...]) -> re.Pattern[str]:
     spelled = [spelled_out(one if isinstance(one, str) else list(one)) for one in signature]
     parts = ",".join(_any_of(map(_expression, names)).pattern for names in spelled)
-    return re.compile(f"(?:self,|cls,)?{parts}(?:,.*)?")
+    return re.compile(f"{parts}(?:,.*)?")
 
 
 def _expression(glob: str) -> str:

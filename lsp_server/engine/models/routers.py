@@ -44,6 +44,8 @@ class RouterRow(Row):
     method: Names = []
     """Of a router in `on`, it makes this one and mounts it."""
     is_application: bool = False
+    is_unjudged: bool = False
+    """A module for its framework lists the routes, and nothing reads the framework's own guards."""
     is_inline: bool = False
     """It only groups the routes of its `table`, and gets no others later."""
     is_list: bool = False

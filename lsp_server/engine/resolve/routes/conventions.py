@@ -37,7 +37,9 @@ def unrouted_row(program: Program, unit: Unit, head: ir.Function) -> int | None:
 
 
 def parameter_names(head: ir.Function) -> list[str]:
-    return [one.name for one in head.parameters if one.kind in ("positional", "either")]
+    """The positional ones, after self."""
+    given = [one.name for one in head.parameters if one.kind in ("positional", "either")]
+    return given[1:] if given[:1] in (["self"], ["cls"]) else given
 
 
 def may_follow_convention(library: Library, head: ir.Function) -> bool:

@@ -18,6 +18,7 @@ from lsp_server.engine.resolve.routes.declared.files import (
     open_places,
 )
 from lsp_server.engine.resolve.routes.declared.records import Declaration, Described, Route, Site
+from lsp_server.engine.resolve.routes.declared.unjudged import table as unjudged
 from lsp_server.engine.resolve.routes.endpoints import Endpoint
 from lsp_server.engine.resolve.routes.openapi import operations_in
 from lsp_server.engine.resolve.routes.sites import names_of_helper
@@ -79,6 +80,7 @@ class RouteListing:
             )
         ]
         others += self._outside_tables()
+        others += unjudged.routes_of(self._program, packages, self._production)
         if is_changed or others != self._others:
             found = assembled((*self._declarations, *others))
             self._endpoints = self._endpoints if found == self._endpoints else found

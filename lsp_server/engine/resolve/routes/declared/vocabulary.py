@@ -27,7 +27,9 @@ class Functions(NamedTuple):
 @cache
 def known_packages() -> frozenset[str]:
     rows = router_rows()
-    return frozenset(name.partition(".")[0] for name in (*rows.constructors, *rows.entries, *rows.direct))
+    unjudged = [row.framework for row in rows.routers.values() if row.is_unjudged]
+    names = (*rows.constructors, *rows.entries, *rows.direct, *unjudged)
+    return frozenset(name.partition(".")[0] for name in names)
 
 
 @cache

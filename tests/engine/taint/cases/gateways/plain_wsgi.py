@@ -30,3 +30,7 @@ class Middleware:
 
 def no_application(environ, verbose):
     os.system(environ["EDITOR"] + environ["HTTP_PROXY"])
+
+
+def move(location, start_response):
+    os.system(location["PATH_INFO"])

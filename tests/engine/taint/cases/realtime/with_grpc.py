@@ -15,6 +15,9 @@ class Shop(shop_pb2_grpc.ShopServicer):
     def helper(self, name, other):
         os.system(name)
 
+    def refuse(self, context):
+        os.system(context.reason)
+
 
 class Search(search_pb2_grpc.SearchServicer):
     async def Find(self, queries, context):
