@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsp_server.engine.resolve.routes.values import Made, Table, Values, elements
+from lsp_server.engine.resolve.routes.values import Made, Opaque, Table, Values, elements
 from lsp_server.engine.resolve.symbols import Atom, Const, Lib, const
 
 _NONE = const(None)
@@ -27,13 +27,18 @@ def components_of(arguments: Iterable[Values]) -> Components:
     each: list[Values] = []
     is_ordered = True
     for given in arguments:
-        values = tuple(one for one in given if one != _NONE)
+        values = _best_known(tuple(one for one in given if one != _NONE))
         if all(isinstance(one, Lib | Const) and _component(one).name for one in values):
             each += [values] if values else []
         else:
             is_ordered &= len(values) == 1 and isinstance(values[0], Table) and values[0].is_exact
-            each += elements(values)
+            each += map(_best_known, elements(values))
     return Components(tuple(tuple(sorted(set(map(_component, values)))) for values in each), is_ordered)
+
+
+def _best_known(values: Values) -> Values:
+    """A field of `self` is taken to hold what its own class puts there, though a subclass might not."""
+    return tuple(one for one in values if not isinstance(one, Opaque)) or values
 
 
 def _component(atom: Atom) -> Component:

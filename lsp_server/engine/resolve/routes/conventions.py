@@ -13,6 +13,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.program import Program, imports_of, instructions, name_bindings
 from lsp_server.engine.resolve.symbols import Unit
 
+_MEMBER_OPS = (Op.METHOD, Op.ATTRIBUTE)
 MAPPING = "[]"
 """Ends a row's type where the value is a dict."""
 
@@ -85,15 +86,14 @@ def by_marker(program: Program, owner: Unit) -> list[Entry]:
     return found
 
 
-def reads_from_client(program: Program, path: str, body: ir.Function) -> bool:
-    """Whether it uses a member by which a client or a connection of unknown origin may give input."""
+def reads_from_client(program: Program, unit: Unit, body: ir.Function) -> bool:
+    """Whether it uses a member by which a client may give input. A base class may have made that client."""
     by_member = entry_index(program.library).by_member
-    return any(
-        imports_fit(program, path, entry)
-        for one in body.instructions
-        if one.name in by_member and one.op in (Op.METHOD, Op.ATTRIBUTE)
-        for entry in by_member[one.name]
-    )
+    used = {one.name for one in body.instructions if one.name in by_member and one.op in _MEMBER_OPS}
+    owner = classes.class_of_method(program, unit, body) if used else None
+    paths = {one.path for one in (classes.ancestors(program, owner) if owner else [unit])}
+    entries = (entry for name in sorted(used) for entry in by_member[name])
+    return any(imports_fit(program, path, entry) for entry in entries for path in sorted(paths))
 
 
 @remembered()

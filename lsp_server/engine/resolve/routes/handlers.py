@@ -75,7 +75,7 @@ def handlers_in(program: Program, path: str) -> tuple[Unit, ...]:
         Unit(path, key)
         for key, body in bodies.items()
         if (is_candidate(key, body) and handlers_of(program, Unit(path, key)))
-        or conventions.reads_from_client(program, path, body)
+        or conventions.reads_from_client(program, Unit(path, key), body)
     )
 
 

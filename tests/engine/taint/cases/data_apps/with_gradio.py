@@ -57,3 +57,13 @@ with gr.Blocks() as demo:
     def clicked(text, event: gr.SelectData):
         os.system(text)  # claim: command_injection
         os.system(event.value)  # claim: command_injection
+
+
+class Page:
+    def __init__(self):
+        self.size, self.text = gr.Slider(), gr.Textbox()
+        self.text.submit(fn=self.run, inputs=[self.size, self.text])
+
+    def run(self, size, text):
+        os.system(f"sleep {size}")
+        os.system(text)  # claim: command_injection

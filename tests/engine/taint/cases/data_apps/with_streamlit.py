@@ -16,3 +16,11 @@ st.markdown(upload.name, unsafe_allow_html=True)  # claim: xss
 def columns():
     left, right = st.columns(2)
     eval(left.text_input("Formula"))  # claim: code_injection
+
+
+def remember():
+    st.session_state["question"] = st.chat_input()
+
+
+def answer():
+    eval(st.session_state["question"])  # claim: code_injection
