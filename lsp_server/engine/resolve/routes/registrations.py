@@ -10,7 +10,7 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.models.entry_index import entry_index
 from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.library import UNRESOLVED
-from lsp_server.engine.models.loading import choices, fits
+from lsp_server.engine.models.loading import choices, fits, spelled_out
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import last_name, markers
 from lsp_server.engine.resolve.program import Program, functions_of, imports_of, listed, path_kind, signature
@@ -100,11 +100,9 @@ def _wanted(program: Program, path: str, module: ir.Function, helpers: tuple[Uni
     # A name as common as `get` deserves a look only where its package is at hand.
     at_hand = imported | _own_packages(program)
     found.update(name for name, packages in library.registering_functions.items() if packages & at_hand)
-    found.update(
-        name
-        for name, entries in entry_index(library).by_method.items()
-        if any(imports_fit(program, path, entry) for entry in entries)
-    )
+    for entry in library.entries:
+        if entry.any_method and imports_fit(program, path, entry):
+            found.update(spelled_out(entry.any_method))
     found.update(
         str(one.value)
         for one in module.instructions
