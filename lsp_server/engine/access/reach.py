@@ -77,17 +77,27 @@ class Reach:
     def _of_path(self, path: tuple[PathStep, ...]) -> _Reached:
         """One request takes the input from its source to the sink, or to where it is stored."""
         steps = list(takewhile(lambda step: not step.is_shared, path)) or [path[0]]
-        first, last = self._of_span(steps[0].span), None
+        first, last = self._of_source(steps[0].span), None
         if first.routes and len(first.routes) > 1:
             last = self._of_span(steps[-1].span)
         if last and (both := first.routes & last.routes):
             return _Reached(both, first.is_open and last.is_open)
         return first
 
+    def _of_source(self, span: Span) -> _Reached:
+        """A parameter stands outside the body of its function, and so has the symbol around that."""
+        for key, body in functions_of(self._program, span.file_path).items():
+            unit = Unit(span.file_path, key)
+            if any(self._program.span(unit, position) == span for position in range(len(body.parameters))):
+                return self._of_unit(unit)
+        return self._of_span(span)
+
     def _of_span(self, span: Span) -> _Reached:
         if kind_of(span.file_path) != "python":
             return _Reached()
-        start = Unit(span.file_path, self._texts.subject(span).symbol)
+        return self._of_unit(Unit(span.file_path, self._texts.subject(span).symbol))
+
+    def _of_unit(self, start: Unit) -> _Reached:
         if start not in self._reached:
             self._reached[start] = self._search(start) if start.name else _Reached()
         return self._reached[start]

@@ -32,6 +32,7 @@ _UPLOADS = frozenset(
 _UPLOAD = Text(
     harmless=("path_traversal", "ssrf", "open_redirect", "argument_injection"),
     doubts=(Doubt("an upload", "the file's content, or what is left of its name, is used"),),
+    is_path=True,
 )
 _UNKNOWN = Text(doubts=(Doubt("from a component", "the component, which is not known, admits free text"),))
 

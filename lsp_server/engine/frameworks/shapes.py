@@ -40,6 +40,8 @@ class Text(Shape, frozen=True):
     doubts: tuple[Doubt, ...] = ()
     harmless: tuple[str, ...] = ()
     """The claim types for which it is no source."""
+    is_path: bool = False
+    """It is the path of a file that the sender has uploaded."""
 
 
 class Closed(Shape, frozen=True):

@@ -319,7 +319,8 @@ def remembered(
 
     A `persistent` answer is kept on disk. Its arguments and its value hold only plain built-in values, and
     the engine's own Structs, NamedTuples, dataclasses and enums, which must compare by value. Of the options
-    it may depend on `mode`, `source_roots`, `untrusted_local_input`, `guards` and the models alone.
+    it may depend on `mode`, `source_roots`, `untrusted_local_input`, `untrusted_public_api`, `guards`
+    and the models alone.
     """
 
     return lambda compute: _asking(compute, on_cycle, is_persistent=persistent)

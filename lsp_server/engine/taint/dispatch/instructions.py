@@ -28,7 +28,7 @@ from lsp_server.engine.taint.domain.values import (
     only_string,
     with_taints,
 )
-from lsp_server.engine.taint.library import keyed_stores, members, pages, parameters, sinks
+from lsp_server.engine.taint.library import entries, keyed_stores, members, pages, parameters, sinks
 from lsp_server.engine.taint.python import (
     attributes,
     containers,
@@ -200,6 +200,7 @@ def _caught(frame: Frame, instruction: Instruction, operands: _Operands) -> Valu
 
 
 def _yield(frame: Frame, instruction: Instruction, operands: _Operands) -> Value:
+    entries.on_return(frame, operands[0])
     frame.yielded = join(
         frame.yielded,
         Value(

@@ -16,6 +16,7 @@ from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import GENERATOR, HeapObject
+from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints, is_input, projected, qualified, restated
 from lsp_server.engine.taint.domain.values import ANY_TEXT, UNKNOWN, Value, join_all, with_taints
 from lsp_server.engine.taint.library import regexes
@@ -104,7 +105,8 @@ def shaped(frame: Frame, shape: shapes.Shape, taints: Taints) -> Value:
 
 def _text(frame: Frame, text: shapes.Text, taints: Taints) -> Value:
     safe = frame.library.injections if text.is_converted else 0
-    taints = restated(taints, safe=safe | _mask_of(frame, text.harmless))
+    content = restated(taints, marks=Mark.IN_FILE) if text.is_path else ()
+    taints = restated(taints, safe=safe | _mask_of(frame, text.harmless)) + content
     for pattern, method in text.matches:
         if alphabet := alphabet_of(pattern):
             taints = protection.protected(

@@ -28,8 +28,7 @@ def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None
         if sink.part == "arguments":
             values = [commands.as_list(frame, arguments, values[0])] if values else []
         elif sink.key:
-            held = [item for value in values for obj in frame.pointees(value) for item in obj.fields.items()]
-            values = [value for key, value in held if str(key).lower() == sink.key]
+            values = [item for value in values for item in responses.items_named(frame, value, sink.key)]
         _check_sink(frame, behaviour, sink, bit, arguments, values)
         if bit & frame.library.placed["shell"]:
             found = [one for value in values for one in commands.options(frame, sink, value)]

@@ -246,7 +246,8 @@ def _starting_here(frame: Frame, taints: Taints) -> Taints:
 
 def _is_closed(frame: Frame, taint: Taint, key: Hashable) -> bool:
     rows = frame.library.behaviour(taint.origin.name) if isinstance(taint.origin, Source) else None
-    return rows is not None and any(key in row.closed_parts for row, _ in rows.attribute_sources)
+    found = rows.attribute_sources + rows.call_sources if rows else []
+    return any(key in row.closed_parts for row, _ in found)
 
 
 def write(

@@ -12,7 +12,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints
 from lsp_server.engine.taint.domain.values import ANYTHING, Value, or_unknown, with_taints
-from lsp_server.engine.taint.python import instances, protection
+from lsp_server.engine.taint.python import instances, own_paths, protection
 
 
 def of_attribute(frame: Frame, behaviour: Behaviour) -> Taints:
@@ -32,6 +32,7 @@ def of_row(
     taints = frame.source(
         name, row.trust, mask, identity, doubt or row.assumes, Mark.STRUCTURED * row.structured
     )
+    taints += own_paths.as_redirect(frame, name, identity)
     if not row.has_guarantee:
         return taints
     return protection.protected(frame, taints, frame.library.needs.of_row(row, mask))

@@ -17,7 +17,7 @@ from lsp_server.engine.taint.search.stored_values import StoredValues
 from lsp_server.engine.taint.search.unread_tests import unread_tests
 
 _CLEANS = re.compile(r"(?<![a-z])(valid|safe|secure|saniti[sz]e|clean|slug|escape)")
-_COMES_FIRST = Assumption.UNKNOWN_TEXT.that("the input comes first among the parts that are joined")
+_COMES_FIRST = Assumption.BASE_URL.that("the input comes first among the parts that are joined")
 _OPEN_HOST = Assumption.BASE_URL.that("the text before the input does not end the host's name")
 
 

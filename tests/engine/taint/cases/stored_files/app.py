@@ -7,6 +7,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
+import gradio
 import yaml
 from fastapi import FastAPI, UploadFile
 from flask import Flask, request
@@ -52,3 +53,10 @@ def through_a_temporary_file(upload: UploadFile):
     with tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(upload.file, copy)
         yaml.unsafe_load(open(copy.name))  # claim: unsafe_deserialization
+
+def load_weights(file):
+    with open(file.name, "rb") as weights:
+        return str(pickle.load(weights))  # claim: unsafe_deserialization
+
+
+gradio.Interface(load_weights, gradio.File(), "text")
