@@ -89,8 +89,21 @@ def spread(frame: Frame, arguments: Arguments, sequence: Value) -> None:
         frame.need(sequence, Need.SHAPE)
     if known is not None and arguments.more is None:
         arguments.positional += known
+    elif arguments.more is None and (started := _with_known_start(frame, sequence)):
+        arguments.positional += map(frame.current, started.fields.values())
+        arguments.more = objects.part(frame, started.rest, ANY_KEY)
     else:
         arguments.more = join(arguments.more or NOTHING, element(frame, sequence))
+
+
+def _with_known_start(frame: Frame, sequence: Value) -> HeapObject | None:
+    """A list to which more may have been appended, as a command is to its program."""
+    pointees = frame.pointees(sequence)
+    if len(sequence.atoms) != 1 or not pointees or sequence.taints:
+        return None
+    obj = pointees[0]
+    is_own = obj.kind == LIST and not (obj.is_open or obj.many or obj.slot)
+    return obj if is_own and obj.rest.atoms and [*obj.fields] == [*range(len(obj.fields))] else None
 
 
 def spread_keywords(frame: Frame, arguments: Arguments, mapping: Value) -> None:

@@ -1,5 +1,6 @@
 import ast
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -117,4 +118,12 @@ def local_classes():
     Job().run()
     Given(request.form["other"]).run()
     os.system(Job.default)  # claim: command_injection
+    return "ok"
+
+@app.post("/appended")
+def appended():
+    command = ["ls", "--"]
+    if request.form["folder"]:
+        command.append(request.form["folder"])
+    subprocess.run([*command, "."])
     return "ok"
