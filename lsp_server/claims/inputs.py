@@ -210,7 +210,7 @@ def _options(workspace: Workspace, settings: Settings, query: Query, caller: Fro
             file.relative_to(workspace.root).as_posix() if file.is_relative_to(workspace.root) else file.name
         )
         template = templates[file] = templates.get(file) or _template(file, shown)
-        # The engine refuses a template without an id, and says where it is wrong.
+        # A library file has no id, and selects no type. The engine says where a file is wrong.
         with contextlib.suppress(ClaimantError, KeyError):
             only.append(str(parse_toml(template.text, shown)["id"]))
     return Options(

@@ -1,15 +1,14 @@
 """The templates that a set of options brings into play."""
 
 import difflib
-from functools import lru_cache
-
-from msgspec.structs import replace
+from functools import cache, lru_cache
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.engine.facts import Options, TemplateFile, TemplateInfo
 from lsp_server.engine.models.library import Library
-from lsp_server.engine.models.loading import read_template, shipped_libraries, shipped_templates
-from lsp_server.engine.models.rows import Template
+from lsp_server.engine.models.loading import shipped_libraries, shipped_templates
+from lsp_server.engine.models.users_files import read_users_files
+from lsp_server.engine.models.users_library import UsersLibrary
 
 AUDITED_NULL_DEREF = "null_deref_audit"
 
@@ -41,7 +40,12 @@ def wanted_types(options: Options) -> frozenset[str]:
 
 @lru_cache(maxsize=8)
 def _library(files: tuple[TemplateFile, ...], trust_sanitizers: bool) -> Library:
-    users: list[Template] = [read_template(file) for file in files]
-    if not trust_sanitizers:
-        users = [replace(template, sanitizer=[], condition=[]) for template in users]
-    return Library(list(shipped_templates()), users, shipped_libraries())
+    shipped = _shipped_library()
+    if not files:
+        return shipped
+    return UsersLibrary(shipped, read_users_files(files, shipped), is_trusted=trust_sanitizers)
+
+
+@cache
+def _shipped_library() -> Library:
+    return Library(list(shipped_templates()), [], shipped_libraries())

@@ -58,6 +58,8 @@ NOT_INSTALLED = {
     "ldap.filter.escape_filter_chars": "it needs a compiler",
     "ldap.filter.filter_format": "it needs a compiler",
     "ldap.dn.escape_dn_chars": "it needs a compiler",
+    "bonsai.escape_filter_exp": "it needs a compiler",
+    "bonsai.escape_attribute_value": "it needs a compiler",
     "psycopg2.extensions.quote_ident": "it needs a connection",
     "*.quote_name": "it is a guess by name",
 }

@@ -1,0 +1,1 @@
+"""Derives `policy/library/import_paths.toml` from the installed libraries, and holds the rows to them."""
