@@ -26,8 +26,12 @@ def main() -> int:
     aliases = updated(named, stored, derived)
     faults = list(derived.faults)
     if options.check:
-        faults += [(path, f"it lacks the rows of {aliases[path]}") for path in sorted(aliases.keys() - stored)]
-        faults += [(path, f"it may no longer stand for {stored[path]}") for path in sorted(stored.keys() - aliases)]
+        faults += [
+            (path, f"it lacks the rows of {aliases[path]}") for path in sorted(aliases.keys() - stored)
+        ]
+        faults += [
+            (path, f"it may no longer stand for {stored[path]}") for path in sorted(stored.keys() - aliases)
+        ]
         faults = [fault for fault in faults if not _depends_on_python(fault[0], aliases | stored)]
     else:
         GENERATED.write_text(render(aliases), encoding="utf-8", newline="\n")

@@ -56,7 +56,11 @@ class Named:
     def last_names(self, package: str) -> set[str]:
         """How the names end that lead into a package, or into the one that it stands for."""
         starts = (f"{package}.", f"{self.aliases.of(package)}.")
-        return {name.rpartition(".")[2] for name in (*self.mentions, *self.aliases.usual) if name.startswith(starts)}
+        return {
+            name.rpartition(".")[2]
+            for name in (*self.mentions, *self.aliases.usual)
+            if name.startswith(starts)
+        }
 
     def has_rows(self, name: str) -> bool:
         return name in self.mentions or any(fnmatchcase(name, glob) for glob in self._classes)

@@ -174,12 +174,10 @@ def _is_importable_as(path: str, module: ModuleType, held: object, names: set[st
     *modules, member = path.split(".")
     is_module = issubclass(type(held), ModuleType)
     home = vars(held).get("__name__") if is_module else _home_of(held)
-    if home == ".".join(modules):
+    if home == ".".join(modules) or member in _exported(module):
         return True
     if any(part.startswith("_") for part in modules):
         return False
-    if member in _exported(module):
-        return True
     packages = {name.partition(".")[0] for name in (*names, home) if name}
     if is_module:
         return len(modules) == 1 and modules[0] in packages
@@ -204,4 +202,9 @@ def _signatures(calls: list[str], by_name: dict[str, object]) -> Iterator[tuple[
             if name in by_name:
                 yield name, parameters_of(by_name[name])
             else:
-                yield name, parameters_of(getattr(by_name[owner], last) if owner in by_name else pkgutil.resolve_name(name))
+                yield (
+                    name,
+                    parameters_of(
+                        getattr(by_name[owner], last) if owner in by_name else pkgutil.resolve_name(name)
+                    ),
+                )

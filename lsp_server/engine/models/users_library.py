@@ -93,6 +93,4 @@ def _is_for_a_new_framework(entry: Entry, shipped: Library) -> bool:
     is_by_convention = entry.module or entry.first_parameter or entry.class_decorator or not names
     if is_by_convention or any(entry.name == one.name for one in shipped.entries):
         return False
-    return all(
-        one.isidentifier() and one not in shipped.packages for one in packages
-    )
+    return all(one.isidentifier() and one not in shipped.packages for one in packages)

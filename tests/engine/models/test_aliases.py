@@ -45,6 +45,8 @@ def test_a_name_has_one_spelling_whole_or_part_by_part_and_in_any_order_of_alias
     assert not aliases.has_cycle
 
 
-@pytest.mark.parametrize("written", [{"a": "b", "b": "a"}, {"a": "a.a.a"}, {"a.b": "c.d", "c": "e", "e.d": "a.b"}])
+@pytest.mark.parametrize(
+    "written", [{"a": "b", "b": "a"}, {"a": "a.a.a"}, {"a.b": "c.d", "c": "e", "e.d": "a.b"}]
+)
 def test_a_cycle_is_noticed(written):
     assert Aliases([LibraryFile(alias=written)]).has_cycle

@@ -35,7 +35,9 @@ def test_the_file_is_as_the_script_writes_it():
 def test_no_path_takes_rows_from_a_name():
     named = Named(CHECKOUT, GENERATED)
     assert not LIBRARY.aliases.has_cycle
-    assert not [name for name in named.fixed if LIBRARY.aliases.of(name) != named.aliases.of(name)], REGENERATE
+    assert not [name for name in named.fixed if LIBRARY.aliases.of(name) != named.aliases.of(name)], (
+        REGENERATE
+    )
     assert not [path for path in PATHS if LIBRARY.aliases.of(path) != LIBRARY.aliases.of(PATHS[path])]
 
 
@@ -51,7 +53,9 @@ def plain_sink(name):
 
 def sampled_calls():
     """Of functions, and of the methods of classes, each by one of its other paths."""
-    methods = {name.rpartition(".")[0]: name.rpartition(".")[2] for name in calls_in_rows() if plain_sink(name)}
+    methods = {
+        name.rpartition(".")[0]: name.rpartition(".")[2] for name in calls_in_rows() if plain_sink(name)
+    }
     calls = [(path, "", *sink) for path, usual in PATHS.items() if (sink := plain_sink(usual))]
     calls += [
         (path, f"().{methods[usual]}", *plain_sink(f"{usual}.{methods[usual]}"))
@@ -63,7 +67,11 @@ def sampled_calls():
 
 @pytest.mark.parametrize(
     "spelling",
-    ["from {module} import {last} as it; it", "import {module}; {module}.{last}", "import {module} as m; m.{last}"],
+    [
+        "from {module} import {last} as it; it",
+        "import {module}; {module}.{last}",
+        "import {module} as m; m.{last}",
+    ],
 )
 def test_a_sink_is_found_by_its_other_paths(spelling):
     calls, lines = sampled_calls(), []
@@ -144,7 +152,8 @@ def test_the_paths_of_what_is_not_installed_are_kept_while_it_has_rows(kit):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "faults"), [({0, "url"}, 0), ({0}, 1), ({"url"}, 1), ({1, "url"}, 2), ({"proxy"}, 0), ({"uri"}, 1)]
+    ("arguments", "faults"),
+    [({0, "url"}, 0), ({0}, 1), ({"url"}, 1), ({1, "url"}, 2), ({"proxy"}, 0), ({"uri"}, 1)],
 )
 def test_a_sink_must_name_an_argument_in_each_way_that_it_can_be_given(arguments, faults):
     parameters = parameters_of(lambda url, data=None, *, proxy=None: None)

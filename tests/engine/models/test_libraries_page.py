@@ -10,7 +10,9 @@ from lsp_server.engine.models.library_file import LibraryFile
 from lsp_server.workspace.snapshot import Snapshot, SourceFile
 
 PAGE = (Path(__file__).parents[3] / "docs/libraries.md").read_text(encoding="utf-8")
-EXAMPLE = re.compile(r"^### ([^\n]+)\n.*?^```toml\n(.*?)^```\n\n```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(
+    r"^### ([^\n]+)\n.*?^```toml\n(.*?)^```\n\n```python\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 EXAMPLES = {title.lower().replace(" ", "_"): (rows, code) for title, rows, code in EXAMPLE.findall(PAGE)}
 
 

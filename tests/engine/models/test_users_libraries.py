@@ -52,7 +52,8 @@ def analysed(code, *files, trusted=True):
 
 CASES = {
     "sinks in the workspace": (
-        sink("command_injection", "shop.own.launch", "argument = 1") + sink("sql_injection", "shop.own.Report.run"),
+        sink("command_injection", "shop.own.launch", "argument = 1")
+        + sink("sql_injection", "shop.own.Report.run"),
         """
         own.launch("a", request.args["a"])  # claim: command_injection
         own.launch(line=request.args["a"], user="a")  # claim: command_injection
@@ -167,7 +168,8 @@ WRONG = {
     sink("idor", "acme.f"): (2, "follows no input", "[[pattern]]"),
     sink("xss", "acme.f") + sink("ssrf", "acme.g", 'place = "hots"'): (8, "no place 'hots'", "host"),
     sink("xss", "acme.f", 'part = "all"'): (4, "invalid value 'all'", "whole"),
-    sink("xss", "acme.f", "when = [\n{ argument = 0 },\n{ argument = -1 }]") + sink("xss", "a.g", "when = []"): (
+    sink("xss", "acme.f", "when = [\n{ argument = 0 },\n{ argument = -1 }]")
+    + sink("xss", "a.g", "when = []"): (
         5,
         "counts from 0",
         "",
@@ -223,7 +225,10 @@ def test_a_user_may_write_every_shipped_row():
 
 
 def test_the_primitives_that_a_user_may_name_are_the_solvers():
-    assert {row.primitive for file in shipped_libraries() for row in file.model if row.call} == {*PRIMITIVES, ""}
+    assert {row.primitive for file in shipped_libraries() for row in file.model if row.call} == {
+        *PRIMITIVES,
+        "",
+    }
 
 
 CALLS = """
@@ -235,7 +240,10 @@ for arguments in ((), [text], {"a": text}):
 """
 BEHAVIOURS = [
     *(f'primitive = "{name}"' for name in PRIMITIVES),
-    *(f'type = "{name}"\nflows = "*"\nkeeps = true' for name in ("", "self", "instance", "result", "=", "dict")),
+    *(
+        f'type = "{name}"\nflows = "*"\nkeeps = true'
+        for name in ("", "self", "instance", "result", "=", "dict")
+    ),
     "stores = { key = [7] }\nloads = { key = [0, 7] }",
     'calls = { function = "self", spread = 1, keywords = "*" }',
     'calls = { function = "*" }',

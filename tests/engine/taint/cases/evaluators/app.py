@@ -7,7 +7,7 @@ import sympy
 from chameleon import PageTextTemplate
 from Cheetah.Template import Template as Cheetah
 from django.utils.module_loading import import_string
-from flask import request
+from flask import make_response, request
 from genshi.template import MarkupTemplate
 from jinja2.nativetypes import NativeEnvironment
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -47,4 +47,5 @@ def templates():
     Cheetah("Hello, $name", searchList=[{"name": text}])
     NativeEnvironment().from_string(text)  # claim: template_injection
     # Its severity is low.
-    ImmutableSandboxedEnvironment().from_string(text)  # claim: template_injection
+    page = ImmutableSandboxedEnvironment().from_string(text)  # claim: template_injection
+    make_response(page.render())  # heuristic: xss

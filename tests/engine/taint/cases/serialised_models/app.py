@@ -24,6 +24,7 @@ def uploads():
     numpy.load(upload)
     skops.io.loads(request.data, trusted=True)  # claim: unsafe_deserialization
     skops.io.loads(request.data, trusted=["numpy.dtype"])
+    skops.io.load(upload, trusted=skops.io.get_untrusted_types(file=upload))  # claim: unsafe_deserialization
     skops.io.loads(request.data)
     yaml.UnsafeLoader(upload).get_single_data()  # claim: unsafe_deserialization
     yaml.SafeLoader(upload).get_single_data()
