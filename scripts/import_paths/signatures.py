@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lsp_server.engine.models.loading import choices, shipped_libraries, shipped_templates, spelled_out
+from lsp_server.engine.models.rows import Condition, Sanitizer, Source
 
 SinkArguments = dict[str, set[int | str]]
 """For each claim type."""
@@ -39,7 +40,8 @@ def calls_in_rows() -> dict[str, SinkArguments]:
     """Each function that a row names in full."""
     calls: dict[str, SinkArguments] = defaultdict(dict)
     for file in shipped_libraries():
-        for row in (*file.source, *file.sanitizer, *file.condition):
+        rows: list[Source | Sanitizer | Condition] = [*file.source, *file.sanitizer, *file.condition]
+        for row in rows:
             calls.update((name, {}) for name in spelled_out(row.call))
     for template in shipped_templates():
         for sink in template.sink:

@@ -55,7 +55,8 @@ def _refuse_any(file: TemplateFile, faults: Iterable[Fault]) -> None:
 
 def _with_rows(templates: list[Template], libraries: list[LibraryFile]) -> list[Template]:
     """A claim type's rows go to the first template with its id, or else to a new one."""
-    pending = {row.type for file in libraries for row in (*file.sink, *file.pattern)}
+    pending = {sink.type for file in libraries for sink in file.sink}
+    pending |= {pattern.type for file in libraries for pattern in file.pattern}
     whole = []
     for template in templates:
         whole.append(with_rows_of(libraries, template) if template.id in pending else template)

@@ -62,7 +62,8 @@ CASES = {
         """,
     ),
     "sources in the workspace": (
-        '[[source]]\ncall = "shop.own.receive"\nattribute = "shop.own.SETTING"\nharmless = ["path_traversal"]',
+        '[[source]]\ncall = "shop.own.receive"\nattribute = "shop.own.SETTING"\n'
+        'harmless = ["path_traversal"]',
         """
         os.system(own.receive())  # claim: command_injection
         eval(own.SETTING)  # claim: code_injection
@@ -70,7 +71,8 @@ CASES = {
         """,
     ),
     "a sanitizer and a condition in the workspace": (
-        '[[sanitizer]]\ncall = "shop.own.clean"\nwithout = "/\\\\"\n[[condition]]\ncall = "shop.own.is_known"',
+        '[[sanitizer]]\ncall = "shop.own.clean"\nwithout = "/\\\\"\n'
+        '[[condition]]\ncall = "shop.own.is_known"',
         """
         open(own.clean(request.args["a"]))
         eval(own.clean(request.args["a"]))  # claim: code_injection
