@@ -64,6 +64,7 @@ def on_another_machine():
 
 def data(frame):
     name = request.args["name"]
+    Image.open(name.strip())  # claim: path_traversal
     numpy.loadtxt(f"/srv/{name}.txt")  # claim: path_traversal
     numpy.load(f"/srv/{name}.npy")  # claim: path_traversal
     numpy.save(name, [1])  # claim: path_traversal
