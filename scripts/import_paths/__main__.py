@@ -22,22 +22,18 @@ def main() -> int:
     options = parser.parse_args()
     named = Named(CHECKOUT, GENERATED)
     stored = parse(GENERATED.read_text(encoding="utf-8")) if GENERATED.exists() else {}
-    derived = derive(named, options.packages or named.packages)
+    packages = set(options.packages) or named.packages
+    derived = derive(named, packages)
     aliases = updated(named, stored, derived)
     faults = list(derived.faults)
     if options.check:
-        faults += [
-            (path, f"it lacks the rows of {aliases[path]}") for path in sorted(aliases.keys() - stored)
-        ]
-        faults += [
-            (path, f"it may no longer stand for {stored[path]}") for path in sorted(stored.keys() - aliases)
-        ]
+        missing, stale = sorted(aliases.keys() - stored), sorted(stored.keys() - aliases)
+        faults += [(path, f"it lacks the rows of {aliases[path]}") for path in missing]
+        faults += [(path, f"it may no longer stand for {stored[path]}") for path in stale]
         faults = [fault for fault in faults if not _depends_on_python(fault[0], aliases | stored)]
     else:
         GENERATED.write_text(render(aliases), encoding="utf-8", newline="\n")
-    notes = [
-        f"not installed: {' '.join(sorted({*(options.packages or named.packages)} - {*derived.installed}))}"
-    ]
+    notes = [f"not installed: {' '.join(sorted(packages.difference(derived.installed)))}"]
     notes += [f"not found: {name}" for name in derived.absent]
     notes += [f"kept apart: {pair}" for pair in sorted(derived.apart)]
     for line in (*(notes if options.notes else ()), *map(": ".join, faults)):

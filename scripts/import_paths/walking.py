@@ -164,9 +164,7 @@ def _members(name: str, module: ModuleType, wanted: set[str]) -> Iterator[_Membe
 
 def _exported(module: ModuleType) -> set[str]:
     listed = getattr(module, "__dict__", {}).get("__all__")
-    return (
-        set(filter(lambda one: isinstance(one, str), listed)) if isinstance(listed, list | tuple) else set()
-    )
+    return {one for one in listed if isinstance(one, str)} if isinstance(listed, list | tuple) else set()
 
 
 def _is_importable_as(path: str, module: ModuleType, held: object, names: set[str]) -> bool:
@@ -201,10 +199,7 @@ def _signatures(calls: list[str], by_name: dict[str, object]) -> Iterator[tuple[
         with contextlib.suppress(Exception):  # As for an import.
             if name in by_name:
                 yield name, parameters_of(by_name[name])
+            elif owner in by_name:
+                yield name, parameters_of(getattr(by_name[owner], last))
             else:
-                yield (
-                    name,
-                    parameters_of(
-                        getattr(by_name[owner], last) if owner in by_name else pkgutil.resolve_name(name)
-                    ),
-                )
+                yield name, parameters_of(pkgutil.resolve_name(name))
