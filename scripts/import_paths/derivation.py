@@ -20,7 +20,7 @@ class Derived:
     absent: list[str] = field(default_factory=list)
     """Functions that an installed library does not have. Rows also serve its other versions."""
     faults: list[tuple[str, str]] = field(default_factory=list)
-    """Sinks that an argument's keyword or position would get past."""
+    """Sinks that an argument's keyword or position would get past, and packages that could not be read."""
     apart: set[str] = field(default_factory=set)
     """Spellings of one object that have different rows, and that no alias can join."""
 
@@ -29,7 +29,12 @@ def derive(named: Named, packages: Iterable[str]) -> Derived:
     derived, calls = Derived(), calls_in_rows()
     for name in sorted(packages):
         own = [call for call in calls if call.partition(".")[0] == name]
-        if (package := walked(name, named, own)) is None:
+        try:
+            package = walked(name, named, own)
+        except Exception as error:  # A library's code may even end its process. The others are still derived.
+            derived.faults.append((name, f"it could not be read: {error!r}"))
+            continue
+        if package is None:
             continue
         derived.installed.append(name)
         for found in package.objects:

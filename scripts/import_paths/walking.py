@@ -145,10 +145,10 @@ def _may_have(source: Path, wanted: set[str]) -> bool:
 
 def _member_names(held: object) -> list[str]:
     """Without asking the object, which may be a proxy or a module that is imported on first use."""
-    if issubclass(type(held), ModuleType):
-        return list(vars(held))
     kind = cast(type, held) if issubclass(type(held), type) else type(held)
-    return [name for base in kind.__mro__ for name in vars(base)]
+    owners = [held] if issubclass(type(held), ModuleType) else kind.__mro__
+    # A name may be of a library's own subclass of str, which could not be sent to the parent process.
+    return [str.__str__(name) for owner in owners for name in vars(owner) if isinstance(name, str)]
 
 
 def _members(name: str, module: ModuleType, wanted: set[str]) -> Iterator[_Member]:
