@@ -22,6 +22,7 @@ from lsp_server.workspace.wording import counted
 from lsp_server.workspace.workspace import Workspace
 
 _TOOL_COMMENT = re.compile(r"\b(?:nosec|nosemgrep|noqa(?!\s*:)|noqa\s*:.*\bS\d+)\b.*", re.IGNORECASE)
+_SUPPRESSING_ROWS = ("sanitizer", "condition", "model", "alias", "entry", "records", "closed_types")
 
 
 class Suppression(NamedTuple):
@@ -44,7 +45,7 @@ def added_suppressions(
     if workspace.store == workspace.root:
         added += _verdicts(store.verdicts().items, stored_then)
         added += _baseline(store, stored_then)
-        added += _sanitizers(workspace, stored_then)
+        added += _rows(workspace, stored_then)
     masker = secrets.masker_for_showing()
     masker.learn_about("\n".join(each.text for each in added), files_with_secrets(workspace))
     return [each._replace(text=masker.prose(each.text)) for each in added]
@@ -123,11 +124,11 @@ def _settings(workspace: Workspace, stored_then: Mapping[str, str]) -> Iterator[
         yield Suppression("setting", file, None, f"tools: no longer {value}")
 
 
-def _sanitizers(workspace: Workspace, stored_then: Mapping[str, str]) -> Iterator[Suppression]:
+def _rows(workspace: Workspace, stored_then: Mapping[str, str]) -> Iterator[Suppression]:
     for file in sorted(workspace.stored(TEMPLATES).glob("*.toml")):
         path = f"{TEMPLATES}/{file.name}"
         then, now = _toml(stored_then.get(path, "")), _toml(_text(workspace, path))
-        for key in ("sanitizer", "condition"):
+        for key in _SUPPRESSING_ROWS:
             for value in _gained(then.get(key), now.get(key)):
                 yield Suppression(key, path, None, value)
 

@@ -44,7 +44,8 @@ def calls_in_rows() -> dict[str, SinkArguments]:
         for row in rows:
             calls.update((name, {}) for name in spelled_out(row.call))
     for template in shipped_templates():
-        for sink in template.sink:
+        # One for the names in a `**` argument is about no parameter.
+        for sink in (sink for sink in template.sink if sink.part != "keywords"):
             for name in spelled_out(sink.call):
                 calls[name].setdefault(template.id, set()).update(choices(sink.argument))
     return {name: calls[name] for name in sorted(calls) if "*" not in name and "(" not in name}

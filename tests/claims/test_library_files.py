@@ -52,3 +52,11 @@ def test_a_wrong_file_stops_the_check(project, cli):
     assert done.status == 2
     assert f"{ROWS}:2: there is no claim type 'comand_injection'" in done.err
     assert "Try command_injection" in done.err
+
+
+def test_a_change_shows_the_rows_that_can_hide_a_claim(project):
+    project.write({"app.py": JOB, ROWS: SANITIZER}).commit()
+    alias = '[alias]\n"kit.submit" = "jobs.submit"\n'
+    project.write({ROWS: 'closed_types = "Slug"\n' + alias + SINK + SANITIZER + FLOW})
+    added = project.run("check", since="HEAD").metrics["suppressions_added"]
+    assert [each["kind"] for each in added] == ["model", "alias", "closed_types"]

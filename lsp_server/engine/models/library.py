@@ -116,6 +116,8 @@ class Library:
         self.closed_parts: set[str] = set()
         self.packages: set[str] = set()
         """The top-level names of the libraries that have rows."""
+        self.with_rows = self.packages
+        """The same, with those that a user's rows name, which may be the workspace's own."""
         self.carriers: set[str] = set()
         """Types and objects, such as a request, that have a source as a member."""
         self.request_members: set[str] = set()

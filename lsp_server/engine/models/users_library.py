@@ -10,6 +10,7 @@ from lsp_server.engine.models.library_file import LibraryFile
 from lsp_server.engine.models.loading import shipped_libraries, shipped_templates, spelled_out
 from lsp_server.engine.models.rows import Names, Source
 from lsp_server.engine.models.users_files import UsersFiles, described
+from lsp_server.engine.models.validation import names_in, rows_in
 
 
 class UsersLibrary(Library):
@@ -24,11 +25,9 @@ class UsersLibrary(Library):
             self._add_own(file)
         self.has_users_rows = True
         # An import of one of these is not looked for all over the workspace, so none may be its own.
-        modelled = [model for file in libraries for model in file.model]
-        names = [
-            name for model in modelled for key in (model.call, model.attribute) for name in spelled_out(key)
-        ]
-        self.packages = shipped.packages | {name.partition(".")[0] for name in names if "." in name}
+        self.packages = shipped.packages
+        names = [name for _, row in rows_in([*templates, *libraries]) for name in names_in(row)]
+        self.with_rows = shipped.packages | {name.partition(".")[0] for name in names}
 
     def _add_own(self, file: LibraryFile) -> None:
         for source in file.source:

@@ -92,6 +92,14 @@ CASES = {
         ask(acme.connect(), request.args["a"])
         """,
     ),
+    "the same without a model": (
+        sink("sql_injection", "acme.Link.ask"),
+        """
+        def ask(link, query):
+            link.ask(query)  # claim: sql_injection
+        ask(acme.Link(), request.args["a"])
+        """,
+    ),
     "any import path in a glob, a type and an alias": (
         '[alias]\n"acme.web" = "acme.http"\n"acme.web.Agent" = "requests.sessions.Session"\n'
         '[[model]]\ncall = "acme.client"\ntype = "requests.sessions.Session"\n'

@@ -2,13 +2,13 @@
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.ir.memo import remembered
-from lsp_server.engine.resolve.code import CALLS, Code, code_of
+from lsp_server.engine.resolve.code import CALLS, Callee, Code, code_of
 from lsp_server.engine.resolve.program import Program
-from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.library.libraries import LOOKUP
 
-_MOST_CALLEES = 8
+_MOST_CALLEES = 24
 
 
 @remembered(on_cycle=Assumption.UNREAD_TEST)
@@ -33,13 +33,13 @@ def is_lookup(code: Code, index: int) -> bool:
 
 
 def _attributes_behind(code: Code, test: int) -> set[str]:
-    """Those that the test reads, or a function that it calls."""
+    """Those that the test reads, or a function that it calls or hands to an executor."""
     found = {code.instructions[test].name}
     calls, seen = [(code, test)], set[Unit]()
     for caller, index in calls:
-        called = caller.callee(index) if caller.instructions[index].op in CALLS else None
+        called = caller.callee(index) if caller.instructions[index].op in CALLS else caller.meaning(index)
         if (
-            called
+            isinstance(called, Callee | Func)
             and called.unit not in seen
             and len(seen) < _MOST_CALLEES
             and (callee := code_of(code.program, called.unit))

@@ -102,7 +102,7 @@ def _is_modelled(frame: Frame, value: Value) -> bool:
     return any(
         type(kind) is Lib
         and (
-            not kind.instance or ("." in kind.name and kind.name.partition(".")[0] in frame.library.packages)
+            not kind.instance or ("." in kind.name and kind.name.partition(".")[0] in frame.library.with_rows)
         )
         for kind in kinds
     )

@@ -125,7 +125,7 @@ class Specialiser:
         """Whether rows can say anything about it."""
         package, dot, _ = lib.name.partition(".")
         if need & Need.TYPE:
-            return not dot or package in self._frame.library.packages
+            return not dot or package in self._frame.library.with_rows
         library = self._frame.library
         return lib.name in library.carriers or library.behaviour(f"{lib.name}.[]") is not None
 
