@@ -22,7 +22,16 @@ from lsp_server.workspace.wording import counted
 from lsp_server.workspace.workspace import Workspace
 
 _TOOL_COMMENT = re.compile(r"\b(?:nosec|nosemgrep|noqa(?!\s*:)|noqa\s*:.*\bS\d+)\b.*", re.IGNORECASE)
-_SUPPRESSING_ROWS = ("sanitizer", "condition", "model", "alias", "entry", "records", "closed_types")
+_SUPPRESSING_ROWS = (
+    "sanitizer",
+    "condition",
+    "model",
+    "alias",
+    "entry",
+    "program",
+    "records",
+    "closed_types",
+)
 
 
 class Suppression(NamedTuple):

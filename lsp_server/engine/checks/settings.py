@@ -294,7 +294,7 @@ def _callees_in(program: Program, path: str) -> frozenset[str]:
 def _rows(library: Library) -> _Rows:
     by_name, by_call = defaultdict[str, list[Setting]](list), defaultdict[str, list[Setting]](list)
     asked, callees = {_TESTING}, set[str]()
-    for row in shipped_settings():
+    for row in (*shipped_settings(), *library.settings):
         asked.update(spelled_out(row.unless_set))
         callees.update(name.rpartition(".")[2] for name in spelled_out(row.call))
         for name in {usual_name(library, name) for name in spelled_out(row.call)}:

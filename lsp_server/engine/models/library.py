@@ -111,6 +111,8 @@ class Library:
         self.escaping_arguments: list[str] = []
         self._rows: dict[int, int] = {}
         self.request_parameters: dict[str, list[Entry]] = defaultdict(list)
+        self.settings = [row for file in files for row in file.setting]
+        """Besides those of `policy/settings.toml`."""
         self.records: set[str] = set()
         self.closed_types: set[str] = set()
         self.closed_parts: set[str] = set()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from lsp_server.engine.models.call_rows import Model
 from lsp_server.engine.models.entry_rows import Entry
 from lsp_server.engine.models.rows import Condition, Names, Pattern, Row, Sanitizer, Sink, Source, Template
+from lsp_server.engine.models.setting_rows import Setting
 
 
 class LibraryFile(Row):
@@ -20,6 +21,7 @@ class LibraryFile(Row):
     sink: list[Sink] = []
     pattern: list[Pattern] = []
     """Each sink and each pattern names its claim type."""
+    setting: list[Setting] = []
     records: Names = []
     """Base classes and decorators that make a constructor from annotated fields."""
     closed_types: Names = []

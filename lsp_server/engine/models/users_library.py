@@ -67,12 +67,15 @@ def _with_guesses(found: Behaviour, guessed: Behaviour) -> Behaviour:
 
 def _without_suppressions(files: UsersFiles, shipped: Library) -> UsersFiles:
     templates = [
-        replace(template, source=list(map(_unnarrowed, template.source)), sanitizer=[], condition=[])
+        replace(
+            template, source=list(map(_unnarrowed, template.source)), sanitizer=[], condition=[], program=[]
+        )
         for template in files.templates
     ]
     libraries = [
         LibraryFile(
             source=list(map(_unnarrowed, file.source)),
+            setting=file.setting,
             entry=[entry for entry in file.entry if _is_for_a_new_framework(entry, shipped)],
         )
         for file in files.libraries
@@ -89,7 +92,8 @@ def _is_for_a_new_framework(entry: Entry, shipped: Library) -> bool:
     """Any other could take the place of a shipped one, and say that a handler gets no input."""
     names = [name for key in (entry.decorator, entry.call, entry.base) for name in spelled_out(key)]
     packages = [name.partition(".")[0] for name in names]
-    is_by_convention = entry.module or entry.first_parameter or entry.class_decorator or not names
+    conventions = (entry.module, entry.first_parameter, entry.class_decorator, entry.any_method, entry.marker)
+    is_by_convention = any(conventions) or entry.signature or entry.parameter or entry.raw_paths or not names
     if is_by_convention or any(entry.name == one.name for one in shipped.entries):
         return False
     return all(one.isidentifier() and one not in shipped.packages for one in packages)

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import FieldInfo, fields
 
 from lsp_server.engine.models.alphabets import alphabet_of
+from lsp_server.engine.models.backtracking import is_exponential
 from lsp_server.engine.models.call_rows import Model, Rendering
 from lsp_server.engine.models.decoding import Fault, Key, choose_from
 from lsp_server.engine.models.entry_rows import Entry
@@ -32,6 +33,7 @@ from lsp_server.engine.models.rows import (
     Source,
     Template,
 )
+from lsp_server.engine.models.setting_rows import Setting, SettingTest
 
 MAX_PARTS = 16
 
@@ -110,6 +112,8 @@ def _row_faults(key: Key, row: Row, known: Collection[Template]) -> Iterator[Fau
             yield Fault((*key, "place"), f"there is no place {row.place!r}", choose_from(row.place, places))
     if isinstance(row, Model):
         yield from _model_faults(key, row)
+    if isinstance(row, SettingTest):
+        yield from _setting_faults(key, row, known)
     if isinstance(row, Entry):
         yield from _entry_faults(key, row)
     if isinstance(row, Rendering) and not choices(row.template):
@@ -178,6 +182,21 @@ def _model_faults(key: Key, model: Model) -> Iterator[Fault]:
     if model.sets_page_global:
         for cause, fix in _argument_faults(choices(model.sets_page_global[0])):
             yield Fault((*key, "sets_page_global"), cause, fix)
+
+
+def _setting_faults(key: Key, row: SettingTest, known: Collection[Template]) -> Iterator[Fault]:
+    if row.matches and alphabet_of(row.matches) is None:
+        yield Fault((*key, "matches"), "it is no regular expression")
+    elif row.matches and is_exponential(row.matches):
+        yield Fault(
+            (*key, "matches"), "it can backtrack for exponential time", "Remove the nested repetition."
+        )
+    if isinstance(row, Setting):
+        types = {template.id for template in known}
+        if row.type not in types:
+            yield Fault((*key, "type"), f"there is no claim type {row.type!r}", choose_from(row.type, types))
+        if not (row.name or row.call):
+            yield Fault(key, "a setting needs name or call", "Say what the row is about.")
 
 
 def _entry_faults(key: Key, entry: Entry) -> Iterator[Fault]:

@@ -59,6 +59,9 @@ def is_guessed(program: Program, importer: str, module: str) -> bool:
     found = resolve_module(program, importer, top) if top else None
     if not isinstance(found, Namespace):
         return False
+    whole = resolve_module(program, importer, module)
+    if isinstance(whole, Namespace) and not f"{whole.base}/".startswith(f"{found.base}/"):
+        return True  # It is another member's portion of a namespace package.
     root = found.base.rpartition("/")[0]
     project = f"/{root}".removesuffix("/src").rstrip("/")
     configured = [one.removeprefix("./").strip("/") for one in program.options.source_roots]

@@ -126,6 +126,8 @@ class Prover:
             imports.body_of(self.program, owner.atom),
             imports.submodule(self.program, owner.atom, name),
         )
+        if inner and owner.atom.base and not inner.base.startswith(f"{owner.atom.base}/"):
+            return Unknown(f"`{name}` may be another member's portion of the package")
         if body and (inner is None or name in scope(self.program, body).bindings):
             # Importing a submodule replaces the package's variable of that name.
             return Unknown(f"`{name}` is also a module") if inner else self.global_value(body.path, name)

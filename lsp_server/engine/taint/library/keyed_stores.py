@@ -38,7 +38,7 @@ def load(frame: Frame, slot: Slot, arguments: Arguments, result: Value) -> Value
 
 def _places(frame: Frame, slot: Slot, arguments: Arguments) -> Iterator[Storage]:
     """Keys that are built alike, such as `f"user:{number}"`, count as one."""
-    first, *fields = [arguments.get(position) or UNKNOWN for position in slot.key]
+    first, *fields = [arguments.get(position) or UNKNOWN for position in slot.key or [0]]
     frame.need(first, Need.LITERAL | Need.TEXT)
     inner = [only_string(field) or ANY_KEY for field in fields]
     for key in dict.fromkeys([pattern_of(atom) or HOLE for atom in first.atoms]):

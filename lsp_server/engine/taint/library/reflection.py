@@ -141,8 +141,8 @@ def _deferred(frame: Frame, owner: Unit, prefix: str) -> Value:
 
 
 def call_any_method(frame: Frame, name: str, arguments: Arguments) -> Value:
-    owner, prefix, *given = arguments.positional
-    passed = Arguments(given, arguments.keywords, arguments.more, arguments.more_keywords)
+    owner, prefix = arguments.first(), arguments.get(1)
+    passed = Arguments(arguments.positional[2:], arguments.keywords, arguments.more, arguments.more_keywords)
     for unit in [atom.unit for atom in owner.atoms if isinstance(atom, Class)]:
         methods = callbacks.methods_of(frame.program, unit, only_string(prefix) or "")
         frame.call_any_of(
