@@ -270,6 +270,8 @@ class Template(Row):
     disclosure: a check follows its own sources, and the solver knows nothing of it."""
     needs_firm_input: bool = False
     """Local input does not count, nor does input whose path has an assumption that is mostly wrong."""
+    needs_direct_input: bool = False
+    """Nor does input that was stored on the way, or whose path is `heuristic`."""
     only_from: Names = []
     not_from: Names = []
     """Globs that choose among the built-in sources."""

@@ -13,6 +13,7 @@ from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.patterns import public_name, quoted, shortened, written_name
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Unit
+from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.results import Hit
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import READ
@@ -41,7 +42,8 @@ class FindingBuilder:
             if depth is None or path.calls <= depth:
                 if grade(self._program, path).basis is not Basis.HEURISTIC:
                     path = with_late_doubts(self._program, self._stored_values, path)
-                by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
+                if self._counts(path):
+                    by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
         earlier, self._written = self._written, {}
         findings = []
         for (_, span), found in by_sink.items():
@@ -54,6 +56,12 @@ class FindingBuilder:
             self._written[key] = earlier.get(key) or self._of_sink(span, best)
             findings.append((self._written[key], best))
         return findings
+
+    def _counts(self, path: Path) -> bool:
+        if not self._program.library.by_bit[path.hit.bit].needs_direct_input:
+            return True
+        graded = grade(self._program, path)
+        return graded.basis is not Basis.HEURISTIC and Assumption.SHARED_STATE not in graded.assumptions
 
     def _order(self, path: Path) -> tuple[object, ...]:
         basis, severity, _, _ = grade(self._program, path)

@@ -25,6 +25,10 @@ def from_the_session():
     os.system(session["other"])
 
 
+def logged_later():
+    app.logger.warning(session["viewer"])
+
+
 def from_the_settings():
     os.system(current_app.config["PAGER"])  # claim: command_injection
     os.system(current_app.config["SHELL"])
