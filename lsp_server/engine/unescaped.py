@@ -155,6 +155,8 @@ def _is_harmless(code: Code, index: int, given: _Given | None, depth: int = _DEE
     one = code.instructions[index]
     if one.op in (Op.CONSTANT, Op.COMPARE, Op.UNDEFINED, Op.RENDER) or isinstance(code.meaning(index), Const):
         return True
+    if one.op is Op.ATTRIBUTE and one.name in ("id", "pk"):
+        return True
     if not depth:
         return False
     if one.op in _COMBINING:

@@ -1,9 +1,11 @@
 """Forms, serializers and generic views: they store input in a model, with no code that shows it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from lsp_server.engine.frameworks import forms, orm
+from lsp_server.engine.frameworks.shapes import Doubt, Keyed, Text
 from lsp_server.engine.ir import Function, Instruction, Op
 from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes
@@ -14,6 +16,9 @@ from lsp_server.engine.resolve.symbols import Class, Unit
 
 _SAVING_FORMS = ("ModelForm", "ModelSerializer", "ModelSchema", "SQLAlchemyAutoSchema", "SQLAlchemySchema")
 _SAVING_VIEWS = ("ModelViewSet", "CreateView", "UpdateView", "CreateModelMixin", "UpdateModelMixin")
+_WRITING_METHODS = frozenset(("post", "put", "patch"))
+_CHECKING_METHODS = ("clean", "validate", "__init__", "save")
+_UNLISTED = Text(doubts=(Doubt("in this field", "the form has a field of this name"),))
 _READ_ONLY_KEYWORDS = ("read_only", "dump_only", "disabled")
 _READ_ONLY_FIELDS = ("SerializerMethodField", "ReadOnlyField", "HiddenField")
 
@@ -32,12 +37,37 @@ def saved_by_form(program: Program, form: Unit) -> tuple[SavedField, ...]:
 
 
 def saved_by_view(program: Program, view: Unit) -> tuple[SavedField, ...]:
-    if not is_saving_view(program, view):
+    methods = strings_in(program, view, "http_method_names")
+    if not is_saving_view(program, view) or (methods is not None and _WRITING_METHODS.isdisjoint(methods)):
         return ()
     if form := class_in(program, view, "serializer_class") or class_in(program, view, "form_class"):
-        return saved_by_form(program, form)
+        calls = [
+            one for name in ("perform_create", "perform_update") for one in _code_of(program, view, name)
+        ]
+        replaced = {label for one in calls if one.name == "save" for label in one.labels}
+        return tuple(field for field in saved_by_form(program, form) if field.name not in replaced)
     model = model_of_view(program, view)
     return tuple(SavedField(model, name, False) for name in _chosen(program, view, model)) if model else ()
+
+
+def validated_data(program: Program, owners: list[Unit]) -> Keyed:
+    """What one of these forms or serializers gives. A field that it does not list is only a guess."""
+    names = [name for form in owners for name in _fields_of(program, form)]
+    known = dict(forms.validated_data(program, owners).items)
+    items = {name: known.get(name, Text()) for name in (*known, *names)}
+    return Keyed(tuple(items.items()), _UNLISTED if names else Text())
+
+
+def _fields_of(program: Program, form: Unit) -> list[str]:
+    meta, model = _meta(program, form), model_of_form(program, form)
+    if meta and not model:
+        return []
+    own = [name for name, _ in forms.declared_data(program, [form]).items]
+    return (
+        [*own, *(strings_in(program, meta, "fields") or ()), *_chosen(program, meta, model)]
+        if meta and model
+        else own
+    )
 
 
 def is_saving_view(program: Program, view: Unit) -> bool:
@@ -90,12 +120,18 @@ def _with_nested(program: Program, form: Unit, seen: set[Unit]) -> Iterator[Save
     if model is None or meta is None or form in seen:
         return
     seen.add(form)
-    closed = forms.closed_fields(program, form)
+    closed = {*forms.closed_fields(program, form), *_read_only_by_option(program, meta)}
+    checks = [one for method in _CHECKING_METHODS for one in _code_of(program, form, method)]
+    named = {one.value for one in checks if one.op is Op.CONSTANT}
     for name in _chosen(program, meta, model):
         declared = _declaration(program, form, name)
         if name not in closed and not (declared and _is_read_only(*declared)):
             hooks = (classes.member(program, form, f"{verb}_{name}", None) for verb in ("clean", "validate"))
-            yield SavedField(model, name, any(hooks) or bool(declared and "validators" in declared[1].labels))
+            yield SavedField(
+                model,
+                name,
+                name in named or any(hooks) or bool(declared and "validators" in declared[1].labels),
+            )
     for name in strings_in(program, meta, "fields") or ():
         declared = _declaration(program, form, name)
         if declared and not _is_read_only(*declared) and (nested := class_in(program, form, name)):
@@ -110,9 +146,25 @@ def _chosen(program: Program, options: Unit, model: Unit) -> list[str]:
     columns = orm.text_columns(program, model)
     return [
         name
-        for name in columns
-        if (listed is None or name in listed or "__all__" in listed) and name not in left_out
+        for name, column in columns.items()
+        if column.is_editable
+        and (listed is None or name in listed or "__all__" in listed)
+        and name not in left_out
     ]
+
+
+def _read_only_by_option(program: Program, meta: Unit) -> Iterator[str]:
+    """As in `extra_kwargs = {"path": {"read_only": True}}`."""
+    if found := _assignment(program, meta, "extra_kwargs"):
+        code = found[1].instructions
+        for key, options in pairwise(code[found[2]].args):
+            if any(code[one].value == "read_only" for one in code[options].args):
+                yield str(code[key].value)
+
+
+def _code_of(program: Program, owner: Unit, name: str) -> list[Instruction]:
+    method = classes.method(program, owner, name)
+    return instructions(program, method) if method else []
 
 
 def _meta(program: Program, form: Unit) -> Unit | None:

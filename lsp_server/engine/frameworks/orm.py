@@ -9,7 +9,14 @@ from lsp_server.engine.ir.memo import remembered
 from lsp_server.engine.resolve import classes, names
 from lsp_server.engine.resolve.annotations import alternatives, last_name
 from lsp_server.engine.resolve.code import CALLS
-from lsp_server.engine.resolve.program import Program, function, listed, name_bindings, signature
+from lsp_server.engine.resolve.program import (
+    Program,
+    function,
+    functions_of,
+    listed,
+    name_bindings,
+    signature,
+)
 from lsp_server.engine.resolve.references import references
 from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.symbols import Class, Unit
@@ -32,6 +39,8 @@ class Column(NamedTuple):
     kind: Literal["text", "url", "file"] = "text"
     is_checked: bool = False
     """A validator or the model's own code may refuse or rewrite what is assigned to it."""
+    is_editable: bool = True
+    """Whether forms that are made from the model have it."""
 
 
 class Relation(NamedTuple):
@@ -112,6 +121,20 @@ def model_named(program: Program, name: str, near: str) -> Unit | None:
     return None
 
 
+@remembered(on_cycle=None, persistent=True)
+def model_of_manager(program: Program, manager: Unit) -> Unit | None:
+    """Of a subclass of Django's `Manager` or `QuerySet`: the only model in its file that names it."""
+    if not any(base.endswith(("Manager", "QuerySet")) for base in classes.library_bases(program, manager)):
+        return None
+    users = [
+        Unit(manager.path, key)
+        for key, body in functions_of(program, manager.path).items()
+        if body.kind == "class" and any(one.name == manager.name for one in body.instructions)
+    ]
+    models = [one for one in users if is_model(program, one)]
+    return models[0] if len(models) == 1 else None
+
+
 @remembered(on_cycle=None)
 def user_model(program: Program) -> Unit | None:
     """The model of whoever is signed in, if only one can be."""
@@ -131,13 +154,22 @@ def _declarations(code: list[Instruction]) -> list[tuple[str, Instruction]]:
     return [(name, made) for name, made in bound if made.op in CALLS]
 
 
+def _option(code: list[Instruction], call: Instruction, keyword: str) -> object:
+    given = zip(call.labels, call.args[1:], strict=True)
+    return next((code[index].value for label, index in given if label == keyword), None)
+
+
 def _column(code: list[Instruction], made: Instruction) -> Column | None:
     kind = written_callee(code, made)
     types = [written_callee(code, code[one]) for one in made.args[1:]]
     if not kind.endswith(_COLUMNS) or "choices" in made.labels or "Enum" in types or "ForeignKey" in types:
         return None
     is_checked = "validators" in made.labels or kind == "EmailField"
-    return Column("file" if kind.endswith(_FILES) else "url" if kind == "URLField" else "text", is_checked)
+    return Column(
+        "file" if kind.endswith(_FILES) else "url" if kind == "URLField" else "text",
+        is_checked,
+        _option(code, made, "editable") is not False,
+    )
 
 
 def _rewritten(program: Program, model: Unit) -> set[str]:
@@ -164,7 +196,12 @@ def _declared_relation(program: Program, owner: Unit, name: str) -> Relation | N
     if not kind.endswith((*_TO_ONE, *_RELATIONSHIPS, "ManyToManyField")):
         return None
     annotation = next((one.annotation for one in body.fields if one.name == name), None)
-    is_many = not kind.endswith(_TO_ONE) and (name.endswith("s") or not kind.endswith(_RELATIONSHIPS))
+    is_many = not kind.endswith(_TO_ONE)
+    if kind.endswith(_RELATIONSHIPS):
+        has_key = bool(name_bindings(program, owner, f"{name}_id").bindings)
+        is_many = (
+            name.endswith("s") and not has_key and _option(body.instructions, made, "uselist") is not False
+        )
     target = _named_by_argument(program, owner, body, made)
     while annotation and (kinds := alternatives(annotation)):
         is_many |= last_name(kinds[0]) in _LISTS

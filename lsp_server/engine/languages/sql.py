@@ -19,7 +19,7 @@ _KEYWORDS = "where|join|inner|left|right|cross|natural|on|using|order|group|limi
 _TABLE = re.compile(rf"\b(?:from|join)\s+{_QUALIFIED}(?:\s+(?:as\s+)?(?!(?:{_KEYWORDS})\b)(\w+))?", _FLAGS)
 _SELECTED = re.compile(rf"(?:({_NAME})\.)?({_NAME}|\*)(?:\s+(?:as\s+)?({_NAME}))?", _FLAGS)
 _PLACEHOLDER = re.compile(r"\?|%s|%\((\w+)\)s|(?<!:)[:@]([A-Za-z_]\w*)|[$:](\d+)")
-_TOKEN = re.compile(r"'[^']*'|[(),]|\bwhere\b", _FLAGS)
+_TOKEN = re.compile(r"'[^']*'|[(),]|\b(?:where|returning)\b", _FLAGS)
 
 
 class Written(NamedTuple):
@@ -33,6 +33,8 @@ class Write(NamedTuple):
     columns: tuple[Written, ...]
     width: int
     """How many values it gives, bound or not."""
+    is_numbered: bool
+    """Its placeholders are `$1`, `$2` and so on, whose drivers take each parameter as an argument."""
 
 
 class Selected(NamedTuple):
@@ -58,11 +60,13 @@ def statement(text: str) -> Write | Read | None:
         columns: Sequence[str | int] = (
             [*map(_plain, found[2].split(","))] if found[2] else [*range(len(values))]
         )
-        return Write(_plain(found[1]), _bound(columns, values), len(values))
+        return Write(_plain(found[1]), _bound(columns, values), len(values), "$1" in text)
     if found := _UPDATE.match(text):
         pairs = [item.partition("=") for item in _items(text[found.end() :])]
         names = [_plain(name) for name, _, _ in pairs]
-        return Write(_plain(found[1]), _bound(names, [value for _, _, value in pairs]), len(pairs))
+        return Write(
+            _plain(found[1]), _bound(names, [value for _, _, value in pairs]), len(pairs), "$1" in text
+        )
     if (found := _SELECT.match(text)) and (tables := _TABLE.findall(found[2])):
         by_alias = {_plain(alias or name): _plain(name) for name, alias in tables}
         return Read(tuple(_selected(item.strip(), by_alias) for item in _items(found[1])))
@@ -80,11 +84,11 @@ def created_tables(text: str) -> dict[str, tuple[str, ...]]:
 
 
 def _items(text: str) -> list[str]:
-    """Of a list with commas, which ends at an unmatched bracket or at WHERE."""
+    """Of a list with commas, which ends at an unmatched bracket or at the next clause."""
     items, start, depth = list[str](), 0, 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] == "(") - (token[0] == ")")
-        if depth < 0 or (depth == 0 and token[0].lower() == "where"):
+        if depth < 0 or (depth == 0 and token[0].isalpha()):
             return [*items, text[start : token.start()]]
         if depth == 0 and token[0] == ",":
             items.append(text[start : token.start()])
@@ -96,7 +100,7 @@ def _bound(columns: Sequence[str | int], values: list[str]) -> tuple[Written, ..
     """A parameter that passes through a function of the database is not stored as it is."""
     found, position = [], 0
     for column, value in zip(columns, values, strict=False):
-        if whole := _PLACEHOLDER.fullmatch(value.strip().rstrip(";")):
+        if whole := _PLACEHOLDER.fullmatch(value.partition("::")[0].strip().rstrip(";")):
             found.append(
                 Written(column, whole[1] or whole[2] or (int(whole[3]) - 1 if whole[3] else position))
             )

@@ -145,7 +145,7 @@ def _call_partial(frame: Frame, ref: Ref, arguments: Arguments, doubt: str) -> O
 def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments: Arguments) -> Outcome:
     program, pointees = frame.program, frame.pointees(receiver)
     member = classes.member(program, unit, name, None)
-    if member and _only_acts_on_columns(frame, unit, arguments):
+    if member and not pointees and _only_acts_on_columns(frame, unit, arguments):
         return UNKNOWN
     if name in instances.redefined(program, unit):
         frame.need_subclass(receiver)
@@ -188,7 +188,7 @@ def _on_instance(frame: Frame, unit: Unit, receiver: Value, name: str, arguments
 
 
 def _only_acts_on_columns(frame: Frame, unit: Unit, arguments: Arguments) -> bool:
-    """As `order.save()` does. Such a method is solved by itself, once input is in a column that it reads."""
+    """Of a record as it was loaded. The method is solved by itself once a column holds input."""
     is_statement = frame.body.instructions[frame.index].op is Op.METHOD and frame.index not in frame.users
     return is_statement and orm.is_model(frame.program, unit) and not frame.all_taints(arguments.values())
 

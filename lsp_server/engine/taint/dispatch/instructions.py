@@ -43,6 +43,7 @@ from lsp_server.engine.taint.python import (
 )
 from lsp_server.engine.taint.python.url_tests import tests_only_the_joined_url
 from lsp_server.engine.taint.storage import calls as storage
+from lsp_server.engine.taint.storage import cursors
 from lsp_server.workspace.snapshot import kind_of
 
 _Operands = list[Value]
@@ -256,7 +257,7 @@ _EFFECTS: dict[Op, _Effect] = {
     Op.FORMAT: lambda f, i, o: strings.formatted(f, o[0], only_string(o[1]), i.name),
     Op.BUILD: lambda f, i, o: containers.build(f, Lib(i.name, instance=True), o, i.labels),
     Op.HAS_NEXT: lambda f, i, o: BOOLEAN,
-    Op.ELEMENT: lambda f, i, o: containers.element(f, o[0]),
+    Op.ELEMENT: lambda f, i, o: records.typed(f, containers.element(f, o[0]), cursors.row_of(f, i.args[0])),
     Op.UNPACK: lambda f, i, o: containers.unpack(f, o[0], i.position),
     Op.ENTER: _enter,
     Op.SWALLOWS: _swallows,

@@ -15,7 +15,7 @@ from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.results import Need
 from lsp_server.engine.taint.domain.slots import ANY_KEY, Storage, named_place
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value, only_string, pattern_of
-from lsp_server.engine.taint.python import objects
+from lsp_server.engine.taint.python import containers, objects
 from lsp_server.workspace.roles import is_production
 
 _ANY_ENTRY = Assumption.WHOLE_OBJECT.that("it is read under the key that it was stored under")
@@ -40,7 +40,8 @@ def _places(frame: Frame, slot: Slot, arguments: Arguments) -> Iterator[Storage]
     """Keys that are built alike, such as `f"user:{number}"`, count as one."""
     first, *fields = [arguments.get(position) or UNKNOWN for position in slot.key or [0]]
     frame.need(first, Need.LITERAL | Need.TEXT)
-    inner = [only_string(field) or ANY_KEY for field in fields]
+    first = containers.element(frame, first) if frame.pointees(first) else first
+    inner = [only_string(field) or ANY_KEY for field in fields if "mapping" not in arguments.keywords]
     for key in dict.fromkeys([pattern_of(atom) or HOLE for atom in first.atoms]):
         yield named_place(slot.place).at((key, *inner))
 

@@ -1,6 +1,6 @@
 """A library's functions, classes and attributes as values."""
 
-from lsp_server.engine.frameworks import forms, orm
+from lsp_server.engine.frameworks import forms, model_forms, orm
 from lsp_server.engine.frameworks.inputs import route_parts
 from lsp_server.engine.resolve.symbols import Atom, Instance, Lib, const
 from lsp_server.engine.taint.domain.arguments import Arguments
@@ -61,5 +61,7 @@ def typed(name: str) -> tuple[Atom, ...]:
 def declared_fields(frame: Frame, form: Value, taints: Taints, *, has_others: bool = True) -> Value:
     units = [found for atom in form.atoms if (found := instances.class_of(frame, atom))]
     return parameters.shaped(
-        frame, (forms.validated_data if has_others else forms.declared_data)(frame.program, units), taints
+        frame,
+        (model_forms.validated_data if has_others else forms.declared_data)(frame.program, units),
+        taints,
     )

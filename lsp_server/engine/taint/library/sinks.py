@@ -3,10 +3,11 @@
 from fnmatch import fnmatchcase
 
 from lsp_server.engine import patterns
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.ir import Op
 from lsp_server.engine.models.library import UNRESOLVED, Behaviour
 from lsp_server.engine.models.rows import Pattern, Sink, Test
-from lsp_server.engine.resolve.symbols import Atom, Lib
+from lsp_server.engine.resolve.symbols import Atom, Class, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
 from lsp_server.engine.taint.domain.frame import Frame
@@ -18,6 +19,8 @@ from lsp_server.engine.taint.domain.values import Ref, Text, Value, only_string
 from lsp_server.engine.taint.library import commands, incidental, responses, row_tests
 from lsp_server.engine.taint.library.reached import Reached
 from lsp_server.engine.taint.python import instances, placement
+
+_ANY_COLUMN = Assumption.WHOLE_OBJECT.that("the call uses this column of the record that it is given")
 
 
 def check_call(frame: Frame, behaviour: Behaviour, arguments: Arguments) -> None:
@@ -216,6 +219,8 @@ def _dangerous_part(frame: Frame, sink: Sink, bit: int, value: Value) -> Taints:
         return value.taints + structured + frame.all_taints([*operators, *[obj.keys for obj in pointees]])
     if sink.part in ("command", "arguments") and any(obj.kind in SEQUENCES for obj in pointees):
         return commands.executed(frame, value)
+    if any(isinstance(obj.kind, Class) and orm.is_model(frame.program, obj.kind.unit) for obj in pointees):
+        return frame.derived(frame.deep_taints(value), "in this record", _ANY_COLUMN)
     return frame.deep_taints(value)
 
 

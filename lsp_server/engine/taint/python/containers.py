@@ -37,7 +37,7 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
     with_taints,
 )
-from lsp_server.engine.taint.python import constant_folding, instances, objects
+from lsp_server.engine.taint.python import constant_folding, instances, objects, records
 
 
 def is_container(kind: Atom) -> bool:
@@ -130,7 +130,7 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
         elif isinstance(atom, Lib) and "." in atom.name and not from_sources(base.taints):
             found = frame.load_from_library(f"{atom.name}.[]", None)
         else:
-            found = NOTHING if atom == NULL else UNKNOWN
+            found = NOTHING if atom == NULL else records.itself(frame, atom)
         value = join(value, found)
     return frame.current(value if value.atoms else Value(UNKNOWN.atoms, value.taints))
 
@@ -200,7 +200,7 @@ def element(frame: Frame, iterable: Value) -> Value:
     whole = projected(iterable.taints, KEYS, None) if DICT in iterable.atoms else iterable.taints
     value = Value((), _without_resolved_mark(objects.part_taints(frame, whole, ANY_KEY, ITERATED)))
     for atom in iterable.atoms:
-        found = NOTHING if atom == NULL else UNKNOWN
+        found = NOTHING if atom == NULL else records.itself(frame, atom)
         if instances.defines(frame, atom, "__next__") or instances.defines(frame, atom, "__anext__"):
             found = instances.call_special(
                 frame, atom, "__next__" if instances.defines(frame, atom, "__next__") else "__anext__"

@@ -274,6 +274,8 @@ def write(
                     ANY_KEY,
                     with_taints(value, frame.widened(value.taints)),
                 )
+            if type(obj.kind) is Class:
+                value = records.as_assigned(frame, obj.kind.unit, key, value)
             if isinstance(key, int) and key < 0 and obj.kind in SEQUENCES:
                 key = ANY_KEY if obj.length is None else key + obj.length
             if key == ANY_KEY:

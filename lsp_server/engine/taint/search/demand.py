@@ -109,8 +109,9 @@ class Demand:
             methods = of(Inside(owner))
             methods = methods if name is None or name in WILDCARDS else methods & of(name)
             # No call shows where a model's instance comes from, so any method may be given one.
-            is_model = orm.is_model(self._program, owner)
-            return of(owner).union(methods, *[of(Passed(owner)), of(place.at(()))] * is_model)
+            if orm.is_model(self._program, owner):
+                methods = methods.union(*map(of, (Passed(owner), Variable(owner, str(name)), place.at(()))))
+            return of(owner) | methods
         if not owner.path:
             return of(place.at(())) | of(place.at(place.path[:1]))
         if not isinstance(name, str):

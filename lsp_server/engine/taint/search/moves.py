@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lsp_server.engine.models.library import Library
 from lsp_server.engine.resolve.symbols import Unit
 from lsp_server.engine.taint.domain.frame import MAX_STORED_DEPTH
-from lsp_server.engine.taint.domain.results import Store
+from lsp_server.engine.taint.domain.results import Hit, Store
 from lsp_server.engine.taint.domain.slots import ANY_KEY, RETURNED, SAME_KEY, WILDCARDS, Storage
 from lsp_server.engine.taint.domain.status import Mark, Status, is_as_harmful
 from lsp_server.engine.taint.domain.taint import is_argument, is_transient
@@ -48,6 +48,8 @@ class Move(Struct, frozen=True, gc=False):
     """At its end."""
     held: Held | None
     """None where it ends at a sink."""
+    is_harmless: bool = False
+    """It is protected there, which shows that the application sanitizes what it stores."""
 
 
 def from_source(segment: Segment, *, is_trusted: bool = False) -> Move:
@@ -75,6 +77,8 @@ def from_storage(
         status = then(before, segment.status, library)
         if status and can_harm(library, status, end, held.is_weak or segment.doubted):
             moves.append(_move(segment, status, held.doubts))
+        elif status and type(end) is Hit and status.encoded & end.bit & library.placed["html"]:
+            moves.append(Move(segment, status, None, is_harmless=True))
     return moves
 
 

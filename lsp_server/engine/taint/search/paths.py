@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from lsp_server.engine.facts import MOST_SHARED_SOURCES, MOST_SOURCES
-from lsp_server.engine.taint.domain.assumptions import Assumption
+from lsp_server.engine.taint.domain.assumptions import Assumption, kind_of_doubt
 from lsp_server.engine.taint.domain.results import Hit, Store
 from lsp_server.engine.taint.domain.status import Mark, Status
 from lsp_server.engine.taint.domain.taint import Source, Step, extended
@@ -21,6 +21,7 @@ from lsp_server.engine.taint.search.segments import Segment
 _DETOUR = 1000
 """The steps that a subsumed node counts as. It is needed only where it leads to what subsumes it."""
 _TRUST_ORDER = ("remote", "local", "stored")
+_UNCHECKED_WRITE = Assumption.UNWRITTEN_VALUE.that("an attacker can store this without the usual checks")
 SHARED = Assumption.SHARED_STATE.that("it is read after another part of the program has stored it")
 
 
@@ -76,7 +77,21 @@ def find_paths(reach: Reach) -> list[Path]:
     prefixes = _prefixes({start for links in from_storage.values() for start, _ in links})
     for hit, links in from_storage.items():
         paths += _paths_to(hit, links, prefixes)
-    return paths
+    checked = reach.protected | {path.hit for path in paths if _is_validated_and_stored(path)}
+    return [
+        _after_checks(path) if path.source.trust == "stored" and path.hit in checked else path
+        for path in paths
+    ]
+
+
+def _is_validated_and_stored(path: Path) -> bool:
+    kinds = {kind_of_doubt(step.doubt) for step in path.steps if step.doubt}
+    return kinds == {Assumption.VALIDATOR, Assumption.SHARED_STATE}
+
+
+def _after_checks(path: Path) -> Path:
+    """A stored value is likely to come from the writes that were found, and those check it."""
+    return path._replace(steps=(replace(path.steps[0], doubt=_UNCHECKED_WRITE), *path.steps[1:]))
 
 
 def source_order(source: Source) -> tuple[object, ...]:

@@ -13,7 +13,7 @@ from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.patterns import Pattern
 from lsp_server.engine.resolve.program import OutOfTime, Program
 from lsp_server.engine.resolve.symbols import Unit
-from lsp_server.engine.taint.domain.results import Context, Key
+from lsp_server.engine.taint.domain.results import Context, Hit, Key
 from lsp_server.engine.taint.domain.slots import ANY_KEY, WILDCARDS, Storage, overlaps
 from lsp_server.engine.taint.search import moves, outlines, segments
 from lsp_server.engine.taint.search.demand import Demand
@@ -54,6 +54,8 @@ class _Reader(Struct, gc=False):
 @dataclass
 class Reach:
     to_sinks: list[Link] = field(default_factory=list)
+    protected: set[Hit] = field(default_factory=set)
+    """The sinks that stored input reaches after it was sanitized."""
     patterns: list[Pattern] = field(default_factory=list)
     gaps: dict[Unit, tuple[GapKind, str]] = field(default_factory=dict)
     outlines: dict[Key, Outline] = field(default_factory=dict)
@@ -142,6 +144,9 @@ class _Run:
 
     def _make(self, start: Stored | None, found: Iterable[Move]) -> None:
         for move in found:
+            if move.is_harmless and type(hit := move.segment.end) is Hit:
+                self._reach.protected.add(hit)
+                continue
             if move.held is None:
                 self._reach.to_sinks.append((start, move))
                 continue

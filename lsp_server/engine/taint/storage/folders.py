@@ -1,14 +1,18 @@
 """Where a path leads, by how it is written. Two functions that build a path alike mean the same files."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from lsp_server.engine.ir import Instruction, Op
 from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.routes.mentions import written_callee
+from lsp_server.engine.taint.domain.slots import Storage, folder_place, inside
 
 OPENING = frozenset(("open", "ZipFile", "TarFile"))
 READING = frozenset(("read", "readline", "readlines", "read_text", "read_bytes", "chunks"))
 _JOINING = frozenset(("join", "joinpath", "safe_join", "Path", "str"))
+_SHARED_FOLDERS = ("", ".", "tmp", "var/tmp", "BASE_DIR")
+"""These hold files of all kinds."""
 _DEEPEST = 8
 
 
@@ -21,14 +25,14 @@ def path_operand(code: list[Instruction], call: int) -> int | None:
     return next(iter(one.args[1:]), None)
 
 
-def folder_of(code: list[Instruction], path: int) -> str:
-    """The known parts with which it starts: literals, and the names of constants and settings."""
-    known = []
-    for part in _parts(code, path, _DEEPEST):
-        if part is None:
-            break
-        known.append(part)
-    return "/".join(filter(None, known))
+def place_of(code: list[Instruction], path: int) -> Storage | None:
+    """By the known parts with which it starts, and by its ending if that is written out."""
+    parts = list(_parts(code, path, _DEEPEST))
+    folder = "/".join(filter(None, takewhile(lambda part: part is not None, parts)))
+    if folder in _SHARED_FOLDERS:
+        return None
+    _, dot, ending = (parts[-1] or "").rpartition(".")
+    return inside(folder_place(folder), ("ending", ending)) if dot else folder_place(folder)
 
 
 def _is_built(code: list[Instruction], one: Instruction) -> bool:

@@ -38,7 +38,7 @@ def after_call(frame: Frame, name: str, receiver: Value, arguments: Arguments, r
                 given = frame.deep_taints(arguments.first())
             else:
                 given = from_sources(frame.deep_taints(receiver)) or _request_data(frame)
-            _save(frame, saved, given)
+            _save(frame, [field for field in saved if field.name not in arguments.keywords], given)
             result = (
                 result if name == "load" else records.typed(frame, result, Value((Instance(saved[0].model),)))
             )

@@ -13,13 +13,14 @@ from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
 from lsp_server.engine.taint.domain.heap import DICT, HeapObject
 from lsp_server.engine.taint.domain.slots import ANY_KEY, Storage
-from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value, join_all, only_string
+from lsp_server.engine.taint.domain.taint import from_sources
+from lsp_server.engine.taint.domain.values import NOTHING, UNKNOWN, Value, constant, join_all, only_string
 from lsp_server.engine.taint.python import containers, instances, objects, records
 
 _STARTING = frozenset(
     spelled_out(
         "{query,select,insert,update,get,get_one,get_or_404,get_object_or_404,aget_object_or_404,get_list_or_404,"
-        "execute,exec,scalars,scalar,first_or_404,one_or_404,paginate,Paginator}"
+        "execute,exec,scalars,scalar,stream,stream_scalars,first_or_404,one_or_404,paginate,Paginator}"
     )
 )
 """These are given the model or a query as their first argument."""
@@ -28,7 +29,7 @@ _REFINING = frozenset(
         "{all,query,select,insert,update,filter,filter_by,exclude,where,order_by,select_related,prefetch_related,"
         "annotate,distinct,only,defer,using,select_for_update,reverse,union,raw,iterator,limit,offset,join,"
         "outerjoin,options,group_by,having,unique,scalars,execute,exec,fetchall,paginate,Paginator,page,get_page,"
-        "get_list_or_404,objects,find,find_all,to_list,yield_per,with_for_update,select_subclasses}"
+        "get_list_or_404,objects,mappings,tuples,stream,stream_scalars,with_entities,in_bulk,find,find_all,to_list,yield_per,with_for_update,select_subclasses}"
     )
 )
 _TAKING_ONE = frozenset(
@@ -39,31 +40,65 @@ _TAKING_ONE = frozenset(
 )
 _WITH_A_FLAG = frozenset(("get_or_create", "update_or_create"))
 _WRITING = _WITH_A_FLAG | {"create", "update", "insert", "values"}
+_ADDING = frozenset(("add", "merge", "sqlmodel_update"))
 _PROJECTING = frozenset(("values", "values_list"))
 _ASYNCHRONOUS = {f"a{name}": name for name in _TAKING_ONE | _WRITING}
 _OF_A_VIEW = {"get_object": "get", "get_queryset": "all"}
-NAMES = _STARTING | _REFINING | _TAKING_ONE | _WRITING | _PROJECTING | {*_ASYNCHRONOUS, *_OF_A_VIEW}
+NAMES = _STARTING | _REFINING | _TAKING_ONE | _WRITING | _PROJECTING | _ADDING | {*_ASYNCHRONOUS, *_OF_A_VIEW}
+
+
+def is_on_a_manager(frame: Frame) -> bool:
+    code = frame.body.instructions
+    return code[frame.index].op is Op.METHOD and code[code[frame.index].args[0]].name == "objects"
 
 
 def after_call(frame: Frame, name: str, receiver: Value, arguments: Arguments, result: Value) -> Value:
+    if name in _ADDING:
+        _add(frame, name, receiver, arguments.first())
+        return result
     name = _ASYNCHRONOUS.get(name, name)
     element = _of_receiver(frame, name, receiver)
     is_given = not element.atoms and name in _STARTING and bool(arguments.positional)
-    if is_given:
-        element = _elements(frame, arguments.positional[0]) or _of_columns(frame, arguments) or NOTHING
+    if is_given or name == "with_entities":
+        given = arguments.positional if name in ("query", "select") else arguments.positional[:1]
+        element = join_all([_elements(frame, one) or NOTHING for one in given])
+        element = element if element.atoms else _of_columns(frame, arguments) or NOTHING
     if not element.atoms:
         return result
     name, models = _OF_A_VIEW.get(name, name), [one.unit for one in element.atoms if type(one) is Instance]
     for model in models if name in _WRITING and not is_given else ():
         _write(frame, model, arguments)
+    for model in models if name == "execute" and arguments.positional[1:] else ():
+        _write(frame, model, Arguments([containers.element(frame, arguments.positional[1])]))
     if name in _PROJECTING and models and not _is_assigning(arguments):
         element = _projection(frame, models[0], name, arguments)
-    elif name in _TAKING_ONE:
+    elif "scalar" in name and not models:
+        element = containers.item(frame, element, constant(0))
+    return _result(frame, name, element, result)
+
+
+def _result(frame: Frame, name: str, element: Value, result: Value) -> Value:
+    if name in _TAKING_ONE:
         return records.typed(frame, result, element)
-    elif name in _WITH_A_FLAG:
+    if name in _WITH_A_FLAG:
         return objects.sequence(frame, [Value(element.atoms, result.taints), UNKNOWN])
     kind = next((atom for atom in result.atoms if type(atom) is Lib), records.QUERY)
-    return records.typed(frame, result, records.query(frame, element, kind))
+    many = records.query(frame, element, kind)
+    # A manager's own method may give one record or many.
+    return records.typed(frame, result, many) if name in NAMES else join_all([result, many, element])
+
+
+def _add(frame: Frame, name: str, receiver: Value, given: Value) -> None:
+    """A record that a framework has filled from a request is written when a session takes it."""
+    if name == "sqlmodel_update":
+        contents = containers.as_mapping(frame, given)
+        for key, value in (*contents.fields.items(), (ANY_KEY, contents.rest)):
+            objects.write(frame, objects.as_object(frame, receiver), [key], value)
+        return
+    for obj in frame.pointees(given):
+        if isinstance(obj.kind, Class):
+            for key, value in obj.fields.items():
+                records.write(frame, obj.kind.unit, key, Value(UNKNOWN.atoms, from_sources(value.taints)))
 
 
 def _of_receiver(frame: Frame, name: str, receiver: Value) -> Value:
@@ -72,6 +107,9 @@ def _of_receiver(frame: Frame, name: str, receiver: Value) -> Value:
         return _instances([model_forms.model_of_view(frame.program, view) for view in views])
     if found := _elements(frame, receiver):
         return found
+    owners = filter(None, [instances.class_of(frame, atom) for atom in receiver.atoms])
+    if managed := [model for owner in owners if (model := orm.model_of_manager(frame.program, owner))]:
+        return _instances([*managed])
     # Any attribute of a model's class that is asked for records is a manager, as `objects` and `query` are.
     code = frame.body.instructions
     call = code[frame.index]
@@ -145,6 +183,22 @@ def _write(frame: Frame, model: Unit, arguments: Arguments) -> None:
     given = [*arguments.positional[:1], *arguments.pick(["defaults", "create_defaults"])]
     mappings = [containers.as_mapping(frame, one) for one in given if not _models(frame, one)]
     mappings.append(HeapObject(DICT, dict(arguments.keywords.items()), arguments.more_keywords or NOTHING))
+    if by_column := _keyed_by_columns(frame):
+        mappings[0] = HeapObject(DICT, by_column)
     for mapping in mappings:
         for key, value in (*mapping.fields.items(), (ANY_KEY, mapping.rest)):
             records.write(frame, model, key, value)
+
+
+def _keyed_by_columns(frame: Frame) -> dict[Hashable, Value]:
+    """The first argument, if it is written as `{Note.title: title}`."""
+    code = frame.body.instructions
+    given = [code[index] for index in code[frame.index].args[1:2]]
+    parts = (
+        given[0].args
+        if given and (given[0].op, given[0].name, given[0].labels) == (Op.BUILD, "dict", ())
+        else ()
+    )
+    if not all(code[key].op is Op.ATTRIBUTE for key in parts[::2]):
+        return {}
+    return {code[key].name: frame.read(value) for key, value in zip(parts[::2], parts[1::2], strict=True)}

@@ -9,12 +9,11 @@ from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.slots import folder_place
 from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import Taints, distinct, having, lacking, restated
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value, with_taints
 from lsp_server.engine.taint.python import objects
-from lsp_server.engine.taint.storage.folders import OPENING, READING, folder_of, path_operand
+from lsp_server.engine.taint.storage.folders import OPENING, READING, path_operand, place_of
 
 _WRITING = frozenset(("save", "write", "writelines", "write_bytes", "write_text", "copyfileobj"))
 _TEMPORARY = "NamedTemporaryFile"
@@ -37,8 +36,8 @@ def after_call(frame: Frame, name: str, receiver: Value, arguments: Arguments, r
 
 def _content(frame: Frame, path: int) -> Taints:
     held = restated(having(frame.read(path).taints, Mark.IN_FILE), unmarks=Mark.IN_FILE)
-    if folder := folder_of(frame.body.instructions, path):
-        held += (frame.slot(folder_place(folder)),)
+    if place := place_of(frame.body.instructions, path):
+        held += (frame.slot(place),)
     return frame.derived(held, "read from the file")
 
 
@@ -60,8 +59,8 @@ def _write(frame: Frame, name: str, receiver: Value, arguments: Arguments) -> No
     taints = lacking(data.taints if name == "save" else frame.deep_taints(data), Mark.STORED | Mark.LOCAL)
     if not (content := frame.derived(taints, "saved to a file")):
         return
-    if folder := folder_of(code, path):
-        frame.store(folder_place(folder), Value(UNKNOWN.atoms, content))
+    if place := place_of(code, path):
+        frame.store(place, Value(UNKNOWN.atoms, content))
     before = frame.read(path)
     frame.values[path] = with_taints(
         before, distinct((*before.taints, *restated(content, marks=Mark.IN_FILE)))

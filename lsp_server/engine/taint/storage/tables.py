@@ -15,13 +15,10 @@ from lsp_server.engine.resolve.program import Program, instructions_of
 from lsp_server.engine.resolve.symbols import Const, Lib
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.heap import HeapObject
 from lsp_server.engine.taint.domain.slots import SAME_KEY, Storage, inside, table_place
 from lsp_server.engine.taint.domain.values import (
-    ANYTHING,
     NOTHING,
     UNKNOWN,
-    Ref,
     Text,
     Value,
     constant,
@@ -30,12 +27,10 @@ from lsp_server.engine.taint.domain.values import (
     pattern_of,
 )
 from lsp_server.engine.taint.python import containers, objects, records
+from lsp_server.engine.taint.storage import cursors
 
-FETCHING = frozenset(("fetchone", "fetchall", "fetchmany"))
 READING_DOCUMENTS = frozenset(("find", "find_one", "find_one_or_404"))
 DOCUMENT_NAMES = READING_DOCUMENTS | {"insert_one", "insert_many", "replace_one", "update_one", "update_many"}
-_LAST_QUERY = Ref("last query")
-"""A cursor's rows are those of the statement that the function ran last."""
 _GIVES_A_ROW = re.compile(r"one|first|single|row$")
 _GIVES_A_VALUE = re.compile(r"val(ue)?$|scalar$")
 _GIVES_TEXT = frozenset(("text", "SQL", "dedent", "format", "str", "append", "join", "replace"))
@@ -43,24 +38,15 @@ _GIVES_TEXT = frozenset(("text", "SQL", "dedent", "format", "str", "append", "jo
 
 def after_call(frame: Frame, name: str, arguments: Arguments, result: Value) -> Value:
     """For a call of any name."""
-    for position, value in enumerate(arguments.positional[:2]):
-        if statements := _statements(frame, value, position):
-            if name in _GIVES_TEXT:
-                break
-            for found in statements:
-                if isinstance(found, sql.Write):
-                    _write(frame, found, _parameters(frame, name, arguments, position))
-                else:
-                    result = _read(frame, found, name, arguments, result)
-            break
+    if name.startswith("execute"):
+        cursors.keep(frame, None)
+    for position, value in enumerate(() if name in _GIVES_TEXT else arguments.positional[:2]):
+        for found in _statements(frame, value, position):
+            if isinstance(found, sql.Write):
+                _write(frame, found, _parameters(frame, name, arguments, position, found))
+            else:
+                result = _read(frame, found, name, arguments, result)
     return result
-
-
-def fetched(frame: Frame, name: str, result: Value) -> Value:
-    row = frame.deref(_LAST_QUERY).fields.get(0)
-    if row is None:
-        return result
-    return records.typed(frame, result, row if name == "fetchone" else objects.collection(frame, row))
 
 
 def of_documents(frame: Frame, name: str, arguments: Arguments, result: Value) -> Value:
@@ -109,15 +95,16 @@ def _statements(frame: Frame, value: Value, position: int) -> list[sql.Write | s
     return [found for text in texts if (found := sql.statement(text))]
 
 
-def _parameters(frame: Frame, name: str, arguments: Arguments, statement: int) -> Value:
-    """As one sequence or mapping, however the driver takes them."""
-    later = arguments.positional[statement + 1 :]
-    given = arguments.get(["params", "parameters", "args", "values", "vars"]) if not later else later[0]
+def _parameters(frame: Frame, name: str, arguments: Arguments, position: int, statement: sql.Write) -> Value:
+    """As one sequence or mapping, however the driver takes those that follow the statement."""
+    later = arguments.positional[position + 1 :]
+    given = later[0] if later else arguments.get(["params", "parameters", "args", "values", "vars"])
     if given is None:
         return objects.mapping(frame, dict(arguments.keywords.items()))
     if "many" in name or name in ("execute_values", "execute_batch"):
         return containers.element(frame, given)
-    return given if frame.pointees(given) or len(later) < 2 else objects.sequence(frame, later)
+    is_spread = len(later) > 1 and (statement.is_numbered or not frame.pointees(given))
+    return objects.sequence(frame, later) if is_spread else given
 
 
 def _write(frame: Frame, statement: sql.Write, parameters: Value) -> None:
@@ -138,8 +125,7 @@ def _write(frame: Frame, statement: sql.Write, parameters: Value) -> None:
 
 def _read(frame: Frame, statement: sql.Read, name: str, arguments: Arguments, result: Value) -> Value:
     row = _row(frame, statement)
-    frame.initial.setdefault(_LAST_QUERY.address, HeapObject(ANYTHING, {}))
-    objects.write(frame, Value((_LAST_QUERY,)), [0], row)
+    cursors.keep(frame, row)
     if frame.index not in frame.users:
         return result
     if _GIVES_A_VALUE.search(name):
