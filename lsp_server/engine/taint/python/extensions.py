@@ -20,6 +20,7 @@ def allowed(frame: Frame, side: int) -> list[Check]:
     if code[frame.index].op is not Op.COMPARE:
         return []
     chain = [(code[frame.index].args[side], False, 0)]
+    seen = {chain[0][:2]}
     for index, is_name, depth in chain:
         one = code[index]
         if is_name:
@@ -27,7 +28,10 @@ def allowed(frame: Frame, side: int) -> list[Check]:
         # Above the name is the upload, or the request, whose other parts were not tested.
         if one.op in (CALLS if is_name else _LINKS) and one.name != "get" and depth < _LONGEST_CHAIN:
             operands = one.args if one.op in (*CALLS, Op.PHI) else one.args[:1]
-            chain += [(operand, is_name or _takes_extension(code, one), depth + 1) for operand in operands]
+            of_name = is_name or _takes_extension(code, one)
+            new = [link for operand in dict.fromkeys(operands) if (link := (operand, of_name)) not in seen]
+            seen.update(new)
+            chain += [(*link, depth + 1) for link in new]
     if any(is_name for _, is_name, _ in chain):
         checks += clearing(frame, frame.values[chain[0][0]].taints, frame.library.placed["extension"])
     return checks
