@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.engine.access.claims.routes import AccessClaim, Note, Route, model_in
 from lsp_server.engine.access.execution.summaries import Operation
-from lsp_server.engine.resolve.program import Program
+from lsp_server.engine.ir import Op
+from lsp_server.engine.resolve.program import Program, functions_of
 
 _MOST_NAMED = 3
 
@@ -34,5 +35,14 @@ def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
         and route.exposure is not Exposure.PRIVILEGED
     )
     path = (Note(route.facts.place, f"{route.label} takes the fields"), Note(operation.place, "sets them"))
-    basis = Basis.INFERRED if is_firm and not operation.is_filtered else Basis.HEURISTIC
+    may_be_checked = operation.is_filtered or _is_each_named(program, route, operation)
+    basis = Basis.INFERRED if is_firm and not may_be_checked else Basis.HEURISTIC
     return AccessClaim("mass_assignment", basis, operation.place, message, route, tuple(grounds), path)
+
+def _is_each_named(program: Program, route: Route, operation: Operation) -> bool:
+    """A view that spells out each privilege field of its schema is likely to decide who may set it."""
+    owner = route.endpoint.view_class or route.endpoint.handler
+    functions = functions_of(program, owner.path) if owner else {}
+    bodies = [body for key, body in functions.items() if owner and owner.name in (key, body.parent)]
+    texts = {one.value for body in bodies for one in body.instructions if one.op is Op.CONSTANT}
+    return bool(operation.fields) and texts.issuperset(operation.fields)

@@ -197,6 +197,8 @@ class _Run:
             frame.note_check(index, test.tags)
         if test.tags & Tag.MATCHED:
             frame.tie(index, frozenset() if self._only_logs() else test.inputs)
+        elif test.tags & Tag.STORED and test.tags & Tag.PRIVILEGE:
+            frame.tested |= test.inputs
         elif test.tags & Tag.STORED and test.inputs and not self._tests_existence(self._code[index].args[0]):
             self._record_tests[frame.block] = test.inputs
 

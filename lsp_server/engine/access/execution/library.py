@@ -231,6 +231,9 @@ def _result(frame: Frame, call: Call, dotted: str) -> Value:
     made = derived(operands).tagged(matching(operands))
     if any(one.tags & Tag.REQUEST for one in call.arguments):
         made = made.tagged(Tag.INPUT | Tag.UNREAD)
+    if name.endswith("Permission"):
+        # Such an object is true if the caller has the permission, which it looks up itself.
+        return made.tagged(Tag.PRIVILEGE | Tag.UNREAD)
     if name[:1].isupper():
         is_bound = any(one.tags & Tag.BODY for one in call.arguments)
         return replace(made, falsy=0, none=0, tags=made.tags | Tag.BODY * is_bound)

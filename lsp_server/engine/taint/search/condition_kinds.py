@@ -45,7 +45,7 @@ def _attributes_behind(code: Code, test: int) -> set[str]:
             and (callee := code_of(code.program, called.unit))
         ):
             seen.add(called.unit)
-            found.update(one.name for one in callee.instructions if one.op is Op.ATTRIBUTE)
+            found.update(one.name for one in callee.instructions if one.op in (Op.ATTRIBUTE, Op.METHOD))
             calls += [(callee, inner) for inner in range(len(callee.instructions))]
     return found
 

@@ -115,7 +115,8 @@ class _Passage:
             return self._is_unread(test.args[0], not truth)
         if test.op in (Op.COMPARE, Op.BINARY):
             is_likeness = test.name in ("==", "!=", "in", "not in", "&")
-            return truth and is_likeness and self._has_unknown(test.args)
+            is_unread = self._has_unknown(test.args) or any(map(self._is_verdict, test.args))
+            return truth and is_likeness and is_unread
         if test.op not in CALLS:
             # The solver forgets which value a variable is a part of where two assignments meet.
             return test.op is Op.ATTRIBUTE and self._instructions[test.args[0]].op is Op.PHI
@@ -132,6 +133,15 @@ class _Passage:
         if name in ("startswith", "endswith"):
             return truth and self._has_unknown(test.args)
         return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
+
+    def _is_verdict(self, index: int) -> bool:
+        """What a function such as `check_files(names)` answers, where that is a status and not a truth value."""
+        return (
+            self._instructions[index].op in CALLS
+            and index not in self._chain
+            and bool(_VALIDATES.search(called_name(self._code, index)))
+            and not self._is_understood(index)
+        )
 
     def _is_empty(self, index: int, truth: bool) -> bool:
         test = self._instructions[index]

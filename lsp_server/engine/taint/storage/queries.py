@@ -180,7 +180,8 @@ def _column(frame: Frame, model: Unit, name: str) -> Value:
 
 
 def _write(frame: Frame, model: Unit, arguments: Arguments) -> None:
-    given = [*arguments.positional[:1], *arguments.pick(["defaults", "create_defaults"])]
+    defaults = filter(None, map(arguments.keywords.get, ("defaults", "create_defaults")))
+    given = [*arguments.positional[:1], *defaults]
     mappings = [containers.as_mapping(frame, one) for one in given if not _models(frame, one)]
     mappings.append(HeapObject(DICT, dict(arguments.keywords.items()), arguments.more_keywords or NOTHING))
     if by_column := _keyed_by_columns(frame):

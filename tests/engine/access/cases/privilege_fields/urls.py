@@ -17,3 +17,17 @@ class Register(generics.CreateAPIView):  # route: anonymous
     permission_classes = [permissions.AllowAny]
     serializer_class = Everything
 urlpatterns = [path("me", Me.as_view()), path("register", Register.as_view())]
+
+class Account(serializers.ModelSerializer):
+    class Meta:
+        model = User
+        fields = ["username", "is_superuser"]  # heuristic: mass_assignment
+class Accounts(generics.UpdateAPIView):
+    serializer_class = Account
+    def get_object(self):
+        return self.request.user
+    def update(self, request, *args, **kwargs):  # route: user
+        if "is_superuser" in request.data and not request.user.is_superuser:
+            self.permission_denied(request)
+        return super().update(request, *args, **kwargs)
+urlpatterns += [path("account", Accounts.as_view())]
