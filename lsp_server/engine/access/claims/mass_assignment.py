@@ -39,6 +39,7 @@ def _claim(program: Program, route: Route, operation: Operation) -> AccessClaim:
     basis = Basis.INFERRED if is_firm and not may_be_checked else Basis.HEURISTIC
     return AccessClaim("mass_assignment", basis, operation.place, message, route, tuple(grounds), path)
 
+
 def _is_each_named(program: Program, route: Route, operation: Operation) -> bool:
     """A view that spells out each privilege field of its schema is likely to decide who may set it."""
     owner = route.endpoint.view_class or route.endpoint.handler

@@ -34,8 +34,9 @@ def is_lookup(code: Code, index: int) -> bool:
 
 def _attributes_behind(code: Code, test: int) -> set[str]:
     """Those that the test reads, or a function that it calls or hands to an executor."""
-    found = {code.instructions[test].name}
-    calls, seen = [(code, test)], set[Unit]()
+    asked = code.instructions[test]
+    found, seen = {asked.name}, set[Unit]()
+    calls = [(code, index) for index in (asked.args if asked.op is Op.COMPARE else (test,))]
     for caller, index in calls:
         called = caller.callee(index) if caller.instructions[index].op in CALLS else caller.meaning(index)
         if (

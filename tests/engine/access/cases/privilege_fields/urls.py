@@ -22,11 +22,11 @@ class Account(serializers.ModelSerializer):
     class Meta:
         model = User
         fields = ["username", "is_superuser"]  # heuristic: mass_assignment
-class Accounts(generics.UpdateAPIView):
+class Accounts(generics.UpdateAPIView):  # route: user
     serializer_class = Account
     def get_object(self):
         return self.request.user
-    def update(self, request, *args, **kwargs):  # route: user
+    def update(self, request, *args, **kwargs):
         if "is_superuser" in request.data and not request.user.is_superuser:
             self.permission_denied(request)
         return super().update(request, *args, **kwargs)
