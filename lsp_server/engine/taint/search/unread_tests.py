@@ -75,9 +75,13 @@ class _Passage:
     def _between(self, steps: tuple[int, ...]) -> set[int]:
         """The values that are made from a step and that the last step is made from."""
         users: dict[int, list[int]] = defaultdict(list)
+        added: dict[int, list[int]] = defaultdict(list)
+        for one in self._instructions:
+            if one.op is Op.METHOD and one.name in ("append", "add"):
+                added[one.args[0]] += one.args[1:]
         pending = [self._end]
         for index in pending:
-            for operand in self._instructions[index].args:
+            for operand in (*self._instructions[index].args, *added.get(index, ())):
                 if operand not in users:
                     pending.append(operand)
                 users[operand].append(index)
@@ -135,7 +139,7 @@ class _Passage:
         return truth != bool(_OBJECTS_TO.search(name)) and not self._is_understood(index)
 
     def _is_verdict(self, index: int) -> bool:
-        """What a function such as `check_files(names)` answers, where that is a status and not a truth value."""
+        """The status that a call such as `check_files(names)` answers with."""
         return (
             self._instructions[index].op in CALLS
             and index not in self._chain

@@ -18,9 +18,9 @@ def check_length(names):
 
 @app.get("/checked")
 def checked():
-    names = request.args.getlist("name")
+    names = [name.strip() for name in request.args.getlist("name")]
     if check_names(names) == "ok":
-        return send_file("/".join(names))  # heuristic: path_traversal
+        return send_file("/".join([name.lower() for name in names]))  # heuristic: path_traversal
     return "no"
 
 
