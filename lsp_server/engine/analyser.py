@@ -137,7 +137,7 @@ class Analyser:
                 if path.calls > deepest:
                     reach.gaps.setdefault(path.hit.unit, ("budget", "a path into it passes the depth limit"))
             paths = [path for path in paths if path.calls <= deepest]
-        for finding, best in builder.of_paths(paths):
+        for finding, best in builder.of_paths(paths, reach.renderers):
             yield auditor.review(finding, best) if auditor else finding
         patterns = (
             one
@@ -153,7 +153,7 @@ class Analyser:
         if "xss" not in self._wanted or self.program.options.mode is Mode.QUICK or reach.is_out_of_time:
             return ()
         return self._unescaped.findings(
-            others, reach.outlines, lambda span: self.examine(snapshot, "xss", span, []).proof is not None
+            others, reach.renderers, lambda span: self.examine(snapshot, "xss", span, []).proof is not None
         )
 
     def _auditor(self) -> "Auditor | None":

@@ -15,8 +15,6 @@ from lsp_server.engine.resolve.code import CALLS, Code, code_of
 from lsp_server.engine.resolve.program import Program, functions_of
 from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.symbols import Const, Unit
-from lsp_server.engine.taint.domain.results import Key
-from lsp_server.engine.taint.search.outlines import Outline
 from lsp_server.workspace.roles import is_production
 from lsp_server.workspace.snapshot import kind_of
 
@@ -38,11 +36,10 @@ class UnescapedOutputs:
         self._outputs_in = Answers(program, _outputs_in)
 
     def findings(
-        self, others: Sequence[Finding], outlines: Mapping[Key, Outline], is_proved: Callable[[Span], bool]
+        self, others: Sequence[Finding], renderers: Mapping[str, set[Unit]], is_proved: Callable[[Span], bool]
     ) -> Iterator[Finding]:
         program = self._program
         claimed = {one.span for one in others if one.type == "xss"}
-        renderers = _renderers(outlines)
         for path in filter(is_production, sorted(program.modules)):
             for unit, index in self._outputs_in(path):
                 span = program.span(unit, index)
@@ -74,16 +71,6 @@ class UnescapedOutputs:
             broken_if=("no attacker can choose any part of the value",),
             unknowns=("where the value comes from",),
         )
-
-
-def _renderers(outlines: Mapping[Key, Outline]) -> dict[str, set[Unit]]:
-    """For each page, the functions and pages that render it."""
-    found: dict[str, set[Unit]] = {}
-    for (unit, _), outline in outlines.items():
-        for callee, _ in outline.callees:
-            if not callee.name and callee.path != unit.path:
-                found.setdefault(callee.path, set()).add(unit)
-    return found
 
 
 @remembered(persistent=True)

@@ -61,6 +61,13 @@ def is_model(program: Program, unit: Unit) -> bool:
     )
 
 
+def is_method(program: Program, unit: Unit) -> bool:
+    """Of a model."""
+    head = signature(program, unit)
+    owner = classes.class_of_method(program, unit, head) if head and head.parent else None
+    return owner is not None and is_model(program, owner)
+
+
 @remembered(on_cycle={}, persistent=True)
 def text_columns(program: Program, model: Unit) -> dict[str, Column]:
     """Empty for a class that is no model."""

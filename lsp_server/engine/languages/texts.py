@@ -68,6 +68,9 @@ class Texts:
     def digest(self, path: str) -> tuple[str, str]:
         return path, self._files[path].digest
 
+    def whole(self, path: str) -> str:
+        return "\n".join(self._files[path].lines)
+
     def at(self, span: Span) -> str:
         lines = self._files[span.file_path].lines[span.start_line - 1 : span.end_line] or [""]
         lines[-1] = lines[-1][: span.end_col]

@@ -1,7 +1,7 @@
 """Puts what the solver found into words, and at its places in the text."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ from lsp_server.engine.taint.domain.status import Mark
 from lsp_server.engine.taint.domain.taint import READ
 from lsp_server.engine.taint.grading import grade, is_local
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
-from lsp_server.engine.taint.search.doubts import with_late_doubts
+from lsp_server.engine.taint.search.doubts import into_plain_text, with_late_doubts
 from lsp_server.engine.taint.search.overlap import without_lesser
 from lsp_server.engine.taint.search.paths import SHARED, Path
 from lsp_server.engine.taint.search.stored_values import StoredValues
@@ -33,7 +33,9 @@ class FindingBuilder:
         self._stored_values = StoredValues(program)
         self._written: dict[Hashable, Finding] = {}
 
-    def of_paths(self, paths: Iterable[Path]) -> list[tuple[Finding, list[Path]]]:
+    def of_paths(
+        self, paths: Iterable[Path], renderers: Mapping[str, set[Unit]]
+    ) -> list[tuple[Finding, list[Path]]]:
         """One finding for each type and sink, with the best path from each source, best first."""
         by_sink: dict[tuple[int, Span], list[Path]] = defaultdict(list)
         self._stored_values.forget()
@@ -42,6 +44,7 @@ class FindingBuilder:
             if depth is None or path.calls <= depth:
                 if grade(self._program, path).basis is not Basis.HEURISTIC:
                     path = with_late_doubts(self._program, self._stored_values, path)
+                    path = into_plain_text(self._program, self._texts, renderers, path)
                 if self._counts(path):
                     by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
         earlier, self._written = self._written, {}

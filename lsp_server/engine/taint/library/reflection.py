@@ -83,7 +83,7 @@ def get_attribute(frame: Frame, name: str, arguments: Arguments) -> Value:
     own = Value(tuple(a for a in base.atoms if not isinstance(a, Lib)), base.taints)
     any_field = containers.item(frame, own, UNKNOWN)
     owners = filter(None, [instances.class_of(frame, atom) for atom in base.atoms])
-    if any(orm.is_model(frame.program, owner) for owner in owners):
+    if orm.is_method(frame.program, frame.unit) or any(orm.is_model(frame.program, one) for one in owners):
         any_field = with_taints(
             any_field, stepped(any_field.taints, frame.step("in this field", _ANY_COLUMN))
         )

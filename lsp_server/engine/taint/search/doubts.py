@@ -2,10 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from lsp_server.engine.frameworks import orm
 from lsp_server.engine.ir import Op
+from lsp_server.engine.languages.texts import Texts
 from lsp_server.engine.resolve.code import Code, code_of
 from lsp_server.engine.resolve.program import Program
 from lsp_server.engine.resolve.symbols import Const, Unit
@@ -15,8 +18,11 @@ from lsp_server.engine.taint.search.condition_kinds import kind_of_test
 from lsp_server.engine.taint.search.paths import SHARED, Path
 from lsp_server.engine.taint.search.stored_values import StoredValues
 from lsp_server.engine.taint.search.unread_tests import unread_tests
+from lsp_server.workspace.snapshot import kind_of
 
 _CLEANS = re.compile(r"(?<![a-z])(valid|safe|secure|saniti[sz]e|clean|slug|escape)")
+_TAG = re.compile(r"<[a-zA-Z/]")
+_SHOWN_AS_HTML = Assumption.CONTENT_TYPE.that("this page's text, which has no markup, is shown as HTML")
 _COMES_FIRST = Assumption.BASE_URL.that("the input comes first among the parts that are joined")
 _OPEN_HOST = Assumption.BASE_URL.that("the text before the input does not end the host's name")
 
@@ -30,6 +36,16 @@ def with_late_doubts(program: Program, stored_values: StoredValues, path: Path) 
     if path.hit.bit & program.library.placed["url"]:
         path = _after_unknown_text(program, path)
     return _through_unread_test(program, path) or _cleaned_before_storing(path) or path
+
+
+def into_plain_text(program: Program, texts: Texts, renderers: Mapping[str, set[Unit]], path: Path) -> Path:
+    """A page with no tag that only models render is a title or a message, and seldom goes to a browser."""
+    page = path.hit.unit.path
+    if kind_of(page) != "template" or path.hit.doubt or _TAG.search(texts.whole(page)):
+        return path
+    if page in renderers and all(orm.is_method(program, unit) for unit in renderers[page]):
+        return path._replace(hit=replace(path.hit, doubt=_SHOWN_AS_HTML))
+    return path
 
 
 def _cleaned_before_storing(path: Path) -> Path | None:

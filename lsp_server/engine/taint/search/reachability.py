@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from msgspec import Struct
@@ -60,6 +61,16 @@ class Reach:
     gaps: dict[Unit, tuple[GapKind, str]] = field(default_factory=dict)
     outlines: dict[Key, Outline] = field(default_factory=dict)
     is_out_of_time: bool = False
+
+    @cached_property
+    def renderers(self) -> dict[str, set[Unit]]:
+        """For each page, the functions and pages that render it."""
+        found: dict[str, set[Unit]] = {}
+        for (unit, _), outline in self.outlines.items():
+            for callee, _ in outline.callees:
+                if not callee.name and callee.path != unit.path:
+                    found.setdefault(callee.path, set()).add(unit)
+        return found
 
     def call_counts(self) -> tuple[int, int]:
         """The calls in the functions that were summarised, and how many of them were resolved."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lsp_server.engine.frameworks import forms, model_forms
+from lsp_server.engine.frameworks import forms, model_forms, orm
 from lsp_server.engine.frameworks.model_forms import SavedField
 from lsp_server.engine.frameworks.shapes import Closed
 from lsp_server.engine.ir import Op
@@ -11,7 +11,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.symbols import Instance, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.frame import Frame
-from lsp_server.engine.taint.domain.taint import Taints, from_sources, projected
+from lsp_server.engine.taint.domain.taint import Source, Taints, from_sources, projected
 from lsp_server.engine.taint.domain.values import UNKNOWN, Value, constant, join_all
 from lsp_server.engine.taint.library import pages
 from lsp_server.engine.taint.python import instances, objects, records
@@ -63,8 +63,11 @@ def _request_data(frame: Frame) -> Taints:
 
 
 def _save(frame: Frame, saved: Iterable[SavedField], given: Taints) -> None:
+    # A Django form is given the uploads beside the other fields, and only its file fields read them.
+    texts = tuple([one for one in given if type(one.origin) is not Source or "FILES" not in one.origin.name])
     for model, name, is_checked in saved if given else ():
-        value = Value(UNKNOWN.atoms, projected(given, name, frame.index))
+        is_file = orm.text_columns(frame.program, model).get(name, orm.Column()).kind == "file"
+        value = Value(UNKNOWN.atoms, projected(given if is_file else texts or given, name, frame.index))
         records.write(frame, model, name, value, is_checked=is_checked)
 
 

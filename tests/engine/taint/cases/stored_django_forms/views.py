@@ -1,8 +1,10 @@
 import os
 
 from django import forms
+from django.conf import settings
 from django.db import models
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from rest_framework import generics, serializers
 
 
@@ -53,3 +55,31 @@ def run():
     os.system(task.line)  # claim: command_injection
     os.system(task.hidden)
     os.system(task.read_only)
+
+class Book(models.Model):
+    title = models.TextField()
+    address = models.TextField()
+
+    def heading(self):
+        return render_to_string("heading.html", {"book": self})
+
+    def card(self):
+        return render_to_string("card.html", {"book": self})
+
+    def absorb(self, other, names):
+        for name in names:
+            setattr(self, name, getattr(other, name))
+
+
+class BookForm(forms.ModelForm):
+    class Meta:
+        model = Book
+        fields = ("title",)
+
+
+def edit(request):
+    BookForm(request.POST, request.FILES).save()
+    book = Book.objects.get()
+    book.absorb(Book.objects.get(pk=2), settings.MERGED)
+    os.system(book.address)  # heuristic: command_injection
+    return JsonResponse({"heading": book.heading(), "card": book.card()})
