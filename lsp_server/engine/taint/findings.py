@@ -20,7 +20,7 @@ from lsp_server.engine.taint.domain.taint import READ
 from lsp_server.engine.taint.grading import grade, is_local
 from lsp_server.engine.taint.library.pages import UNESCAPED_PAGE
 from lsp_server.engine.taint.search.doubts import into_plain_text, with_late_doubts
-from lsp_server.engine.taint.search.overlap import without_lesser
+from lsp_server.engine.taint.search.overlap import without_guessed_writes, without_lesser
 from lsp_server.engine.taint.search.paths import SHARED, Path
 from lsp_server.engine.taint.search.stored_values import StoredValues
 from lsp_server.engine.taint.search.trusted_sources import declaration_for, source_text
@@ -49,7 +49,8 @@ class FindingBuilder:
                     by_sink[path.hit.bit, self._program.span(path.hit.unit, path.hit.index)].append(path)
         earlier, self._written = self._written, {}
         findings = []
-        for (_, span), found in by_sink.items():
+        for (_, span), reaching in by_sink.items():
+            found = without_guessed_writes(reaching)
             untrusted = [path for path in found if not path.status.marks & Mark.TRUSTED]
             group = sorted(untrusted or found, key=self._order)
             best = list({path.source: path for path in reversed(group)}.values())

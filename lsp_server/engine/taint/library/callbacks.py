@@ -1,10 +1,13 @@
 """Library calls that run the application's own functions: threads, task queues, schedulers and visitors."""
 
+from lsp_server.engine.ir import Op
 from lsp_server.engine.models.call_rows import Callback
 from lsp_server.engine.models.loading import choices
 from lsp_server.engine.resolve import classes, names
+from lsp_server.engine.resolve.code import CALLS
 from lsp_server.engine.resolve.imports import module_names
 from lsp_server.engine.resolve.program import Program, listed, scope, signature
+from lsp_server.engine.resolve.routes.mentions import written_callee
 from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.engine.taint.domain.arguments import Arguments
 from lsp_server.engine.taint.domain.assumptions import Assumption
@@ -74,7 +77,19 @@ def _given(frame: Frame, callback: Callback, arguments: Arguments) -> Arguments:
     for mapping in arguments.pick(callback.keywords):
         frame.need(mapping, Need.SHAPE)
         containers.spread_keywords(frame, given, mapping)
-    return given.after(*[UNKNOWN] * callback.adds)
+    return given.after(*[UNKNOWN] * (callback.adds + _follows_in_a_chain(frame)))
+
+
+def _follows_in_a_chain(frame: Frame) -> bool:
+    """Celery puts the result of the task before `task.s(x)` in front of its arguments."""
+    code = frame.body.instructions
+    users = [code[one] for one in frame.users.get(frame.index, ())] if code[frame.index].name == "s" else []
+    return any(
+        user.args[1] == frame.index
+        if (user.op, user.name) == (Op.BINARY, "|")
+        else user.op in CALLS and written_callee(code, user) == "chain" and frame.index in user.args[2:]
+        for user in users
+    )
 
 
 def _named(frame: Frame, name: str) -> list[Unit]:
