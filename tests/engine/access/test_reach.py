@@ -105,3 +105,9 @@ def test_the_cache_and_earlier_edits_change_no_answer(folder, tmp_path):
             for report in (restored, engine.analyse(snapshot)):
                 assert (report.routes, report.findings) == (cold.routes, cold.findings)
             engine.store()
+
+
+def test_input_from_a_parameter_has_the_route_of_its_own_function():
+    routes = '@app.get("/a/<line>")\ndef a(line):\n    run(line)\n@app.get("/b")\ndef b():\n    run("ls")\n'
+    (finding,) = [one for one in analyse(routes).findings if one.type == "command_injection"]
+    assert [route.path for route in finding.access.routes] == ["/a/<line>"]
