@@ -1,6 +1,6 @@
 """How many of the claims that fail CI on production applications are true, and how often each assumption is.
 
-usage: python -m tests.benchmarks.precision CHECKOUTS
+usage: python -m tests.benchmarks.precision CHECKOUTS [--labels FILE]
 
 CHECKOUTS holds each repository of `precision_labels.tsv` at its commit, under its last name. The labels are
 model-labelled: `worth fixing`, `by design` or `false`. The code is read as text and never run. Exits with 1
@@ -24,9 +24,9 @@ from tests.benchmarks.accuracy import claims
 LABELS = Path(__file__).with_name("precision_labels.tsv")
 
 
-def labels_by_application():
+def labels_by_application(file=LABELS):
     labels = defaultdict(dict)
-    for row in csv.DictReader(LABELS.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+    for row in csv.DictReader(file.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
         labels[row["repository"].partition("/")[2]][row["file"], int(row["line"]), row["type"]] = row["label"]
     return labels
 
@@ -64,10 +64,12 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("checkouts", type=lambda name: Path(name).resolve())
-    checkouts = parser.parse_args().checkouts
+    parser.add_argument("--labels", type=Path, default=LABELS, help="those of other applications")
+    arguments = parser.parse_args()
+    checkouts = arguments.checkouts
     applications, bases, kinds = (defaultdict(Counter) for _ in range(3))
     unlabelled = []
-    for name, labels in labels_by_application().items():
+    for name, labels in labels_by_application(arguments.labels).items():
         for place, basis in failing(checkouts / name):
             if place not in labels:
                 unlabelled.append((name, *place))
