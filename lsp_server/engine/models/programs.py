@@ -59,8 +59,9 @@ class Programs:
         words = [_HOLE, *words] if words[0].startswith("-") else words
         return self.roles(words)[-1].kind != "data"
 
-    def is_harmful(self, name: str) -> bool:
-        return self._rows.get(name, _UNLISTED).is_harmful
+    def can_run_code(self, name: str) -> bool:
+        row = self._rows.get(name, _UNLISTED)
+        return row.is_harmful or bool(row.scripts) or row.runs_after is not None
 
     def takes_value(self, role: Role, word: str) -> bool:
         """Whether the reader of this operand takes what follows that word as data."""

@@ -53,6 +53,22 @@ def test_severity(body, claim_type, severity):
     assert [(one.type, one.severity) for one in analysed(body)[1]] == [(claim_type, severity)]
 
 
+@pytest.mark.parametrize(
+    ("words", "types"),
+    [
+        ('vault.which("bash"), "-c", a', ["command_injection"]),
+        ('vault.SHELL, "-c", "du " + a', ["command_injection"]),
+        ('vault.PYTHON_PATH, "-c", a', ["command_injection"]),
+        ('vault.SUDO_BIN, "-u", "backup", a', ["command_injection"]),
+        ('vault.SUDO_BIN, "-u", a, "du"', []),
+        ('vault.SHELL, "-c", \'du -- "$0"\', a', []),
+        ('vault.PING, "-c", a', []),
+    ],
+)
+def test_a_program_is_known_by_the_name_that_holds_it(words, types):
+    assert [one.type for one in analysed(f"subprocess.run([{words}])")[1]] == types
+
+
 def test_quick_mode_does_not_suspect_every_built_string():
     assert not analysed('logging.info(f"{tool}"); re.compile(f"{tool}+")', mode=Mode.QUICK)[1]
 

@@ -1,6 +1,7 @@
 """The words of a command: which of them are run, and which the program may take for options."""
 
 from collections.abc import Iterator
+from itertools import islice, product
 
 from lsp_server.engine.ir import Op
 from lsp_server.engine.languages.places import HOLE
@@ -22,7 +23,9 @@ from lsp_server.engine.taint.python import containers, objects, placement, strin
 _FURTHER_WORDS = 3
 """So many stand for the words of unknown position. That is past the operands of any launcher."""
 _LONGEST_CHAIN = 8
+_MOST_READINGS = 64
 _ABOUT_A_PROGRAM = ("", "bin", "binary", "cmd", "command", "exe", "executable", "get", "location", "path")
+_GENERIC_NAMES = {"shell": "sh", "interpreter": "python"}
 _INTERPRETER = Lib("sys.executable")
 _UNORDERED = Assumption.UNKNOWN_OPTIONS.that("the input is neither an option's value nor after `--`")
 
@@ -50,12 +53,17 @@ def executed(frame: Frame, command: Value) -> Taints:
     """The program, and a script or a command that it runs in turn."""
     found = frame.deep_taints(containers.item(frame, command, constant(0)))
     for obj in frame.pointees(command):
-        for word, role, _ in _words(frame, obj):
-            if role.kind in ("program", "script"):
-                found += frame.deep_taints(word)
-            elif role.kind == "shell word":
-                found += placement.placed_in(frame.library, frame.deep_taints(word), "argument")
+        for word, kinds in _possible_kinds(frame, obj):
+            found += _run_in(frame, word, kinds)
     return found
+
+
+def _run_in(frame: Frame, word: Value, kinds: set[str]) -> Taints:
+    if kinds & {"program", "script"}:
+        return frame.deep_taints(word)
+    if "shell word" in kinds:
+        return placement.placed_in(frame.library, frame.deep_taints(word), "argument")
+    return ()
 
 
 def options(frame: Frame, sink: Sink, command: Value) -> Iterator[Reached]:
@@ -67,8 +75,10 @@ def options(frame: Frame, sink: Sink, command: Value) -> Iterator[Reached]:
         guess = (
             Assumption.GUESSED_SINK.that(f"the program is `{named}`, as its name suggests") if named else ""
         )
-        for word, role, is_placed in _words(frame, obj, named):
-            if role.kind == "script":
+        for position, (word, role, is_placed) in enumerate(_words(frame, obj, named)):
+            if named and position and role.kind in ("program", "script", "shell word"):
+                yield Reached(_run_in(frame, word, {role.kind}), doubt=guess, is_run=True)
+            elif role.kind == "script":
                 yield from _in_line(frame, word)
             elif role.kind != "operand" or strings.met_by_type(frame, word) & frame.library.placed["options"]:
                 continue
@@ -110,15 +120,30 @@ def _minor(role: Role) -> str:
 
 def _words(frame: Frame, command: HeapObject, program: str = "") -> Iterator[tuple[Value, Role, bool]]:
     """Each with its role, and whether its position is known."""
+    placed, further = _listed(frame, command)
+    spelled = [*map(_spelling, placed), *[HOLE] * len(further)]
+    roles = frame.library.programs.roles([program, *spelled[1:]] if program else spelled)
+    for position, (word, role) in enumerate(zip([*placed, *further], roles, strict=True)):
+        yield word, role, position < len(placed)
+
+
+def _possible_kinds(frame: Frame, command: HeapObject) -> Iterator[tuple[Value, set[str]]]:
+    """Each word with its roles under every choice of the others, since branches may pick the shell."""
+    placed, further = _listed(frame, command)
+    choices = product(*map(_spellings, placed), *[[HOLE]] * len(further))
+    readings = [frame.library.programs.roles(choice) for choice in islice(choices, _MOST_READINGS)]
+    for word, *roles in zip([*placed, *further], *readings, strict=True):
+        yield word, {role.kind for role in roles}
+
+
+def _listed(frame: Frame, command: HeapObject) -> tuple[list[Value], list[Value]]:
+    """The words whose position is known, and those that stand for the rest."""
     for word in (*command.fields.values(), command.rest):
         frame.need(word, Need.LITERAL | Need.TEXT | Need.ALWAYS)
     known = max([key + 1 for key in command.fields if type(key) is int], default=0)
     further = _FURTHER_WORDS if command.length is None else 0
     words = [objects.read(frame, command, position) for position in range(known + further)]
-    spelled = [*map(_spelling, words[:known]), *[HOLE] * further]
-    roles = frame.library.programs.roles([program, *spelled[1:]] if program else spelled)
-    for position, (word, role) in enumerate(zip(words, roles, strict=True)):
-        yield word, role, position < known
+    return words[:known], words[known:]
 
 
 def _named_program(frame: Frame) -> str:
@@ -131,10 +156,15 @@ def _named_program(frame: Frame) -> str:
     last = code[code[first].args[-1]].value if code[first].args else None
     written = last if isinstance(last, str) else name_of(frame.body, first)
     words = [word for word in written.lower().split("_") if word not in _ABOUT_A_PROGRAM]
-    return words[0] if len(words) == 1 and frame.library.programs.is_harmful(words[0]) else ""
+    name = _GENERIC_NAMES.get(words[0], words[0]) if len(words) == 1 else ""
+    return name if frame.library.programs.can_run_code(name) else ""
 
 
 def _spelling(word: Value) -> str:
-    """Of several, the one that shields most of what follows."""
-    texts = ["python" if atom == _INTERPRETER else pattern_of(atom) or HOLE for atom in word.atoms]
-    return max(texts, key=lambda text: (text in ENDS, text.startswith("-"), text != HOLE), default=HOLE)
+    return _spellings(word)[0]
+
+
+def _spellings(word: Value) -> list[str]:
+    """First the one that shields most of what follows."""
+    texts = {"python" if atom == _INTERPRETER else pattern_of(atom) or HOLE for atom in word.atoms} or {HOLE}
+    return sorted(texts, key=lambda text: (text not in ENDS, not text.startswith("-"), text == HOLE, text))

@@ -39,6 +39,21 @@ def scripts():
     subprocess.run(["ssh", "backup", "du", "--", shlex.quote(a)])
 
 
+def shell_by_platform(is_windows):
+    a = request.args["a"]
+    words = []
+    if is_windows:
+        words.append("cmd.exe")
+        words.append("-c")
+    else:
+        words.append("sh")
+        words.append("-c")
+    words.append(f"echo {a}")
+    subprocess.run(words)  # claim: command_injection
+    shell, option = ("cmd.exe", "/c") if is_windows else ("sh", "-c")
+    subprocess.run([shell, option, f"echo {a}"])  # claim: command_injection
+
+
 def only_data():
     a = request.args["a"]
     subprocess.run(["timeout", "5", "du", "--", a])
