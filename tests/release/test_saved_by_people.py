@@ -37,7 +37,7 @@ def test_every_format_in_another_encoding_and_with_other_line_ends(cli, version_
 def test_a_severity_in_capitals_is_answered_with_the_choices(cli, version_1):
     (file,) = version_1.root.glob("ctx/templates/*")
     file.write_text(file.read_text().replace("high", "HIGH"))
-    assert "password_leak.toml:3: severity: Invalid value 'HIGH'; choose from critical" in cli("check").err
+    assert "password_leak.toml:3: severity: invalid value 'HIGH'.\n  Choose from critical" in cli("check").err
 
 
 def test_a_pasted_heading_with_a_no_break_space_keeps_its_title(cli, version_1):

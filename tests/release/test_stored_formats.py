@@ -27,9 +27,11 @@ def test_verdicts_baseline_claims_templates_and_policies(cli, version_1):
         "code_injection": "Baseline",
         "missing_login": "stands",
         "password_leak": "stands",
+        "sensitive_logging": "stands",
     }
     then = json.loads((version_1.root / "envelope.json").read_bytes())
-    assert {claim["id"] for claim in done.json["claims"]} == {claim["id"] for claim in then["claims"]}
+    known = [claim for claim in done.json["claims"] if claim["type"] != "sensitive_logging"]
+    assert {claim["id"] for claim in known} == {claim["id"] for claim in then["claims"]}
     assert "team_v1/LEAK" in [claim["advice"]["evidence_ref"] for claim in done.json["claims"]]
 
 

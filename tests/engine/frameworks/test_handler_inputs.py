@@ -90,7 +90,7 @@ SHAPES = {
     "provided": Provided(Unit("app.py", "tenant"), ()),
     "tenant": Text(),
     "constructed": Constructed(Unit("app.py", "Paging"), (("sort", Text()), ("size", Closed()))),
-    "Person.validate": Keyed((("age", Closed()),), Text()),
+    "Person.validate": Keyed((("age", Closed()), ("name", Text())), Text()),
     "Person.validate_age": Closed(),
     "Person.validate_name": Text(),
     "Root.resolve_user": Closed(),

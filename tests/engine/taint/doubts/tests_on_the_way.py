@@ -117,4 +117,4 @@ def joined(*parts):
 
 def somewhere_in_a_url():
     redirect("/".join([request.args["host"], "users"]))  # proven: open_redirect
-    redirect(joined(settings.BASE, "users", request.args["name"]))  # inferred: open_redirect comes first
+    redirect(joined(settings.BASE, "users", request.args["name"]))  # heuristic: open_redirect comes first
