@@ -72,6 +72,7 @@ class Root(graphene.ObjectType):
 STR = (Lib("str", instance=True),)
 VALIDATOR = Validator(Unit("app.py", "Order.check"), "value")
 CHECKED = Doubt("validated here", "the validator of `note` admits harmful input")
+UNDECLARED = Doubt("in this field", "the form has a field of this name")
 SHAPES = {
     "converted": Text(is_converted=True),
     "not_in_the_route": None,
@@ -90,7 +91,7 @@ SHAPES = {
     "provided": Provided(Unit("app.py", "tenant"), ()),
     "tenant": Text(),
     "constructed": Constructed(Unit("app.py", "Paging"), (("sort", Text()), ("size", Closed()))),
-    "Person.validate": Keyed((("age", Closed()), ("name", Text())), Text()),
+    "Person.validate": Keyed((("age", Closed()), ("name", Text())), Text(doubts=(UNDECLARED,))),
     "Person.validate_age": Closed(),
     "Person.validate_name": Text(),
     "Root.resolve_user": Closed(),
