@@ -16,7 +16,6 @@ import ast
 import json
 import os
 import subprocess
-import tarfile
 import tempfile
 import warnings
 from collections import Counter, defaultdict
@@ -40,13 +39,10 @@ def check_out(clone, commit, root):
     git = ["git", "-C", clone]
     names = subprocess.check_output([*git, "ls-tree", "-rz", "--name-only", commit], text=True).split("\0")
     globs = [f"*{suffix}" for suffix in SUFFIXES if any(name.endswith(suffix) for name in names)]
-    with (
-        subprocess.Popen([*git, "archive", commit, "--", *globs], stdout=subprocess.PIPE) as archive,
-        tarfile.open(fileobj=archive.stdout, mode="r|") as files,
-    ):
-        files.extractall(
-            root, filter=lambda member, to: tarfile.data_filter(member, to) if member.isfile() else None
-        )
+    root.mkdir()
+    restore = ["--work-tree", root, "-c", "core.symlinks=false", "restore", "--source", commit, "--", *globs]
+    # With an index of its own, so that the clone stays as it is.
+    subprocess.run([*git, *restore], env={**os.environ, "GIT_INDEX_FILE": f"{root}.index"}, check=True)
     (root / "claimant.toml").write_text("", encoding="utf-8")
 
 

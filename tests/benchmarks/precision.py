@@ -79,7 +79,8 @@ def main():
         for place, basis, assumed in assuming(checkouts / name):
             if place in labels:
                 kinds[assumed[0] if len(assumed) == 1 else "two or more kinds"][labels[place]] += 1
-                bases["heuristic, by its assumptions"][labels[place]] += basis == "heuristic"
+                if basis == "heuristic":
+                    bases["heuristic, by its assumptions"][labels[place]] += 1
     print_table("Failing CI", applications)
     print_table("Basis", dict(sorted(bases.items())))
     print_table("The only kind of assumption on the path", dict(sorted(kinds.items())))
