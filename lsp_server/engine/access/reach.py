@@ -15,7 +15,7 @@ from lsp_server.engine.resolve import classes
 from lsp_server.engine.resolve.calls import edges_at
 from lsp_server.engine.resolve.inference import Inference
 from lsp_server.engine.resolve.name_index import NameIndex
-from lsp_server.engine.resolve.program import Program, functions_of, instructions, scope
+from lsp_server.engine.resolve.program import Program, functions_of, instructions, places_of, scope, span_in
 from lsp_server.engine.resolve.routes.mentions import names_read, written_callee
 from lsp_server.engine.resolve.symbols import Func, Unit
 from lsp_server.workspace.roles import is_production
@@ -86,11 +86,8 @@ class Reach:
 
     def _of_source(self, span: Span) -> _Reached:
         """A parameter stands outside the body of its function, and so has the symbol around that."""
-        for key, body in functions_of(self._program, span.file_path).items():
-            unit = Unit(span.file_path, key)
-            if any(self._program.span(unit, position) == span for position in range(len(body.parameters))):
-                return self._of_unit(unit)
-        return self._of_span(span)
+        owner = _parameters_in(self._program, span.file_path).get(span)
+        return self._of_unit(owner) if owner else self._of_span(span)
 
     def _of_span(self, span: Span) -> _Reached:
         if kind_of(span.file_path) != "python":
@@ -180,3 +177,13 @@ def _callees(program: Program, unit: Unit, spellings: frozenset[str]) -> frozens
     named = (index for index, one in enumerate(code) if written_callee(code, one) in spellings)
     edges = edges_at(Inference(program), unit, named)
     return frozenset(edge.target.unit for edge in edges if isinstance(edge.target, Func))
+
+
+@remembered()
+def _parameters_in(program: Program, path: str) -> dict[Span, Unit]:
+    places = places_of(program, path)
+    return {
+        span_in(places, Unit(path, key), position): Unit(path, key)
+        for key, body in reversed(functions_of(program, path).items())
+        for position in range(len(body.parameters))
+    }

@@ -62,6 +62,7 @@ class Node(Struct, eq=False):
 
 class Memo:
     __slots__ = (
+        "_compared",
         "_failure",
         "_maybe_unused",
         "_open",
@@ -82,6 +83,7 @@ class Memo:
         """What it has read so far."""
         self._open: list[Node] = []
         self._maybe_unused: list[Node] = []
+        self._compared: dict[Node, tuple[Any, Any, bool]] = {}
         self.records = Records()
         self.recorded: dict[int, Node] = {}
         """The nodes that have a record, by its number."""
@@ -124,6 +126,7 @@ class Memo:
 
     def sweep(self) -> None:
         """Between runs: forget the answers that are outdated or that nothing reads any more."""
+        self._compared.clear()
         while self._maybe_unused:
             node = self._maybe_unused.pop()
             is_wanted = node.pinned or node.readers or node.record != NONE
@@ -265,11 +268,24 @@ class Memo:
 
     def _still_holds(self, node: Node) -> bool:
         """It stops at the first difference, so it asks nothing that computing the answer would not."""
+        renewed = {}
         for read, before in zip(node.reads, node.seen, strict=True):
             value = read.value if read.state is FRESH else self.settle(read)
-            if value is not before and value != before:
-                return False
+            if value is not before:
+                if not self._is_unchanged(read, before, value):
+                    return False
+                renewed[read] = value
+        if renewed:
+            # The next check then finds the very same objects.
+            node.seen = tuple(map(renewed.get, node.reads, node.seen))
         return True
+
+    def _is_unchanged(self, read: Node, before: Any, value: Any) -> bool:
+        """A large answer may have hundreds of readers, which would each compare it."""
+        last = self._compared.get(read)
+        if last is None or last[0] is not before or last[1] is not value:
+            last = self._compared[read] = before, value, value == before
+        return last[2]
 
     def _renew(self, node: Node) -> None:
         query, arguments = node.key

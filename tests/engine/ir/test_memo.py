@@ -88,3 +88,31 @@ def test_answers_equal_a_new_sheets_through_edits_sweeps_and_cancellations(seed)
             assert total(sheet, asked) == total(Sheet(sheet.cells), asked)
         if draw.random() < 0.3:
             sheet.memo.sweep()
+
+
+def test_an_equal_answer_is_compared_once_however_many_read_it():
+    compared = []
+
+    class Large:
+        __hash__ = None
+
+        def __eq__(self, other):
+            compared.append(self)
+            return True
+
+    @remembered()
+    def large(sheet):
+        cell(sheet, "a")
+        return Large()
+
+    @remembered()
+    def reader(sheet, number):
+        large(sheet)
+        return number + min(cell(sheet, "b")[0], 0)
+
+    sheet = Sheet({"a": (1,), "b": (1,)})
+    for name in ("b", "a", "b"):
+        sheet.set(name, sheet.cells[name][0] + 1)
+        assert [reader(sheet, number) for number in range(5)] == [*range(5)]
+        sheet.memo.sweep()
+    assert len(compared) == 1
