@@ -67,6 +67,7 @@ def _run_in(frame: Frame, word: Value, kinds: set[str]) -> Taints:
 
 
 def options(frame: Frame, sink: Sink, command: Value) -> Iterator[Reached]:
+    """What may be taken for an option, and what a program runs that is known only by its name."""
     lists = [obj for obj in frame.pointees(command) if obj.kind in SEQUENCES]
     if sink.part == "whole" and not lists:
         yield from _in_line(frame, command)
@@ -118,22 +119,28 @@ def _minor(role: Role) -> str:
     return f"no option of `{role.reader}` is known to run code or write files"
 
 
-def _words(frame: Frame, command: HeapObject, program: str = "") -> Iterator[tuple[Value, Role, bool]]:
-    """Each with its role, and whether its position is known."""
+def _words(frame: Frame, command: HeapObject, program: str) -> Iterator[tuple[Value, Role, bool]]:
+    """Each with its role in the first reading, and whether its position is known."""
     placed, further = _listed(frame, command)
-    spelled = [*map(_spelling, placed), *[HOLE] * len(further)]
-    roles = frame.library.programs.roles([program, *spelled[1:]] if program else spelled)
+    roles = next(_readings(frame, placed, further, program))
     for position, (word, role) in enumerate(zip([*placed, *further], roles, strict=True)):
         yield word, role, position < len(placed)
 
 
 def _possible_kinds(frame: Frame, command: HeapObject) -> Iterator[tuple[Value, set[str]]]:
-    """Each word with its roles under every choice of the others, since branches may pick the shell."""
+    """Each word with its roles in every reading, since branches may pick the shell."""
     placed, further = _listed(frame, command)
-    choices = product(*map(_spellings, placed), *[[HOLE]] * len(further))
-    readings = [frame.library.programs.roles(choice) for choice in islice(choices, _MOST_READINGS)]
+    readings = islice(_readings(frame, placed, further), _MOST_READINGS)
     for word, *roles in zip([*placed, *further], *readings, strict=True):
         yield word, {role.kind for role in roles}
+
+
+def _readings(
+    frame: Frame, placed: list[Value], further: list[Value], program: str = ""
+) -> Iterator[list[Role]]:
+    """The roles of the words, for each choice of their spellings."""
+    for spelled in product(*map(_spellings, placed), *[[HOLE]] * len(further)):
+        yield frame.library.programs.roles([program, *spelled[1:]] if program else spelled)
 
 
 def _listed(frame: Frame, command: HeapObject) -> tuple[list[Value], list[Value]]:
