@@ -1,5 +1,7 @@
 """The common ground of every model."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 
@@ -18,6 +20,13 @@ class Result(Contract):
     def exit_status(self) -> int:
         """0: fine. 1: the answer is no. 2: a part that was asked for could not be done."""
         return 0
+
+
+class Undo(Contract):
+    """The operation that takes a change back."""
+
+    operation: str
+    arguments: dict[str, Any]
 
 
 def field_problems(error: ValidationError) -> list[tuple[str, str]]:

@@ -17,3 +17,4 @@ class FrontEnd(StrEnum):
 
 PEOPLE = frozenset({FrontEnd.CLI, FrontEnd.LSP, FrontEnd.PYTHON})
 """The front ends that act with a person's powers."""
+PEOPLE_AND_MCP = PEOPLE | {FrontEnd.MCP}

@@ -30,8 +30,11 @@ class ClaimantError(Exception):
         field: str = "",
         more_fixes: Sequence[tuple[str, str]] = (),
         hint_schema: Mapping[str, Any] | None = None,
+        editor_fix: str | None = None,
     ) -> None:
+        """An editor shows `editor_fix` in place of fixes that are meant for the command line."""
         super().__init__(message)
+        self.editor_fix = editor_fix
         self.message = message
         self.code = code
         self.fixes = [*([(field, fix)] if fix else []), *more_fixes]
@@ -39,6 +42,10 @@ class ClaimantError(Exception):
 
     def __str__(self) -> str:
         return " ".join([self.message, *(suggestion for _, suggestion in self.fixes)])
+
+    @property
+    def for_editor(self) -> str:
+        return str(self) if self.editor_fix is None else f"{self.message} {self.editor_fix}".strip()
 
 
 class InputNeeded(ClaimantError):
@@ -48,7 +55,7 @@ class InputNeeded(ClaimantError):
         self, question: str, fix: str, *, field: str, choices: Mapping[str, Any] | None = None
     ) -> None:
         """`choices` maps each label to the value that it gives `field`; without it the answer is text."""
-        super().__init__(question, fix, code=ErrorCode.INPUT_NEEDED, field=field)
+        super().__init__(question, fix, code=ErrorCode.INPUT_NEEDED, field=field, editor_fix="")
         self.field = field
         self.choices = dict(choices or {})
 

@@ -167,6 +167,7 @@ class TemplateInfo:
     """Whether it is about untrusted input, so that a fact about the input can refute it."""
     yields_to: str = ""
     """The type whose sinks it shares."""
+    impact: str = ""
 
 
 @dataclass(frozen=True)

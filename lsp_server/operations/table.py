@@ -2,48 +2,49 @@
 
 import difflib
 
-from lsp_server.contracts.callers import PEOPLE, FrontEnd
+from lsp_server.contracts.callers import PEOPLE, PEOPLE_AND_MCP, FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.operations.evidence.table import EVIDENCE_OPERATIONS
 from lsp_server.operations.operation import Operation
+from lsp_server.operations.setup.table import SETUP_OPERATIONS
 
 _EVERYONE = frozenset(FrontEnd)
-_PEOPLE_AND_MCP = PEOPLE | {FrontEnd.MCP}
 
 OPERATIONS = (
     Operation(
         "flow.assemble",
         "Assemble the flow's evidence into a prompt and a sealed bundle.",
         "bundles.assemble:assemble",
-        _PEOPLE_AND_MCP,
+        PEOPLE_AND_MCP,
     ),
     Operation("flow.submit", "Send the assembled prompt to your agent command.", "bundles.submit:submit"),
     Operation(
-        "verify", "Check a bundle's signature and digests.", "bundles.verify:verify", _PEOPLE_AND_MCP, "reads"
+        "verify", "Check a bundle's signature and digests.", "bundles.verify:verify", PEOPLE_AND_MCP, "reads"
     ),
     Operation("report", "Render a bundle as Markdown or as one HTML page.", "bundles.report:report"),
     Operation(
         "check",
         "Analyse the workspace and show the claims that stand.",
         "claims.check:check",
-        _PEOPLE_AND_MCP,
+        PEOPLE_AND_MCP,
         "reads",
     ),
     Operation(
         "routes",
         "List the entry points, who can reach each, and its guards and claims.",
         "routes:routes",
-        _PEOPLE_AND_MCP,
+        PEOPLE_AND_MCP,
         "reads",
     ),
     Operation(
         "sinks",
         "List the dangerous operations, each with its status.",
         "sinks:sinks",
-        _PEOPLE_AND_MCP,
+        PEOPLE_AND_MCP,
         "reads",
     ),
     Operation(
-        "trace", "Show where a value comes from, or where it goes.", "sinks:trace", _PEOPLE_AND_MCP, "reads"
+        "trace", "Show where a value comes from, or where it goes.", "sinks:trace", PEOPLE_AND_MCP, "reads"
     ),
     Operation(
         "index", "Fill the cache, so that the next run is quick.", "claims.check:index", effect="reads"
@@ -87,80 +88,7 @@ OPERATIONS = (
         frozenset({FrontEnd.LSP}),
         "destroys",
     ),
-    Operation(
-        "evidence.add",
-        "Pin a span of code, with the reason that it matters.",
-        "evidence.adding:add",
-        _PEOPLE_AND_MCP,
-    ),
-    Operation("evidence.draft", "Pin a span as a draft, to be justified later.", "evidence.adding:draft"),
-    Operation(
-        "evidence.template", "Pin a span by answering the questions for its type.", "evidence.adding:template"
-    ),
-    Operation(
-        "evidence.list",
-        "List the evidence, and where each pin is now.",
-        "evidence.listing:list_items",
-        _PEOPLE_AND_MCP,
-        "reads",
-    ),
-    Operation(
-        "evidence.find",
-        "Search the evidence by tag, type, relevance or text.",
-        "evidence.listing:find",
-        _PEOPLE_AND_MCP,
-        "reads",
-    ),
-    Operation("evidence.why", "Show an item's justification.", "evidence.showing:why", effect="reads"),
-    Operation(
-        "evidence.related", "Show the items related to one.", "evidence.showing:related", effect="reads"
-    ),
-    Operation(
-        "evidence.context",
-        "Show all about an item: its fields, its score and its code.",
-        "evidence.showing:show_context",
-        effect="reads",
-    ),
-    Operation(
-        "evidence.graph",
-        "Draw the relations as a tree, in Mermaid or in DOT.",
-        "evidence.showing:graph",
-        effect="reads",
-    ),
-    Operation("evidence.update", "Change an item's fields, relations or span.", "evidence.updating:update"),
-    Operation("evidence.activate", "Make a draft active.", "evidence.states:activate"),
-    Operation("evidence.toggle", "Turn an item off, or on again.", "evidence.states:toggle"),
-    Operation("evidence.archive", "Keep an item for history only.", "evidence.states:archive"),
-    Operation("evidence.restore", "Bring back an archived or deleted item.", "evidence.states:restore"),
-    Operation(
-        "evidence.delete",
-        "Delete an item and the relations to it. `restore` undoes it.",
-        "evidence.states:delete",
-        effect="destroys",
-    ),
-    Operation(
-        "evidence.suggest",
-        "Suggest evidence to turn off, or related code to add.",
-        "evidence.maintenance:suggest",
-    ),
-    Operation(
-        "evidence.refresh",
-        "Record where pins have moved, and review those that changed.",
-        "evidence.maintenance:refresh",
-    ),
-    Operation(
-        "evidence.migrate", "Convert evidence files from the older formats.", "evidence.maintenance:migrate"
-    ),
-    Operation("evidence.import", "Import a weAudit review or a CodeTour.", "evidence.adding:import_file"),
-    Operation("flow.create", "Start a flow, and make it the current one.", "evidence.flows:create"),
-    Operation(
-        "flow.gather",
-        "Make a flow of all that a reviewer needs for a claim, a sink, a route or a change.",
-        "bundles.gather:gather",
-        _PEOPLE_AND_MCP,
-    ),
-    Operation("flow.list", "List the flows.", "evidence.flows:list_flows", effect="reads"),
-    Operation("flow.switch", "Make another flow the current one.", "evidence.flows:switch"),
+    *EVIDENCE_OPERATIONS,
     Operation(
         "jobs",
         "Start a spec in the background, poll it, or cancel it.",
@@ -202,7 +130,7 @@ OPERATIONS = (
         "claims.submit",
         "Have findings judged: each is confirmed, refuted, ungrounded or unchecked.",
         "review:submit",
-        _PEOPLE_AND_MCP,
+        PEOPLE_AND_MCP,
     ),
     Operation("review", "Send a bundle to the configured model, and judge its findings.", "review:review"),
     Operation(
@@ -221,17 +149,7 @@ OPERATIONS = (
         "reads",
         route="GET /rfc/replay/{request_id}",
     ),
-    Operation("trust", "Allow the workspace's settings that name programs or places.", "setup.trust:trust"),
-    Operation(
-        "doctor", "Check that all is in place, and say what is not.", "setup.doctor:doctor", effect="reads"
-    ),
-    Operation(
-        "purge",
-        "Delete the audit log and the cache, which hold copies of the code.",
-        "setup.purge:purge",
-        frozenset({FrontEnd.CLI}),
-        "destroys",
-    ),
+    *SETUP_OPERATIONS,
     Operation(
         "plan",
         "Turn a sentence into validated specs, or ask what it means.",

@@ -15,7 +15,9 @@ AUDITED_NULL_DEREF = "null_deref_audit"
 
 def templates(options: Options) -> list[TemplateInfo]:
     return [
-        TemplateInfo(t.id, t.title or t.id.replace("_", " "), t.cwe, t.severity, bool(t.sink), t.yields_to)
+        TemplateInfo(
+            t.id, t.title or t.id.replace("_", " "), t.cwe, t.severity, bool(t.sink), t.yields_to, t.impact
+        )
         for t, _ in library_for(options).kinds.values()
     ]
 

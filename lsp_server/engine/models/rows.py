@@ -242,6 +242,8 @@ class Template(Row):
     cwe: int | None = None
     severity: Severity = Severity.MEDIUM
     description: str = ""
+    impact: str = ""
+    """What an attacker gains, for a reader who does not write code."""
     bad: str = ""
     good: str = ""
     assumes: list[str] = []

@@ -99,7 +99,7 @@ class Client:
 def explain(error: Exception) -> str:
     """What to tell the user. A fault of ours also leaves its traceback in the log."""
     if isinstance(error, ClaimantError):
-        return str(error)
+        return error.for_editor
     _log.error("Internal error", exc_info=error)
     return f"Internal error ({type(error).__name__}: {error}). The server's log has the details to report."
 

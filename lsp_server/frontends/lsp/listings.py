@@ -1,4 +1,4 @@
-"""`claimant/claims`, `/sinks` and `/evidence`: all there is, at the editor's positions, for a side bar."""
+"""`claimant/claims` and `claimant/sinks`: all there is, at the editor's positions, for a side bar."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,11 @@ from typing import Any
 from lsp_server.claims.triage import worst_first
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.sinks import SinkCounts
-from lsp_server.contracts.spans import PathStep, Span
+from lsp_server.contracts.spans import PathStep
 from lsp_server.engine.api import Gap
 from lsp_server.frontends.lsp.claim_view import ClaimView
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
-from lsp_server.frontends.lsp.places import Places
 from lsp_server.frontends.lsp.project import OpenProject
 
 _Json = dict[str, Any]
@@ -24,10 +23,6 @@ async def list_claims(folders: Folders, params: object) -> _Json:
 
 async def list_sinks(folders: Folders, params: object) -> _Json:
     return {"workspaces": [await _sinks(folder) for folder in await asked_for(folders, params)]}
-
-
-async def list_evidence(folders: Folders, params: object) -> _Json:
-    return {"workspaces": [await _evidence(folder) for folder in await asked_for(folders, params)]}
 
 
 async def asked_for(folders: Folders, params: object) -> list[Folder]:
@@ -83,14 +78,14 @@ def _claims_and_groups(project: OpenProject, view: ClaimView) -> _Json:
 
 def _gap(project: OpenProject, gap: Gap) -> _Json:
     return {
-        **_line_of(project, project.root / gap.file_path, gap.line),
+        **line_of(project, project.root / gap.file_path, gap.line),
         "file_path": gap.file_path,
         "line": gap.line,
         "reason": gap.reason,
     }
 
 
-def _line_of(project: OpenProject, path: Path, line: int) -> _Json:
+def line_of(project: OpenProject, path: Path, line: int) -> _Json:
     start = {"line": max(line - 1, 0), "character": 0}
     return {"uri": project.uri_of(path), "range": {"start": start, "end": start}}
 
@@ -136,32 +131,3 @@ async def _sinks(folder: Folder) -> _Json:
         }
 
     return listing | await folder.listing.in_thread(contents)
-
-
-async def _evidence(folder: Folder) -> _Json:
-    project = folder.project
-    places = Places(project, project.documents, {})
-
-    def gather() -> _Json:
-        from lsp_server.evidence.vocabulary import State
-
-        everything = {"all_flows": True, "state": list(State)}
-        listing = project.run("evidence.list", everything)
-        for item in listing["evidence"]:
-            item["file_uri"], anchor = project.uri_of(Path(item["path"])), item["anchor"]
-            if anchor.get("file_path"):
-                span = Span(anchor["file_path"], anchor["start_line"], 0, anchor["end_line"], 0)
-                item |= project.client.protocol.as_json(places.locate(span))
-        return {
-            **project.label(),
-            "incidental": project.is_incidental,
-            "flow": listing["flow"],
-            "budget": project.workspace.settings.token_budget,
-            "evidence": listing["evidence"],
-            "problems": [
-                one | _line_of(project, project.store / one["path"], one["line"])
-                for one in listing["problems"]
-            ],
-        }
-
-    return await folder.listing.in_thread(gather)

@@ -37,7 +37,7 @@ class Refusal(JsonRpcException):
 
         cancelled = error.code is ErrorCode.CANCELLED
         code = types.LSPErrorCodes.RequestCancelled if cancelled else types.LSPErrorCodes.RequestFailed
-        return cls(str(error), code.value, StructuredError.of(error).model_dump(mode="json") | more)
+        return cls(error.for_editor, code.value, StructuredError.of(error).model_dump(mode="json") | more)
 
 
 @attrs.define

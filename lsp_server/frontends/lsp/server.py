@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NoReturn
 from lsprotocol import types
 
 from lsp_server import VERSION
-from lsp_server.frontends.lsp import actions, listings, pulling, reading
+from lsp_server.frontends.lsp import actions, evidence_listing, listings, pulling, reading
 from lsp_server.frontends.lsp.client import Client
 from lsp_server.frontends.lsp.commands import Commands, command_names
 from lsp_server.frontends.lsp.documents import Document
@@ -155,6 +155,6 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
     protocol.serve(types.WORKSPACE_SYMBOL, partial(workspace_symbols, folders))
     protocol.serve("claimant/claims", partial(listings.list_claims, folders))
     protocol.serve("claimant/sinks", partial(listings.list_sinks, folders))
-    protocol.serve("claimant/evidence", partial(listings.list_evidence, folders))
+    protocol.serve("claimant/evidence", partial(evidence_listing.list_evidence, folders))
     protocol.serve("claimant/routes", partial(list_routes, folders))
     protocol.serve(types.SHUTDOWN, shut_down)

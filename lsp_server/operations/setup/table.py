@@ -1,0 +1,18 @@
+"""The rows of the operation table for setting Claimant up."""
+
+from lsp_server.contracts.callers import FrontEnd
+from lsp_server.operations.operation import Operation
+
+SETUP_OPERATIONS = (
+    Operation("trust", "Allow the workspace's settings that name programs or places.", "setup.trust:trust"),
+    Operation(
+        "doctor", "Check that all is in place, and say what is not.", "setup.doctor:doctor", effect="reads"
+    ),
+    Operation(
+        "purge",
+        "Delete the audit log and the cache, which hold copies of the code.",
+        "setup.purge:purge",
+        frozenset({FrontEnd.CLI}),
+        "destroys",
+    ),
+)
