@@ -91,7 +91,7 @@ class Session:
     def claim_store(self) -> "ClaimStore":
         from lsp_server.claims.store import ClaimStore
 
-        return ClaimStore(self.workspace, self.locator)
+        return ClaimStore(self.workspace, self.locator, keeps_changes=self.caller is FrontEnd.LSP)
 
     @_CreatedOnce
     def external(self) -> "ExternalClaimants":

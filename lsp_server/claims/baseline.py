@@ -13,13 +13,13 @@ from lsp_server.claims.arbitration.following import Key
 from lsp_server.claims.checker import Checker
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.judgement import Judgement
-from lsp_server.claims.store import BASELINE, writing
-from lsp_server.contracts.base import Result
+from lsp_server.claims.store import BASELINE, ClaimStore
+from lsp_server.claims.transaction import all_or_nothing
+from lsp_server.contracts.base import Result, Undo
 from lsp_server.contracts.baseline import BaselineEntry
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Basis, Exposure
 from lsp_server.contracts.progress import Reporter
-from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.listing import Listing
 from lsp_server.workspace.snapshot import kind_of
 from lsp_server.workspace.wording import counted
@@ -31,6 +31,23 @@ class BaselineResult(Result):
     added: int
     dropped: int
     file_path: str
+    undo: Undo | None = None
+
+
+def clear_baseline(store: ClaimStore) -> BaselineResult:
+    file, stored = store.workspace.stored(BASELINE), store.baseline()
+    if not file.exists():
+        raise ClaimantError(f"There is no {BASELINE} to clear.", code=ErrorCode.NOT_FOUND)
+    with all_or_nothing(store) as changes:
+        changes.remove(file)
+    return BaselineResult(
+        summary=f"Cleared the baseline, which held {counted(len(stored.items), 'claim')}.",
+        recorded=0,
+        added=0,
+        dropped=len(stored.items),
+        file_path=BASELINE,
+        undo=changes.undo,
+    )
 
 
 def record_baseline(checker: Checker, query: Query, reporter: Reporter, *, prune: bool) -> BaselineResult:
@@ -42,7 +59,10 @@ def record_baseline(checker: Checker, query: Query, reporter: Reporter, *, prune
         raise ClaimantError(cause, "Run `git sparse-checkout add ctx` first.", code=ErrorCode.CONFLICT)
     if prune and not file.exists():
         raise ClaimantError(
-            f"There is no {BASELINE} to prune.", "Run `claimant baseline`.", code=ErrorCode.NOT_FOUND
+            f"There is no {BASELINE} to prune.",
+            "Run `claimant baseline`.",
+            code=ErrorCode.NOT_FOUND,
+            editor_fix="Record one first.",
         )
     stored = checker.store.baseline()
     # Recording afresh is how a botched merge is mended, but a newer Claimant's entries are not ours to lose.
@@ -55,10 +75,10 @@ def record_baseline(checker: Checker, query: Query, reporter: Reporter, *, prune
 
     entries, added, dropped = _next_entries(judgement, workspace.listing(), prune=prune)
     text = baseline_text(entries)
-    with writing(workspace):
+    with all_or_nothing(checker.store) as changes:
         if checker.store.baseline().items != stored.items:
             raise ClaimantError(f"{BASELINE} changed meanwhile.", "Run this again.", code=ErrorCode.CONFLICT)
-        write_atomically(file, text)
+        changes.put(file, text.encode())
     summary = (
         f"{BASELINE} holds {counted(len(entries), 'claim')}: {added:,} added, {dropped:,} dropped as fixed."
     )
@@ -68,6 +88,7 @@ def record_baseline(checker: Checker, query: Query, reporter: Reporter, *, prune
         added=added,
         dropped=dropped,
         file_path=BASELINE,
+        undo=changes.undo,
     )
 
 

@@ -171,9 +171,7 @@ def _configured_imports(workspace: Workspace, patterns: Sequence[str]) -> tuple[
         )
         allowed = [file for file in found if is_users or file.is_relative_to(workspace.root)]
         if (leaves and not is_users) or allowed != found:
-            notes.append(
-                f"imports: {pattern} is outside the workspace. Put it in your own settings, or use --import"
-            )
+            notes.append(f"imports: {pattern} is outside the workspace. Put it in your own settings")
         elif not found:
             notes.append(f"imports: there is no file {pattern}")
         files += allowed

@@ -79,6 +79,7 @@ def _missing(names: list[str], shown: dict[str, list[str]]) -> ClaimantError:
     return ClaimantError(
         f"No claim of the group {names[0]} still stands with that cause.",
         "Name a rejected claim by its own id, which `claimant check --show-suppressed` shows.",
+        editor_fix="Choose the claims one by one.",
         code=ErrorCode.NOT_FOUND,
         field="id",
     )

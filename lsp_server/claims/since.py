@@ -182,8 +182,11 @@ def merge_base(workspace: Workspace, revision: str) -> str:
     if refused := git.refusal(root):
         if refused.fixes:
             raise refused
-        cause = f"--since needs a git repository, and {root} is not in one that git will read: {refused}"
-        raise ClaimantError(cause, "Leave it out, or use `claimant baseline`.", field="since")
+        cause = f"Comparing needs a git repository, and {root} is not in one that git will read: {refused}"
+        fix = "Leave --since out, or use `claimant baseline`."
+        raise ClaimantError(
+            cause, fix, field="since", editor_fix="To see only new claims, record a baseline."
+        )
     is_shallow = git.try_git(root, "rev-parse", "--is-shallow-repository") == "true"
     try:
         base = git.try_git(root, "merge-base", git.resolve_commit(root, revision), "HEAD")

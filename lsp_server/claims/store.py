@@ -40,11 +40,20 @@ class Stored(NamedTuple, Generic[_Model]):
     problems: list[ClaimantError]
 
 
+class Versions(NamedTuple):
+    """A file's bytes on either side of a change. None where it did not exist."""
+
+    before: bytes | None
+    after: bytes | None
+
+
 class ClaimStore:
     """Reads a file again only when it changes. Needs no lock, since each reading is checked before use."""
 
-    def __init__(self, workspace: Workspace, locator: Locator) -> None:
+    def __init__(self, workspace: Workspace, locator: Locator, *, keeps_changes: bool = False) -> None:
         self.workspace = workspace
+        self.undoable: dict[str, dict[Path, Versions]] | None = {} if keeps_changes else None
+        """The last changes, by their tokens."""
         self._locator = locator
         self._readings: dict[str, tuple[object, object]] = {}
 
@@ -76,11 +85,7 @@ class ClaimStore:
             return Stored({}, [error])
 
     def remove_own_claim(self, name: str) -> None:
-        try:
-            self.workspace.stored(f"{CLAIMS}/{name}").unlink()
-        except OSError as error:
-            cause = f"Could not remove {CLAIMS}/{name}: {error.strerror}."
-            raise ClaimantError(cause, "Check the folder's permissions.", code=ErrorCode.IO) from error
+        remove_file(self.workspace.stored(f"{CLAIMS}/{name}"))
 
     def _folder(
         self, folder: Path, model: type[_Model], label: str, chosen: Callable[[list[str]], list[str]] = list
@@ -156,9 +161,21 @@ def _validated(document: Any, model: type[_Model], name: str) -> _Model:
         raise ClaimantError(cause, "Correct it, or restore it from version control.") from error
 
 
-def write_model(file: Path, model: Contract, *, private: bool = False) -> None:
+def model_bytes(model: Contract) -> bytes:
     text = json.dumps(model.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
-    write_atomically(file, text.encode("utf-8", "replace"), private=private)
+    return text.encode("utf-8", "replace")
+
+
+def write_model(file: Path, model: Contract, *, private: bool = False) -> None:
+    write_atomically(file, model_bytes(model), private=private)
+
+
+def remove_file(file: Path) -> None:
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        cause = f"Could not remove {file}: {error.strerror}."
+        raise ClaimantError(cause, "Check the folder's permissions.", code=ErrorCode.IO) from error
 
 
 def writing(workspace: Workspace) -> AbstractContextManager[None]:

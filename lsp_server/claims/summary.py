@@ -118,7 +118,7 @@ def no_longer_guarded(known: Sequence[Claim]) -> list[str]:
     places = _named({f"{claim.location.file_path}:{claim.location.start_line}" for claim in known})
     note = (
         f"The exposure of {counted(len(known), 'known claim')} has become unknown, and may have widened: "
-        f"{places}. `claimant routes --exposure unknown` shows which checks could not be read."
+        f"{places}. The routes with unknown access show which checks could not be read."
     )
     return [note] if known else []
 

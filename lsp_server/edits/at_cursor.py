@@ -1,13 +1,17 @@
 """An edit operation made from a place in an editor and one answer, so that a person need write no spec."""
 
 import ast
-from typing import Any
+from typing import Any, Literal
 
 from lsp_server.claims.checker import Checker
+from lsp_server.claims.judgement import Judgement
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.edits.refactoring.change import Refusal
+from lsp_server.edits.refactoring.codebase import Codebase, Symbol
 from lsp_server.edits.refactoring.pointing import module_target, target_at
 from lsp_server.edits.refactoring.source import Source, Unparsed
 from lsp_server.edits.trial import with_codebase
+from lsp_server.engine.api import Program
 from lsp_server.evidence.selectors import parse_selector
 from lsp_server.workspace.snapshot import kind_of
 
@@ -44,6 +48,26 @@ def operation_at(
         "target": target,
         "params": {} if kind == "inline_function" else params,
     }
+
+
+def kind_of_definition(
+    judgement: Judgement, path: str, line: int, column: int, word: str
+) -> Literal["function", "other"] | None:
+    """None for a word in a string or a comment, and for what a library or Python itself defines."""
+
+    def look_up(program: Program) -> Symbol | Source:
+        codebase = Codebase(judgement.snapshot, program, {})
+        return codebase.find(target_at(codebase, path, line, column, word))
+
+    if path not in judgement.snapshot.files:
+        return None
+    try:
+        found = judgement.engine.with_program(judgement.snapshot, look_up)
+    except (Refusal, RecursionError):
+        return None
+    if not isinstance(found, Symbol):
+        return None
+    return "function" if found.functions else "other"
 
 
 def _parameter(text: str) -> dict[str, str]:

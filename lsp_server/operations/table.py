@@ -21,7 +21,9 @@ OPERATIONS = (
     Operation(
         "verify", "Check a bundle's signature and digests.", "bundles.verify:verify", PEOPLE_AND_MCP, "reads"
     ),
-    Operation("report", "Render a bundle as Markdown or as one HTML page.", "bundles.report:report"),
+    Operation(
+        "report", "Write a report for a client, as Markdown or as one HTML page.", "bundles.report:report"
+    ),
     Operation(
         "check",
         "Analyse the workspace and show the claims that stand.",
@@ -54,7 +56,7 @@ OPERATIONS = (
     ),
     Operation("baseline", "Record today's claims as known debt.", "claims.baseline:baseline"),
     Operation("claims.add", "Record a finding of your own on any lines.", "claims.own:add"),
-    Operation("claims.remove", "Withdraw a finding of your own.", "claims.own:remove", effect="destroys"),
+    Operation("claims.remove", "Remove a finding of your own.", "claims.own:remove", effect="destroys"),
     Operation("feedback.accept", "Say that a claim or a patch is right.", "claims.feedback:accept"),
     Operation("feedback.reject", "Set a claim aside, or turn down a patch.", "claims.feedback:reject"),
     Operation(
@@ -62,6 +64,13 @@ OPERATIONS = (
     ),
     Operation(
         "feedback.defer", "Leave a claim or a patch for later. A claim still stands.", "claims.feedback:defer"
+    ),
+    Operation("feedback.withdraw", "Take a verdict back.", "claims.feedback:withdraw", effect="destroys"),
+    Operation(
+        "undo",
+        "Take back a verdict, a withdrawal or a change to the baseline that this server made.",
+        "claims.undo:undo",
+        frozenset({FrontEnd.LSP}),
     ),
     Operation(
         "feedback.export",

@@ -72,7 +72,11 @@ def _around_pin(view: CollectionView, graph: Graph, pin: Item, *, insist: bool =
         if placement.place is None:
             fix = f"Pin it again with `claimant evidence update {pin.evidence_id} --source FILE::FIRST,LAST`."
             raise ClaimantError(
-                f"{pin.label} is {placement.status}.", fix, code=ErrorCode.CONFLICT, field="id"
+                f"{pin.label} is {placement.status}.",
+                fix,
+                code=ErrorCode.CONFLICT,
+                field="id",
+                editor_fix="Select its code, and move the pin there.",
             )
         cause = f"{pin.label} is not in a Python file that is analysed."
         raise ClaimantError(cause, "Name another pin, or none to start from the flow's task.", field="id")
@@ -87,7 +91,12 @@ def _around_task(view: CollectionView, index: Index, reporter: Reporter) -> Iter
     flow, graph = view.flow, index.graph
     if flow is None and not view.active:
         fix = "Name a pin, or state the task with `claimant flow create TITLE --request TEXT`."
-        raise ClaimantError("There is no flow and no active pin to start from.", fix, field="id")
+        raise ClaimantError(
+            "There is no flow and no active pin to start from.",
+            fix,
+            field="id",
+            editor_fix="Pin some code, or start a flow.",
+        )
     task = " ".join([flow.title, flow.request, *flow.tags]) if flow else ""
     matches = best(
         index.matches(task, reporter),

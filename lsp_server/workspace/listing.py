@@ -121,6 +121,7 @@ def _list_files(root: Path, stamps_seen: _SeenStamps, *, tracked_only: bool) -> 
         raise ClaimantError(
             f"{root} holds more than {MAX_FILES:,} files.",
             "Name the project's own folder with --root, or list the rest in .gitignore.",
+            editor_fix="Open the project's own folder, or list the rest in .gitignore.",
             code=ErrorCode.LIMIT,
         )
     clones = frozenset(f"{clone.relative_to(root).as_posix()}/" for clone in stamps_seen.clones)

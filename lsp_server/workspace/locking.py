@@ -31,7 +31,7 @@ def locked(folder: Path) -> Iterator[None]:
         except OSError as error:
             raise ClaimantError(
                 f"Could not write to {folder}: {error.strerror or error}.",
-                "Check its permissions and free space, or keep evidence elsewhere with --store.",
+                "Check its permissions and free space, or keep evidence elsewhere with the setting `store`.",
                 code=ErrorCode.IO,
             ) from error
         yield

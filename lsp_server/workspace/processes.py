@@ -46,14 +46,14 @@ class TooMuchOutput(Exception):
 
 
 def find_program(name: str) -> str | None:
-    """The program on PATH, or installed beside Claimant.
+    """The program on PATH, beside Claimant, or where installers put programs.
 
     Relative PATH entries, and Windows' habit of trying the current folder first, would run a
     repository's own `git` or `ruff`.
     """
     if Path(name).is_absolute():
         return shutil.which(name)
-    for folder in map(Path, (*os.get_exec_path(), sysconfig.get_path("scripts"))):
+    for folder in map(Path, (*os.get_exec_path(), *_installers_folders())):
         if not folder.is_absolute():
             continue
         for suffix in (".exe", ".cmd", ".bat", "") if os.name == "nt" else ("",):
@@ -61,6 +61,21 @@ def find_program(name: str) -> str | None:
             if os.access(candidate, os.X_OK) and candidate.is_file():
                 return str(candidate)
     return None
+
+
+def _installers_folders() -> list[str]:
+    """Those of uv, pipx, pip and Homebrew, which an editor started from a desktop often lacks on PATH."""
+    named = (os.environ.get(name, "") for name in ("UV_TOOL_BIN_DIR", "PIPX_BIN_DIR", "XDG_BIN_HOME"))
+    return [
+        sysconfig.get_path("scripts"),
+        # The command may be a link to its environment, in a folder that holds other tools' links too.
+        str(Path(sys.argv[0]).parent) if Path(sys.argv[0]).stem == "claimant" else "",
+        *named,
+        os.path.expanduser("~/.local/bin"),  # noqa: PTH111 (Path.home can raise)
+        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
+        "/opt/homebrew/bin",
+        "/usr/local/bin",
+    ]
 
 
 def find_configured_program(name: str, folder: Path) -> str | None:

@@ -11,7 +11,7 @@ from typing import Literal
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
-def shipped(name: Literal["policy", "schemas"]) -> Path:
+def shipped(name: Literal["policy", "schemas", "docs/claim-types"]) -> Path:
     """A data folder: inside the package in a wheel, beside it in a checkout."""
     packaged = _PACKAGE / "_data" / name
     return packaged if packaged.is_dir() else _PACKAGE.parent / name

@@ -232,6 +232,7 @@ def _refuse_past_limit(size: int) -> None:
         raise ClaimantError(
             f"The workspace holds more than {MAX_SOURCE_BYTES >> 20} MiB of source.",
             "Leave generated and vendored code out with the `exclude` setting, or name a part with --root.",
+            editor_fix="Leave generated and vendored code out with the `exclude` setting.",
             code=ErrorCode.LIMIT,
         )
 

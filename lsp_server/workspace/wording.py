@@ -28,6 +28,15 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text))
 
 
+def prose_markdown(text: str) -> str:
+    """As `escape_markdown`, but what stands between two backticks is set as code."""
+    pieces = re.split(r"(?<!`)`([^`]+)`(?!`)", one_line(text))
+    return "".join(
+        code_span(piece) if number % 2 else _MARKDOWN_SYNTAX.sub(r"\\\g<0>", piece)
+        for number, piece in enumerate(pieces)
+    )
+
+
 def code_span(text: str) -> str:
     text = one_line(text)
     ticks = "`" * (_most_backticks(text) + 1)

@@ -101,7 +101,7 @@ class Workspace:
         if not Path(os.path.realpath(store / relative)).is_relative_to(store):
             raise ClaimantError(
                 f"{store / relative} links outside {store}.",
-                "Remove the link, or use --store to keep these files elsewhere.",
+                "Remove the link, or keep these files elsewhere with the setting `store`.",
                 code=ErrorCode.FORBIDDEN,
             )
         return store / relative
@@ -115,6 +115,7 @@ class Workspace:
             raise ClaimantError(
                 f"{path} is outside the workspace {self.root}.",
                 "Name a file inside it, or choose another workspace with --root.",
+                editor_fix="Choose a file inside it, or open that file's folder.",
                 code=ErrorCode.FORBIDDEN,
             )
         return real.relative_to(self.root).as_posix()

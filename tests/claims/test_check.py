@@ -3,7 +3,7 @@ import re
 import pytest
 
 from lsp_server.claims.external import keep_submission
-from lsp_server.claims.hover import hover_text
+from lsp_server.claims.hover import ClaimHover
 from lsp_server.claims.inputs import Inputs, Query
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError
@@ -264,19 +264,18 @@ def test_hover_says_who_claimed_what_and_keeps_their_words_as_text(project):
         models("app.py", 1, "db.execute(query)", "[click](command:x) <img>"),
         models("app.py", 1, 'db.execute(f"DELETE'),
     )
-    text = hover_text(judgement, "app.py", SINK_LINE)
+    text = ClaimHover(judgement).on_line("app.py", SINK_LINE)
     for words in (
-        "`claimant:sql_injection` (proven)",
-        "`model:m` (unknown)",
-        "**Verdict:** Stands",
-        "**Assumes",
+        "**SQL injection** · critical · proven",
+        "**Also claimed by:** `model:m`",
+        "**Wrong if",
         r"\[click\]",
         r"\<img\>",
     ):
         assert words in text
     assert "---" not in text
-    assert "**Verdict:** Refuted" in hover_text(judgement, "app.py", SAFE_LINE)
-    assert hover_text(judgement, "app.py", 1) is None
+    assert "**Refuted**: the value is safe" in ClaimHover(judgement).on_line("app.py", SAFE_LINE)
+    assert ClaimHover(judgement).on_line("app.py", 1) is None
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,16 @@ def test_the_current_folder_supplies_no_program(tmp_path, monkeypatch):
     assert find_program("planted") == str(tmp_path / "planted")
 
 
+@posix_only
+@pytest.mark.parametrize("folder", [".local/bin", "beside the command"])
+def test_a_tool_is_found_where_the_server_may_be_installed(tmp_path, monkeypatch, folder):
+    (tool := tmp_path / folder / "planted").parent.mkdir(parents=True)
+    tool.touch(0o755)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("sys.argv", [str(tmp_path / "beside the command/claimant"), "lsp"])
+    assert find_program("planted") == str(tool)
+
+
 def test_the_time_can_be_fixed(monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     assert timestamp() == "1970-01-02T00:00:00Z"

@@ -38,7 +38,7 @@ _MOST_MISFITS = 5
 class _Unsent(StrEnum):
     """Why a subject was not sent, in the words that follow their count."""
 
-    BUDGET = "left for lack of budget: raise --budget, or name paths"
+    BUDGET = "left for lack of budget: raise the token budget, or name paths"
     LIMIT = "left at the limit of bundles in one review: name paths"
     TOO_LARGE = "too large for the setting `token_budget`"
     FORBIDDEN = "withheld because of a forbidden path"
@@ -91,7 +91,7 @@ class OpenBundles:
                 self.sent += 1
         if not self.sent and self._unsent[_Unsent.BUDGET]:
             cause = f"No bundle fits the budget of {counted(self._budget, 'token')}, so nothing was sent."
-            fix = f"Raise --budget. One bundle takes up to about {_FOR_ONE_SUBJECT:,} tokens."
+            fix = f"Raise the token budget. One bundle takes up to about {_FOR_ONE_SUBJECT:,} tokens."
             raise ClaimantError(cause, fix, code=ErrorCode.LIMIT, field="budget")
 
     @property

@@ -84,7 +84,7 @@ class Reviewer:
         for attempt in (1, 2):
             if spend and not spend(sum(count_tokens(message["content"]) for message in messages)):
                 raise _unusable(
-                    "was not readable, and the budget does not allow asking again", "Raise --budget."
+                    "was not readable, and the budget does not allow asking again", "Raise the token budget."
                 )
             name = f"reply {len(self.replies) + 1}.{attempt}"
             reply = ask_model(self._settings, self._run, name, messages, FINDINGS_SCHEMA, self._reporter)
@@ -94,7 +94,7 @@ class Reviewer:
                 self.replies += [reply.text] if reading and reading.findings else []
                 raise ClaimantError(
                     f"{reply.truncation} The model has not read all of the code.",
-                    "Give it a larger context window (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower --budget.",
+                    "Use a larger context window (for Ollama, OLLAMA_CONTEXT_LENGTH), or a lower budget.",
                     code=ErrorCode.LIMIT,
                     field="budget",
                 )
@@ -102,12 +102,12 @@ class Reviewer:
                 self.replies.append(reply.text)
                 if reply.is_cut_off:
                     self.problems.append(
-                        "The model's reply was cut off; raise `model_max_tokens`, or lower --budget."
+                        "The model's reply was cut off; raise `model_max_tokens`, or lower the budget."
                     )
                 return
             if reply.is_cut_off:
                 raise _unusable(
-                    "was cut off before its first finding", "Raise `model_max_tokens`, or lower --budget."
+                    "was cut off before its first finding", "Raise `model_max_tokens`, or lower the budget."
                 )
             messages += [
                 {"role": "assistant", "content": reply.text},

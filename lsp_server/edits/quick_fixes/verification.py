@@ -10,6 +10,7 @@ from lsp_server.claims.arbitration.entrant import Entrant
 from lsp_server.claims.claimants.candidate import Candidate, Origin
 from lsp_server.claims.claimants.reports.bandit_spans import parse_quietly
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.summary import fate
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.progress import SILENT
 from lsp_server.contracts.spans import Span
@@ -59,7 +60,7 @@ def verified_fixes(engines: EnginePool, judgement: Judgement, claim: Claim) -> l
 def _proposal(handle: EngineHandle, judgement: Judgement, claim: Claim) -> _Proposal | None:
     entrant, propose, snapshot = judgement.entrant(claim.id), _REWRITERS.get(claim.type), judgement.snapshot
     span = entrant.subject.span
-    if claim.suppressed or not propose or span.file_path not in snapshot.files:
+    if fate(claim) not in ("stands", "baseline") or not propose or span.file_path not in snapshot.files:
         return None
     own = _engines_own(entrant)
     sink, inputs = (own.sink, [path[0].span for path in own.paths]) if own else ("", [])

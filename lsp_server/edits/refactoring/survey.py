@@ -64,5 +64,5 @@ def _imports_from_above(codebase: Codebase, symbol: Symbol) -> Iterator[Caveat]:
             second = f"{module}.{alias.name}".split(".")[1:2] if module else alias.name.split(".")[1:2]
             if inside.intersection(second) and any(map(is_third_party, codebase.imported(source, alias))):
                 yield source.caveat(
-                    alias, "this import may mean the workspace itself; use its parent as --root"
+                    alias, "this import may mean the workspace itself; make its parent the workspace"
                 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from lsp_server.claims.external import import_files
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.neighbourhood import is_worth_a_preview, neighbourhood
+from lsp_server.claims.outline import Progress, Row
 from lsp_server.claims.summary import describe_gap
 from lsp_server.contracts.errors import Cancelled
 from lsp_server.contracts.progress import Cancellation, Reporter
@@ -47,6 +48,11 @@ class ClaimFeed:
         self._preview_cancellation = Cancellation()
         self._saved: str | None = None
         """The file that the next preview is about, in place of all open files."""
+
+    @property
+    def stopped(self) -> list[str]:
+        """Why there are no claims, such as a broken setting."""
+        return [] if self.view or self.indexing else self._project.failures("claims")
 
     def view_of(self, name: str) -> ClaimView | None:
         """The view, if it is about this file's text as it is now."""
@@ -150,8 +156,7 @@ class ClaimFeed:
         publisher.publish(self, entries, always=answered)
         project.server.activity.notify()
         if was_indexing or not view.says_the_same_as(earlier):
-            not_analysed = sorted({gap.file_path for gap in view.judgement.gaps})
-            project.client.announce("claimsChanged", {**project.label(), "not_analysed": not_analysed})
+            self._announce()
         self._tell_what_was_left_out(view)
         project.idle_writer.postpone()
         self._on_judged()
@@ -222,8 +227,20 @@ class ClaimFeed:
     def _withdraw(self) -> None:
         self.view, self.indexing, self._changed_on_disk = None, False, None
         self._project.server.publisher.publish(self, {})
-        self._project.client.announce("claimsChanged", self._project.label())
+        self._announce()
         self._on_judged()
+
+    def _announce(self) -> None:
+        judgement = self.view and self.view.judgement
+        progress = Progress.of(Row.all_of(judgement) if judgement else [])
+        status = {
+            "not_analysed": sorted({gap.file_path for gap in judgement.gaps}) if judgement else [],
+            "standing": progress.standing,
+            "judged": progress.judged,
+            "progress": progress.in_words,
+            "stopped": self.stopped,
+        }
+        self._project.client.announce("claimsChanged", self._project.label() | status)
 
 
 def _is_about(view: ClaimView, documents: Mapping[str, Document]) -> bool:

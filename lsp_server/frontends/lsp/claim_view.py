@@ -10,6 +10,7 @@ from lsprotocol.types import DiagnosticSeverity as Level
 
 from lsp_server.claims.companions import Companion, companions_in
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.naming import page_uri
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Basis, Severity
 from lsp_server.contracts.spans import PathStep
@@ -97,6 +98,14 @@ class ClaimView:
         others = (shown for companion, shown in self._companions.get(name, ()) if companion.claim is claim)
         return [*filter(None, [own]), *others]
 
+    def underlined_at(self, name: str, position: types.Position) -> set[str]:
+        """The ids of the claims that have a diagnostic there."""
+        entry = self.entries.get(self.places.file(name).path)
+        shown = entry.diagnostics if entry else ()
+        return {
+            one.data["claim_id"] for one in shown if one.data and one.range.start <= position <= one.range.end
+        }
+
     def companions(self, name: str) -> list[Companion]:
         return [companion for companion, _ in self._companions.get(name, ())]
 
@@ -107,7 +116,12 @@ class ClaimView:
 
     def _statement(self) -> object:
         judgement = self.judgement
-        return judgement.claims, judgement.summary, judgement.gaps, self.problems
+        return judgement.claims, judgement.inputs.verdicts, judgement.summary, judgement.gaps, self.problems
+
+
+def level_of(claim: Claim) -> Level:
+    # The protocol numbers its levels from the most severe, so the lower level is the larger number.
+    return max(_LEVEL_BY_BASIS[claim.confidence_basis], _LEVEL_BY_SEVERITY[claim.severity])
 
 
 def _diagnostic(claim: Claim, paths: _Paths, grounds: _Steps, places: Places) -> types.Diagnostic:
@@ -125,9 +139,9 @@ def _diagnostic(claim: Claim, paths: _Paths, grounds: _Steps, places: Places) ->
     return DiagnosticWithSteps(
         range=places.locate(claim.location).range,
         message=f"{claim.message}\n{claim.advice.advice}" if claim.advice else claim.message,
-        # The protocol numbers its levels from the most severe, so the lower level is the larger number.
-        severity=max(_LEVEL_BY_BASIS[claim.confidence_basis], _LEVEL_BY_SEVERITY[claim.severity]),
+        severity=level_of(claim),
         code=claim.type,
+        code_description=types.CodeDescription(page) if (page := page_uri(claim.type)) else None,
         source=SOURCE,
         tags=[types.DiagnosticTag.Unnecessary] if claim.type == "dead_code" else None,
         steps=steps,

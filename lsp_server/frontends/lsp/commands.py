@@ -20,7 +20,7 @@ from lsp_server.operations.operation import Operation
 from lsp_server.operations.table import offered_by, operation_named
 
 _MOST_AT_ONCE = 16
-_ABOUT_BUNDLES = frozenset({"flow.assemble", "flow.submit", "verify", "report"})
+_ABOUT_BUNDLES = frozenset({"flow.assemble", "flow.submit", "verify", "report", "key.trust"})
 
 
 def command_names() -> list[str]:
@@ -46,7 +46,8 @@ class Commands:
                 # Many editors drop the failure of a code action without a word.
                 self._client.show(message, types.MessageType.Error)
             if isinstance(error, InputNeeded):
-                prompt = prompt_argument(operation.name, given, [Question(error.field, error.message)])
+                question = Question(error.field, error.message, multiline=error.field == "why")
+                prompt = prompt_argument(operation.name, given, [question])
                 raise Refusal.of_error(error, prompt=prompt) from None
             raise (
                 error if isinstance(error, ClaimantError) else ClaimantError(message, code=ErrorCode.INTERNAL)
@@ -77,7 +78,7 @@ class Commands:
                     return None
                 arguments[question.field], token = question.choices[label], None
             else:
-                present(folder.project, result, editor_arguments)
+                present(folder.project, operation.name, result, editor_arguments)
                 return result
 
     def _leave_open(self, question: InputNeeded, operation: Operation, given: Mapping[str, Any]) -> None:
@@ -111,8 +112,7 @@ class Commands:
                 from lsp_server.frontends.lsp.open_bundles import run_on_what_is_shown
 
                 return run_on_what_is_shown(project, operation.name, complete, editor_arguments, reporter)
-            result = project.run(operation.name, complete, reporter)
-            return with_positions(project, result) if operation.name == "trace" else result
+            return with_positions(project, operation.name, project.run(operation.name, complete, reporter))
 
         try:
             if token is not None:

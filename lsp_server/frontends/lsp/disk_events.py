@@ -10,6 +10,7 @@ from pathlib import Path
 from lsp_server.claims.store import proposals_folder, submissions_folder
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.lsp.project import OpenProject
+from lsp_server.signing.signer_list import SIGNERS_FILE
 from lsp_server.workspace.folder_tree import FolderTree, folder_tree
 from lsp_server.workspace.foreign import FOREIGN_FOLDERS
 from lsp_server.workspace.git import try_git
@@ -37,6 +38,7 @@ def role_of(project: OpenProject, path: Path) -> Role:
         project.root / SETTINGS_FILE,
         project.root / "pyproject.toml",
         user_folder("config") / SETTINGS_FILE,
+        user_folder("config") / SIGNERS_FILE,
     ]
     if path in settings or path == state / "trust.json":
         return Role.SETTINGS

@@ -1,6 +1,6 @@
 """A command's argument: the keys that are about the editor, and what they mean to an operation."""
 
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from lsprotocol import types
 from pydantic import Field, ValidationError
@@ -14,15 +14,17 @@ from lsp_server.frontends.lsp.project import OpenProject
 from lsp_server.frontends.lsp.uris import real_path
 from lsp_server.operations.operation import Operation
 
+_Model = TypeVar("_Model", bound=Contract)
 
-class _Position(Contract):
+
+class Position(Contract):
     line: int = Field(ge=0, lt=2**31)
     character: int = Field(ge=0, lt=2**31)
 
 
 class _Range(Contract):
-    start: _Position
-    end: _Position
+    start: Position
+    end: Position
 
     def as_protocol(self) -> types.Range:
         return types.Range(*(types.Position(end.line, end.character) for end in (self.start, self.end)))
@@ -44,13 +46,7 @@ class EditorArguments(Contract):
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> Self:
-        try:
-            editor_arguments = cls.model_validate(
-                {key: given[key] for key in cls.model_fields if key in given}
-            )
-        except ValidationError as error:
-            field, problem = field_problems(error)[0]
-            raise ClaimantError(f"`{field}` is not valid.", f"{problem}.", field=field) from error
+        editor_arguments = validated(cls, {key: given[key] for key in cls.model_fields if key in given})
         if editor_arguments.uri is not None and real_path(editor_arguments.uri) is None:
             raise ClaimantError(
                 f"{editor_arguments.uri} is not a file.", "Save the buffer first.", field="uri"
@@ -76,6 +72,14 @@ class EditorArguments(Contract):
             mapper = Places(project, project.documents, {}).file(name).mapper
             implied["place"] = place_text(mapper.span(name, selection))
         return implied
+
+
+def validated(model: type[_Model], given: object) -> _Model:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        field, problem = field_problems(error)[0]
+        raise ClaimantError(f"`{field}` is not valid.", f"{problem}.", field=field) from error
 
 
 def the_one_object(params: types.ExecuteCommandParams) -> dict[str, Any]:

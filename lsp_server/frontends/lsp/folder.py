@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 
 from lsp_server.frontends.lsp.background import Worker
+from lsp_server.frontends.lsp.branch_feed import BranchFeed
 from lsp_server.frontends.lsp.claim_feed import ClaimFeed
 from lsp_server.frontends.lsp.disk_events import Role, folders_to_watch, role_of
 from lsp_server.frontends.lsp.documents import Document
@@ -36,6 +37,7 @@ class Folder:
         self.listing = Worker("listing")
         self.routes = RouteFeed(project, self.claims, self.listing)
         self.sinks = SinkFeed(project, self.claims)
+        self.branch = BranchFeed(project)
         self._watching = project.task("watcher", self._watch)
         self._watcher = DiskWatcher(self.disk_changed)
         self._watched_files: set[Path] = set()

@@ -13,23 +13,19 @@ from lsp_server.frontends.lsp.project import OpenProject
 
 _FILE_FIELDS = ("path", "prompt_path", "reply_path", "output_path")
 _MOST_STEPS_SAID = 5
+_TRACE = "trace"
 
 
-def present(project: OpenProject, result: Mapping[str, Any], editor_arguments: EditorArguments) -> None:
+def present(
+    project: OpenProject, operation: str, result: Mapping[str, Any], editor_arguments: EditorArguments
+) -> None:
     client = project.client
     if editor_arguments.clipboard and result.get("prompt"):
         client.announce("clipboard", {"text": result["prompt"]})
     if editor_arguments.preview:
         client.announce("preview", project.label())
-    if editor_arguments.announce and "direction" in result and client.hears_notifications:
-        client.announce("trace", {**project.label(), **result})
-    elif editor_arguments.announce:
-        if summary := _summary(result):
-            client.show(summary)
-        for warning in [*result.get("warnings", ()), *result.get("problems", ())]:
-            client.show(
-                warning if isinstance(warning, str) else warning["message"], types.MessageType.Warning
-            )
+    if editor_arguments.announce:
+        _announce(project, operation, result)
     if editor_arguments.reveal and (path := _file_of(result)):
         # The justification's line is ASCII up to the cursor, so its column is the same in every unit.
         at = types.Position(result["line"], result["column"]) if "column" in result else None
@@ -37,20 +33,49 @@ def present(project: OpenProject, result: Mapping[str, Any], editor_arguments: E
             client.show(f"Open {path}{f' at line {at.line + 1}' if at else ''}.")
 
 
-def with_positions(project: OpenProject, trace: dict[str, Any]) -> dict[str, Any]:
-    """Reads files, so use it on a thread."""
+def with_positions(project: OpenProject, operation: str, result: dict[str, Any]) -> dict[str, Any]:
+    """A trace's steps get the editor's positions. Reads files, so use it on a thread."""
+    if operation != _TRACE:
+        return result
     places, as_json = Places(project, project.documents, {}), project.client.protocol.as_json
-    steps = [step | as_json(places.locate(Location(**step["location"]))) for step in trace["steps"]]
-    return trace | {"steps": steps}
+    steps = [step | as_json(places.locate(Location(**step["location"]))) for step in result["steps"]]
+    return result | {"steps": steps}
+
+
+def _announce(project: OpenProject, operation: str, result: Mapping[str, Any]) -> None:
+    client = project.client
+    if operation == _TRACE and client.hears_notifications:
+        client.announce("trace", {**project.label(), **result})
+        return
+    message = _trace_ends(result) if operation == _TRACE else _summary(result)
+    warnings = [
+        one if isinstance(one, str) else one["message"]
+        for one in (*result.get("warnings", ()), *result.get("problems", ()))
+    ]
+    if client.option("outcomes") is True:
+        outcome = {
+            "operation": operation,
+            "message": message,
+            "warnings": warnings,
+            "undo": result.get("undo"),
+        }
+        client.protocol.notify("claimant/outcome", project.label() | outcome)
+        return
+    if message:
+        client.show(message)
+    for warning in warnings:
+        client.show(warning, types.MessageType.Warning)
+
+
+def _trace_ends(trace: Mapping[str, Any]) -> str:
+    ends = (step for step in trace["steps"] if step["kind"] not in ("value", "constant"))
+    places = [
+        f"{one['location']['file_path']}:{one['location']['start_line']}: {one['note']}." for one in ends
+    ]
+    return " ".join([trace["summary"], *list(dict.fromkeys(places))[:_MOST_STEPS_SAID]])
 
 
 def _summary(result: Mapping[str, Any]) -> str:
-    if "direction" in result:
-        ends = (step for step in result["steps"] if step["kind"] not in ("value", "constant"))
-        places = [
-            f"{one['location']['file_path']}:{one['location']['start_line']}: {one['note']}." for one in ends
-        ]
-        return " ".join([result["summary"], *list(dict.fromkeys(places))[:_MOST_STEPS_SAID]])
     if said := result.get("message") or result.get("summary"):
         return str(said)
     if "suggestions" not in result:

@@ -19,6 +19,8 @@ from lsp_server.frontends.lsp.state import ServerState
 from lsp_server.frontends.memory import release_free_memory
 from lsp_server.operations.table import operation_named
 from lsp_server.session import Session
+from lsp_server.workspace.resources import user_folder
+from lsp_server.workspace.settings import SETTINGS_FILE
 from lsp_server.workspace.workspace import Workspace
 
 
@@ -91,7 +93,7 @@ class OpenProject:
         is_opened = any(map(path.is_relative_to, self.opened_folders))
         return is_opened and not any(map(path.is_relative_to, self.nested_roots))
 
-    def label(self) -> dict[str, str]:
+    def label(self) -> dict[str, Any]:
         return {"root": str(self.root), "uri": self.uri_of(self.root)}
 
     def warn(self, topic: str, messages: Iterable[str]) -> None:
@@ -125,10 +127,17 @@ class OpenProject:
         self.tasks.append(task := SerialTask(name, run, on_idle=self.server.activity.notify))
         return task
 
-    def failures(self) -> list[str]:
-        return sorted(
-            {one for topic, told in self._told.items() if topic.startswith("failed ") for one in told}
-        )
+    def failures(self, task: str = "") -> list[str]:
+        """Of this task, or of all."""
+        topics = (told for topic, told in self._told.items() if topic.startswith(f"failed {task}"))
+        return sorted(set[str]().union(*topics))
+
+    def settings_uri(self, failures: Iterable[str]) -> str | None:
+        """The settings file that one of the failures is about, or else the workspace's."""
+        own = [self.root / SETTINGS_FILE, self.root / "pyproject.toml"]
+        files = [*own, user_folder("config") / SETTINGS_FILE]
+        blamed = [file for failure in failures for file in files if str(file) in failure]
+        return next((self.uri_of(file) for file in (*blamed, *own) if os.path.isfile(file)), None)  # noqa: PTH113
 
     def _report_failure(self, task: str, message: str) -> None:
         # One broken setting stops every task, and is said once.

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lsp_server.contracts.grades import Severity
+
 COMMAND_PREFIX = "claimant."
 PROMPT_COMMAND = "claimant.prompt"
 
@@ -21,7 +23,16 @@ class OpenChoice(NamedTuple):
 class Question(NamedTuple):
     name: str
     prompt: str
-    choices: Sequence[str] = ()
+    choices: Mapping[str, str] = {}
+    """The label of each value."""
+    multiline: bool = False
+
+
+SEVERITY = Question("severity", "Its severity", {one.value: one.capitalize() for one in Severity})
+
+
+def reason(prompt: str) -> Question:
+    return Question("why", prompt, multiline=True)
 
 
 def prompt_argument(
@@ -29,7 +40,10 @@ def prompt_argument(
 ) -> dict[str, Any]:
     """The editor asks each question, adds the answers to `arguments`, and runs `command`."""
     fields: list[dict[str, Any]] = []
-    for name, prompt, choices in questions:
-        listed = [{"label": choice.replace("_", " "), "value": choice} for choice in choices]
-        fields.append({"name": name, "prompt": prompt} | ({"choices": listed} if listed else {}))
+    for name, prompt, choices, multiline in questions:
+        extras = {
+            "choices": [{"label": label, "value": value} for value, label in choices.items()],
+            "multiline": multiline,
+        }
+        fields.append({"name": name, "prompt": prompt} | {key: one for key, one in extras.items() if one})
     return {"command": COMMAND_PREFIX + operation, "arguments": dict(arguments), "fields": fields}

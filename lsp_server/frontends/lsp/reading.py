@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from lsp_server.claims.hover import describe_sinks, hover_text
+from lsp_server.claims.hover import ClaimHover, describe_sinks
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.own_file_feed import may_be_evidence
@@ -20,17 +20,24 @@ async def hover(folder: Folder, document: Document, params: types.HoverParams) -
     name, line = folder.name_of(document.path), params.position.line + 1
     await catch_up(folder, document)
     view = folder.claims.view_of(name)
-    parts = []
+    client, parts = folder.project.client, []
+    formats = client.capability("textDocument.hover.contentFormat")
+    is_plain = isinstance(formats, list) and "markdown" not in formats
     if view:
-        marked = (one for one in view.companions(name) if one.span.start_line <= line <= one.span.end_line)
-        parts.append(hover_text(view.judgement, name, line, [one.claim for one in marked]))
-        parts.append(describe_sinks(await folder.sinks.on_line(view, name, line)))
+        marked = [
+            one.claim for one in view.companions(name) if one.span.start_line <= line <= one.span.end_line
+        ]
+        underlined = (
+            view.underlined_at(name, params.position) if client.option("hoverShowsDiagnostics") else ()
+        )
+        uri_of = None if is_plain else lambda file: folder.project.uri_of(folder.project.root / file)
+        parts.append(ClaimHover(view.judgement, uri_of, underlined).on_line(name, line, marked))
+        sinks = await folder.sinks.on_line(view, name, line)
+        parts.append(describe_sinks(sinks, view.judgement.inputs.options))
     parts += [pin.hover for pin in folder.pins.pins_in(name) if pin.start_line <= line <= pin.end_line]
     text = "\n\n---\n\n".join(filter(None, parts))
     if not text:
         return None
-    formats = folder.project.client.capability("textDocument.hover.contentFormat")
-    is_plain = isinstance(formats, list) and "markdown" not in formats
     return types.Hover(
         types.MarkupContent(types.MarkupKind.PlainText if is_plain else types.MarkupKind.Markdown, text)
     )

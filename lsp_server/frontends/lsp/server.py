@@ -11,8 +11,10 @@ from typing import Any, BinaryIO, NoReturn
 from lsprotocol import types
 
 from lsp_server import VERSION
-from lsp_server.frontends.lsp import actions, evidence_listing, listings, pulling, reading
+from lsp_server.frontends.lsp import claim_listing, evidence_listing, listings, pulling, reading
 from lsp_server.frontends.lsp.client import Client
+from lsp_server.frontends.lsp.code_actions.menu import RUN_ACTION_COMMAND, chosen_command
+from lsp_server.frontends.lsp.code_actions.request import KINDS, code_actions
 from lsp_server.frontends.lsp.commands import Commands, command_names
 from lsp_server.frontends.lsp.documents import Document
 from lsp_server.frontends.lsp.folder import Folder
@@ -77,6 +79,7 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
         identifier=SOURCE, inter_file_dependencies=True, workspace_diagnostics=not client.pushes
     )
     offered = command_names() + [SHOW_ROUTES_COMMAND] * (client.option("showRoutes") is not True)
+    offered += [RUN_ACTION_COMMAND] * client.prompts
     commands = [] if client.option("advertiseCommands") is False else offered
     return types.ServerCapabilities(
         position_encoding=client.unit,
@@ -85,7 +88,7 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
         ),
         diagnostic_provider=pull if client.pulls else None,
         hover_provider=True,
-        code_action_provider=types.CodeActionOptions(code_action_kinds=actions.KINDS),
+        code_action_provider=types.CodeActionOptions(code_action_kinds=KINDS),
         code_lens_provider=types.CodeLensOptions(),
         completion_provider=types.CompletionOptions(),
         definition_provider=True,
@@ -135,6 +138,8 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
         protocol.serve(method, handle)
 
     async def execute(params: types.ExecuteCommandParams) -> object:
+        if params.command == RUN_ACTION_COMMAND:
+            params = chosen_command(params)
         run = partial(show_routes, folders) if params.command == SHOW_ROUTES_COMMAND else commands.execute
         return await run(params)
 
@@ -148,12 +153,13 @@ def _serve_requests(protocol: Protocol, folders: Folders) -> None:
     on_document(types.TEXT_DOCUMENT_CODE_LENS, reading.code_lenses)
     on_document(types.TEXT_DOCUMENT_COMPLETION, reading.completions)
     on_document(types.TEXT_DOCUMENT_DEFINITION, reading.definitions)
-    on_document(types.TEXT_DOCUMENT_CODE_ACTION, actions.code_actions)
+    on_document(types.TEXT_DOCUMENT_CODE_ACTION, code_actions)
     protocol.serve(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(pulling.document_report, folders))
     protocol.serve(types.WORKSPACE_DIAGNOSTIC, partial(pulling.workspace_report, folders))
     protocol.serve(types.WORKSPACE_EXECUTE_COMMAND, execute)
     protocol.serve(types.WORKSPACE_SYMBOL, partial(workspace_symbols, folders))
-    protocol.serve("claimant/claims", partial(listings.list_claims, folders))
+    protocol.serve("claimant/claims", partial(claim_listing.list_claims, folders))
+    protocol.serve("claimant/nextClaim", partial(claim_listing.next_claim, folders))
     protocol.serve("claimant/sinks", partial(listings.list_sinks, folders))
     protocol.serve("claimant/evidence", partial(evidence_listing.list_evidence, folders))
     protocol.serve("claimant/routes", partial(list_routes, folders))

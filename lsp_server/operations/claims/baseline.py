@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from lsp_server.claims.baseline import BaselineResult, record_baseline
+from lsp_server.claims.baseline import BaselineResult, clear_baseline, record_baseline
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.migration import MigrateResult, migrate_decisions, renamed_ids
+from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Mode
 from lsp_server.contracts.progress import Reporter
 from lsp_server.evidence.claim_paths import rename_claims
@@ -21,6 +22,7 @@ class BaselineRequest(Request):
     """
 
     prune: bool = Field(default=False, description="Only drop the claims that have been fixed.")
+    clear: bool = Field(default=False, description="Remove the baseline, so that its claims stand again.")
     mode: Depth = Mode.DEEP
     with_: Tools = []
     import_: Imports = []
@@ -38,6 +40,10 @@ class MigrateRequest(Request):
 
 
 def baseline(session: Session, request: BaselineRequest, reporter: Reporter) -> BaselineResult:
+    if request.clear and request.prune:
+        raise ClaimantError("A baseline cannot be both pruned and cleared.", "Ask for one of them.")
+    if request.clear:
+        return clear_baseline(session.claim_store)
     return record_baseline(session.checker, _query(session, request), reporter, prune=request.prune)
 
 

@@ -1,4 +1,4 @@
-"""`feedback accept`, `reject`, `modify`, `defer` and `export`, and an agent's proposal."""
+"""`feedback accept`, `reject`, `modify`, `defer`, `withdraw` and `export`, and an agent's proposal."""
 
 import json
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from lsp_server.claims.export import ExportResult, export_feedback
 from lsp_server.claims.judgement import Judgement
 from lsp_server.claims.selection import select
 from lsp_server.claims.verdicts import FeedbackResult, decide_on_claims, decide_on_patches, propose
+from lsp_server.claims.withdrawing import WithdrawResult, withdraw_verdicts
 from lsp_server.contracts.base import Contract
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.claims import Claim
@@ -75,6 +76,13 @@ class ModifyRequest(FeedbackRequest):
     severity: Severity | None = Field(default=None, description="The severity that the claim should have.")
 
 
+class WithdrawRequest(Request):
+    """Removes the verdict's file, so that the claim is unjudged and a reviewed sink is open again."""
+
+    id: Annotated[_Names, Cli.POSITIONAL] = Field(description="The ids of claims and groups, or of patches.")
+    target_type: TargetType = Field(default="claim", description="What the ids name.")
+
+
 class Target(Contract):
     type: TargetType = "claim"
     id: _Names = Field(description="One id, or several. A group's id stands for its standing claims.")
@@ -110,6 +118,10 @@ def modify(session: Session, request: ModifyRequest, reporter: Reporter) -> Feed
         correction = (request.correction or {}) | {"severity": request.severity.value}
         request = request.model_copy(update={"correction": correction})
     return _record(session, FeedbackType.MODIFY, request, reporter)
+
+
+def withdraw(session: Session, request: WithdrawRequest, reporter: Reporter) -> WithdrawResult:
+    return withdraw_verdicts(session.checker, list(dict.fromkeys(request.id)), request.target_type, reporter)
 
 
 def record(session: Session, request: ProposalRequest, reporter: Reporter) -> FeedbackResult:
@@ -158,7 +170,7 @@ def _record(
     # An agent may propose a verdict on a claim of another snapshot, which would not be found in this one.
     if request.target_type == "patch" or (is_single and not is_person):
         store = decide_on_patches if is_person else propose
-        return store(session.workspace, names, said, session.secrets.masker_for_storing())
+        return store(session.claim_store, names, said, session.secrets.masker_for_storing())
     try:
         selection = select(session.checker, names, reporter)
         result = _record_on_claims(session, list(selection.claims.values()), said, reporter)
@@ -173,7 +185,7 @@ def _record_on_claims(
 ) -> FeedbackResult:
     if not session.caller.is_person:
         masker = session.secrets.masker_for_storing()
-        return propose(session.workspace, [claim.id for _, claim in claims], said, masker)
+        return propose(session.claim_store, [claim.id for _, claim in claims], said, masker)
     if session.caller is FrontEnd.LSP and said.request_id is None:
         said = said.model_copy(update={"request_id": _logged(session, claims[0][0], reporter)})
     return decide_on_claims(session.claim_store, session.secrets, claims, said)

@@ -7,8 +7,10 @@ from pydantic import Field
 from lsp_server.anchors.anchor import Anchor
 from lsp_server.claims.claimants.identity import CLAIM_ID
 from lsp_server.claims.inputs import Query
+from lsp_server.claims.naming import named, why_suppressed
 from lsp_server.claims.store import CLAIMS, write_model, writing
-from lsp_server.contracts.base import Result
+from lsp_server.claims.transaction import all_or_nothing
+from lsp_server.contracts.base import Result, Undo
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.grades import Severity
@@ -18,6 +20,7 @@ from lsp_server.evidence.pinning import Pinner
 from lsp_server.operations.evidence.fields import IncludeIgnored
 from lsp_server.operations.request import Cli, Request, Short
 from lsp_server.session import Session
+from lsp_server.workspace.wording import one_line
 
 
 class AddRequest(Request):
@@ -50,6 +53,7 @@ class RemoveRequest(Request):
 class RemoveResult(Result):
     summary: str
     file_path: str
+    undo: Undo | None = None
 
 
 def add(session: Session, request: AddRequest, reporter: Reporter) -> AddResult:
@@ -58,17 +62,17 @@ def add(session: Session, request: AddRequest, reporter: Reporter) -> AddResult:
     stored = pin_own_claim(
         pinner, request.source, request.why, request.type or "", request.severity, request.cwe
     )
-    file_path, place = f"{CLAIMS}/{stored.id}.json", Anchor.from_json(stored.anchor)
+    file_path = f"{CLAIMS}/{stored.id}.json"
     # Read first, so that settings or templates that are wrong stop this before it writes.
     usual = checker.inputs(Query()).options
     options = next((run.options for run in checker.recent.runs), usual)
     with writing(workspace):
         write_model(workspace.stored(file_path), stored)
-    claim = checker.check(Query(options.mode), reporter).claim(stored.id)
-    if claim is None:
+    judgement = checker.check(Query(options.mode), reporter)
+    if (claim := judgement.claim(stored.id)) is None:
         raise ClaimantError(f"{file_path} was removed meanwhile.", "Add it again.", code=ErrorCode.CONFLICT)
-    outcome = f" {claim.suppression_reason}." if claim.suppressed else ""
-    summary = f"Recorded {claim.id} at {place.file_path}:{place.start_line}.{outcome}"
+    outcome = f" {why_suppressed(judgement, claim)}." if claim.suppressed else ""
+    summary = f"Recorded your claim, {named(claim, options)}.{outcome}"
     return AddResult(summary=summary, claim=claim, file_path=file_path)
 
 
@@ -77,7 +81,14 @@ def remove(session: Session, request: RemoveRequest, reporter: Reporter) -> Remo
     if not CLAIM_ID.fullmatch(request.id) or not session.workspace.stored(file_path).is_file():
         fix = "To set another claimant's aside, use `claimant feedback reject`."
         raise ClaimantError(
-            f"{CLAIMS} has no claim {request.id[:80]}.", fix, code=ErrorCode.NOT_FOUND, field="id"
+            f"{CLAIMS} has no claim {request.id[:80]}.",
+            fix,
+            code=ErrorCode.NOT_FOUND,
+            field="id",
+            editor_fix="To set another claimant's aside, reject it.",
         )
-    session.claim_store.remove_own_claim(f"{request.id}.json")
-    return RemoveResult(summary=f"Withdrew {request.id}.", file_path=file_path)
+    stored = session.claim_store.own_claims().items.get(f"{request.id}.json")
+    with all_or_nothing(session.claim_store) as changes:
+        changes.remove(session.workspace.stored(file_path))
+    what = f"your claim in {one_line(Anchor.from_json(stored.anchor).file_path)}" if stored else file_path
+    return RemoveResult(summary=f"Removed {what}.", file_path=file_path, undo=changes.undo)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lsp_server.claims.hover import describe
+from lsp_server.claims.hover import ClaimHover
 from lsp_server.claims.inputs import Query
 from tests.claims.routes.samples import STAFF, STAFF_FILES, only
 
@@ -33,7 +33,8 @@ def test_every_view_of_the_claim_has_them(project, cli, claim, grounds):
     assert f"grounds app.py:{line}: {note}" in " ".join(cli("check").out.split())
     assert note in cli("explain", claim.id).out.partition("Grounds")[2]
     assert (
-        f"`app.py:{line}`" in describe(project.session.checker.check(Query()), claim).partition("Grounds")[2]
+        f"app.py:{line}"
+        in ClaimHover(project.session.checker.check(Query())).describe(claim).partition("Grounds")[2]
     )
     (found,) = cli("check", "--format", "sarif").json["runs"][0]["results"]
     assert [each["message"]["text"] for each in found["relatedLocations"]] == [each.note for each in grounds]

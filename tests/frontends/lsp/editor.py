@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
@@ -205,6 +206,16 @@ class Editor:
         return await self.request(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams(self.identifier(name)))
 
     async def actions(self, name, selection, **context):
+        """Those of the menu, and those behind its last entry."""
+        found = await self.menu(name, selection, **context)
+        more = found.pop("More actions…", None)
+        for choice in more.command.arguments[0]["fields"][0]["choices"] if more else ():
+            title, chosen = choice["label"], json.loads(choice["value"])
+            command = types.Command(title, chosen["command"], arguments=[chosen["argument"]])
+            found[title] = types.CodeAction(title, command=command)
+        return found
+
+    async def menu(self, name, selection, **context):
         params = types.CodeActionParams(
             self.identifier(name), selection, types.CodeActionContext([], **context)
         )

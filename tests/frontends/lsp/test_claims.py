@@ -112,7 +112,7 @@ async def test_deferring_and_modifying_leave_a_claim_standing(plugin, project):
     plugin.open("store.py")
     actions = await plugin.actions("store.py", SINK)
     await plugin.run(actions["Defer claim"])
-    await plugin.run(actions["Modify claim…"], "low", "Behind the VPN")
+    await plugin.run(actions["Change claim's severity…"], "low", "Behind the VPN")
     await plugin.settle()
     assert [one.severity for one in plugin.diagnostics("store.py")] == [types.DiagnosticSeverity.Information]
 
@@ -133,7 +133,7 @@ async def test_two_claims_of_one_type_on_a_line_have_actions_of_their_own(plugin
     await plugin.enter(project.write({"twins.py": twins}).root)
     plugin.open("twins.py")
     actions = await plugin.actions("twins.py", lines(3))
-    await plugin.run(actions["Reject claim… (code_injection at 3:37)"], "Only staff set b")
+    await plugin.run(actions["Reject claim… (Code injection at 3:37)"], "Only staff set b")
     evals = [claim for claim in await plugin.settle() if claim["type"] == "code_injection"]
     assert [claim["suppressed"] for claim in evals] == [False, True]
 

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from lsp_server.contracts.callers import FrontEnd
+from lsp_server.contracts.claims import Claim
 from lsp_server.session import Session
 from lsp_server.workspace.workspace import Workspace
 from tests.client import Client
@@ -167,10 +168,7 @@ async def test_the_running_server_equals_a_cold_run(puller, project, seed):
             (one["location"]["file_path"], one["location"]["start_line"], one["type"]) for one in running
         ] == places, story
 
-        placeless = [
-            {key: one[key] for key in one if key not in ("uri", "range", "paths", "grounds")}
-            for one in running
-        ]
+        placeless = [{key: one[key] for key in Claim.model_fields} for one in running]
         assert placeless == cold.model_dump(mode="json")["claims"], story
         for claim in running:
             steps = [

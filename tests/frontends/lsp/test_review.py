@@ -64,7 +64,7 @@ async def test_a_sink_is_reviewed_and_opened_again_by_code_actions(plugin, proje
     assert (await listing(plugin))["counts"]["reviewed"] == 1
     hover = await plugin.hover("jobs.py", OPEN)
     assert "**Sink: reviewed**" in hover and "recipes" in hover and "[own](command" not in hover
-    await plugin.run((await plugin.actions("jobs.py", lines(OPEN)))["Open the reviewed sink again"])
+    await plugin.run((await plugin.actions("jobs.py", lines(OPEN)))["Withdraw the sink's review"])
     assert (await listing(plugin))["counts"]["reviewed"] == 0
 
 

@@ -110,7 +110,7 @@ async def test_without_a_plugin_a_click_offers_the_guards_and_claims(stranger, p
     await stranger.run(health)
     assert stranger.messages == ["GET /health: anyone, no guard."]
 
-    stranger.choose = lambda labels: next(one for one in labels if one.startswith("command_injection"))
+    stranger.choose = lambda labels: next(one for one in labels if one.startswith("Command injection"))
     try:
         await stranger.run(create)
     finally:

@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from lsp_server.claims.naming import type_title
 from lsp_server.contracts.claims import Location
 from lsp_server.contracts.routes import Route
 from lsp_server.frontends.lsp.editor_arguments import the_one_object
@@ -40,6 +41,6 @@ def _sentence(route: Route) -> str:
 
 def _places(table: RouteTable, routes: list[Route]) -> dict[str, Location]:
     claims = filter(None, (table.judgement.claim(one) for route in routes for one in route.claims))
-    named = [(claim.type, claim.location) for claim in claims]
+    named = [(type_title(claim.type, table.judgement.inputs.options), claim.location) for claim in claims]
     named += [(guard.name, guard.location) for route in routes for guard in route.guards]
     return {one_line(f"{name} ({at.file_path}:{at.start_line})"): at for name, at in named}

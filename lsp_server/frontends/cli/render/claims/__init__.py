@@ -61,7 +61,9 @@ def show_export(result: "ExportResult", request: object, out: Output) -> None:
 RENDERERS: dict[str, Renderer] = {
     "check": show_check,
     "feedback.export": show_export,
-    **dict.fromkeys(("index", "baseline", "claims.remove", "feedback.migrate"), show_summary),
+    **dict.fromkeys(
+        ("index", "baseline", "claims.remove", "feedback.migrate", "feedback.withdraw"), show_summary
+    ),
     "claims.add": show_stored,
     **{f"feedback.{verb}": show_verdicts for verb in ("accept", "reject", "modify", "defer")},
 }
