@@ -51,9 +51,10 @@ pins: $(VENV)/.base ## Rewrite constraints.txt; ARGS=--upgrade takes the newest 
 	$(RUN) uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
 
-vsix: ## Build the VS Code extension; needs Node.js 20 or later
+vsix: $(VENV)/.created ## Build the VS Code extension, with the server inside it; needs Node.js 20 or later
 	@command -v npm >/dev/null || { echo "make vsix needs Node.js 20 or later, with npm." >&2; exit 1; }
-	cd editors/vscode && npm ci --no-audit --no-fund && npm run package
+	export CLAIMANT_BUILD_PYTHON="$$(cd "$(BIN)" && pwd)/python" && \
+		cd editors/vscode && npm ci --no-audit --no-fund && npm run package
 
 clean: ## Remove the virtual environment and the tools' caches
 	rm -rf "$(VENV)" .hypothesis .*_cache .coverage .coverage.* dist editors/vscode/node_modules

@@ -12,6 +12,14 @@ import pytest
 from tests.editors.rig import CHECKOUT, require
 
 
+@pytest.fixture(scope="session")
+def extensions(tmp_path_factory):
+    """A folder of VS Code extensions that holds ours."""
+    from tests.editors.vscode import install_extension
+
+    return install_extension(tmp_path_factory.mktemp("vscode"))
+
+
 @pytest.fixture
 def shop(project):
     shutil.copytree(CHECKOUT / "examples" / "shop", project.root, dirs_exist_ok=True)
@@ -25,15 +33,16 @@ class Home:
         self.folder = folder
         self.program = folder / ".local" / "bin" / "claimant"
         self._starts = folder / "starts"
+        self.variables = {}
 
     def environment(self):
         path = [one for one in os.get_exec_path() if not (Path(one) / "claimant").exists()]
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("XDG_", "UV_TOOL_", "PIPX_", "VSCODE_", "NVIM"))
+            if not name.startswith(("XDG_", "UV_TOOL_", "PIPX_", "VSCODE_", "NVIM", "SSH_A"))
         }
-        return inherited | {"HOME": str(self.folder), "PATH": os.pathsep.join(path)}
+        return inherited | {"HOME": str(self.folder), "PATH": os.pathsep.join(path)} | self.variables
 
     def install(self, body=None):
         """Where uv and pipx would, which is not on PATH."""

@@ -43,9 +43,9 @@ def test_neovim(home, shop):
         nvim.until(lambda: "def lookup(name, limit: int):" in nvim.text())
 
 
-def test_vscode(tmp_path, home, shop):
+def test_vscode(extensions, home, shop):
     shop.run("evidence.add", source=f"{VIEWS}::10,11", why="The source")
-    with vscode.started(vscode.install_extension(tmp_path), home, shop.root) as code:
+    with vscode.started(extensions, home, shop.root) as code:
         code.open(CATALOGUE)
         expect(code.squiggles).to_have_count(1)
         for key in ["ControlOrMeta+Home", *["ArrowDown"] * 3, *["ArrowRight"] * 5]:

@@ -103,7 +103,7 @@ def test_claims_and_pins_in_neovim(home, shop):
         nvim.said(f"{rejected}.json")
 
 
-def test_vscode(home, shop, claimant_home, tmp_path):
+def test_vscode(extensions, home, shop, claimant_home):
     def run(title):
         code.hide_notifications()
         code.command(f"Claimant: {title}")
@@ -112,7 +112,7 @@ def test_vscode(home, shop, claimant_home, tmp_path):
     rejected, _ = reject_one_of_two(shop)
     collect_too_much(shop)
     receive_tampered(shop)
-    with vscode.started(vscode.install_extension(tmp_path), home, shop.root) as code:
+    with vscode.started(extensions, home, shop.root) as code:
         code.open("twins.py")
         code.go_to_line(3)
         run("Accept Claim")

@@ -8,20 +8,14 @@ import re
 import shutil
 import sys
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.claims.samples import HEADER, SHARING
 from tests.editors.rig import BOUND_QUERY, CATALOGUE, VIEWS, configure_agent, evidence_files, pins
-from tests.editors.vscode import install_extension, started
+from tests.editors.vscode import started
 
 PIN_KEY = "Control+Meta+P" if sys.platform == "darwin" else "Shift+Alt+P"
 MARKUP = '<img src=x onerror="document.title=1"> [link](command:workbench.action.closeWindow) $(bug)'
-
-
-@pytest.fixture(scope="module")
-def extensions(tmp_path_factory):
-    return install_extension(tmp_path_factory.mktemp("vscode"))
 
 
 def test_the_whole_loop(extensions, home, shop, claimant_home):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.claims.claimants.models.stand_in import model, says  # noqa: F401
 from tests.editors.rig import CATALOGUE, VIEWS, pins
-from tests.editors.vscode import install_extension, started
+from tests.editors.vscode import started
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("CLAIMANT_TEST_EVERY_COMMAND"),
@@ -23,11 +23,6 @@ FINDING = {
     "quote": "def search():",
     "reason": "Anyone can search as often as they like.",
 }
-
-
-@pytest.fixture
-def extensions(tmp_path):
-    return install_extension(tmp_path)
 
 
 def test_the_other_commands(extensions, home, shop, model):  # noqa: F811

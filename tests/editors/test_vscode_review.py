@@ -2,12 +2,11 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.claims.claimants.models.stand_in import model, says  # noqa: F401
 from tests.editors.rig import BUDGET, CATALOGUE, VIEWS, collect_too_much, pins
-from tests.editors.vscode import install_extension, started
+from tests.editors.vscode import started
 
 MARKUP = "$(bug) [link](command:workbench.action.closeWindow) **ours**"
 TOOLS = """\
@@ -21,11 +20,6 @@ def archive():
     os.system("echo " + name)
 """
 PREVIEW = "Prompt%20preview.md"
-
-
-@pytest.fixture(scope="module")
-def extensions(tmp_path_factory):
-    return install_extension(tmp_path_factory.mktemp("vscode"))
 
 
 def fold(code, *views):

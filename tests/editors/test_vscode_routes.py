@@ -3,19 +3,13 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.claims.routes.samples import app, route
-from tests.editors.vscode import install_extension, started
+from tests.editors.vscode import started
 from tests.frontends.lsp.route_samples import NOTES, ORDERS, SHOP, flask_app, line_of
 
 MARKUP = "/$(bug)/[link](command:workbench.action.closeWindow)"
-
-
-@pytest.fixture(scope="module")
-def extensions(tmp_path_factory):
-    return install_extension(tmp_path_factory.mktemp("vscode"))
 
 
 def lens(code, text):

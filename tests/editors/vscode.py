@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
@@ -43,8 +44,9 @@ def install_extension(folder):
         (EXTENSION / "node_modules").is_dir(), "the extension's tools are absent; `make vsix` installs them"
     )
     extensions = folder / "extensions"
+    building = os.environ | {"CLAIMANT_BUILD_PYTHON": sys.executable}
     with FileLock(EXTENSION / "node_modules" / ".packaging.lock"):
-        subprocess.run([npm, "run", "package"], cwd=EXTENSION, check=True)
+        subprocess.run([npm, "run", "package"], cwd=EXTENSION, env=building, check=True)
         folders = ["--user-data-dir", folder / "data", "--extensions-dir", extensions]
         command = [code_server, "--config", folder / "config.yaml", *folders]
         environment = os.environ | OFFLINE | {"HOME": str(folder)}
@@ -195,12 +197,15 @@ class VSCode:
 
 
 @contextmanager
-def started(extensions, home, opened, *, trusted=True, settings=None):
+def started(extensions, home, opened, *, trusted=True, settings=None, forwards_ports=False):
     """`opened` is a folder or a `.code-workspace` file."""
     data = home.folder / "code"
     (data / "User").mkdir(parents=True, exist_ok=True)
     (data / "User" / "settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
-    with _serving(extensions, home, data, trusted) as address, sync_playwright() as playwright:
+    with (
+        _serving(extensions, home, data, trusted, forwards_ports) as address,
+        sync_playwright() as playwright,
+    ):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
             args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
@@ -223,11 +228,12 @@ def started(extensions, home, opened, *, trusted=True, settings=None):
 
 
 @contextmanager
-def _serving(extensions, home, data, trusted):
+def _serving(extensions, home, data, trusted, forwards_ports):
     command = [program("code-server"), "--user-data-dir", data, "--extensions-dir", extensions]
     command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--ignore-last-opened"]
-    command += ["--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+    command += ["--disable-telemetry", "--disable-update-check"]
     command += ["--disable-workspace-trust"] if trusted else []
+    command += [] if forwards_ports else ["--disable-proxy"]
     log = home.folder / "code-server.log"
     with log.open("wb") as output:
         process = subprocess.Popen(

@@ -25,7 +25,9 @@ export class Costs {
     server.claimsChanged.event(() => this.measuring.later());
     // Most commands read the pins again, and find them as they were.
     knowledge.evidenceChanged.event(() => {
-      const pinned = JSON.stringify(knowledge.evidence);
+      const pinned = JSON.stringify(knowledge.evidence, (key, value) =>
+        key === "matches" ? undefined : value,
+      );
       if (pinned !== this.pinned) {
         this.pinned = pinned;
         this.measuring.later();

@@ -1,27 +1,25 @@
 /** What the server last said of claims, pins and flows. Every view draws from here. */
-import { EventEmitter } from "vscode";
-import { Debounced } from "./debounce";
-import type { Operations } from "./operations";
-import type { Flow, Group, Pin, WorkspaceClaims, WorkspaceEvidence } from "./protocol";
+import { EventEmitter, type Memento } from "vscode";
+import type { Arguments, ClaimsOptions, Pin, WorkspaceClaims, WorkspaceEvidence } from "./protocol";
 import type { Server } from "./server";
 import { isPutAway } from "./words";
 
-/** It takes an operation to learn the flows, so they arrive a little later than the pins. */
-const FLOWS_DELAY_MS = 500;
+const OPTIONS_KEY = "claimsOptions";
 
 export class Knowledge {
   claims: WorkspaceClaims[] = [];
   evidence: WorkspaceEvidence[] = [];
+  claimsOptions: ClaimsOptions;
+  evidenceQuery = "";
   readonly claimsChanged = new EventEmitter<void>();
   readonly evidenceChanged = new EventEmitter<void>();
 
-  private readonly flowsByRoot = new Map<string, Flow[]>();
-  private readonly readingFlows = new Debounced(() => this.readFlows(), FLOWS_DELAY_MS);
-
+  /** `memory` is the workspace's. */
   constructor(
     private readonly server: Server,
-    private readonly operations: Operations,
+    private readonly memory: Memento,
   ) {
+    this.claimsOptions = memory.get(OPTIONS_KEY, {});
     server.claimsChanged.event(() => this.readClaims());
     server.evidenceChanged.event(() => this.readEvidence());
     server.healthChanged.event(() => this.readAll());
@@ -32,54 +30,55 @@ export class Knowledge {
     await Promise.all([this.readClaims(true), this.readEvidence(true)]);
   }
 
+  async arrangeClaims(change: ClaimsOptions): Promise<void> {
+    this.claimsOptions = { ...this.claimsOptions, ...change };
+    await Promise.all([this.memory.update(OPTIONS_KEY, this.claimsOptions), this.readClaims()]);
+  }
+
+  /** An empty query shows everything. */
+  async searchEvidence(query: string): Promise<void> {
+    this.evidenceQuery = query;
+    await this.readEvidence();
+  }
+
   /** With `wait`, only once the server has caught up with the editor. */
   async readClaims(wait = false): Promise<void> {
-    const workspaces = (await this.read<WorkspaceClaims>("claims", wait)).map(worstFirst);
-    this.claims = preferring(workspaces, (one) => !one.incidental || one.claims.length + one.gaps.length > 0);
-    this.claimsChanged.fire();
+    const view = this.claimsOptions;
+    const workspaces = (await this.read<WorkspaceClaims>("claims", { wait, view })).map(worstFirst);
+    // A slow filter's answer must not replace that of a later one.
+    if (view === this.claimsOptions) {
+      this.claims = preferring(
+        workspaces,
+        (one) => !one.incidental || one.claims.length + one.gaps.length > 0,
+      );
+      this.claimsChanged.fire();
+    }
   }
 
   async readEvidence(wait = false): Promise<void> {
-    this.evidence = preferring(
-      await this.read<WorkspaceEvidence>("evidence", wait),
-      (one) => !one.incidental,
-    );
-    this.evidenceChanged.fire();
-    this.readingFlows.later();
+    const query = this.evidenceQuery;
+    const workspaces = await this.read<WorkspaceEvidence>("evidence", { wait, query });
+    if (query === this.evidenceQuery) {
+      this.evidence = preferring(workspaces, (one) => !one.incidental);
+      this.evidenceChanged.fire();
+    }
   }
 
-  flows(root: string): Flow[] {
-    return this.flowsByRoot.get(root) ?? [];
-  }
-
-  flowTitle(root: string, slug: string): string {
-    return this.flows(root).find((flow) => flow.slug === slug)?.title ?? slug;
-  }
-
-  private async read<Workspace>(subject: string, wait: boolean): Promise<Workspace[]> {
+  private async read<Workspace>(subject: string, params: Arguments): Promise<Workspace[]> {
     if (this.server.health !== "running") {
       return [];
     }
-    const answer = this.server.request<{ workspaces: Workspace[] }>(`claimant/${subject}`, { wait });
+    const answer = this.server.request<{ workspaces: Workspace[] }>(`claimant/${subject}`, params);
     return (await answer.catch(() => ({ workspaces: [] }))).workspaces;
   }
-
-  private async readFlows(): Promise<void> {
-    for (const { root } of this.evidence) {
-      const listed = await this.operations.quietly<{ flows: Flow[] }>("flow.list", { root });
-      this.flowsByRoot.set(root, listed?.flows ?? []);
-    }
-    this.evidenceChanged.fire();
-  }
 }
+
+export const flowTitle = ({ flows }: WorkspaceEvidence, slug: string) =>
+  flows.find((flow) => flow.slug === slug)?.title ?? slug;
 
 function worstFirst(workspace: WorkspaceClaims): WorkspaceClaims {
   const byId = new Map(workspace.claims.map((claim) => [claim.id, claim]));
   return { ...workspace, claims: workspace.order.flatMap((id) => byId.get(id) ?? []) };
-}
-
-export function groupsByClaim(groups: Group[]): Map<string, Group> {
-  return new Map(groups.flatMap((group) => group.claim_ids.map((id) => [id, group] as const)));
 }
 
 /** So that a file from elsewhere, such as the user's own settings, does not become the workspace. */

@@ -1,15 +1,22 @@
 /** Running the server's operations, and asking the user what the server needs to know. */
 import { CancellationError, type CancellationToken, ProgressLocation, window, workspace } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient";
-import { fail, say } from "./messages";
+import { fail, mention, say, warn } from "./messages";
 import { isSameFile } from "./places";
-import type { Arguments, Change, Prompt } from "./protocol";
+import type { Arguments, Change, Outcome, Prompt } from "./protocol";
+import type { Questions } from "./questions";
 import { type Server, Unavailable } from "./server";
-import { inert } from "./words";
 
 /** Each method gives undefined when the user cancelled, or has been shown why it failed. */
 export class Operations {
-  constructor(private readonly server: Server) {}
+  private undoable: Outcome[] = [];
+
+  constructor(
+    private readonly server: Server,
+    private readonly questions: Questions,
+  ) {
+    server.announced.event((outcome) => this.tell(outcome));
+  }
 
   run<Result>(operation: string, fields: Arguments): Promise<Result | undefined> {
     return this.execute(`claimant.${operation}`, fields);
@@ -24,12 +31,35 @@ export class Operations {
   }
 
   /** For a change whose effect is in plain sight: only its warnings interrupt. */
-  async change(operation: string, fields: Arguments): Promise<void> {
+  async change(operation: string, fields: Arguments & { root: string }): Promise<void> {
     const change = await this.run<Change>(operation, fields);
     if (change?.warnings?.length) {
-      say([change.message, ...change.warnings].join(" "));
+      this.tell({ ...change, root: fields.root });
     } else if (change) {
-      window.setStatusBarMessage(inert(change.message), 5000);
+      this.remember({ ...change, root: fields.root });
+      mention(change.message);
+    }
+  }
+
+  /** Says what a command did, and offers to take it back. */
+  tell(outcome: Outcome): void {
+    this.remember(outcome);
+    const { message, warnings = [], undo } = outcome;
+    const said = [message, ...warnings].filter(Boolean).join(" ");
+    if (said) {
+      (warnings.length ? warn : say)(said, undo ? { Undo: () => this.undo(outcome) } : {});
+    }
+  }
+
+  /** By default the last change, so that repeating it goes further back. */
+  async undo(outcome = this.undoable.at(-1)): Promise<void> {
+    if (!outcome?.undo || !this.undoable.includes(outcome)) {
+      return say(outcome ? "That has been undone already." : "There is nothing to undo.");
+    }
+    this.undoable = this.undoable.filter((other) => other !== outcome);
+    const { operation, arguments: fields } = outcome.undo;
+    if (await this.run(operation, { ...fields, root: outcome.root })) {
+      mention(`Undone: ${outcome.message}`);
     }
   }
 
@@ -63,7 +93,7 @@ export class Operations {
     );
     const text = document?.getText();
     for (const field of prompt.fields) {
-      const answer = await ask(field);
+      const answer = await this.questions.ask(field);
       if (answer === undefined) {
         return undefined;
       }
@@ -77,18 +107,15 @@ export class Operations {
     return this.execute(prompt.command, fields);
   }
 
+  private remember(outcome: Outcome): void {
+    if (outcome.undo) {
+      this.undoable.push(outcome);
+    }
+  }
+
   private send<Result>(command: string, fields: Arguments, token?: CancellationToken): Promise<Result> {
     return this.server.request("workspace/executeCommand", { command, arguments: [fields] }, token);
   }
-}
-
-async function ask({ prompt, value, choices }: Prompt["fields"][number]): Promise<unknown> {
-  if (!choices?.length) {
-    // People look back at the code while they word a reason.
-    return window.showInputBox({ title: "Claimant", prompt: inert(prompt), value, ignoreFocusOut: true });
-  }
-  const items = choices.map((choice) => ({ label: inert(choice.label), value: choice.value }));
-  return (await window.showQuickPick(items, { placeHolder: prompt }))?.value;
 }
 
 export function report(error: unknown): void {

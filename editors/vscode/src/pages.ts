@@ -1,12 +1,21 @@
-/** Read-only pages for the preview, a verdict and a reply. They are shown as source, so they load nothing. */
-import { EventEmitter, type TextDocumentContentProvider, Uri, ViewColumn, window, workspace } from "vscode";
+/** Read-only pages, such as a preview or a reply. Others' text is shown as source, so that it loads nothing. */
+import {
+  commands,
+  EventEmitter,
+  type TextDocumentContentProvider,
+  Uri,
+  ViewColumn,
+  window,
+  workspace,
+} from "vscode";
 import type { Assembly } from "./protocol";
 
 export const SCHEME = "claimant";
+export const PREVIEW_PAGE = "Prompt preview.md";
 
 /** What a page shows, for the commands that are run while it is in front. */
 export interface About {
-  /** The file that was verified or reported on. */
+  /** The file that was verified. */
   file?: Uri;
   preview?: Assembly;
 }
@@ -25,12 +34,17 @@ export class Pages implements TextDocumentContentProvider {
     return this.subjects.get(uri.toString()) ?? {};
   }
 
-  /** The page's address holds its workspace, for the buttons in its title bar. */
-  async show(root: string, name: string, text: string, about: About = {}): Promise<Uri> {
+  /** The page's address holds its workspace, for the buttons in its title bar. An open page follows. */
+  put(root: string, name: string, text: string, about: About = {}): Uri {
     const uri = Uri.from({ scheme: SCHEME, path: `/${name}`, query: root });
     this.subjects.set(uri.toString(), about);
     this.texts.set(uri.toString(), text);
     this.changed.fire(uri);
+    return uri;
+  }
+
+  async show(root: string, name: string, text: string, about?: About): Promise<Uri> {
+    const uri = this.put(root, name, text, about);
     await showBeside(uri);
     return uri;
   }
@@ -60,4 +74,9 @@ export class Pages implements TextDocumentContentProvider {
 export async function showBeside(uri: Uri): Promise<void> {
   const document = await workspace.openTextDocument(uri);
   await window.showTextDocument(document, { viewColumn: ViewColumn.Two, preserveFocus: true, preview: true });
+}
+
+/** Only for Markdown that the server has worded and escaped. */
+export async function showRendered(uri: Uri): Promise<void> {
+  await commands.executeCommand("vscode.openWith", uri, "vscode.markdown.preview.editor", ViewColumn.Two);
 }

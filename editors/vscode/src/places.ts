@@ -1,6 +1,7 @@
 /** Between the server's places and the editor's. */
 import {
   type Command,
+  commands,
   type Position,
   Range,
   TabInputCustom,
@@ -38,6 +39,15 @@ export function atCursor(): (place: Place) => boolean {
     const [first, last] = linesOf(rangeOf(place));
     return isSameFile(place.uri, editor.document.uri) && first <= to && from <= last;
   };
+}
+
+export function isCursorAtStart(place: Place): boolean {
+  const editor = window.activeTextEditor;
+  return Boolean(
+    editor &&
+      isSameFile(place.uri, editor.document.uri) &&
+      editor.selection.start.isEqual(rangeOf(place).start),
+  );
 }
 
 /** The active tab's, since the Output panel counts as a text editor and a custom editor does not. */
@@ -81,6 +91,11 @@ export function opening(place: Place): Command {
 
 export async function show(place: Place, viewColumn?: ViewColumn): Promise<void> {
   await window.showTextDocument(Uri.parse(place.uri), { selection: rangeOf(place), viewColumn });
+}
+
+export async function showWithHover({ uri, range: { start } }: Place): Promise<void> {
+  await show({ uri, range: { start, end: start } });
+  await commands.executeCommand("editor.action.showHover");
 }
 
 /** The only workspace, or the innermost that holds the file. */

@@ -1,41 +1,32 @@
-/** Finding the `claimant` program. */
-import { accessSync, constants, readdirSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { delimiter, isAbsolute, join, resolve } from "node:path";
+/** Finding the `claimant` program: the setting's, else the extension's own, else one that the user installed. */
+import { isAbsolute, join, resolve } from "node:path";
 import { workspace } from "vscode";
+import { expanded, isBareName, isProgram, programFolders, withExtension } from "./executables";
 
-const WINDOWS = process.platform === "win32";
-const INSTALL = 'Run "uv tool install ." or "pipx install ." in a clone of Claimant.';
+/** `isSetting` says that `claimant.path` chose the program, or is the problem. */
+export type Finding = ({ program: string } | { problem: string }) & { isSetting: boolean };
 
-export type Finding = { program: string } | { problem: string };
+/** In Restricted Mode VS Code leaves out the repository's value: see `restrictedConfigurations`. */
+export const pathSetting = () => workspace.getConfiguration("claimant").get<string>("path", "").trim();
 
-export function findProgram(): Finding {
-  // In Restricted Mode VS Code leaves out the repository's value: see `restrictedConfigurations`.
-  const setting = workspace.getConfiguration("claimant").get<string>("path", "").trim();
-  const program = candidates(setting || "claimant")
-    .map((path) => (WINDOWS && !/\.exe$/i.test(path) ? `${path}.exe` : path))
-    .find(isProgram);
-  if (program) {
-    return { program };
-  }
-  if (!setting) {
-    return {
-      problem: `Claimant's server is not installed. ${INSTALL} If you have it elsewhere, set claimant.path.`,
-    };
-  }
-  if (!workspace.isTrusted && isInWorkspace(setting)) {
-    return {
-      problem: `The claimant.path setting, ${setting}, is inside this workspace. Trust the workspace to run it.`,
-    };
-  }
-  return {
-    problem: `The claimant.path setting, ${setting}, names no program. Correct it, or clear it and install the server. ${INSTALL}`,
-  };
+export function findProgram(installed?: string): Finding {
+  const setting = pathSetting();
+  const isSetting = Boolean(setting);
+  const paths = setting
+    ? candidates(setting)
+    : [...(installed ? [installed] : []), ...candidates("claimant")];
+  const program = paths.map(withExtension).find(isProgram);
+  return program ? { program, isSetting } : { problem: whyMissing(setting), isSetting };
 }
 
-const isBareName = (setting: string) => !/[\\/]/.test(setting);
-
-const expanded = (setting: string) => setting.replace(/^(~|\$\{userHome\})(?=[\\/])/, homedir);
+function whyMissing(setting: string): string {
+  if (!setting) {
+    return "Claimant's server is not installed yet. The extension can install it with your Python or uv, and downloads the packages that it depends on.";
+  }
+  return !workspace.isTrusted && isInWorkspace(setting)
+    ? `The claimant.path setting, ${setting}, is inside this workspace. Trust the workspace to run it.`
+    : `The claimant.path setting, ${setting}, names no program. Correct it, or clear it to use the extension's own server.`;
+}
 
 const isInWorkspace = (setting: string) => !isBareName(setting) && !isAbsolute(expanded(setting));
 
@@ -49,39 +40,4 @@ function candidates(setting: string): string[] {
   const relative = setting.replace(/^\$\{workspaceFolder\}[\\/]/, "");
   const folders = workspace.isTrusted ? (workspace.workspaceFolders ?? []) : [];
   return folders.map((folder) => resolve(folder.uri.fsPath, relative));
-}
-
-/** PATH, then where uv, pipx and pip put programs: an editor started from a desktop often lacks those. */
-function programFolders(): string[] {
-  const { PATH, UV_TOOL_BIN_DIR, PIPX_BIN_DIR, XDG_BIN_HOME, APPDATA } = process.env;
-  const folders = [
-    ...(PATH?.split(delimiter) ?? []),
-    UV_TOOL_BIN_DIR,
-    PIPX_BIN_DIR,
-    XDG_BIN_HOME,
-    join(homedir(), ".local", "bin"),
-    ...foldersIn(join(homedir(), "Library", "Python")).map((python) => join(python, "bin")),
-    ...foldersIn(join(APPDATA ?? homedir(), "Python")).map((python) => join(python, "Scripts")),
-    "/opt/homebrew/bin",
-    "/usr/local/bin",
-  ];
-  // A relative entry would let a repository supply the program.
-  return folders.filter((folder): folder is string => folder !== undefined && isAbsolute(folder));
-}
-
-function foldersIn(parent: string): string[] {
-  try {
-    return readdirSync(parent).map((name) => join(parent, name));
-  } catch {
-    return [];
-  }
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

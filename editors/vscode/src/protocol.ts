@@ -19,9 +19,38 @@ export interface Gap extends Place {
   reason: string;
 }
 
+/** One answer of a picker, in plain words. */
+export interface Choice<Value = string> {
+  value: Value;
+  label: string;
+  description?: string;
+}
+
+/** That of a squiggle: error, warning, information or hint. */
+export type Level = 1 | 2 | 3 | 4;
+
+export type Fate =
+  "stands" | "rejected" | "baseline" | "refuted" | "superseded" | "ignored" | "outdated" | "ungrounded";
+
+export interface Verdict {
+  type: "accept" | "reject" | "modify" | "defer";
+  label: string;
+  reason: string | null;
+  user_id: string | null;
+}
+
 export interface Claim extends Place {
   id: string;
   type: string;
+  title: string;
+  place: string;
+  level: Level;
+  fate: Fate;
+  /** Why it does not stand, in words. */
+  why_apart: string | null;
+  verdict: Verdict | null;
+  page_uri: string | null;
+  cwe_uri: string | null;
   message: string;
   severity: string;
   confidence_basis: "proven" | "inferred" | "heuristic" | "unknown";
@@ -34,6 +63,26 @@ export interface Claim extends Place {
   paths: Step[][];
   /** Other places that support it, such as the routes that do make a check. */
   grounds: Step[];
+}
+
+/** How the claims are grouped and filtered. */
+export interface ClaimsOptions {
+  group_by?: string;
+  text?: string;
+  basis?: string[];
+  exposure?: string[];
+  new?: boolean;
+  unjudged?: boolean;
+}
+
+export interface Section {
+  key: string;
+  title: string;
+  description: string;
+  level: Level;
+  claim_ids: string[];
+  /** Set where the section is a cause. */
+  group_id: string | null;
 }
 
 export type Exposure = "anonymous" | "unknown" | "user" | "privileged";
@@ -110,10 +159,27 @@ export interface Trace {
   steps: TraceStep[];
 }
 
+export interface PinRelation {
+  relation: string;
+  label: string;
+  /** The other pin's. */
+  uid: string;
+  evidence_id: string;
+  other_label: string;
+  outgoing: boolean;
+}
+
 export interface Pin extends Partial<Place> {
   uid: string;
   evidence_id: string;
   title: string;
+  /** The first line of its reason. */
+  label: string;
+  place: string;
+  heading: string;
+  /** False where the search leaves it out. */
+  matches: boolean;
+  relations: PinRelation[];
   justification: string;
   evidence_type: string;
   relevance: string;
@@ -146,6 +212,17 @@ export interface WorkspaceClaims extends Workspace {
   /** The ids of the claims, worst first and with each group's together. */
   order: string[];
   groups: Group[];
+  /** Why nothing is being analysed. */
+  stopped: string[];
+  settings_uri: string | null;
+  counts: { standing: number; judged: number; shown: number; failing: number; baseline: number };
+  progress: string;
+  /** The filter in words. */
+  filter: string;
+  filter_problem: string;
+  sections: Section[];
+  apart: { fate: Exclude<Fate, "stands">; title: string; claim_ids: string[] }[];
+  choices: Record<"group_by" | "basis" | "exposure", Choice[]>;
 }
 
 export interface WorkspaceRoutes extends Workspace {
@@ -169,6 +246,8 @@ export interface WorkspaceSinks extends Workspace {
 
 export interface WorkspaceEvidence extends Workspace {
   flow: string | null;
+  flows: Flow[];
+  choices: Record<"type" | "relevance" | "relation", Choice[]>;
   evidence: Pin[];
   problems: (Place & { path: string; message: string; fix: string })[];
 }
@@ -202,13 +281,32 @@ export interface Flow {
 export interface Prompt {
   command: string;
   arguments: Arguments;
-  fields: { name: string; prompt: string; value?: string; choices?: { label: string; value: unknown }[] }[];
+  fields: PromptField[];
+}
+
+export interface PromptField {
+  name: string;
+  prompt: string;
+  value?: string;
+  multiline?: boolean;
+  choices?: Choice<unknown>[];
+}
+
+export interface Undo {
+  operation: string;
+  arguments: Arguments;
 }
 
 export interface Change {
   message: string;
   warnings?: string[];
   evidence?: Pin[];
+  undo?: Undo | null;
+}
+
+/** What `claimant/outcome` tells of a command that was run with `announce`. */
+export interface Outcome extends Change {
+  root: string;
 }
 
 export interface Suggestion {
@@ -218,8 +316,17 @@ export interface Suggestion {
 }
 
 export interface Graph {
-  nodes: Pick<Pin, "uid" | "evidence_id" | "title" | "state">[];
-  edges: { source: string; target: string; relation: string }[];
+  nodes: Pick<Pin, "uid" | "evidence_id" | "label" | "place" | "state">[];
+  /** Directed from source to sink. */
+  edges: { from: string; to: string; relation: string; label: string }[];
+}
+
+export interface PinDiff {
+  title: string;
+  file_path: string;
+  before: string;
+  after: string | null;
+  start_line: number | null;
 }
 
 export interface Assembly {
@@ -229,14 +336,31 @@ export interface Assembly {
   /** Set where a file's prompt was copied, and nothing was assembled. */
   copied_from?: string;
   options?: Arguments;
+  signature_path: string | null;
   tokens: number;
   notes: string[];
   left_out: { evidence_id: string; reason: string }[];
 }
 
-export interface Verdict {
-  ok: boolean;
+export interface Verification {
   summary: string;
-  checks: { number: number; name: string; status: string; detail: string }[];
-  freshness: { evidence_id: string; place: string; status: string }[] | null;
+  level: "ok" | "warning" | "error";
+  signature: "own" | "trusted" | "unknown" | "unsigned" | "failed";
+  /** Markdown. */
+  page: string;
+}
+
+export interface SigningKey extends Choice {
+  fingerprint: string;
+  in_agent: boolean;
+  chosen: boolean;
+}
+
+export interface Report {
+  summary: string;
+  /** Null where it was written to `output_path`. */
+  text: string | null;
+  output_path: string | null;
+  bundle_path: string | null;
+  signed: boolean;
 }

@@ -18,16 +18,22 @@ import {
   RevealOutputChannelOn,
   State,
 } from "vscode-languageclient/node";
-import { fail } from "./messages";
+import type { ServerStore } from "./install/store";
+import { withPageLinks, withPageTarget } from "./manual";
+import { type Buttons, fail, invoking, openingSetting, say } from "./messages";
 import { findProgram } from "./program";
-import type { Arguments, Place, Trace } from "./protocol";
+import type { Arguments, Outcome, Place, Trace } from "./protocol";
 import { inert } from "./words";
 
 const MAX_RESTARTS = 3;
 const RESTART_WINDOW_MS = 180_000;
 const STOP_TIMEOUT_MS = 2000;
 
-export type Health = "starting" | "running" | "missing" | "stopped";
+/** One operation from each area that the views need and that earlier servers lack. */
+const REQUIRED = ["feedback.withdraw", "evidence.move", "key.list"];
+
+/** `missing` is also a server that is too old, and `misnamed` is a `claimant.path` that leads to no usable one. */
+export type Health = "starting" | "running" | "missing" | "misnamed" | "stopped";
 
 /** The library keeps the server's `data` on the diagnostics that it makes. */
 type ClaimDiagnostic = Diagnostic & { data?: { claim_id: string; companion?: boolean } };
@@ -37,6 +43,10 @@ export class Unavailable extends Error {}
 
 export class Server {
   health: Health = "starting";
+  isInstalling = false;
+  /** The extension holds another build than the one that it installed, and that is running. */
+  hasUpdate = false;
+  readonly installingChanged = new EventEmitter<void>();
   readonly log = window.createOutputChannel("Claimant", { log: true });
   readonly healthChanged = new EventEmitter<Health>();
   readonly claimsChanged = new EventEmitter<void>();
@@ -46,6 +56,7 @@ export class Server {
   /** These two follow a code action, which the server has carried out. */
   readonly traced = new EventEmitter<Trace>();
   readonly gathered = new EventEmitter<{ root: string }>();
+  readonly announced = new EventEmitter<Outcome>();
   readonly streamed = new EventEmitter<{ root: string; text: string }>();
   /** Runs the server's own commands, for its code actions and lenses. */
   executor: (command: string, fields: Arguments) => Promise<unknown> = async () => undefined;
@@ -53,6 +64,14 @@ export class Server {
   private client: LanguageClient | undefined;
   private crashes: number[] = [];
   private transition = Promise.resolve();
+
+  constructor(private readonly store: ServerStore) {}
+
+  setInstalling(isInstalling: boolean): void {
+    this.isInstalling = isInstalling;
+    void commands.executeCommand("setContext", "claimant.installing", isInstalling);
+    this.installingChanged.fire();
+  }
 
   /** Also starts it. Restarts queue up, so that two clients never register the same commands. */
   restart(): Promise<void> {
@@ -101,7 +120,9 @@ export class Server {
   /** For what the user asks: a server that was missing or stopped gets another chance, or an explanation. */
   async ensureRunning(): Promise<void> {
     await this.transition;
-    if (this.health !== "running") {
+    if (this.health !== "running" && this.isInstalling) {
+      say("Claimant's server is still being installed.");
+    } else if (this.health !== "running") {
       await this.restart();
     }
     if (this.health !== "running") {
@@ -119,23 +140,46 @@ export class Server {
   }
 
   private async launch(): Promise<void> {
-    const found = findProgram();
+    const own = this.store.program();
+    const found = findProgram(own);
     if ("problem" in found) {
-      this.log.error(found.problem);
-      this.become("missing");
-      return fail(found.problem, {
-        "Try Again": () => this.restart(),
-        "Open Setting": () => commands.executeCommand("workbench.action.openSettings", "claimant.path"),
-      });
+      return this.lack(found.problem, found.isSetting);
     }
-    this.log.info(`Starting ${found.program} lsp`);
-    const client = this.createClient(found.program);
+    const { program, isSetting } = found;
+    this.log.info(`Starting ${program} lsp`);
+    const client = this.createClient(program);
     this.client = client;
     try {
       await client.start();
-      this.become("running");
     } catch {
-      this.giveUp(`Claimant's server, ${found.program}, stopped while starting.`);
+      // The extension's own server breaks when the Python that it was made with is removed.
+      const install: Buttons = isSetting ? {} : { "Install Server": invoking("install") };
+      return this.giveUp(`Claimant's server, ${program}, stopped while starting.`, install);
+    }
+    if (!REQUIRED.every((operation) => this.operations().includes(operation))) {
+      await this.stop();
+      const next = isSetting
+        ? "Update it, or clear the claimant.path setting."
+        : "The extension has a newer one.";
+      return this.lack(`Claimant's server, ${program}, is too old for this extension. ${next}`, isSetting);
+    }
+    this.hasUpdate = program === own && this.store.isOutdated();
+    this.become("running");
+    if (this.hasUpdate) {
+      say("This version of the extension comes with a new Claimant server.", {
+        "Update Server": invoking("install"),
+      });
+    }
+  }
+
+  private lack(problem: string, isSetting: boolean): void {
+    this.log.error(problem);
+    this.become(isSetting ? "misnamed" : "missing");
+    const open = openingSetting("claimant.path");
+    if (isSetting) {
+      fail(problem, { "Open Setting": open, "Try Again": () => this.restart() });
+    } else {
+      say(problem, { "Install Server": invoking("install"), "Use My Own": open });
     }
   }
 
@@ -152,6 +196,8 @@ export class Server {
         initializationOptions: {
           prompts: true,
           notifications: true,
+          outcomes: true,
+          hoverShowsDiagnostics: true,
           showRoutes: true,
           diagnostics: "push",
           ...settings(),
@@ -163,6 +209,9 @@ export class Server {
         },
         middleware: {
           executeCommand: (command, [fields]) => this.executor(command, fields ?? {}),
+          provideHover: async (document, position, token, next) =>
+            withPageLinks(await next(document, position, token)),
+          handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withPageTarget)),
           async provideCodeLenses(document, token, next) {
             const lenses = await next(document, token);
             for (const { command } of lenses ?? []) {
@@ -181,6 +230,7 @@ export class Server {
     client.onNotification("claimant/sinksChanged", () => this.sinksChanged.fire());
     client.onNotification("claimant/trace", (trace) => this.traced.fire(trace));
     client.onNotification("claimant/preview", (workspace) => this.gathered.fire(workspace));
+    client.onNotification("claimant/outcome", (outcome) => this.announced.fire(outcome));
     client.onNotification("claimant/stream", (piece) => this.streamed.fire(piece));
     client.onNotification("claimant/clipboard", ({ text }) => void env.clipboard.writeText(text));
     client.onDidChangeState(({ oldState, newState }) => {
@@ -202,11 +252,12 @@ export class Server {
     void this.relaunch();
   }
 
-  private giveUp(what: string): void {
+  private giveUp(what: string, buttons: Buttons = {}): void {
     this.become("stopped");
-    fail(`${what} The log, or "claimant doctor" in a terminal, says why.`, {
+    fail(`${what} The log says why.`, {
       "Show Log": () => this.log.show(),
       Restart: () => this.restart(),
+      ...buttons,
     });
   }
 

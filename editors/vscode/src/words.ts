@@ -1,5 +1,5 @@
 /** Wording that several views share. */
-import type { Claim, Guard, Pin } from "./protocol";
+import type { Guard, Pin } from "./protocol";
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -16,18 +16,9 @@ export const lineOf = ({ location }: Pick<Guard, "location">) =>
 /** Notifications, prompts and labels read `[a](command:b)` as a link and `$(c)` as an icon. */
 export const inert = (text: string) => text.replace(/([\]$])\(/g, "$1\u200b(");
 
-export const reasonOf = (pin: Pin) => oneLine(pin.justification) || pin.title;
-
 export const isStale = (pin: Pin) => pin.anchor.status !== "fresh" && pin.anchor.status !== "moved";
-
-export const isRejected = (claim: Claim) => Boolean(claim.suppression_reason?.startsWith("Rejected"));
 
 export const isPutAway = (pin: Pin) => pin.state === "archived" || pin.state === "deleted";
 
-export function placeOf({ anchor }: Pin): string {
-  if (!anchor.file_path) {
-    return anchor.status;
-  }
-  const end = anchor.end_line === anchor.start_line ? "" : `-${anchor.end_line}`;
-  return `${fileName(anchor.file_path)}:${anchor.start_line}${end}`;
-}
+/** Such as `db.py:10-14`, for where there is no room for the folders. */
+export const shortPlace = ({ place }: { place: string }) => fileName(place);

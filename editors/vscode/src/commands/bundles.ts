@@ -1,28 +1,34 @@
 /** Prompts and bundles. Each command tells the server which file is in front, and the server acts on it. */
 import { env, Uri, window, workspace } from "vscode";
-import { fail, say } from "../messages";
-import { type About, SCHEME, showBeside } from "../pages";
+import { invoking, say } from "../messages";
+import { type About, PREVIEW_PAGE, SCHEME, showBeside } from "../pages";
 import { fileInFront } from "../places";
-import type { Arguments, Assembly, Verdict } from "../protocol";
+import type { Arguments, Assembly, Choice, WorkspaceEvidence } from "../protocol";
+import { pick } from "../questions";
 import type { Subject } from "../views/tree";
-import { counted } from "../words";
-import { type Commands, invoking, type Kit } from "./kit";
-import { askForNumber, choose, given, lacking } from "./targets";
+import { counted, inert } from "../words";
+import type { Commands, Kit } from "./kit";
+import { askForNumber, given, lacking } from "./targets";
 
 export const REPLY_PAGE = "Reply.md";
 
-interface Front extends About {
+export interface Front extends About {
   root: string;
+}
+
+export async function frontOf({ targets, pages, reports }: Kit, subject: Subject): Promise<Front> {
+  const report = subject.file ? undefined : reports.inFront();
+  if (report) {
+    return { root: report.root, file: report.bundle };
+  }
+  const file = subject.file ?? fileInFront();
+  const about = file?.scheme === SCHEME ? pages.about(file) : { file };
+  return { ...about, root: await targets.root({ ...subject, file }) };
 }
 
 export function bundleCommands(kit: Kit): Commands {
   const { operations, targets, pages } = kit;
-
-  async function front(subject: Subject): Promise<Front> {
-    const file = subject.file ?? fileInFront();
-    const about = file?.scheme === SCHEME ? pages.about(file) : { file };
-    return { ...about, root: await targets.root({ ...subject, file }) };
-  }
+  const front = (subject: Subject) => frontOf(kit, subject);
 
   async function write(from: Front, fields: Arguments): Promise<void> {
     const assembly = await assemble(kit, from, fields);
@@ -32,38 +38,27 @@ export function bundleCommands(kit: Kit): Commands {
       Copy: invoking("copy", written),
       Verify: invoking("verify", written),
       Submit: invoking("submit", written),
+      ...(assembly.signature_path ? {} : { "Choose a Signing Key": invoking("chooseKey", written) }),
     });
   }
 
   return {
     assemble: async (subject) => write(await front(subject), {}),
-    assembleWithOptions: async (subject) =>
-      write({ root: await targets.root(subject) }, await askForOptions()),
+    async assembleWithOptions(subject) {
+      const workspace = await targets.collection(await targets.root(subject));
+      await write({ root: workspace.root }, await askForOptions(workspace));
+    },
 
     async copy(subject) {
       const from = await front(subject);
       refuseUnsaved(from.file);
-      const assembly = from.preview ?? (await assemble(kit, from, { to: "clipboard" }));
+      const assembly = from.preview?.prompt ? from.preview : await assemble(kit, from, { to: "clipboard" });
       await env.clipboard.writeText(assembly.prompt ?? "");
       const copied = `Copied the prompt (${counted(assembly.tokens, "token")}).`;
       say(assembly.copied_from ? assembly.summary : outcome(copied, assembly));
     },
 
     preview: async (subject) => showPreview(kit, await front(subject), {}),
-
-    async verify(subject) {
-      const from = await front(subject);
-      const verdict = given(await operations.run<Verdict>("verify", { ...bundleIn(from), fresh: true }));
-      const showChecks = () => pages.show(from.root, "Verification.txt", checklist(verdict), from);
-      (verdict.ok ? say : fail)(verdict.summary, { "Show Checks": showChecks });
-    },
-
-    async report(subject) {
-      const from = await front(subject);
-      const report = given(await operations.run<{ summary: string; text: string }>("report", bundleIn(from)));
-      await pages.show(from.root, "Report.md", report.text, from);
-      say(report.summary);
-    },
 
     async submit(subject) {
       const fields = bundleIn(await front(subject));
@@ -84,7 +79,7 @@ export const previewCurrentFlow = (kit: Kit, root: string) =>
 
 async function showPreview(kit: Kit, from: Front, fields: Arguments): Promise<void> {
   const preview = await assemble(kit, from, { ...fields, dry_run: true });
-  const file = await kit.pages.show(from.root, "Prompt preview.md", preview.prompt ?? "", { preview });
+  const file = await kit.pages.show(from.root, PREVIEW_PAGE, preview.prompt ?? "", { preview });
   say(outcome(preview.summary, preview), {
     Assemble: invoking("assemble", { file }),
     Copy: invoking("copy", { file }),
@@ -103,7 +98,7 @@ async function assemble(
 
 const addressOf = (file?: Uri) => (file?.scheme === "file" ? file.toString() : undefined);
 
-function bundleIn({ root, file, preview }: Front): Arguments {
+export function bundleIn({ root, file, preview }: Front): Arguments {
   if (preview) {
     lacking("This is a preview, which no bundle holds yet. Assemble it first.");
   }
@@ -122,30 +117,20 @@ function refuseUnsaved(file?: Uri): void {
   }
 }
 
-/** How to sign comes with every unsigned assembly, and is worth reading once. */
-const noted = new Set<string>();
-
 function outcome(headline: string, { left_out, notes }: Assembly): string {
   const leftOut = left_out.map((item) => `Left out E${item.evidence_id}: ${item.reason}`);
-  const news = notes.filter((note) => !note.includes("unsigned") || (!noted.has(note) && noted.add(note)));
-  return [headline, ...leftOut, ...news].join(" ");
+  return [headline, ...leftOut, ...notes].join(" ");
 }
 
-function checklist({ summary, checks, freshness }: Verdict): string {
-  return [
-    summary,
-    "",
-    ...checks.map((check) => `${check.number}. ${check.status.padEnd(7)}  ${check.name}: ${check.detail}`),
-    ...(freshness ?? []).map((item) => `   ${item.status.padEnd(7)}  E${item.evidence_id} ${item.place}`),
-    "",
-  ].join("\n");
-}
-
-async function askForOptions(): Promise<Arguments> {
-  const list = async (prompt: string) =>
-    given(await window.showInputBox({ prompt }))
-      .split(/[,\s]+/)
-      .filter(Boolean);
+async function askForOptions({ choices, evidence }: WorkspaceEvidence): Promise<Arguments> {
+  const tags = [...new Set(evidence.flatMap((pin) => pin.tags))]
+    .sort()
+    .map((tag) => ({ label: tag, value: tag }));
+  async function several(placeHolder: string, offered: Choice[]): Promise<string[]> {
+    const items = offered.map(({ label, value }) => ({ label: inert(label), value }));
+    const chosen = given(await window.showQuickPick(items, { placeHolder, canPickMany: true }));
+    return chosen.map(({ value }) => value);
+  }
   const options = [
     { name: "smart", label: "Put the most relevant pins first", ask: async () => true },
     {
@@ -157,11 +142,11 @@ async function askForOptions(): Promise<Arguments> {
     {
       name: "min_relevance",
       label: "Only from a relevance up",
-      ask: () => choose("At least", ["high", "medium"]),
+      ask: async () => given(await pick("At least", choices.relevance)),
     },
-    { name: "type", label: "Only some types", ask: () => list("Types, such as: bug, test") },
-    { name: "tags", label: "Only some tags", ask: () => list("Tags to include") },
-    { name: "exclude_tags", label: "Leave out some tags", ask: () => list("Tags to leave out") },
+    { name: "type", label: "Only some types", ask: () => several("Types to include", choices.type) },
+    { name: "tags", label: "Only some tags", ask: () => several("Tags to include", tags) },
+    { name: "exclude_tags", label: "Leave out some tags", ask: () => several("Tags to leave out", tags) },
   ];
   const fields: Arguments = {};
   for (const option of given(

@@ -1,72 +1,103 @@
-import { Uri, window } from "vscode";
-import { say } from "../messages";
-import type { Change, Pin, Suggestion } from "../protocol";
-import { inert, isPutAway, oneLine } from "../words";
-import { type Commands, invoking, type Kit } from "./kit";
-import { choose, given, lacking, pickPin, selection } from "./targets";
+import { commands, Uri, window } from "vscode";
+import { currentPins } from "../knowledge";
+import { invoking, say } from "../messages";
+import type { Arguments, Change, Pin, PinDiff, Suggestion, WorkspaceEvidence } from "../protocol";
+import { pick, type Questions, searchAsTyped } from "../questions";
+import { labelOf } from "../views/evidence";
+import type { Subject } from "../views/tree";
+import { fileName, inert, isPutAway, isStale, oneLine } from "../words";
+import type { Commands, Kit } from "./kit";
+import { given, inRows, lacking, pickPin, pickPins, pinsOfRow, selection } from "./targets";
 
-const TYPES = [
-  "bug_investigation",
-  "feature_implementation",
-  "context_definition",
-  "test_specification",
-  "configuration",
-  "documentation",
-  "dependency",
-  "example",
-];
-const RELEVANCES = ["high", "medium", "low"];
-const RELATIONS = ["relates_to", "depends_on", "supports", "contradicts", "supersedes"];
+const uids = (pins: Pin[]) => pins.map(({ uid }) => uid);
 
-export function evidenceCommands({ operations, targets, pages }: Kit): Commands {
-  const onPin = (operation: (pin: Pin) => string): Commands[string] => {
+export function evidenceCommands({ operations, targets, pages, knowledge, questions }: Kit): Commands {
+  /** With `announce`, the notification has Undo. */
+  const putAway = (operation: string): Commands[string] => {
     return async (subject) => {
-      const { root, pin } = await targets.pin(subject);
-      await operations.change(operation(pin), { root, id: pin.uid });
+      for (const [root, pins] of await targets.severalPins(subject)) {
+        await operations.run(operation, { root, id: uids(pins), announce: true });
+      }
     };
   };
+
+  /** Acts on those of the selected pins that it applies to, or else on those that the user ticks. */
+  async function change(
+    subject: Subject,
+    operation: string,
+    applies: (pin: Pin) => boolean,
+    ask: (workspace: WorkspaceEvidence) => Promise<Pin[]>,
+  ): Promise<void> {
+    const selected = inRows(subject, pinsOfRow);
+    if (selected.size === 0) {
+      const root = await targets.root(subject);
+      selected.set(root, await ask(await targets.collection(root)));
+    }
+    for (const [root, pins] of selected) {
+      if (pins.some(applies)) {
+        await operations.change(operation, { root, id: uids(pins.filter(applies)) });
+      }
+    }
+  }
+
+  const isOn = ({ state }: Pin) => state === "active";
+  const isOff = ({ state }: Pin) => state === "inactive" || state === "draft";
+
   return {
-    toggle: onPin((pin) => (pin.state === "draft" ? "evidence.activate" : "evidence.toggle")),
-    archive: onPin(() => "evidence.archive"),
-    delete: onPin(() => "evidence.delete"),
+    archive: putAway("evidence.archive"),
+    delete: putAway("evidence.delete"),
+
+    activate: (subject) =>
+      change(subject, "evidence.activate", isOff, (workspace) =>
+        pickPins(
+          "Switch on which pins?",
+          currentPins(workspace).filter(isOff),
+          "No pin of this flow is off.",
+        ),
+      ),
+
+    deactivate: (subject) =>
+      change(subject, "evidence.deactivate", isOn, (workspace) =>
+        pickPins("Switch off which pins?", currentPins(workspace).filter(isOn), "No pin of this flow is on."),
+      ),
+
+    restore: (subject) =>
+      change(subject, "evidence.restore", isPutAway, async ({ evidence }) => [
+        await pickPin("Restore which pin?", evidence.filter(isPutAway)),
+      ]),
+
+    async toggle(subject) {
+      const { root, pin } = await targets.pin(subject);
+      await operations.change(isOn(pin) ? "evidence.deactivate" : "evidence.activate", { root, id: pin.uid });
+    },
 
     async pin() {
       const lines = selection();
       const change = given(await operations.run<Change>("evidence.add", { ...lines, auto_tag: true }));
       const pin = given(change.evidence?.[0]);
       const root = await targets.root({ file: Uri.parse(`${lines.uri}`) });
-      const suggested = `Type ${pin.evidence_type}, relevance ${pin.relevance}, tags ${pin.tags.join(", ") || "none"}.`;
-      say([change.message, suggested, ...(change.warnings ?? [])].join(" "), {
+      const tags = pin.tags.length ? [`Its tags are ${pin.tags.join(", ")}.`] : [];
+      say([change.message, ...tags, ...(change.warnings ?? [])].join(" "), {
         "Change…": invoking("update", { root, pin }),
         "Preview Prompt": invoking("preview", { root }),
       });
     },
 
-    async restore(subject) {
-      const root = await targets.root(subject);
-      const pin =
-        subject.pin ?? (await pickPin("Restore which pin?", (await targets.pins(root)).filter(isPutAway)));
-      await operations.change("evidence.restore", { root, id: pin.uid });
-    },
-
     async update(subject) {
-      const { root, pin } = await targets.pin(subject);
-      await operations.change("evidence.update", { root, id: pin.uid, ...(await askForChange(pin)) });
+      const { root, pin: named } = await targets.pin(subject);
+      const { choices, evidence } = await targets.collection(root);
+      // A notification's button holds the pin as it was when the notification appeared.
+      const pin = evidence.find(({ uid }) => uid === named.uid) ?? named;
+      const fields = await askForChange(pin, choices, questions);
+      await operations.change("evidence.update", { root, id: pin.uid, ...fields });
     },
 
-    async relate(subject) {
-      const { root, pin } = await targets.pin(subject);
-      const others = (await targets.pins(root)).filter((other) => other.uid !== pin.uid && !isPutAway(other));
-      if (others.length === 0) {
-        lacking("There is no other pin to relate it to.");
-      }
-      const relation = await choose(`How is E${pin.evidence_id} related?`, RELATIONS);
-      const other = await pickPin(`E${pin.evidence_id} ${relation.replace("_", " ")}…`, others);
-      await operations.change("evidence.update", {
-        root,
-        id: pin.uid,
-        [`add_${relation.replace(/_to$/, "")}`]: [other.uid],
-      });
+    clearSearch: () => knowledge.searchEvidence(""),
+
+    async search() {
+      await commands.executeCommand("claimant.evidence.focus");
+      const prompt = "Search the pins' reasons, files and tags. Also: auth+bug, auth|login, relevance:high";
+      await searchAsTyped(prompt, knowledge.evidenceQuery, (query) => knowledge.searchEvidence(query));
     },
 
     async repin(subject) {
@@ -102,7 +133,8 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
       }
       const items = suggestions.map(({ action, reasons, evidence }) => ({
         label: inert(`${action === "archive" ? "Archive" : "Switch off"} E${evidence.evidence_id}`),
-        description: inert(reasons.join("; ")),
+        description: inert(oneLine(evidence.justification)),
+        detail: inert(reasons.join("; ")),
         operation: action === "archive" ? "evidence.archive" : "evidence.toggle",
         id: evidence.uid,
       }));
@@ -118,13 +150,15 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
 
     async diff(subject) {
       const { root, pin } = await targets.pin(subject);
-      const { diff } = given(
-        await operations.run<{ diff: string }>("evidence.context", { root, id: pin.uid }),
-      );
-      if (!diff) {
-        lacking(`E${pin.evidence_id} is ${pin.anchor.status}, so there is no change to show.`);
+      if (!isStale(pin)) {
+        lacking(`The code of E${pin.evidence_id} is as it was pinned.`);
       }
-      await pages.show(root, `E${pin.evidence_id}.diff`, diff);
+      const diff = given(await operations.run<PinDiff>("evidence.diff", { root, id: pin.uid }));
+      // Each side ends in the file's name, which gives it the file's language.
+      const side = (name: string, text: string) =>
+        pages.put(root, `E${pin.evidence_id} ${name}/${fileName(diff.file_path)}`, text);
+      const sides = [side("as pinned", diff.before), side("now", diff.after ?? "")];
+      await commands.executeCommand("vscode.diff", ...sides, diff.title);
     },
 
     async openEvidenceFile(subject) {
@@ -133,21 +167,24 @@ export function evidenceCommands({ operations, targets, pages }: Kit): Commands 
   };
 }
 
-async function askForChange(pin: Pin): Promise<Record<string, string | string[]>> {
+async function askForChange(
+  pin: Pin,
+  choices: WorkspaceEvidence["choices"],
+  questions: Questions,
+): Promise<Arguments> {
   const fields = [
-    { name: "why", label: "Reason", now: oneLine(pin.justification) },
-    { name: "type", label: "Type", now: pin.evidence_type, choices: TYPES },
-    { name: "tags", label: "Tags", now: pin.tags.join(", ") },
-    { name: "relevance", label: "Relevance", now: pin.relevance, choices: RELEVANCES },
-    { name: "title", label: "Title", now: pin.title },
-  ].map((field) => ({ ...field, description: inert(field.now) }));
-  const field = given(
-    await window.showQuickPick(fields, { placeHolder: `Change what about E${pin.evidence_id}?` }),
-  );
-  const value = field.choices
-    ? await choose(field.label, field.choices)
-    : given(await window.showInputBox({ prompt: field.label, value: field.now, ignoreFocusOut: true }));
-  // An untouched reason is left alone, since the input box has flattened its lines.
-  const changed = given(value === field.now ? undefined : value);
+    { name: "why", label: "Reason", value: pin.justification.trim(), multiline: true },
+    { name: "type", label: "Type", value: pin.evidence_type, choices: choices.type },
+    { name: "tags", label: "Tags", value: pin.tags.join(", ") },
+    { name: "relevance", label: "Relevance", value: pin.relevance, choices: choices.relevance },
+    { name: "title", label: "Title", value: pin.heading },
+  ].map((field) => ({
+    label: field.label,
+    description: oneLine(labelOf(field.choices ?? [], field.value)),
+    value: { ...field, prompt: `${field.label} of E${pin.evidence_id}.` },
+  }));
+  const field = given(await pick(`Change what about E${pin.evidence_id}?`, fields));
+  const answer = `${given(await questions.ask(field))}`;
+  const changed = given(answer === field.value ? undefined : answer);
   return { [field.name]: field.name === "tags" ? changed.split(/[,\s]+/).filter(Boolean) : changed };
 }

@@ -1,11 +1,11 @@
 import { commands, type QuickPickItem, QuickPickItemKind, window } from "vscode";
 import type { Knowledge } from "../knowledge";
-import { show } from "../places";
-import type { Claim, HandlerRoutes, Place, Route, WorkspaceRoutes } from "../protocol";
+import { show, showWithHover } from "../places";
+import type { Claim, HandlerRoutes, Route, WorkspaceRoutes } from "../protocol";
+import { searchAsTyped } from "../questions";
 import type { Routes } from "../routes";
-import { BASIS_ICONS } from "../views/claims";
 import { EXPOSURE_ICONS, type RoutesView } from "../views/routes";
-import { icon } from "../views/tree";
+import { icon, LEVEL_ICONS } from "../views/tree";
 import { counted, fileName, inert, lineOf, oneLine } from "../words";
 import type { Commands } from "./kit";
 import { given, lacking } from "./targets";
@@ -25,14 +25,7 @@ export function routeCommands(routes: Routes, view: RoutesView): Commands {
 
     async searchRoutes() {
       await commands.executeCommand("claimant.routes.focus");
-      const before = view.query;
-      const typed = await window.showInputBox({
-        prompt: `Search the routes. ${EXAMPLES}`,
-        value: before,
-        // The only hook for each keystroke, which lets the view narrow as the user types.
-        validateInput: (value) => void view.search(value.trim()),
-      });
-      await view.search(typed?.trim() ?? before);
+      await searchAsTyped(`Search the routes. ${EXAMPLES}`, view.query, (query) => view.search(query));
     },
   };
 }
@@ -119,15 +112,10 @@ export async function showRoutes(
 
 function claimChoice(claim: Claim): Choice {
   return {
-    label: `$(${BASIS_ICONS[claim.confidence_basis].id}) ${text(claim.type)}`,
+    label: `$(${LEVEL_ICONS[claim.level].id}) ${text(claim.title)}`,
     description: text(`${claim.severity}, ${claim.confidence_basis} · ${lineOf(claim)}`),
     detail: text(claim.message),
+    // A claim about a route is on the line that was just clicked, so opening it alone would show nothing new.
     run: () => showWithHover(claim),
   };
-}
-
-/** A claim about a route is on the line that was just clicked, so opening it alone would show nothing new. */
-async function showWithHover(place: Place): Promise<void> {
-  await show({ uri: place.uri, range: { start: place.range.start, end: place.range.start } });
-  await commands.executeCommand("editor.action.showHover");
 }

@@ -12,13 +12,13 @@ export function sinkCommands({ operations, targets }: Kit): Commands {
       await operations.prompt({
         command: "claimant.feedback.reject",
         arguments: { root, id: sink.id, announce: true },
-        fields: [{ name: "why", prompt: "Why can input do no harm at this sink?" }],
+        fields: [{ name: "why", prompt: "Why can input do no harm at this sink?", multiline: true }],
       });
     },
 
     async reopenSink(subject) {
       const { root, sink } = await targets.sink(subject, REVIEWED_SINKS);
-      await operations.run("feedback.accept", { root, id: sink.id, announce: true });
+      await operations.run("feedback.withdraw", { root, id: sink.id, announce: true });
     },
 
     async goToTrailEnd(subject) {

@@ -4,14 +4,23 @@ import { ProgressLocation, type QuickPickItem, type Uri, window } from "vscode";
 import { currentPins, type Knowledge } from "../knowledge";
 import { say } from "../messages";
 import { SCHEME } from "../pages";
-import { activeWorkspace, atCursor, fileInFront, isPlaced, isSameFile, selectionIn } from "../places";
-import type { Arguments, Claim, Group, Pin, Route, Sink, SinkStatus } from "../protocol";
+import {
+  activeWorkspace,
+  atCursor,
+  fileInFront,
+  isCursorAtStart,
+  isPlaced,
+  isSameFile,
+  selectionIn,
+} from "../places";
+import type { Arguments, Claim, Group, Pin, Route, Sink, SinkStatus, WorkspaceEvidence } from "../protocol";
 import type { Routes } from "../routes";
 import type { Server } from "../server";
 import { readSinks } from "../sinks";
+import { isOwn, takesVerdicts } from "../views/claim-rows";
 import { harmOf, STATUSES } from "../views/sinks";
-import type { Subject } from "../views/tree";
-import { fileName, inert, isPutAway, isRejected, oneLine, placeOf, reasonOf } from "../words";
+import { LEVEL_ICONS, type Subject } from "../views/tree";
+import { fileName, inert, isPutAway, oneLine, shortPlace } from "../words";
 
 /** Ends a command quietly: the user dismissed a question, or has been told what is missing. */
 export class Dismissed extends Error {}
@@ -50,33 +59,61 @@ export function selection(): Arguments {
   return selectionIn(given(window.activeTextEditor));
 }
 
-export async function pickPin(placeHolder: string, pins: Pin[]): Promise<Pin> {
+function pinItems(pins: Pin[], none: string) {
   if (pins.length === 0) {
-    lacking("There is no pin for that. Select some code, and add it as evidence.");
+    lacking(none);
   }
-  const items = pins.map((pin) => ({
-    label: inert(`E${pin.evidence_id} ${reasonOf(pin)}`),
-    description: inert(placeOf(pin)),
+  return pins.map((pin) => ({
+    label: inert(oneLine(pin.label)),
+    description: inert(`${shortPlace(pin)} · E${pin.evidence_id}`),
     pin,
   }));
+}
+
+export async function pickPin(placeHolder: string, pins: Pin[]): Promise<Pin> {
+  const items = pinItems(pins, "There is no pin for that. Select some code, and add it as evidence.");
   return given(await window.showQuickPick(items, { placeHolder, matchOnDescription: true })).pin;
 }
 
+export async function pickPins(placeHolder: string, pins: Pin[], none: string): Promise<Pin[]> {
+  const options = { placeHolder, matchOnDescription: true, canPickMany: true } as const;
+  return given(await window.showQuickPick(pinItems(pins, none), options)).map(({ pin }) => pin);
+}
+
+/** What the clicked or selected rows hold, by workspace. Empty if the command came from no row. */
+export function inRows<Item>(subject: Subject, itemsOf: (row: Subject) => Item[]): Map<string, Item[]> {
+  const byRoot = new Map<string, Item[]>();
+  for (const row of subject.selection ?? [subject]) {
+    if (row.root && itemsOf(row).length > 0) {
+      byRoot.set(row.root, [...new Set([...(byRoot.get(row.root) ?? []), ...itemsOf(row)])]);
+    }
+  }
+  return byRoot;
+}
+
+export const pinsOfRow = ({ pin, pins, relation }: Subject) => pins ?? (pin && !relation ? [pin] : []);
+
 /** The claims that a command can be about. Unlikely ones are offered only at the cursor. */
-interface ClaimKind {
+export interface ClaimKind {
   includes: (claim: Claim) => boolean;
   isLikely: (claim: Claim) => boolean;
   none: string;
 }
 
-const JUDGEABLE: ClaimKind = {
-  includes: (claim) => !claim.suppression_reason?.startsWith("Superseded"),
-  isLikely: (claim) => !claim.suppressed || isRejected(claim),
+export const JUDGEABLE: ClaimKind = {
+  includes: (claim) => claim.fate !== "superseded",
+  isLikely: takesVerdicts,
   none: "No claim stands.",
 };
 
+export const JUDGED: ClaimKind = {
+  includes: (claim) => claim.verdict !== null,
+  isLikely: () => true,
+  none: "No claim has a verdict.",
+};
+
 export const OWN: ClaimKind = {
-  includes: (claim) => Boolean(claim.claimants[0]?.startsWith("person:")),
+  includes: isOwn,
   isLikely: () => true,
   none: "Nobody has added a claim of their own.",
 };
@@ -110,6 +147,9 @@ async function nearOrChosen<Item extends QuickPickItem>(
 }
 
 export class Targets {
+  /** The claim that the user last stepped to. */
+  visited: Claim | undefined;
+
   constructor(
     private readonly server: Server,
     private readonly knowledge: Knowledge,
@@ -138,9 +178,35 @@ export class Targets {
     return given(chosen).root;
   }
 
-  async pins(root: string): Promise<Pin[]> {
+  async collection(root: string): Promise<WorkspaceEvidence> {
     await this.knowledge.readEvidence(true);
-    return this.knowledge.evidence.find((workspace) => workspace.root === root)?.evidence ?? [];
+    const found = this.knowledge.evidence.find((workspace) => workspace.root === root);
+    return found ?? lacking("Nothing is pinned yet. Select some code, and add it as evidence.");
+  }
+
+  async pins(root: string): Promise<Pin[]> {
+    return (await this.collection(root)).evidence;
+  }
+
+  /** Those of the selected rows, or else one. */
+  async severalPins(subject: Subject): Promise<Map<string, Pin[]>> {
+    const selected = inRows(subject, pinsOfRow);
+    if (selected.size > 0) {
+      return selected;
+    }
+    const { root, pin } = await this.pin(subject);
+    return new Map([[root, [pin]]]);
+  }
+
+  /** Those of the selected rows, or else one. */
+  async severalClaims(subject: Subject, kind = JUDGEABLE): Promise<Map<string, Claim[]>> {
+    const claimsOf = ({ claim, claims }: Subject) => claims ?? (claim ? [claim] : []);
+    if (inRows(subject, claimsOf).size > 0) {
+      const selected = inRows(subject, (row) => claimsOf(row).filter(kind.includes));
+      return selected.size > 0 ? selected : lacking("That does not apply to any of the selected claims.");
+    }
+    const { root, claim } = await this.claim(subject, kind);
+    return new Map([[root, [claim]]]);
   }
 
   async pin(subject: Subject): Promise<{ root: string; pin: Pin }> {
@@ -161,9 +227,6 @@ export class Targets {
   }
 
   async group(subject: Subject): Promise<{ root: string; group: Group }> {
-    if (subject.root && subject.group) {
-      return { root: subject.root, group: subject.group };
-    }
     const groupOf = ({ id }: Claim, root?: string) =>
       this.knowledge.claims
         .filter((workspace) => !root || workspace.root === root)
@@ -183,11 +246,15 @@ export class Targets {
     }
     // A row also stands for the claims that it supersedes.
     const isHere = row ? (claim: Claim) => claim.suppression_reason?.includes(row.id) : this.claimAtCursor();
+    const visited = this.visited && isCursorAtStart(this.visited) ? this.visited : undefined;
     await this.knowledge.readClaims(true);
     const all = this.knowledge.claims.flatMap(({ root, claims }) =>
       claims.filter(kind.includes).map((claim) => ({ root, claim })),
     );
-    const near = all.filter(({ claim }) => isHere(claim));
+    const here = all.filter(({ claim }) => isHere(claim));
+    // Stepping to a claim has said which of those on its line is meant.
+    const stepped = here.filter(({ claim }) => !row && claim.id === visited?.id);
+    const near = stepped.length > 0 ? stepped : here;
     if (near.length === 1 && near[0] && kind.isLikely(near[0].claim)) {
       return near[0];
     }
@@ -196,11 +263,12 @@ export class Targets {
       lacking(kind.none);
     }
     const items = offered.map(({ root, claim }) => {
-      const fate = claim.suppression_reason?.match(/^\w+/)?.[0];
+      const fate = claim.fate === "stands" ? claim.verdict?.label : claim.fate;
       return {
-        label: inert(claim.type + (fate ? ` (${fate.toLowerCase()})` : "")),
+        label: inert(oneLine(claim.title) + (fate ? ` (${fate.toLowerCase()})` : "")),
         description: inert(placeInFull(claim, this.knowledge.claims.length > 1 ? root : undefined)),
         detail: inert(oneLine(claim.message)),
+        iconPath: LEVEL_ICONS[claim.level],
         root,
         claim,
       };
@@ -262,7 +330,7 @@ export class Targets {
   }
 
   /** A claim is also wherever one of its companion diagnostics is. */
-  private claimAtCursor(): (claim: Claim) => boolean {
+  claimAtCursor(): (claim: Claim) => boolean {
     const [isHere, file] = [atCursor(), window.activeTextEditor?.document.uri];
     const companions = file ? this.server.companionsIn(file).filter(isHere) : [];
     return (claim) => isHere(claim) || companions.some(({ claimId }) => claimId === claim.id);

@@ -7,6 +7,13 @@ import { placeOfPin, show } from "../places";
 import type { Graph, Pin } from "../protocol";
 import { draw } from "./picture";
 
+const TOOLBAR = `<nav aria-label="Zoom">
+  <button data-key="-" aria-label="Zoom out" title="Zoom out (-)">−</button>
+  <output id="scale"></output>
+  <button data-key="+" aria-label="Zoom in" title="Zoom in (+, or Ctrl and the wheel)">+</button>
+  <button data-key="0" title="Fit the whole graph (0)">Fit</button>
+</nav>`;
+
 export class GraphPanel {
   private panel: WebviewPanel | undefined;
   private root = "";
@@ -60,7 +67,7 @@ export class GraphPanel {
 
   private redraw(graph: Graph | undefined): void {
     const picture = graph && draw(graph, this.pins());
-    // Loading the page again loses its scroll position.
+    // Loading the page again makes it flicker.
     if (this.panel && picture && picture !== this.picture) {
       this.picture = picture;
       this.panel.webview.html = this.page(this.panel.webview, picture);
@@ -79,7 +86,7 @@ export class GraphPanel {
           <link rel="stylesheet" nonce="${nonce}" href="${asset("graph.css")}">
           <title>Evidence Graph</title>
         </head>
-        <body>${body}<script nonce="${nonce}" src="${asset("graph.js")}"></script></body>
+        <body>${TOOLBAR}${body}<script nonce="${nonce}" src="${asset("graph.js")}"></script></body>
       </html>`;
   }
 }

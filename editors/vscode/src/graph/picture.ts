@@ -1,67 +1,97 @@
-/** The relation graph as SVG. Whatever a user wrote passes through `text`. */
-import { type EdgeLabel, Graph as Layout, layout, type NodeLabel } from "@dagrejs/dagre";
+/** The relation graph as SVG, with its sources at the top. Whatever a user wrote passes through `text`. */
+import { type EdgeLabel, Graph as Layout, layout } from "@dagrejs/dagre";
 import type { Graph, Pin } from "../protocol";
-import { isStale, placeOf, reasonOf } from "../words";
+import { isStale, shortPlace } from "../words";
 
-const NODE = { width: 240, height: 68 };
+const NODE = { width: 260, height: 68 };
 const EDGE_LABEL = { width: 84, height: 16 };
-const MARGIN = 16;
+const GAP = 24;
+
+type Node = Graph["nodes"][number];
 
 const text = (value: string) => value.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 export function draw(graph: Graph, pins: Pin[]): string {
-  const placed = new Map(pins.map((pin) => [pin.uid, pin]));
-  const drawn = graph.nodes.flatMap((node) => placed.get(node.uid) ?? []);
-  if (drawn.length === 0) {
+  if (graph.nodes.length === 0) {
     return "<p>There is no evidence to draw. Select some code, and add it as evidence.</p>";
   }
-  const plan = new Layout({ multigraph: true });
-  plan.setGraph({ rankdir: "TB", nodesep: 24, ranksep: 56, marginx: MARGIN, marginy: MARGIN });
+  const stale = new Map(pins.filter(isStale).map((pin) => [pin.uid, pin.anchor.status]));
   // Indexes name the nodes, since a uid is whatever an evidence file says, `__proto__` included.
-  const names = new Map(drawn.map((pin, index) => [pin.uid, `n${index}`]));
-  for (const name of names.values()) {
-    plan.setNode(name, { ...NODE });
-  }
-  // Any relation implies `relates_to`, which is therefore drawn last, and only between pins not yet joined.
-  const isLoose = (edge: { relation: string }) => Number(edge.relation === "relates_to");
-  for (const { source, target, relation } of graph.edges.toSorted((a, b) => isLoose(a) - isLoose(b))) {
-    const [from, to] = [names.get(source), names.get(target)];
-    if (from && to && !(relation === "relates_to" && plan.nodeEdges(from, to)?.length)) {
-      plan.setEdge(from, to, { ...EDGE_LABEL, labelpos: "c" }, relation);
-    }
-  }
-  layout(plan);
+  const names = new Map(graph.nodes.map(({ uid }, index) => [uid, `n${index}`]));
+  const plan = planOf(graph, names);
+  const { width = 0, height = 0 } = plan.nodeCount() ? plan.graph() : {};
+  const related = graph.nodes.filter(({ uid }) => plan.hasNode(names.get(uid) ?? ""));
 
-  const { width, height } = plan.graph();
-  const hint = plan.edgeCount()
+  // The layout would put these in one row, which a fitted picture makes too small to read.
+  const loose = graph.nodes.filter((node) => !related.includes(node));
+  const [across, down] = [NODE.width + GAP, NODE.height + GAP];
+  const columns = Math.max(Math.floor(width / across), Math.ceil(Math.sqrt(loose.length) / 2), 1);
+  const top = height + (related.length && loose.length ? 2 * GAP : 0);
+  const whole = {
+    width: Math.max(width, Math.min(columns, loose.length) * across - GAP),
+    height: loose.length ? top + Math.ceil(loose.length / columns) * down - GAP : height,
+  };
+
+  const parts = [
+    ...plan.edges().map((edge) => drawEdge(plan.edge(edge), edge.name ?? "")),
+    ...related.map((node) => {
+      const { x = 0, y = 0 } = plan.node(names.get(node.uid) ?? "");
+      return drawNode(node, x - NODE.width / 2, y - NODE.height / 2, stale.get(node.uid));
+    }),
+    related.length && loose.length ? `<text class="caption" y="${top - 8}">Not related</text>` : "",
+    ...loose.map((node, index) =>
+      drawNode(
+        node,
+        (index % columns) * across,
+        top + Math.floor(index / columns) * down,
+        stale.get(node.uid),
+      ),
+    ),
+  ];
+  const hint = related.length
     ? ""
     : "<p>No pin is related to another yet. Right-click one in the Evidence view.</p>";
-  return `${hint}<svg width="${width}" height="${height}" role="group" aria-label="Relations between pins">
+  return `${hint}<svg data-width="${whole.width}" data-height="${whole.height}" role="group" aria-label="Relations between pins">
     <marker id="arrow" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="6" markerHeight="6" orient="auto">
       <path d="M0 0 10 5 0 10z"/>
     </marker>
-    ${plan
-      .edges()
-      .map((edge) => drawEdge(plan.edge(edge), edge.name ?? ""))
-      .join("")}
-    ${drawn.map((pin) => drawNode(plan.node(names.get(pin.uid) ?? ""), pin)).join("")}
+    <g id="picture">${parts.join("")}</g>
   </svg>`;
 }
 
-function drawEdge({ points = [], x, y }: EdgeLabel, relation: string): string {
+function planOf({ edges }: Graph, names: Map<string, string>): Layout {
+  const plan = new Layout({ multigraph: true });
+  plan.setGraph({ rankdir: "TB", nodesep: GAP, ranksep: 44 });
+  // Any relation implies `relates_to`, which is therefore drawn last, and only between pins not yet joined.
+  const isLoose = (edge: { relation: string }) => Number(edge.relation === "relates_to");
+  for (const edge of edges.toSorted((a, b) => isLoose(a) - isLoose(b))) {
+    const [from, to] = [names.get(edge.from), names.get(edge.to)];
+    if (from && to && !(isLoose(edge) && plan.hasNode(from) && plan.nodeEdges(from, to)?.length)) {
+      plan.setNode(from, { ...NODE });
+      plan.setNode(to, { ...NODE });
+      plan.setEdge(from, to, { ...EDGE_LABEL, labelpos: "c", words: edge.label }, edge.relation);
+    }
+  }
+  if (plan.nodeCount()) {
+    layout(plan);
+  }
+  return plan;
+}
+
+function drawEdge({ points = [], x, y, words }: EdgeLabel, relation: string): string {
   return `<g class="edge" data-relation="${text(relation)}">
     <polyline points="${points.map((point) => `${point.x},${point.y}`).join(" ")}" marker-end="url(#arrow)"/>
-    <text x="${x}" y="${y}">${text(relation.replace("_", " "))}</text>
+    <text x="${x}" y="${y}">${text(`${words}`)}</text>
   </g>`;
 }
 
-function drawNode({ x = 0, y = 0, width, height }: NodeLabel, pin: Pin): string {
-  const marks = [pin.state === "active" ? "" : pin.state, pin.anchor.status === "changed" ? "changed" : ""];
-  const heading = [`E${pin.evidence_id}`, placeOf(pin), ...marks].filter(Boolean).join(" · ");
-  const classes = `node ${pin.state === "active" ? "" : "off"} ${isStale(pin) ? "stale" : ""}`;
-  return `<foreignObject x="${x - width / 2}" y="${y - height / 2}" width="${width}" height="${height}">
-    <button class="${classes}" data-uid="${text(pin.uid)}" title="${text(reasonOf(pin))}">
-      <strong>${text(heading)}</strong><span>${text(reasonOf(pin))}</span>
+function drawNode(node: Node, x: number, y: number, staleness = ""): string {
+  const isOn = node.state === "active";
+  const facts = [shortPlace(node), `E${node.evidence_id}`, isOn ? "" : node.state, staleness];
+  const classes = `node ${isOn ? "" : "off"} ${staleness ? "stale" : ""}`;
+  return `<foreignObject x="${x}" y="${y}" width="${NODE.width}" height="${NODE.height}">
+    <button class="${classes}" data-uid="${text(node.uid)}" title="${text(`${node.label}\n${node.place}`)}">
+      <span>${text(node.label)}</span><small>${text(facts.filter(Boolean).join(" · "))}</small>
     </button>
   </foreignObject>`;
 }

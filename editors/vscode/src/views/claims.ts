@@ -1,220 +1,132 @@
-/** The Claims view: standing claims by cause or by file, then the suppressed ones with their reasons. */
-import { type Disposable, ThemeIcon, Uri, window } from "vscode";
-import { groupsByClaim, type Knowledge } from "../knowledge";
+/** The Claims view: the server's sections, worst first, and then the claims that are set apart. */
+import { commands, Disposable, window } from "vscode";
+import type { Knowledge } from "../knowledge";
+import { PREFIX } from "../messages";
 import { opening } from "../places";
-import type { Claim, Gap, Group, Step, WorkspaceClaims } from "../protocol";
-import { counted, fileName, isRejected, lineOf, oneLine } from "../words";
-import { icon, type Row, Tree } from "./tree";
+import type { Claim, ClaimsOptions, Fate, Section, WorkspaceClaims } from "../protocol";
+import { counted, fileName, inert, oneLine } from "../words";
+import { claimRow, FEW_ROWS, gapsRow, verdictBadges } from "./claim-rows";
+import { ERROR_ICON, icon, LEVEL_ICONS, note, type Row, Tree } from "./tree";
 
-/** With more claims than this, paths start folded. */
-const FEW_CLAIMS = 5;
-
-export const BASIS_ICONS = {
-  proven: icon("error", "problemsErrorIcon.foreground"),
-  inferred: icon("warning", "problemsWarningIcon.foreground"),
-  heuristic: icon("info", "problemsInfoIcon.foreground"),
-  unknown: icon("question"),
+const FATE_ICONS: Partial<Record<Fate, string>> = {
+  rejected: "circle-slash",
+  baseline: "history",
+  refuted: "pass",
+  superseded: "layers",
 };
 
-export function showClaims(knowledge: Knowledge): Disposable {
-  const tree = new Tree();
-  const view = window.createTreeView("claimant.claims", { treeDataProvider: tree, showCollapseAll: true });
-  knowledge.claimsChanged.event(() => {
-    const workspaces = knowledge.claims;
-    const standing = workspaces.flatMap(({ claims }) => claims.filter((claim) => !claim.suppressed)).length;
-    tree.show(workspaces, (workspace) => rowsOf(workspace, standing > FEW_CLAIMS));
-    view.badge = { value: standing, tooltip: counted(standing, "standing claim") };
-    // The summary names what was not analysed, so an empty view never reads as "clean".
-    view.message = workspaces.map((one) => messageOf(one, workspaces.length > 1)).join(" ") || undefined;
+export class ClaimsView {
+  private readonly tree = new Tree();
+  private readonly view = window.createTreeView("claimant.claims", {
+    treeDataProvider: this.tree,
+    showCollapseAll: true,
+    canSelectMany: true,
   });
-  return view;
-}
+  private readonly parts = Disposable.from(this.view, window.registerFileDecorationProvider(verdictBadges));
 
-function messageOf({ root, indexing, summary, unknowns }: WorkspaceClaims, isOneOfSeveral: boolean): string {
-  return (
-    (isOneOfSeveral ? `${fileName(root)}: ` : "") + (indexing ? "Analysing…" : summary || unknowns.join(" "))
-  );
-}
-
-/** A group or a file takes the place of its worst claim. */
-function standingRows({ root, claims, groups }: WorkspaceClaims, closed: boolean): Row[] {
-  const groupOf = groupsByClaim(groups);
-  const parents = new Map<string, Row>();
-  for (const claim of claims.filter((one) => !one.suppressed)) {
-    const group = groupOf.get(claim.id);
-    const key = group?.id ?? claim.uri;
-    const parent = parents.get(key) ?? (group ? groupRow(root, group, claim) : fileRow(claim));
-    parents.set(key, parent);
-    parent.children?.push(group ? placedRow(root, claim) : standingRow(root, claim, closed));
+  constructor(private readonly knowledge: Knowledge) {
+    knowledge.claimsChanged.event(() => this.draw());
   }
-  return [...parents.values()];
+
+  dispose(): void {
+    this.parts.dispose();
+  }
+
+  get selection(): readonly Row[] {
+    return this.view.selection;
+  }
+
+  /** The focus stays in the editor, and a side bar that is closed stays closed. */
+  async select(root: string, { id }: Claim): Promise<void> {
+    const row = this.tree.find((one) => one.root === root && one.claim?.id === id);
+    if (row && this.view.visible) {
+      await this.view.reveal(row).then(undefined, () => undefined);
+    }
+  }
+
+  private draw(): void {
+    const { claims: workspaces, claimsOptions } = this.knowledge;
+    const total = (count: "standing" | "judged") =>
+      workspaces.reduce((sum, one) => sum + one.counts[count], 0);
+    const standing = total("standing");
+    this.tree.show(workspaces, (workspace) => rowsOf(workspace, standing > FEW_ROWS));
+    this.view.badge = { value: standing, tooltip: counted(standing, "standing claim") };
+    this.view.description = standing ? progressOf(workspaces) : undefined;
+    this.view.message =
+      inert(workspaces.map((one) => messageOf(one, workspaces.length > 1)).join(" ")) || undefined;
+    void commands.executeCommand("setContext", "claimant.filteringClaims", isFiltering(claimsOptions));
+    const hasBaseline = workspaces.some(({ counts }) => counts.baseline > 0);
+    void commands.executeCommand("setContext", "claimant.hasBaseline", hasBaseline);
+  }
+}
+
+export const isFiltering = ({ text, basis, exposure, unjudged, new: isNew }: ClaimsOptions) =>
+  Boolean(text || basis?.length || exposure?.length || unjudged || isNew);
+
+export const progressOf = (workspaces: WorkspaceClaims[]) =>
+  workspaces
+    .filter(({ counts }) => counts.standing > 0)
+    .map(({ root, progress }) => (workspaces.length > 1 ? `${fileName(root)}: ` : "") + progress)
+    .join(", ");
+
+/** The summary names what was not analysed, so an empty view never reads as "clean". */
+function messageOf(workspace: WorkspaceClaims, isOneOfSeveral: boolean): string {
+  const { root, indexing, summary, unknowns, stopped, filter, filter_problem, counts } = workspace;
+  const filtered = `Showing ${counts.shown} of ${counted(counts.standing, "claim")}: ${oneLine(filter)}.`;
+  const said = stopped.length
+    ? `The analysis has stopped. ${stopped.join(" ")}`
+    : indexing
+      ? "Analysing…"
+      : filter_problem || (filter ? filtered : summary || unknowns.join(" "));
+  return (isOneOfSeveral ? `${fileName(root)}: ` : "") + said;
 }
 
 function rowsOf(workspace: WorkspaceClaims, closed: boolean): Row[] {
-  const { root, claims, gaps, problems } = workspace;
-  const suppressed = claims
-    .filter((claim) => claim.suppressed)
-    .map((claim) => suppressedRow(root, claim, closed));
-  const refuted = suppressed.filter((row) => isRefuted(row.claim));
-  const others = suppressed.filter((row) => !isRefuted(row.claim));
-  const sections: Row[] = [
-    gapsRow(gaps),
-    {
-      key: "refuted",
-      label: "Refuted",
-      iconPath: icon("pass", "testing.iconPassed"),
-      children: refuted,
-      closed,
-    },
-    {
-      key: "suppressed",
-      label: "Otherwise suppressed",
-      iconPath: icon("eye-closed"),
-      children: others,
-      closed: true,
-    },
-  ];
-  const filled = sections.filter((section) => section.children?.length);
+  const { root, gaps, problems, sections, apart, stopped, settings_uri } = workspace;
+  const byId = new Map(workspace.claims.map((claim) => [claim.id, claim]));
+  const claimsOf = (ids: string[]) => ids.flatMap((id) => byId.get(id) ?? []);
+  const repair: Row = {
+    key: "stopped",
+    label: settings_uri ? "Open the settings file" : "Show the log",
+    iconPath: ERROR_ICON,
+    command: { title: "Open", command: `${PREFIX}openSettings`, arguments: [{ root }] },
+  };
   return [
-    ...problems.map((problem) => note("warning", problem)),
-    ...standingRows(workspace, closed),
-    ...filled.map((section) => ({ ...section, description: `${section.children?.length}` })),
+    ...(stopped.length ? [repair] : []),
+    ...problems.filter((problem) => !stopped.includes(problem)).map((problem) => note("warning", problem)),
+    ...sections.map((section) => sectionRow(workspace, section, claimsOf(section.claim_ids), closed)),
+    ...(gaps.length ? [gapsRow(gaps)] : []),
+    ...apart.map(({ fate, title, claim_ids }) => ({
+      key: `apart ${fate}`,
+      label: title,
+      description: `${claim_ids.length}`,
+      iconPath: icon(FATE_ICONS[fate] ?? "eye-closed"),
+      contextValue: `fate ${fate}`,
+      children: claimsOf(claim_ids).map((claim) => claimRow(root, claim, true)),
+      closed: closed || fate !== "refuted",
+      root,
+      claims: claimsOf(claim_ids),
+    })),
   ];
 }
 
-const isRefuted = (claim?: Claim) => claim?.suppression_reason?.startsWith("Refuted");
-
-function fileRow({ uri, location: { file_path } }: Claim): Row {
-  const label = fileName(file_path);
-  const description = file_path.slice(0, -label.length).replace(/\/$/, "");
+function sectionRow(
+  { root, groups }: WorkspaceClaims,
+  section: Section,
+  claims: Claim[],
+  closed: boolean,
+): Row {
+  const group = groups.find(({ id }) => id === section.group_id);
   return {
-    key: uri,
-    label,
-    description,
-    resourceUri: Uri.parse(uri),
-    iconPath: ThemeIcon.File,
-    children: [],
-  };
-}
-
-function groupRow(root: string, group: Group, worst: Claim): Row {
-  const count = counted(group.claim_ids.length, "claim");
-  return {
-    key: group.id,
-    label: `${count}: ${oneLine(group.message)}`,
-    tooltip: `${count} with one cause: ${group.message}\n${group.location.file_path}:${group.location.start_line}`,
-    iconPath: BASIS_ICONS[worst.confidence_basis],
-    command: opening(group),
-    contextValue: "group",
-    children: [],
-    closed: group.claim_ids.length > FEW_CLAIMS,
+    key: section.key,
+    label: oneLine(section.title),
+    description: oneLine(section.description),
+    tooltip: `${section.title}\n${section.description}`,
+    iconPath: LEVEL_ICONS[section.level],
+    command: group && opening(group),
+    contextValue: "section",
+    children: claims.map((claim) => claimRow(root, claim, closed || claims.length > 1)),
     root,
-    group,
+    claims,
   };
-}
-
-export function gapsRow(gaps: Gap[]): Row {
-  return {
-    key: "gaps",
-    label: "Not analysed",
-    iconPath: BASIS_ICONS.inferred,
-    children: gaps.map(gapRow),
-    closed: gaps.length > FEW_CLAIMS,
-  };
-}
-
-function gapRow(gap: Gap): Row {
-  return {
-    key: gap.uri,
-    label: gap.file_path,
-    description: oneLine(gap.reason),
-    tooltip: gap.reason,
-    command: opening(gap),
-  };
-}
-
-/** For a claim whose parent row is not its file. */
-export function placedRow(root: string, claim: Claim): Row {
-  const row = standingRow(root, claim, true);
-  return { ...row, description: `${lineOf(claim)} · ${row.description}` };
-}
-
-function standingRow(root: string, claim: Claim, closed: boolean): Row {
-  const paths: Row[] = claim.paths.map((path, index) => ({
-    key: `path ${index}`,
-    label: `Path ${index + 1}`,
-    description: path[0]?.note,
-    children: path.map(stepRow),
-    closed: index > 0,
-  }));
-  const grounds = claim.grounds.length
-    ? [{ key: "grounds", label: "Grounds", children: claim.grounds.map(stepRow) }]
-    : [];
-  const advice = claim.advice ? [note("lightbulb", claim.advice.advice)] : [];
-  const unknowns = claim.proof_obligation.unknowns.map((unknown) => note("question", unknown));
-  return {
-    key: claim.id,
-    label: claim.type,
-    description: `${claim.confidence_basis} · ${oneLine(claim.message)}`,
-    tooltip: tooltip(claim),
-    iconPath: BASIS_ICONS[claim.confidence_basis],
-    command: opening(claim),
-    contextValue: claim.claimants.some((claimant) => claimant.startsWith("person:")) ? "claim own" : "claim",
-    children: [
-      ...(paths.length === 1 ? (paths[0]?.children ?? []) : paths),
-      ...grounds,
-      ...unknowns,
-      ...advice,
-    ],
-    closed,
-    root,
-    claim,
-  };
-}
-
-function stepRow(step: Step, index: number): Row {
-  return {
-    key: `step ${index}`,
-    label: `${index + 1}. ${fileName(step.file_path)}:${step.line}`,
-    description: oneLine(step.note),
-    tooltip: `${step.file_path}:${step.line}\n${step.note}`,
-    command: opening(step),
-  };
-}
-
-function suppressedRow(root: string, claim: Claim, closed: boolean): Row {
-  const reason = (claim.suppression_reason ?? "").replace(/^Refuted: /, "");
-  const assumptions = isRefuted(claim) ? claim.proof_obligation.assumptions : [];
-  return {
-    key: claim.id,
-    label: lineOf(claim),
-    description: `${claim.claimants.join(", ")} · ${claim.type}`,
-    resourceUri: Uri.parse(claim.uri),
-    iconPath: ThemeIcon.File,
-    tooltip: tooltip(claim),
-    command: opening(claim),
-    contextValue: isRejected(claim) ? "rejected" : undefined,
-    children: [
-      note("law", reason),
-      ...assumptions.map((assumption) => note("dash", `Assumes: ${assumption}`)),
-    ],
-    closed: closed || !isRefuted(claim),
-    root,
-    claim,
-  };
-}
-
-export function note(symbol: string, text: string): Row {
-  return { key: text, label: oneLine(text), tooltip: text, iconPath: icon(symbol) };
-}
-
-function tooltip(claim: Claim): string {
-  const { assumptions, broken_if } = claim.proof_obligation;
-  return [
-    claim.message,
-    `${claim.type}: ${claim.confidence_basis}, ${claim.severity}. Claimed by ${claim.claimants.join(", ")}.`,
-    ...(claim.suppression_reason ? [claim.suppression_reason] : []),
-    ...assumptions.map((assumption) => `Assumes: ${assumption}`),
-    ...broken_if.map((condition) => `Broken if: ${condition}`),
-  ].join("\n");
 }

@@ -6,8 +6,8 @@ import type { Claim, Exposure, Guard, Route, WorkspaceRoutes } from "../protocol
 import type { Routes } from "../routes";
 import type { Server } from "../server";
 import { capitalised, counted, inert, lineOf, oneLine } from "../words";
-import { BASIS_ICONS, gapsRow, note, placedRow } from "./claims";
-import { icon, type Row, Tree } from "./tree";
+import { claimRow, gapsRow } from "./claim-rows";
+import { icon, LEVEL_ICONS, note, type Row, Tree } from "./tree";
 
 /** With more routes than this, the groups start folded, so that each is in sight. */
 const FEW_ROUTES = 20;
@@ -109,8 +109,7 @@ export class RoutesView {
     });
     // A file that was not analysed may hold more routes.
     const gaps = this.knowledge.claims.find(({ root }) => root === workspace.root)?.gaps ?? [];
-    const left = { ...gapsRow(gaps), description: `${gaps.length}` };
-    return [...groups, left].filter((row) => row.children?.length);
+    return [...groups, gapsRow(gaps)].filter((row) => row.children?.length);
   }
 }
 
@@ -134,7 +133,7 @@ function routeRow(workspace: WorkspaceRoutes, route: Route, claims: Claim[]): Ro
     children: [
       ...purpose.map((text) => note("law", text)),
       ...route.guards.map((guard) => guardRow(guard, workspace.exposures[guard.exposure])),
-      ...claims.map((claim) => placedRow(workspace.root, claim)),
+      ...claims.map((claim) => claimRow(workspace.root, claim, true)),
     ],
     closed: true,
     root: workspace.root,
@@ -145,7 +144,7 @@ function routeRow(workspace: WorkspaceRoutes, route: Route, claims: Claim[]): Ro
 /** One minor claim in a shared helper is on most routes, and must not make them all look urgent. */
 function routeIcon(claims: Claim[]): ThemeIcon {
   const serious = claims.find(({ severity }) => severity !== "low" && severity !== "info");
-  return serious ? BASIS_ICONS[serious.confidence_basis] : icon("symbol-method", "icon.foreground");
+  return serious ? LEVEL_ICONS[serious.level] : icon("symbol-method", "icon.foreground");
 }
 
 function guardRow(guard: Guard, admits: string): Row {

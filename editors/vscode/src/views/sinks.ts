@@ -6,8 +6,7 @@ import type { Exposure, Sink, SinkStatus, WorkspaceSinks } from "../protocol";
 import type { Server } from "../server";
 import { readSinks } from "../sinks";
 import { capitalised, fileName, inert, lineOf, oneLine } from "../words";
-import { BASIS_ICONS, note } from "./claims";
-import { icon, type Row, Tree } from "./tree";
+import { ERROR_ICON, icon, note, type Row, Tree } from "./tree";
 
 const PAUSE_MS = 1000;
 
@@ -15,7 +14,7 @@ const PAUSE_MS = 1000;
 const FEW_SINKS = 8;
 
 export const STATUSES: Record<SinkStatus, { icon: ThemeIcon; meaning: string }> = {
-  reached: { icon: BASIS_ICONS.proven, meaning: "A claim says that input reaches each of these." },
+  reached: { icon: ERROR_ICON, meaning: "A claim says that input reaches each of these." },
   open: {
     icon: icon("question", "problemsWarningIcon.foreground"),
     meaning: "Claimant could neither find input that reaches these, nor prove them safe. The worst is first.",

@@ -1,39 +1,37 @@
-/** The status bar: the current flow and its budget, or what is wrong with the server. */
+/** The status bar: the claims or what has stopped them, the current flow, and its budget. */
 import { Disposable, StatusBarAlignment, type StatusBarItem, ThemeColor, window } from "vscode";
 import type { Costs } from "../costs";
-import { currentPins, type Knowledge } from "../knowledge";
+import { currentPins, flowTitle, type Knowledge } from "../knowledge";
 import { activeWorkspace } from "../places";
 import type { WorkspaceClaims, WorkspaceEvidence } from "../protocol";
 import type { Server } from "../server";
 import { fileName, inert, oneLine } from "../words";
 import { budgetWords } from "./budget";
+import { summaryOf } from "./summary";
 
 const TITLE_CHARACTERS = 30;
 
 export function showStatus(server: Server, knowledge: Knowledge, costs: Costs): Disposable {
+  const product = window.createStatusBarItem("product", StatusBarAlignment.Left, 3);
   const flow = window.createStatusBarItem("flow", StatusBarAlignment.Left, 2);
   const budget = window.createStatusBarItem("budget", StatusBarAlignment.Left, 1);
   const gaps = window.createStatusBarItem("gaps", StatusBarAlignment.Left, 0);
   gaps.name = "Claimant: Not Analysed";
   gaps.command = "claimant.claims.focus";
+  product.name = "Claimant";
   flow.name = "Claimant Flow";
+  flow.command = "claimant.ui.switchFlow";
+  flow.tooltip = "Claimant: switch to another flow, or start one";
   budget.name = "Claimant Budget";
   budget.command = "claimant.ui.preview";
 
   function draw(): void {
     const workspace = activeWorkspace(knowledge.evidence);
-    const isDown = server.health === "missing" || server.health === "stopped";
-    flow.backgroundColor = isDown ? new ThemeColor("statusBarItem.errorBackground") : undefined;
-    flow.command = isDown ? "claimant.ui.restart" : "claimant.ui.switchFlow";
-    flow.tooltip = isDown ? "Start Claimant's server" : "Claimant: switch to another flow, or start one";
-    if (isDown) {
-      flow.text = `$(error) Claimant: server ${server.health}`;
-    } else if (server.health === "starting") {
-      flow.text = "$(loading~spin) Claimant";
-    } else {
-      flow.text = `$(pinned) ${workspace?.flow ? short(knowledge.flowTitle(workspace.root, workspace.flow)) : "No flow"}`;
-    }
-    flow.show();
+    const { text, tooltip, command, background } = summaryOf(server, knowledge.claims);
+    Object.assign(product, { text, tooltip, command });
+    product.backgroundColor = background && new ThemeColor(`statusBarItem.${background}Background`);
+    product.show();
+    drawFlow(flow, workspace);
     drawBudget(budget, costs, workspace);
     drawGaps(gaps, knowledge.claims);
   }
@@ -41,12 +39,13 @@ export function showStatus(server: Server, knowledge: Knowledge, costs: Costs): 
   draw();
   const events = [
     server.healthChanged.event,
+    server.installingChanged.event,
     knowledge.evidenceChanged.event,
     knowledge.claimsChanged.event,
     costs.changed.event,
     window.onDidChangeActiveTextEditor,
   ];
-  return Disposable.from(flow, budget, gaps, ...events.map((event) => event(draw)));
+  return Disposable.from(product, flow, budget, gaps, ...events.map((event) => event(draw)));
 }
 
 function short(title: string): string {
@@ -54,6 +53,16 @@ function short(title: string): string {
   return inert(
     characters.slice(0, TITLE_CHARACTERS).join("") + (characters.length > TITLE_CHARACTERS ? "…" : ""),
   );
+}
+
+/** Until something is collected, there is no flow to speak of. */
+function drawFlow(item: StatusBarItem, workspace?: WorkspaceEvidence): void {
+  if (!workspace || workspace.flows.length + workspace.evidence.length === 0) {
+    item.hide();
+    return;
+  }
+  item.text = `$(pinned) ${workspace.flow ? short(flowTitle(workspace, workspace.flow)) : "No flow"}`;
+  item.show();
 }
 
 function drawGaps(item: StatusBarItem, workspaces: WorkspaceClaims[]): void {

@@ -9,17 +9,24 @@ import {
   TreeItemCollapsibleState,
   type Uri,
 } from "vscode";
-import type { Claim, Group, Pin, Route, Sink, TraceStep, Workspace } from "../protocol";
-import { fileName } from "../words";
+import type { Claim, Level, Pin, PinRelation, Route, Sink, TraceStep, Workspace } from "../protocol";
+import { fileName, oneLine } from "../words";
 
 /** What a command is about, when a row, a page or a notification names it. */
 export interface Subject {
   root?: string;
   /** The document whose button was pressed, which need not be the active one. */
   file?: Uri;
+  /** The rows that are selected together, this one among them. */
+  selection?: Subject[];
   claim?: Claim;
-  group?: Group;
+  /** Those under a heading. */
+  claims?: Claim[];
   pin?: Pin;
+  /** Those of a flow. */
+  pins?: Pin[];
+  /** One of `pin`'s. */
+  relation?: PinRelation;
   route?: Route;
   sink?: Sink;
   step?: TraceStep;
@@ -35,6 +42,21 @@ export interface Row extends TreeItem, Subject {
 
 export const icon = (name: string, colour?: string) =>
   new ThemeIcon(name, colour ? new ThemeColor(colour) : undefined);
+
+/** The Problems panel's, so that a row agrees with its squiggle. */
+export const LEVEL_ICONS: Record<Level, ThemeIcon> = {
+  1: icon("error", "problemsErrorIcon.foreground"),
+  2: icon("warning", "problemsWarningIcon.foreground"),
+  3: icon("info", "problemsInfoIcon.foreground"),
+  4: icon("ellipsis", "descriptionForeground"),
+};
+
+export const ERROR_ICON = LEVEL_ICONS[1];
+export const WARNING_ICON = LEVEL_ICONS[2];
+
+export function note(symbol: string, text: string): Row {
+  return { key: text, label: oneLine(text), tooltip: text, iconPath: icon(symbol) };
+}
 
 export class Tree implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<void>();
@@ -70,6 +92,21 @@ export class Tree implements TreeDataProvider<Row> {
 
   getChildren(row?: Row): Row[] {
     return row ? (row.children ?? []) : this.rows;
+  }
+
+  getParent({ id }: Row): Row | undefined {
+    return this.find((row) => row.children?.some((child) => child.id === id));
+  }
+
+  /** The first from the top. */
+  find(isWanted: (row: Row) => unknown, rows = this.rows): Row | undefined {
+    for (const row of rows) {
+      const found = isWanted(row) ? row : this.find(isWanted, row.children ?? []);
+      if (found) {
+        return found;
+      }
+    }
+    return undefined;
   }
 
   getTreeItem(row: Row): TreeItem {
