@@ -191,7 +191,7 @@ class Analyser:
         if self.program.options.mode is not Mode.AUDIT:
             return None
         if find_spec("z3") is None:
-            fix = "Install Claimant with its `audit` extra, which adds z3-solver, or use --mode deep."
+            fix = "Install Claimant with its `audit` extra, which adds z3-solver, or use the mode `deep`."
             raise ClaimantError("Audit mode needs Z3.", fix, code=ErrorCode.UNAVAILABLE, field="mode")
         from lsp_server.engine.refute.audit.auditor import Auditor
 
