@@ -6,25 +6,31 @@ import threading
 from contextlib import chdir, contextmanager
 
 import pynvim
+import pytest
 
-from tests.editors.rig import CHECKOUT, PATIENCE_SECONDS, eventually
+from tests.editors.rig import CHECKOUT, PATIENCE_SECONDS, eventually, program
 
 PLUGIN = CHECKOUT / "editors" / "nvim"
 SETUP = 'require("claimant").setup()'
 INIT = """
 vim.opt.runtimepath:prepend({plugin})
-_G.messages = {{}}
+_G.messages, _G.answered = {{}}, 0
 vim.notify = function(message) table.insert(_G.messages, message) end
+_G.opened = {{}}
+vim.ui.open = function(target) table.insert(_G.opened, target) end
 local select = vim.ui.select
 vim.ui.select = function(items, options, on_choice)
   _G.choices = vim.tbl_map(options.format_item or tostring, items)
   select(items, options, function(...)
-    _G.choices = nil
+    _G.choices, _G.answered = nil, _G.answered + 1
     on_choice(...)
   end)
 end
 {setup}
 """
+
+
+in_both_versions = pytest.mark.parametrize("neovim", ["nvim", "nvim-0.11"])
 
 
 class Neovim:
@@ -36,7 +42,9 @@ class Neovim:
         self._heard = 0
 
     def until(self, probe):
-        return eventually(probe, lambda: f"Messages: {self.lua('return _G.messages')} {self.history()}")
+        return eventually(
+            probe, lambda: f"Messages: {self.lua('return _G.messages')} {self.choices()} {self.history()}"
+        )
 
     def history(self):
         return self.call("execute", "messages")
@@ -61,13 +69,25 @@ class Neovim:
         self.asked(question)
         self.keys(f"<C-u>{text.replace('<', '<lt>')}<CR>")
 
+    def choices(self):
+        return self.lua("return _G.choices") or []
+
+    def opened(self):
+        """What was handed to `vim.ui.open`."""
+        return self.lua("return _G.opened")
+
+    def highlights(self, namespace):
+        marks = self.api.buf_get_extmarks(0, self.api.get_namespaces()[namespace], 0, -1, {"details": True})
+        return [details["hl_group"] for *_, details in marks]
+
     def choose(self, label):
         def number():
-            choices = enumerate(self.lua("return _G.choices") or [], 1)
+            choices = enumerate(self.choices(), 1)
             return next((number for number, choice in choices if label in choice), None)
 
-        self.keys(f"{self.until(number)}<CR>")
-        self.until(lambda: not number())
+        chosen, answered = self.until(number), self.lua("return _G.answered")
+        self.keys(f"{chosen}<CR>")
+        self.until(lambda: self.lua("return _G.answered") > answered)
 
     def said(self, text):
         """The next message that holds `text`."""
@@ -126,15 +146,29 @@ class Neovim:
         self.command(f"copen | call cursor({number}, 1)")
 
     def entries(self):
-        return [
-            (self.call("bufname", entry["bufnr"]).rpartition("/")[2], entry["lnum"], entry["text"])
-            for entry in self.call("getqflist")
-        ]
+        """A heading has no file."""
+        listed = self.call(
+            "map", self.call("getqflist"), "[v:val.bufnr ? bufname(v:val.bufnr) : '', v:val.lnum, v:val.text]"
+        )
+        return [(path.rpartition("/")[2], line, text) for path, line, text in listed]
 
     def scratch(self, line, name):
         """Runs a command, and gives the text of the buffer that it moves to."""
         self.run(line)
         return self.shown(name)
+
+    def scratch_file(self, line, name):
+        """The same for a command that opens a file."""
+        self.run(line)
+        self.until(lambda: self.call("expand", "%:t") == name)
+        return self.text()
+
+    def place(self):
+        return self.call("expand", "%:t"), self.call("line", ".")
+
+    def rows(self):
+        """The lines of the quickfix window, as they are drawn."""
+        return self.call("getbufline", self.call("getqflist", {"qfbufnr": 0})["qfbufnr"], 1, "$")
 
     def shown(self, name):
         self.until(lambda: self.call("bufname") == f"claimant://{name}")
@@ -145,11 +179,12 @@ class Neovim:
 
 
 @contextmanager
-def started(program, home, folder, setup=SETUP):
+def started(editor_program, home, folder, setup=SETUP):
     init, address = home.folder / "init.lua", home.folder / "s"
+    address.unlink(missing_ok=True)
     init.write_text(INIT.format(plugin=json.dumps(str(PLUGIN)), setup=setup))
     # The address is relative, since a socket's path may be only about 100 bytes long.
-    command = [program, "--headless", "-n", "-i", "NONE", "-u", init, "--listen", "./s"]
+    command = [editor_program, "--headless", "-n", "-i", "NONE", "-u", init, "--listen", "./s"]
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(command, cwd=home.folder, env=home.environment(), **quiet)
     # A request to a blocked Neovim would wait for ever; killing it turns that into a failure.
@@ -169,3 +204,15 @@ def started(program, home, folder, setup=SETUP):
         watchdog.cancel()
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def neovim():
+    return "nvim"
+
+
+@pytest.fixture
+def nvim(neovim, home, shop):
+    with started(program(neovim), home, shop.root) as editor:
+        editor.command("set lines=80 columns=200")
+        yield editor

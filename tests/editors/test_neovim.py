@@ -7,21 +7,10 @@ import sys
 import pytest
 
 from tests.claims.samples import HEADER, SHARING
-from tests.editors.neovim import PLUGIN, started
+from tests.editors.neovim import PLUGIN, in_both_versions, neovim, nvim, started
 from tests.editors.rig import BOUND_QUERY, CATALOGUE, VIEWS, configure_agent, evidence_files, pins, program
 
-in_both_versions = pytest.mark.parametrize("neovim", ["nvim", "nvim-0.11"])
-
-
-@pytest.fixture
-def neovim():
-    return "nvim"
-
-
-@pytest.fixture
-def nvim(neovim, home, shop):
-    with started(program(neovim), home, shop.root) as editor:
-        yield editor
+__all__ = ["neovim", "nvim"]
 
 
 def claims_shown(nvim):
@@ -53,12 +42,11 @@ def test_the_whole_loop(nvim, shop):
     nvim.run("Claimant assemble")
     nvim.said("tokens")
     assert "The name enters here" in (shop.root / "build/prompt.mdctx").read_text()
-    assert re.search(r"^\d\. passed", nvim.scratch("Claimant verify", "verify"), re.M)
-    assert "failed" not in nvim.text()
+    assert nvim.scratch("Claimant verify", "verify").startswith("# Intact")
     nvim.command("close")
     bundle = shop.root / "build/bundle.json"
     bundle.write_text(bundle.read_text().replace("enters here", "leaves here"))
-    assert re.search(r"^\d\. failed", nvim.scratch("Claimant verify", "verify"), re.M)
+    assert nvim.scratch("Claimant verify", "verify").startswith("# Verification failed")
     nvim.command("close")
 
     nvim.edit(CATALOGUE)
@@ -140,7 +128,7 @@ def test_a_server_that_keeps_stopping_is_left_until_asked_for(nvim, home):
 def test_a_missing_server_is_explained_and_then_found(neovim, home_without_claimant, shop):
     with started(program(neovim), home_without_claimant, shop.root, 'vim.lsp.enable("claimant")') as nvim:
         nvim.edit(VIEWS)
-        assert "uv tool install ." in nvim.said("not installed")
+        assert ":Claimant install" in nvim.said("not installed")
         nvim.run("Claimant assemble")
         nvim.said("not installed")
         nvim.command("checkhealth claimant")
@@ -162,8 +150,8 @@ def test_setup_takes_a_command_line_and_attaches_to_what_is_open(bare_home, shop
 
 def test_claims_are_listed_and_judged(nvim, shop):
     nvim.edit(CATALOGUE)
-    assert [entry[:2] for entry in nvim.quickfix("Claimant claims")] == [("catalogue.py", 6)]
-    [(file, line, text)] = nvim.quickfix("Claimant refuted")
+    assert [entry[:2] for entry in nvim.quickfix("Claimant claims") if entry[0]] == [("catalogue.py", 6)]
+    [_, (file, line, text)] = nvim.quickfix("Claimant refuted")
     assert (file, line) == ("reports.py", 7)
     assert "ruff:S608" in text
 
@@ -186,10 +174,9 @@ def test_claims_with_one_cause_are_listed_and_judged_together(nvim, shop):
     shop.write({"export.py": HEADER + SHARING})
     nvim.edit("export.py")
     nvim.until(lambda: len(nvim.diagnostics()) == 3)
-    listed = nvim.quickfix("Claimant claims")
-    assert [line for _, line, _ in listed] == [13, 15, 14, 16, 6]
-    assert listed[0][2].startswith("3 claims with one cause")
-    assert listed[1][2].startswith("[1/3] sql_injection")
+    listed = nvim.quickfix("Claimant claims group=cause")
+    assert [line for file, line, _ in listed if file] == [13, 15, 14, 16, 6]
+    assert listed[0][2].endswith("3 claims)") and listed[1][2].startswith("SQL injection")
 
     nvim.run("14Claimant reject Only staff reach it")
     nvim.until(lambda: len(nvim.diagnostics()) == 2)
@@ -205,7 +192,11 @@ def test_evidence_is_curated(nvim, shop):
     nvim.said("fix-the-search")
     nvim.pin(CATALOGUE, 4, 7, "The sink")
     nvim.pin(VIEWS, 10, 11, "The source")
-    nvim.until(lambda: re.fullmatch(r"fix-the-search · 2 pins · \d+(/\S+)? tokens", nvim.statusline()))
+    nvim.until(
+        lambda: re.fullmatch(
+            r"Claimant: 1 claim · fix-the-search · 2 pins · \d+(/\S+)? tokens", nvim.statusline()
+        )
+    )
     assert nvim.call("getcompletion", "Claimant toggle ", "cmdline") == ["100", "110"]
 
     nvim.run("10Claimant update")
@@ -215,16 +206,16 @@ def test_evidence_is_curated(nvim, shop):
     assert [entry[:2] for entry in nvim.quickfix("Claimant evidence input+web")] == [("views.py", 10)]
 
     nvim.run("Claimant relate 110")
-    nvim.choose("depends_on")
+    nvim.choose("Depends on")
     nvim.choose("The sink")
     nvim.until(lambda: pins(shop)[1]["depends_on"] == ["100"])
-    assert "depends_on" in nvim.scratch("Claimant graph", "graph")
-    nvim.keys("/depends_on<CR><CR>")
-    nvim.until(lambda: (nvim.call("expand", "%:t"), nvim.call("line", ".")) == ("catalogue.py", 4))
+    assert "↓" in nvim.scratch("Claimant graph", "graph")
+    nvim.keys("/The sink<CR><CR>")
+    nvim.until(lambda: nvim.place() == ("catalogue.py", 4))
 
     nvim.command("only")
     nvim.run("Claimant toggle")
-    nvim.choose("Toggle E110 and E100 off")
+    nvim.choose("Turn them all off")
     nvim.until(lambda: nvim.signs().get(4) == "┆")
     assert [name.endswith(".skip") for name in evidence_files(shop)] == [True, True]
 
@@ -236,8 +227,6 @@ def test_evidence_is_curated(nvim, shop):
     nvim.call("setline", 6, BOUND_QUERY)
     nvim.until(lambda: nvim.signs().get(4) == "~")
     assert "1 stale" in nvim.statusline()
-    assert f"+{BOUND_QUERY}" in nvim.scratch("Claimant diff", "diff")
-    nvim.command("close")
     nvim.run("5,6Claimant repin 100")
     nvim.until(lambda: nvim.signs() == {5: "┃", 6: "┃"})
 

@@ -5,13 +5,11 @@ import re
 import pytest
 
 from tests.claims.claimants.models.stand_in import model, says
-from tests.editors.neovim import started
+from tests.editors.neovim import in_both_versions, neovim, started
 from tests.editors.rig import BUDGET, CATALOGUE, VIEWS, collect_too_much, pins, program
 from tests.frontends.lsp.route_samples import line_of
 
-__all__ = ["model"]
-
-in_both_versions = pytest.mark.parametrize("neovim", ["nvim", "nvim-0.11"])
+__all__ = ["model", "neovim"]
 
 JOBS = "shop/jobs.py"
 OPEN_SINKS = """\
@@ -46,11 +44,6 @@ client.request = function(self, method, params, ...)
   return request(self, method, params, ...)
 end
 """
-
-
-@pytest.fixture
-def neovim():
-    return "nvim"
 
 
 @pytest.fixture
@@ -244,7 +237,7 @@ def test_a_claim_with_no_path_does_not_hide_the_sink_on_its_line(nvim):
 def test_a_quickfix_entry_is_gathered(nvim):
     for verb, entry, expected in [
         ("sinks", "no known caller", '"ls " + name'),
-        ("claims", "sql_injection", "the sql_injection claim"),
+        ("claims", "SQL injection", "the sql_injection claim"),
         ("routes", "GET /bestsellers", "Review GET /bestsellers"),
     ]:
         nvim.quickfix(f"Claimant {verb}")
@@ -278,7 +271,7 @@ def test_the_changes_since_a_revision_are_gathered(nvim, shop):
 def test_a_companion_diagnostic_stands_for_its_claim_which_is_listed_once(nvim, shop):
     [companion] = nvim.until(nvim.diagnostics)
     assert companion["user_data"]["lsp"]["data"]["companion"]
-    assert [entry[:2] for entry in nvim.quickfix("Claimant claims")] == [("catalogue.py", 6)]
+    assert [entry[:2] for entry in nvim.quickfix("Claimant claims") if entry[0]] == [("catalogue.py", 6)]
     line = companion["lnum"] + 1
     assert "the sql_injection claim" in previewed(nvim, f"{line}Claimant gather")
     nvim.run(f"{line}Claimant reject Only staff reach it")
@@ -291,15 +284,19 @@ def test_a_companion_diagnostic_stands_for_its_claim_which_is_listed_once(nvim, 
 def test_the_status_line_and_the_pins_show_what_the_prompt_costs(nvim, shop):
     collect_too_much(shop.write({"claimant.toml": f"token_budget = {BUDGET}\n"}))
     cost = shop.run("flow.assemble", dry_run=True).tokens
-    nvim.until(lambda: nvim.statusline() == f"first · 2 pins · 1 left out · {cost}/1.5k tokens")
+    nvim.until(
+        lambda: nvim.statusline() == f"Claimant: 1 claim · first · 2 pins · 1 left out · {cost}/1.5k tokens"
+    )
     kept, left_out = (text for _, _, text in nvim.quickfix("Claimant evidence"))
-    assert re.search(r"The source \(\d+ tokens\)", kept) and "The detail (left out: " in left_out
+    assert re.search(r"The source .* \(\d+ tokens\)", kept) and re.search(
+        r"The detail .* \(left out: ", left_out
+    )
     assert f"the prompt takes {cost} of {BUDGET} tokens" in nvim.list_title()
 
     shop.write({"claimant.toml": "token_budget = 5\n"})
     nvim.until(lambda: re.search(r"1 left out · \d{3}/5 tokens", nvim.statusline()))
 
     shop.write({"ctx/evidence/900_broken.evidence.md": "---\nevidence_id: [\n---\n"})
-    nvim.until(lambda: nvim.statusline() == "first · 2 pins · cannot assemble")
+    nvim.until(lambda: nvim.statusline() == "Claimant: 1 claim · first · 2 pins · cannot assemble")
     nvim.quickfix("Claimant evidence")
     assert "900_broken.evidence.md" in nvim.list_title()

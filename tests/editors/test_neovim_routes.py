@@ -43,7 +43,7 @@ def test_routes_are_listed_searched_and_completed(nvim, project):
     listed = nvim.quickfix("Claimant routes")
     assert listed[0] == ("orders.py", line_of(ORDERS, "def health"), "GET /health · anyone")
     assert [line for _, line, _ in listed[1:4]] == [CREATE, GUARD, SINK]
-    assert listed[1][2] == TITLE and "login_required" in listed[2][2] and "command_injection" in listed[3][2]
+    assert listed[1][2] == TITLE and "login_required" in listed[2][2] and "Command injection" in listed[3][2]
     assert nvim.quickfix("Claimant routes privileged")[0][2].startswith("DELETE /v1/orders/")
     assert nvim.quickfix("Claimant routes user https://shop.example/v1/orders/42?x=%31#top")[0][1:] == (
         line_of(ORDERS, "def one"),

@@ -39,6 +39,19 @@ vim.api.nvim_create_autocmd('FileType', {
   end,
 })
 
+-- A hover's window is finished only after its file type is set.
+vim.api.nvim_create_autocmd('FileType', {
+  group = group,
+  pattern = 'markdown',
+  callback = function(event)
+    if vim.bo[event.buf].buftype == 'nofile' then
+      vim.schedule(function()
+        require('claimant.hover').adopt(event.buf)
+      end)
+    end
+  end,
+})
+
 vim.api.nvim_create_autocmd('LspAttach', {
   group = group,
   callback = function(event)

@@ -8,6 +8,7 @@ local M = {}
 --- What a verb is called with.
 --- @class claimant.Call
 --- @field text string All that follows the verb, as typed.
+--- @field reason? string The same, unless it is empty.
 --- @field words string[] The same, split.
 --- @field bang boolean
 --- @field buf integer
@@ -15,7 +16,14 @@ local M = {}
 --- @field last integer
 --- @field columns? integer[] The byte offsets that a selection starts at and ends before. For the cursor, equal.
 
-local FILTERS = { 'budget=', 'exclude_tags=', 'max_evidence=', 'min_relevance=', 'smart=true', 'tags=', 'type=' }
+local WORDS = {
+  budget = { 'budget=' },
+  baseline = { 'clear', 'prune' },
+  page = { 'cwe' },
+  scope = { 'flow', 'workspace' },
+  log = { 'install' },
+  filter = { 'budget=', 'exclude_tags=', 'max_evidence=', 'min_relevance=', 'smart=true', 'tags=', 'type=' },
+}
 
 local function named(name)
   return vim.iter(verbs):find(function(verb)
@@ -31,6 +39,7 @@ function M.run(command)
   local name, text = command.args:match('^(%S*)%s*(.-)%s*$')
   local call = {
     text = text,
+    reason = text ~= '' and text or nil,
     words = vim.list_slice(command.fargs, 2),
     bang = command.bang,
     buf = vim.api.nvim_get_current_buf(),
@@ -41,7 +50,7 @@ function M.run(command)
       return verb.ranged or command.range == 0
     end, verbs)
     return ui.pick('Claimant', offered, function(verb)
-      return ('%-13s %s'):format(verb.name, verb.summary)
+      return ('%-15s %s'):format(verb.name, verb.summary)
     end, function(verb)
       perform(verb, call)
     end)
@@ -62,18 +71,21 @@ local function field_of_each(rows, field)
 end
 
 local function candidates(takes, lead)
-  if takes == 'filter' then
-    return FILTERS
-  elseif takes == 'budget' then
-    return { 'budget=' }
+  if WORDS[takes] then
+    return WORDS[takes]
+  elseif takes == 'fate' then
+    return require('claimant.verbs.triage').FATES
   elseif takes == 'status' then
     return require('claimant.verbs.sinks').STATUSES
   elseif takes == 'file' then
     return vim.fn.getcompletion(lead, 'file')
   end
-  local client = require('claimant.lsp').running()
+  local shown = require('claimant.requests').shown_in(vim.api.nvim_get_current_buf())
+  local client = shown and not shown.client:is_stopped() and shown.client or require('claimant.lsp').running()
   if not client then
     return {}
+  elseif takes == 'view' then
+    return require('claimant.verbs.triage').completions(client, lead)
   elseif takes == 'route' then
     return require('claimant.verbs.routes').completions(client, lead)
   elseif takes == 'route_path' then
@@ -87,7 +99,14 @@ local function candidates(takes, lead)
     end, commands)
   end
   local known = require('claimant.watch').known(client)
-  return takes == 'pin' and field_of_each(known.evidence, 'evidence_id') or field_of_each(known.flows, 'slug')
+  local ids, slugs = field_of_each(known.evidence, 'evidence_id'), field_of_each(known.flows, 'slug')
+  if takes ~= 'destination' then
+    return takes == 'pin' and ids or slugs
+  end
+  local key = lead:match('^%a+=')
+  return key and vim.tbl_map(function(value)
+    return key .. value
+  end, key == 'flow=' and slugs or ids) or vim.list_extend(ids, { 'after=', 'before=', 'flow=' })
 end
 
 --- @param line string The command line, up to the cursor.

@@ -19,9 +19,14 @@ end
 local function check_program(cmd)
   local runs, version = run_program(cmd, '--version')
   if not runs then
-    return health.error(('%s does not run: %s'):format(cmd[1], version), require('claimant.program').INSTALL)
+    return health.error(('%s does not run: %s'):format(cmd[1], version), 'Run :Claimant install.')
   end
   health.ok(('%s (%s)'):format(version, cmd[1]))
+  local installed = require('claimant.program').installed()
+  if installed and vim.startswith(cmd[1], installed) then
+    local day = os.date('%Y-%m-%d', vim.fn.getftime(installed))
+    health.info(('It was installed on %s. After updating the plugin, run :Claimant install again.'):format(day))
+  end
   local sound, report = run_program(cmd, 'doctor')
   health[sound and 'ok' or 'warn']('`claimant doctor` says:\n' .. report)
 end
@@ -33,6 +38,11 @@ local function check_clients()
   local clients = vim.lsp.get_clients({ name = 'claimant' })
   for _, client in ipairs(clients) do
     health.ok('Running for ' .. (client.root_dir or 'files outside any workspace'))
+    for _, counted in pairs(require('claimant.watch').known(client).claims) do
+      for _, reason in ipairs(counted.stopped or {}) do
+        health.error('The analysis has stopped: ' .. reason)
+      end
+    end
   end
   if #clients == 0 then
     health.info('Not running. It starts with a Python file, or any file of a repository.')

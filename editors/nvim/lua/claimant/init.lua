@@ -35,10 +35,10 @@ function M.setup(options)
   require('claimant.lsp').attach_open_buffers()
 end
 
---- The current flow, the active pins and the token budget, from memory.
+--- The claims, the current flow, its pins and the token budget, from memory.
 --- @return string
 function M.statusline()
-  return require('claimant.watch').statusline()
+  return require('claimant.status').line()
 end
 
 return M

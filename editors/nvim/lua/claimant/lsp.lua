@@ -11,6 +11,7 @@ local crashes = {}
 local has_started = {}
 local last_used
 local default_program
+local trouble
 
 local function is_file(buf)
   local name = vim.api.nvim_buf_get_name(buf)
@@ -45,12 +46,12 @@ function M.missing()
     return nil
   end
   if cmd[1] ~= default_program then
-    return ('The server %s is not an executable file. %s'):format(cmd[1], program.INSTALL)
+    return ('The server %s is not an executable file. Correct `cmd`, or remove it and run :Claimant install.'):format(cmd[1])
   end
   -- It may have been installed since Neovim started.
   local found = program.find()
   if not found then
-    return 'The server is not installed. ' .. program.INSTALL
+    return 'The server is not installed. Run :Claimant install.'
   end
   default_program = found
   vim.lsp.config(NAME, { cmd = { found, 'lsp' } })
@@ -58,11 +59,16 @@ end
 
 local warned = false
 
+--- @return string? words Why there is no server, from memory.
+function M.trouble()
+  return trouble
+end
+
 function M.warn_if_missing()
   local enabled = not vim.lsp.is_enabled or vim.lsp.is_enabled(NAME)
   local problem = enabled and not warned and M.missing()
   if problem then
-    warned = true
+    warned, trouble = true, 'not installed'
     vim.schedule(function()
       ui.warn(problem)
     end)
@@ -203,21 +209,45 @@ local function once_gone(id, on_gone)
   end, 50)
 end
 
-function M.restart(buf)
+local function restart(clients, buf, message)
   crashes = {}
-  local function start_again()
-    M.attach_open_buffers()
-    M.with_client(buf, function()
-      ui.say('The server is running.')
+  local client = table.remove(clients)
+  if client then
+    -- A server that hangs would never answer a polite request, and it holds nothing unwritten.
+    client:stop(true)
+    return once_gone(client.id, function()
+      restart(clients, buf, message)
     end)
   end
-  local client = M.running(buf)
-  if not client then
-    return start_again()
+  M.attach_open_buffers()
+  M.with_client(vim.api.nvim_buf_is_valid(buf) and buf or vim.api.nvim_get_current_buf(), function()
+    ui.say(message)
+  end)
+end
+
+function M.restart(buf)
+  restart({ M.running(buf) }, buf, 'The server is running.')
+end
+
+--- Moves every workspace to the server that has just been installed.
+function M.use_installed()
+  local cmd = vim.lsp.config[NAME].cmd
+  if type(cmd) ~= 'table' or cmd[1] ~= default_program then
+    return ui.warn('The server is installed, but your `cmd` names another. Remove it to use this one.')
   end
-  -- A server that hangs would never answer a polite request, and it holds nothing unwritten.
-  client:stop(true)
-  once_gone(client.id, start_again)
+  default_program = program.find()
+  vim.lsp.config(NAME, { cmd = { default_program, 'lsp' } })
+  local clients = vim.lsp.get_clients({ name = NAME, _uninitialized = true })
+  restart(clients, vim.api.nvim_get_current_buf(), 'The server is installed and running.')
+end
+
+--- The current directory, and the workspace of each open file.
+function M.workspaces()
+  local roots = { current_root() or vim.fn.getcwd() }
+  for _, buf in ipairs(vim.tbl_filter(is_file, vim.api.nvim_list_bufs())) do
+    roots[#roots + 1] = root_above(vim.api.nvim_buf_get_name(buf))
+  end
+  return roots
 end
 
 local function exited(code, signal, id)
@@ -225,7 +255,9 @@ local function exited(code, signal, id)
   local asked_to = code == 0 and signal == 0 or signal == 15
   if asked_to or vim.v.exiting ~= vim.NIL then
     return
-  elseif not has_started[id] then
+  end
+  trouble = 'server stopped'
+  if not has_started[id] then
     return ui.fail('The server stopped while starting. See :Claimant log and :checkhealth claimant.')
   end
   crashes = vim.tbl_filter(function(time)
@@ -250,6 +282,10 @@ local function handlers()
   return {
     ['claimant/evidenceChanged'] = on(watch.evidence_changed),
     ['claimant/claimsChanged'] = on(watch.claims_changed),
+    ['claimant/outcome'] = on(function(client, params)
+      local requests = require('claimant.requests')
+      requests.session(client, params.root):announce(requests.without_nulls(params))
+    end),
     ['claimant/stream'] = on(function(_, params)
       require('claimant.scratch').stream(params.command, params.text)
     end),
@@ -284,7 +320,7 @@ function M.config()
     cmd = { default_program, 'lsp' },
     root_dir = root_dir,
     -- Pushed diagnostics reach open and closed files alike, in every version of Neovim.
-    init_options = { prompts = true, notifications = true, showRoutes = true, diagnostics = 'push' },
+    init_options = { prompts = true, notifications = true, outcomes = true, showRoutes = true, diagnostics = 'push' },
     -- A pin's lens would repeat its label.
     settings = { claimant = { routeLenses = true, pinLenses = false } },
     -- Neovim 0.11 cannot refresh lenses by itself.
@@ -308,7 +344,7 @@ function M.config()
     },
     handlers = handlers(),
     on_init = function(client)
-      has_started[client.id] = true
+      has_started[client.id], trouble = true, nil
     end,
     on_exit = vim.schedule_wrap(exited),
   }

@@ -1,6 +1,7 @@
 --- Signs and labels on pinned lines.
 local places = require('claimant.places')
 local ui = require('claimant.ui')
+require('claimant.highlights')
 
 local M = {}
 
@@ -9,41 +10,29 @@ local namespace = vim.api.nvim_create_namespace('claimant.pins')
 local SIGN_PRIORITY = 8
 -- Above their virtual text, so that a label comes after a diagnostic's message.
 local LABEL_PRIORITY = 5000
-local LABEL_CHARACTERS = 60
+local LABEL_WIDTH = 60
 local shown = { signs = true, labels = true }
-
-local function define_highlights()
-  local links = {
-    ClaimantPin = 'DiagnosticInfo',
-    ClaimantPinChanged = 'DiagnosticWarn',
-    ClaimantPinOff = 'NonText',
-    ClaimantPinLabel = 'Comment',
-  }
-  for name, link in pairs(links) do
-    vim.api.nvim_set_hl(0, name, { link = link, default = true })
-  end
-end
-
-define_highlights()
 
 --- @param options claimant.Options
 function M.configure(options)
   shown = { signs = options.signs ~= false, labels = options.labels ~= false }
 end
 
-local function sign(pin)
+--- @return string sign
+--- @return string group
+function M.sign(pin)
   if pin.state ~= 'active' then
     return '┆', 'ClaimantPinOff'
   elseif pin.anchor.status == 'changed' then
     return '~', 'ClaimantPinChanged'
+  elseif not pin.uri then
+    return '?', 'ClaimantPinChanged'
   end
   return '┃', 'ClaimantPin'
 end
 
 local function label(pin)
-  local reason = ui.one_line(pin.justification or '')
-  local start = vim.fn.strcharpart(reason, 0, LABEL_CHARACTERS)
-  return ('  E%s %s%s'):format(pin.evidence_id, start, start == reason and '' or '…')
+  return ('  %s · E%s'):format(ui.shortened(ui.one_line(pin.label or ''), LABEL_WIDTH), pin.evidence_id)
 end
 
 function M.clear(buf)
@@ -56,7 +45,7 @@ function M.draw(buf, pins)
   for _, pin in ipairs(pins) do
     if is_here(pin.uri) and pin.range.start.line < line_count then
       local first, last = places.lines(pin.range)
-      local text, highlight = sign(pin)
+      local text, highlight = M.sign(pin)
       vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
         end_row = math.min(last, line_count) - 1,
         end_right_gravity = true,

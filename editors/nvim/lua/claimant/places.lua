@@ -48,10 +48,14 @@ function M.selection(call)
   return { uri = vim.uri_from_bufnr(call.buf), range = { start = from, ['end'] = to } }
 end
 
+function M.top_of(uri)
+  local top = { line = 0, character = 0 }
+  return { uri = uri, range = { start = top, ['end'] = top } }
+end
+
 --- A pin's code; for one that is lost, its evidence file.
 function M.of_pin(pin)
-  local top = { line = 0, character = 0 }
-  return pin.uri and pin or { uri = pin.file_uri, range = { start = top, ['end'] = top } }
+  return pin.uri and pin or M.top_of(pin.file_uri)
 end
 
 --- For a choice among things that may share a line.
@@ -59,7 +63,23 @@ function M.labelled(location, text)
   return ('%s:%d:%d %s'):format(location.file_path, location.start_line, location.start_col + 1, text)
 end
 
+local function is_for_files(window)
+  return window ~= 0 and vim.bo[vim.api.nvim_win_get_buf(window)].buftype == '' and vim.fn.win_gettype(window) == ''
+end
+
+--- Code must not take the place of a list or a scratch buffer.
+local function enter_window_for_files()
+  local windows = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr('#')) }
+  local window = vim.iter(vim.list_extend(windows, vim.api.nvim_tabpage_list_wins(0))):find(is_for_files)
+  if window then
+    vim.api.nvim_set_current_win(window)
+  else
+    vim.cmd('topleft new')
+  end
+end
+
 function M.show(client, place)
+  enter_window_for_files()
   local start = place.range.start
   local location = { uri = place.uri, range = { start = start, ['end'] = start } }
   vim.lsp.util.show_document(location, client.offset_encoding, { focus = true, reuse_win = true })

@@ -1,10 +1,14 @@
 --- Asking the server, and asking the user what the server needs to know.
+local compose = require('claimant.compose')
 local lsp = require('claimant.lsp')
+local outcomes = require('claimant.outcomes')
 local ui = require('claimant.ui')
 
 local M = {}
 
 local REQUEST_CANCELLED = -32800
+local COMPLETION_TIMEOUT_MS = 1000
+local TOO_OLD = 'The server is older than the plugin. Run :Claimant install.'
 
 --- Neovim 0.12 decodes JSON's null as `vim.NIL`, which is true; 0.11 leaves it out.
 local function without_nulls(value)
@@ -35,14 +39,6 @@ function M.command(name, arguments)
   return { command = name, arguments = { object(arguments) } }
 end
 
-local function announce(result)
-  local lines = { result.message or result.summary }
-  vim.list_extend(lines, result.warnings or {})
-  if #lines > 0 then
-    ui.say(table.concat(lines, '\n'))
-  end
-end
-
 function M.failed(client, err, on_result)
   local prompt = type(err.data) == 'table' and without_nulls(err.data.prompt)
   if prompt then
@@ -52,14 +48,25 @@ function M.failed(client, err, on_result)
   end
 end
 
+--- A reason of several lines is too much work to lose with the command that failed.
+local function rescued(why)
+  if type(why) ~= 'string' or not why:find('\n') then
+    return nil
+  end
+  vim.fn.setreg('"', why)
+  return ' Your reason is in the unnamed register.'
+end
+
 local function execute(client, name, arguments, on_result)
   return M.send(client, 'workspace/executeCommand', M.command(name, arguments), function(err, result)
     if err then
+      local is_question = type(err.data) == 'table' and err.data.prompt
+      err.message = err.message .. (not is_question and rescued(arguments.why) or '')
       M.failed(client, err, on_result)
     elseif result and on_result then
       on_result(result)
     elseif result and not arguments.announce then
-      announce(result)
+      M.session(client, arguments.root):announce(result)
     end
   end)
 end
@@ -77,8 +84,9 @@ function M.prompt(client, prompt, on_result)
   local function ask(index)
     local field = prompt.fields[index]
     -- A floating prompt leaves the file free to change, and the range would then name other code.
-    if not field and buf and not vim.deep_equal(text, lines_of(buf)) then
-      return ui.fail('The file changed meanwhile, so select the lines again. You wrote: ' .. (arguments.why or ''))
+    if not field and buf and not (vim.api.nvim_buf_is_valid(buf) and vim.deep_equal(text, lines_of(buf))) then
+      local reason = rescued(arguments.why) or arguments.why and ' You wrote: ' .. arguments.why or ''
+      return ui.fail('The file changed meanwhile, so select the lines again.' .. reason)
     elseif not field then
       return execute(client, prompt.command, arguments, on_result)
     end
@@ -86,14 +94,15 @@ function M.prompt(client, prompt, on_result)
       arguments[field.name] = value
       ask(index + 1)
     end
-    if not field.choices or #field.choices == 0 then
-      return ui.ask(field.prompt, field.value, answered)
+    if field.choices and #field.choices > 0 then
+      ui.choose(field.prompt, field.choices, answered)
+    elseif field.in_buffer then
+      compose.open(field.prompt, field.value, answered)
+    elseif field.multiline then
+      compose.ask(field.prompt, field.value, answered)
+    else
+      ui.ask(field.prompt, field.value, answered)
     end
-    ui.pick(field.prompt, field.choices, function(choice)
-      return choice.label
-    end, function(choice)
-      answered(choice.value)
-    end)
   end
   ask(1)
 end
@@ -108,11 +117,36 @@ Session.__index = Session
 --- Runs an operation. Without `on_result`, its outcome is announced.
 --- @return integer? request_id
 function Session:run(operation, arguments, on_result)
+  if type(arguments.why) == 'string' and compose.continued(arguments.why) then
+    return self:prompt(operation, arguments, {}, on_result)
+  end
   return execute(self.client, 'claimant.' .. operation, self:rooted(arguments), on_result)
 end
 
---- Asks for `fields` first.
+--- Runs an operation that the user did not ask for, so its failure is not shown.
+--- @param on_result fun(result: table?, problem: string?)
+function Session:try(operation, arguments, on_result)
+  local command = M.command('claimant.' .. operation, self:rooted(arguments))
+  M.send(self.client, 'workspace/executeCommand', command, function(err, result)
+    on_result(result, err and err.message)
+  end)
+end
+
+function Session:announce(outcome)
+  outcomes.announce(self, outcome)
+end
+
+--- @return string root The same for every session with one workspace.
+function Session:workspace()
+  return self.client.root_dir or self.root or ''
+end
+
+--- Asks for `fields` first, and for the rest of a reason that ends with a backslash.
 function Session:prompt(operation, arguments, fields, on_result)
+  local start = type(arguments.why) == 'string' and compose.continued(arguments.why)
+  if start then
+    fields = vim.list_extend({ { name = 'why', prompt = 'Your reason', value = start, in_buffer = true } }, fields)
+  end
   local prompt = { command = 'claimant.' .. operation, arguments = self:rooted(arguments), fields = fields }
   M.prompt(self.client, prompt, on_result)
 end
@@ -121,16 +155,45 @@ function Session:rooted(arguments)
   return vim.tbl_extend('keep', arguments, { root = self.root })
 end
 
---- The workspace's `claims`, `sinks`, `routes` or `evidence`, once analysis has caught up.
---- @param selection? table More parameters of the request.
-function Session:view(name, on_workspace, selection)
-  local params = self:rooted(vim.tbl_extend('force', selection or {}, { wait = true }))
-  M.send(self.client, 'claimant/' .. name, params, function(err, result)
-    if err then
+--- Sends the request `claimant/<name>`, which is answered once analysis has caught up.
+function Session:ask(name, params, on_result)
+  M.send(self.client, 'claimant/' .. name, self:rooted(vim.tbl_extend('force', params, { wait = true })), function(err, result)
+    if err and err.code == vim.lsp.protocol.ErrorCodes.MethodNotFound then
+      return ui.fail(TOO_OLD)
+    elseif err then
       return M.failed(self.client, err)
     end
-    on_workspace(result.workspaces[1] or { [name] = {} })
+    on_result(result)
   end)
+end
+
+--- The workspace's `claims`, `sinks`, `routes` or `evidence`.
+--- @param selection? table More parameters of the request.
+function Session:view(name, on_workspace, selection)
+  self:ask(name, selection or {}, function(result)
+    local workspace = result.workspaces[1]
+    if not workspace then
+      return ui.say('No workspace is open. Open one of its files first.')
+    elseif (name == 'claims' or name == 'evidence') and not workspace.choices then
+      return ui.fail(TOO_OLD)
+    end
+    on_workspace(workspace)
+  end)
+end
+
+--- The same for an update that the user did not ask for: at once, and nil on failure.
+function Session:peek(name, selection, on_workspace)
+  M.send(self.client, 'claimant/' .. name, self:rooted(selection), function(_, result)
+    local workspace = result and result.workspaces[1]
+    on_workspace(workspace and not workspace.indexing and workspace or nil)
+  end)
+end
+
+--- Completion blocks the editor, so this gives up soon.
+--- @return table[] workspaces
+function M.for_completion(client, name)
+  local answer = client:request_sync('claimant/' .. name, vim.empty_dict(), COMPLETION_TIMEOUT_MS)
+  return answer and not answer.err and without_nulls(answer.result.workspaces) or {}
 end
 
 --- @return claimant.Session
@@ -149,8 +212,13 @@ function M.resume(session, buf, on_session)
   end, session.client.root_dir)
 end
 
+--- @return claimant.Session? session That of a list or a scratch buffer.
+function M.shown_in(buf)
+  return require('claimant.scratch').about(buf).session or require('claimant.lists').about(buf).session
+end
+
 local function open(buf, on_session, elsewhere)
-  local shown = require('claimant.scratch').about(buf).session or require('claimant.lists').about(buf).session
+  local shown = M.shown_in(buf)
   if shown then
     return M.resume(shown, buf, on_session)
   end
@@ -198,6 +266,6 @@ function M.arguments_from(words)
   return arguments
 end
 
-M.without_nulls = without_nulls
+M.object, M.without_nulls = object, without_nulls
 
 return M

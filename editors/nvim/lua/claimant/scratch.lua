@@ -1,4 +1,7 @@
 --- Read-only buffers for the graph, the preview, verdicts and replies.
+local markdown = require('claimant.markdown')
+local ui = require('claimant.ui')
+
 local M = {}
 
 local buffers = {}
@@ -9,10 +12,12 @@ local subjects = {}
 --- @field session? claimant.Session
 --- @field file? integer|string The buffer or the file that was verified, reported on or submitted.
 --- @field preview? table The result that a preview shows.
+--- @field pin? string The uid of the pin that a diff is of.
+--- @field pins? table<integer, string> The uid on each line of the graph.
 
 --- @return claimant.About
 function M.about(buf)
-  return subjects[buf] or {}
+  return vim.api.nvim_buf_is_loaded(buf) and subjects[buf] or {}
 end
 
 local function write(buf, from, lines)
@@ -21,15 +26,21 @@ local function write(buf, from, lines)
   vim.bo[buf].modifiable = false
 end
 
-local function existing(name)
+--- @return integer? buf
+function M.visible(name)
   return buffers[name] and vim.api.nvim_buf_is_loaded(buffers[name]) and buffers[name] or nil
 end
 
---- Shows `text` in the one buffer of that name, and moves there.
---- @param about? claimant.About
---- @return integer buf
-function M.show(name, text, filetype, about)
-  local buf = existing(name)
+--- Replaces the text, and leaves the cursor where it is.
+function M.refill(buf, text)
+  local lines = vim.split(text:gsub('\n$', ''), '\r?\n')
+  if not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buf, 0, -1, false)) then
+    write(buf, 0, lines)
+  end
+end
+
+local function filled(name, text, about)
+  local buf = M.visible(name)
   if not buf then
     buf = vim.api.nvim_create_buf(false, true)
     buffers[name] = buf
@@ -40,7 +51,15 @@ function M.show(name, text, filetype, about)
     vim.keymap.set('n', 'q', '<C-w>c', { buffer = buf, nowait = true, desc = 'Close' })
   end
   subjects[buf] = about
-  write(buf, 0, vim.split(text:gsub('\n$', ''), '\n'))
+  M.refill(buf, text)
+  return buf
+end
+
+--- Shows `text` in the one buffer of that name, and moves there.
+--- @param about? claimant.About
+--- @return integer buf
+function M.show(name, text, filetype, about)
+  local buf = filled(name, text, about)
   local window = vim.fn.bufwinid(buf)
   if window == -1 then
     vim.cmd('botright sbuffer ' .. buf)
@@ -49,6 +68,34 @@ function M.show(name, text, filetype, about)
   end
   vim.bo[buf].filetype = filetype or ''
   return buf
+end
+
+--- The same for Markdown that is written for people, whose markup is hidden.
+--- @param about? claimant.About
+function M.show_page(name, text, about)
+  local buf = M.show(name, text, 'markdown', about)
+  pcall(vim.treesitter.start, buf)
+  markdown.hide_escapes(buf)
+  for option, value in pairs({ conceallevel = 2, concealcursor = 'n', linebreak = true, breakindent = true, wrap = true }) do
+    vim.wo[0][0][option] = value
+  end
+  ui.fit_window()
+  return buf
+end
+
+--- Two texts in Neovim's own diff, in a tab page of their own.
+--- @param sides { name: string, title: string, text: string }[]
+--- @param about claimant.About
+function M.compare(sides, filetype, about)
+  for index, side in ipairs(sides) do
+    local buf = filled(side.name, side.text, about)
+    vim.cmd((index == 1 and 'tab sbuffer ' or 'rightbelow vertical sbuffer ') .. buf)
+    vim.bo[buf].filetype = filetype or ''
+    vim.wo[0][0].winbar = ui.as_status_text(side.title)
+    vim.cmd.diffthis()
+    vim.wo[0][0].foldenable = false
+    vim.keymap.set('n', 'q', '<Cmd>tabclose<CR>', { buffer = buf, nowait = true, desc = 'Close the diff' })
+  end
 end
 
 local replies = {}

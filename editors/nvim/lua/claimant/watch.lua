@@ -1,7 +1,7 @@
---- What the server last said of pins, flows and the budget, kept for marks, completion and the status line.
+--- What the server last said of claims, pins, flows and the budget, kept for marks, completion and the status line.
+local live = require('claimant.live')
 local marks = require('claimant.marks')
 local requests = require('claimant.requests')
-local ui = require('claimant.ui')
 
 local M = {}
 
@@ -10,7 +10,7 @@ local states = {}
 
 function M.known(client)
   states[client.id] = states[client.id]
-    or { evidence = {}, pins = {}, flows = {}, marked = {}, not_analysed = {}, turn = 0 }
+    or { evidence = {}, pins = {}, flows = {}, marked = {}, claims = {}, turn = 0 }
   return states[client.id]
 end
 
@@ -24,25 +24,17 @@ local function count(pins, matches)
   return #vim.tbl_filter(matches, pins)
 end
 
-local function is_active(pin)
+function M.is_active(pin)
   return pin.state == 'active'
 end
 
-local function is_stale(pin)
-  return is_active(pin) and pin.anchor.status ~= 'fresh' and pin.anchor.status ~= 'moved'
+function M.is_stale(pin)
+  return pin.anchor.status ~= 'fresh' and pin.anchor.status ~= 'moved'
 end
 
 local function changed()
   vim.api.nvim_exec_autocmds('User', { pattern = 'ClaimantUpdate', modeline = false })
   vim.cmd.redrawstatus({ bang = true })
-end
-
-local function quietly(client, operation, arguments, on_result)
-  local command = requests.command('claimant.' .. operation, arguments)
-  requests.send(client, 'workspace/executeCommand', command, function(_, result)
-    on_result(result)
-    changed()
-  end)
 end
 
 local function is_left_out(pin)
@@ -54,7 +46,7 @@ local function count_tokens(client)
   local state = M.known(client)
   state.turn = state.turn + 1
   local turn = state.turn
-  if count(state.pins, is_active) == 0 then
+  if count(state.pins, M.is_active) == 0 then
     state.cost = nil
     return
   end
@@ -63,18 +55,19 @@ local function count_tokens(client)
       return
     end
     state.is_counting = true
-    quietly(client, 'evidence.list', { active = true, tokens = true, root = state.root }, function(listed)
+    requests.session(client, state.root):try('evidence.list', { active = true, tokens = true }, function(listed)
       state.is_counting = false
       state.cost = listed
         and { tokens = listed.prompt_tokens, budget = listed.budget, left_out = count(listed.evidence, is_left_out) }
       if turn ~= state.turn then
         count_tokens(client)
       end
+      changed()
     end)
   end, COUNT_DELAY_MS)
 end
 
-function M.evidence_changed(client)
+local function read_evidence(client)
   requests.send(client, 'claimant/evidence', {}, function(err, result)
     if err then
       return
@@ -82,7 +75,7 @@ function M.evidence_changed(client)
     local state = M.known(client)
     state.evidence, state.pins = {}, {}
     for _, workspace in ipairs(result.workspaces) do
-      state.flow, state.root = workspace.flow, workspace.root
+      state.flow, state.root, state.flows = workspace.flow, workspace.root, workspace.flows or {}
       vim.list_extend(state.evidence, workspace.evidence)
       for _, item in ipairs(workspace.evidence) do
         state.pins[#state.pins + 1] = M.is_current(item, workspace.flow) and item or nil
@@ -94,17 +87,19 @@ function M.evidence_changed(client)
         marks.draw(buf, state.pins)
       end
     end
-    quietly(client, 'flow.list', { root = state.root }, function(listed)
-      state.flows = listed and listed.flows or {}
-    end)
     count_tokens(client)
     changed()
   end)
 end
 
+function M.evidence_changed(client)
+  read_evidence(client)
+  live.changed(client, 'evidence')
+end
+
 function M.claims_changed(client, params)
-  local state = M.known(client)
-  state.not_analysed[params.root] = params.not_analysed
+  M.known(client).claims[params.root] = requests.without_nulls(params)
+  live.changed(client, 'claims')
   -- The prompt quotes the claims that touch a pin.
   count_tokens(client)
   changed()
@@ -113,7 +108,7 @@ end
 function M.attached(client, buf)
   local state = M.known(client)
   if not next(state.marked) or not client.root_dir then
-    M.evidence_changed(client)
+    read_evidence(client)
   end
   state.marked[buf] = true
   marks.draw(buf, state.pins)
@@ -129,38 +124,6 @@ function M.forget(client_id)
   changed()
 end
 
-local function thousands(number)
-  return number < 1000 and tostring(number) or (('%.1fk'):format(number / 1000):gsub('%.0k', 'k'))
-end
-
-local function tokens(cost)
-  if not cost.tokens then
-    return 'cannot assemble'
-  end
-  return thousands(cost.tokens) .. (cost.budget and '/' .. thousands(cost.budget) or '') .. ' tokens'
-end
-
-function M.statusline()
-  local client = vim.lsp.get_clients({ name = 'claimant', bufnr = 0 })[1]
-  local state = client and states[client.id]
-  if not state then
-    return ''
-  end
-  local active, stale = count(state.pins, is_active), count(state.pins, is_stale)
-  local parts = { state.flow }
-  parts[#parts + 1] = active > 0 and ui.counted(active, 'pin') or nil
-  parts[#parts + 1] = stale > 0 and ('%d stale'):format(stale) or nil
-  if state.cost and active > 0 then
-    parts[#parts + 1] = state.cost.left_out > 0 and ('%d left out'):format(state.cost.left_out) or nil
-    parts[#parts + 1] = tokens(state.cost)
-  end
-  local gaps = vim.iter(vim.tbl_values(state.not_analysed)):flatten():totable()
-  if #gaps > 0 then
-    local more = #gaps > 1 and (' and %d more'):format(#gaps - 1) or ''
-    parts[#parts + 1] = ('%s%s not analysed'):format(vim.fs.basename(gaps[1]), more)
-  end
-  -- Status-line plugins would read a `%` in a file's name as an item.
-  return (table.concat(parts, ' · '):gsub('[%%%c]', ''))
-end
+M.changed = changed
 
 return M

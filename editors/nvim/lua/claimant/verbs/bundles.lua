@@ -1,10 +1,24 @@
 --- Prompts and bundles. Each verb tells the server which file is in front, and the server acts on it.
+local live = require('claimant.live')
 local lsp = require('claimant.lsp')
 local requests = require('claimant.requests')
 local scratch = require('claimant.scratch')
 local ui = require('claimant.ui')
+local watch = require('claimant.watch')
 
 local M = {}
+
+local namespace = vim.api.nvim_create_namespace('claimant.verify')
+local LEVEL_GROUPS = { ok = 'DiagnosticOk', warning = 'DiagnosticWarn', error = 'DiagnosticError' }
+local NEXT_STEP = {
+  unknown = 'Once you have checked their key, `:Claimant trust-signer` trusts this signer.',
+  unsigned = '`:Claimant choose-key` picks a key to sign your own bundles with.',
+}
+local REPORT_SCOPES = {
+  { value = 'workspace', label = 'The whole workspace' },
+  { value = 'flow', label = 'The current flow' },
+}
+local HOW_TO_SIGN = ':Claimant choose-key picks a key to sign with.'
 
 local function text_of(buf)
   local last_newline = (vim.bo[buf].eol or vim.bo[buf].fixeol) and '\n' or ''
@@ -56,7 +70,7 @@ local function assemble(call, fixed, on_result)
 end
 
 --- How to sign comes with every unsigned assembly, and would cost a "Press ENTER" each time.
-local noted = {}
+local is_told_how_to_sign = false
 
 local function outcome(headline, result)
   local lines = { headline }
@@ -64,8 +78,9 @@ local function outcome(headline, result)
     lines[#lines + 1] = ('Left out E%s: %s'):format(item.evidence_id, item.reason)
   end
   for _, note in ipairs(result.notes) do
-    lines[#lines + 1] = not noted[note] and note or nil
-    noted[note] = note:find('unsigned')
+    local is_on_signing = not result.signed and note:find('unsigned')
+    lines[#lines + 1] = not is_on_signing and note or not is_told_how_to_sign and HOW_TO_SIGN or nil
+    is_told_how_to_sign = is_told_how_to_sign or is_on_signing
   end
   return table.concat(lines, '\n')
 end
@@ -81,8 +96,34 @@ function M.assemble(call)
   end)
 end
 
+--- The options belong to a flow, so after a switch they are that flow's last ones.
+local function update_preview(session, buf, about, done)
+  local flow = watch.known(session.client).flow
+  local options = flow == about.flow and about.preview.options or { keep_options = true }
+  session:try('flow.assemble', vim.tbl_extend('force', options, { dry_run = true }), function(result, problem)
+    if scratch.about(buf) == about then
+      -- The bundle that was assembled from it no longer holds what it shows.
+      about.file = result and result.prompt == about.preview.prompt and about.file or nil
+      about.preview, about.flow = result or { options = options }, flow
+      scratch.refill(buf, result and result.prompt or problem or '')
+    end
+    done()
+  end)
+end
+
 local function show_preview(result, session, warnings)
-  scratch.show('preview', result.prompt or '', 'markdown', { session = session, preview = result })
+  local about = { session = session, preview = result, flow = watch.known(session.client).flow }
+  local buf = scratch.show('preview', result.prompt or '', 'markdown', about)
+  live.follow('preview', {
+    session = session,
+    topics = { 'claims', 'evidence' },
+    is_shown = function()
+      return scratch.about(buf) == about
+    end,
+    update = function(current, done)
+      update_preview(current, buf, about, done)
+    end,
+  })
   ui.say(table.concat(vim.list_extend({ outcome(result.summary, result) }, warnings or {}), '\n'))
 end
 
@@ -105,7 +146,7 @@ function M.copy(call)
     ui.say(outcome(copied, result))
   end
   local preview = scratch.about(call.buf).preview
-  if preview and #call.words == 0 and not call.bang then
+  if preview and preview.prompt and #call.words == 0 and not call.bang then
     return copy(preview)
   end
   assemble(call, { to = 'clipboard' }, copy)
@@ -127,22 +168,59 @@ local function with_bundle(call, on_bundle)
   end)
 end
 
+--- @param show fun(page: string): integer? Puts the page in a buffer.
+local function verify(session, arguments, show)
+  session:run('verify', vim.tbl_extend('error', arguments, { fresh = true }), function(verdict)
+    local heading, rest = verdict.page:match('^([^\n]*)(.*)$')
+    local advice = NEXT_STEP[verdict.signature] and '\n\n' .. NEXT_STEP[verdict.signature] or ''
+    local buf = show(heading .. advice .. rest)
+    if buf then
+      vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+      vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, { end_col = #heading, hl_group = LEVEL_GROUPS[verdict.level] })
+    end
+  end)
+end
+
 function M.verify(call)
   with_bundle(call, function(session, arguments, about)
-    session:run('verify', vim.tbl_extend('error', arguments, { fresh = true }), function(verdict)
-      local lines = { verdict.summary, '' }
-      for _, check in ipairs(verdict.checks) do
-        lines[#lines + 1] = ('%d. %-7s  %s: %s'):format(check.number, check.status, check.name, check.detail)
-      end
-      for _, item in ipairs(verdict.freshness or {}) do
-        lines[#lines + 1] = ('   %-7s  E%s %s'):format(item.status, item.evidence_id, item.place)
-      end
-      scratch.show('verify', table.concat(lines, '\n'), nil, about)
-      ui.fit_window()
-      vim.cmd([[syntax match DiagnosticOk /\%4c\(passed\|fresh\|moved\)/]])
-      vim.cmd([[syntax match DiagnosticWarn /\%4c\(skipped\|changed\|missing\)/]])
-      vim.cmd([[syntax match DiagnosticError /\%4cfailed/]])
+    verify(session, arguments, function(page)
+      return scratch.show_page('verify', page, about)
     end)
+  end)
+end
+
+--- Brings a verification that is on screen up to date.
+function M.verify_again()
+  local buf = scratch.visible('verify')
+  if buf then
+    with_bundle({ buf = buf, text = '' }, function(session, arguments)
+      verify(session, arguments, function(page)
+        if vim.api.nvim_buf_is_loaded(buf) then
+          scratch.refill(buf, page)
+          require('claimant.markdown').hide_escapes(buf)
+          return buf
+        end
+      end)
+    end)
+  end
+end
+
+function M.html_report(call)
+  if call.text ~= '' and call.text ~= 'flow' and call.text ~= 'workspace' then
+    return ui.fail(('html-report takes flow or workspace, not "%s".'):format(call.text))
+  end
+  requests.open(call.buf, function(session)
+    local function write(scope)
+      ui.say('Writing the report…')
+      session:run('report', { scope = scope, format = 'html' }, function(report)
+        reload_outputs()
+        ui.open(report.output_path, report.summary .. (report.signed and '' or '\n' .. HOW_TO_SIGN))
+      end)
+    end
+    if call.text ~= '' then
+      return write(call.text)
+    end
+    ui.choose('Write a report on', REPORT_SCOPES, write)
   end)
 end
 
@@ -167,5 +245,7 @@ function M.submit(call)
     end)
   end)
 end
+
+M.with_bundle = with_bundle
 
 return M

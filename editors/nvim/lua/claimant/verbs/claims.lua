@@ -1,3 +1,4 @@
+--- Which claims a command is about, and the verbs about one claim.
 local lists = require('claimant.lists')
 local lsp = require('claimant.lsp')
 local places = require('claimant.places')
@@ -6,42 +7,34 @@ local ui = require('claimant.ui')
 
 local M = {}
 
-local SEVERITIES = { 'critical', 'high', 'medium', 'low', 'info' }
-
 local function is_standing(claim)
   return not claim.suppressed
 end
 
-local function is_refuted(claim)
-  return claim.suppressed and vim.startswith(claim.suppression_reason, 'Refuted')
+local function why_apart(claim)
+  local by = claim.fate == 'refuted' and table.concat(claim.claimants, ', ') .. ' · ' or ''
+  return by .. claim.why_apart
 end
 
 local function headline(claim)
   if claim.suppressed then
-    return ('%s (%s): %s'):format(claim.type, table.concat(claim.claimants, ', '), claim.suppression_reason)
+    return ('%s: %s'):format(claim.title, why_apart(claim))
   end
-  return ('%s (%s, %s): %s'):format(claim.type, claim.confidence_basis, claim.severity, claim.message)
-end
-
-local function is_rejected(claim)
-  return claim.suppressed and vim.startswith(claim.suppression_reason, 'Rejected')
+  local verdict = claim.verdict and (' [%s]'):format(claim.verdict.label) or ''
+  return ('%s (%s, %s)%s: %s'):format(claim.title, claim.severity, claim.confidence_basis, verdict, claim.message)
 end
 
 --- The claims that a verb can be about. Unlikely ones are offered only at the cursor.
 local JUDGEABLE = {
   includes = function(claim)
-    return not (claim.suppressed and vim.startswith(claim.suppression_reason, 'Superseded'))
+    return claim.fate ~= 'superseded'
   end,
   is_likely = function(claim)
-    return is_standing(claim) or is_rejected(claim)
+    return is_standing(claim) or claim.fate == 'rejected' or claim.fate == 'baseline'
   end,
   none = 'No claim stands.',
 }
 local ALONG_ITS_PATH = vim.tbl_extend('error', JUDGEABLE, { by_path = true })
-local function is_own(claim)
-  return vim.startswith(claim.claimants[1] or '', 'person:')
-end
-local OWN = { includes = is_own, is_likely = is_own, none = 'Nobody has added a claim of their own.' }
 
 local function worst_first(workspace)
   local by_id = {}
@@ -53,24 +46,30 @@ local function worst_first(workspace)
   end, workspace.order)
 end
 
---- Those of the workspace being worked in, unless the buffer is code from elsewhere with claims to show.
-local function with_claims(call, matches, on_claims)
-  local function view(open, on_workspace)
-    open(call.buf, function(session)
-      session:view('claims', function(workspace)
-        on_workspace(session, vim.tbl_filter(matches, worst_first(workspace)), workspace)
-      end)
-    end)
-  end
+--- The workspace being worked in, unless the buffer is code from elsewhere with claims to show.
+--- @param on_session fun(session: claimant.Session)
+function M.open(call, on_session)
   if not (lsp.root_in_place_of(call.buf) and lsp.running(call.buf)) then
-    return view(requests.open, on_claims)
+    return requests.open(call.buf, on_session)
   end
-  view(requests.open_file, function(session, claims, workspace)
-    if #workspace.claims > 0 or vim.bo[call.buf].filetype == 'python' then
-      on_claims(session, claims, workspace)
-    else
-      view(requests.open, on_claims)
+  requests.open_file(call.buf, function(session)
+    if vim.bo[call.buf].filetype == 'python' then
+      return on_session(session)
     end
+    session:view('claims', function(workspace)
+      if #workspace.claims > 0 then
+        return on_session(session)
+      end
+      requests.open(call.buf, on_session)
+    end)
+  end)
+end
+
+local function with_claims(call, matches, on_claims)
+  M.open(call, function(session)
+    session:view('claims', function(workspace)
+      on_claims(session, vim.tbl_filter(matches, worst_first(workspace)), workspace)
+    end)
   end)
 end
 
@@ -97,76 +96,92 @@ local function passing_cursor(call, claims)
   end, claims)
 end
 
---- Nothing is taken unasked unless it is the only claim at the cursor.
-local function with_claim(call, kind, on_claim)
-  local is_here = at_cursor(call)
+local visited = {}
+
+--- Notes that the cursor has been put on this claim, of those that may share its line.
+function M.visit(claim)
+  visited = { id = claim.id, buf = vim.api.nvim_get_current_buf(), cursor = vim.api.nvim_win_get_cursor(0) }
+end
+
+--- @return string? id Of that claim, until the cursor moves.
+function M.visited(call)
+  local is_there = visited.buf == call.buf and call.columns and call.first == call.last
+  return is_there and vim.deep_equal(visited.cursor, { call.first, call.columns[1] }) and visited.id or nil
+end
+
+--- Nothing is taken unasked unless it is the only claim at the cursor, or the one that was gone to.
+local function with_chosen(call, kind, offers_all, on_claims)
+  local is_here, is_on_row = at_cursor(call), lists.subject(call).id ~= nil
   with_claims(call, kind.includes, function(session, claims, workspace)
     local near, likely = vim.tbl_filter(is_here, claims), vim.tbl_filter(kind.is_likely, claims)
+    local gone_to = vim.iter(near):find(function(claim)
+      return claim.id == M.visited(call) and is_standing(claim)
+    end)
+    near = gone_to and { gone_to } or near
     if #near == 0 and kind.by_path then
       near = passing_cursor(call, likely)
     end
     if #near + #likely == 0 then
       return ui.say(kind.none)
-    elseif #near == 1 and kind.is_likely(near[1]) then
-      return on_claim(session, near[1], workspace)
+    elseif #near == 0 and is_on_row then
+      return ui.say(kind.not_this or 'That cannot be done with this claim.')
+    elseif #near == 1 and (is_on_row or kind.is_likely(near[1])) then
+      return on_claims(session, near, workspace)
     end
-    ui.pick('Which claim?', #near > 0 and near or likely, function(claim)
+    ui.pick_some('Which claim?', #near > 0 and near or likely, function(claim)
       return places.labelled(claim.location, headline(claim))
-    end, function(claim)
-      on_claim(session, claim, workspace)
+    end, offers_all and #near > 1, function(chosen)
+      on_claims(session, chosen, workspace)
     end)
   end)
 end
 
-local function groups_by_claim(workspace)
-  local groups = {}
-  for _, group in ipairs(workspace.groups) do
-    for _, id in ipairs(group.claim_ids) do
-      groups[id] = group
+local function with_claim(call, kind, on_claim)
+  with_chosen(call, kind, false, function(session, chosen)
+    on_claim(session, chosen[1])
+  end)
+end
+
+--- The claims are named one by one, so that none is judged that appears meanwhile.
+local function with_their_causes(chosen, kind, workspace)
+  local wanted = {}
+  for _, claim in ipairs(chosen) do
+    local group = vim.iter(workspace.groups):find(function(one)
+      return vim.list_contains(one.claim_ids, claim.id)
+    end)
+    for _, id in ipairs(group and group.claim_ids or { claim.id }) do
+      wanted[id] = true
     end
   end
-  return groups
+  return vim.tbl_filter(function(claim)
+    return wanted[claim.id] and kind.includes(claim)
+  end, worst_first(workspace))
 end
 
-local function list(call, title, matches)
-  with_claims(call, matches, function(session, claims, workspace)
-    local entries, groups = {}, groups_by_claim(workspace)
-    for _, claim in ipairs(claims) do
-      local group, text = groups[claim.id], headline(claim)
-      if group then
-        local number, count = vim.fn.index(group.claim_ids, claim.id) + 1, #group.claim_ids
-        if number == 1 then
-          local cause = ('%d claims with one cause: %s'):format(count, group.message)
-          entries[#entries + 1] = places.entry(session.client, group, cause)
-        end
-        text = ('[%d/%d] %s'):format(number, count, text)
-      end
-      entries[#entries + 1] = places.entry(session.client, claim, text, { id = claim.id })
+--- In a list, the selected rows, or those under the heading at the cursor. With a bang, all with their causes too.
+--- @param on_claims fun(session: claimant.Session, claims: table[])
+function M.with_several(call, kind, on_claims)
+  local function finish(session, chosen, workspace)
+    on_claims(session, call.bang and with_their_causes(chosen, kind, workspace) or chosen)
+  end
+  local subjects = lists.subjects(call)
+  local section = #subjects == 1 and subjects[1].ids
+  if #subjects < 2 and not section then
+    return with_chosen(call, kind, true, finish)
+  end
+  local ids = section or vim.iter(subjects):map(function(subject) return subject.id end):totable()
+  with_claims(call, function(claim)
+    return vim.list_contains(ids, claim.id) and kind.includes(claim)
+  end, function(session, chosen, workspace)
+    if #chosen == 0 then
+      return ui.say('That cannot be done with any claim on these rows.')
+    elseif not section then
+      return finish(session, chosen, workspace)
     end
-    for _, gap in ipairs(workspace.gaps or {}) do
-      entries[#entries + 1] = places.entry(session.client, gap, 'Not analysed: ' .. gap.reason)
-    end
-    for _, problem in ipairs(workspace.problems or {}) do
-      entries[#entries + 1] = { text = ui.one_line(problem) }
-    end
-    if #entries > 0 then
-      lists.show(title, entries, { session = session })
-    end
-    if #claims == 0 then
-      local why = workspace.summary ~= '' and workspace.summary or table.concat(workspace.unknowns or {}, ' ')
-      ui.say(('No %s. %s'):format(title, why))
-    end
+    ui.confirm('The cursor is on a heading.', ('Take the %s under it'):format(ui.counted(#chosen, 'claim')), function()
+      finish(session, chosen, workspace)
+    end)
   end)
-end
-
-function M.claims(call)
-  list(call, call.bang and 'claims' or 'standing claims', function(claim)
-    return call.bang or is_standing(claim)
-  end)
-end
-
-function M.refuted(call)
-  list(call, 'refuted claims', is_refuted)
 end
 
 function M.path(call)
@@ -189,37 +204,22 @@ function M.path(call)
   end)
 end
 
-local function reason(call)
-  return call.text ~= '' and call.text or nil
+function M.explain(call)
+  if call.text ~= '' and call.text ~= 'cwe' then
+    return ui.fail(('explain takes cwe or nothing, not "%s".'):format(call.text))
+  end
+  with_claim(call, ALONG_ITS_PATH, function(_, claim)
+    local target = call.text == '' and claim.page_uri or claim.cwe_uri
+    if not target then
+      return ui.say(('There is no such page for "%s".'):format(claim.title))
+    end
+    require('claimant.hover').follow(target)
+  end)
 end
 
 function M.pin_claim(call)
   with_claim(call, ALONG_ITS_PATH, function(session, claim)
-    session:run('evidence.add', { claim = claim.id, why = reason(call) })
-  end)
-end
-
---- With a bang, every claim with its cause. They are named one by one, so that no newcomer is judged.
-local function with_ids(call, on_ids)
-  with_claim(call, JUDGEABLE, function(session, claim, workspace)
-    local group = call.bang and groups_by_claim(workspace)[claim.id]
-    on_ids(session, group and group.claim_ids or { claim.id })
-  end)
-end
-
-for _, verdict in ipairs({ 'accept', 'reject', 'defer' }) do
-  M[verdict] = function(call)
-    with_ids(call, function(session, ids)
-      session:run('feedback.' .. verdict, { id = ids, why = reason(call), announce = true })
-    end)
-  end
-end
-
-function M.modify(call)
-  with_ids(call, function(session, ids)
-    ui.pick((#ids > 1 and 'Their' or 'Its') .. ' severity should be', SEVERITIES, tostring, function(severity)
-      session:run('feedback.modify', { id = ids, severity = severity, why = reason(call), announce = true })
-    end)
+    session:run('evidence.add', { claim = claim.id, why = call.reason })
   end)
 end
 
@@ -227,24 +227,9 @@ function M.add_claim(call)
   local selection = places.selection(call)
   if selection then
     requests.open_file(call.buf, function(session)
-      session:run('claims.add', vim.tbl_extend('error', selection, { why = reason(call), announce = true }))
+      session:run('claims.add', vim.tbl_extend('error', selection, { why = call.reason, announce = true }))
     end)
   end
-end
-
-function M.withdraw(call)
-  with_claim(call, OWN, function(session, claim)
-    session:run('claims.remove', { id = claim.id })
-  end)
-end
-
-function M.baseline(call)
-  requests.open_project(call.buf, function(session)
-    local folder = vim.fs.basename(session.root or session.client.root_dir)
-    ui.pick(('Hide every standing claim in %s, as known debt?'):format(folder), { 'Record the baseline' }, tostring, function()
-      session:run('baseline', {})
-    end)
-  end)
 end
 
 function M.review(call)
@@ -261,6 +246,7 @@ function M.with_standing(call, on_claims)
   with_claims(call, is_standing, on_claims)
 end
 
-M.at_cursor, M.passing_cursor, M.headline = at_cursor, passing_cursor, headline
+M.at_cursor, M.passing_cursor, M.with_claim = at_cursor, passing_cursor, with_claim
+M.headline, M.why_apart, M.JUDGEABLE = headline, why_apart, JUDGEABLE
 
 return M

@@ -1,276 +1,185 @@
+--- Looking at the evidence: its list, one pin after another, and a pin's changes.
 local lists = require('claimant.lists')
+local marks = require('claimant.marks')
+local pins = require('claimant.pins')
 local places = require('claimant.places')
 local requests = require('claimant.requests')
+local rows = require('claimant.rows')
 local scratch = require('claimant.scratch')
 local ui = require('claimant.ui')
 local watch = require('claimant.watch')
 
 local M = {}
 
-local TYPES = {
-  'bug_investigation', 'feature_implementation', 'context_definition', 'test_specification',
-  'configuration', 'documentation', 'dependency', 'example',
-}
-local RELEVANCES = { 'high', 'medium', 'low' }
-local RELATIONS = { 'relates_to', 'depends_on', 'supports', 'contradicts', 'supersedes' }
+local LABEL_WIDTH, PLACE_WIDTH = 60, 44
 
-local function describe(item)
-  local marks = { item.state ~= 'active' and item.state or nil }
-  if item.anchor.status ~= 'fresh' and item.anchor.status ~= 'moved' then
-    marks[#marks + 1] = item.anchor.status
+--- By workspace, the uid of the pin that was last gone to.
+local visited = {}
+
+local function cost_of(counted)
+  if counted and counted.left_out then
+    return 'left out: ' .. counted.left_out
   end
-  local marked = #marks > 0 and (' [%s]'):format(table.concat(marks, ', ')) or ''
-  return ('E%s%s %s'):format(item.evidence_id, marked, item.justification ~= '' and item.justification or item.title)
+  return counted and counted.tokens and ui.counted(counted.tokens, 'token') or ''
 end
 
-local function is_put_away(item)
-  return item.state == 'archived' or item.state == 'deleted'
-end
-
-local function is_in_use(item)
-  return not is_put_away(item)
-end
-
---- The item named after the verb, else the one that `is_meant`, else the user's choice.
-local function with_item(call, is_offered, is_meant, on_item)
-  requests.open(call.buf, function(session)
-    session:view('evidence', function(workspace)
-      local offered, id = vim.tbl_filter(is_offered, workspace.evidence), call.text:gsub('^[Ee]', '')
-      local meant = vim.tbl_filter(id == '' and function(item)
-        return is_meant(item, workspace.flow)
-      end or function(item)
-        return item.evidence_id == id
-      end, offered)
-      if id ~= '' and #meant == 0 then
-        return ui.fail(('There is no such pin as E%s. :Claimant! evidence lists them all.'):format(id))
-      elseif #offered == 0 then
-        return ui.say('There is no pin for that. Select lines and run :Claimant pin.')
-      elseif #meant == 1 then
-        return on_item(session, meant[1], offered)
-      end
-      ui.pick('Which pin?', #meant > 0 and meant or offered, describe, function(item)
-        on_item(session, item, offered)
-      end)
-    end)
-  end)
-end
-
---- For a verb about the pin at the cursor, or the evidence file being edited.
-local function with_pin(call, on_pin)
-  local is_here, is_this_file = places.under_cursor(call), places.names_buffer(call.buf)
-  with_item(call, is_in_use, function(item, flow)
-    -- Another flow's pin has no sign, so the cursor does not mean it.
-    return watch.is_current(item, flow) and is_here(item) or is_this_file(item.file_uri)
-  end, on_pin)
-end
-
-local function never()
-  return false
-end
-
-function M.pin(call)
-  local selection = places.selection(call)
-  if selection then
-    selection.why = call.text ~= '' and call.text or nil
-    selection.auto_tag = true
-    requests.open_file(call.buf, function(session)
-      session:run('evidence.add', selection)
-    end)
-  end
-end
-
-function M.repin(call)
-  local selection = places.selection(call)
-  if selection then
-    with_item(call, is_in_use, never, function(session, item)
-      session:run('evidence.update', vim.tbl_extend('error', selection, { id = item.uid }))
-    end)
-  end
-end
-
-local function cost(item)
-  if item.left_out then
-    return (' (left out: %s)'):format(item.left_out)
-  end
-  return item.tokens and (' (%s)'):format(ui.counted(item.tokens, 'token')) or ''
-end
-
-local function prompt_cost(found)
-  if not found.total_tokens or found.prompt_tokens == 0 then
+local function prompt_cost(listed)
+  if not listed.total_tokens or listed.prompt_tokens == 0 then
     return ''
-  elseif not found.prompt_tokens then
-    return ' · ' .. (found.notes[#found.notes] or 'The prompt cannot be assembled.')
+  elseif not listed.prompt_tokens then
+    return ' · ' .. (listed.notes[#listed.notes] or 'The prompt cannot be assembled.')
   end
-  local limit = found.budget and (' of %d'):format(found.budget) or ''
-  return (' · the prompt takes %d%s tokens'):format(found.prompt_tokens, limit)
+  local limit = listed.budget and (' of %d'):format(listed.budget) or ''
+  return (' · the prompt takes %d%s tokens'):format(listed.prompt_tokens, limit)
 end
 
-local function list_found(session, title, found)
-  session:view('evidence', function(workspace)
-    local placed = {}
-    for _, item in ipairs(workspace.evidence) do
-      placed[item.uid] = item
+local function pin_row(session, item, counted)
+  local cost, is_stale = cost_of(counted), watch.is_stale(item)
+  local text = pins.describe(item) .. (cost ~= '' and (' (%s)'):format(cost) or '')
+  local details = { item.heading ~= item.label and item.heading or nil }
+  details[#details + 1] = #item.tags > 0 and '#' .. table.concat(item.tags, ' #') or nil
+  return rows.row(places.entry(session.client, places.of_pin(item), text, { pin = item.uid }), {
+    { marks.sign(item) },
+    { item.label, not watch.is_active(item) and 'ClaimantDetail' or nil, width = LABEL_WIDTH },
+    { item.place, 'ClaimantPlace', width = PLACE_WIDTH, keep_end = true },
+    { pins.condition(item), is_stale and 'ClaimantPinChanged' or 'ClaimantDetail' },
+    { 'E' .. item.evidence_id, 'ClaimantDetail' },
+    { cost, counted and counted.left_out and 'DiagnosticWarn' or 'ClaimantDetail' },
+    { table.concat(details, ' '), 'ClaimantDetail' },
+  })
+end
+
+--- @return { title?: string, holds: fun(item: table): boolean }[]
+local function sections_of(workspace, of_every_flow)
+  if not of_every_flow then
+    return { { holds = function(item) return watch.is_current(item, workspace.flow) end } }
+  end
+  local sections = {
+    { title = 'Archived', holds = function(item) return item.state == 'archived' end },
+    { title = 'Deleted', holds = function(item) return item.state == 'deleted' end },
+  }
+  local titles, slugs = { [''] = pins.EVERY_FLOW }, { '' }
+  for _, flow in ipairs(workspace.flows) do
+    titles[flow.slug], slugs[#slugs + 1] = flow.title .. (flow.current and ' (current)' or ''), flow.slug
+  end
+  -- A flow's file can be missing after a merge.
+  for _, item in ipairs(workspace.evidence) do
+    if item.flow and not titles[item.flow] then
+      titles[item.flow], slugs[#slugs + 1] = item.flow, item.flow
     end
-    local entries = {}
-    for _, item in ipairs(found.evidence) do
-      local place = placed[item.uid] and places.of_pin(placed[item.uid])
-      entries[#entries + 1] = place and places.entry(session.client, place, describe(item) .. cost(item))
+  end
+  for index, slug in ipairs(slugs) do
+    table.insert(sections, index, { title = titles[slug], holds = function(item)
+      return pins.is_in_use(item) and (item.flow or '') == slug
+    end })
+  end
+  return sections
+end
+
+local function contents(session, workspace, listed, call)
+  local entries, counted = {}, {}
+  for _, item in ipairs(listed.evidence or {}) do
+    counted[item.uid] = item
+  end
+  for _, section in ipairs(sections_of(workspace, call.bang)) do
+    local held = vim.tbl_filter(function(item)
+      return item.matches and section.holds(item)
+    end, workspace.evidence)
+    entries[#entries + 1] = section.title and #held > 0 and rows.note(section.title, 'ClaimantHeading') or nil
+    for _, item in ipairs(held) do
+      entries[#entries + 1] = pin_row(session, item, counted[item.uid])
     end
-    for _, problem in ipairs(workspace.problems or {}) do
-      local path = vim.uri_to_fname(problem.uri)
-      entries[#entries + 1] = { filename = path, lnum = problem.line, type = 'E', text = problem.message }
-    end
-    if #entries == 0 then
-      return ui.say(('No %s. %s'):format(title, found.notes[1] or 'Select lines and run :Claimant pin.'))
-    end
-    lists.show(title .. prompt_cost(found), entries, { session = session })
-  end)
+  end
+  for _, problem in ipairs(workspace.problems) do
+    local path = vim.uri_to_fname(problem.uri)
+    local entry = { filename = path, lnum = problem.line, type = 'E', text = problem.message }
+    entries[#entries + 1] = rows.heading(entry, { { vim.fs.basename(path), 'ClaimantPlace' }, { problem.message, 'DiagnosticError' } })
+  end
+  local scope = call.bang and ' of every flow' or workspace.flow and ' of ' .. workspace.flow or ''
+  return 'evidence' .. scope .. (call.text ~= '' and ' matching ' .. call.text or prompt_cost(listed)), entries
 end
 
 function M.evidence(call)
-  requests.open(call.buf, function(session)
-    local searching = call.text ~= ''
-    local arguments = searching and { query = call.text } or { tokens = true }
-    arguments.all_flows = call.bang
-    session:run(searching and 'evidence.find' or 'evidence.list', arguments, function(found)
-      list_found(session, searching and 'evidence matching ' .. call.text or 'evidence', found)
-    end)
-  end)
-end
-
-function M.update(call)
-  with_pin(call, function(session, item)
-    local fields = {
-      { name = 'why', label = 'Reason', now = ui.one_line(item.justification) },
-      { name = 'type', label = 'Type', now = item.evidence_type, choices = TYPES },
-      { name = 'tags', label = 'Tags', now = table.concat(item.tags, ', ') },
-      { name = 'relevance', label = 'Relevance', now = item.relevance, choices = RELEVANCES },
-      { name = 'title', label = 'Title', now = item.title },
-    }
-    ui.pick(('Change E%s'):format(item.evidence_id), fields, function(field)
-      return ('%s: %s'):format(field.label, field.now)
-    end, function(field)
-      local function set(value)
-        if value ~= field.now then
-          value = field.name == 'tags' and vim.split(value, '[,%s]+', { trimempty = true }) or value
-          session:run('evidence.update', { id = item.uid, [field.name] = value })
-        end
-      end
-      if field.choices then
-        ui.pick(field.label, field.choices, tostring, set)
-      else
-        ui.ask(field.label, field.now, set)
-      end
-    end)
-  end)
-end
-
-function M.relate(call)
-  with_pin(call, function(session, item, offered)
-    local others = vim.tbl_filter(function(other)
-      return other.uid ~= item.uid
-    end, offered)
-    if #others == 0 then
-      return ui.say('There is no other pin to relate it to.')
+  local asked = { query = call.text ~= '' and call.text or nil }
+  local function with_costs(session, on_listed)
+    if asked.query then
+      return on_listed({})
     end
-    ui.pick('E' .. item.evidence_id, RELATIONS, tostring, function(relation)
-      ui.pick(('E%s %s'):format(item.evidence_id, relation), others, describe, function(other)
-        local field = 'add_' .. relation:gsub('_to$', '')
-        session:run('evidence.update', { id = item.uid, [field] = { other.uid } })
-      end)
-    end)
-  end)
-end
-
-function M.open(call)
-  with_pin(call, function(session, item)
-    places.show(session.client, places.of_pin({ file_uri = item.file_uri }))
-  end)
-end
-
-function M.toggle(call)
-  with_pin(call, function(session, item)
-    session:run(item.state == 'draft' and 'evidence.activate' or 'evidence.toggle', { id = item.uid })
-  end)
-end
-
-for _, verb in ipairs({ 'archive', 'delete' }) do
-  M[verb] = function(call)
-    with_pin(call, function(session, item)
-      session:run('evidence.' .. verb, { id = item.uid })
+    session:try('evidence.list', { tokens = true }, function(listed)
+      on_listed(listed or {})
     end)
   end
-end
-
-function M.restore(call)
-  with_item(call, is_put_away, never, function(session, item)
-    session:run('evidence.restore', { id = item.uid })
-  end)
-end
-
-function M.suggest(call)
-  with_pin(call, function(session, item)
-    session:run('evidence.suggest', { id = item.uid, add = true, announce = true })
-  end)
-end
-
-function M.trim(call)
   requests.open(call.buf, function(session)
-    session:run('evidence.suggest', {}, function(result)
-      if #result.suggestions == 0 then
-        return ui.say('Every active pin seems worth its place.')
-      end
-      ui.pick('Carry out a suggestion', result.suggestions, function(one)
-        local action, reasons = one.action:gsub('_', ' '), table.concat(one.reasons, '; ')
-        return ('%s E%s: %s'):format(action, one.evidence.evidence_id, reasons)
-      end, function(one)
-        session:run(one.action == 'archive' and 'evidence.archive' or 'evidence.toggle', { id = one.evidence.uid })
+    session:view('evidence', function(workspace)
+      with_costs(session, function(listed)
+        local title, entries = contents(session, workspace, listed, call)
+        if #entries == 0 then
+          local advice = asked.query and not call.bang and ':Claimant! evidence searches every flow.'
+          return ui.say(('No %s. %s'):format(title, advice or 'Select lines and run :Claimant pin.'))
+        end
+        lists.show_rows(title, entries, { session = session })
+        lists.keep_up('evidence', { 'evidence' }, function(current, refill)
+          with_costs(current, function(costs)
+            current:peek('evidence', asked, function(now)
+              refill(now and function() return contents(current, now, costs, call) end)
+            end)
+          end)
+        end)
       end)
+    end, asked)
+  end)
+end
+
+local function step(call, direction)
+  local is_here = pins.at_cursor(call)
+  requests.open(call.buf, function(session)
+    session:view('evidence', function(workspace)
+      local order, from = {}, nil
+      for _, item in ipairs(workspace.evidence) do
+        if watch.is_current(item, workspace.flow) then
+          order[#order + 1] = item
+          -- Of pins that overlap, the one that was gone to is meant.
+          local is_meant = is_here(item, workspace.flow) and (not from or item.uid == visited[session:workspace()])
+          from = is_meant and #order or from
+        end
+      end
+      if #order == 0 then
+        return ui.say('There is no pin to go to. Select lines and run :Claimant pin.')
+      end
+      for index, item in ipairs(order) do
+        from = from or item.uid == visited[session:workspace()] and index or nil
+      end
+      local number = ((from or (direction > 0 and 0 or 1)) - 1 + direction) % #order + 1
+      local item = order[number]
+      visited[session:workspace()] = item.uid
+      places.show(session.client, places.of_pin(item))
+      lists.select(session, item.uid)
+      ui.say_briefly(('Pin %d of %d · %s'):format(number, #order, pins.describe(item)))
     end)
   end)
+end
+
+function M.next_pin(call)
+  step(call, 1)
+end
+
+function M.previous_pin(call)
+  step(call, -1)
 end
 
 function M.diff(call)
-  with_pin(call, function(session, item)
-    session:run('evidence.context', { id = item.uid }, function(context)
-      if context.diff == '' then
-        return ui.say(('E%s is %s, so there is no change to show.'):format(item.evidence_id, context.anchor.status))
-      end
-      scratch.show('diff', context.diff, 'diff', { session = session })
-    end)
-  end)
-end
-
-function M.refresh(call)
-  requests.open(call.buf, function(session)
-    session:run('evidence.refresh', { accept = call.bang, announce = true })
-  end)
-end
-
-local function open_node(session, origin)
-  local id = vim.api.nvim_get_current_line():match('%[E?(%w+)%]')
-  local item = vim.iter(watch.known(session.client).evidence):find(function(known)
-    return known.evidence_id == id and known.state ~= 'deleted'
-  end)
-  if item then
-    vim.cmd(vim.api.nvim_win_is_valid(origin) and vim.fn.win_id2win(origin) .. 'wincmd w' or 'split')
-    places.show(session.client, places.of_pin(item))
-  end
-end
-
-function M.graph(call)
-  local origin = vim.api.nvim_get_current_win()
-  requests.open(call.buf, function(session)
-    session:run('evidence.graph', { style = 'tree', all_flows = call.bang }, function(graph)
-      if #graph.nodes == 0 then
-        return ui.say('There is no evidence to draw. Select lines and run :Claimant pin.')
-      end
-      local buf = scratch.show('graph', graph.drawing, nil, { session = session })
-      vim.cmd([=[syntax match Identifier /\[E\=\d\+\]/]=])
-      vim.keymap.set('n', '<CR>', function()
-        open_node(session, origin)
-      end, { buffer = buf, desc = "Open the pin's code" })
-      ui.say('<CR> opens the code of a pin, and q closes the graph.')
+  pins.with_one(call, function(session, item)
+    if not watch.is_stale(item) then
+      return ui.say(('The code of %s has not changed.'):format(pins.quoted(item)))
+    end
+    session:run('evidence.diff', { id = item.uid }, function(diff)
+      local sides = {
+        { name = 'pinned/' .. diff.file_path, text = diff.before, title = 'As pinned: ' .. item.label },
+        { name = 'now/' .. diff.file_path, text = diff.after or '', title = diff.after and 'Now: ' .. item.place or 'Not found in ' .. diff.file_path },
+      }
+      scratch.compare(sides, vim.filetype.match({ filename = diff.file_path }), { session = session, pin = item.uid })
+      local repair = diff.after and ':Claimant! refresh accepts the new code' or (':Claimant repin %s pins other lines'):format(item.evidence_id)
+      ui.say(repair .. ', and q closes the diff.')
     end)
   end)
 end

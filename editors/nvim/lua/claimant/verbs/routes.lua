@@ -8,7 +8,6 @@ local M = {}
 local EXPOSURES = { 'anonymous', 'unknown', 'user', 'privileged' }
 --- With more routes than this, guards and claims are listed only on request.
 local FEW_ROUTES = 5
-local COMPLETION_TIMEOUT_MS = 1000
 
 local function headline(route, workspace)
   local parts = { route.label, workspace.exposures[route.exposure] }
@@ -134,9 +133,8 @@ function M.completions(client, lead)
 end
 
 function M.paths(client)
-  local answer = client:request_sync('claimant/routes', vim.empty_dict(), COMPLETION_TIMEOUT_MS)
   local paths = {}
-  for _, workspace in ipairs(answer and not answer.err and answer.result.workspaces or {}) do
+  for _, workspace in ipairs(requests.for_completion(client, 'routes')) do
     for _, route in ipairs(workspace.routes) do
       if type(route.path) == 'string' and not route.path:find('%c') then
         paths[route.path] = true

@@ -22,8 +22,14 @@ function M.restart(call)
   require('claimant.lsp').restart(call.buf)
 end
 
-function M.log()
-  vim.cmd('botright split | view + ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
+function M.install(call)
+  local lsp, wheel = require('claimant.lsp'), call.text ~= '' and table.concat(call.words, ' ') or nil
+  require('claimant.install').start(wheel, lsp.workspaces(), require('claimant.watch').changed, lsp.use_installed)
+end
+
+function M.log(call)
+  local path = call.text == 'install' and require('claimant.install').log_path() or vim.lsp.log.get_filename()
+  vim.cmd('botright split | view + ' .. vim.fn.fnameescape(path))
 end
 
 return M

@@ -81,9 +81,9 @@ local function change_status(call, status, operation)
   local is_here = at_cursor(call)
   requests.open_file(call.buf, function(session)
     local function change(sink)
-      local arguments = { id = sink.id, why = call.text ~= '' and call.text or nil, announce = true }
+      local arguments = { id = sink.id, why = status == 'open' and call.reason or nil, announce = true }
       local is_unexplained = status == 'open' and not arguments.why
-      local fields = is_unexplained and { { name = 'why', prompt = 'Why is this sink safe?' } } or {}
+      local fields = is_unexplained and { { name = 'why', prompt = 'Why is this sink safe?', multiline = true } } or {}
       session:prompt(operation, arguments, fields, function()
         update_list(session)
       end)
@@ -110,7 +110,7 @@ function M.mark_reviewed(call)
 end
 
 function M.reopen(call)
-  change_status(call, 'reviewed', 'feedback.accept')
+  change_status(call, 'reviewed', 'feedback.withdraw')
 end
 
 function M.review_open(call)

@@ -77,8 +77,7 @@ function M.pin_trace(call)
     return ui.fail('The traced file has changed since, so trace the value again.')
   end
   requests.resume(list.session, call.buf, function(session)
-    local why = call.text ~= '' and call.text or nil
-    session:run('evidence.add', { trace = traced.place, direction = traced.direction, why = why })
+    session:run('evidence.add', { trace = traced.place, direction = traced.direction, why = call.reason })
   end)
 end
 
