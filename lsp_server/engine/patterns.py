@@ -89,8 +89,6 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
     subject = texts.subject(span)
     called = written_name(program, texts, pattern.unit, pattern.index)
     assumed = Basis.HEURISTIC if pattern.is_heuristic else Basis.INFERRED
-    # A claim about one argument stands on its literal, which is not the library's name.
-    is_named = bool(pattern.name) and _instruction(program, pattern.unit, pattern.index).op not in LITERALS
     return Finding(
         template.id,
         pattern.cwe or template.cwe,
@@ -102,11 +100,7 @@ def finding_of(program: Program, texts: Texts, pattern: Pattern, basis: Basis | 
         subject.ordinal,
         pattern.message.replace("{}", called),
         sink=public_name(pattern.name),
-        assumptions=(
-            *([f"`{called}` is `{pattern.name}`"] if is_named and not pattern.doubt else []),
-            *template.assumes,
-            "this line runs in production",
-        ),
+        assumptions=tuple(template.assumes),
         broken_if=tuple(template.broken_if),
         unknowns=(f"Assumed: {pattern.doubt}",) if pattern.doubt else (),
     )

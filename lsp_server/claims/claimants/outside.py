@@ -21,9 +21,9 @@ from lsp_server.workspace.text import squeezed
 Sources = Callable[[str], SourceFile | None]
 
 _GRADES = {
-    "person": (Origin.PERSON, Basis.INFERRED, "The person who recorded it has read the code correctly."),
-    "tool": (Origin.TOOL, Basis.HEURISTIC, "What the tool's rule matched is a fault here."),
-    "model": (Origin.MODEL, Basis.UNKNOWN, "The model has read the code correctly."),
+    "person": (Origin.PERSON, Basis.INFERRED),
+    "tool": (Origin.TOOL, Basis.HEURISTIC),
+    "model": (Origin.MODEL, Basis.UNKNOWN),
 }
 
 
@@ -36,7 +36,7 @@ class _Place(NamedTuple):
 def outside_candidate(
     said: OutsideClaim, sources: Sources, subject_at: Callable[[Span], Subject]
 ) -> Candidate:
-    origin, basis, assumption = _GRADES[said.kind]
+    origin, basis = _GRADES[said.kind]
     span, void, doubt = _place(said, sources(said.location.file_path))
     is_placed = void is None and span.start_line > 0 and not said.is_unread
     words, marked = said.quote or said.message, span
@@ -73,7 +73,7 @@ def outside_candidate(
         severity=said.severity,
         confidence=prior if said.confidence is None else min(prior, said.confidence),
         confidence_basis=basis,
-        proof_obligation=ProofObligation(assumptions=[assumption], unknowns=doubts),
+        proof_obligation=ProofObligation(unknowns=doubts),
         location=location_of(span),
         message=said.message,
         cwe=said.cwe,

@@ -97,7 +97,7 @@ def report(reporting: Reporting, found: list[DeadCode]) -> Iterator[Finding]:
             reason = "every path before it returns, raises or jumps elsewhere"
             if cause := causes[dead[bisect_left(dead, span[:3])]]:
                 reason = f"on line {reporting.span(cause).start_line}, {cause.text}"
-            observation = Observation(Basis.PROVEN, f"This code never runs: {reason}", (), (reason,))
+            observation = Observation(Basis.PROVEN, f"This code never runs: {reason}", ())
             yield reporting.of_observation("dead_code", observation, span)
 
 

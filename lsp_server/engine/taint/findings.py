@@ -123,11 +123,6 @@ class FindingBuilder:
         if best.hit.doubt:
             doubts.append(f"{span.file_path}:{span.start_line}: assumed that {best.hit.doubt}")
         is_blocked = best.status.blocked & best.hit.bit
-        known_sink = (
-            []
-            if best.hit.doubt or not best.hit.name.strip("?")
-            else [f"{sink} is {best.hit.name}, and nothing patches it"]
-        )
         return Finding(
             template.id,
             template.cwe,
@@ -142,8 +137,7 @@ class FindingBuilder:
             paths=tuple(self._steps(path, span, sink) for path in paths),
             assumptions=(
                 f"an attacker controls {source} at {self._place(best.steps[0].unit, best.steps[0].index)}",
-                *known_sink,
-                "the branches on the path can all be taken in one run",
+                *["the branches on the path can all be taken in one run"] * self._has_branches(best),
             ),
             broken_if=(f"code outside the workspace validates {source} first", *template.broken_if),
             unknowns=(
@@ -161,6 +155,16 @@ class FindingBuilder:
             ),
             trusted_because=trusted.why if trusted and best.status.marks & Mark.TRUSTED else None,
             assumed=tuple(sorted(graded.assumptions)),
+        )
+
+    def _has_branches(self, path: Path) -> bool:
+        """Whether any test comes before one of its steps. Nobody doubts that straight code can run."""
+        return any(
+            instruction.op is Op.BRANCH
+            for step in (*path.steps, path.hit)
+            for instruction in self._program.modules[step.unit.path]
+            .functions[step.unit.name]
+            .instructions[: step.index]
         )
 
     def _steps(self, path: Path, sink: Span, name: str) -> tuple[PathStep, ...]:
