@@ -1,7 +1,7 @@
 """From pins and claims to a sealed bundle. Reads no file and no clock, so equal inputs give equal bytes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,10 +17,11 @@ from lsp_server.bundles.payloads import (
     LeftOut,
     QuotedClaim,
     QuotedItem,
+    QuotedType,
     WorkspacePayload,
 )
 from lsp_server.bundles.quoting import GroundedClaim, Quoter
-from lsp_server.bundles.selection import Selection, select
+from lsp_server.bundles.selection import Selection, obstacles, select
 from lsp_server.claims.triage import entries
 from lsp_server.contracts.claims import Advice, ClaimGroup
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -38,7 +39,7 @@ class Findings:
     snapshot_id: str
     standing: Sequence[GroundedClaim] = ()
     suppressed: Sequence[GroundedClaim] = ()
-    """Those that are pinned."""
+    """Those that are pinned, or all for a bundle of the whole workspace."""
     sinks: SinkCounts | None = None
     coverage: float | None = None
     not_covered: Sequence[str] = ()
@@ -47,6 +48,12 @@ class Findings:
     """For the user, not for the bundle."""
     groups: Sequence[ClaimGroup] = ()
     routes: Sequence[Route] = ()
+    types: Mapping[str, QuotedType] = field(default_factory=dict)
+    sinks_by_type: Mapping[str, SinkCounts] = field(default_factory=dict)
+    fates: Mapping[str, int] = field(default_factory=dict)
+    """How many claims are suppressed, for each reason."""
+    files: int = 0
+    tools: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,8 @@ def fit(material: AssemblyInputs, findings: Findings, texts: Mapping[str, str]) 
     """`texts` has the whole text of each file that is pinned or lies on a claim's path."""
     draft = Draft(material, Quoter(material.settings, texts, material.reported))
     draft.quote([*findings.standing, *findings.suppressed])
+    if material.scope == "workspace":
+        return _without_prompt(draft)
     # Where all fits, nothing is priced.
     selection = select(
         draft.pins, material.choice.model_copy(update={"budget": None}), draft.costs(is_free=True)
@@ -109,22 +118,37 @@ def fit(material: AssemblyInputs, findings: Findings, texts: Mapping[str, str]) 
     return Fitted(draft, selection, prompt, items, list(composer.claims.values()), len(contents.claims))
 
 
+def _without_prompt(draft: Draft) -> Fitted:
+    """No model reads a whole workspace's bundle, so it has no budget, and it needs no evidence."""
+    barred = obstacles(draft.pins)
+    selection = (
+        select(draft.pins, draft.material.choice, draft.costs(is_free=True))
+        if draft.items
+        else Selection(
+            {}, {name: barred.get(name, pin.passed_over or "") for name, pin in draft.pins.items()}, []
+        )
+    )
+    items = [related_within(draft.items[name], selection.included) for name in selection.included]
+    return Fitted(draft, selection, "", items, draft.all_claims(), len(draft.claims))
+
+
 def assemble(material: AssemblyInputs, findings: Findings, texts: Mapping[str, str]) -> Composition:
     fitted = fit(material, findings, texts)
-    prompt, tokens = fitted.prompt, count_tokens(fitted.prompt)
+    prompt, tokens = fitted.prompt, count_tokens(fitted.prompt) if fitted.prompt else 0
     sections = _sections(fitted, findings)
-    sections["prompt"] = {
-        "text": prompt,
-        "tokens": tokens,
-        "tokenizer": TOKENIZER,
-        "format": material.settings.prompt_format,
-    }
+    if prompt:
+        sections["prompt"] = {
+            "text": prompt,
+            "tokens": tokens,
+            "tokenizer": TOKENIZER,
+            "format": material.settings.prompt_format,
+        }
     bundle = build_evidence(sections, created_at=material.created_at)
     bundle_bytes = canonical(bundle)
     if len(bundle_bytes) > MAX_BYTES:
         raise ClaimantError(
             f"The bundle would be larger than the limit of {MAX_BYTES >> 20} MiB. Nothing was written.",
-            "Pass --budget, or pin fewer lines.",
+            "Pin fewer lines, or set a token budget." if prompt else "Exclude some folders in the settings.",
             code=ErrorCode.LIMIT,
         )
     return Composition(
@@ -146,8 +170,13 @@ def assemble(material: AssemblyInputs, findings: Findings, texts: Mapping[str, s
 def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
     draft, selection, items = fitted.draft, fitted.selection, fitted.items
     material, masker, names = draft.material, draft.quoter.masker, list(selection.included)
-    # Known debt is still a finding.
-    claims = [one for one in fitted.claims if (one.suppression_reason or "Baseline").startswith("Baseline")]
+    is_flow = material.scope == "flow"
+    # Known debt that someone has pinned is still a finding.
+    claims = [
+        one
+        for one in fitted.claims
+        if not one.suppression_reason or (is_flow and one.suppression_reason.startswith("Baseline"))
+    ]
     shown = {claim.id for claim in claims}
     advice = [g.claim.advice for g in findings.standing if g.claim.id in shown and g.claim.advice]
     steps = [
@@ -162,7 +191,9 @@ def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
     groups = [
         draft.quoter.group(group, members) for members, group in entries(claims, findings.groups) if group
     ]
-    routes = draft.quoter.routes(findings.routes, {item.file_path for item in items}, shown)
+    files = {item.file_path for item in items} if is_flow else {r.location.file_path for r in findings.routes}
+    routes = draft.quoter.routes(findings.routes, files, shown)
+    types = {claim.type for claim in fitted.claims}.union(findings.sinks_by_type)
     not_covered = [masker.text(gap) for gap in findings.not_covered]
     left_out = [
         LeftOut(evidence_id=name, reason=masker.text(why)) for name, why in selection.left_out.items()
@@ -173,12 +204,15 @@ def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
         "claims": ClaimsPayload(
             claims=claims,
             set_aside=[claim for claim in fitted.claims if claim.id not in shown],
+            types={name: findings.types[name] for name in types if name in findings.types},
             groups=groups,
             elsewhere=sum(grounded.claim.id not in shown for grounded in findings.standing),
             routes=routes,
             routes_elsewhere=len(findings.routes) - len(routes),
         ),
         "workspace": WorkspacePayload(
+            project=masker.text(material.project),
+            scope=material.scope,
             claimant_version=VERSION,
             commit=material.commit,
             modified_files=sorted(
@@ -188,6 +222,10 @@ def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
             coverage=findings.coverage,
             not_covered=not_covered,
             sinks=dict(findings.sinks or {}),
+            sinks_by_type={name: dict(counts) for name, counts in findings.sinks_by_type.items()},
+            suppressed=dict(findings.fates),
+            files=findings.files,
+            tools=list(findings.tools),
             evidence_mode=material.settings.evidence_mode,
             masking=["secrets"] * masker.secrets + ["personal_data"] * masker.personal,
             masked=draft.masks_with(names) + masker.count - masks_before,

@@ -18,6 +18,7 @@ from lsp_server.bundles.prompt_xml import XmlLayout
 from lsp_server.bundles.quoting import GroundedClaim, Quoter, claims_on, paths_on
 from lsp_server.bundles.selection import Costs, Selection, obstacles, with_dependencies
 from lsp_server.claims.triage import gravity
+from lsp_server.contracts.spans import PathStep
 from lsp_server.workspace.tokens import count_tokens
 
 _LAYOUTS: dict[str, Layout] = {"markdown": MarkdownLayout(), "xml": XmlLayout()}
@@ -53,6 +54,8 @@ class Draft:
         allowed = [grounded for grounded in standing if not quoter.is_forbidden(grounded.span.file_path)]
         on_pins = claims_on(candidates, allowed)
         touched = {grounded.claim.id: grounded for claims in on_pins.values() for grounded in claims}
+        if self._is_whole_workspace:
+            touched = {grounded.claim.id: grounded for grounded in allowed}
         named = {claim_id for pin in candidates for claim_id in pin.claim_ids}
         self._chosen = {name for name, one in touched.items() if one.is_among(named)}
         quoter.learn(candidates, list(touched.values()))
@@ -63,11 +66,20 @@ class Draft:
             self.task = TaskPayload.model_validate(masker.value(rest) | said)
         for claim_id, grounded in touched.items():
             with self._counting_masks("claim", claim_id):
-                self.claims[claim_id] = quoter.claim(grounded, candidates)
+                self.claims[claim_id] = quoter.claim(grounded, self._paths_of(grounded, candidates))
         for pin in candidates:
             with self._counting_masks("item", pin.evidence_id):
                 item = quoter.item(pin, [grounded.claim.id for grounded in on_pins[pin.evidence_id]])
             self.items[pin.evidence_id] = item
+
+    @property
+    def _is_whole_workspace(self) -> bool:
+        return self.material.scope == "workspace"
+
+    def _paths_of(self, grounded: GroundedClaim, pins: Sequence[Pin]) -> Sequence[Sequence[PathStep]]:
+        if not self._is_whole_workspace:
+            return grounded.paths_through(pins)
+        return () if grounded.claim.suppressed else grounded.paths[:PATHS_SHOWN]
 
     @contextmanager
     def _counting_masks(self, kind: str, name: str) -> Iterator[None]:
@@ -77,6 +89,7 @@ class Draft:
 
     def masks_with(self, names: Sequence[str]) -> int:
         claim_ids = {claim_id for name in names for claim_id in self.items[name].claim_ids}
+        claim_ids.update(self.claims if self._is_whole_workspace else ())
         parts = [("item", name) for name in names] + [("claim", claim_id) for claim_id in claim_ids]
         return sum(self._masks[part] for part in [("task", ""), *parts])
 
@@ -113,6 +126,9 @@ class Draft:
             # The question is about the chosen claims, and the paths of the others would crowd it out.
             paths = {name: count if name in self._chosen else 0 for name, count in paths.items()}
         return composer, Contents(dict.fromkeys(selection.included, 0), paths)
+
+    def all_claims(self) -> list[QuotedClaim]:
+        return sorted(self.claims.values(), key=_by_gravity)
 
     def unused_items(self, selection: Selection) -> dict[str, QuotedItem]:
         return {

@@ -9,6 +9,8 @@ from lsp_server.contracts.settings import BundleSettings
 from lsp_server.redaction.reported import Reported
 
 PinStatus = Literal["fresh", "moved", "changed", "ambiguous", "lost"]
+Scope = Literal["flow", "workspace"]
+"""What a bundle holds the claims on: the evidence of one flow, or all the code."""
 
 
 class Task(Contract):
@@ -81,6 +83,8 @@ class Choice(Contract):
 
 
 class AssemblyInputs(Contract):
+    scope: Scope = "flow"
+    project: str = ""
     task: Task
     pins: list[Pin]
     """In the order of their ranks."""

@@ -18,7 +18,9 @@ _BYTE_EXACT = [f"/{name} -text".encode() for name in (PROMPT_FILE, BUNDLE_FILE, 
 def write_outputs(folder: Path, prompt: str, bundle: bytes, signature: bytes | None) -> None:
     """After a kill the folder holds the old outputs, the new ones, or a mix that verification refuses."""
     _refuse_to_replace_a_stranger(folder / BUNDLE_FILE)
-    companions = _attributes(folder / ".gitattributes") | {folder / PROMPT_FILE: prompt.encode()}
+    companions = _attributes(folder / ".gitattributes")
+    if prompt:
+        companions[folder / PROMPT_FILE] = prompt.encode()
     write_signed(folder / BUNDLE_FILE, bundle, signature, companions)
 
 
@@ -43,6 +45,7 @@ def _refuse_to_replace_a_stranger(file: Path) -> None:
             "Move it away, or choose another folder with --out.",
             code=ErrorCode.CONFLICT,
             field="out",
+            editor_fix="Move it away, and try again.",
         )
 
 

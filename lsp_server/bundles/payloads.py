@@ -6,9 +6,10 @@ from typing import TypeVar
 from pydantic import ConfigDict, Field, ValidationError
 
 from lsp_server.bundles.document import Bundle
-from lsp_server.bundles.material import Choice, Lines, PinStatus
+from lsp_server.bundles.material import Choice, Lines, PinStatus, Scope
 from lsp_server.contracts.base import Contract, field_problems
 from lsp_server.contracts.errors import ClaimantError
+from lsp_server.contracts.feedback import FeedbackType
 from lsp_server.contracts.grades import Basis, Exposure, Severity
 
 
@@ -60,6 +61,18 @@ class QuotedStep(Lines, Payload):
     """The step's first lines."""
 
 
+class QuotedVerdict(Payload):
+    type: FeedbackType
+    reason: str
+    reviewer: str
+    timestamp: str
+
+
+class QuotedType(Payload):
+    title: str
+    impact: str
+
+
 class QuotedClaim(Payload):
     id: str
     type: str
@@ -77,9 +90,9 @@ class QuotedClaim(Payload):
     exposure: Exposure | None = Field(default=None, exclude_if=not_)
     grounds: list[QuotedStep] = Field(default=[], exclude_if=not_)
     paths_elsewhere: int = Field(default=0, exclude_if=not_)
-    """How many more paths it has, which start outside the evidence."""
+    """How many more paths it has. In a flow's bundle they start outside the evidence."""
     suppression_reason: str | None = Field(default=None, exclude_if=not_)
-    """Of a claim that is here only because it was pinned."""
+    verdict: QuotedVerdict | None = Field(default=None, exclude_if=not_)
 
 
 class QuotedGroup(Payload):
@@ -107,7 +120,9 @@ class QuotedRoute(Lines, Payload):
 class ClaimsPayload(Payload):
     claims: list[QuotedClaim] = []
     set_aside: list[QuotedClaim] = Field(default=[], exclude_if=not_)
-    """Pinned claims that are rejected, refuted or ignored. They are no findings."""
+    """Suppressed claims, which are no findings: a flow's pinned ones, or all of a workspace's."""
+    types: dict[str, QuotedType] = Field(default={}, exclude_if=not_)
+    """The types of these claims and of the counted sinks, as far as a template describes them."""
     groups: list[QuotedGroup] = Field(default=[], exclude_if=not_)
     elsewhere: int = 0
     """How many standing claims touch none of the evidence, and so are not in the bundle."""
@@ -124,6 +139,8 @@ class TaskPayload(Payload):
 
 
 class WorkspacePayload(Payload):
+    project: str = Field(default="", exclude_if=not_)
+    scope: Scope = Field(default="flow", exclude_if=lambda scope: scope == "flow")
     claimant_version: str = ""
     commit: str | None = None
     modified_files: list[str] = []
@@ -132,6 +149,13 @@ class WorkspacePayload(Payload):
     not_covered: list[str] = []
     sinks: dict[str, int] = Field(default={}, exclude_if=not_)
     """How many sinks of the whole workspace have each status."""
+    sinks_by_type: dict[str, dict[str, int]] = Field(default={}, exclude_if=not_)
+    suppressed: dict[str, int] = Field(default={}, exclude_if=not_)
+    """How many claims of the whole workspace are rejected, baselined, refuted or ignored."""
+    files: int = Field(default=0, exclude_if=not_)
+    """How many were analysed."""
+    tools: list[str] = Field(default=[], exclude_if=not_)
+    """The other programs whose findings were judged."""
     evidence_mode: str = "full"
     masking: list[str] = []
     masked: int = 0
@@ -148,5 +172,5 @@ def read_payload(bundle: Bundle, section_type: str, model: type[_Payload]) -> _P
         field, problem = field_problems(error)[0]
         raise ClaimantError(
             f"The bundle's {section_type} section is not as Claimant writes it: {field}: {problem}.",
-            "Assemble it again with `claimant flow assemble`.",
+            "Assemble the flow again.",
         ) from None

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 
 from lsp_server.bundles.material import Pin
-from lsp_server.bundles.payloads import QuotedClaim, QuotedGroup, QuotedItem, QuotedRoute, QuotedStep
+from lsp_server.bundles.payloads import (
+    QuotedClaim,
+    QuotedGroup,
+    QuotedItem,
+    QuotedRoute,
+    QuotedStep,
+    QuotedVerdict,
+)
 from lsp_server.claims.summary import fate
 from lsp_server.contracts.claims import Claim, ClaimGroup, Location
+from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.routes import Route
 from lsp_server.contracts.settings import BundleSettings
 from lsp_server.contracts.spans import PathStep, Span
@@ -28,6 +36,7 @@ class GroundedClaim:
     grounds: Sequence[PathStep] = ()
     known_as: Sequence[str] = ()
     """The ids of the claims that it supersedes."""
+    verdict: FeedbackEvent | None = None
 
     @property
     def span(self) -> Span:
@@ -43,6 +52,9 @@ class GroundedClaim:
     def quoted_spans(self) -> Iterator[Span]:
         yield from self.spans()
         yield from (ground.span for ground in self.grounds)
+
+    def paths_through(self, pins: Sequence[Pin]) -> list[Sequence[PathStep]]:
+        return [path for path in self.paths if any(overlap(one.span, pin) for pin in pins for one in path)]
 
 
 def code_digest(code: str) -> str:
@@ -140,11 +152,8 @@ class Quoter:
             claim_ids=claim_ids,
         )
 
-    def claim(self, grounded: GroundedClaim, pins: Sequence[Pin]) -> QuotedClaim:
-        """With the paths that touch one of these pins. To quote the others would take most of the time."""
-        paths = [
-            path for path in grounded.paths if any(overlap(one.span, pin) for pin in pins for one in path)
-        ]
+    def claim(self, grounded: GroundedClaim, paths: Sequence[Sequence[PathStep]]) -> QuotedClaim:
+        """With these of its paths. To quote them all would take most of the time."""
         claim, obligation = grounded.claim, grounded.claim.proof_obligation
         # What is said about code quotes it, and so is withheld along with it.
         may_quote = self._shows_code and not any(self.is_forbidden(s.file_path) for s in grounded.spans())
@@ -158,7 +167,9 @@ class Quoter:
             severity=claim.severity,
             confidence_basis=claim.confidence_basis,
             cwe=claim.cwe,
-            claimants=claim.claimants,
+            claimants=[
+                self.masker.text(name) if name.startswith("person:") else name for name in claim.claimants
+            ],
             message="".join(said([claim.message])),
             location=self._step(grounded.span, ""),
             paths=[[self._step(s.span, "".join(said([s.note]))) for s in path] for path in paths],
@@ -170,6 +181,7 @@ class Quoter:
             exposure=claim.exposure,
             suppression_reason=claim.suppression_reason
             and self.masker.prose(claim.suppression_reason if may_quote else fate(claim)),
+            verdict=grounded.verdict and self._verdict(grounded.verdict, has_reason=may_quote),
             grounds=[
                 self._step(ground.span, "".join(said([ground.note])))
                 for ground in grounded.grounds
@@ -209,6 +221,14 @@ class Quoter:
             message=self.masker.text(group.message) if may_quote else "",
             location=self._step(group.location.span, ""),
             claim_ids=[claim.id for claim in members],
+        )
+
+    def _verdict(self, event: FeedbackEvent, *, has_reason: bool) -> QuotedVerdict:
+        return QuotedVerdict(
+            type=event.feedback_type,
+            reason=self.masker.prose(event.reason) if has_reason else "",
+            reviewer=self.masker.text(event.user_id or ""),
+            timestamp=event.timestamp,
         )
 
     def _quoted_step(self, span: Span, note: str) -> QuotedStep:

@@ -171,7 +171,7 @@ def test_uncommitted_changes_are_named_beside_the_commit(shop):
     shop.commit()
     shop.write({"db.py": (shop.root / "db.py").read_text() + "# More\n"})
     shop.run("flow.assemble")
-    assert "with uncommitted changes in db.py\n" in shop.run("report").text
+    assert "with uncommitted changes in `db.py`." in shop.run("report").text
 
 
 def test_an_assembly_replays_after_everything_has_changed(shop):

@@ -77,10 +77,10 @@ def test_an_editor_gets_the_same_verdict_at_the_failing_section(shop, bundle):
 def test_the_users_allowed_signers_hold_in_the_editor_and_the_report(shop, tmp_path, claimant_home):
     key = Key.made(tmp_path)
     path = shop.root / shop.run("flow.assemble", key=str(key.private)).bundle_path
-    assert "nobody checked whose it is" in shop.run("report").text
+    assert "Check whose it is" in shop.run("report").text
     (claimant_home / "claimant.toml").write_text(f"allowed_signers = {json.dumps(str(key.allowed()))}")
     shop.workspace.reload_settings()
-    assert key.principal in shop.run("report").text
+    assert key.principal in shop.run("report", format="html").text
     assert key.principal in verdict_on_opened(shop.workspace, path, path.read_text("utf-8") + "\n")[0].message
 
 

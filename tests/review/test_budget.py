@@ -55,7 +55,7 @@ def test_a_claim_that_only_passes_a_gathered_pin_is_counted_and_not_quoted(proje
     views = VIEWS.replace("    if not is_short(name)", "    archive(name)\n    if not is_short(name)")
     project.write({**SHOP, "views.py": views}).run("flow.gather", sink=SINK)
     assert "command_injection" not in assembled(project).prompt
-    assert "3 more stand elsewhere" in project.run("report").text
+    assert "3 more findings stand elsewhere" in project.run("report").text
     project.run(
         "evidence.add", source="views.py::search", why="A person's pin brings in all that touches it."
     )

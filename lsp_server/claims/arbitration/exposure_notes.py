@@ -32,6 +32,11 @@ def names_its_exposure(message: str) -> bool:
     return bool(_SAID.search(message))
 
 
+def without_reach(message: str) -> str:
+    """For a page that says elsewhere who can reach the claim."""
+    return _SAID.split(message, maxsplit=1)[0]
+
+
 def message_of(entrant: Entrant) -> str:
     claim, (routes, exposure) = entrant.candidate.claim, entrant.access
     message = claim.message

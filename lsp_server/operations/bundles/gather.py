@@ -49,7 +49,11 @@ class GatherResult(Change):
 def gather(session: Session, request: GatherRequest, reporter: Reporter) -> GatherResult:
     checker = session.checker
     if sum(one is not None for one in (request.claim, request.route, request.sink, request.since)) != 1:
-        raise ClaimantError("A flow has one subject.", "Give one of --claim, --route, --sink and --since.")
+        raise ClaimantError(
+            "A flow has one subject.",
+            "Give one of --claim, --route, --sink and --since.",
+            editor_fix="Choose one claim, route, sink or revision.",
+        )
     if request.claim is not None:
         plan = plan_for_id(checker, request.claim, reporter)
     elif request.route is not None:

@@ -73,8 +73,8 @@ def test_a_bundle_has_them_and_the_routes_of_its_files(project, cli, claim, grou
     ]
     assert (payload["routes"][0]["claim_ids"], payload["routes_elsewhere"]) == ([claim.id], 1)
     assert "/unpinned" not in bundle
-    assert "| POST /staff/add | privileged | admins_only |" in cli("report").out
-    assert "<td><code>POST /staff/purge</code></td><td>anyone</td>" in cli("report", "--format", "html").out
+    assert "| `POST /staff/add` | Privileged users | admins_only |" in cli("report").out
+    assert "purge</code></td><td>Anyone</td>" in cli("report", "--format", "html").out
     assert cli("replay", assembled.request_id).status == 0
 
 
