@@ -9,9 +9,14 @@ export const PREFIX = "claimant.ui.";
 export type Buttons = Record<string, () => unknown>;
 type Show = (message: string, ...buttons: string[]) => Thenable<string | undefined>;
 
+/** VS Code cuts a notification off at about this length, unless it has a button. */
+const ONE_LINE = 50;
+
 function notifier(show: Show) {
   return (message: string, buttons: Buttons = {}): void => {
-    void show(inert(message), ...Object.keys(buttons)).then((pressed) => pressed && buttons[pressed]?.());
+    const labels = Object.keys(buttons);
+    const shown = labels.length === 0 && message.length > ONE_LINE ? ["Close"] : labels;
+    void show(inert(message), ...shown).then((pressed) => pressed && buttons[pressed]?.());
   };
 }
 

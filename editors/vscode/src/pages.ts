@@ -8,10 +8,18 @@ import {
   window,
   workspace,
 } from "vscode";
-import type { Assembly } from "./protocol";
+import type { Assembly, Pin } from "./protocol";
+import { fileName } from "./words";
 
 export const SCHEME = "claimant";
 export const PREVIEW_PAGE = "Prompt preview.md";
+
+/** Each side of a pin's diff ends in the file's name, which gives it the file's language. */
+export const diffPage = (pin: Pin, side: string, path: string) =>
+  `E${pin.evidence_id} ${side}/${fileName(path)}`;
+
+export const isDiffOf = (pin: Pin, { scheme, path }: Uri) =>
+  scheme === SCHEME && path.startsWith(`/E${pin.evidence_id} `);
 
 /** What a page shows, for the commands that are run while it is in front. */
 export interface About {

@@ -326,7 +326,6 @@ export interface PinDiff {
   file_path: string;
   before: string;
   after: string | null;
-  start_line: number | null;
 }
 
 export interface Assembly {
@@ -336,7 +335,7 @@ export interface Assembly {
   /** Set where a file's prompt was copied, and nothing was assembled. */
   copied_from?: string;
   options?: Arguments;
-  signature_path: string | null;
+  signed: boolean;
   tokens: number;
   notes: string[];
   left_out: { evidence_id: string; reason: string }[];

@@ -24,7 +24,12 @@ export class Questions {
   /** An input box would join the lines of a reason that has several. */
   async reason(prompt: string, value = ""): Promise<string | undefined> {
     const typed = value.includes("\n") ? { text: value, isDraft: true } : await this.firstLine(prompt, value);
-    return typed?.isDraft ? this.editor.write(prompt, typed.text) : typed?.text;
+    if (!typed?.isDraft) {
+      return typed?.text;
+    }
+    // A hover that a command opened would lie over the new editor. Older versions lack this command.
+    await commands.executeCommand("editor.action.hideHover").then(undefined, () => undefined);
+    return this.editor.write(prompt, typed.text);
   }
 
   private firstLine(prompt: string, value: string): Promise<{ text: string; isDraft: boolean } | undefined> {

@@ -8,7 +8,7 @@ import { type EvidenceView, labelOf } from "../views/evidence";
 import type { Subject } from "../views/tree";
 import { capitalised, counted, isPutAway, oneLine } from "../words";
 import type { Commands, Kit } from "./kit";
-import { given, lacking, pickPin } from "./targets";
+import { given, lacking, pickPin, pinsOfRow } from "./targets";
 
 export function arrangingCommands({ operations, targets }: Kit, view: EvidenceView): Commands {
   let visited: Pin | undefined;
@@ -55,7 +55,7 @@ export function arrangingCommands({ operations, targets }: Kit, view: EvidenceVi
     moveDown: (subject) => shift(subject, 1),
 
     async moveToFlow(subject) {
-      for (const [root, pins] of await targets.severalPins(subject)) {
+      for (const [root, pins] of await targets.severalPins(subject, pinsOfRow)) {
         const { flows } = await targets.collection(root);
         if (flows.length === 0) {
           lacking("There is no flow to move it to. Start one with New Flow.");

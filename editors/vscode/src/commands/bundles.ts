@@ -38,7 +38,7 @@ export function bundleCommands(kit: Kit): Commands {
       Copy: invoking("copy", written),
       Verify: invoking("verify", written),
       Submit: invoking("submit", written),
-      ...(assembly.signature_path ? {} : { "Choose a Signing Key": invoking("chooseKey", written) }),
+      ...(assembly.signed ? {} : { "Choose a Signing Key": invoking("chooseKey", written) }),
     });
   }
 

@@ -1,11 +1,13 @@
-import { commands, Uri, window } from "vscode";
+import { commands, TabInputTextDiff, Uri, window } from "vscode";
 import { currentPins } from "../knowledge";
 import { invoking, say } from "../messages";
+import { diffPage, isDiffOf } from "../pages";
+import { placeOfPin, show } from "../places";
 import type { Arguments, Change, Pin, PinDiff, Suggestion, WorkspaceEvidence } from "../protocol";
 import { pick, type Questions, searchAsTyped } from "../questions";
 import { labelOf } from "../views/evidence";
 import type { Subject } from "../views/tree";
-import { fileName, inert, isPutAway, isStale, oneLine } from "../words";
+import { inert, isPutAway, isStale, oneLine } from "../words";
 import type { Commands, Kit } from "./kit";
 import { given, inRows, lacking, pickPin, pickPins, pinsOfRow, selection } from "./targets";
 
@@ -110,7 +112,11 @@ export function evidenceCommands({ operations, targets, pages, knowledge, questi
 
     async acceptChange(subject) {
       const { root, pin } = await targets.pin(subject);
-      await operations.run("evidence.refresh", { root, ids: [pin.uid], accept: true, announce: true });
+      given(await operations.run("evidence.refresh", { root, ids: [pin.uid], accept: true, announce: true }));
+      const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
+      await window.tabGroups.close(
+        tabs.filter(({ input }) => input instanceof TabInputTextDiff && isDiffOf(pin, input.modified)),
+      );
     },
 
     async refresh(subject) {
@@ -154,11 +160,13 @@ export function evidenceCommands({ operations, targets, pages, knowledge, questi
         lacking(`The code of E${pin.evidence_id} is as it was pinned.`);
       }
       const diff = given(await operations.run<PinDiff>("evidence.diff", { root, id: pin.uid }));
-      // Each side ends in the file's name, which gives it the file's language.
-      const side = (name: string, text: string) =>
-        pages.put(root, `E${pin.evidence_id} ${name}/${fileName(diff.file_path)}`, text);
+      const side = (name: string, text: string) => pages.put(root, diffPage(pin, name, diff.file_path), text);
       const sides = [side("as pinned", diff.before), side("now", diff.after ?? "")];
       await commands.executeCommand("vscode.diff", ...sides, diff.title);
+    },
+
+    async openPin(subject) {
+      await show(placeOfPin((await targets.pin(subject)).pin));
     },
 
     async openEvidenceFile(subject) {

@@ -46,7 +46,9 @@ export function signingCommands(kit: Kit): Commands {
     async trustSigner(subject) {
       const from = await frontOf(kit, subject);
       const trusted = given(await operations.run<Change>("key.trust", bundleIn(from)));
-      say(trusted.message, { "Verify Again": invoking("verify", from) });
+      say([trusted.message, ...(trusted.warnings ?? [])].join(" "), {
+        "Verify Again": invoking("verify", from),
+      });
     },
 
     async trustKey(subject) {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { ProgressLocation, type QuickPickItem, type Uri, window } from "vscode";
 import { currentPins, type Knowledge } from "../knowledge";
 import { say } from "../messages";
-import { SCHEME } from "../pages";
+import { isDiffOf, SCHEME } from "../pages";
 import {
   activeWorkspace,
   atCursor,
@@ -91,7 +91,10 @@ export function inRows<Item>(subject: Subject, itemsOf: (row: Subject) => Item[]
   return byRoot;
 }
 
-export const pinsOfRow = ({ pin, pins, relation }: Subject) => pins ?? (pin && !relation ? [pin] : []);
+const pinOfRow = ({ pin, relation }: Subject) => (pin && !relation ? [pin] : []);
+
+/** A heading stands for the pins under it. */
+export const pinsOfRow = (row: Subject) => row.pins ?? pinOfRow(row);
 
 /** The claims that a command can be about. Unlikely ones are offered only at the cursor. */
 export interface ClaimKind {
@@ -189,9 +192,9 @@ export class Targets {
   }
 
   /** Those of the selected rows, or else one. */
-  async severalPins(subject: Subject): Promise<Map<string, Pin[]>> {
-    const selected = inRows(subject, pinsOfRow);
-    if (selected.size > 0) {
+  async severalPins(subject: Subject, pinsOf = pinOfRow): Promise<Map<string, Pin[]>> {
+    const selected = inRows(subject, pinsOf);
+    if (selected.size > 0 || subject.selection) {
       return selected;
     }
     const { root, pin } = await this.pin(subject);
@@ -210,7 +213,7 @@ export class Targets {
   }
 
   async pin(subject: Subject): Promise<{ root: string; pin: Pin }> {
-    const [isHere, open] = [atCursor(), fileInFront()];
+    const [isHere, open] = [atCursor(), subject.file ?? fileInFront()];
     const root = await this.root(subject);
     if (subject.pin) {
       return { root, pin: subject.pin };
@@ -220,7 +223,8 @@ export class Targets {
     const marked = new Set(this.knowledge.evidence.flatMap(currentPins).map((pin) => pin.uid));
     const near = pins.filter(
       (pin) =>
-        (marked.has(pin.uid) && isPlaced(pin) && isHere(pin)) || (open && isSameFile(pin.file_uri, open)),
+        (marked.has(pin.uid) && isPlaced(pin) && isHere(pin)) ||
+        (open && (isSameFile(pin.file_uri, open) || isDiffOf(pin, open))),
     );
     const only = near.length === 1 ? near[0] : undefined;
     return { root, pin: only ?? (await pickPin("Which pin?", near.length ? near : pins)) };

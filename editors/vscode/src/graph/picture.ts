@@ -62,11 +62,9 @@ export function draw(graph: Graph, pins: Pin[]): string {
 function planOf({ edges }: Graph, names: Map<string, string>): Layout {
   const plan = new Layout({ multigraph: true });
   plan.setGraph({ rankdir: "TB", nodesep: GAP, ranksep: 44 });
-  // Any relation implies `relates_to`, which is therefore drawn last, and only between pins not yet joined.
-  const isLoose = (edge: { relation: string }) => Number(edge.relation === "relates_to");
-  for (const edge of edges.toSorted((a, b) => isLoose(a) - isLoose(b))) {
+  for (const edge of edges) {
     const [from, to] = [names.get(edge.from), names.get(edge.to)];
-    if (from && to && !(isLoose(edge) && plan.hasNode(from) && plan.nodeEdges(from, to)?.length)) {
+    if (from && to) {
       plan.setNode(from, { ...NODE });
       plan.setNode(to, { ...NODE });
       plan.setEdge(from, to, { ...EDGE_LABEL, labelpos: "c", words: edge.label }, edge.relation);

@@ -8,19 +8,16 @@ import { icon, LEVEL_ICONS, note, type Row, WARNING_ICON } from "./tree";
 /** With more rows than this, what is under them starts folded. */
 export const FEW_ROWS = 5;
 
-const VERDICT_SCHEME = "claimant-verdict";
-const BADGES: Record<Verdict["type"], string> = { accept: "✓", reject: "✕", modify: "±", defer: "…" };
+const BADGE_SCHEME = "claimant-badge";
+const VERDICT_SIGNS: Record<Verdict["type"], string> = { accept: "✓", reject: "✕", modify: "±", defer: "↷" };
 
 /** A badge stays in sight however narrow the side bar is, and the dimmed rows show how far one has got. */
-export const verdictBadges: FileDecorationProvider = {
-  provideFileDecoration: ({ scheme, path, query }): FileDecoration | undefined =>
-    scheme === VERDICT_SCHEME
-      ? {
-          badge: BADGES[path as Verdict["type"]],
-          tooltip: query,
-          color: new ThemeColor("list.deemphasizedForeground"),
-        }
-      : undefined,
+export const claimBadges: FileDecorationProvider = {
+  provideFileDecoration({ scheme, path: severity, query: verdict }): FileDecoration | undefined {
+    const sign = VERDICT_SIGNS[verdict as Verdict["type"]] ?? "";
+    const color = sign ? new ThemeColor("descriptionForeground") : undefined;
+    return scheme === BADGE_SCHEME ? { badge: sign + severity.charAt(0).toUpperCase(), color } : undefined;
+  },
 };
 
 export const isOwn = (claim: Claim) => Boolean(claim.claimants[0]?.startsWith("person:"));
@@ -33,7 +30,7 @@ export function claimRow(root: string, claim: Claim, closed: boolean): Row {
   const { verdict, fate } = claim;
   const isLive = fate === "stands" || fate === "baseline";
   const facts = isLive
-    ? [verdict?.label, lineOf(claim), claim.severity, claim.confidence_basis, oneLine(claim.message)]
+    ? [lineOf(claim), verdict?.label, claim.severity, claim.confidence_basis, oneLine(claim.message)]
     : [lineOf(claim), oneLine(verdict?.reason ?? "") || claim.claimants.join(", ")];
   const traits = [
     isLive ? "claim" : `apart ${fate}`,
@@ -48,9 +45,7 @@ export function claimRow(root: string, claim: Claim, closed: boolean): Row {
     description: facts.filter(Boolean).join(" · "),
     tooltip: tooltip(claim),
     iconPath: fate === "stands" ? LEVEL_ICONS[claim.level] : icon("circle-small", "descriptionForeground"),
-    resourceUri: verdict
-      ? Uri.from({ scheme: VERDICT_SCHEME, path: verdict.type, query: verdict.label })
-      : undefined,
+    resourceUri: Uri.from({ scheme: BADGE_SCHEME, path: claim.severity, query: verdict?.type }),
     command: opening(claim),
     contextValue: traits.filter(Boolean).join(" "),
     children: isLive ? grounds(claim) : reasons(claim),

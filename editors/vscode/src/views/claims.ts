@@ -5,8 +5,11 @@ import { PREFIX } from "../messages";
 import { opening } from "../places";
 import type { Claim, ClaimsOptions, Fate, Section, WorkspaceClaims } from "../protocol";
 import { counted, fileName, inert, oneLine } from "../words";
-import { claimRow, FEW_ROWS, gapsRow, verdictBadges } from "./claim-rows";
+import { claimBadges, claimRow, FEW_ROWS, gapsRow } from "./claim-rows";
 import { ERROR_ICON, icon, LEVEL_ICONS, note, type Row, Tree } from "./tree";
+
+/** A longer section starts folded unless it is the first, so that those below it are in sight. */
+const LONG_SECTION = 25;
 
 const FATE_ICONS: Partial<Record<Fate, string>> = {
   rejected: "circle-slash",
@@ -22,7 +25,7 @@ export class ClaimsView {
     showCollapseAll: true,
     canSelectMany: true,
   });
-  private readonly parts = Disposable.from(this.view, window.registerFileDecorationProvider(verdictBadges));
+  private readonly parts = Disposable.from(this.view, window.registerFileDecorationProvider(claimBadges));
 
   constructor(private readonly knowledge: Knowledge) {
     knowledge.claimsChanged.event(() => this.draw());
@@ -111,21 +114,24 @@ function rowsOf(workspace: WorkspaceClaims, closed: boolean): Row[] {
 }
 
 function sectionRow(
-  { root, groups }: WorkspaceClaims,
+  { root, groups, sections }: WorkspaceClaims,
   section: Section,
   claims: Claim[],
   closed: boolean,
 ): Row {
   const group = groups.find(({ id }) => id === section.group_id);
+  const judged = claims.filter(({ verdict }) => verdict).length;
+  const count = judged ? `${judged} of ${claims.length} judged` : `${claims.length}`;
   return {
     key: section.key,
     label: oneLine(section.title),
-    description: oneLine(section.description),
-    tooltip: `${section.title}\n${section.description}`,
+    description: [count, oneLine(section.description)].filter(Boolean).join(" · "),
+    tooltip: `${section.title}\n${section.description}`.trim(),
     iconPath: LEVEL_ICONS[section.level],
     command: group && opening(group),
     contextValue: "section",
     children: claims.map((claim) => claimRow(root, claim, closed || claims.length > 1)),
+    closed: claims.length > LONG_SECTION && section !== sections[0],
     root,
     claims,
   };

@@ -145,7 +145,7 @@ export class EvidenceView {
       ]
         .filter(Boolean)
         .join("\n"),
-      iconPath: stale || whyLeftOut ? WARNING_ICON : undefined,
+      iconPath: stale || whyLeftOut ? WARNING_ICON : pin.state === "draft" ? icon("edit") : undefined,
       checkboxState: isPutAway(pin) ? undefined : checkbox,
       contextValue: isPutAway(pin)
         ? "away"

@@ -64,7 +64,7 @@ export class SinksView {
     if (this.server.health !== "running") {
       return this.draw([], "");
     }
-    this.view.message ??= "Listing the sinks…";
+    this.view.message ||= "Listing the sinks…";
     try {
       const workspaces = await readSinks(this.server);
       this.draw(workspaces, workspaces.map((one) => messageOf(one, workspaces.length > 1)).join(" "));
