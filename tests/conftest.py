@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import textwrap
 from typing import NamedTuple
@@ -25,6 +26,19 @@ def claimant_home(tmp_path_factory, monkeypatch):
     for name in ("CLAIMANT_STORE", "CLAIMANT_TOKEN", "SOURCE_DATE_EPOCH", "SSH_AUTH_SOCK", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return home
+
+
+@pytest.fixture
+def ssh_home(tmp_path_factory, monkeypatch):
+    """An empty ~/.ssh, so that no test meets the real user's keys."""
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("ssh-keygen is not installed")
+    home = tmp_path_factory.mktemp("user").resolve()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "never")
+    (home / ".ssh").mkdir(mode=0o700)
+    return home / ".ssh"
 
 
 class Project:

@@ -11,14 +11,14 @@ from lsp_server.bundles.freshness import Freshness, freshness_of
 from lsp_server.bundles.opened import bundle_of, bytes_shown, is_prompt, name_of
 from lsp_server.bundles.outputs import BUNDLE_FILE
 from lsp_server.bundles.payloads import EvidencePayload, TaskPayload, WorkspacePayload, read_payload
-from lsp_server.bundles.verification import GivenPrompt, Verdict, verify_bytes, verify_file
+from lsp_server.bundles.verification import REPLACE_BUNDLE, GivenPrompt, Verdict, verify_bytes, verify_file
 from lsp_server.claims.remembered_secrets import RememberedSecrets
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.flows import Flows
 from lsp_server.redaction.forbidden import refuse_forbidden
 from lsp_server.redaction.masker import Masker
-from lsp_server.signing.keys import trusted_signers
+from lsp_server.signing.signers import trusted_signers
 from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.wording import one_line
 from lsp_server.workspace.workspace import Workspace
@@ -34,14 +34,15 @@ class CheckedBundle:
 
     def passed(self) -> Verdict:
         if self.verdict.failures:
-            fix = "See `claimant verify`, or assemble the bundle again."
-            raise ClaimantError(f"{self.name}: {self.verdict.summary}", fix)
+            raise ClaimantError(f"{self.name}: {self.verdict.summary}", REPLACE_BUNDLE)
         return self.verdict
 
     def prompt(self) -> str:
         payload = self.passed().verified().payload("prompt")
         if payload is None:
-            raise ClaimantError(f"{self.name} has no prompt.", "Make a bundle with `claimant flow assemble`.")
+            raise ClaimantError(
+                f"{self.name} has no prompt.", "Assemble a flow to make a bundle that has one."
+            )
         return str(payload["text"])
 
 
@@ -61,7 +62,13 @@ def check_bundle(
     shown = None if shown_text is None else bytes_shown(asked, shown_text)
     if not shown and not os.path.lexists(asked):
         fix = "Check the path." if named else "Make one with `claimant flow assemble`."
-        raise ClaimantError(f"There is no bundle at {asked}.", fix, code=ErrorCode.NOT_FOUND, field="bundle")
+        raise ClaimantError(
+            f"There is no bundle at {asked}.",
+            fix,
+            code=ErrorCode.NOT_FOUND,
+            field="bundle",
+            editor_fix=None if named else "Assemble one, or open the one that you mean.",
+        )
     signers, revoked = path_of(allowed_signers), path_of(revoked_keys)
     path, trust, name = (
         bundle_of(asked),

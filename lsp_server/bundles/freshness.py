@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Literal
 
+from pydantic import Field
+
 from lsp_server.bundles.payloads import QuotedItem
 from lsp_server.bundles.quoting import code_digest
 from lsp_server.contracts.base import Contract
@@ -13,13 +15,16 @@ from lsp_server.redaction.masker import Masker
 from lsp_server.redaction.syntax import Range
 from lsp_server.workspace.masks import gaps_in
 from lsp_server.workspace.text import split_lines
+from lsp_server.workspace.wording import one_line
 
 # Bounds the search for moved code when only its digest is known.
 _MOST_HASHED_CHARACTERS = 50_000_000
+_MOST_LABEL_CHARACTERS = 60
 
 
 class Freshness(Contract):
     evidence_id: str
+    label: str = Field(description="The start of the pin's reason, or else its title.")
     place: str
     status: Literal["fresh", "moved", "changed", "missing", "stored"]
     detail: str = ""
@@ -44,7 +49,7 @@ def freshness_of(items: list[QuotedItem], read_text: Callable[[str], str], maske
         return split_lines(masker.whole(read_text(path), path))
 
     def judged(item: QuotedItem) -> Freshness:
-        named = {"evidence_id": item.evidence_id, "place": item.place}
+        named = {"evidence_id": item.evidence_id, "label": _label(item), "place": item.place}
         if item.is_stored_text:
             return Freshness(**named, status="stored", detail=f"It was {item.status} when it was assembled.")
         if isinstance(lines := lines_of(item.file_path), ClaimantError):
@@ -57,6 +62,13 @@ def freshness_of(items: list[QuotedItem], read_text: Callable[[str], str], maske
         return Freshness(**named, status="fresh")
 
     return [judged(item) for item in items]
+
+
+def _label(item: QuotedItem) -> str:
+    label = one_line(item.justification.strip().partition("\n")[0] or item.title) or "A pin"
+    if len(label) <= _MOST_LABEL_CHARACTERS:
+        return label.removesuffix(".") or label
+    return label[:_MOST_LABEL_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
 def _line_now(item: QuotedItem, lines: list[str], masked_lines: Callable[[], list[str]]) -> int | None:

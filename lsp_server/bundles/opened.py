@@ -2,12 +2,11 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.signing.keys import trusted_signers
 from lsp_server.workspace.files import read_bytes
 from lsp_server.workspace.text import decode_lossily, with_newlines
 from lsp_server.workspace.wording import one_line
@@ -17,16 +16,20 @@ _BUNDLE_START = re.compile(r'\s*\{\s*"evidence_(?:signature|version)"\s*:')
 _BUNDLE_KEY = re.compile(r'"(?:evidence_signature|evidence_version|section_signature)"')
 _MARKED_WIDTH = 80
 
+_Level = Literal["error", "warning", "information"]
+
 
 @dataclass(frozen=True)
 class BundleDiagnostic:
     """Lines count from 1, and columns count code points from 0."""
 
-    level: Literal["error", "warning", "information"]
+    level: _Level
     message: str
     line: int = 1
     start_col: int = 0
     end_col: int = 1
+    unknown_key: str | None = None
+    """The fingerprint of a signer whom the user could trust."""
 
 
 class ShownBytes(NamedTuple):
@@ -79,13 +82,16 @@ def name_of(workspace: Workspace, path: Path) -> str:
 
 
 def verdict_on_opened(workspace: Workspace, path: Path, text: str) -> list[BundleDiagnostic]:
-    """What `verify` says of the buffer: an error for each failed step, or one note that it is intact."""
+    """What `verify` says of the buffer: an error for each failed step, or one remark on it and its signer."""
     from lsp_server.bundles.verification import verify_bytes
+    from lsp_server.signing.signers import trusted_signers
 
     try:
         verdict = verify_bytes(bytes_shown(path, text).data, path, trusted_signers(workspace))
     except ClaimantError as error:
-        return [BundleDiagnostic("warning", f"The bundle was not verified. {error}")]
+        return [BundleDiagnostic("warning", f"The bundle was not verified. {error.for_editor}")]
+    if verdict.level == "warning":
+        return [replace(_diagnostic("warning", verdict.summary, text, None), unknown_key=verdict.fingerprint)]
     if not verdict.failures:
         return [_diagnostic("information", verdict.summary, text, None)]
     return [_diagnostic("error", check.detail, text, check.section) for check in verdict.failures]
@@ -110,9 +116,7 @@ def _saved(path: Path) -> bytes | None:
         return None
 
 
-def _diagnostic(
-    level: Literal["error", "information"], message: str, text: str, section: str | None
-) -> BundleDiagnostic:
+def _diagnostic(level: _Level, message: str, text: str, section: str | None) -> BundleDiagnostic:
     text = with_newlines(text)
     sought = rf'"type"\s*:\s*"{section}"' if section else r'"evidence_signature"'
     found = list(re.finditer(sought, text))

@@ -1,6 +1,6 @@
 """Verifying a bundle.
 
-1. The signature is for these bytes, and its signer is allowed.
+1. The signature is for these bytes, its key is not revoked, and its signer is known or allowed.
 2. The bytes are strict JSON.
 3. The JSON fits the closed schema.
 4. Each section has the digest that it states.
@@ -26,12 +26,15 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.signing.digests import digest_form
 from lsp_server.signing.keys import TrustedSigners
 from lsp_server.signing.sealed_files import read_signature
-from lsp_server.signing.ssh import BUNDLE_NAMESPACE, check_signature
+from lsp_server.signing.signers import identify_signer
+from lsp_server.signing.ssh import BUNDLE_NAMESPACE, SignatureStatus, StepStatus
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.files import Refused, read_bytes
 from lsp_server.workspace.wording import counted
 
-Status = Literal["passed", "failed", "skipped"]
+Level = Literal["ok", "warning", "error"]
+
+REPLACE_BUNDLE = "Get an intact copy, or assemble the bundle again."
 
 _STEPS = ("signature", "strict JSON", "schema", "sections", "whole", "prompt file")
 _OTHER_FORM = " The digest is of sorted-keys JSON, not of RFC 8785; that form is accepted."
@@ -40,7 +43,7 @@ _OTHER_FORM = " The digest is of sorted-keys JSON, not of RFC 8785; that form is
 class Check(Contract):
     number: int
     name: str
-    status: Status
+    status: StepStatus
     detail: str
     section: str | None = None
     """The first section that is at fault."""
@@ -60,7 +63,15 @@ class Verdict:
     bundle: Bundle | None = None
     """Given only when no check failed, so that nobody reads an unchecked copy."""
     signer: str | None = None
+    """Their name among the trusted or the allowed signers."""
     fingerprint: str | None = None
+    public_key: str | None = None
+    """The type and the key, without a comment. Given if the signature fits the bytes."""
+    signature: SignatureStatus = "failed"
+
+    @property
+    def level(self) -> Level:
+        return "error" if self.failures else "warning" if self.signature == "unknown" else "ok"
 
     @property
     def failures(self) -> list[Check]:
@@ -72,17 +83,19 @@ class Verdict:
             # A fault in the content also breaks the signature, and says more about what happened.
             first = min(self.failures, key=lambda check: (check.number == 1, check.number))
             return f"Verification failed. {first.detail}"
+        if self.signature == "unknown":
+            return f"{self.checks[0].detail} The bundle is intact."
         return f"The bundle is intact. {self.checks[0].detail}"
 
     def verified(self) -> Bundle:
         if self.bundle is None:
-            raise ClaimantError(self.summary, "See `claimant verify`, or assemble the bundle again.")
+            raise ClaimantError(self.summary, REPLACE_BUNDLE)
         return self.bundle
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    status: Status
+    status: StepStatus
     detail: str
     section: str | None = None
 
@@ -101,14 +114,12 @@ def verify_bytes(
 ) -> Verdict:
     """`path` says where to look for the signature and the prompt file."""
     # 1. A failure here does not end the checklist, because the later steps can name what was changed.
-    signed = check_signature(
-        data, read_signature(path), BUNDLE_NAMESPACE, trust.allowed_signers, trust.revoked_keys
-    )
-    statuses: dict[str, Status] = {"trusted": "passed", "failed": "failed"}
-    outcomes = [_Outcome(statuses.get(signed.status, "skipped"), signed.detail)]
+    signed = identify_signer(data, read_signature(path), BUNDLE_NAMESPACE, trust)
+    outcomes = [_Outcome(signed.step_status, signed.detail)]
     bundle = _check_content(data, path, prompt, outcomes.append)
     is_sound = all(outcome.status != "failed" for outcome in outcomes)
-    return Verdict(_numbered(outcomes), bundle if is_sound else None, signed.signer, signed.fingerprint)
+    signer = signed.signer, signed.fingerprint, signed.public_key, signed.status
+    return Verdict(_numbered(outcomes), bundle if is_sound else None, *signer)
 
 
 def _check_content(
@@ -202,7 +213,7 @@ def _check_prompt_file(bundle: Bundle, file: Path, given: GivenPrompt | None) ->
         return _Outcome("skipped", f"There is no {file.name} beside the bundle.")
     name = given.name if given else file.name
     if payload is None:
-        status: Status = "failed" if given else "skipped"
+        status: StepStatus = "failed" if given else "skipped"
         return _Outcome(status, f"The bundle has no prompt, so it says nothing about {name}.")
     expected = payload["text"].encode()
     try:

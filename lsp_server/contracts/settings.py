@@ -179,10 +179,14 @@ class BundleSettings(Contract):
     )
     prompt_format: PromptFormat = Field(default="markdown", description="How a prompt is laid out.")
     signing_key: Annotated[str | None, Restriction.USER_ONLY] = Field(
-        default=None, description="The SSH key that signs, in place of git's SSH signing key."
+        default=None,
+        description="The SSH key that signs, in place of git's SSH signing key, or `none`. "
+        "`claimant key choose` sets it.",
     )
     allowed_signers: Annotated[str | None, Restriction.USER_ONLY] = Field(
-        default=None, description="The file of signers to trust, unless `--allowed-signers` is given."
+        default=None,
+        description="The file of the only signers to accept, unless `--allowed-signers` is given. "
+        "An unsigned bundle then fails.",
     )
     revoked_keys: Annotated[str | None, Restriction.USER_ONLY] = Field(
         default=None, description="The file of revoked keys, unless `--revoked-keys` is given."

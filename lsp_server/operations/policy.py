@@ -25,7 +25,8 @@ from lsp_server.contracts.progress import Reporter
 from lsp_server.operations.claims import check as claims_check
 from lsp_server.operations.request import Cli, Metavar, Request
 from lsp_server.session import Session
-from lsp_server.signing.keys import choose_key, trusted_signers
+from lsp_server.signing.keys import choose_key
+from lsp_server.signing.signers import trusted_signers
 from lsp_server.workspace.files import read_text
 from lsp_server.workspace.workspace import Workspace
 
@@ -137,7 +138,7 @@ def check(session: Session, request: CheckRequest, reporter: Reporter) -> Checke
 
 def sign(session: Session, request: SignRequest, reporter: Reporter) -> Signed:
     if request.key and request.no_sign:
-        raise ClaimantError("--key and --no-sign contradict each other.", "Leave one of them out.")
+        raise ClaimantError("A key and `no_sign` contradict each other.", "Leave one of them out.")
     key = None if request.no_sign else choose_key(session.workspace, request.key)
     return sign_policy(
         *_located(session.workspace, request.file), key, may_prompt=session.caller is FrontEnd.CLI
@@ -171,10 +172,10 @@ def match(session: Session, request: MatchRequest, reporter: Reporter) -> Matche
 def stats(session: Session, request: StatsRequest, reporter: Reporter) -> Stats:
     sources = (request.contexts is not None, request.results is not None, request.with_ or request.import_)
     if sum(map(bool, sources)) > 1:
-        raise ClaimantError("There is more than one thing to count.", "Give --contexts, --results or tools.")
+        raise ClaimantError("There is more than one thing to count.", "Give contexts, results or tools.")
     if request.policy and request.contexts is None:
         raise ClaimantError(
-            "--policy needs contexts to count.", "Pass --contexts FILE too.", field="contexts"
+            "A policy needs contexts to count.", "Pass --contexts FILE too.", field="contexts", editor_fix=""
         )
     adviser = Adviser.load(session.workspace)
     for note in () if request.policy else adviser.notes:

@@ -1,15 +1,21 @@
 """Which SSH key signs, and whose signatures are trusted."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.workspace.git import try_git
+from lsp_server.workspace.settings import users_settings
 from lsp_server.workspace.trust import trusted_values
 from lsp_server.workspace.workspace import Workspace
 
-HOW_TO_SIGN = "To sign, pass --key ~/.ssh/id_ed25519, set `signing_key`, or give git an SSH signing key."
+HOW_TO_SIGN = "To sign, choose a signing key."
+NO_KEY = "none"
+"""As `signing_key`, it turns signing off."""
 
+_KEY = "user.signingkey"
 _PROGRAM = "gpg.ssh.program"
 _KEY_COMMAND = "gpg.ssh.defaultKeyCommand"
 _USERS_SCOPES = ("system", "global", "command")
@@ -19,7 +25,7 @@ _PUBLIC_KEY_STARTS = ("ssh-", "ecdsa-sha2-", "sk-ssh-", "sk-ecdsa-")
 @dataclass(frozen=True)
 class SigningKey:
     origin: str
-    """Where it was named, for messages."""
+    """Where it was named, for messages. Empty for one that the request names."""
     file: Path | None = None
     """A private key, or the public half of one that an agent holds."""
     public_key: str | None = None
@@ -32,17 +38,32 @@ class SigningKey:
     """Whether the repository's git configuration names a program that was passed over."""
 
 
+def how_to_sign(caller: FrontEnd) -> str:
+    if caller is FrontEnd.CLI:
+        return "To sign, run `claimant key choose`."
+    return HOW_TO_SIGN if caller.is_person else "Only a person can sign it."
+
+
 def choose_key(workspace: Workspace, requested: str | None) -> SigningKey | None:
     """The key asked for, else the user's setting, else git's SSH signing key."""
     if requested is not None:
-        return _key(requested, "--key", workspace.root)
-    if configured := workspace.settings.signing_key:
-        return _key(configured, "the setting `signing_key`", Path.home())
+        return key_named(requested, "", workspace.root)
+    return key_in_settings() if users_settings().signing_key else gits_key(workspace)
+
+
+def key_in_settings() -> SigningKey | None:
+    name = users_settings().signing_key
+    return key_named(name, "the setting `signing_key`", Path.home()) if name and name != NO_KEY else None
+
+
+def gits_key(workspace: Workspace, *, users_only: bool = False) -> SigningKey | None:
+    """`users_only` passes over a key that the repository's own git configuration names."""
     if try_git(workspace.root, "config", "--get", "gpg.format") != "ssh":
         return None
     programs, untrusted = _git_programs(workspace)
-    if name := try_git(workspace.root, "config", "--get", "user.signingkey"):
-        key = _key(name, "git's user.signingkey", workspace.root)
+    names = [name for is_users, name in _values(workspace.root, _KEY) if is_users or not users_only]
+    if names and names[-1]:
+        key = key_named(names[-1], f"git's {_KEY}", Path.home() if users_only else workspace.root)
     elif command := programs.get(_KEY_COMMAND):
         key = SigningKey(f"git's {_KEY_COMMAND}", key_command=command)
     else:
@@ -80,28 +101,22 @@ def public_key_in(text: str) -> str | None:
     return text.removeprefix("key::") if is_key else None
 
 
-def _key(name: str, origin: str, base: Path) -> SigningKey:
+def key_named(name: str, origin: str, base: Path) -> SigningKey:
     if public_key := public_key_in(name):
         return SigningKey(origin, public_key=public_key)
     # Unlike Path.expanduser, this leaves an unknown `~user` for the missing-file message to name.
     return SigningKey(origin, file=base / os.path.expanduser(name))  # noqa: PTH111
 
 
+def file_from_home(name: str) -> Path:
+    return Path.home() / os.path.expanduser(name)  # noqa: PTH111
+
+
 @dataclass(frozen=True)
 class TrustedSigners:
     allowed_signers: Path | None = None
+    """If given, a missing signature or any other signer fails."""
     revoked_keys: Path | None = None
-
-
-def trusted_signers(
-    workspace: Workspace, signers: Path | None = None, revoked: Path | None = None
-) -> TrustedSigners:
-    """The user's settings supply what is not given."""
-
-    def configured(name: str | None) -> Path | None:
-        return Path.home() / os.path.expanduser(name) if name else None  # noqa: PTH111
-
-    signers = signers or configured(workspace.settings.allowed_signers)
-    return TrustedSigners(
-        signers, revoked or (configured(workspace.settings.revoked_keys) if signers else None)
-    )
+    known_signers: Path | None = None
+    """Those whom the user has trusted one by one. Any other is unknown, and does not fail."""
+    is_own: Callable[[str], bool] = lambda fingerprint: False

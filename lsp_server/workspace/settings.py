@@ -41,8 +41,18 @@ class LoadedSettings:
     """The files that hold any setting, the one that wins first."""
 
 
+def users_settings_file() -> Path:
+    return user_folder("config") / SETTINGS_FILE
+
+
+def users_settings() -> Settings:
+    """As the file is now. For what no workspace can set, and another process may just have changed."""
+    file = users_settings_file()
+    return _validated(read_toml(file) if file.is_file() else {}, file)
+
+
 def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
-    users_file = user_folder("config") / SETTINGS_FILE
+    users_file = users_settings_file()
     users = read_toml(users_file) if users_file.is_file() else {}
     users_own = _with_patterns(_validated(users, users_file), users_file, root, may_be_absolute=True)
     file, shared = _workspace_table(root)

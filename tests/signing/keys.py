@@ -1,13 +1,32 @@
 """SSH keys for tests."""
 
+import os
 import shutil
 import subprocess
+import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+needs_ssh = pytest.mark.usefixtures("ssh_home")
+
+
+@contextmanager
+def running_agent():
+    """Yields the socket of an SSH agent that is the test's own."""
+    if os.name == "nt" or not shutil.which("ssh-agent"):
+        pytest.skip("needs a private ssh-agent")
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        socket = str(Path(folder, "s"))
+        with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as agent:
+            try:
+                agent.stdout.readline()
+                yield socket
+            finally:
+                agent.terminate()
 
 
 @dataclass
@@ -44,6 +63,16 @@ class Key:
     @property
     def principal(self):
         return f"{self.private.name}@example.com"
+
+    @property
+    def fingerprint(self):
+        command = ["ssh-keygen", "-l", "-f", self.public_file]
+        return subprocess.run(command, capture_output=True, check=True, text=True).stdout.split()[1]
+
+    def add_to(self, agent):
+        environment = os.environ | {"SSH_AUTH_SOCK": agent}
+        subprocess.run(["ssh-add", "-q", self.private], check=True, env=environment, stdin=subprocess.DEVNULL)
+        return self
 
     def allowed(self, options=""):
         """An allowed-signers file that names this key alone."""

@@ -1,7 +1,6 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ DATA = b'{"a":1}'
 
 
 def signed_with(key):
-    return sign(DATA, SigningKey("--key", file=key), BUNDLE_NAMESPACE)
+    return sign(DATA, SigningKey("", file=key), BUNDLE_NAMESPACE)
 
 
 @pytest.fixture
@@ -31,8 +30,8 @@ def test_a_signature_is_trusted_only_through_allowed_signers(tmp_path, kind):
     trusted = check_signature(DATA, made.armored, BUNDLE_NAMESPACE, key.allowed())
     assert (trusted.status, trusted.signer) == ("trusted", key.principal)
     assert trusted.fingerprint == made.fingerprint
-    unchecked = check_signature(DATA, made.armored, BUNDLE_NAMESPACE, None)
-    assert (unchecked.status, unchecked.signer) == ("unchecked", None)
+    unknown = check_signature(DATA, made.armored, BUNDLE_NAMESPACE, None)
+    assert (unknown.status, unknown.signer) == ("unknown", None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -73,8 +72,7 @@ def test_a_revocation_list_that_cannot_be_read_trusts_nobody(tmp_path, key):
     assert "revoked keys" in checked.detail
 
 
-def test_keys_that_cannot_sign_are_errors(tmp_path, monkeypatch):
-    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "never")
+def test_keys_that_cannot_sign_are_errors(tmp_path):
     locked = Key.made(tmp_path, "locked", passphrase="open sesame")
     (tmp_path / "notes").write_text("not a key")
     for file, advice in (
@@ -86,22 +84,11 @@ def test_keys_that_cannot_sign_are_errors(tmp_path, monkeypatch):
             signed_with(file)
 
 
-@pytest.mark.skipif(os.name == "nt" or not shutil.which("ssh-agent"), reason="needs a private ssh-agent")
-def test_a_key_that_only_an_agent_holds_signs(project, key, monkeypatch):
-    # A socket's path must be short.
-    with tempfile.TemporaryDirectory() as folder:
-        socket = str(Path(folder, "s"))
-        with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as agent:
-            try:
-                agent.stdout.readline()
-                monkeypatch.setenv("SSH_AUTH_SOCK", socket)
-                subprocess.run(["ssh-add", "-q", key.private], check=True)
-                key.private.unlink()
-                for name in (str(key.public_file), f"key::{key.public}", key.public):
-                    made = sign(DATA, choose_key(project.workspace, name), BUNDLE_NAMESPACE)
-                    assert check_signature(DATA, made.armored, BUNDLE_NAMESPACE, key.allowed()).signer
-            finally:
-                agent.terminate()
+def test_a_key_that_only_an_agent_holds_signs(project, key, ssh_agent):
+    key.add_to(ssh_agent).private.unlink()
+    for name in (str(key.public_file), f"key::{key.public}", key.public):
+        made = sign(DATA, choose_key(project.workspace, name), BUNDLE_NAMESPACE)
+        assert check_signature(DATA, made.armored, BUNDLE_NAMESPACE, key.allowed()).signer
 
 
 def test_the_option_comes_before_the_setting_and_the_setting_before_git(project, claimant_home):

@@ -17,11 +17,12 @@ _GROUP_SUMMARIES = {
     "evidence": "Keep spans of code, each with its reason (alias: e).",
     "feedback": "Accept, reject, modify or defer a claim.",
     "flow": "Collect evidence for a task, and assemble it into a bundle.",
+    "key": "Choose your signing key, and whose signatures you trust.",
     "policy": "Check, sign and try advice policies.",
 }
 _SECTIONS = {
     "Claims": ("check", "routes", "explain", "feedback", "claims", "baseline", "review", "report"),
-    "Evidence": ("evidence", "flow", "verify"),
+    "Evidence": ("evidence", "flow", "verify", "key"),
     "Agents": (
         "plan",
         "validate",

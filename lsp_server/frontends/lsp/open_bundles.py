@@ -40,7 +40,7 @@ def run_on_what_is_shown(
     if isinstance(named := arguments.get("bundle"), str):
         shown = _held(project, project.root / named, editor_arguments)
         arguments = {"shown_text": shown.text} | arguments
-    elif shown:
+    elif shown and not arguments.get("public_key"):
         arguments = arguments | {"bundle": str(shown.path), "shown_text": shown.text}
     return project.run(operation, arguments, reporter)
 

@@ -101,8 +101,16 @@ class OwnFileFeed:
             for verdict in verdict_on_opened(workspace, path, text):
                 place = verdict.line, verdict.start_col, verdict.end_col
                 yield FixableDiagnostic(
-                    _diagnostic(document, "bundle", verdict.level, verdict.message, *place)
+                    _diagnostic(document, "bundle", verdict.level, verdict.message, *place),
+                    [_trusting(path, verdict.unknown_key)] if verdict.unknown_key else (),
                 )
+
+
+def _trusting(bundle: Path, fingerprint: str) -> "Action":
+    from lsp_server.evidence.editor.pins import Action
+
+    arguments = {"bundle": str(bundle), "fingerprint": fingerprint}
+    return Action(f"Trust this signer ({fingerprint})", "key.trust", arguments, ask="name")
 
 
 def _diagnostic(

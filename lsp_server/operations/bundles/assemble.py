@@ -1,6 +1,7 @@
 """`flow assemble`."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -20,7 +21,7 @@ from lsp_server.history.recording import Run
 from lsp_server.operations.evidence.fields import Listed, OptionalRelevance
 from lsp_server.operations.request import Cli, Metavar, Request
 from lsp_server.session import Session
-from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
+from lsp_server.signing.keys import choose_key, how_to_sign
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, Signature, sign
 from lsp_server.workspace.locking import locked
 
@@ -79,10 +80,17 @@ class AssembleRequest(Request):
     no_sign: bool = Field(default=False, description="Do not sign, even if a key is configured.")
 
 
+class WrittenBundle(NamedTuple):
+    prompt_path: Path
+    bundle_path: Path
+    signature_path: Path | None
+    fingerprint: str | None
+
+
 def assemble(session: Session, request: AssembleRequest, reporter: Reporter) -> AssembleResult:
     _refuse_contradictions(session, request)
     run = Run(session.history, "assemble", request.model_dump(mode="json", exclude_defaults=True), reporter)
-    view, options = session.collection(request.flow), _options(session, request)
+    view, options = session.collection(request.flow), assembly_options(session, request)
     assembled = assemble_flow(view, session.checker, options, reporter, dry_run=request.dry_run)
     result = assembled.result
     if request.dry_run:
@@ -101,7 +109,7 @@ def assemble(session: Session, request: AssembleRequest, reporter: Reporter) -> 
     )
 
 
-def _options(session: Session, request: AssembleRequest) -> AssemblyOptions:
+def assembly_options(session: Session, request: AssembleRequest) -> AssemblyOptions:
     settings = session.workspace.settings
     choice = Choice(
         types=[str(name) for name in request.type],
@@ -132,10 +140,10 @@ def _refuse_contradictions(session: Session, request: AssembleRequest) -> None:
             field=name,
         )
     if request.key is not None and request.no_sign:
-        raise ClaimantError("--key and --no-sign contradict each other.", "Pass one of them.", field="key")
+        raise ClaimantError("A key and `no_sign` contradict each other.", "Give one of them.", field="key")
     if request.to != "file" and (request.key or request.out):
         raise ClaimantError(
-            f"--to {request.to} writes no bundle, so --key and --out would do nothing.",
+            f"Assembling to {request.to} writes no bundle, so a key or a folder would do nothing.",
             "Leave them out, or write to a file.",
             field="to",
         )
@@ -150,41 +158,50 @@ def _written(
 ) -> AssembleResult:
     workspace = session.workspace
     folder = workspace.root / request.out if request.out else workspace.stored("build")
-    signature = _signature(session, request, composition)
-    armored = signature.armored if signature else None
-    # Two assemblies at once could leave one's prompt beside the other's bundle.
-    with locked(folder):
-        write_outputs(folder, composition.prompt, composition.bundle_bytes, armored)
-    prompt_path, bundle_path, signature_path = output_paths(folder)
-    how_to_sign = HOW_TO_SIGN if session.caller.is_person else "Only a person can sign it."
-    unsigned = [f"The bundle is unsigned: its digests show damage, not who made it. {how_to_sign}"]
+    written = write_bundle(session, composition, folder, key=request.key, no_sign=request.no_sign)
+    is_signed = written.signature_path is not None
     return result.model_copy(
         update={
-            "summary": f"Assembled {result.summary}, {'signed' if signature else 'unsigned'}.",
+            "summary": f"Assembled {result.summary}, {'signed' if is_signed else 'unsigned'}.",
             "written": True,
-            "prompt_path": str(prompt_path),
-            "bundle_path": str(bundle_path),
-            "signature_path": str(signature_path) if signature else None,
-            "signed": signature is not None,
-            "signing_key": signature and signature.fingerprint,
-            "notes": result.notes + ([] if signature else unsigned),
+            "prompt_path": str(written.prompt_path),
+            "bundle_path": str(written.bundle_path),
+            "signature_path": str(written.signature_path) if is_signed else None,
+            "signed": is_signed,
+            "signing_key": written.fingerprint,
+            "notes": result.notes + ([] if is_signed else [unsigned_note(session.caller)]),
             "prompt": None if session.caller.is_person else composition.prompt,
         }
     )
 
 
-def _signature(session: Session, request: AssembleRequest, composition: Composition) -> Signature | None:
-    key = (
-        choose_key(session.workspace, request.key)
-        if session.caller.is_person and not request.no_sign
-        else None
-    )
-    if key is None:
+def write_bundle(
+    session: Session, composition: Composition, folder: Path, *, key: str | None = None, no_sign: bool = False
+) -> WrittenBundle:
+    """Signs it for a person who has a key. If that fails, nothing is written."""
+    signature = _signature(session, composition, key) if session.caller.is_person and not no_sign else None
+    armored = signature.armored if signature else None
+    # Two assemblies at once could leave one's prompt beside the other's bundle.
+    with locked(folder):
+        write_outputs(folder, composition.prompt, composition.bundle_bytes, armored)
+    prompt_path, bundle_path, signature_path = output_paths(folder)
+    if signature is None:
+        return WrittenBundle(prompt_path, bundle_path, None, None)
+    return WrittenBundle(prompt_path, bundle_path, signature_path, signature.fingerprint)
+
+
+def unsigned_note(caller: FrontEnd) -> str:
+    return f"The bundle is unsigned: its digests show damage, not who made it. {how_to_sign(caller)}"
+
+
+def _signature(session: Session, composition: Composition, requested: str | None) -> Signature | None:
+    if (key := choose_key(session.workspace, requested)) is None:
         return None
     try:
         return sign(
             composition.bundle_bytes, key, BUNDLE_NAMESPACE, may_prompt=session.caller is FrontEnd.CLI
         )
     except ClaimantError as error:
+        error.editor_fix = " ".join([*(fix for _, fix in error.fixes), "Nothing was written."])
         error.fixes.append(("no_sign", "Nothing was written; --no-sign assembles without a signature."))
         raise

@@ -6,14 +6,15 @@ from pydantic import Field
 
 from lsp_server.bundles.checking import CheckedBundle, check_bundle, freshness_in, note_on_another_flow
 from lsp_server.bundles.freshness import Freshness
-from lsp_server.bundles.verification import Check
+from lsp_server.bundles.verdict_text import VerdictText
+from lsp_server.bundles.verification import Check, Level
 from lsp_server.contracts.base import Result
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import InputNeeded
 from lsp_server.contracts.progress import Reporter
 from lsp_server.operations.request import Cli, Metavar, Request
 from lsp_server.session import Session
-from lsp_server.workspace.wording import counted
+from lsp_server.signing.ssh import SignatureStatus
 
 
 class BundleRequest(Request):
@@ -44,7 +45,8 @@ class UseRequest(BundleRequest):
 class VerifyRequest(BundleRequest):
     """Checks the signature and signer, strict JSON, the schema, each section, the whole and the prompt file.
 
-    Without --allowed-signers no signer is checked: anyone could have made the bundle.
+    It recognises your own keys and the signers whom you trust. If there is no signature, or another key's,
+    it says that no signer was checked. With --allowed-signers, that fails.
     """
 
     fresh: bool = Field(
@@ -54,11 +56,15 @@ class VerifyRequest(BundleRequest):
 
 class VerifyResult(Result):
     ok: bool
+    level: Level = Field(description="Changed code and an unknown signer are warnings.")
     summary: str
+    page: str = Field(description="The whole verdict for people, in Markdown.")
     bundle_path: str
     digest: str | None = Field(description="Null unless the bundle is intact.")
-    signer: str | None = Field(description="Null unless an allowed signer signed these bytes.")
+    signature: SignatureStatus
+    signer: str | None = Field(description="Null unless a trusted or allowed signer signed these bytes.")
     fingerprint: str | None
+    public_key: str | None
     checks: list[Check]
     freshness: list[Freshness] | None = None
 
@@ -69,21 +75,20 @@ class VerifyResult(Result):
 def verify(session: Session, request: VerifyRequest, reporter: Reporter) -> VerifyResult:
     checked = request.checked(session)
     verdict = checked.verdict
-    bundle, summary = verdict.bundle, f"{checked.name}: {verdict.summary}"
+    bundle = verdict.bundle
     freshness = freshness_in(session.workspace, bundle) if request.fresh and bundle else None
-    stale = [f"E{item.evidence_id}" for item in freshness or () if item.is_stale]
-    if stale:
-        subject = counted(len(stale), "item no longer matches", "items no longer match")
-        summary += f" {subject} the workspace: {', '.join(stale)}."
-    elif freshness is not None:
-        summary += " No item has changed in the workspace."
+    text = VerdictText(checked.name, verdict, freshness, note_on_another_flow(session.workspace, checked))
     return VerifyResult(
-        ok=bundle is not None and not stale,
-        summary=f"{summary} {note_on_another_flow(session.workspace, checked)}".strip(),
+        ok=bundle is not None and not text.stale,
+        level=text.level,
+        summary=text.summary,
+        page=text.page,
         bundle_path=str(checked.path),
         digest=bundle.evidence_signature if bundle else None,
+        signature=verdict.signature,
         signer=verdict.signer,
         fingerprint=verdict.fingerprint,
+        public_key=verdict.public_key,
         checks=verdict.checks,
         freshness=freshness,
     )

@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,12 +15,13 @@ from typing import Literal
 from lsp_server import VERSION
 from lsp_server.claims.advice.adviser import Adviser
 from lsp_server.contracts.base import Result
+from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.progress import Reporter
 from lsp_server.contracts.settings import BUILT_IN_TOOLS
 from lsp_server.operations.request import Request
 from lsp_server.session import Session
-from lsp_server.signing.keys import HOW_TO_SIGN, choose_key
+from lsp_server.signing.keys import choose_key, how_to_sign
 from lsp_server.workspace.git import refusal, try_git
 from lsp_server.workspace.processes import find_configured_program, find_program
 from lsp_server.workspace.snapshot import kind_of
@@ -61,7 +63,7 @@ class Diagnosis(Result):
 def doctor(session: Session, request: DoctorRequest, reporter: Reporter) -> Diagnosis:
     session.workspace.reload_settings()
     checks: list[DoctorCheck] = []
-    for name, examine in _EXAMINATIONS.items():
+    for name, examine in _examinations(session.caller).items():
         try:
             for status, detail in examine(session.workspace):
                 checks.append(DoctorCheck(name=name, status=status, detail=detail))
@@ -110,7 +112,7 @@ def _workspace(workspace: Workspace) -> _Findings:
 
 def _folders(workspace: Workspace) -> _Findings:
     for title, folder, remedy in (
-        ("Evidence and bundles go under", workspace.store, "pass --store"),
+        ("Evidence and bundles go under", workspace.store, "set `store` in your own settings"),
         ("The cache is", workspace.cache_dir, "set CLAIMANT_HOME"),
         ("Trust and the audit log are in", workspace.state_dir, "set CLAIMANT_HOME"),
     ):
@@ -128,13 +130,16 @@ def _can_write(folder: Path) -> bool:
 def _git(workspace: Workspace) -> _Findings:
     root = workspace.root
     if (version := try_git(root, "version")) is None:
-        yield "warning", "git is not installed, and `check --since` needs it."
+        yield "warning", "git is not installed, and finding what is new on a branch needs it."
     elif (refused := refusal(root)) and refused.fixes:
         yield "warning", str(refused)
     elif refused:
         yield "note", f"{version} finds no repository here that it will read."
     elif try_git(root, "rev-parse", "--is-shallow-repository") == "true":
-        yield "warning", "This clone is shallow. For `check --since`, run `git fetch --unshallow`."
+        yield (
+            "warning",
+            "This clone is shallow. To find what is new on a branch, run `git fetch --unshallow`.",
+        )
     else:
         yield "ok", f"{version}."
 
@@ -158,7 +163,7 @@ def _tools(workspace: Workspace) -> _Findings:
             yield "ok", f"{name} is {found}."
 
 
-def _signing(workspace: Workspace) -> _Findings:
+def _signing(caller: FrontEnd, workspace: Workspace) -> _Findings:
     key = choose_key(workspace, None)
     if find_program("ssh-keygen") is None:
         yield (
@@ -166,9 +171,12 @@ def _signing(workspace: Workspace) -> _Findings:
             "ssh-keygen is not installed. Install OpenSSH to sign or verify.",
         )
     elif key is None:
-        yield "note", f"There is no key, so bundles are sealed by their digests alone. {HOW_TO_SIGN}"
+        yield "note", f"There is no key, so bundles are sealed by their digests alone. {how_to_sign(caller)}"
     elif key.file and not key.file.is_file():
-        yield "problem", f"There is no key {key.file}, which {key.origin} names. Correct the path."
+        yield (
+            "problem",
+            f"There is no key {key.file}, which {key.origin} names. Correct the path, or choose another.",
+        )
     else:
         yield "ok", f"Bundles are signed with the key that {key.origin} names."
 
@@ -180,13 +188,14 @@ def _advice(workspace: Workspace) -> _Findings:
     yield from (("warning", note) for note in adviser.notes)
 
 
-_EXAMINATIONS: dict[str, Callable[[Workspace], _Findings]] = {
-    "installation": _installation,
-    "settings": _settings,
-    "workspace": _workspace,
-    "folders": _folders,
-    "git": _git,
-    "tools": _tools,
-    "signing": _signing,
-    "advice": _advice,
-}
+def _examinations(caller: FrontEnd) -> dict[str, Callable[[Workspace], _Findings]]:
+    return {
+        "installation": _installation,
+        "settings": _settings,
+        "workspace": _workspace,
+        "folders": _folders,
+        "git": _git,
+        "tools": _tools,
+        "signing": partial(_signing, caller),
+        "advice": _advice,
+    }

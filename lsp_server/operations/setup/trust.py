@@ -38,7 +38,7 @@ class Trust(Result):
 
 def trust(session: Session, request: TrustRequest, reporter: Reporter) -> Trust:
     if request.dry_run and request.revoke:
-        raise ClaimantError("--dry-run and --revoke do not go together.", "Leave one of them out.")
+        raise ClaimantError("A dry run and revoking do not go together.", "Leave one of them out.")
     workspace = session.workspace
     before = trusted_values(workspace.state_dir)
     if request.revoke:
@@ -68,5 +68,5 @@ def _summary(request: TrustRequest, settings: list[TrustedSetting]) -> str:
     if not waiting:
         return "These settings were trusted already."
     if request.dry_run:
-        return f"`claimant trust` would trust {counted(waiting, 'setting')}."
-    return f"Trusted {counted(waiting, 'setting')}. `claimant trust --revoke` undoes it."
+        return f"This would trust {counted(waiting, 'setting')}."
+    return f"Trusted {counted(waiting, 'setting')}."

@@ -1,5 +1,6 @@
 """Bundles in a terminal."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from lsp_server.frontends.cli.output import Cell, Output, Renderer, styled
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from lsp_server.operations.bundles.verify import VerifyRequest, VerifyResult
 
 _STYLES = {
-    "passed": "green", "failed": "bold red", "skipped": "yellow",
+    "passed": "green", "failed": "bold red", "skipped": "yellow", "warning": "yellow",
     "changed": "yellow", "ambiguous": "red", "lost": "red", "missing": "red",
     "confirmed": "bold red", "refuted": "green", "unchecked": "yellow", "ungrounded": "dim",
 }  # fmt: skip
+_LEVEL_STYLES = {"ok": "bold", "warning": "bold yellow", "error": "bold red"}
 
 
 def show_assembly(result: "AssembleResult", request: "AssembleRequest", out: Output) -> None:
@@ -77,15 +79,21 @@ def show_verdict(result: "VerifyResult", request: "VerifyRequest", out: Output) 
                 f"E{item.evidence_id}",
                 styled(item.status, _STYLES.get(item.status, "dim")),
                 item.place,
+                item.label,
                 item.detail,
             ]
             for item in unfresh
         )
     out.line()
-    out.line(styled(result.summary, "bold" if result.ok else "bold red"))
+    out.line(styled(result.summary, _LEVEL_STYLES[result.level]))
+    if result.signature == "unknown" and result.level != "error":
+        command = shlex.join(["claimant", "key", "trust", out.path(result.bundle_path)])
+        out.note(f"If the signer confirms that this key is theirs, run `{command}`.")
 
 
 def show_report(result: "ReportResult", request: "ReportRequest", out: Output) -> None:
+    for warning in result.warnings:
+        out.note(warning)
     if result.text is None:
         out.note(result.summary)
     else:
