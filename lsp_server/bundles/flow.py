@@ -148,16 +148,18 @@ def _described(
 
 
 def _cautions(collection: Pinned, composition: Composition) -> Iterator[str]:
+    view = collection.view
     for status, consequence in (
         ("changed", "Changed since it was pinned, and quoted as it is now"),
         ("ambiguous", "Matching several places, so the stored text is quoted"),
         ("lost", "No longer found, so the stored text is quoted"),
     ):
-        if names := [f"E{item.evidence_id}" for item in composition.included if item.status == status]:
-            yield f"{consequence}: {', '.join(names)}. See `claimant evidence refresh`."
+        if names := [f"{i.place} (E{i.evidence_id})" for i in composition.included if i.status == status]:
+            yield f"{consequence}: {', '.join(names)}." + view.advice("See `claimant evidence refresh`.")
     if unshown := len(composition.claims) - composition.claims_shown:
         lacking = counted(unshown, "claim")
         yield f"The budget went to the pins first, so the prompt lacks {lacking} that the bundle has."
     for item in composition.included:
         if (state := collection.items[item.evidence_id].state) != "active":
-            yield f"E{item.evidence_id} is not active ({state}), but is included because {item.reason}."
+            included = f"{item.place} is included because {item.reason}"
+            yield f"E{item.evidence_id} is not active ({state}), but {included}."

@@ -10,6 +10,7 @@ from lsp_server.claims.known_secrets import in_pin
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.contracts.submissions import OutsideClaim
 from lsp_server.evidence.closure import dependencies_first
+from lsp_server.evidence.collection import by_rank
 from lsp_server.evidence.filters import Filter
 from lsp_server.evidence.flows import FOLDER as FLOWS
 from lsp_server.evidence.item import SKIP, Item
@@ -46,14 +47,19 @@ def pinned(view: CollectionView, choice: Choice) -> Pinned:
     by_uid = view.collection.by_uid
     closure = dependencies_first(
         [item.uid for item in view.items if passed_over.get(item.uid, "") is None],
-        lambda uid: [other.uid for other in view.collection.dependencies(by_uid[uid])],
+        view.collection.dependency_uids,
     )
     needed = {uid: by_uid[uid] for uid in closure}
     listed = {item.uid: item for item in view.items if item.uid in passed_over} | needed
-    items = sorted(listed.values(), key=lambda item: (item.rank, item.file_name))
-    ids = _distinct_ids(items)
+    items = [item for item in view.collection.in_order if item.uid in listed]
+    ids = _distinct_ids(sorted(items, key=by_rank))
     if any(ids[item.uid] != item.evidence_id for item in items):
-        notes.append("Some items share an id. To renumber them, run `claimant evidence refresh`.")
+        notes.append(
+            "Some items share an id."
+            + view.advice(
+                "To renumber them, run `claimant evidence refresh`.", "Refresh the pins to renumber them."
+            )
+        )
     pins, found_texts = [], {}
     for item in items:
         elsewhere = "it belongs to another flow" if item.state is State.ACTIVE else _why_not_active(item)
@@ -161,6 +167,7 @@ def _placed(view: CollectionView, item: Item, pin: Pin) -> tuple[Pin, str]:
         return pin.model_copy(update={"status": str(found.status), "stored_text": item.anchor.text}), ""
     place = {"file_path": found.file_path, "start_line": found.start_line, "end_line": found.end_line}
     found_now = {
+        "title": view.heading(item),
         "status": str(found.status),
         "reported": in_pin(item.anchor, found),
         "focus": _focus(item, found),
@@ -203,12 +210,12 @@ def _why_excluded(item: Item, choice: Choice) -> str | None:
 
 
 def _nothing_active(view: CollectionView, problems: list[str]) -> ClaimantError:
-    where = f"The flow {view.flow.slug}" if view.flow else "The collection"
+    where = f" in {view.flow_named(view.flow)}" if view.flow else ""
     fix = (
-        "Activate one with `claimant evidence activate ID` or `claimant evidence toggle ID`."
+        "Activate some with `claimant evidence activate ID`."
         if view.items
-        else 'Pin some code first: `claimant evidence add FILE::START,END --why "..."`, '
-        'or "Add selection as evidence" in the editor.'
+        else 'Pin some code first: `claimant evidence add FILE::START,END --why "..."`.'
     )
-    message = " ".join([f"{where} has no active evidence, so there is nothing to assemble.", *problems])
-    return ClaimantError(message, fix, code=ErrorCode.NOT_FOUND)
+    message = " ".join([f"There is no active evidence{where}, so there is nothing to assemble.", *problems])
+    in_editor = "Activate a pin first." if view.items else "Select some code, and add it as evidence."
+    return ClaimantError(message, fix, code=ErrorCode.NOT_FOUND, editor_fix=in_editor)

@@ -97,7 +97,7 @@ def _with(company: list[str]) -> str:
 
 
 def select(pins: Mapping[str, Pin], choice: Choice, costs: Costs) -> Selection:
-    """High relevance must go in. The rest is taken while it fits: by score if smart, else by rank."""
+    """High relevance must go in. The rest is taken while it fits: by score if smart, else in order."""
     refused = obstacles(pins)
     wanted = [name for name, pin in pins.items() if not pin.passed_over and name not in refused]
     musts = [name for name in wanted if pins[name].relevance == "high"]
@@ -145,7 +145,10 @@ def _over_budget(
     selector = _Selector(pins, costs, None)
     dropped = [name for name in musts if selector.offer(name, "", budget)]
     dropped = [name for name in dropped if name not in selector.taken]
-    named = [f"E{name} ({counted(costs.item(name, ()), 'token')})" for name in dropped[:_MOST_SUGGESTIONS]]
+    named = [
+        f"E{name} at {pins[name].place} ({counted(costs.item(name, ()), 'token')})"
+        for name in dropped[:_MOST_SUGGESTIONS]
+    ]
     more = f" and {len(dropped) - len(named)} more" * (len(dropped) > len(named))
     fix = f"Raise the budget to {size}"
     if dropped:
@@ -169,13 +172,16 @@ def _nothing_chosen(
             needed = costs.frame + selector.spent
             return OverBudget(
                 f"No item fits the budget of {counted(choice.budget, 'token')}. Nothing was written.",
-                f"Raise the budget to {needed} for E{smallest} alone, or drop some of its lines.",
+                f"Raise the budget to {needed} for E{smallest} at {pins[smallest].place} alone, "
+                "or drop some of its lines.",
                 needed,
             )
-    reasons = [f"E{name}: {why}" for name, why in list(left_out.items())[:_MOST_SUGGESTIONS]]
+    reasons = [
+        f"E{name} at {pins[name].place}: {why}" for name, why in list(left_out.items())[:_MOST_SUGGESTIONS]
+    ]
     more = f"; and {len(left_out) - len(reasons)} more" * (len(left_out) > len(reasons))
     return ClaimantError(
         f"Every item is left out ({'; '.join(reasons)}{more}).",
-        "Loosen the filters, or activate an item; `claimant evidence list` shows them all.",
+        "Loosen the filters, or activate an item.",
         code=ErrorCode.NOT_FOUND,
     )

@@ -10,10 +10,10 @@ from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.format.writing import Description
 from lsp_server.evidence.item import FOLDER, Link, new_uid
 from lsp_server.evidence.pinning import Pinner
-from lsp_server.evidence.relating import archive_superseded, new_links, still_needed
+from lsp_server.evidence.relating import archive_superseded, still_needed
 from lsp_server.evidence.results import Change
 from lsp_server.evidence.tagging import likely_type, suggested_tags
-from lsp_server.evidence.view import CollectionView, changed, labels
+from lsp_server.evidence.view import CollectionView, changed
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, State, clean_tags
 from lsp_server.workspace.workspace import Workspace
 
@@ -36,7 +36,7 @@ class PinOptions:
 
     def links(self, collection: Collection) -> list[Link]:
         named = self.relations.items()
-        return [link for relation, names in named for link in new_links(collection, None, relation, names)]
+        return [collection.named(name).link(relation) for relation, names in named for name in names]
 
 
 def first_pin_notice(workspace: Workspace, collection: Collection) -> list[str]:
@@ -44,8 +44,19 @@ def first_pin_notice(workspace: Workspace, collection: Collection) -> list[str]:
         return []
     return [
         f"Evidence files in {FOLDER}/ quote your code and are meant to be committed, so secrets in them are "
-        "masked. To keep them out of this repository, use --store DIR."
+        "masked. The `store` setting keeps them out of this repository."
     ]
+
+
+def shared_pins_notice(view: CollectionView) -> list[str]:
+    """For a new flow."""
+    shared = [item for item in view.collection.items if item.flow is None and item.state is State.ACTIVE]
+    if not shared:
+        return []
+    belong, them = ("belongs", "it") if len(shared) == 1 else ("belong", "them")
+    notice = f"{view.listed(shared)} {belong} to no flow, and so will enter this flow's bundles too."
+    how = f"To keep {them} out, move {them} to another flow"
+    return [notice + view.advice(f"{how} with `claimant evidence move ID --flow FLOW`.", f"{how}.")]
 
 
 def joined_tags(*groups: Sequence[str] | None) -> tuple[str, ...]:
@@ -68,7 +79,9 @@ def add_item(
     why = options.why if options.why and options.why.strip() else ""
     if state is State.ACTIVE and not why:
         fix = "Say in a few words why this code matters, or keep it for later with `claimant evidence draft`."
-        raise ClaimantError("The justification is empty.", fix, field="why")
+        raise ClaimantError(
+            "The justification is empty.", fix, field="why", editor_fix="Say why this code matters."
+        )
     about = Description(
         justification=pinner.prose(why),
         evidence_type=options.type or likely_type(anchor.file_path),
@@ -91,13 +104,13 @@ def add_item(
         archived = archive_superseded(transaction, links) if state is State.ACTIVE else []
     warnings = [
         *pinner.warnings,
-        *still_needed(collection, archived),
+        *still_needed(view, collection, archived),
         *first_pin_notice(view.workspace, collection),
     ]
     if twins := [twin for twin in twins if twin not in archived]:
-        warnings.append(f"These lines are also pinned as {labels(twins)}.")
+        warnings.append(f"These lines are also pinned as {view.listed(twins)}.")
     message = f"{'Pinned' if state is State.ACTIVE else 'Drafted'} {anchor.place} as E{evidence_id}."
-    message += f" Archived {labels(archived)}." if archived else ""
+    message += f" Archived {view.listed(archived)}." if archived else ""
     return changed(view, message, [uid, *(item.uid for item in archived)], warnings)
 
 
@@ -106,7 +119,7 @@ def _with_suggestions(
 ) -> Description:
     kind = options.type or likely_type(anchor.file_path, about.justification)
     related = filter(None, map(view.collection.target, options.links(view.collection)))
-    tags = joined_tags(list(about.tags), suggested_tags(anchor.file_path, anchor.text, kind, related))
+    tags = joined_tags(list(about.tags), suggested_tags(anchor, about.justification, related))
     if (suggested := tags[len(about.tags) :]) and options.accept_tags is None and reporter.can_ask:
         question = f"Suggested tags: {', '.join(suggested)}. Accept?"
         choices = {"Yes": True, "No": False}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lsp_server.anchors.anchor import Anchor, Place
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.naming import named, type_title
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.grades import Severity
@@ -34,7 +35,8 @@ def pin_claim(
     pinner = Pinner(view, include_ignored=options.include_ignored)
     pinner.masker.learn_claim(claim, pinner.source(claim.location.file_path).text)
     anchors = [pinner.pin(Selector(*place)) for place in stops]
-    supports = _supports(claim, grounds, stops, pinner)
+    title = type_title(claim.type, judgement.inputs.options)
+    supports = _supports(title, grounds, stops, pinner)
     is_grave = claim.severity.rank >= Severity.HIGH.rank
     about = Description(
         evidence_type=options.type or EvidenceType.BUG_INVESTIGATION,
@@ -63,7 +65,7 @@ def pin_claim(
             neighbours = [names[other] for other in (turn - 1, turn + 1) if 0 <= other < len(names)]
             links = [Link(Relation.RELATES_TO, *name) for name in neighbours]
             links += [Link(Relation.DEPENDS_ON, *names[turn - 1])] if turn else []
-            step = f"Step {turn + 1} of {len(stops)} of the {claim.type} path: {'; '.join(notes)}"
+            step = f"{title}, step {turn + 1} of {len(stops)}: {'; '.join(notes)}"
             if turn < len(stops) - 1:
                 own = replace(
                     about, justification=pinner.prose(step), context_note=pinner.prose(options.why or "")
@@ -94,9 +96,11 @@ def pin_claim(
     if beside:
         span += f", with {counted(len(beside), 'ground')} as {', '.join(f'E{name}' for name, _ in beside)}"
     if pinned.keys() >= {*stops, *(anchor.place for anchor, _ in supports)}:
-        message = f"This claim is already pinned as {span}."
+        message = f"{named(claim, judgement.inputs.options)} is already pinned as {span}."
     else:
-        message = f"Pinned {counted(len(names), 'step')} of {claim.type} as {span}."
+        message = (
+            f"Pinned {counted(len(names), 'step')} of {named(claim, judgement.inputs.options)} as {span}."
+        )
     warnings = [*pinner.warnings, *first_pin_notice(view.workspace, collection)]
     return changed(view, message, [uid for _, uid in (names[-1], *names[:-1], *beside)], warnings)
 
@@ -116,7 +120,7 @@ def _stops(claim: Claim, path: Sequence[PathStep]) -> dict[Place, list[str]]:
 
 
 def _supports(
-    claim: Claim, grounds: Sequence[PathStep], stops: Iterable[Place], pinner: Pinner
+    title: str, grounds: Sequence[PathStep], stops: Iterable[Place], pinner: Pinner
 ) -> list[tuple[Anchor, str]]:
     """Each ground that is not on the path, with its justification."""
     notes: dict[Place, dict[str, None]] = {}
@@ -132,7 +136,7 @@ def _supports(
             # The claim is whole without it, as it would not be without a step of its path.
             pinner.warnings.append(f"A ground was left out. {error.message}")
         else:
-            supports.append((anchor, pinner.prose(f"Grounds for the {claim.type} claim: {'; '.join(said)}")))
+            supports.append((anchor, pinner.prose(f"{title}, grounds: {'; '.join(said)}")))
     return supports
 
 

@@ -1,11 +1,13 @@
 """The items of a workspace at one moment, and how they name each other."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.evidence.format.reading import DERIVED, derived_uid
 from lsp_server.evidence.item import Item, Link, Problem, split_file_name
 from lsp_server.evidence.vocabulary import Relation, id_named
@@ -15,6 +17,16 @@ _SHORTEST_UID_PREFIX = 5
 
 def by_rank(item: Item) -> tuple[int, str]:
     return item.rank, item.file_name
+
+
+class Neighbour(NamedTuple):
+    relation: Relation
+    item: Item
+    is_outgoing: bool
+
+    @property
+    def phrase(self) -> str:
+        return self.relation.phrase_for(is_outgoing=self.is_outgoing)
 
 
 class Collection:
@@ -34,10 +46,27 @@ class Collection:
             self.by_id[item.evidence_id].append(item)
 
     @cached_property
+    def in_order(self) -> list[Item]:
+        """As they are listed and read: by position, each after what it depends on."""
+        return self.after_dependencies([i.uid for i in sorted(self.items, key=lambda item: item.position)])
+
+    def after_dependencies(self, uids: Sequence[str]) -> list[Item]:
+        """`uids` has every item."""
+        turns = {uid: turn for turn, uid in enumerate(uids)}
+        ordered = dependencies_first(
+            uids, lambda uid: sorted(self.dependency_uids(uid), key=turns.__getitem__)
+        )
+        return [self.by_uid[uid] for uid in ordered]
+
+    @cached_property
     def taken_ids(self) -> frozenset[str]:
         """With those of broken files, which will be mended."""
         broken = (split_file_name(problem.path.rpartition("/")[2])[0] for problem in self.problems)
         return frozenset(self.by_id).union(filter(None, broken))
+
+    @cached_property
+    def flow_sizes(self) -> Counter[str | None]:
+        return Counter(item.flow for item in self.items)
 
     @property
     def shared_ids(self) -> list[list[Item]]:
@@ -62,6 +91,7 @@ class Collection:
             raise ClaimantError(
                 f"{len(found)} items answer to {name}: {choices}.",
                 "Name one by its uid, or renumber them with `claimant evidence refresh`.",
+                editor_fix="Refresh the pins to renumber them.",
                 code=ErrorCode.CONFLICT,
             )
         for problem in self.problems if id_named(name) else ():
@@ -71,7 +101,11 @@ class Collection:
             f"There is no evidence {name}.",
             "See what there is with `claimant evidence list`.",
             code=ErrorCode.NOT_FOUND,
+            editor_fix="It may have been deleted.",
         )
+
+    def all_named(self, names: Iterable[str]) -> list[Item]:
+        return list({item.uid: item for item in map(self.named, names)}.values())
 
     def target(self, link: Link) -> Item | None:
         """A link with a uid does not fall back on its id, which may be another item's by now."""
@@ -92,6 +126,19 @@ class Collection:
 
     def dependencies(self, item: Item) -> list[Item]:
         return [other for relation, other in self.related(item) if relation is Relation.DEPENDS_ON]
+
+    def dependency_uids(self, uid: str) -> list[str]:
+        return [other.uid for other in self.dependencies(self.by_uid[uid])]
+
+    def neighbours(self, item: Item) -> list[Neighbour]:
+        """Both ways. `relates_to` has no direction, so a pair has it once."""
+        outgoing = [Neighbour(relation, other, True) for relation, other in self.related(item)]
+        said = {one.item.uid for one in outgoing if one.relation is Relation.RELATES_TO}
+        return outgoing + [
+            Neighbour(relation, other, False)
+            for relation, other in self.incoming(item)
+            if not (relation is Relation.RELATES_TO and other.uid in said)
+        ]
 
     def dependents(self, item: Item) -> list[Item]:
         return [other for relation, other in self.incoming(item) if relation is Relation.DEPENDS_ON]

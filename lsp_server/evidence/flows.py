@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.format.document import (
@@ -19,6 +20,7 @@ from lsp_server.evidence.format.values import write_list, write_text
 from lsp_server.evidence.item import Problem, slug
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.store import read_stored
+from lsp_server.evidence.transaction import file_failure
 from lsp_server.evidence.vocabulary import clean_tags
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
@@ -70,11 +72,12 @@ class Flows:
         return found or (self.all[0] if len(self.all) == 1 and chosen != "" else None)
 
     def named(self, name: str) -> Flow:
-        """By its slug, its title, or the start of its slug."""
+        """By its slug, its title, or the start of either."""
         wanted = slug(name, "-")
         found = [flow for flow in self.all if flow.slug == name]
         found = found or [flow for flow in self.all if flow.title.casefold() == name.casefold()]
         found = found or [flow for flow in self.all if wanted and flow.slug.startswith(wanted)]
+        found = found or [flow for flow in self.all if wanted and slug(flow.title, "-").startswith(wanted)]
         if len(found) == 1:
             return found[0]
         choices = ", ".join(flow.slug for flow in (found or self.all)[:20])
@@ -82,11 +85,14 @@ class Flows:
             f"{name!r} fits {len(found)} flows." if found else f"There is no flow {name!r}.",
             f"Choose from {choices}." if choices else "Start one with `claimant flow create TITLE`.",
             code=ErrorCode.NOT_FOUND,
+            editor_fix="Choose one from the list of flows." if choices else "Create a flow first.",
         )
 
     def create(self, title: str, tags: Sequence[str], request: str, subject: str = "") -> Flow:
         title = one_line(title)
         name = slug(title, "-")
+        if not subject:
+            self._refuse_taken(title)
         with locked(self.folder):
             same_name = self._read(f"{name}.md") if (self.folder / f"{name}.md").exists() else None
             if (
@@ -96,8 +102,7 @@ class Flows:
             ):
                 name = f"{name or 'flow'}-{hashlib.sha256((subject or title).encode()).hexdigest()[:6]}"
             if (self.folder / f"{name}.md").exists():
-                fix = f"Go to it with `claimant flow switch {name}`, or choose another title."
-                raise ClaimantError(f"The flow {name} exists.", fix, code=ErrorCode.CONFLICT)
+                raise _exists(self._read(f"{name}.md"))
             fields = [
                 f"tags: {write_list(tags)}",
                 *[f"subject: {write_text(subject)}"] * bool(subject),
@@ -109,16 +114,55 @@ class Flows:
         return Flow(name, title, tuple(tags), request.strip(), subject)
 
     def record_gathered(self, flow: Flow, keys: Sequence[str]) -> None:
-        path = self.folder / f"{flow.slug}.md"
         if tuple(keys) != flow.gathered:
-            with locked(self.folder):
-                encoding, text = Encoding.read(read_stored(path, path.lstat()))
-                document = Document(text, "flow")
-                document.set_fields({"gathered": write_list(keys)})
-                write_atomically(path, encoding.write(document.text))
+            self._edit(flow, lambda document: document.set_fields({"gathered": write_list(keys)}))
+
+    def rename(self, flow: Flow, title: str) -> None:
+        """Its slug stays, so no item changes, and a branch that adds items to it still merges."""
+
+        def retitle(document: Document) -> None:
+            if "title" in document.entries:
+                document.set_fields({"title": write_text(title)})
+            else:
+                document.set_title(title)
+
+        if title.casefold() != flow.title.casefold():
+            self._refuse_taken(title)
+        self._edit(flow, retitle)
+
+    def remove(self, flow: Flow) -> None:
+        try:
+            self.path_of(flow.slug).unlink()
+        except OSError as error:
+            raise file_failure("remove", self.path_of(flow.slug), error) from error
+
+    def path_of(self, flow_slug: str) -> Path:
+        return self.folder / f"{flow_slug}.md"
+
+    def stored(self, flow: Flow) -> bytes:
+        path = self.path_of(flow.slug)
+        try:
+            return read_stored(path, path.lstat())
+        except Malformed as error:
+            raise ClaimantError(f"{FOLDER}/{path.name}: {error.message}", error.fix) from error
+        except OSError as error:
+            raise file_failure("read", path, error) from error
 
     def switch(self, flow: Flow | None) -> None:
         self._personal.choose_flow(flow.slug if flow else "")
+
+    def _refuse_taken(self, title: str) -> None:
+        if twin := next((flow for flow in self.all if flow.title.casefold() == title.casefold()), None):
+            raise _exists(twin)
+
+    def _edit(self, flow: Flow, change: Callable[[Document], None]) -> None:
+        if problem := next((one for one in self.problems if one.path == f"{FOLDER}/{flow.slug}.md"), None):
+            raise ClaimantError(f"{problem.path}:{problem.line}: {problem.message}", problem.fix)
+        with locked(self.folder):
+            encoding, text = Encoding.read(self.stored(flow))
+            document = Document(text, "flow")
+            change(document)
+            write_atomically(self.path_of(flow.slug), encoding.write(document.text))
 
     def _read(self, name: str) -> Flow:
         """A broken flow still has its name, and so its items."""
@@ -145,3 +189,12 @@ class Flows:
                 Problem(f"{FOLDER}/{name}", line, f"It cannot be read: {cause}.", "Correct it.")
             )
         return Flow(path.stem, path.stem)
+
+
+def _exists(flow: Flow) -> ClaimantError:
+    return ClaimantError(
+        "A flow with this title exists.",
+        f"Go to it with `claimant flow switch {flow.slug}`, or choose another title.",
+        code=ErrorCode.CONFLICT,
+        editor_fix="Switch to it, or choose another title.",
+    )

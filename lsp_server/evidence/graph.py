@@ -1,27 +1,14 @@
 """The relations as a graph. networkx is slow to load, so it is imported only where there are edges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.closure import dependencies_first
 from lsp_server.evidence.collection import Collection, by_rank
 from lsp_server.evidence.item import Item
 
 if TYPE_CHECKING:
     import networkx as nx
-
-
-def relation_graph(collection: Collection, items: Sequence[Item]) -> "nx.MultiDiGraph[str]":
-    """Nodes are uids, and an edge's key is its relation. What the items point to is included."""
-    import networkx as nx
-
-    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    graph.add_nodes_from(item.uid for item in items)
-    for item in items:
-        for relation, other in collection.related(item):
-            graph.add_edge(item.uid, other.uid, key=relation)
-    return graph
 
 
 def all_dependents(collection: Collection, item: Item) -> list[Item]:
@@ -49,24 +36,20 @@ def cycles(collection: Collection) -> list[list[Item]]:
     return [cycle[:-1] for cycle in sorted(found, key=lambda cycle: by_rank(cycle[0]))]
 
 
-def refuse_cycle(collection: Collection, item: Item, dependency: Item) -> None:
+def cycle_through(collection: Collection, item: Item, dependency: Item) -> list[Item]:
+    """The cycle that this new dependency would close, if any."""
     if not (collection.dependents(item) and collection.dependencies(dependency)):
-        return
+        return []
     import networkx as nx
 
     graph = _dependency_graph(collection)
-    if nx.has_path(graph, dependency.uid, item.uid):
-        back = [collection.by_uid[uid] for uid in nx.shortest_path(graph, dependency.uid, item.uid)]
-        raise ClaimantError(
-            f"That would make a cycle of dependencies: {describe_cycle([item, *back[:-1]])}.",
-            "Remove one of them first, or use --relates, which sets no order.",
-            code=ErrorCode.CONFLICT,
-            field="depends_on",
-        )
+    if not nx.has_path(graph, dependency.uid, item.uid):
+        return []
+    return [item, *(collection.by_uid[uid] for uid in nx.shortest_path(graph, dependency.uid, item.uid)[:-1])]
 
 
-def describe_cycle(cycle: Sequence[Item]) -> str:
-    return " -> ".join(item.label for item in (*cycle, cycle[0]))
+def describe_cycle(cycle: Sequence[Item], named: Callable[[Item], str]) -> str:
+    return " -> ".join([*map(named, cycle), cycle[0].label])
 
 
 def _dependency_graph(collection: Collection) -> "nx.DiGraph[str]":

@@ -5,6 +5,7 @@ import secrets
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Anchor
@@ -14,6 +15,8 @@ from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, St
 FOLDER = "ctx/evidence"
 SUFFIX = ".evidence.md"
 SKIP = ".skip"
+FIRST_RANK = 100
+RANK_STEP = 10
 
 _LONGEST_NAME = 36
 _FILE_NAME = re.compile(
@@ -80,10 +83,16 @@ class Item:
     """The lines that matter, counted from 1 at its first."""
     claims: tuple[KeptClaim, ...] = ()
     gathered: Gathered | None = None
+    order: Decimal | None = None
+    """Where a person has put it among the ids."""
 
     @property
     def rank(self) -> int:
         return int(self.evidence_id)
+
+    @property
+    def position(self) -> Decimal:
+        return Decimal(self.evidence_id) if self.order is None else self.order
 
     @property
     def label(self) -> str:

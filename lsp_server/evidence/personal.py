@@ -10,6 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import ConfigDict, Field
+
+from lsp_server.contracts.base import Contract
 from lsp_server.evidence.item import Item
 from lsp_server.evidence.vocabulary import Relation, id_named
 from lsp_server.workspace.atomic import write_atomically
@@ -29,6 +32,22 @@ class Deletion(NamedTuple):
     data: bytes
     incoming: list[tuple[Relation, str]]
     """The relations that named it, each with its holder's uid."""
+
+
+class FlowDeletion(Contract):
+    """All that restoring a flow needs, beside the deletions of its items."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    slug: str = Field(pattern=r"^[^./\\][^/\\]*$")
+    title: str
+    data: bytes
+    """Its file."""
+    was_current: bool
+    deleted_items: list[str]
+    kept_items: dict[str, str]
+    """By uid, those that went to every flow, each with its `gathered` field."""
+    deleted: float
 
 
 class Personal:
@@ -80,6 +99,24 @@ class Personal:
     def forget(self, deletion: Deletion) -> None:
         with contextlib.suppress(OSError):
             self._path_of(deletion).unlink()
+
+    def flow_deletions(self) -> list[FlowDeletion]:
+        """The latest first."""
+        found = []
+        for path in (self._folder / "deleted-flows").glob("*.json"):
+            with contextlib.suppress(KeyError, ValueError):
+                found.append(FlowDeletion.model_validate(_read(path)["flow"]))
+        return sorted(found, key=lambda deletion: -deletion.deleted)
+
+    def keep_flow(self, deletion: FlowDeletion) -> None:
+        _write(self._path_of_flow(deletion), {"flow": deletion.model_dump(mode="json")})
+
+    def forget_flow(self, deletion: FlowDeletion) -> None:
+        with contextlib.suppress(OSError):
+            self._path_of_flow(deletion).unlink()
+
+    def _path_of_flow(self, deletion: FlowDeletion) -> Path:
+        return self._folder / "deleted-flows" / f"{deletion.deleted:.6f}.json"
 
     def _deletion_files(self) -> list[Path]:
         return list((self._folder / "deleted").glob("*_*.json"))

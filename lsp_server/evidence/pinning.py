@@ -51,7 +51,7 @@ class Pinner:
     def source(self, path: str) -> Source:
         relative = self.workspace.relative(path)
         if is_evidence_name(relative.rpartition("/")[2]):
-            raise ClaimantError(f"{relative} is itself evidence.", "Relate to it with --relates instead.")
+            raise ClaimantError(f"{relative} is itself evidence.", "Relate a pin to it instead.")
         if not relative.isprintable():
             raise ClaimantError(f"The name {relative!a} cannot be stored.", "Rename the file.")
         source = self._view.code.source(relative)
@@ -88,8 +88,12 @@ class Pinner:
         if item.anchor.ignored or not self._would_publish(place.file_path):
             return True
         self.warnings.append(
-            f"{item.label} is left as it is, because git ignores {place.file_path}. To store its new text, "
-            f"run `claimant evidence update {item.evidence_id} --source {place} --include-ignored`."
+            f"{self._view.named(item)} is left as it is, because git ignores {place.file_path}."
+            + self._view.advice(
+                "To store its new text, "
+                f"run `claimant evidence update {item.evidence_id} --source {place} --include-ignored`.",
+                "To store its new text, select the code and re-pin it.",
+            )
         )
         return False
 
@@ -217,7 +221,13 @@ class Pinner:
             choices = {"Leave it out": False, "Copy it, with its secrets masked": True}
             raise InputNeeded(f"{cause} Copy it?", fix, field="include_ignored", choices=choices)
         if not self._include_ignored:
-            raise ClaimantError(cause, fix, code=ErrorCode.FORBIDDEN, field="include_ignored")
+            raise ClaimantError(
+                cause,
+                fix,
+                code=ErrorCode.FORBIDDEN,
+                field="include_ignored",
+                editor_fix="Nothing was pinned.",
+            )
 
 
 def _without_value(line: str) -> str:

@@ -39,15 +39,15 @@ def dispensable_items(view: CollectionView) -> list[Suggestion]:
 
 def _obsolete(view: CollectionView, item: Item) -> Iterator[str]:
     if item.anchor.file_path and view.place(item).status == "lost":
-        yield "its code is gone"
+        yield f"its code is gone from {item.anchor.file_path}"
     for relation, other in view.collection.incoming(item):
         if relation is Relation.SUPERSEDES and other.state is State.ACTIVE:
-            yield f"{other.label} supersedes it"
+            yield f"{view.named(other)} supersedes it"
 
 
 def _dispensable(view: CollectionView, item: Item, same_file: list[Item]) -> Iterator[str]:
     if wider := next((other for other in same_file if _shows(view, other, item)), None):
-        yield f"{wider.label} already shows its lines"
+        yield f"{view.named(wider)} already shows its lines"
     score = view.score(item)
     if score.total < _LOW_SCORE:
         yield f"its score is {score.total:.2f}: {', '.join(part.reason for part in score.parts)}"

@@ -26,16 +26,19 @@ _SYNTAX = 'Write a tag, a+b, a|b, type:NAME, relevance:LEVEL, state:NAME, file:P
 
 class _Token(NamedTuple):
     kind: str
-    """An operator, `word`, `text`, or a field's name with its colon."""
+    """An operator, `word`, `text`, `any` for both, or a field's name with its colon."""
     text: str
 
 
-def parse_query(query: str) -> Test:
+def parse_query(query: str, *, words_as_text: bool = False) -> Test:
+    """A bare word is a tag, a type or a relevance. With `words_as_text` it is also any text of a row."""
     if len(query) > MAX_QUERY_LENGTH:
         raise ClaimantError(
             f"The query is over {MAX_QUERY_LENGTH:,} characters.", "Shorten it.", code=ErrorCode.LIMIT
         )
     tokens = _tokens(query.strip())[::-1]
+    if words_as_text:
+        tokens = [token._replace(kind="any") if token.kind == "word" else token for token in tokens]
     test = _either(tokens, 0)
     if tokens:
         raise _refusal("has a ) that closes nothing")
@@ -44,7 +47,16 @@ def parse_query(query: str) -> Test:
 
 def mentions(text: str) -> Test:
     wanted = _plain(text)
-    return lambda item: any(wanted in _plain(prose) for prose in (item.justification, item.context_note))
+    return lambda item: any(wanted in _plain(shown) for shown in _row(item))
+
+
+def _row(item: Item) -> tuple[str, ...]:
+    kind, place = (
+        item.evidence_type,
+        str(item.anchor.place) if item.anchor.end_line else item.anchor.file_path,
+    )
+    tags = map("#{}".format, item.tags)
+    return item.justification, item.context_note, item.title, place, item.label, kind.label, *tags
 
 
 def _tokens(query: str) -> list[_Token]:
@@ -85,6 +97,9 @@ def _term(tokens: list[_Token], depth: int) -> Test:
         if not _take(tokens, ")"):
             raise _refusal("has a ( that is not closed")
         return test
+    if kind == "any":
+        as_word, as_text = _word(text), mentions(text)
+        return lambda item: as_word(item) or as_text(item) or item.state == text.lower()
     if kind != "word":
         return _field(kind, text)
     words = [text]
@@ -99,7 +114,9 @@ def _term(tokens: list[_Token], depth: int) -> Test:
 
 def _word(word: str) -> Test:
     level = "medium" if word.lower() == "med" else word.lower()
-    return lambda item: item.has_tag(word) or level in (item.relevance, item.evidence_type)
+    return lambda item: (
+        item.has_tag(word) or level in (item.relevance, item.evidence_type, item.evidence_type.short_name)
+    )
 
 
 def _field(kind: str, text: str) -> Test:

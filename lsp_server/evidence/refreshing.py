@@ -99,7 +99,7 @@ def refresh_pins(view: CollectionView, options: RefreshOptions, reporter: Report
 
     new_ids = {move.uid: move.new_id for move in renumbered}
     pins = [_report(view, pinner, i, new_ids.get(i.uid, i.evidence_id), i.uid in anchors) for i in pinned]
-    problems = [] if options.ids else [*view.problems, *_cycle_problems(collection)]
+    problems = [] if options.ids else [*view.problems, *_cycle_problems(view)]
     failing = [
         pin for pin in pins if pin.state is State.ACTIVE and not (pin.status.is_intact or pin.recorded)
     ]
@@ -130,7 +130,12 @@ def _is_to_record(
         if placement.place is None or placement.status is Status.MOVED or lacks_anchor:
             return placement.place is not None
         pinner.meet(item)
-        return pinner.stores_a_secret(item.anchor, placement.place) or bool(_masked_again(pinner, item))
+        is_renamed = view.heading(item) != item.title
+        return (
+            is_renamed
+            or pinner.stores_a_secret(item.anchor, placement.place)
+            or bool(_masked_again(pinner, item))
+        )
     if placement.place and not pinner.may_record_change(item, placement.place):
         return False
     if options.accept:
@@ -162,7 +167,7 @@ def _report(view: CollectionView, pinner: Pinner, item: Item, evidence_id: str, 
     return PinReport(
         evidence_id=evidence_id,
         uid=item.uid,
-        title=item.title,
+        title=view.masked(view.heading(item)),
         state=item.state,
         status=placement.status,
         was=str(item.anchor.place),
@@ -173,16 +178,16 @@ def _report(view: CollectionView, pinner: Pinner, item: Item, evidence_id: str, 
     )
 
 
-def _cycle_problems(collection: Collection) -> list[Problem]:
-    fix = "Break it with `claimant evidence update ID --remove-depends-on ID`."
+def _cycle_problems(view: CollectionView) -> list[Problem]:
+    fix = "Remove one of these relations" + (view.advice("with `claimant evidence unrelate ID OTHER`") + ".")
     return [
         Problem(
             f"{FOLDER}/{cycle[0].file_name}",
             1,
-            f"The dependencies form a cycle: {describe_cycle(cycle)}.",
+            f"The dependencies form a cycle: {describe_cycle(cycle, view.named)}.",
             fix,
         )
-        for cycle in cycles(collection)
+        for cycle in cycles(view.collection)
     ]
 
 

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from lsp_server.anchors.anchor import Status
-from lsp_server.contracts.base import Contract, Result
+from lsp_server.contracts.base import Contract, Result, Undo
 from lsp_server.evidence.item import Problem
 from lsp_server.evidence.vocabulary import EvidenceType, Relevance, State
 
@@ -22,7 +22,9 @@ class ItemView(Contract):
     evidence_id: str
     uid: str
     name: str
-    title: str
+    label: str = Field(description="The first line of its justification, or else its heading.")
+    title: str = Field(description="Its heading. One that no person wrote follows the code.")
+    place: str = Field(description="As of now. An ambiguous or lost pin gives only its last file.")
     file: str = Field(description="The evidence file, relative to the store.")
     path: str = Field(description="The evidence file, absolute.")
     evidence_type: EvidenceType
@@ -66,3 +68,7 @@ class Change(Result):
     message: str
     evidence: list[ItemView] = Field(description="The items as they are now, the one asked about first.")
     warnings: list[str] = []
+
+
+class UndoableChange(Change):
+    undo: Undo | None = Field(description="Null if there is nothing to take back.")

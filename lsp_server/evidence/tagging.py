@@ -4,24 +4,56 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from lsp_server.anchors.anchor import Anchor
 from lsp_server.evidence.item import Item
 from lsp_server.evidence.vocabulary import EvidenceType, clean_tags
 from lsp_server.workspace.roles import is_test_file
 
-_MOST_FROM_EACH = 3
+_MOST_TOPICS = 3
+_MOST_FROM_RELATED = 2
 _SAY_NOTHING = frozenset(
     {"src", "lib", "app", "init", "main", "index", "pkg", "internal", "utils", "evidence"}
 )
+_TYPE_NAMES = frozenset(name for kind in EvidenceType for name in (kind.value, kind.short_name))
+# Each topic, the rarest first: its words in a reason or as a file's name, and its signs in code.
+# A word that most functions have, such as `request` or `raise`, tells no pin from another.
 _TOPICS = {
-    "auth": r"auth(?!or\b)\w*|log_?in|log_?out|password|credential|permission",
-    "security": r"auth(?!or\b)\w*|password|csrf|crypt|secret|saniti[sz]|escape|hmac|token",
-    "database": r"select\s[^\n]{0,200}\sfrom|insert into|cursor|sql|queryset",
-    "http": r"request|response|route|https?\b|endpoint",
-    "concurrency": r"thread|mutex|semaphore|asyncio|\block\b|await\b",
-    "errors": r"except\b|raise\b|catch\b|throw\b",
-    "logging": r"logger|logging",
-    "cache": r"cache",
-    "todo": r"todo\b|fixme\b",
+    "shell": (r"shell|command injection", r"subprocess\.\w+\(|os\.(?:system|popen)\(|child_process"),
+    "eval": (r"eval|code injection", r"(?<![.\w])(?:eval|exec)\("),
+    "deserialization": (
+        r"deseriali[sz]\w+|(?:un)?pickle",
+        r"(?:pickle|marshal|yaml|dill)\.(?:unsafe_)?loads?\(",
+    ),
+    "sql": (
+        r"sqli?",
+        r"""["'`]\s*(?:select\s[^\n]{0,200}\sfrom|insert into|delete from|update \S+ set)\s|cursor\.execute"""
+        r"|\.(?:raw|executescript|executemany)\(",
+    ),
+    "xss": (r"xss|cross.site scripting", r"(?:mark_safe|markup)\(|\|\s*safe\b|innerhtml"),
+    "xml": (r"xml|xxe|xpath", r"(?:etree|minidom|sax)\.(?:parse|fromstring)\w*\(|\.xpath\("),
+    "csrf": (r"csrf|xsrf", r"[cx]srf"),
+    "upload": (r"uploads?", r"request\.files|uploadfile\b|secure_filename\("),
+    "crypto": (
+        r"crypto\w*|(?:en|de)crypt\w*|hmac|md5|sha1",
+        r"(?:hashlib|hmac|bcrypt|jwt)\.\w+\(|(?:en|de)crypt\w*\(",
+    ),
+    "password": (r"passwords?", r"(?:check|verify|hash|set|reset)_password|password_hash"),
+    "auth": (
+        r"auth|authenticat\w+|authori[sz]\w+|log.?in|oauth|permissions?",
+        r"(?:authenticate|log(?:in|out)_user)\(|def (?:log_?in|log_?out|has_perm|authenticate|authori[sz]e)",
+    ),
+    "outgoing-request": (r"ssrf", r"(?:requests|httpx)\.(?:get|post|put|head|delete|request)\(|urlopen\("),
+    "file-access": (
+        r"path traversal",
+        r"(?<![.\w])open\(|send_(?:file|from_directory)\(|fileresponse\(|shutil\.\w+\(|os\.(?:remove|unlink)\(",
+    ),
+    "redirect": (r"redirects?", r"redirect\((?:request\.|next)"),
+    "cookie": (r"cookies?", r"set_cookie\(|request\.cookies"),
+    "concurrency": (r"race|deadlock|threads?", r"threading\.\w+\(|mutex|semaphore\("),
+    "user-input": (
+        r"user input",
+        r"request\.(?:args|form|values|json|get_json|query_params|body|(?:get|post)[.\[])",
+    ),
 }
 _CONFIGURATION_PATH = re.compile(
     r"(?i)\.(?:toml|ya?ml|ini|cfg|conf|json|env|properties)$|(?:^|/)settings\.py$"
@@ -32,21 +64,18 @@ _NAMES_A_FAULT = re.compile(
 )
 
 
-def suggested_tags(
-    path: str, code: str, evidence_type: EvidenceType, related: Iterable[Item]
-) -> tuple[str, ...]:
-    """From the path, the type, the code and related items, in that order."""
-    lowered = code[:50_000].lower()
-    topics = [topic for topic, signs in _TOPICS.items() if re.search(rf"(?<![a-z])(?:{signs})", lowered)]
-    theirs = Counter(tag for item in related for tag in item.tags)
-    return clean_tags(
-        [
-            *path_tags(path),
-            evidence_type.short_name,
-            *topics[:_MOST_FROM_EACH],
-            *(tag for tag, _ in theirs.most_common(_MOST_FROM_EACH)),
-        ]
-    )
+def suggested_tags(anchor: Anchor, reason: str, related: Iterable[Item]) -> tuple[str, ...]:
+    """The topics of the reason and the file's name, then those of the code, then related items' tags."""
+    stem = anchor.file_path.rpartition("/")[2].rsplit(".", 1)[0].lower()
+    said, code = reason.lower(), anchor.text[:50_000].lower()
+    topics = [
+        name
+        for name, (words, _) in _TOPICS.items()
+        if re.search(rf"(?<![a-z])(?:{words})(?![a-z])", said) or re.fullmatch(words, stem)
+    ]
+    topics += [name for name, (_, signs) in _TOPICS.items() if re.search(signs, code)]
+    theirs = Counter(tag for item in related for tag in item.tags if tag not in _TYPE_NAMES)
+    return clean_tags([*clean_tags(topics)[:_MOST_TOPICS], *dict(theirs.most_common(_MOST_FROM_RELATED))])
 
 
 def path_tags(path: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ fields outrank its name. So a kill between steps loses nothing, and needs no jou
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
@@ -27,18 +27,25 @@ from lsp_server.evidence.format.writing import (
     Fields,
     anchor_fields,
     default_title,
+    has_default_title,
     language_of,
     link_fields,
     new_document,
     review_fields,
 )
-from lsp_server.evidence.item import SKIP, SUFFIX, Item, Link, new_file_name, split_file_name
+from lsp_server.evidence.item import (
+    FIRST_RANK,
+    RANK_STEP,
+    SKIP,
+    SUFFIX,
+    Item,
+    Link,
+    new_file_name,
+    split_file_name,
+)
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.vocabulary import MAX_ID, Relation, State
 from lsp_server.workspace.atomic import write_atomically
-
-FIRST_RANK = 100
-RANK_STEP = 10
 
 
 class Transaction:
@@ -67,7 +74,7 @@ class Transaction:
                     rank for rank in range(FIRST_RANK, MAX_ID, RANK_STEP) if rank not in self._taken
                 )
         elif str(wanted) in self.collection.taken_ids:
-            fix = "Choose another, or leave --rank out."
+            fix = "Choose another, or give none."
             raise ClaimantError(f"The rank {wanted} is taken.", fix, code=ErrorCode.CONFLICT, field="rank")
         self._taken.add(wanted)
         return str(wanted)
@@ -98,7 +105,7 @@ class Transaction:
                 document.set_fields(_carried_over(item, anchor))
             same_file = anchor.file_path == item.anchor.file_path
             document.set_code(anchor.text, (same_file and item.language) or language_of(anchor.file_path))
-            title = title or (default_title(anchor) if item.title == default_title(item.anchor) else "")
+            title = title or (default_title(anchor) if has_default_title(item) else "")
         if title:
             document.set_title(title)
         if document.text != before:
@@ -107,6 +114,19 @@ class Transaction:
 
     def set_links(self, item: Item, relation: Relation, links: Iterable[Link]) -> None:
         self.edit(item, link_fields(relation, links))
+
+    def drop_links_to(self, uids: Set[str]) -> list[Item]:
+        """From every other item. Gives those that had any."""
+        holders = []
+        for holder in (item for item in self.collection.items if item.uid not in uids):
+            fields: Fields = {}
+            for relation in {kind for kind, other in self.collection.related(holder) if other.uid in uids}:
+                links = self.collection.current_links(holder, relation)
+                fields |= link_fields(relation, [link for link in links if link.uid not in uids])
+            if fields:
+                self.edit(holder, fields)
+                holders.append(holder)
+        return holders
 
     def set_state(self, item: Item, state: State) -> None:
         name = self._name_of(item).removesuffix(SKIP) + (SKIP if state is State.INACTIVE else "")
@@ -134,7 +154,7 @@ class Transaction:
         try:
             return (self.folder / name).read_bytes()
         except OSError as error:
-            raise _failure("read", self.folder / name, error) from error
+            raise file_failure("read", self.folder / name, error) from error
 
     def write(self, name: str, text: str, encoding: Encoding) -> None:
         data, reading = encoding.write(text), read_item(name, text, self.folder)
@@ -154,7 +174,7 @@ class Transaction:
         try:
             path.unlink()
         except OSError as error:
-            raise _failure("remove", path, error) from error
+            raise file_failure("remove", path, error) from error
         self._undoing.append(lambda: write_atomically(path, old))
 
     def rename(self, old_name: str, new_name: str) -> None:
@@ -166,7 +186,7 @@ class Transaction:
         try:
             old.rename(new)
         except OSError as error:
-            raise _failure("rename", old, error) from error
+            raise file_failure("rename", old, error) from error
         self._undoing.append(lambda: new.rename(old))
 
     def take_back(self) -> None:
@@ -212,6 +232,6 @@ def _carried_over(item: Item, anchor: Anchor) -> Fields:
     return {name: fields[name] for name in ("claims", "focus")}
 
 
-def _failure(verb: str, path: Path, error: OSError) -> ClaimantError:
+def file_failure(verb: str, path: Path, error: OSError) -> ClaimantError:
     cause = f"Could not {verb} {path}: {error.strerror or error}."
     return ClaimantError(cause, "Check the folder's permissions, then try again.", code=ErrorCode.IO)

@@ -8,12 +8,12 @@ from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.adding import joined_tags
 from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.format.values import write_list, write_text
-from lsp_server.evidence.format.writing import Fields, link_fields, optional_text
+from lsp_server.evidence.format.writing import Fields, flow_fields, link_fields, optional_text
 from lsp_server.evidence.item import Item, Link
 from lsp_server.evidence.pinning import Pinner
-from lsp_server.evidence.relating import archive_superseded, new_links, still_needed
+from lsp_server.evidence.relating import archive_superseded, refuse_relation, still_needed
 from lsp_server.evidence.results import Change
-from lsp_server.evidence.view import CollectionView, changed, labels
+from lsp_server.evidence.view import CollectionView, changed
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, State, id_named
 
 
@@ -52,16 +52,18 @@ def update_item(view: CollectionView, name: str, changes: ItemChanges) -> Change
         fields, gained = _fields(view, pinner, item, changes, selector.tags if selector else ()), []
         for relation, change in changes.relations.items():
             old = collection.current_links(item, relation)
-            if (links := _links(collection, item, relation, change)) is not None:
+            if (links := _links(view, collection, item, relation, change)) is not None:
                 fields |= link_fields(relation, links)
                 gained += [link for link in links if link not in old]
         transaction.edit(item, fields, title=pinner.prose(changes.title or ""), anchor=anchor)
         archived = [] if item.state is State.DRAFT else archive_superseded(transaction, gained)
-    message = f"Pinned {item.label} to {anchor.place}." if anchor else f"Updated {item.label}."
-    message += f" Archived {labels(archived)}." if archived else ""
+    view = view.reloaded()
+    updated = view.named(view.collection.by_uid.get(uid, item))
+    message = f"Pinned {updated} to {anchor.place}." if anchor else f"Updated {updated}."
+    message += f" Archived {view.listed(archived)}." if archived else ""
     if item.state is State.DRAFT and changes.why:
         message += " It is a draft until you activate it."
-    warnings = [*pinner.warnings, *still_needed(collection, archived)]
+    warnings = [*pinner.warnings, *still_needed(view, collection, archived)]
     return changed(view, message, [uid, *(other.uid for other in archived)], warnings)
 
 
@@ -82,7 +84,7 @@ def _fields(
     if changes.note is not None:
         fields["context_note"] = optional_text(pinner.prose(changes.note))
     if changes.flow is not None:
-        fields["flow"] = optional_text(changes.flow and view.flows.named(changes.flow).slug)
+        fields |= flow_fields(item, view.flows.named(changes.flow).slug if changes.flow else None)
     replacing, adding, removing = changes.tags
     unwanted = {tag.casefold() for tag in removing or ()}
     tags = joined_tags(item.tags if replacing is None else replacing, adding, more_tags)
@@ -91,19 +93,23 @@ def _fields(
     return fields
 
 
-def _links(collection: Collection, item: Item, relation: Relation, change: ListChange) -> list[Link] | None:
+def _links(
+    view: CollectionView, collection: Collection, item: Item, relation: Relation, change: ListChange
+) -> list[Link] | None:
     """None where the change leaves this relation alone."""
     replacing, adding, removing = change
     if replacing is None and not adding and not removing:
         return None
     links = collection.current_links(item, relation) if replacing is None else []
-    links += new_links(collection, item, relation, [*(replacing or ()), *(adding or ())])
+    for target in collection.all_named([*(replacing or ()), *(adding or ())]):
+        refuse_relation(view, collection, item, relation, target)
+        links.append(target.link(relation))
     for name in removing or ():
         uids = {name, *(other.uid for other in collection.matching(name))}
         kept = [link for link in links if link.uid not in uids and link.evidence_id != id_named(name)]
         if kept == links:
-            cause = f"{item.label} has no relation {relation} to {name}."
+            cause = f"{view.named(item)} has no relation {relation} to {name}."
             fix = f"See its relations with `claimant evidence related {item.evidence_id}`."
-            raise ClaimantError(cause, fix, code=ErrorCode.NOT_FOUND)
+            raise ClaimantError(cause, fix, code=ErrorCode.NOT_FOUND, editor_fix="")
         links = kept
     return links

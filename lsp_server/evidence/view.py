@@ -1,27 +1,33 @@
 """The collection as one request sees it: a flow's items, where their code is now, and their scores."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
-from lsp_server.anchors.anchor import Placement, Status
+from lsp_server.anchors.anchor import Anchor, Placement, Status
 from lsp_server.anchors.locator import Locator, View
 from lsp_server.claims.known_secrets import KnownSecrets, files_with_secrets, in_pin
+from lsp_server.contracts.base import Undo
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.flows import Flow, Flows
 from lsp_server.evidence.format.document import Encoding
 from lsp_server.evidence.format.reading import read_item
+from lsp_server.evidence.format.writing import default_title, has_default_title
 from lsp_server.evidence.item import FOLDER, Item, Problem
+from lsp_server.evidence.naming import first_line, mention, place_of
 from lsp_server.evidence.personal import Deletion, Personal
-from lsp_server.evidence.results import AnchorView, Change, ItemView
+from lsp_server.evidence.results import AnchorView, Change, ItemView, UndoableChange
 from lsp_server.evidence.scoring import Score, recency_of, score
 from lsp_server.evidence.store import EvidenceStore
 from lsp_server.evidence.vocabulary import Relation, State
 from lsp_server.redaction.masker import Masker
 from lsp_server.workspace.clock import now, timestamp
+from lsp_server.workspace.wording import counted, one_line
+
+_MOST_NAMED = 3
 
 
 class CollectionView:
@@ -63,7 +69,7 @@ class CollectionView:
 
     @cached_property
     def items(self) -> list[Item]:
-        return self._in_flow(self.collection.items)
+        return self._in_flow(self.collection.in_order)
 
     @cached_property
     def active(self) -> list[Item]:
@@ -84,6 +90,32 @@ class CollectionView:
 
     def place(self, item: Item) -> Placement:
         return self.code.locate(item.anchor)
+
+    def heading(self, item: Item) -> str:
+        """Not masked. One that no person wrote names the symbol and the file that its code has now."""
+        place = self.place(item).place if has_default_title(item) else None
+        if not (place and (source := self.code.source(place.file_path))):
+            return item.title
+        symbol = source.symbol_around(*source.range_of(place.start_line, place.end_line))
+        return one_line(default_title(Anchor(*place, "", symbol.name if symbol else "")))
+
+    def named(self, item: Item) -> str:
+        return mention(item, self.place(item), self.masked(item.justification))
+
+    def listed(self, items: Sequence[Item]) -> str:
+        """Each by name, or how many if they are more than a message can hold."""
+        if len(items) > _MOST_NAMED:
+            return counted(len(items), "pin")
+        names = list(map(self.named, items))
+        return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+    def flow_named(self, flow: Flow) -> str:
+        return f'the flow "{one_line(self.masked(flow.title))}"'
+
+    def advice(self, for_terminal: str, for_editor: str = "") -> str:
+        """A next step, to be added to a message."""
+        text = for_editor if self.caller is FrontEnd.LSP else for_terminal
+        return text and f" {text}"
 
     def score(self, item: Item, *, recency: bool = True) -> Score:
         recent = recency_of(self.last_used(item), self._now) if recency else None
@@ -108,17 +140,20 @@ class CollectionView:
         ids: dict[str, list[str]] = {relation.value: [] for relation in Relation}
         for link in item.links:
             ids[link.relation].append((self.collection.target(link) or link).evidence_id)
+        reason, heading = self.masked(item.justification), self.masked(self.heading(item))
         return ItemView(
             evidence_id=item.evidence_id,
             uid=item.uid,
             name=item.name,
-            title=self.masked(item.title),
+            label=first_line(reason) or first_line(heading) or item.label,
+            title=heading,
+            place=place_of(item, placement),
             file=f"{FOLDER}/{item.file_name}",
             path=self.path_of(item),
             evidence_type=item.evidence_type,
             relevance=item.relevance,
             state=item.state,
-            justification=self.masked(item.justification),
+            justification=reason,
             tags=list(item.tags),
             context_note=self.masked(item.context_note),
             flow=item.flow,
@@ -183,8 +218,14 @@ def changed(view: CollectionView, message: str, uids: Iterable[str], warnings: I
     return Change(message=message, evidence=list(map(view.describe, items)), warnings=list(warnings))
 
 
-def labels(items: Iterable[Item]) -> str:
-    return ", ".join(item.label for item in items)
+def undoable(
+    view: CollectionView,
+    message: str,
+    uids: Iterable[str],
+    warnings: Iterable[str] = (),
+    undo: Undo | None = None,
+) -> UndoableChange:
+    return UndoableChange(**dict(changed(view, message, uids, warnings)), undo=undo)
 
 
 def _code_of(item: Item, placement: Placement) -> str:

@@ -30,33 +30,58 @@ class EvidenceType(StrEnum):
 
     @property
     def short_name(self) -> str:
-        """Also the name of its template, and the tag that it suggests."""
+        """Also the name of its template."""
         return _TYPES[self][0]
 
     @property
-    def meaning(self) -> str:
+    def label(self) -> str:
         return _TYPES[self][1]
+
+    @property
+    def meaning(self) -> str:
+        return _TYPES[self][2]
 
     @property
     def question(self) -> str:
         """What its template asks."""
-        return _TYPES[self][2]
+        return _TYPES[self][3]
 
 
 _TYPES = {
-    EvidenceType.BUG_INVESTIGATION: ("bug", "Code that is at fault", "What goes wrong here?"),
+    EvidenceType.BUG_INVESTIGATION: ("bug", "Bug", "Code that is at fault", "What goes wrong here?"),
     EvidenceType.FEATURE_IMPLEMENTATION: (
         "feature",
+        "Feature",
         "Code that does what is wanted",
         "What does it achieve?",
     ),
-    EvidenceType.CONTEXT_DEFINITION: ("context", "A concept, interface or type", "What does it define?"),
-    EvidenceType.TEST_SPECIFICATION: ("test", "A test of the behaviour", "What behaviour does it expect?"),
-    EvidenceType.CONFIGURATION: ("config", "Settings and parameters", "What does it configure?"),
-    EvidenceType.DOCUMENTATION: ("docs", "Prose about the code", "What does it explain?"),
-    EvidenceType.DEPENDENCY: ("dependency", "Needed to follow other evidence", "What needs it?"),
-    EvidenceType.EXAMPLE: ("example", "A use or a pattern", "What is it an example of?"),
-    EvidenceType.LEGACY: ("legacy", "Migrated from an older format", "Why is it kept?"),
+    EvidenceType.CONTEXT_DEFINITION: (
+        "context",
+        "Context",
+        "A concept, interface or type",
+        "What does it define?",
+    ),
+    EvidenceType.TEST_SPECIFICATION: (
+        "test",
+        "Test",
+        "A test of the behaviour",
+        "What behaviour does it expect?",
+    ),
+    EvidenceType.CONFIGURATION: (
+        "config",
+        "Configuration",
+        "Settings and parameters",
+        "What does it configure?",
+    ),
+    EvidenceType.DOCUMENTATION: ("docs", "Documentation", "Prose about the code", "What does it explain?"),
+    EvidenceType.DEPENDENCY: (
+        "dependency",
+        "Dependency",
+        "Needed to follow other evidence",
+        "What needs it?",
+    ),
+    EvidenceType.EXAMPLE: ("example", "Example", "A use or a pattern", "What is it an example of?"),
+    EvidenceType.LEGACY: ("legacy", "Legacy", "Migrated from an older format", "Why is it kept?"),
 }
 
 
@@ -69,6 +94,14 @@ class Relevance(StrEnum):
     def rank(self) -> int:
         """Higher matters more."""
         return {"low": 0, "medium": 1, "high": 2}[self]
+
+    @property
+    def meaning(self) -> str:
+        return {
+            "high": "Always goes into the bundle",
+            "medium": "Goes in while the token budget lasts",
+            "low": "The first to be left out",
+        }[self]
 
 
 class State(StrEnum):
@@ -105,6 +138,20 @@ class Relation(StrEnum):
             "supersedes": "superseded by",
         }[self]
 
+    @property
+    def meaning(self) -> str:
+        return {
+            "relates_to": "The two pins belong together",
+            "depends_on": "The other pin is read first, and goes wherever this one does",
+            "supports": "This pin backs up the other",
+            "contradicts": "The two pins disagree",
+            "supersedes": "This pin replaces the other, which is archived",
+        }[self]
+
+    def phrase_for(self, *, is_outgoing: bool) -> str:
+        """As one of its two items would say it."""
+        return self.phrase if is_outgoing or self is Relation.RELATES_TO else self.inverse_phrase
+
 
 _TYPE_ALIASES = {kind.short_name: kind for kind in EvidenceType} | {"doc": EvidenceType.DOCUMENTATION}
 
@@ -119,6 +166,10 @@ def relevance_named(name: object) -> Relevance:
 
 def state_named(name: object) -> State:
     return _one_of(State, name, {}, "a state")
+
+
+def relation_named(name: object) -> Relation:
+    return _one_of(Relation, name, {"relates": Relation.RELATES_TO}, "a relation")
 
 
 def id_named(name: object) -> str | None:

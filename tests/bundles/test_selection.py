@@ -71,7 +71,7 @@ def test_a_cycle_and_a_long_chain_are_taken_whole():
 
 def test_too_much_that_must_go_in_is_an_error_whose_advice_works():
     pins = [pin(1, relevance="high"), pin(2, end_line=200, relevance="high"), pin(3)]
-    with pytest.raises(OverBudget, match=r"or drop E2 \([\d,]+ tokens\): ") as refusal:
+    with pytest.raises(OverBudget, match=r"or drop E2 at notes.txt:1-200 \([\d,]+ tokens\): ") as refusal:
         assembled(pins, budget=300)
     assert ids(assembled(pins, budget=refusal.value.needed)) == [1, 2]
     assert ids(assembled([pins[0], pins[2]], budget=300)) == [1, 3]
@@ -81,7 +81,7 @@ def test_an_empty_prompt_is_never_made():
     with pytest.raises(OverBudget, match="No item fits") as refusal:
         assembled([pin(1, end_line=9), pin(2)], budget=5)
     assert ids(assembled([pin(1, end_line=9), pin(2)], budget=refusal.value.needed)) == [2]
-    with pytest.raises(ClaimantError, match=r"E1: it is inactive.*Loosen"):
+    with pytest.raises(ClaimantError, match=r"E1 at notes.txt:1: it is inactive.*Loosen"):
         assembled([pin(1, passed_over="it is inactive")])
 
 

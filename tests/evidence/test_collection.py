@@ -30,7 +30,7 @@ def test_the_example_workflow(project, cli):
         assert cli(*shlex.split(command)).status == 0
     assert re.search(r"100 +bug +high +core/auth.sh:145-165 +fresh +Shows null", cli("e", "list").out)
     assert (
-        "[120] defines_the_user_model\n  ├─ relates_to: [100] shows_null_user_bypass\n"
+        "[100] Shows null user bypass  core/auth.sh:145-165\n  ├─ relates to: [110] Test"
         in cli("e", "graph").out
     )
     assert re.findall(r"related from +(E\d+)", cli("e", "related", "100").out) == ["E110", "E120"]
@@ -106,7 +106,6 @@ def test_filters(evidence):
     assert evidence.ids(status="lost") == []
     assert evidence.ids(by_score=True) == ["100", "120", "130", "110"]
     assert [item.evidence_id for item in evidence("find", query="auth+high").evidence] == ["100"]
-    assert "text:matters" in evidence("find", query="matters").notes[0]
 
 
 def test_each_input_raises_the_score(evidence, cli, monkeypatch):
@@ -165,7 +164,7 @@ def test_dependencies_come_first_and_form_no_cycle(evidence):
     evidence.add(), evidence.add(), evidence.add(), evidence.add()
     evidence("update", id=100, depends_on=[120]), evidence("update", id=120, depends_on=[130])
     files = evidence.files()
-    with pytest.raises(ClaimantError, match="E130 -> E100 -> E120 -> E130"):
+    with pytest.raises(ClaimantError, match=r"E130\) -> .*E100\) -> .*E120\) -> E130"):
         evidence("update", id=130, why="Other", depends_on=[100])
     assert evidence.files() == files
     collection = evidence.project.session.collection().collection
@@ -181,19 +180,21 @@ def test_dependencies_come_first_and_form_no_cycle(evidence):
 
 
 def test_graphs(evidence, cli):
-    file = Path(evidence.add(why="First").path)
-    file.rename(file.with_name("100_a&b;'c.evidence.md"))
-    evidence.add(why="Second", depends_on=[100])
+    evidence.add(why='A&b;"c"\nMore')
+    evidence.add("app/db.py:6", why="Second", depends_on=[100], relates=[100])
     assert cli("e", "graph", "--format", "mermaid").out.split("\n    ") == [
         "graph TD",
-        'E100["[100] a#38;b#59;#39;c"]',
-        'E110["[110] second"]',
-        "E110 ==>|depends_on| E100\n",
+        'E100["[100] A#38;b#59;#34;c#34;<br>app/db.py#58;1-3"]',
+        'E110["[110] Second<br>app/db.py#58;6"]',
+        "E100 ==>|needed by| E110\n",
     ]
-    assert 'E110 -> E100 [label="depends_on", style=bold];\n}' in cli("e", "graph", "--format", "dot").out
-    assert [edge["relation"] for edge in cli("e", "graph", "--format", "json").json["edges"]] == [
-        "depends_on"
-    ]
+    dot = cli("e", "graph", "--format", "dot").out
+    assert r'E100 [label="[100] A&b;\"c\"\napp/db.py:1-3"];' in dot
+    assert 'E100 -> E110 [label="needed by", style=bold];\n}' in dot
+    graph = cli("e", "graph", "--format", "json").json
+    first, second = (node["uid"] for node in graph["nodes"])
+    ends = {"source": second, "target": first, "from": first, "to": second}
+    assert graph["edges"] == [ends | {"relation": "depends_on", "label": "needed by"}]
 
 
 def test_the_life_of_an_item(evidence):
@@ -220,7 +221,7 @@ def test_toggling_off_what_others_depend_on(evidence, cli, request):
         evidence.add(depends_on=[110]),
         evidence.add(relates=[100]),
     )
-    with pytest.raises(InputNeeded, match="E110, E120 depend on E100") as question:
+    with pytest.raises(InputNeeded, match=r"E110\) and .*E120\) depend on .*E100") as question:
         evidence("toggle", id=100)
     assert list(question.value.choices.values()) == ["off", "keep", "cancel"]
     assert cli("e", "toggle", 100).status == 2
@@ -229,7 +230,9 @@ def test_toggling_off_what_others_depend_on(evidence, cli, request):
     request.getfixturevalue("terminal")
     cli("e", "toggle", 100, stdin="1\n")
     assert evidence.ids(inactive=True) == ["100", "110", "120"]
-    assert evidence("toggle", id=110).warnings == ["E110 depends on E100, which is inactive."]
+    assert evidence("toggle", id=110).warnings == [
+        '"It matters" (E110) depends on "It matters" (E100), which is inactive.'
+    ]
 
 
 def test_delete_cleans_up_and_can_be_undone(evidence):
@@ -274,13 +277,13 @@ def test_auto_tags(evidence, cli, request):
     evidence.add(tags=["users"])
     item = evidence.add(why="SQL injection", auto_tag=True, relates=[100])
     assert (item.tags, item.evidence_type, item.relevance) == (
-        ["db", "bug", "database", "users"],
+        ["sql", "users"],
         "bug_investigation",
         "high",
     )
     request.getfixturevalue("terminal")
     done = cli("e", "add", "app/db.py#mine", "-w", "Reads", "--auto-tag", stdin="no\n")
-    assert "Suggested tags: db, context, database" in done.err
+    assert "Suggested tags: sql." in done.err
     assert evidence.item(120).tags == ["mine"]
 
 
@@ -310,11 +313,14 @@ def test_suggestions(evidence, cli):
     evidence.edit(
         'def remove(name):\n    audit.record("removing", name)\n    return database.delete(name)', ""
     )
-    found = {s.evidence.evidence_id: (s.action, s.reasons[0][:17]) for s in evidence("suggest").suggestions}
+    found = {
+        s.evidence.evidence_id: (s.action, s.reasons[0].partition(":")[0])
+        for s in evidence("suggest").suggestions
+    }
     assert found == {
-        "110": ("toggle_off", "E100 already show"),
+        "110": ("toggle_off", '"It matters" (E100) already shows its lines'),
         "120": ("toggle_off", "its score is 0.10"),
-        "130": ("archive", "its code is gone"),
+        "130": ("archive", "its code is gone from app/db.py"),
     }
     evidence("update", id=100, depends_on=[110, 120])
     assert re.findall("claimant evidence .*", cli("e", "suggest").out) == ["claimant evidence archive 130"]

@@ -10,10 +10,10 @@ from lsp_server.evidence.editor.pins import pins_by_file, unplaced_pins
 from lsp_server.evidence.editor.validation import validate_file
 
 
-def carry_out(evidence, actions, title, answer=None):
+def carry_out(evidence, actions, title, answer=None, **chosen):
     (action,) = [action for action in actions if title in action.title]
     return evidence.project.run(
-        action.operation, **action.arguments, **({action.ask: answer} if action.ask else {})
+        action.operation, **action.arguments, **chosen, **({action.ask: answer} if action.ask else {})
     )
 
 
@@ -33,16 +33,23 @@ def test_a_pin_in_an_unsaved_buffer(evidence):
     }
     (pin,) = pins(evidence)
     assert (pin.start_line, pin.end_line, pin.problem, pin.fixes) == (2, 4, None, [])
-    assert pin.lens == "E100: See [x](command:run) <b>"
+    assert pin.lens == "See [x](command:run) <b> (E100)"
     assert "See \\[x\\](command:run) \\<b\\>" in pin.hover
 
 
 def test_actions(evidence):
     evidence.add(), evidence.add("app/db.py::remove")
-    carry_out(evidence, pins(evidence)[0].actions, "Relate E100 to E110")
-    carry_out(evidence, pins(evidence)[0].actions, "justification", "Better")
+    assert [action.title for action in pins(evidence)[0].actions] == [
+        'Turn off "It matters" (E100)',
+        'Edit the reason for "It matters" (E100)…',
+        'Add tags to "It matters" (E100)…',
+        'Relate E100 to "It matters" (E110)…',
+        'Delete "It matters" (E100)',
+    ]
+    carry_out(evidence, pins(evidence)[0].actions, "Relate", relation="relates_to")
+    carry_out(evidence, pins(evidence)[0].actions, "reason", "Better")
     carry_out(evidence, pins(evidence)[0].actions, "Add tags", "a, b")
-    carry_out(evidence, pins(evidence)[0].actions, "Toggle")
+    carry_out(evidence, pins(evidence)[0].actions, "Turn off")
     item = evidence.item(100)
     assert (item.relates_to, item.justification, item.tags, item.state) == (
         ["110"],
@@ -50,7 +57,7 @@ def test_actions(evidence):
         ["a", "b"],
         "inactive",
     )
-    assert "related from **E100**" in pins(evidence)[1].hover
+    assert "relates to **E100** Better" in pins(evidence)[1].hover
 
 
 def test_quick_fixes(evidence):
@@ -85,10 +92,13 @@ def test_a_draft_becomes_active_when_it_is_saved(evidence):
     lines = path.read_text("utf-8").split("\n")
     lines[draft.line] = lines[draft.line][: draft.column] + "It deletes: at once"
     path.write_bytes(saved := "\n".join(lines).encode())
-    assert activate_if_justified(view_now(), path) == "E110 is active. Archived E100."
+    assert (
+        activate_if_justified(view_now(), path)
+        == 'Activated "It deletes: at once" (E110). Archived "It matters" (E100).'
+    )
     assert (path.read_bytes(), activate_if_justified(view_now(), path)) == (saved, None)
     justified = Path(evidence("draft", source="app/db.py", why="Suggested").path)
-    assert activate_if_justified(view_now(), justified) == "E120 is active."
+    assert activate_if_justified(view_now(), justified) == 'Activated "Suggested" (E120).'
 
 
 def test_validation(evidence):
@@ -128,7 +138,7 @@ def test_a_file_offers_to_record_where_its_code_has_moved(evidence):
 
 def test_a_justified_draft_is_activated_from_its_code(evidence):
     evidence("draft", source="app/db.py::find", why="Suggested")
-    carry_out(evidence, pins(evidence)[0].actions, "Activate E100")
+    carry_out(evidence, pins(evidence)[0].actions, "Activate")
     assert evidence.states() == {"100": "active"}
 
 

@@ -21,6 +21,10 @@ WRITES = {
     "toggle": ("toggle", {"id": 100, "dependents": "off"}),
     "archive": ("archive", {"id": 120}),
     "delete": ("delete", {"id": 100}),
+    "delete several": ("delete", {"id": [100, 110]}),
+    "deactivate": ("deactivate", {"id": [100, 110]}),
+    "move": ("move", {"id": [120, 110], "before": 100}),
+    "relate": ("relate", {"id": 110, "other": 120, "relation": "supersedes", "archive": True}),
     "restore": ("restore", {"id": 130}),
     "refresh": ("refresh", {}),
     "migrate": ("migrate", {}),
@@ -127,7 +131,7 @@ def test_a_failed_write_leaves_every_file_as_it_was(stocked, write, code, claima
 
 def test_a_folder_that_cannot_be_made(evidence):
     evidence.project.write({"ctx": "a file"})
-    with pytest.raises(ClaimantError, match="--store"):
+    with pytest.raises(ClaimantError, match="store"):
         evidence.add()
     assert evidence.ids() == []
 

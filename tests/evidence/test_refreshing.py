@@ -112,12 +112,12 @@ def test_two_branches_take_the_same_ids(evidence, cli):
 
     evidence.add()
     merged(evidence, branch("our"), branch("their"))
-    assert evidence.ids() == ["100", "110", "110", "120", "120"]
+    assert sorted(evidence.ids()) == ["100", "110", "110", "120", "120"]
     assert dependencies() == {"our user": "our base", "their user": "their base"}
     assert "Name one by its uid" in cli("e", "why", 110).err
     assert cli("e", "refresh", "--check").status == 0
     assert len(evidence("refresh").renumbered) == 2
-    assert evidence.ids() == ["100", "110", "120", "130", "140"]
+    assert sorted(evidence.ids()) == ["100", "110", "120", "130", "140"]
     assert dependencies() == {"our user": "our base", "their user": "their base"}
     for item in evidence("list").evidence:
         assert Path(item.path).name.startswith(f"{item.evidence_id}_")
@@ -132,7 +132,7 @@ def test_a_cycle_made_by_a_merge_is_reported_and_still_ordered(evidence, cli):
         lambda: evidence("update", id=110, depends_on=100),
     )
     done = cli("e", "refresh", "--check")
-    assert (done.status, "E100 -> E110 -> E100" in done.err) == (1, True)
+    assert (done.status, '(E100) -> "It matters" (E110) -> E100' in done.err) == (1, True)
     collection = evidence.project.session.collection().collection
     assert dependencies_first(reversed(collection.items), collection.dependencies) == collection.items
 

@@ -102,9 +102,9 @@ def activate_if_justified(view: CollectionView, path: Path) -> str | None:
     if item.state not in (State.DRAFT, State.ACTIVE):
         return None
     try:
-        return activate(view.reloaded(), item.uid).message
+        return activate(view.reloaded(), [item.uid]).message
     except ClaimantError as error:
-        return str(error)
+        return error.for_editor
 
 
 def _field_at(lines: list[str], line: int) -> str | None:
@@ -130,13 +130,13 @@ def _choices(view: CollectionView, key: str, own_file: str) -> dict[str, str]:
         case "evidence_type":
             return {kind.value: kind.meaning for kind in EvidenceType}
         case "relevance":
-            return {level.value: "relevance" for level in Relevance}
+            return {level.value: level.meaning for level in Relevance}
         case "state":
             return {state.value: "state" for state in (State.DRAFT, State.ACTIVE, State.ARCHIVED)}
         case "flow":
             return {flow.slug: flow.title for flow in view.flows.all}
         case "tags":
             uses = Counter(tag for item in others for tag in item.tags)
-            usual = [*(view.flow.tags if view.flow else ()), *(kind.short_name for kind in EvidenceType)]
+            usual = view.flow.tags if view.flow else ()
             return {tag: f"on {counted(uses[tag], 'item')}" for tag in (*dict(uses.most_common()), *usual)}
     return {}

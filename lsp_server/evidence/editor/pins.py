@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.anchor import Placement, Status
+from lsp_server.evidence.collection import Neighbour
 from lsp_server.evidence.item import Item
+from lsp_server.evidence.naming import first_line, mention
 from lsp_server.evidence.view import CollectionView
-from lsp_server.evidence.vocabulary import Relation, Relevance, State
-from lsp_server.workspace.wording import escape_markdown, one_line
+from lsp_server.evidence.vocabulary import State
+from lsp_server.workspace.wording import escape_markdown
 
 _LONGEST_LENS = 80
 _MOST_NEIGHBOURS = 2
@@ -21,6 +23,8 @@ class Action(NamedTuple):
     arguments: dict[str, Any]
     ask: str | None = None
     """The argument that a person must type."""
+    value: str = ""
+    """What that argument holds now."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,10 @@ class EditorPin:
     end_line: int
     path: str
     """Its evidence file."""
-    relations: tuple[tuple[str, Item], ...]
-    unrelated: tuple[Item, ...] = field(compare=False)
-    """The latest items that it has no relation with."""
+    heading: str
+    relations: tuple[Neighbour, ...]
+    unrelated: tuple[tuple[str, str], ...] = field(compare=False)
+    """The latest items that it has no relation with: each one's uid, and what to call it."""
 
     @property
     def uid(self) -> str:
@@ -54,26 +59,30 @@ class EditorPin:
         return self.item.state
 
     @property
+    def name(self) -> str:
+        """For a message or an action's title."""
+        return _named(self.item, self.placement)
+
+    @property
     def lens(self) -> str:
-        why = one_line(self.item.justification) or "no justification yet"
-        why = why if len(why) <= _LONGEST_LENS else f"{why[: _LONGEST_LENS - 1]}…"
-        return f"{self.item.label}{self._condition}: {why}"
+        reason = self.item.justification.strip()
+        why = first_line(reason, _LONGEST_LENS) or "No reason yet"
+        more = " …" * ("\n" in reason and not why.endswith("…"))
+        return f"{why}{more} ({', '.join([self.item.label, *self._conditions])})"
 
     @cached_property
     def hover(self) -> str:
         item = self.item
-        facts = [
-            item.evidence_type.replace("_", " "),
-            f"{item.relevance} relevance",
-            *map("#{}".format, item.tags),
-        ]
+        facts = [*self._conditions, item.evidence_type.label.lower(), f"{item.relevance} relevance"]
+        facts += map("#{}".format, item.tags)
         paragraphs = [
-            f"**Evidence {item.label}**{self._condition} · {escape_markdown(' · '.join(facts))}",
-            "  \n".join(map(escape_markdown, item.justification.split("\n"))),
-            item.context_note and f"Note: {escape_markdown(item.context_note)}",
+            f"**Evidence {item.label}** · {escape_markdown(' · '.join(facts))}",
+            _as_markdown(item.justification),
+            item.context_note and f"Note: {_as_markdown(item.context_note)}",
             "\n".join(
-                f"- {phrase} **{other.label}** {escape_markdown(other.justification[:_LONGEST_LENS])}"
-                for phrase, other in self.relations[:_MOST_RELATIONS_SHOWN]
+                f"- {one.phrase} **{one.item.label}** "
+                + escape_markdown(first_line(one.item.justification or one.item.title, _LONGEST_LENS))
+                for one in self.relations[:_MOST_RELATIONS_SHOWN]
             ),
             self.problem and escape_markdown(self.problem),
         ]
@@ -89,34 +98,29 @@ class EditorPin:
 
     @property
     def actions(self) -> list[Action]:
-        item, label, about = self.item, self.item.label, {"id": self.uid}
-
-        def update(title: str, ask: str | None = None, **arguments: object) -> Action:
-            return Action(title, "evidence.update", about | arguments, ask)
-
-        if item.state is State.DRAFT:
-            switch = [Action(f"Activate {label}", "evidence.activate", about)] if item.justification else []
+        item, name, about = self.item, self.name, {"id": self.uid}
+        if item.state is State.ACTIVE:
+            switch = [Action(f"Turn off {name}", "evidence.deactivate", about)]
         else:
-            way = "off" if item.state is State.ACTIVE else "on"
-            switch = [Action(f"Toggle {label} {way}", "evidence.toggle", about)]
-        level = Relevance.MEDIUM if item.relevance is Relevance.HIGH else Relevance.HIGH
+            is_ready = item.state is State.INACTIVE or bool(item.justification)
+            switch = [Action(f"Activate {name}", "evidence.activate", about)] * is_ready
         return [
             *switch,
-            update(f"Update the justification of {label}…", "why"),
-            update(f"Add tags to {label}…", "add_tags"),
-            update(f"Set the relevance of {label} to {level}", relevance=level.value),
-            *(update(f"Relate {label} to {o.label} {o.name}", add_relates=[o.uid]) for o in self.unrelated),
-            update(f"Relate {label} to the ids…", "add_relates"),
-            update(f"Make {label} depend on the ids…", "add_depends_on"),
+            Action(f"Edit the reason for {name}…", "evidence.update", about, "why", item.justification),
+            Action(f"Add tags to {name}…", "evidence.update", about, "add_tags"),
+            *(
+                Action(f"Relate {item.label} to {other}…", "evidence.relate", about | {"other": uid})
+                for uid, other in self.unrelated
+            ),
+            Action(f"Delete {name}", "evidence.delete", about),
         ]
 
     @property
-    def _condition(self) -> str:
-        words = [
+    def _conditions(self) -> list[str]:
+        return [
             *[self.state] * (self.state is not State.ACTIVE),
             *[self.status] * (not self.status.is_intact),
         ]
-        return f" ({', '.join(words)})" if words else ""
 
 
 def pins_by_file(view: CollectionView) -> dict[str, list[EditorPin]]:
@@ -145,17 +149,19 @@ def trouble_with(item: Item, placement: Placement) -> str | None:
         or not item.anchor.file_path
     ):
         return None
+    name = _named(item, placement)
     if placement.status is Status.CHANGED:
-        return f"The code of {item.label} has changed since it was pinned. Does its justification still hold?"
-    return f"{item.label} is {placement.status}. {placement.reason}"
+        return f"The code of {name} has changed since it was pinned. Does the reason still hold?"
+    return f"{name} is {placement.status}. {placement.reason}"
 
 
 def fixes_for(item: Item, placement: Placement) -> list[Action]:
     if trouble_with(item, placement) is None:
         return []
+    name = _named(item, placement)
     fixes = [
         Action(
-            f"Re-pin {item.label} to {place}",
+            f"Re-pin {name} to {place}",
             "evidence.update",
             {"id": item.uid, "source": "{}::{},{}".format(*place)},
         )
@@ -163,12 +169,12 @@ def fixes_for(item: Item, placement: Placement) -> list[Action]:
     ]
     if placement.status is Status.CHANGED:
         accepting = {"ids": [item.uid], "accept": True, "renumber": False}
-        fixes.append(Action(f"Accept the change to {item.label}", "evidence.refresh", accepting))
-    return [*fixes, Action(f"Archive {item.label}", "evidence.archive", {"id": item.uid})]
+        fixes.append(Action(f"Accept the change to {name}", "evidence.refresh", accepting))
+    return [*fixes, Action(f"Archive {name}", "evidence.archive", {"id": item.uid})]
 
 
 def _shown(view: CollectionView) -> list[Item]:
-    return [item for item in view.collection.items if item.state is not State.ARCHIVED]
+    return [item for item in view.collection.in_order if item.state is not State.ARCHIVED]
 
 
 def _pin(view: CollectionView, item: Item) -> EditorPin:
@@ -178,16 +184,26 @@ def _pin(view: CollectionView, item: Item) -> EditorPin:
     else:
         home = view.code.source(item.anchor.file_path)
         start_line = end_line = max(min(item.anchor.start_line, len(home.lines) if home else 1), 1)
-    relations = [(relation.phrase, other) for relation, other in collection.related(item)]
-    said = {other.uid for relation, other in collection.related(item) if relation is Relation.RELATES_TO}
-    relations += [
-        (relation.inverse_phrase, other)
-        for relation, other in collection.incoming(item)
-        if not (relation is Relation.RELATES_TO and other.uid in said)
-    ]
-    known = {item.uid, *(other.uid for _, other in relations)}
+    relations = collection.neighbours(item)
+    known = {item.uid, *(one.item.uid for one in relations)}
     latest = view.active[: -len(known) - _MOST_NEIGHBOURS - 1 : -1]
     unrelated = [other for other in latest if other.uid not in known][:_MOST_NEIGHBOURS]
     return EditorPin(
-        item, placement, start_line, end_line, view.path_of(item), tuple(relations), tuple(unrelated)
+        item,
+        placement,
+        start_line,
+        end_line,
+        view.path_of(item),
+        view.heading(item),
+        tuple(relations),
+        tuple((other.uid, _named(other, view.place(other))) for other in unrelated),
     )
+
+
+def _named(item: Item, placement: Placement) -> str:
+    return mention(item, placement, item.justification)
+
+
+def _as_markdown(text: str) -> str:
+    """Its lines stay lines."""
+    return "  \n".join(map(escape_markdown, text.strip().split("\n")))

@@ -45,7 +45,7 @@ def validate_file(view: CollectionView, path: Path, text: str) -> list[FileProbl
         # This file is a copy, and goes by the uid that the collection gave it.
         item = replace(item, uid=next((i.uid for i in view.collection.matching(path.name)), "unsaved"))
     collection = Collection([*others, item])
-    found += [*_on_relations(collection, item, document), *_on_pin(view, item, document)]
+    found += [*_on_relations(view, collection, item, document), *_on_pin(view, item, document)]
     if item.flow and item.flow not in {flow.slug for flow in view.flows.all}:
         found.append(FileProblem(document.line_of("flow"), f"There is no flow {item.flow}.", "warning", []))
     if item.state is State.DRAFT and not item.justification.strip():
@@ -54,7 +54,9 @@ def validate_file(view: CollectionView, path: Path, text: str) -> list[FileProbl
     return sorted(found, key=lambda each: each.line)
 
 
-def _on_relations(collection: Collection, item: Item, document: Document) -> Iterator[FileProblem]:
+def _on_relations(
+    view: CollectionView, collection: Collection, item: Item, document: Document
+) -> Iterator[FileProblem]:
     if namesakes := [other for other in collection.by_id[item.evidence_id] if other.uid != item.uid]:
         fix = Action(f"Give this {item.label} the next free id", "evidence.refresh", {"ids": [item.uid]})
         message = f"{namesakes[0].file_name} also has the id {item.evidence_id}. Both still work."
@@ -76,7 +78,7 @@ def _on_relations(collection: Collection, item: Item, document: Document) -> Ite
         )
     for cycle in cycles(collection) if collection.dependencies(item) else ():
         if item in cycle:
-            message = f"The dependencies form a cycle: {describe_cycle(cycle)}."
+            message = f"The dependencies form a cycle: {describe_cycle(cycle, view.named)}."
             yield FileProblem(document.line_of("depends_on"), message, "error", [])
 
 

@@ -140,7 +140,7 @@ class Document:
             previous = key if value is not None else previous
 
     def set_title(self, title: str) -> None:
-        heading = f"## Evidence: {one_line(title)}"
+        heading = f"{'## Evidence:' if self._kind == 'evidence' else '#'} {one_line(title)}"
         if self._title_line is not None:
             self.lines[self._title_line] = heading
         else:

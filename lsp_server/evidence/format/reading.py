@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
@@ -36,6 +37,7 @@ OLDER_FORMAT = "It is in an older format."
 _Value = TypeVar("_Value")
 _SPAN = re.compile(r"(?i)(?:lines?\s*+[=:]?\s*+)?([0-9]{1,9})(\s*+[-:,]\s*+(?:([0-9]{1,9})|eof|end|\$)?)?")
 _WHOLE_FILE = frozenset({"", "full", "all", "file"})
+_ORDER = re.compile(r"-?[0-9]{1,10}(?:\.[0-9]{1,9})?")
 _UID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _NOTE_SECTION = re.compile(r"(?ims)^#{2,4} Context Note[ \t]*\n(.*?)(?=^#{1,3} |\Z)")
 
@@ -53,7 +55,7 @@ def read_item(file_name: str, text: str, root: Path) -> ParsedItem:
         if not text.strip():
             raise Malformed(1, "It is empty.", "Restore it from version control, or remove it.")
         if document.block is None:
-            raise Malformed(1, OLDER_FORMAT, "Convert it with `claimant evidence migrate`.")
+            raise Malformed(1, OLDER_FORMAT, "Migrate it to the current one.")
         document.check_version()
     except Malformed as error:
         return ParsedItem(None, [Problem(path, error.line, error.message, error.fix)])
@@ -103,6 +105,12 @@ def lines_of_span(span: str) -> tuple[int, int] | None:
     if start < 1 or 0 < end < start:
         raise ValueError(f"{span[:40]!r} is not a span: write it as lines=10:20")
     return start, end
+
+
+def read_order(text: str) -> Decimal:
+    if not _ORDER.fullmatch(text):
+        raise ValueError(f"{text[:40]!r} is not a place in the order: use a number such as 105 or 107.5")
+    return Decimal(text)
 
 
 class _Fields:
@@ -176,6 +184,7 @@ def _item(fields: _Fields, file_name: str, root: Path) -> Item:
         focus=fields.members("focus", _line_numbers, is_fatal=False),
         claims=_kept_claims(fields),
         gathered=next(iter(fields.members("gathered", _gathered, is_fatal=False)), None),
+        order=fields.value("order", read_order, is_fatal=False),
     )
 
 
@@ -212,7 +221,7 @@ def _anchor(fields: _Fields, path: str, digest: str) -> Anchor:
             {**stored, "file_path": path, "start_line": start, "end_line": end, "text": code}
         )
     except (ValueError, TypeError, RecursionError, ClaimantError):
-        fields.refuse("anchor", "it is damaged; `claimant evidence refresh` writes it anew", is_fatal=False)
+        fields.refuse("anchor", "it is damaged; refreshing the pins writes it anew", is_fatal=False)
         return bare
 
 
@@ -263,5 +272,5 @@ def _uid(text: str) -> str:
 
 def _stored_state(text: str) -> State:
     if (state := state_named(text)) is State.DELETED:
-        raise ValueError("a file cannot be deleted by a field: use `claimant evidence delete`")
+        raise ValueError("a file cannot be deleted by a field: delete the pin instead")
     return state

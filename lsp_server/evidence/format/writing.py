@@ -8,7 +8,7 @@ from lsp_server.anchors.anchor import Anchor, digest_of
 from lsp_server.contracts.kept_claims import KeptClaim
 from lsp_server.evidence.format.document import FORMAT_VERSION, Document
 from lsp_server.evidence.format.values import write_json, write_list, write_text
-from lsp_server.evidence.item import Gathered, Link
+from lsp_server.evidence.item import Gathered, Item, Link
 from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance, State
 from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.wording import one_line
@@ -122,6 +122,16 @@ def optional_text(text: str | None) -> str | None:
 
 def default_title(anchor: Anchor) -> str:
     return f"{anchor.symbol} in {anchor.file_path}" if anchor.symbol else anchor.file_path
+
+
+def has_default_title(item: Item) -> bool:
+    """Whether its heading is ours, and so follows the code."""
+    return item.title == one_line(default_title(item.anchor))
+
+
+def flow_fields(item: Item, flow: str | None) -> Fields:
+    """An item that leaves its flow is a person's own, or another flow's gathering could remove it."""
+    return {} if flow == item.flow else {"flow": optional_text(flow), "gathered": None}
 
 
 def uri_of(path: str) -> str:

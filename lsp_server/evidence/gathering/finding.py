@@ -3,6 +3,7 @@
 from lsp_server.claims.checker import Checker
 from lsp_server.claims.inputs import Query
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.naming import named
 from lsp_server.claims.selection import select
 from lsp_server.claims.sinks.statuses import sinks_on_line, trail_of
 from lsp_server.claims.tracing import place_named, require_analysed, trace_value
@@ -26,8 +27,8 @@ def plan_for_id(checker: Checker, name: str, reporter: Reporter) -> Plan:
             current, next(one for one in sinks if one.type == claim.type and one.location == place), reporter
         )
     if not judgement.entrant(claim.id).candidate.is_placed:
-        cause = f"{claim.id} has no place in the code as it is now."
-        raise ClaimantError(cause, "Pin the code by hand with `claimant evidence add`.", field="claim")
+        cause = f"{named(claim, judgement.inputs.options)} has no place in the code as it is now."
+        raise ClaimantError(cause, "Pin the code by hand.", field="claim")
     winner = judgement.rivals(claim.id)[0] if judgement.entrant(claim.id).superseded_by else claim
     return subjects.for_claim(judgement, winner, reporter)
 
@@ -38,7 +39,9 @@ def plan_for_sink_at(checker: Checker, text: str, reporter: Reporter) -> Plan:
     require_analysed(judgement, place, "sink")
     if not (sinks := sinks_on_line(judgement, place.file_path, place.start_line, reporter)):
         cause = f"There is no sink at {place.file_path}:{place.start_line}."
-        raise ClaimantError(cause, "`claimant sinks` lists them.", code=ErrorCode.NOT_FOUND, field="sink")
+        raise ClaimantError(
+            cause, "`claimant sinks` lists them.", code=ErrorCode.NOT_FOUND, field="sink", editor_fix=""
+        )
     return plan_for_sink(
         judgement, min(sinks, key=lambda one: one.location.span[1:3] != place[1:3]), reporter
     )

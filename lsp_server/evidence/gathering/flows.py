@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
-from lsp_server.evidence.adding import PinOptions, first_pin_notice, joined_tags
+from lsp_server.evidence.adding import PinOptions, first_pin_notice, joined_tags, shared_pins_notice
 from lsp_server.evidence.flows import FOLDER, Flow
 from lsp_server.evidence.format.writing import Description
 from lsp_server.evidence.gathering.plan import Plan
@@ -36,9 +36,12 @@ def gather_flow(view: CollectionView, plan: Plan) -> tuple[Flow, Change]:
     flows.record_gathered(flow, outcome.keys)
     flows.switch(flow)
     if known:
-        message = f"Updated the flow {flow.slug}, and switched to it: {_in_words(outcome)}."
+        message = f"Updated {view.flow_named(flow)}, and switched to it: {_in_words(outcome)}."
     else:
-        message = f"Gathered {counted(outcome.added, 'pin')} into the flow {flow.slug}, and switched to it."
+        message = (
+            f"Gathered {counted(outcome.added, 'pin')} into {view.flow_named(flow)}, and switched to it."
+        )
+        notice += shared_pins_notice(view)
     return flow, changed(view, message, outcome.uids, [*plan.warnings, *pinner.warnings, *notice])
 
 
@@ -65,7 +68,7 @@ def pin_plan(view: CollectionView, plan: Plan, options: PinOptions) -> Change:
     notice = first_pin_notice(view.workspace, view.collection)
     outcome = store_entries(view, entries, view.flow_slug, None)
     message = (
-        f"Pinned the trace as {counted(outcome.added, 'item')}."
+        f"Pinned the trace as {counted(outcome.added, 'pin')}."
         if outcome.added
         else "This trace is pinned already."
     )

@@ -10,6 +10,7 @@ from lsp_server.anchors.source import Source
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.claims.judgement import Judgement
 from lsp_server.contracts.spans import Span
+from lsp_server.evidence.closure import dependencies_first
 from lsp_server.evidence.vocabulary import EvidenceType, Relevance
 
 _MOST_REASONS = 6
@@ -53,6 +54,8 @@ class PlannedPin:
     after: list["PlannedPin"] = field(default_factory=list)
     """What it cannot be understood without."""
     beside: list["PlannedPin"] = field(default_factory=list)
+    fed_by: list["PlannedPin"] = field(default_factory=list)
+    """What leads to it. Those are read first, but may be left out of a bundle."""
     merged_into: "PlannedPin | None" = None
 
     @property
@@ -77,6 +80,7 @@ class Plan:
         self.tags: list[str] = []
         self.warnings: list[str] = []
         self._pins: list[PlannedPin] = []
+        self._leads: list[tuple[PlannedPin, Span]] = []
         self._sources: dict[str, Source | None] = {}
 
     def __len__(self) -> int:
@@ -87,15 +91,28 @@ class Plan:
         return f"{self.question} {self.remarks}".strip()
 
     def pins(self) -> list[PlannedPin]:
-        """In reading order. Each relation leads to another of them, and `after` only to an earlier one."""
+        """From source to sink. Each relation leads to another of them, and `after` forms no cycle."""
         ordered = sorted(self._pins, key=lambda pin: pin.role)
+        for feeder, span in self._leads:
+            if pin := self.holding(span):
+                pin.fed_by.append(feeder)
+        self._leads.clear()
         for turn, pin in enumerate(ordered):
-            after, beside = ([one.current() for one in group] for group in (pin.after, pin.beside))
+            after, beside, feeders = (
+                [one.current() for one in group] for group in (pin.after, pin.beside, pin.fed_by)
+            )
+            pin.fed_by = [one for one in ordered if one is not pin and one in after + feeders]
             pin.after = [one for one in ordered[:turn] if one in after]
             pin.beside = [
-                one for one in ordered if one is not pin and one not in pin.after and one in after + beside
+                one
+                for one in ordered
+                if one is not pin and one not in pin.after and one in pin.fed_by + beside
             ]
-        return ordered
+        return dependencies_first(ordered, lambda pin: [*pin.after, *pin.fed_by])
+
+    def lead(self, pin: PlannedPin | None, span: Span) -> None:
+        """Notes that a value or a request goes from this pin to a place, which may be pinned later."""
+        self._leads += [(pin, span)] if pin else []
 
     def source(self, path: str) -> Source | None:
         if path not in self._sources:
@@ -181,4 +198,5 @@ def _absorb(pin: PlannedPin, other: PlannedPin) -> None:
     pin.focus |= other.focus
     pin.after += other.after
     pin.beside += other.beside
+    pin.fed_by += other.fed_by
     other.merged_into = pin

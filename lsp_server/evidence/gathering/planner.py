@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from lsp_server.anchors.anchor import Place
+from lsp_server.claims.naming import named, type_title
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.grades import Exposure
 from lsp_server.contracts.routes import route_label
@@ -42,8 +43,7 @@ class Planner:
         self._claims: Counter[str] = Counter()
 
     def title_of(self, claim_type: str) -> str:
-        titles = (one.title for one in self._judgement.engine.templates if one.id == claim_type)
-        return next(titles, claim_type)
+        return type_title(claim_type, self._judgement.inputs.options)
 
     def routes_to(self, span: Span) -> list[RouteInfo]:
         """The widest first. A handler's own come before those that also call it."""
@@ -70,17 +70,17 @@ class Planner:
 
     def add_claim(self, claim: Claim, path: Sequence[PathStep], relevance: Relevance) -> None:
         self._claims[claim.type] += 1
-        which = f" ({claim.id})" * (self._claims[claim.type] > 1)
-        what = f"the path of the {claim.type} claim{which}"
+        is_repeated = self._claims[claim.type] > 1
+        what = named(claim, self._judgement.inputs.options) if is_repeated else self.title_of(claim.type)
         self.add_path(path, what, relevance)
-        reason = "" if path else f"The {claim.type} claim stands here: {claim.message.rstrip('.')}."
+        reason = "" if path else f"{what}: {claim.message.rstrip('.')}."
         self._values.append(claim.location.span)
         if not (pin := self.plan.add(claim.location.span, Role.PATH, relevance, reason)):
             return
         pin.claim_ids += [claim.id] * (claim.id not in pin.claim_ids)
         grounds = self._judgement.grounds(claim.id)
         for ground in grounds[:_MOST_GROUNDS]:
-            why = f"Grounds for the {claim.type} claim: {ground.note.rstrip('.')}."
+            why = f"{what}, grounds: {ground.note.rstrip('.')}."
             self._beside(self.plan.add(ground.span, Role.GROUND, Relevance.LOW, why), pin)
 
     def add_path(self, path: Sequence[PathStep], what: str, relevance: Relevance) -> None:
@@ -93,11 +93,10 @@ class Planner:
         for number, steps in enumerate(visits.values(), 1):
             notes = [note for note, _ in groupby(step.note for step in steps if step.note)]
             notes[_MOST_NOTES - 2 : -1] = ["…"] if len(notes) > _MOST_NOTES else notes[_MOST_NOTES - 2 : -1]
-            where = (
-                f"Step {number} of {len(visits)} on {what}" if len(visits) > 1 else f"All of {what} lies here"
-            )
+            where = what + f", step {number} of {len(visits)}" * (len(visits) > 1)
+            reason = f"{where}: {'; '.join(notes)}." if notes else f"{where}."
             for step in steps:
-                pin = self.plan.add(step.span, Role.PATH, relevance, f"{where}: {'; '.join(notes)}.")
+                pin = self.plan.add(step.span, Role.PATH, relevance, reason)
                 if pin and previous:
                     pin.after.append(previous)
             previous = pin or previous
@@ -117,13 +116,16 @@ class Planner:
 
     def add_route_to(self, route: RouteInfo, span: Span, relevance: Relevance) -> None:
         """Also the functions between its handler and this place, any of which may check the request."""
-        handler, (_, name) = self.add_route(route, relevance), self.plan.extent(span) or (None, "")
+        previous, (_, name) = self.add_route(route, relevance), self.plan.extent(span) or (None, "")
         why = f"A request to {route_label(*route.key)} passes through here on its way to `{name}`."
         for call in self._engine.calls_between(route.span, span):
             if pin := self.plan.holding(call):
                 pin.focus.add(call.start_line)
             else:
-                self._beside(self.plan.add(call, Role.PATH, Relevance.MEDIUM, why), handler)
+                pin = self.plan.add(call, Role.PATH, Relevance.MEDIUM, why)
+            self.plan.lead(previous, call)
+            previous = pin or previous
+        self.plan.lead(previous, span)
 
     def look_around(self, spans: Iterable[Span]) -> None:
         self._values += spans

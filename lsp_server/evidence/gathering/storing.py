@@ -8,7 +8,7 @@ from lsp_server.anchors.anchor import Anchor, Status, digest_of
 from lsp_server.claims.claimants.identity import short_digest
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
 from lsp_server.evidence.format.values import write_text
-from lsp_server.evidence.format.writing import Description, default_title, link_fields, review_fields
+from lsp_server.evidence.format.writing import Description, has_default_title, link_fields, review_fields
 from lsp_server.evidence.gathering.plan import Plan, PlannedPin, Role
 from lsp_server.evidence.item import Gathered, Item, Link, new_uid
 from lsp_server.evidence.kept_claims import kept_claim
@@ -85,7 +85,7 @@ def plan_entries(pinner: Pinner, plan: Plan) -> list[Entry]:
         twins = sum(entry.pin.key == pin.key for entry in entries)
         entries.append(Entry(pin, pin.key + f"_{twins}" * bool(twins), anchor, about))
     if not entries:
-        fix = " ".join(pinner.warnings) or "Pin the code by hand with `claimant evidence add`."
+        fix = " ".join(pinner.warnings) or "Pin the code by hand."
         raise ClaimantError("There is nothing to pin.", fix, code=ErrorCode.NOT_FOUND)
     return entries
 
@@ -187,14 +187,11 @@ class _Writer:
             self._outcome.updated += 1
 
     def _remove(self, unneeded: list[Item]) -> None:
-        transaction, collection = self._transaction, self._transaction.collection
+        transaction = self._transaction
         gone = {item.uid: item for item in unneeded if not self._is_touched(item)}
         self._outcome.kept += len(unneeded) - len(gone)
         self._outcome.removed = len(gone)
-        for holder in (item for item in collection.items if item.uid not in gone):
-            for relation in {link.relation for link in holder.links if link.uid in gone}:
-                links = collection.current_links(holder, relation)
-                transaction.set_links(holder, relation, [link for link in links if link.uid not in gone])
+        transaction.drop_links_to(gone.keys())
         for item in gone.values():
             transaction.remove(item.file_name)
 
@@ -203,7 +200,7 @@ class _Writer:
         rest = _rest(item.relevance, item.evidence_type, item.tags)
         texts = _digest(item.justification), _digest(item.content_digest)
         own = Gathered("", *texts, _links_digest(item.links), rest)
-        is_said = item.context_note or item.notes or item.title != default_title(item.anchor)
+        is_said = item.context_note or item.notes or item.order is not None or not has_default_title(item)
         relations = (*collection.related(item), *collection.incoming(item))
         is_related = any(not other.gathered or kind not in _GATHERED_RELATIONS for kind, other in relations)
         return bool(

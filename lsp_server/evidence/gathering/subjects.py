@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from lsp_server.claims.judgement import Judgement
+from lsp_server.claims.naming import type_title
 from lsp_server.claims.triage import priority
 from lsp_server.contracts.claims import Claim
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
@@ -38,7 +39,8 @@ def _planning(plan: Plan, reporter: Reporter) -> Iterator[Planner]:
 
 
 def for_claim(judgement: Judgement, claim: Claim, reporter: Reporter) -> Plan:
-    request = f"Decide whether the {claim.type} claim {claim.id} is true, and if so how to fix it."
+    title = type_title(claim.type, judgement.inputs.options)
+    request = f'Decide whether the claim "{title}" ({claim.id}) is true, and if so how to fix it.'
     plan, paths = Plan(judgement, f"claim {claim.id}", "", request), judgement.paths(claim.id)
     with _planning(plan, reporter) as planner:
         _name_after(planner, claim.type, claim.location.span)
@@ -49,11 +51,11 @@ def for_claim(judgement: Judgement, claim: Claim, reporter: Reporter) -> Plan:
         planner.add_claim(claim, best, Relevance.HIGH)
         for span in _after_storage(best):
             for route in planner.routes_to(span)[:1]:
-                planner.add_route(route, Relevance.MEDIUM)
+                plan.lead(planner.add_route(route, Relevance.MEDIUM), span)
         others = [path for path in paths[1:] if not plan.holding(path[0].span)][:_MOST_OTHER_PATHS]
         for path in others:
             why = f"Other input for the same sink starts here: {path[0].note}."
-            plan.add(path[0].span, Role.GROUND, Relevance.LOW, why)
+            plan.lead(plan.add(path[0].span, Role.GROUND, Relevance.LOW, why), claim.location.span)
     return plan
 
 
@@ -63,8 +65,9 @@ def _after_storage(path: Sequence[PathStep]) -> list[Span]:
 
 
 def for_sink(judgement: Judgement, sink: Sink, trail: Sequence[Step], reporter: Reporter) -> Plan:
+    title = type_title(sink.type, judgement.inputs.options)
     request = (
-        f"Decide whether an attacker can control what this {sink.type} sink is given, "
+        f"Decide whether an attacker can control what this sink ({title}) is given, "
         f"and if so how to fix it. Its status is {sink.status}."
     )
     plan, span = Plan(judgement, f"claim {sink.id}", "", request), sink.location.span
@@ -73,8 +76,8 @@ def for_sink(judgement: Judgement, sink: Sink, trail: Sequence[Step], reporter: 
         _name_after(planner, sink.type, span)
         end = sink.trail_end and sink.trail_end.span[:2]
         branches = sorted(_branches(trail), key=lambda branch: all(step.span[:2] != end for step in branch))
-        _add_branches(planner, [branch[::-1] for branch in branches], "the trail to the sink", trail)
-        plan.add(span, Role.PATH, Relevance.HIGH, f"The {sink.type} sink is `{sink.operation}`.")
+        _add_branches(planner, [branch[::-1] for branch in branches], "Trail to the sink", trail)
+        plan.add(span, Role.PATH, Relevance.HIGH, f"The sink ({title}) is `{sink.operation}`.")
     return plan
 
 
@@ -83,7 +86,7 @@ def for_trace(judgement: Judgement, steps: Sequence[Step], direction: Direction,
     with judgement.engine.analysed(judgement.snapshot, reporter) as (engine, _):
         branches = sorted(_branches(steps), key=lambda branch: branch[-1].kind not in _ENDS[:2])
         ordered = [branch[::-1] if direction is Direction.BACK else branch for branch in branches]
-        _add_branches(Planner(plan, engine), ordered, "the trace", steps)
+        _add_branches(Planner(plan, engine), ordered, "Trace", steps)
     return plan
 
 
@@ -109,7 +112,7 @@ def for_route(judgement: Judgement, label: str, reporter: Reporter) -> Plan:
         branches = sorted(
             _branches(steps, until=StepKind.STORAGE), key=lambda one: one[-1].kind is not StepKind.SINK
         )
-        _add_branches(planner, branches, "the way of the route's input", steps, is_extra=True)
+        _add_branches(planner, branches, "Input of the route", steps, is_extra=True)
     return plan
 
 
@@ -125,8 +128,9 @@ def for_change(judgement: Judgement, revision: str, reporter: Reporter) -> Plan:
     with _planning(plan, reporter) as planner:
         for turn, claim in enumerate(sorted(judgement.standing, key=priority)[:_MOST_CLAIMS]):
             path = next(iter(judgement.paths(claim.id)), ())
-            for route in planner.routes_to(path[0].span if path else claim.location.span)[:1]:
-                planner.add_route(route, Relevance.MEDIUM)
+            start = path[0].span if path else claim.location.span
+            for route in planner.routes_to(start)[:1]:
+                plan.lead(planner.add_route(route, Relevance.MEDIUM), start)
             planner.add_claim(claim, path, Relevance.MEDIUM if turn else Relevance.HIGH)
         left_out = set()
         for span, verb in changes:
@@ -208,8 +212,9 @@ def _add_branches(
                 known.focus.add(step.span.start_line)
             elif len(plan) - before >= _MOST_BRANCH_PINS:
                 break
-            elif known := plan.add(step.span, Role.PATH, relevance, f"On {what}: {step.note}."):
-                known.beside += filter(None, [previous])
+            else:
+                known = plan.add(step.span, Role.PATH, relevance, f"{what}: {step.note}.")
+            plan.lead(previous, step.span)
             previous = known
             planner.look_around([step.span])
     for check in (step.span for step in steps if step.kind is StepKind.CHECK):
@@ -230,4 +235,11 @@ def _routes_named(judgement: Judgement, label: str) -> list[RouteInfo]:
         label, [route_label(*one.key) for one in at_path or routes], n=3, cutoff=0.3
     )
     fix = f"Try {' or '.join(near)}." if near else "`claimant routes` lists them."
-    raise ClaimantError(f"There is no route {label[:200]}.", fix, code=ErrorCode.NOT_FOUND, field="route")
+    in_editor = fix if near else ""
+    raise ClaimantError(
+        f"There is no route {label[:200]}.",
+        fix,
+        code=ErrorCode.NOT_FOUND,
+        field="route",
+        editor_fix=in_editor,
+    )

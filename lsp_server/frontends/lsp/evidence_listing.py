@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.spans import Span
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
@@ -13,32 +14,39 @@ _Json = dict[str, Any]
 
 
 async def list_evidence(folders: Folders, params: object) -> _Json:
-    return {"workspaces": [await _evidence(folder) for folder in await asked_for(folders, params)]}
+    query = (params.get("query") if isinstance(params, dict) else None) or ""
+    if not isinstance(query, str):
+        raise ClaimantError("`query` is not valid.", "Give it as text.", field="query")
+    return {"workspaces": [await _evidence(folder, query) for folder in await asked_for(folders, params)]}
 
 
-async def _evidence(folder: Folder) -> _Json:
+async def _evidence(folder: Folder, query: str) -> _Json:
     project = folder.project
     places = Places(project, project.documents, {})
 
     def gather() -> _Json:
-        from lsp_server.evidence.vocabulary import State
+        from lsp_server.evidence.editor.rows import choices, rows
+        from lsp_server.evidence.results import ProblemView
 
-        everything = {"all_flows": True, "state": list(State)}
-        listing = project.run("evidence.list", everything)
-        for item in listing["evidence"]:
+        view = project.session.collection(all_flows=True)
+        items = rows(view, query)
+        for item in items:
             item["file_uri"], anchor = project.uri_of(Path(item["path"])), item["anchor"]
             if anchor.get("file_path"):
                 span = Span(anchor["file_path"], anchor["start_line"], 0, anchor["end_line"], 0)
                 item |= project.client.protocol.as_json(places.locate(span))
+        flows = project.run("flow.list", {})["flows"]
         return {
             **project.label(),
             "incidental": project.is_incidental,
-            "flow": listing["flow"],
+            "flow": view.flow_slug,
+            "flows": [flow | {"file_uri": project.uri_of(Path(flow["path"]))} for flow in flows],
             "budget": project.workspace.settings.token_budget,
-            "evidence": listing["evidence"],
+            "choices": choices(),
+            "evidence": items,
             "problems": [
-                one | line_of(project, project.store / one["path"], one["line"])
-                for one in listing["problems"]
+                ProblemView.of(one).model_dump() | line_of(project, project.store / one.path, one.line)
+                for one in view.problems
             ],
         }
 

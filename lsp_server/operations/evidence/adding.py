@@ -56,7 +56,7 @@ class _PinFields(Request):
     supersedes: Ids = Field(default=None, description="Items that it replaces. They are archived.")
     auto_tag: bool = Field(
         default=False,
-        description="Suggest tags, and a type and relevance, from the path, code, reason and related items.",
+        description="Suggest tags, and a type and relevance, from the reason, the code and related items.",
     )
     accept_tags: bool | None = Field(default=None, description="Answer the question that --auto-tag asks.")
     flow: FlowName = None
@@ -128,7 +128,7 @@ def add(session: Session, request: AddRequest, reporter: Reporter) -> Change:
     if request.claim is None and request.trace is None:
         return _add_source(session, request, State.ACTIVE, reporter)
     if request.why is not None and not request.why.strip():
-        raise ClaimantError("The justification is empty.", "Give one, or leave --why out.", field="why")
+        raise ClaimantError("The justification is empty.", "Write one, or give none at all.", field="why")
     options = request.options(request.type)
     if request.claim is None:
         plan = plan_for_trace(session.checker, request.trace or "", request.direction, reporter)
@@ -173,6 +173,11 @@ def import_file(session: Session, request: ImportRequest, reporter: Reporter) ->
 
 def _add_source(session: Session, request: DraftRequest, state: State, reporter: Reporter) -> Change:
     if request.source is None:
-        raise ClaimantError("There is nothing to pin.", f"Give a source: {_SOURCE_HELP}", field="source")
+        raise ClaimantError(
+            "There is nothing to pin.",
+            f"Give a source: {_SOURCE_HELP}",
+            field="source",
+            editor_fix="Select some code first.",
+        )
     view = session.collection(request.flow)
     return add_item(view, request.source, request.options(request.type), state, reporter)

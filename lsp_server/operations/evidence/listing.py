@@ -11,8 +11,9 @@ from lsp_server.contracts.errors import Cancelled, ClaimantError
 from lsp_server.contracts.progress import Reporter
 from lsp_server.evidence.filters import Filter
 from lsp_server.evidence.item import Item
-from lsp_server.evidence.query import mentions, parse_query
+from lsp_server.evidence.query import parse_query
 from lsp_server.evidence.results import ItemView, ProblemView
+from lsp_server.evidence.searching import matching
 from lsp_server.evidence.view import CollectionView
 from lsp_server.evidence.vocabulary import RelevanceName, State, TypeName
 from lsp_server.operations.evidence.fields import AllFlows, FlowName, Listed, OptionalId, Tags
@@ -41,7 +42,7 @@ class ListRequest(Request):
     file: Annotated[str | None, Cli.PATH, Metavar("PATH")] = Field(
         None, description="Only pins in this file or folder."
     )
-    by_score: bool = Field(False, description="Sort by relevance score, in place of rank.")
+    by_score: bool = Field(False, description="Sort by relevance score, in place of their order.")
     tokens: bool = Field(False, description="Say what each item and the whole prompt cost.")
     flow: FlowName = None
     all_flows: AllFlows = False
@@ -51,7 +52,8 @@ class FindRequest(Request):
     """A word is a tag, or a relevance. a+b needs both, a|b either, and brackets group.
 
     Fields: type:NAME, relevance:LEVEL, state:NAME, tag:NAME, file:PATH. Text in double quotes, or several
-    words together, is looked for in justifications and notes.
+    words together, is looked for in justifications, notes, headings and file names. So is a word that
+    finds nothing as a tag.
     """
 
     query: Annotated[str, Cli.POSITIONAL] = Field(
@@ -64,6 +66,7 @@ class FindRequest(Request):
 class Listing(Result):
     evidence: list[ItemView]
     flow: str | None = Field(description="The current flow, or the one asked for.")
+    flow_title: str | None = None
     problems: list[ProblemView] = Field(description="Files that are left out, and fields that are ignored.")
     total_tokens: int | None = Field(default=None, description="Of the active items listed, where asked for.")
     prompt_tokens: int | None = Field(
@@ -130,10 +133,13 @@ def _with_real_costs(session: Session, flow: str | None, listing: Listing, repor
 
 def find(session: Session, request: FindRequest, reporter: Reporter) -> Listing:
     view = session.collection(request.flow, all_flows=request.all_flows)
-    items, notes = list(filter(parse_query(request.query), view.items)), []
-    if not items and request.query.isalnum() and (in_prose := sum(map(mentions(request.query), view.items))):
-        mentioning = counted(in_prose, "item mentions", "items mention")
-        notes.append(f"No item has that tag, but {mentioning} it: search for text:{request.query}.")
+    items, notes = matching(view, view.items, parse_query(request.query)), []
+    wider = matching(view, view.items, parse_query(request.query, words_as_text=True))
+    if not items:
+        items = wider
+    elif (more := len(wider) - len(items)) > 0:
+        having = counted(more, "other item has", "other items have")
+        notes.append(f"{having} that as text. To search the text, write text: before a word.")
     return _listing(view, items, reporter, notes=notes)
 
 
@@ -150,16 +156,20 @@ def _listing(
         reporter.checkpoint()
         views.append(view.describe(item, tokens=tokens))
     shared = [
-        f"{len(group)} items have the id {group[0].evidence_id}: `claimant evidence refresh` renumbers them."
+        f"{len(group)} items have the id {group[0].evidence_id}."
+        + view.advice("`claimant evidence refresh` renumbers them.", "Refresh the pins to renumber them.")
         for group in view.collection.shared_ids
     ]
     elsewhere = len(view.collection.items) - len(view.items)
     others = (
-        [f"Other flows have {counted(elsewhere, 'item')}: see them with --all-flows."] if elsewhere else []
+        [f"Other flows have {counted(elsewhere, 'item')}." + view.advice("See them with --all-flows.")]
+        if elsewhere
+        else []
     )
     return Listing(
         evidence=views,
         flow=view.flow_slug,
+        flow_title=view.masked(view.flow.title) if view.flow else None,
         problems=list(map(ProblemView.of, view.problems)),
         total_tokens=sum(each.tokens or 0 for each in views if each.state is State.ACTIVE)
         if tokens

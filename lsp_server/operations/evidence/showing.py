@@ -1,4 +1,4 @@
-"""`evidence why`, `related`, `context` and `graph`."""
+"""`evidence why`, `related`, `context`, `diff` and `graph`."""
 
 from typing import Literal
 
@@ -8,20 +8,17 @@ from lsp_server.anchors.anchor import Status
 from lsp_server.contracts.base import Contract, Result
 from lsp_server.contracts.progress import Reporter
 from lsp_server.evidence import drawing
-from lsp_server.evidence.collection import by_rank
-from lsp_server.evidence.graph import cycles, relation_graph
+from lsp_server.evidence.graph import cycles
 from lsp_server.evidence.item import Item
 from lsp_server.evidence.pinning import Pinner
 from lsp_server.evidence.results import ItemView
 from lsp_server.evidence.view import CollectionView
-from lsp_server.evidence.vocabulary import EvidenceType, Relation, State
+from lsp_server.evidence.vocabulary import Relation
 from lsp_server.operations.evidence.fields import AllFlows, FlowName, Id
 from lsp_server.operations.request import Request
 from lsp_server.session import Session
 
 Style = Literal["tree", "mermaid", "dot"]
-
-_PROSE = frozenset({"title", "justification", "context_note"})
 
 
 class ItemRequest(Request):
@@ -63,6 +60,17 @@ class ItemContext(ItemView, Result):
     related: list[Neighbour]
 
 
+class Comparison(Result):
+    title: str
+    status: Status
+    file_path: str = Field(description="Where the code is now, or else where it was last.")
+    start_line: int
+    language: str
+    before: str = Field(description="The code as it was pinned, masked.")
+    after: str | None = Field(description="The code as it is now, masked. Null if the pin has no place.")
+    diff: str = Field(description="Unified. Empty unless the pin has changed.")
+
+
 class GraphRequest(Request):
     format: Style = Field(default="tree", description="How to draw it.")
     style: Style | None = Field(default=None, description="The same, for the `drawing` of a JSON result.")
@@ -70,25 +78,9 @@ class GraphRequest(Request):
     all_flows: AllFlows = False
 
 
-class Node(Contract):
-    uid: str
-    evidence_id: str
-    name: str
-    title: str
-    state: State
-    evidence_type: EvidenceType
-    path: str
-
-
-class Edge(Contract):
-    source: str = Field(description="A uid.")
-    target: str
-    relation: Relation
-
-
 class Graph(Result):
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[drawing.Node]
+    edges: list[drawing.Edge]
     cycles: list[list[str]] = Field(
         description="The ids on each cycle of `depends_on` that a merge has made."
     )
@@ -99,9 +91,7 @@ class Graph(Result):
 def why(session: Session, request: ItemRequest, reporter: Reporter) -> Justification:
     view = session.collection()
     item = view.collection.named(request.id)
-    fields = {name: getattr(item, name) for name in Justification.model_fields}
-    said = {name: view.masked(fields[name]) for name in fields.keys() & _PROSE}
-    return Justification(**fields | said)
+    return Justification(**view.describe(item).model_dump(include=set(Justification.model_fields)))
 
 
 def related(session: Session, request: ItemRequest, reporter: Reporter) -> Neighbourhood:
@@ -125,24 +115,35 @@ def show_context(session: Session, request: ItemRequest, reporter: Reporter) -> 
     )
 
 
+def diff(session: Session, request: ItemRequest, reporter: Reporter) -> Comparison:
+    view = session.collection()
+    item, pinner = view.collection.named(request.id), Pinner(view)
+    placement = view.place(item)
+    place = placement.place or item.anchor.place
+    return Comparison(
+        title=f"{view.named(item)}: as pinned, and now",
+        status=placement.status,
+        file_path=place.file_path,
+        start_line=place.start_line,
+        language=item.language,
+        # The present code first: it may show a secret that the stored code has too.
+        after=pinner.shown(item, placement) if placement.place else None,
+        before=pinner.stored(item),
+        diff=pinner.diff(item, placement) if placement.status is Status.CHANGED else "",
+    )
+
+
 def graph(session: Session, request: GraphRequest, reporter: Reporter) -> Graph:
     view = session.collection(request.flow, all_flows=request.all_flows)
-    known, relations = view.collection.by_uid, relation_graph(view.collection, view.items)
-    items = sorted(map(known.__getitem__, relations.nodes), key=by_rank)
-    edges = [
-        (item, Relation(relation), known[target])
-        for item in items
-        for _, target, relation in relations.out_edges(item.uid, keys=True)
-    ]
+    nodes, edges = drawing.nodes_and_edges(view)
     style = request.style or request.format
     draw = {"tree": drawing.as_tree, "mermaid": drawing.as_mermaid, "dot": drawing.as_dot}[style]
-    fields = [name for name in Node.model_fields if name != "path"]
     return Graph(
-        nodes=[Node(**{name: getattr(i, name) for name in fields}, path=view.path_of(i)) for i in items],
-        edges=[Edge(source=source.uid, target=target.uid, relation=kind) for source, kind, target in edges],
+        nodes=nodes,
+        edges=edges,
         cycles=[[item.evidence_id for item in cycle] for cycle in cycles(view.collection)],
         style=style,
-        drawing=draw(items, edges),
+        drawing=draw(nodes, edges),
     )
 
 

@@ -23,7 +23,7 @@ EVIDENCE_OPERATIONS = (
     ),
     Operation(
         "evidence.find",
-        "Search the evidence by tag, type, relevance or text.",
+        "Search the evidence by tag, type, file or text.",
         "evidence.listing:find",
         PEOPLE_AND_MCP,
         "reads",
@@ -39,19 +39,33 @@ EVIDENCE_OPERATIONS = (
         effect="reads",
     ),
     Operation(
+        "evidence.diff",
+        "Compare an item's pinned code with the code as it is now.",
+        "evidence.showing:diff",
+        effect="reads",
+    ),
+    Operation(
         "evidence.graph",
         "Draw the relations as a tree, in Mermaid or in DOT.",
         "evidence.showing:graph",
         effect="reads",
     ),
     Operation("evidence.update", "Change an item's fields, relations or span.", "evidence.updating:update"),
-    Operation("evidence.activate", "Make a draft active.", "evidence.states:activate"),
+    Operation(
+        "evidence.move",
+        "Move items to another flow, or to another place in the order.",
+        "evidence.arranging:move",
+    ),
+    Operation("evidence.relate", "Relate an item to another.", "evidence.arranging:relate"),
+    Operation("evidence.unrelate", "Remove the relations between two items.", "evidence.arranging:unrelate"),
+    Operation("evidence.activate", "Make drafts or inactive items active.", "evidence.states:activate"),
+    Operation("evidence.deactivate", "Turn items off.", "evidence.states:deactivate"),
     Operation("evidence.toggle", "Turn an item off, or on again.", "evidence.states:toggle"),
-    Operation("evidence.archive", "Keep an item for history only.", "evidence.states:archive"),
-    Operation("evidence.restore", "Bring back an archived or deleted item.", "evidence.states:restore"),
+    Operation("evidence.archive", "Keep items for history only.", "evidence.states:archive"),
+    Operation("evidence.restore", "Bring back archived or deleted items.", "evidence.states:restore"),
     Operation(
         "evidence.delete",
-        "Delete an item and the relations to it. `restore` undoes it.",
+        "Delete items and the relations to them. `restore` undoes it.",
         "evidence.states:delete",
         effect="destroys",
     ),
@@ -78,4 +92,9 @@ EVIDENCE_OPERATIONS = (
     ),
     Operation("flow.list", "List the flows.", "evidence.flows:list_flows", effect="reads"),
     Operation("flow.switch", "Make another flow the current one.", "evidence.flows:switch"),
+    Operation("flow.rename", "Give a flow another title.", "evidence.flows:rename"),
+    Operation(
+        "flow.delete", "Delete a flow. `restore` undoes it.", "evidence.flows:delete", effect="destroys"
+    ),
+    Operation("flow.restore", "Bring back a deleted flow, with its items.", "evidence.flows:restore"),
 )

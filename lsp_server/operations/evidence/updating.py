@@ -62,7 +62,9 @@ class UpdateRequest(Request):
 
 def update(session: Session, request: UpdateRequest, reporter: Reporter) -> Change:
     if not request.model_dump(exclude={"id", "include_ignored"}, exclude_none=True):
-        raise ClaimantError("There is nothing to change.", "Give an option such as --why or --add-tags.")
+        raise ClaimantError(
+            "There is nothing to change.", "Give an option such as --why or --add-tags.", editor_fix=""
+        )
 
     def change_of(option: str) -> ListChange:
         return ListChange(*(getattr(request, verb + option) for verb in ("", "add_", "remove_")))

@@ -90,7 +90,7 @@ async def test_the_lenses_of_routes_and_of_pins_are_switched_apart(puller, proje
     line = line_of(ORDERS, "def create")
     await puller.command("evidence.add", source=f"orders.py::{line},{line + 1}", why="The label")
     await puller.settle()
-    pin = (line, "E100: The label")
+    pin = (line, "The label (E100)")
     assert await shown(puller) == [*expected_in(ORDERS), pin]
     try:
         puller.lens_refreshes.clear()

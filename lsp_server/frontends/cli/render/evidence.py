@@ -1,6 +1,6 @@
 """The evidence collection and its flows, as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from lsp_server.frontends.cli.output import Cell, Output, Part, Renderer, display_width, styled
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lsp_server.operations.evidence.listing import Listing
     from lsp_server.operations.evidence.maintenance import Suggestions
     from lsp_server.operations.evidence.showing import (
+        Comparison,
         Graph,
         ItemContext,
         Justification,
@@ -68,7 +69,11 @@ def show_listing(result: "Listing", request: object, out: Output) -> None:
         columns["Why"] = [_reason(item, max(out.width - used, _SHORTEST_REASON)) for item in items]
         out.table(zip(*columns.values(), strict=True), header=list(columns))
         out.line()
-    scope = f" in the flow {result.flow}" if result.flow and not getattr(request, "all_flows", False) else ""
+    scope = (
+        f' in the flow "{one_line(result.flow_title)}"'
+        if result.flow_title and not getattr(request, "all_flows", False)
+        else ""
+    )
     tokens = ""
     if result.prompt_tokens:
         of_budget = f" of {result.budget:,}" if result.budget else ""
@@ -146,6 +151,17 @@ def show_context(result: "ItemContext", _request: object, out: Output) -> None:
         out.line("  ", result.stored_text.replace("\n", "\n  "))
 
 
+def show_diff(result: "Comparison", _request: object, out: Output) -> None:
+    out.line(styled(result.title, "bold"))
+    if result.diff:
+        _diff(result.diff, out)
+    elif result.after is None:
+        out.line("It is ", _graded(result.status), ". The code that was pinned:")
+        out.line("  ", result.before.replace("\n", "\n  "))
+    else:
+        out.line(f"The code is the same, at {result.file_path}:{result.start_line}.")
+
+
 def show_graph(result: "Graph", _request: object, out: Output) -> None:
     if result.style != "tree":
         out.document(result.drawing)
@@ -210,6 +226,7 @@ def show_flow(result: "FlowChange", _request: object, out: Output) -> None:
     out.line(result.message)
     if result.flow:
         out.line("  ", styled(out.path(result.flow.path), "dim"))
+    _warn(result.warnings, out)
 
 
 def show_flows(result: "FlowListing", _request: object, out: Output) -> None:
@@ -241,10 +258,7 @@ def _neighbours(neighbours: Iterable["Neighbour"], out: Output) -> None:
 
 
 def _place(item: "ItemView") -> Part:
-    at = item.anchor
-    if at.file_path is None:
-        return styled(f"({item.source_uri.removeprefix('file://') or 'no source'})", "dim")
-    return f"{at.file_path}:{at.start_line}" + (f"-{at.end_line}" if at.end_line != at.start_line else "")
+    return item.place if item.anchor.file_path else styled(f"({item.place or 'no source'})", "dim")
 
 
 def _reason(item: "ItemView", room: int) -> list[Part]:
@@ -285,18 +299,21 @@ def _warn(warnings: Iterable[str], out: Output) -> None:
         out.note(warning)
 
 
-def _report(problems: Iterable["ProblemView"], out: Output) -> None:
+def _report(problems: Sequence["ProblemView"], out: Output) -> None:
+    from lsp_server.evidence.format.reading import OLDER_FORMAT
+
     for problem in problems:
         out.note(
             f"{out.path(out.workspace.store / problem.path)}:{problem.line}: {problem.message} {problem.fix}"
         )
+    if any(problem.message == OLDER_FORMAT for problem in problems):
+        out.note("`claimant evidence migrate` converts every older file.")
 
 
 RENDERERS: dict[str, Renderer] = {
-    **{
-        f"evidence.{verb}": show_change
-        for verb in ("update", "activate", "toggle", "archive", "restore", "delete")
-    },
+    **{f"evidence.{verb}": show_change for verb in ("update", "move", "relate", "unrelate")},
+    **{f"evidence.{verb}": show_change for verb in ("activate", "deactivate", "toggle")},
+    **{f"evidence.{verb}": show_change for verb in ("archive", "restore", "delete")},
     **{f"evidence.{verb}": show_new_items for verb in ("add", "template", "migrate", "import")},
     "evidence.draft": show_draft,
     "evidence.list": show_listing,
@@ -304,10 +321,10 @@ RENDERERS: dict[str, Renderer] = {
     "evidence.why": show_why,
     "evidence.related": show_related,
     "evidence.context": show_context,
+    "evidence.diff": show_diff,
     "evidence.graph": show_graph,
     "evidence.suggest": show_suggestions,
     "evidence.refresh": show_refresh,
-    "flow.create": show_flow,
-    "flow.switch": show_flow,
+    **{f"flow.{verb}": show_flow for verb in ("create", "switch", "rename", "delete", "restore")},
     "flow.list": show_flows,
 }

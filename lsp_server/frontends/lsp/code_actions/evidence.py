@@ -50,7 +50,7 @@ def _on_pins(context: ActionContext) -> Iterator[Offer]:
         shown = [one for one in (entry.diagnostics if entry else ()) if one.data == {"evidence_uid": pin.uid}]
         yield from _translated(context, pin.fixes, FIX, shown)
         yield from _translated(context, pin.actions, REFACTOR)
-        which, about = f" ({pin.lens})" * (len(here) > 1), {"id": pin.uid}
+        which, about = f": {pin.name}" * (len(here) > 1), {"id": pin.uid}
         yield context.offer(
             f"Suggest related evidence{which}", REFACTOR, "evidence.suggest", about | {"add": True}
         )
@@ -65,7 +65,7 @@ def _on_strays(context: ActionContext) -> Iterator[Offer]:
     troubled = {pin.uid: pin for pin in (*in_this_file, *feed.view.unplaced)}
     for pin in list(troubled.values())[:_MOST_STRAYS]:
         arguments = context.selection | {"id": pin.uid}
-        yield context.offer(f"Move a pin to the selection: {pin.lens}", FIX, "evidence.update", arguments)
+        yield context.offer(f"Move a pin to the selection: {pin.name}", FIX, "evidence.update", arguments)
 
 
 def _translated(
