@@ -61,10 +61,12 @@ class ClaimView:
         self._made: dict[str, tuple[_Inputs, types.Diagnostic]] = {}
         reusable = previous._made if previous else {}
         by_file = defaultdict(list)
+        # Such an editor lists every step above our hover, which many paths would push out of sight.
+        most_paths = 1 if project.client.hover_shows_diagnostics else None
         for claim in judgement.standing:
             if not claim.location.file_path:
                 continue
-            paths, grounds = judgement.paths(claim.id), judgement.grounds(claim.id)
+            paths, grounds = judgement.paths(claim.id)[:most_paths], judgement.grounds(claim.id)
             known = reusable.get(claim.id)
             if known and known[0].still_hold(claim, paths, grounds, places):
                 inputs, diagnostic = known
@@ -111,6 +113,8 @@ class ClaimView:
 
     def says_the_same_as(self, other: "ClaimView | None") -> bool:
         if other is None or self._statement() != other._statement():
+            return False
+        if any(self.judgement.paths(name) != other.judgement.paths(name) for name in self._made):
             return False
         return all(self.diagnostic(claim_id) == other.diagnostic(claim_id) for claim_id in self._made)
 

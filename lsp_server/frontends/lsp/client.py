@@ -23,6 +23,7 @@ class Client:
         self.unit: ColumnUnit = next((unit for unit in offered if unit in get_args(ColumnUnit)), "utf-16")
         self.prompts = self.option("prompts") is True
         self.hears_notifications = self.option("notifications") is True
+        self.hover_shows_diagnostics = self.option("hoverShowsDiagnostics") is True
         self.pulls = self._chooses_pull()
         self.pushes = not self.pulls or self.capability("textDocument.publishDiagnostics") is not None
         self.lenses = {name: self.option(name) is not False for name in ("routeLenses", "pinLenses")}

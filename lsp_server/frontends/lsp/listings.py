@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from lsp_server.claims.naming import type_title
 from lsp_server.contracts.sinks import SinkCounts
 from lsp_server.frontends.lsp.folder import Folder
 from lsp_server.frontends.lsp.folders import Folders
@@ -48,6 +49,7 @@ async def _sinks(folder: Folder) -> _Json:
             "sinks": [
                 sink.model_dump(mode="json")
                 | as_json(locate(sink.location))
+                | {"title": type_title(sink.type, view.judgement.inputs.options)}
                 | {"trail_end_at": sink.trail_end and as_json(locate(sink.trail_end))}
                 for sink in owned
             ],

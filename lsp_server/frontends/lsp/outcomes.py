@@ -83,7 +83,7 @@ def _summary(result: Mapping[str, Any]) -> str:
     advice = []
     for one in result["suggestions"]:
         action, reasons = one["action"].replace("_", " ").capitalize(), "; ".join(one["reasons"])
-        advice.append(f"{action} E{one['evidence']['evidence_id']}: {reasons}.")
+        advice.append(f"{action} the pin at {one['evidence']['place']}: {reasons}.")
     return " ".join(advice) or "There is nothing to suggest."
 
 

@@ -26,6 +26,8 @@ class Question(NamedTuple):
     choices: Mapping[str, str] = {}
     """The label of each value."""
     multiline: bool = False
+    value: str = ""
+    """What the field holds now."""
 
 
 SEVERITY = Question("severity", "Its severity", {one.value: one.capitalize() for one in Severity})
@@ -40,10 +42,11 @@ def prompt_argument(
 ) -> dict[str, Any]:
     """The editor asks each question, adds the answers to `arguments`, and runs `command`."""
     fields: list[dict[str, Any]] = []
-    for name, prompt, choices, multiline in questions:
+    for name, prompt, choices, multiline, text in questions:
         extras = {
             "choices": [{"label": label, "value": value} for value, label in choices.items()],
             "multiline": multiline,
+            "value": text,
         }
         fields.append({"name": name, "prompt": prompt} | {key: one for key, one in extras.items() if one})
     return {"command": COMMAND_PREFIX + operation, "arguments": dict(arguments), "fields": fields}

@@ -27,9 +27,7 @@ async def hover(folder: Folder, document: Document, params: types.HoverParams) -
         marked = [
             one.claim for one in view.companions(name) if one.span.start_line <= line <= one.span.end_line
         ]
-        underlined = (
-            view.underlined_at(name, params.position) if client.option("hoverShowsDiagnostics") else ()
-        )
+        underlined = view.underlined_at(name, params.position) if client.hover_shows_diagnostics else ()
         uri_of = None if is_plain else lambda file: folder.project.uri_of(folder.project.root / file)
         parts.append(ClaimHover(view.judgement, uri_of, underlined).on_line(name, line, marked))
         sinks = await folder.sinks.on_line(view, name, line)
