@@ -7,7 +7,7 @@ from enum import IntEnum
 from lsp_server.bundles.payloads import ClaimsPayload, QuotedClaim, QuotedGroup, QuotedRoute, QuotedType
 from lsp_server.claims.arbitration.exposure_notes import without_reach
 from lsp_server.claims.failing import DEFAULT_GATE
-from lsp_server.claims.naming import claim_title, claim_types
+from lsp_server.claims.naming import claim_title, claim_types, type_title
 from lsp_server.claims.triage import exposure_rank, groups_by_claim, priority
 from lsp_server.contracts.feedback import FeedbackType
 from lsp_server.engine.api import Options
@@ -78,9 +78,11 @@ def findings_in(payload: ClaimsPayload) -> list[Finding]:
 
 
 def title_of(claim: QuotedClaim, types: Mapping[str, QuotedType]) -> str:
-    """An older bundle describes no types, and so gets the built-in titles."""
+    """An older bundle describes no types, so it gets the built-in titles, or a template's id in words."""
     if claim.type in types:
         return types[claim.type].title
+    if f"claimant:{claim.type}" in claim.claimants:
+        return type_title(claim.type, Options())
     if ":" in claim.type and not claim.message:
         return f"Finding of {claim.type.partition(':')[0].capitalize()}"
     title = claim_title(claim.type, without_reach(claim.message).replace("`", ""), Options())

@@ -91,7 +91,8 @@ def test_what_a_person_confirmed_comes_before_a_graver_suspicion(page_of):
     page = page_of(assembled([ALL_NOTES], claims))
     assert [title[-1] for title in page.texts_of("h4")] == ["2", "3", "1"]
     for part in (
-        "2 should be fixed and 1 needs checking",
+        "2 should be fixed and 1 is a suspicion to check",
+        "Critical Check: SQL injection (finding 3). If it is real: An attacker",
         "A person has confirmed 1 of the 3 findings.",
         "Confirmed by ada@example.com on 2025-01-30. I read the table. It took a minute.",
         "Deferred by ada@example.com on 2025-01-30. Next sprint.",
@@ -147,6 +148,13 @@ def test_an_unknown_type_has_its_message_as_title_and_the_impact_of_its_cwe(page
     assert "change a database query" in page.between("1. Query built by hand at", "2. Finding of")
     assert "no standard description" in page.between("2. Finding of", "What was not covered")
     assert "rule-7" not in page.text
+
+
+def test_an_older_bundles_own_template_is_named_in_words(page_of):
+    leak = on_line(1, type="password_leak", claimants=["claimant:password_leak"])
+    page = page_of(assembled([ALL_NOTES], [leak]))
+    assert page.texts_of("h4") == ["1. Password leak at notes.txt:1"]
+    assert "No person is recorded as having confirmed it." in page.text
 
 
 def test_an_older_bundles_truisms_are_not_listed(page_of):

@@ -55,7 +55,7 @@ def _urgencies(findings: Sequence[Finding]) -> list[Text]:
     counts = Counter(finding.urgency for finding in findings)
     phrases = {
         Urgency.FIX: ("should be fixed", "should be fixed"),
-        Urgency.CHECK: ("needs checking", "need checking"),
+        Urgency.CHECK: ("is a suspicion to check", "are suspicions to check"),
         Urgency.MINOR: ("is minor", "are minor"),
     }
     if len(counts) == 1:
@@ -95,10 +95,9 @@ def _confirmation(findings: Sequence[Finding]) -> Iterator[str]:
     elif confirmed:
         rest = "The others come" if total - confirmed > 1 else "The other comes"
         yield f"A person has confirmed {confirmed:,} of the {total:,} findings. {rest} from tools alone."
-    elif total > 1:
-        yield "No person has confirmed any of the findings: they come from tools alone."
     else:
-        yield "No person has confirmed it: it comes from tools alone."
+        # An older bundle has no verdicts, even where there were some.
+        yield f"No person is recorded as having confirmed {'any of the findings' if total > 1 else 'it'}."
 
 
 def _not_counted(report: BundleReport) -> Iterator[str]:
@@ -148,11 +147,14 @@ def _actions(findings: Sequence[Finding]) -> list[Block]:
 
 def _action(kind: Sequence[Finding], *, has_impact: bool) -> list[Text]:
     worst = kind[0]
-    public = sum(finding.claim.exposure is Exposure.ANONYMOUS for finding in kind)
+    is_shown = worst.urgency is Urgency.FIX
+    # Beside the badge of the worst, a milder one that anyone can reach would be taken for it.
+    gravest = [one for one in kind if one.claim.severity is worst.claim.severity]
+    public = [one for one in gravest if one.claim.exposure is Exposure.ANONYMOUS]
     return [
         [severity_badge(worst.claim.severity), " "],
-        Strong(f"{'Fix' if worst.urgency is Urgency.FIX else 'Check'}: {worst.title}"),
+        Strong(f"{'Fix' if is_shown else 'Check'}: {worst.title}"),
         [" (", references(sorted(kind, key=lambda finding: finding.number)), ")."],
-        f" {worst.impact}" if has_impact else "",
-        f" Anyone can reach {f'{public:,} of these' if kind[1:] else 'it'}." if public else "",
+        f"{'' if is_shown else ' If it is real:'} {worst.impact}" if has_impact and worst.impact else "",
+        [" Anyone can reach ", references(public) if kind[1:] else "it", "."] if public else "",
     ]
