@@ -22,7 +22,7 @@ SIGNERS_FILE = "trusted_signers"
 # Nothing that the file's format gives a meaning: no quote, comma, wildcard, negation, comment or line end.
 _NAME = re.compile(r"\w[\w .@+'()-]{0,99}")
 _LINE = re.compile(
-    r'[ \t]*(?:"(?P<quoted>[^"]+)"|(?P<plain>[^\s"#]+))[ \t]+(?:.*?[ \t])??'
+    r'[ \t]*(?:"(?P<quoted>[^"]+)"|(?P<plain>[^\s"#]+))[ \t]+(?P<options>.*?[ \t])??'
     r"(?P<key>(?:ssh|ecdsa|sk)-\S+[ \t]+AAAA\S+)"
 )
 
@@ -31,11 +31,12 @@ _LINE = re.compile(
 class Signer:
     name: str
     public_key: str
+    options: str = f'namespaces="{BUNDLE_NAMESPACE}"'
 
     @property
     def line(self) -> str:
         principal = f'"{self.name}"' if " " in self.name else self.name
-        return f'{principal} namespaces="{BUNDLE_NAMESPACE}" {self.public_key}'
+        return f"{principal} {self.options} {self.public_key}"
 
 
 def signers_file() -> Path:
@@ -80,4 +81,6 @@ def _lines(file: Path) -> list[str]:
 def _signer_on(line: str) -> Signer | None:
     found = _LINE.match(line)
     key = bare_key(found["key"]) if found else None
-    return Signer(found["quoted"] or found["plain"], key) if found and key else None
+    if not (found and key):
+        return None
+    return Signer(found["quoted"] or found["plain"], key, (found["options"] or "").strip())

@@ -29,7 +29,7 @@ def test_the_loop_from_pins_to_a_verified_bundle(shop, cli):
     done = cli("flow", "assemble")
     assert done.status == 0
     assert re.search(r"E110 +\d+ +views.py:8-10 +E100 depends on it\nE100 +\d+ +db.py:3-8", done.out)
-    assert "unsigned" in done.err and "--key" in done.err
+    assert "unsigned" in done.err and "claimant key choose" in done.err
     files = built(shop)
     assert set(files) == {".gitattributes", "prompt.mdctx", "bundle.json"}
     sections = {part["type"]: part["payload"] for part in json.loads(files["bundle.json"])["sections"]}

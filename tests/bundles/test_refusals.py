@@ -38,10 +38,10 @@ def test_a_folder_in_an_outputs_place_changes_no_other_output(shop, cli):
     assert not (shop.root / "build/bundle.json").exists()
 
 
-def test_revoked_keys_mean_nothing_without_signers(shop, cli):
+def test_a_missing_file_of_revoked_keys_is_an_error(shop, cli):
     cli("flow", "assemble")
-    done = cli("verify", "--revoked-keys", "NOTES.md")
-    assert (done.status, "signers" in done.err) == (2, True)
+    done = cli("verify", "--revoked-keys", "nowhere.pub")
+    assert (done.status, "nowhere.pub" in done.err) == (2, True)
 
 
 def test_json_that_is_no_bundle_fails(shop, cli):

@@ -144,12 +144,16 @@ def _refuse_contradictions(session: Session, request: AssembleRequest) -> None:
     if request.to != "file" and (request.key or request.out):
         raise ClaimantError(
             f"Assembling to {request.to} writes no bundle, so a key or a folder would do nothing.",
-            "Leave them out, or write to a file.",
+            "Leave out --key and --out, or write to a file.",
             field="to",
+            editor_fix="Leave them out, or write to a file.",
         )
     if request.to == "clipboard" and session.caller is FrontEnd.CLI:
         raise ClaimantError(
-            "Only the editor has a clipboard.", "Pipe `--to stdout` to pbcopy, wl-copy or clip.", field="to"
+            "Only the editor has a clipboard.",
+            "Pipe `--to stdout` to pbcopy, wl-copy or clip.",
+            field="to",
+            editor_fix="",
         )
 
 

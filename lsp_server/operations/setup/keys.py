@@ -168,7 +168,8 @@ def _named(workspace: Workspace, own: OwnKeys, name: str) -> tuple[SigningKey, s
         raise ClaimantError("Git has no SSH signing key.", "Choose another key.", field="key")
     if listed is None and name.startswith("SHA256:"):
         fix = "Load it into your agent with `ssh-add`, or name its file."
-        raise ClaimantError(f"None of your keys is {name}.", fix, code=ErrorCode.NOT_FOUND, field="key")
+        cause = f"None of your keys has the fingerprint {name}."
+        raise ClaimantError(cause, fix, code=ErrorCode.NOT_FOUND, field="key")
     key = replace(listed.signing, origin="") if listed else key_named(name, "", workspace.root)
     if key.file is None:
         return key, key.public_key

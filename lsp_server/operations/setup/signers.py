@@ -70,7 +70,7 @@ def trust(session: Session, request: TrustRequest, reporter: Reporter) -> Signer
     fingerprint, lists = facts.fingerprint, trusted_signers(session.workspace)
     if request.fingerprint not in (None, fingerprint):
         raise ClaimantError(
-            f"The key is {fingerprint}, which is not the one that was expected.",
+            f"The key has the fingerprint {fingerprint}, not the one that was expected.",
             "Nobody was trusted. Ask the signer which key is theirs.",
             code=ErrorCode.CONFLICT,
             field="fingerprint",
@@ -79,7 +79,7 @@ def trust(session: Session, request: TrustRequest, reporter: Reporter) -> Signer
         cause = f"The key {fingerprint} {refusal}."
         raise ClaimantError(cause, "Ask the signer for a new key.", code=ErrorCode.FORBIDDEN)
     if request.name is None:
-        question = f"Whose key is {fingerprint}? Check that with them first, then give their name or address."
+        question = f"Who signs with the key {fingerprint}? Check that with them, then give their name."
         raise InputNeeded(question, "Pass --name.", field="name")
     former = next((signer for signer in listed_signers() if signer.public_key == key), None)
     signer = add_signer(request.name, key)
@@ -136,7 +136,10 @@ def _described(signer: Signer) -> ListedSigner:
     return ListedSigner(name=signer.name, fingerprint=facts.fingerprint if facts else None)
 
 
-def _trusting(signer: Signer) -> Undo:
+def _trusting(signer: Signer) -> Undo | None:
+    """A line that was written by hand would come back without its options, such as an expiry."""
+    if signer != Signer(signer.name, signer.public_key):
+        return None
     return Undo(operation="key.trust", arguments={"name": signer.name, "public_key": signer.public_key})
 
 
