@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.editors.rig import CHECKOUT, require
+from tests.signing.keys import Key, running_agent
 
 
 @pytest.fixture(scope="session")
@@ -78,3 +79,12 @@ def home_without_claimant(bare_home):
         if (Path(folder) / "claimant").exists():
             pytest.skip(f"Claimant is installed in {folder}, where every editor finds it")
     return bare_home
+
+
+@pytest.fixture
+def key_in_agent(home, tmp_path):
+    """The key ada@example.com, which only the editor's SSH agent holds."""
+    with running_agent() as socket:
+        home.variables["SSH_AUTH_SOCK"] = socket
+        Key.made(tmp_path, "ada@example.com").add_to(socket).private.unlink()
+        yield

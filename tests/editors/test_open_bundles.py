@@ -145,7 +145,7 @@ def test_vscode(extensions, home, shop, claimant_home):
         start_second_flow(shop)
         run("Show Bundle as Report")
         code.press("the current flow is second", "Assemble the current flow first")
-        expect(code.document("Report.md")).to_contain_text("Second")
+        code.webview("Another matter")
 
         code.hide_notifications()
         code.show_side_bar()

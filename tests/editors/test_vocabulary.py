@@ -7,17 +7,10 @@ import pytest
 
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.contracts.grades import Exposure, Severity
-from lsp_server.evidence.vocabulary import EvidenceType, Relation, Relevance
 from lsp_server.operations.table import offered_by
 from tests.editors.rig import CHECKOUT
 
 EDITORS = CHECKOUT / "editors"
-CHOICES = {
-    "TYPES": set(EvidenceType) - {EvidenceType.LEGACY},
-    "RELEVANCES": set(Relevance),
-    "RELATIONS": set(Relation),
-    "SEVERITIES": set(Severity),
-}
 
 in_both_clients = pytest.mark.parametrize("client", ["nvim/lua/**/*.lua", "vscode/src/**/*.ts"])
 
@@ -27,10 +20,9 @@ def source_of(client):
 
 
 @in_both_clients
-def test_choices_are_the_servers(client):
-    for name, values in CHOICES.items():
-        [listed] = re.findall(rf"{name} = [\[{{](.*?)[\]}}]", source_of(client), re.S)
-        assert set(re.findall(r"\w+", listed)) == values
+def test_severities_are_the_servers(client):
+    [listed] = re.findall(r"SEVERITIES = [\[{](.*?)[\]}]", source_of(client), re.S)
+    assert set(re.findall(r"\w+", listed)) == set(Severity)
 
 
 def test_exposures_are_the_servers():
@@ -44,7 +36,7 @@ def test_exposures_are_the_servers():
 
 @in_both_clients
 def test_operations_exist(client):
-    named = set(re.findall(r"""["']((?:claims|evidence|flow)\.\w+)["']""", source_of(client)))
+    named = set(re.findall(r"""["']((?:claims|evidence|feedback|flow|key)\.\w+)["']""", source_of(client)))
     assert len(named) > 10
     assert named <= {operation.name for operation in offered_by(FrontEnd.LSP)}
 

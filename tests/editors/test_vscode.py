@@ -6,16 +6,11 @@ A window takes long to open, so each test tells a whole story.
 import json
 import re
 import shutil
-import sys
 
 from playwright.sync_api import expect
 
-from tests.claims.samples import HEADER, SHARING
 from tests.editors.rig import BOUND_QUERY, CATALOGUE, VIEWS, configure_agent, evidence_files, pins
-from tests.editors.vscode import started
-
-PIN_KEY = "Control+Meta+P" if sys.platform == "darwin" else "Shift+Alt+P"
-MARKUP = '<img src=x onerror="document.title=1"> [link](command:workbench.action.closeWindow) $(bug)'
+from tests.editors.vscode import PIN_KEY, started
 
 
 def test_the_whole_loop(extensions, home, shop, claimant_home):
@@ -24,7 +19,7 @@ def test_the_whole_loop(extensions, home, shop, claimant_home):
         code.open(CATALOGUE)
         expect(code.squiggles).to_have_count(1)
         code.show_side_bar()
-        expect(code.row("Claims", "sql_injection")).to_contain_text("proven")
+        expect(code.row("Claims", "SQL injection")).to_contain_text("proven")
         expect(code.row("Claims", "reports.py:7")).to_contain_text("ruff:S608")
         code.row("Claims", "1. views.py:10").click()
         expect(code.status_bar).to_contain_text("Ln 10")
@@ -54,9 +49,8 @@ def test_the_whole_loop(extensions, home, shop, claimant_home):
         code.press("tokens", "Assemble")
         code.until((shop.root / "build/bundle.json").exists)
         code.command("Claimant: Verify Bundle")
-        code.press("signer", "Show Checks")
-        expect(code.document("Verification.txt")).to_contain_text("passed")
-        expect(code.document("Verification.txt")).not_to_contain_text("failed")
+        code.press("is intact", "Show Checks")
+        expect(code.webview("Strict JSON: passed").locator("body")).not_to_contain_text("failed")
         code.command("Claimant: Copy Prompt")
         code.notification("Copied the prompt")
         assert "The source" in code.page.evaluate("navigator.clipboard.readText()")
@@ -65,6 +59,9 @@ def test_the_whole_loop(extensions, home, shop, claimant_home):
 
         code.hide_notifications()
         code.command("View: Close All Editors")
+        shop.write({"ctx/verdicts/wrong.json": '{"claim_id": 5}'})
+        code.open("ctx/verdicts/wrong.json")
+        expect(code.document("wrong.json").locator(".squiggly-warning").first).to_be_visible()
         code.open(CATALOGUE)
         expect(code.squiggles).to_have_count(1)
         code.select_lines(6, 6)
@@ -73,114 +70,6 @@ def test_the_whole_loop(extensions, home, shop, claimant_home):
         expect(code.row("Claims", "proven")).to_have_count(0)
         expect(code.squiggles).to_have_count(0)
         assert BOUND_QUERY in (shop.root / CATALOGUE).read_text().splitlines()
-
-
-def test_claims_with_one_cause_are_judged_together(extensions, home, shop):
-    shop.write({"export.py": HEADER + SHARING})
-    with started(extensions, home, shop.root) as code:
-        code.open("export.py")
-        expect(code.squiggles).to_have_count(3)
-        code.go_to_line(14)
-        code.code_action("Defer all 3 claims with this cause")
-        code.notification("Deferred 3 claims")
-        code.hide_notifications()
-
-        code.show_side_bar()
-        group = code.row("Claims", '3 claims: request.args["table"]')
-        expect(code.row("Claims", "export.py:15")).to_contain_text("sql_injection")
-        group.hover()
-        group.get_by_role("button", name="Judge All Claims with This Cause").click()
-        code.option("Reject all").click()
-        code.answer("Why", "Only staff reach them")
-        expect(code.squiggles).to_have_count(0)
-        expect(group).to_have_count(0)
-        assert len(list(shop.root.glob("ctx/verdicts/*.json"))) == 3
-
-
-def test_evidence_is_curated_in_the_side_bar(extensions, home, shop):
-    shop.run("flow.create", title="Fix the search")
-    shop.run("evidence.add", source=f"{CATALOGUE}::4,7", why=MARKUP, tags=["sink"])
-    with started(extensions, home, shop.root) as code:
-        expect(code.status_bar).to_contain_text("Fix the search")
-        code.show_side_bar()
-        code.open(VIEWS)
-        code.select_lines(10, 11)
-        code.keyboard.press(PIN_KEY)
-        code.answer("Why", "The source")
-        code.press("relevance", "Change…")
-        code.option("Tags").click()
-        code.answer("Tags", "input, web")
-        code.until(lambda: pins(shop)[1]["tags"] == ["input", "web"])
-        code.hide_notifications()
-
-        code.command("Claimant: Search Evidence")
-        code.answer("Search", "input+web")
-        expect(code.row("Evidence", "E100")).to_have_count(0)
-        expect(code.row("Evidence", "E110")).to_be_visible()
-        code.command("Claimant: Clear Evidence Search")
-        expect(code.row("Evidence", MARKUP)).to_be_visible()
-
-        code.open(VIEWS)
-        code.keyboard.press("ControlOrMeta+Home")
-        code.command("Claimant: Relate Pin to Another")
-        code.option("E110").click()
-        code.option("depends_on").click()
-        code.option("E100").click()
-        code.until(lambda: pins(shop)[1]["depends_on"] == ["100"])
-        code.command("Claimant: Show Evidence Graph")
-        graph = code.graph()
-        expect(graph.locator(".edge")).to_contain_text("depends on")
-        expect(graph.locator(".node", has_text="E100")).to_contain_text(MARKUP)
-        expect(graph.locator("img, a")).to_have_count(0)
-        graph.locator(".node", has_text="E100").click()
-        expect(code.document("catalogue.py")).to_be_visible()
-
-        code.row("Evidence", "E110").get_by_role("checkbox").click()
-        code.until(lambda: evidence_files(shop)[1].endswith(".skip"))
-        expect(graph.locator(".node", has_text="E110")).to_contain_text("inactive")
-
-        catalogue = shop.root / CATALOGUE
-        catalogue.write_text(catalogue.read_text().replace("fetchall", "fetchone"))
-        expect(code.row("Evidence", "E100")).to_contain_text("changed")
-        expect(code.status_bar).to_contain_text("1 stale")
-
-        code.row("Claims", "sql_injection").hover()
-        code.row("Claims", "sql_injection").get_by_role("button", name="Reject Claim").click()
-        code.answer("Why", "Only staff reach it")
-        expect(code.row("Claims", "proven")).to_have_count(0)
-        [verdict] = shop.root.glob("ctx/verdicts/*.json")
-        assert "Only staff reach it" in verdict.read_text()
-
-        (verdict.parent / "wrong.json").write_text('{"claim_id": 5}')
-        code.open("ctx/verdicts/wrong.json")
-        expect(code.document("wrong.json").locator(".squiggly-warning").first).to_be_visible()
-
-
-def test_a_missing_server_and_a_crashed_one(extensions, home_without_claimant, shop):
-    home = home_without_claimant
-    with started(extensions, home, shop.root) as code:
-        expect(code.notification("is not installed")).to_contain_text("uv tool install .")
-        expect(code.status_bar).to_contain_text("server missing")
-
-        home.install("exit 3")
-        code.press("is not installed", "Try Again")
-        code.notification("stopped while starting")
-
-        home.install()
-        code.press("stopped while starting", "Restart")
-        code.hide_notifications()
-        code.show_side_bar()
-        code.open(CATALOGUE)
-        expect(code.squiggles).to_have_count(1)
-
-        started_before = len(home.starts())
-        home.kill_server()
-        code.until(lambda: len(home.starts()) > started_before)
-        code.select_lines(4, 5)
-        code.keyboard.press(PIN_KEY)
-        code.answer("Why", "After the crash")
-        code.until(lambda: code.marked_lines() == [4, 5])
-        expect(code.squiggles).to_have_count(1)
 
 
 def test_in_restricted_mode_the_repository_chooses_no_program(extensions, home, shop):
@@ -238,7 +127,7 @@ def test_several_folders_beside_ruff(extensions, home, shop, tmp_path):
         code.keyboard.press(PIN_KEY)
         code.answer("Why", "In the second folder")
         expect(code.row("Evidence", "café notes")).to_be_visible()
-        expect(code.row("Claims", "sql_injection")).to_be_visible()
+        expect(code.row("Claims", "SQL injection")).to_be_visible()
         code.command("Claimant: Assemble Bundle")
         code.until((notes / "build/bundle.json").exists)
         assert not (shop.root / "ctx").exists()

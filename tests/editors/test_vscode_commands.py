@@ -36,20 +36,14 @@ def test_the_other_commands(extensions, home, shop, model):  # noqa: F811
             code.hide_notifications()
 
 
-def run(code, title, *choices):
-    code.command(f"Claimant: {title}")
-    for choice in choices:
-        code.option(choice).click()
-
-
 def flows(code, shop):
-    run(code, "New Flow")
+    code.run("New Flow")
     code.answer("Title", "Fix the search")
     code.answer("What should", "Bind the name.")
     expect(code.status_bar).to_contain_text("Fix the search")
-    run(code, "Switch Flow", "No flow")
+    code.run("Switch Flow", "No flow")
     expect(code.status_bar).not_to_contain_text("Fix the search")
-    run(code, "Switch Flow", "Fix the search")
+    code.run("Switch Flow", "Fix the search")
     expect(code.row("Evidence", "Fix the search")).to_contain_text("current")
     code.row("Evidence", "Fix the search").hover()
     code.row("Evidence", "Fix the search").get_by_role("button", name="Edit Flow's Task").click()
@@ -63,28 +57,28 @@ def verdicts(code, shop):
     code.open(CATALOGUE)
     code.go_to_line(6)
     code.keyboard.press("End")
-    run(code, "Defer Claim")
+    code.run("Defer Claim")
     code.until(lambda: said() == ["defer"])
-    run(code, "Accept Claim")
+    code.run("Accept Claim")
     code.until(lambda: "accept" in said())
-    run(code, "Change Claim's Severity", "high")
+    code.run("Change Claim's Severity", "High")
     code.answer("Why", "Only staff reach it")
     code.until(lambda: "modify" in said())
-    run(code, "Add Claim as Evidence")
+    code.run("Add Claim as Evidence")
     expect(code.row("Evidence", "E100")).to_be_visible()
 
 
 def own_claims(code, shop):
     code.open(VIEWS)
     code.go_to_line(15)
-    run(code, "Add Your Own Claim")
+    code.run("Add Your Own Claim")
     code.answer("What is wrong", "Anyone can read the sales")
     code.until(lambda: list(shop.root.glob("ctx/claims/*.json")))
     expect(code.row("Claims", "views.py")).to_be_visible()
-    run(code, "Withdraw Your Own Claim")
+    code.run("Remove Your Own Claim")
     code.until(lambda: not list(shop.root.glob("ctx/claims/*.json")))
-    run(code, "Review This File")
-    expect(code.row("Claims", "missing_rate_limit")).to_be_visible()
+    code.run("Review This File")
+    expect(code.row("Claims", "Anyone can search")).to_be_visible()
 
 
 def states(code, shop):
@@ -95,19 +89,19 @@ def states(code, shop):
 
     code.open("shop/reports.py")
     code.go_to_line(5)
-    run(code, "Switch Pin On or Off")
+    code.run("Switch Pin On or Off")
     becomes("inactive")
-    run(code, "Archive Pin")
+    code.run("Archive Pin")
     becomes("archived")
-    run(code, "Restore Pin", "The ranking")
+    code.run("Restore Pin", "The ranking")
     becomes("active")
-    run(code, "Delete Pin")
+    code.run("Delete Pin")
     becomes(None)
-    run(code, "Restore Pin", "The ranking")
+    code.run("Restore Pin", "The ranking")
     becomes("active")
-    run(code, "Suggest Related Evidence")
+    code.run("Suggest Related Evidence")
     code.until(lambda: "draft" in [pin["state"] for pin in pins(shop)])
-    run(code, "Open Evidence File")
+    code.run("Open Evidence File")
     expect(code.page.locator(".tab.active", has_text="the_ranking")).to_be_visible()
 
 
@@ -120,49 +114,49 @@ def stale_pins(code, shop):
     reports.write_text(reports.read_text().replace("fetchall", "fetchmany"))
     expect(code.status_bar).to_contain_text("1 stale")
     code.go_to_line(5)
-    run(code, "Show Pin's Changes")
-    expect(code.page.locator(".monaco-editor[data-uri*='.diff']")).to_contain_text("fetchmany")
-    run(code, "Accept Pin's Changed Code")
+    code.run("Show Pin's Changes")
+    expect(code.page.locator(".monaco-diff-editor")).to_contain_text("fetchmany")
+    code.run("Accept Pin's Changed Code")
     code.until(lambda: anchor()["status"] == "fresh")
 
     reports.write_text("# Sales\n" + reports.read_text())
     expect(code.document("reports.py")).to_contain_text("Sales")
-    run(code, "Record Where Pins Are Now")
+    code.run("Record Where Pins Are Now")
     code.until(lambda: anchor()["status"] == "fresh")
     code.go_to_line(6)
-    run(code, "Move Pin to Selection", "The ranking")
+    code.run("Move Pin to Selection", "The ranking")
     code.until(lambda: (anchor()["start_line"], anchor()["end_line"]) == (6, 6))
 
     reports.write_text("def bestsellers(*_):\n    raise NotImplementedError\n")
     expect(code.document("reports.py")).to_contain_text("NotImplementedError")
-    run(code, "Suggest Pins to Drop", "Archive E")
-    code.quick_input.get_by_role("button", name="OK").click()
+    code.run("Suggest Pins to Drop", "Archive E")
+    code.confirm()
     code.until(lambda: "archived" in [pin["state"] for pin in pins(shop)])
 
 
 def bundles(code, shop):
-    run(code, "Assemble with Options", "most relevant pins first", "token budget")
-    code.quick_input.get_by_role("button", name="OK").click()
+    code.run("Assemble with Options", "most relevant pins first", "token budget")
+    code.confirm()
     code.answer("The most tokens", "3000")
     code.until((bundle := shop.root / "build/bundle.json").exists)
     sections = {
         section["type"]: section["payload"] for section in json.loads(bundle.read_bytes())["sections"]
     }
     assert (sections["task"]["choice"]["budget"], sections["task"]["choice"]["smart"]) == (3000, True)
-    run(code, "Show Bundle as Report")
-    expect(code.document("Report.md")).to_contain_text(re.compile(r"Fix\sthe\ssearch"))
+    code.run("Show Bundle as Report")
+    code.webview("Fix the search")
 
 
 def the_rest(code, shop):
-    run(code, "Run Any Operation")
+    code.run("Run Any Operation")
     code.quick_input.get_by_placeholder("Which operation?").fill("flow.list")
     code.option("flow.list").click()
     code.answer("as JSON", "{}")
     expect(code.document("Result.json")).to_contain_text("fix-the-search")
-    run(code, "Record Baseline", "Record the baseline")
-    expect(code.row("Claims", "proven")).to_have_count(0)
+    code.run("Record Baseline", "Record the baseline")
+    expect(code.product).to_contain_text("0 claims")
     assert "sql_injection" in (shop.root / "ctx/baseline.jsonl").read_text()
-    run(code, "Explain Overlap")
+    code.run("Explain Overlap")
     code.notification("nothing overlaps")
-    run(code, "Show Log")
+    code.run("Show Log")
     expect(code.page.locator(".output-view")).to_be_visible()

@@ -22,18 +22,8 @@ def archive():
 PREVIEW = "Prompt%20preview.md"
 
 
-def fold(code, *views):
-    for name in views:
-        code.view(name).locator(".pane-header .title").click()
-
-
-def press(row, button):
-    row.hover()
-    row.get_by_role("button", name=button).click()
-
-
 def expect_counts(code, **counts):
-    groups = code.view("Sinks").locator(".monaco-list-row[aria-level='1']")
+    groups = code.rows("Sinks", 1)
     expect(groups).to_have_text([f"{status.capitalize()}{count}" for status, count in counts.items()])
 
 
@@ -54,15 +44,14 @@ def test_open_sinks_are_worked_through(extensions, home, shop, model):  # noqa: 
     shop.write({"tools.py": TOOLS})
     with started(extensions, home, shop.root) as code:
         code.open(CATALOGUE)
-        code.show_side_bar()
-        fold(code, "Claims", "Routes", "Evidence")
+        code.show_side_bar("Sinks", "Claims", "Evidence")
         expect_counts(code, reached=1, open=1, reviewed=0, safe=1)
         sink = code.row("Sinks", "os.system")
         sink.click()
         expect(code.status_bar).to_contain_text("Ln 8,")
         code.row("Sinks", "The trail ends").click()
         expect(code.status_bar).to_contain_text("Ln 7,")
-        press(sink, "Trace Where")
+        code.press_on(sink, "Trace Where")
         expect(code.row("Trace", "lost:")).to_contain_text("tools.py:7")
         code.command("Claimant: Close Trace")
         expect(code.view("Trace")).to_have_count(0)
@@ -73,7 +62,7 @@ def test_open_sinks_are_worked_through(extensions, home, shop, model):  # noqa: 
         assert "plugins.chosen()" in str(model.requests)
         code.hide_notifications()
 
-        press(sink, "Mark Sink as Reviewed")
+        code.press_on(sink, "Mark Sink as Reviewed")
         code.answer("Why", MARKUP)
         expect_counts(code, reached=1, open=0, reviewed=1, safe=1)
         code.row("Sinks", "Reviewed").click()
@@ -85,7 +74,7 @@ def test_open_sinks_are_worked_through(extensions, home, shop, model):  # noqa: 
         code.option("os.system").click()
         expect_counts(code, reached=1, open=1, reviewed=0, safe=1)
 
-        press(sink, "Gather Flow for Sink")
+        code.press_on(sink, "Gather Flow for Sink")
         expect_gathered(code, shop, "archive")
         code.command("Claimant: Go to Where a Sink's Trail Ends")
         code.option("os.system").click()
@@ -110,9 +99,9 @@ def test_a_value_is_traced_and_the_trace_is_pinned(extensions, home, shop):
         source.click()
         expect(code.status_bar).to_contain_text("Ln 10,")
 
-        press(source, "Trace Where This Value Goes")
+        code.press_on(source, "Trace Where This Value Goes")
         expect(steps.last).to_contain_text(re.compile("catalogue.py:6.*sink:"))
-        press(code.view("Trace"), "Add Trace as Evidence")
+        code.press_on(code.view("Trace"), "Add Trace as Evidence")
         code.until(lambda: {pin["anchor"]["file_path"] for pin in pins(shop)} >= {VIEWS, CATALOGUE})
         code.hide_notifications()
 
@@ -156,11 +145,11 @@ def test_each_gathering_ends_at_the_preview(extensions, home, shop):
         code.command("Claimant: Gather Flow for Claim")
         expect_gathered(code, shop, "find_products")
 
-        code.show_side_bar()
+        code.show_side_bar("Routes")
         expect(code.view("Claims").locator(".monaco-list-row", has_text="proven")).to_have_count(1)
-        press(code.row("Routes", "GET /bestsellers"), "Gather Flow for Route")
+        code.press_on(code.row("Routes", "GET /bestsellers"), "Gather Flow for Route")
         expect_gathered(code, shop, "GET /bestsellers")
-        press(code.row("Claims", "proven"), "Gather Flow for Claim")
+        code.press_on(code.row("Claims", "proven"), "Gather Flow for Claim")
         expect_gathered(code, shop, "find_products")
         code.command("Claimant: Gather Flow for Route")
         code.option("GET /search").click()

@@ -27,9 +27,8 @@ def test_the_routes_view_and_the_lenses(extensions, home, project):
     project.write(SHOP)
     with started(extensions, home, project.root) as code:
         code.open("orders.py")
-        code.show_side_bar()
-        code.view("Claims").locator(".pane-header").click()
-        groups = code.view("Routes").locator(".monaco-list-row[aria-level='1']")
+        code.show_side_bar("Routes", "Claims")
+        groups = code.rows("Routes", 1)
         expect(groups).to_have_text(
             [re.compile(one) for one in ("Anyone", "Signed in.*1 claim", "Privileged")]
         )
@@ -39,17 +38,16 @@ def test_the_routes_view_and_the_lenses(extensions, home, project):
         create.locator(".monaco-tl-twistie").click()
         code.row("Routes", "login_required").click()
         expect_line(code, ORDERS, "@login_required")
-        claim = code.row("Routes", "command_injection")
+        claim = code.row("Routes", "Command injection")
         claim.click()
         expect_line(code, ORDERS, "os.system")
 
         lens(code, "POST /v1/orders · signed in · 1 claim").click()
-        expect(code.option("command_injection")).to_be_visible()
+        expect(code.option("Command injection")).to_be_visible()
         code.option("login_required").click()
         expect_line(code, ORDERS, "@login_required")
 
-        claim.hover()
-        claim.get_by_role("button", name="Reject Claim").click()
+        code.press_on(claim, "Reject Claim")
         code.answer("Why", "The address is checked")
         expect(claim).to_have_count(0)
         expect(lens(code, "1 claim")).to_have_count(0)
@@ -82,11 +80,8 @@ def test_a_url_finds_its_handler_in_any_folder(extensions, home, project):
     project.write({"shop/claimant.toml": "", "notes/claimant.toml": ""})
     project.write({"both.code-workspace": json.dumps({"folders": [{"path": "shop"}, {"path": "notes"}]})})
     with started(extensions, home, project.root / "both.code-workspace") as code:
-        code.show_side_bar()
-        code.view("Claims").locator(".pane-header").click()
-        expect(code.view("Routes").locator(".monaco-list-row[aria-level='1']")).to_have_text(
-            ["shop", "notes"]
-        )
+        code.show_side_bar("Routes", "Claims")
+        expect(code.rows("Routes", 1)).to_have_text(["shop", "notes"])
         for typed, label, text, handler in [
             ("POST /v1/orders", "POST /v1/orders", ORDERS, "def create"),
             ("/notes/7", "DELETE /notes/", NOTES, "def erase"),
@@ -113,7 +108,7 @@ def test_the_view_explains_no_routes_and_unknown_access(extensions, home, projec
     project.write({"tool.py": "print(1)\n"})
     with started(extensions, home, project.root) as code:
         code.open("tool.py")
-        code.show_side_bar()
+        code.show_side_bar("Routes")
         expect(code.view("Routes")).to_contain_text("No route was found")
         project.write({"app.py": flask_app("/first")})
         expect(code.row("Routes", "GET /first")).to_be_visible()

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
 from filelock import FileLock
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import TimeoutError as ActionTimeout
 from playwright.sync_api import expect, sync_playwright
 
@@ -33,6 +34,9 @@ SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
 }
+KEY_PREFIX = "Control+Meta+" if sys.platform == "darwin" else "Shift+Alt+"
+PIN_KEY, NEXT_CLAIM_KEY, JUDGE_KEY = (KEY_PREFIX + letter for letter in "PNJ")
+NEXT_PIN_KEY, PREVIOUS_PIN_KEY = KEY_PREFIX + "BracketRight", KEY_PREFIX + "BracketLeft"
 OFFLINE = {"EXTENSIONS_GALLERY": "{}"}
 
 
@@ -62,6 +66,7 @@ class VSCode:
         self.keyboard = page.keyboard
         self.quick_input = page.locator(".quick-input-widget")
         self.status_bar = page.locator(".statusbar")
+        self.product = page.locator("[id='claimant.claimant.product']")
         self.squiggles = page.locator(".editor-instance .squiggly-error")
 
     def until(self, probe):
@@ -97,6 +102,16 @@ class VSCode:
 
     def command(self, title):
         self._quick_open(f">{title}", title)
+
+    def run(self, title, *choices):
+        """One of Claimant's commands, and then each choice that it asks for."""
+        self.command(f"Claimant: {title}")
+        for choice in choices:
+            self.option(choice).click()
+
+    def confirm(self):
+        """Ends a choice of several."""
+        self.quick_input.get_by_role("button", name="OK").click()
 
     def symbol(self, typed, label):
         self._quick_open(f"#{typed}", label)
@@ -173,10 +188,29 @@ class VSCode:
     def row(self, view, text):
         return self.view(view).locator(".monaco-list-row", has_text=text).first
 
-    def show_side_bar(self):
+    def rows(self, view, level):
+        return self.view(view).locator(f".monaco-list-row[aria-level='{level}']")
+
+    def press_on(self, row, button):
+        row.hover()
+        row.get_by_role("button", name=button).click()
+
+    def choose_on(self, row, entry):
+        """From the row's context menu, which ignores a click for a moment after it opens."""
+        row.click(button="right")
+        self.page.get_by_role("menuitem", name=entry).hover()
+        self.keyboard.press("Enter")
+
+    def toggle_views(self, *names):
+        for name in names:
+            self.view(name).locator(".pane-header .title").click()
+
+    def show_side_bar(self, *toggled):
+        """Sinks and Routes start folded, and the other views open."""
         self.page.locator(".activitybar .action-item:has(> [aria-label^='Claimant'])").click()
         self._rest_pointer()
         expect(self.view("Claims")).to_be_visible()
+        self.toggle_views(*toggled)
 
     def marked_lines(self):
         """The lines, from 1, that have a pin's mark in the active editor's gutter."""
@@ -192,8 +226,18 @@ class VSCode:
             }"""
         )
 
-    def graph(self):
-        return self.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    def webview(self, text):
+        """The page that shows `text`. It is replaced whenever it is drawn again."""
+
+        def find():
+            for outer in self.page.locator("iframe.webview:visible").all():
+                inner = outer.content_frame.frame_locator("#active-frame")
+                with suppress(BrowserError):
+                    if inner.get_by_text(text).count():
+                        return inner
+            return None
+
+        return self.until(find)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 /** Running the server's operations, and asking the user what the server needs to know. */
 import { CancellationError, type CancellationToken, ProgressLocation, window, workspace } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient";
-import { fail, mention, say, warn } from "./messages";
+import { type Buttons, fail, mention, say, warn } from "./messages";
 import { isSameFile } from "./places";
 import type { Arguments, Change, Outcome, Prompt } from "./protocol";
 import type { Questions } from "./questions";
@@ -42,12 +42,12 @@ export class Operations {
   }
 
   /** Says what a command did, and offers to take it back. */
-  tell(outcome: Outcome): void {
+  tell(outcome: Outcome, next: Buttons = {}): void {
     this.remember(outcome);
     const { message, warnings = [], undo } = outcome;
     const said = [message, ...warnings].filter(Boolean).join(" ");
     if (said) {
-      (warnings.length ? warn : say)(said, undo ? { Undo: () => this.undo(outcome) } : {});
+      (warnings.length ? warn : say)(said, undo ? { ...next, Undo: () => this.undo(outcome) } : next);
     }
   }
 

@@ -126,7 +126,7 @@ export type SinkStatus = "reached" | "open" | "reviewed" | "safe";
 
 export interface Sink extends Place {
   id: string;
-  type: string;
+  title: string;
   status: SinkStatus;
   reason: string;
   operation: string;
@@ -345,6 +345,7 @@ export interface Verification {
   summary: string;
   level: "ok" | "warning" | "error";
   signature: "own" | "trusted" | "unknown" | "unsigned" | "failed";
+  fingerprint: string | null;
   /** Markdown. */
   page: string;
 }
@@ -361,5 +362,6 @@ export interface Report {
   text: string | null;
   output_path: string | null;
   bundle_path: string | null;
+  warnings: string[];
   signed: boolean;
 }

@@ -6,7 +6,7 @@ import { SinksView } from "../src/views/sinks";
 import { at, clock, nextView } from "./rig";
 
 function sink(status: Sink["status"], file: string): Sink {
-  const facts = { type: "sql_injection", severity: "high", exposure: null, operation: "run", reason: "Why" };
+  const facts = { title: "SQL injection", severity: "high", exposure: null, operation: "run", reason: "Why" };
   return {
     ...at(file, 9),
     ...facts,

@@ -1,7 +1,7 @@
 /** Reports for a client: of a fresh bundle, or of one that exists. */
-import { Uri, workspace } from "vscode";
+import { commands, Uri, workspace } from "vscode";
 import { currentPins, flowTitle } from "../knowledge";
-import { type Buttons, invoking, say } from "../messages";
+import { type Buttons, invoking, say, warn } from "../messages";
 import type { Report } from "../protocol";
 import { pick } from "../questions";
 import { bundleIn, frontOf } from "./bundles";
@@ -42,14 +42,20 @@ export function reportCommands(kit: Kit): Commands {
       const report = given(await operations.runSlowly<Report>("Writing the report", "report", fields));
       await open(root, report, report.bundle_path ? Uri.file(report.bundle_path) : undefined);
       const sign: Buttons = report.signed ? {} : { "Choose a Signing Key": invoking("chooseKey", { root }) };
-      say(report.summary, { ...print, ...sign });
+      const showFiles = () =>
+        commands.executeCommand("revealInExplorer", Uri.file(report.output_path ?? root));
+      tell(report, { ...print, "Show Files": showFiles, ...sign });
     },
 
     async report(subject) {
       const from = await frontOf(kit, subject);
       const report = given(await operations.run<Report>("report", { ...bundleIn(from), format: "html" }));
       await open(from.root, report, from.file);
-      say(report.summary, print);
+      tell(report, print);
     },
   };
+}
+
+function tell({ summary, warnings }: Report, buttons: Buttons): void {
+  (warnings.length ? warn : say)([summary, ...warnings].join(" "), buttons);
 }

@@ -40,15 +40,15 @@ export function signingCommands(kit: Kit): Commands {
         "Assemble Bundle": invoking("assemble", subject),
         "Write Report…": invoking("writeReport", { root }),
       };
-      say(chosen.message, "key" in fields ? next : {});
+      operations.tell({ ...chosen, root }, "key" in fields ? next : {});
     },
 
     async trustSigner(subject) {
       const from = await frontOf(kit, subject);
-      const trusted = given(await operations.run<Change>("key.trust", bundleIn(from)));
-      say([trusted.message, ...(trusted.warnings ?? [])].join(" "), {
-        "Verify Again": invoking("verify", from),
-      });
+      // The server refuses a bundle that another signer's has replaced since it was verified.
+      const fields = { ...bundleIn(from), fingerprint: subject.fingerprint };
+      const trusted = given(await operations.run<Change>("key.trust", fields));
+      operations.tell({ ...trusted, root: from.root }, { "Verify Again": invoking("verify", from) });
     },
 
     async trustKey(subject) {
@@ -70,14 +70,14 @@ export function signingCommands(kit: Kit): Commands {
 
     async verify(subject) {
       const from = await frontOf(kit, subject);
-      const { summary, level, signature, page } = given(
+      const { summary, level, signature, fingerprint, page } = given(
         await operations.run<Verification>("verify", { ...bundleIn(from), fresh: true }),
       );
       // A page that is still open would otherwise go on showing the last result.
       const shown = pages.put(from.root, "Verification.md", page, from);
       const buttons: Buttons = { "Show Checks": () => showRendered(shown) };
       if (signature === "unknown") {
-        buttons["Trust This Signer…"] = invoking("trustSigner", from);
+        buttons["Trust This Signer…"] = invoking("trustSigner", { ...from, fingerprint });
       }
       NOTIFIERS[level](summary, buttons);
     },

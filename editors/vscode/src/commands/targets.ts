@@ -293,7 +293,7 @@ export class Targets {
       sinks
         .filter((sink) => !status || sink.status === status)
         .map((sink) => ({
-          label: inert(oneLine(sink.operation) || sink.type),
+          label: inert(oneLine(sink.operation) || sink.title),
           description: inert(
             `${sink.status} · ${placeInFull(sink, workspaces.length > 1 ? root : undefined)} · ${harmOf(sink)}`,
           ),

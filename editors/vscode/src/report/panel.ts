@@ -3,6 +3,9 @@ import { env, Uri, ViewColumn, type WebviewPanel, window, workspace } from "vsco
 import { say } from "../messages";
 import { LocalPage } from "./local-page";
 
+/** A webview styles these in the editor's colours, which need not suit the report's own. */
+const WITHOUT_THEME = "<style>body, a, a:hover, code, blockquote { all: revert }</style>";
+
 export interface ShownReport {
   root: string;
   html: string;
@@ -27,7 +30,7 @@ export class ReportPanel {
   show(report: ShownReport): void {
     this.report = report;
     this.panel ??= this.createPanel();
-    this.panel.webview.html = report.html;
+    this.panel.webview.html = report.html.replace("<head>", `<head>${WITHOUT_THEME}`);
     this.panel.reveal();
   }
 

@@ -103,9 +103,9 @@ function statusRows({ root, counts, sinks }: WorkspaceSinks): Row[] {
   }));
 }
 
-/** Such as "critical sql_injection · anyone". */
-export const harmOf = ({ severity, type, exposure }: Sink) =>
-  `${severity} ${type}${exposure ? ` · ${WHO_REACHES[exposure]}` : ""}`;
+/** Such as "SQL injection · critical · anyone". */
+export const harmOf = ({ severity, title, exposure }: Sink) =>
+  `${title} · ${severity}${exposure ? ` · ${WHO_REACHES[exposure]}` : ""}`;
 
 function sinkRow(root: string, sink: Sink, closed: boolean): Row {
   const { file_path, start_line } = sink.location;

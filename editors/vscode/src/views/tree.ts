@@ -31,6 +31,8 @@ export interface Subject {
   sink?: Sink;
   step?: TraceStep;
   flow?: string | null;
+  /** That of the key which a verification showed. */
+  fingerprint?: string | null;
 }
 
 export interface Row extends TreeItem, Subject {
