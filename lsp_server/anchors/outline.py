@@ -30,12 +30,12 @@ _LONGEST_HEADER = 400
 _DEEPEST_NESTING = 32
 
 _PYTHON_NOISE = re.compile(
-    r"""#[^\n]*|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\"|\\?\Z)|'''(?:[^'\\]++|\\.|'(?!''))*+(?:'''|\\?\Z)"""
-    r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""",
+    r"""#[^\n]*|\"\"\"(?>[^"\\]++|\\.|"(?!""))*+(?:\"\"\"|\\?\Z)|'''(?>[^'\\]++|\\.|'(?!''))*+(?:'''|\\?\Z)"""
+    r"""|"(?>[^"\\\n]++|\\.)*+"?|'(?>[^'\\\n]++|\\.)*+'?""",
     re.DOTALL,
 )
 _PYTHON_HEADER = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")
-_C_NOISE = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`]*+`|"(?:[^"\\\n]++|\\.)*+"?|'\\?.'""", re.DOTALL)
+_C_NOISE = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`]*+`|"(?>[^"\\\n]++|\\.)*+"?|'\\?.'""", re.DOTALL)
 _KEYWORD_HEADER = re.compile(
     r"(?:(?:export|default|public|private|protected|internal|static|final|abstract|sealed|partial|async|local"
     r"|pub(?:\(\w+\))?|unsafe|const|override|open|data|suspend|inline|declare|typedef)\s+)*"
@@ -47,7 +47,7 @@ _ASSIGNED_HEADER = re.compile(
     r"(?:export\s+)?(?:const|let|var)\s+([\w$]+)[^=]*=\s*(?:async\s+)?(?:function\b|(?:\([^()]*\)[^=]*|[\w$]+\s*)=>)"
 )
 _CALL_SHAPE = re.compile(r"(?:[^=(){};\"']*[\s*&])?(~?[\w$]+(?:(?:::|-)~?\w+)*)\s*\(")
-_BODY_FOLLOWS = re.compile(r"\((?:[^(){};]|\([^(){};]*\))*+\)[^(){};=]*+\{")
+_BODY_FOLLOWS = re.compile(r"\((?>[^(){};]|\([^(){};]*\))*+\)[^(){};=]*+\{")
 _CONTROL_WORDS = frozenset(
     {"if", "for", "foreach", "while", "switch", "catch", "return", "using", "lock", "when", "synchronized"}
     | {"try", "function", "func", "match", "elseif", "elsif", "unless", "until", "with", "new"}

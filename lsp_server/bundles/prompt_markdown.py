@@ -10,7 +10,7 @@ from lsp_server.workspace.wording import code_block, code_span, neutralise, one_
 
 # The place in a line, past any list or quote marks, where a heading, fence, tag or underline would start.
 _BLOCK_START = re.compile(
-    r"^[ \t>]*?(?=[-=][-= \t]*$)|^(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*+(?=[#<]|```|~~~)", re.MULTILINE
+    r"^[ \t>]*?(?=[-=][-= \t]*$)|^(?>[ \t>]|[-*+][ \t]|\d+[.)][ \t])*+(?=[#<]|```|~~~)", re.MULTILINE
 )
 
 

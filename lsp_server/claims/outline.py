@@ -14,6 +14,7 @@ from lsp_server.contracts.base import Contract
 from lsp_server.contracts.claims import Claim, ClaimGroup
 from lsp_server.contracts.feedback import FeedbackEvent
 from lsp_server.contracts.grades import Basis, Exposure
+from lsp_server.contracts.routes import route_label
 from lsp_server.workspace.wording import one_line
 
 GroupBy = Literal["severity", "cause", "type", "route", "file"]
@@ -182,9 +183,11 @@ def _heading(row: Row, group_by: GroupBy) -> Heading:
         title = type_title(claim.type, row.judgement.inputs.options)
         return Heading(f"type {claim.type}", title, f"CWE-{claim.cwe}" if claim.cwe else "")
     if group_by == "route":
-        if not (claim.routes and claim.exposure):
+        routes, exposure = row.judgement.entrant(claim.id).access
+        if not (routes and exposure):
             return Heading("no route", "No known route")
-        return Heading(f"route {claim.routes[0]}", one_line(claim.routes[0]), claim.exposure.label)
+        label = one_line(route_label(*routes[0]))
+        return Heading(f"route {label}", label, exposure.label)
     if group_by == "cause" and (group := row.judgement.groups.of(claim.id)):
         place = f"{one_line(group.location.file_path)}:{group.location.start_line}"
         return Heading(f"cause {group.id}", one_line(group.message), place, group)

@@ -31,7 +31,7 @@ _TEST = re.compile(r"""["'](?:\s*[=!]=|\.equals)""")
 _TESTED_FIRST = re.compile(rf"""{LITERAL.pattern}(?:\s*[=!]==?\s*|\.equals\()[\w.\["'(]*$""")
 _TESTED_RESULT = re.compile(r"[^\n]{0,80}?\) [=!]=")
 _ENDS_OPERAND = frozenset({"and", "or", ":", "&", "|", "?", "{"})
-_TARGETS = re.compile(r"[ \t]*\(?(?:[\w.]++, *)++[\w.]+,?\)?[ \t]+=(?!=)")
+_TARGETS = re.compile(r"[ \t]*\(?(?>[\w.]++, *)++[\w.]+,?\)?[ \t]+=(?!=)")
 _TYPED_INTO = re.compile(r"""["'\]]{1,3}\)\.(?:send_?[kK]eys|fill|type)\(""")
 _NEXT_ARGUMENT = re.compile(r"""["']\s*,""")
 _TAKES_NAME_AND_VALUE = re.compile(
@@ -43,7 +43,7 @@ _NAME_FIELD = re.compile(
 )
 _VALUE_FIELD = re.compile(
     r"""(?i)["']?[ \t]*[,{]?"""
-    r"""(?:\s*(?:type|description|sensitive)\b["']?[ \t]*[:=](?:"[^"\n]*+"|[^\n",])*+,?){0,3}"""
+    r"""(?:\s*(?:type|description|sensitive)\b["']?[ \t]*[:=](?>"[^"\n]*+"|[^\n",])*+,?){0,3}"""
     r"""(?:\s*#.*){0,3}\s*["']?(?P<field>(?:Parameter)?value|default)(?=["']?[ \t]*[:=])"""
 )
 _VALUE_FIELD_BEFORE = re.compile(

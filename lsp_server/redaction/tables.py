@@ -9,7 +9,7 @@ from lsp_server.redaction.syntax import LOOK_BACK, Range, Text
 _HEADING = re.compile(r"""[\w "*.-]*([,;|\t])[\w "*.,;|\t-]*""")
 _RULE = re.compile(r"[ |:-]+")
 _LINE = re.compile(r"\n(.+)")
-_CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}]))(?: *"(?:[^"]|"")*+" *|[^{sign}]*)') for sign in ",;|\t"}
+_CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}]))(?: *"(?>[^"]|"")*+" *|[^{sign}]*)') for sign in ",;|\t"}
 _PADDING = ' "`'
 
 

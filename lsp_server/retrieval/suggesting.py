@@ -53,7 +53,7 @@ def suggest_related(
             _around_pin(view, graph, pin, insist=True) if pin else _around_task(view, index, reporter)
         )
     chosen = _chosen(view, graph, offers, limit)
-    subject = pin.label if pin else "the task"
+    subject = view.named(pin) if pin else "the task"
     if not chosen:
         cause = "is evidence already" if offers else "was found"
         return RelatedEvidence(message=f"{'All code' if offers else 'No code'} around {subject} {cause}.")
@@ -72,13 +72,13 @@ def _around_pin(view: CollectionView, graph: Graph, pin: Item, *, insist: bool =
         if placement.place is None:
             fix = f"Pin it again with `claimant evidence update {pin.evidence_id} --source FILE::FIRST,LAST`."
             raise ClaimantError(
-                f"{pin.label} is {placement.status}.",
+                f"{view.named(pin)} is {placement.status}.",
                 fix,
                 code=ErrorCode.CONFLICT,
                 field="id",
                 editor_fix="Select its code, and move the pin there.",
             )
-        cause = f"{pin.label} is not in a Python file that is analysed."
+        cause = f"{view.named(pin)} is not in a Python file that is analysed."
         raise ClaimantError(cause, "Name another pin, or none to start from the flow's task.", field="id")
     named = set(re.findall(r"\w+", placement.text or ""))
     found = [one for symbol in graph.within(*placement.place) for one in neighbours(graph, symbol.unit)]

@@ -14,7 +14,7 @@ MAX_DEPTH = 64
 MAX_VALUES = 2_000_000
 
 _EXACT_INTEGERS = 2**53
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_STRING = re.compile(r'"(?>[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESTORE = "Get an intact copy, or correct it."

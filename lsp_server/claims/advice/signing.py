@@ -9,6 +9,7 @@ from lsp_server.contracts.base import Result
 from lsp_server.signing import ssh
 from lsp_server.signing.keys import HOW_TO_SIGN, SigningKey, TrustedSigners
 from lsp_server.signing.sealed_files import read_signature, write_signed
+from lsp_server.signing.signers import identify_signer
 from lsp_server.workspace.files import Refused, read_bytes, read_text
 
 
@@ -22,7 +23,7 @@ class Signed(Result):
 
 class VerificationStep(Result):
     name: Literal["digest", "signature"]
-    status: Literal["passed", "failed", "skipped"]
+    status: ssh.StepStatus
     detail: str
 
 
@@ -66,15 +67,10 @@ def sign_policy(path: Path, name: str, key: SigningKey | None, *, may_prompt: bo
 def verify_policy(path: Path, name: str, trust: TrustedSigners) -> Verified:
     digest = _digest_step(path, name)
     signed = _check_signature(path, trust)
-    statuses: dict[str, Literal["passed", "failed"]] = {"trusted": "passed", "failed": "failed"}
-    checks = [
-        digest,
-        VerificationStep(
-            name="signature", status=statuses.get(signed.status, "skipped"), detail=signed.detail
-        ),
-    ]
+    checks = [digest, VerificationStep(name="signature", status=signed.step_status, detail=signed.detail)]
     ok = all(step.status != "failed" for step in checks)
-    vouched = f"and signed by {signed.signer}" if signed.signer else "but no signer was checked"
+    unnamed = "and signed with your own key" if signed.status == "own" else "but no signer was checked"
+    vouched = f"and signed by {signed.signer}" if signed.signer else unnamed
     return Verified(
         ok=ok,
         summary=f"{name} is intact, {vouched}." if ok else f"{name} failed verification.",
@@ -97,11 +93,10 @@ def _digest_step(path: Path, name: str) -> VerificationStep:
 
 
 def _check_signature(path: Path, trust: TrustedSigners) -> ssh.SignatureCheck:
-    signers, revoked = trust.allowed_signers, trust.revoked_keys
     data, signature = read_bytes(path), read_signature(path)
-    outcome = ssh.check_signature(_as_committed(data), signature, ssh.POLICY_NAMESPACE, signers, revoked)
+    outcome = identify_signer(_as_committed(data), signature, ssh.POLICY_NAMESPACE, trust)
     if signature and outcome.fingerprint is None and data != _as_committed(data):
-        return ssh.check_signature(data, signature, ssh.POLICY_NAMESPACE, signers, revoked)
+        return identify_signer(data, signature, ssh.POLICY_NAMESPACE, trust)
     return outcome
 
 

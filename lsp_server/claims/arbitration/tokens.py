@@ -7,7 +7,7 @@ from itertools import groupby
 from lsp_server.workspace.masks import MASK, MASKS
 
 _TOKEN = re.compile(
-    r"""(?:[^\S\n]++|\\\n|\#[^\n]*+)*+
+    r"""(?>[^\S\n]++|\\\n|\#[^\n]*+)*+
     (?: (?P<string>(?P<prefix>(?i:[bfrtu]{0,2}))(?P<quote>\"\"\"|'''|"|'))
       | (?P<number>0[xXoObB]\w+|(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9_]+)?[jJ]?)
       | (?P<other>\w+|(?:\*\*|//|<<|>>)=?|[-+*/%&|^<>!=:@]=|->|\S|\n) )""",
@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 )
 _TEXT = {
     (quote, has_fields): re.compile(
-        rf"(?:{escape}|(?!{quote})[^\\{stops}])*+",
+        rf"(?>{escape}|(?!{quote})[^\\{stops}])*+",
         re.DOTALL,
     )
     for quote in ('"', "'", '"""', "'''")

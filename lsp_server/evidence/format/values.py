@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 _BLOCK_START = re.compile(r"([|>])(?:[+-]?[1-9]?|[1-9][+-])(?:\s+#.*)?")
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')"""
+_QUOTED = r"""(?:"(?>[^"\\]|\\.)*+"|'(?>[^']|'')*+')"""
 _WHOLLY_QUOTED = re.compile(rf"({_QUOTED})(\s+#[^\n]*)?", re.DOTALL)
 _COMMENT = re.compile(r"(?:^|(?<=\s))#")
 # In prose and among tags, `#42` and `#auth` are meant as text.
 _SPACED_COMMENT = re.compile(r"(?:^|(?<=\s))#(?=\s|$)")
-_LIST_PART = re.compile(rf"""\s*+(?:#(?=\s|$)[^\n]*|({_QUOTED})|((?:(?!\s#\s)[^,\[\]\n])++)|([\[\]])|,)""")
+_LIST_PART = re.compile(rf"""\s*+(?:#(?=\s|$)[^\n]*|({_QUOTED})|((?>(?!\s#\s)[^,\[\]\n])++)|([\[\]])|,)""")
 _PLAIN = re.compile(r"[^\W\d_](?:[^\s:#]|:(?=\S)|(?<=\S)#| (?=[^\s#]))*")
 _PLAIN_IN_LIST = re.compile(r"[^\W\d_][\w./+-]*|[1-9][0-9]*(?:=\w+)?")
 _YAML_WORDS = frozenset({"null", "true", "false", "yes", "no", "on", "off", "y", "n"})

@@ -9,7 +9,7 @@ from lsp_server.engine.languages.python import literals, syntax
 from lsp_server.engine.languages.python.syntax import Node
 
 _TOKEN = re.compile(
-    r"""(?P<string>[ubr]?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"))
+    r"""(?P<string>[ubr]?(?:'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+"))
       |(?P<number>(?<=\.)\d+\b|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?\b)|(?P<name>\w+)
       |(?P<mark>\*\*|//|[=!<>]=|\S)""",
     re.DOTALL | re.VERBOSE,

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 _OPENING = re.compile(r"\{[{%#]")
 _OPENING_OR_CODE_LINE = re.compile(r"\{\{|^[ \t]*%(?!%)", re.MULTILINE)
 _BOTTLE = re.compile(r"^[ \t]*%[ \t]*(?:end[ \t]*$|(?:include|rebase)\(|\w+[ \t]*=)", re.MULTILINE)
-_STRING = r"""'(?:[^'\\]|\\.){0,2000}+'|"(?:[^"\\]|\\.){0,2000}+\""""
+_STRING = r"""'(?>[^'\\]|\\.){0,2000}+'|"(?>[^"\\]|\\.){0,2000}+\""""
 # A tag may hold its own closing marks inside a string or a dict.
 _PLAIN = rf"""[^'"{{}}]++|{_STRING}"""
-_DICT = rf"\{{(?![{{%])(?:{_PLAIN}|\{{(?:{_PLAIN}|\{{[^{{}}]*+\}})*+\}})*+\}}"
+_DICT = rf"\{{(?![{{%])(?>{_PLAIN}|\{{(?>{_PLAIN}|\{{[^{{}}]*+\}})*+\}})*+\}}"
 _INSIDE = {
-    "{{": re.compile(rf"(?:{_PLAIN}|{_DICT})*+(?=\}}\}})"),
-    "{%": re.compile(rf"""(?:[^'"%{{]++|{_STRING}|%(?!\}})|\{{(?!%))*+(?=%\}})"""),
+    "{{": re.compile(rf"(?>{_PLAIN}|{_DICT})*+(?=\}}\}})"),
+    "{%": re.compile(rf"""(?>[^'"%{{]++|{_STRING}|%(?!\}})|\{{(?!%))*+(?=%\}})"""),
 }
 _CLOSING = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _WORD = re.compile(r"\s*(\w*)")

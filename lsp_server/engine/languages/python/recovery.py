@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _TOKEN = re.compile(
-    rb"""(?P<string>'''(?:[^'\\]|\\.|'(?!''))*+'''|\"\"\"(?:[^"\\]|\\.|"(?!""))*+\"\"\"
-          |'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")
+    rb"""(?P<string>'''(?>[^'\\]|\\.|'(?!''))*+'''|\"\"\"(?>[^"\\]|\\.|"(?!""))*+\"\"\"
+          |'(?>[^'\\\n]|\\.)*+'|"(?>[^"\\\n]|\\.)*+")
       |(?P<comment>\#[^\n]*)|(?P<joint>\\\n)|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\n)""",
     re.DOTALL | re.VERBOSE,
 )
