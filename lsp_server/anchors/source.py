@@ -45,6 +45,7 @@ class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
+        self._names_around: dict[tuple[int, int], str] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -117,6 +118,13 @@ class Source:
 
     def symbol_around(self, start: int, end: int) -> NamedPart | None:
         return next(self.symbols_around(start, end), None)
+
+    def name_around(self, start_line: int, end_line: int) -> str:
+        """Empty at the top level. Remembered, so that a listing rebuilds no index that was dropped."""
+        if (lines := (start_line, end_line)) not in self._names_around:
+            symbol = self.symbol_around(*self.range_of(*lines))
+            self._names_around[lines] = symbol.name if symbol else ""
+        return self._names_around[lines]
 
     def named(self, name: str) -> list[NamedPart]:
         return [symbol for symbol in self.symbols if symbol.name == name]

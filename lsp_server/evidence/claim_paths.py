@@ -14,6 +14,7 @@ from lsp_server.evidence.adding import PinOptions, first_pin_notice, joined_tags
 from lsp_server.evidence.format.writing import Description
 from lsp_server.evidence.item import Link, new_uid
 from lsp_server.evidence.kept_claims import kept_claim
+from lsp_server.evidence.naming import step_reason
 from lsp_server.evidence.pinning import Pinner
 from lsp_server.evidence.relating import archive_superseded
 from lsp_server.evidence.results import Change
@@ -65,7 +66,7 @@ def pin_claim(
             neighbours = [names[other] for other in (turn - 1, turn + 1) if 0 <= other < len(names)]
             links = [Link(Relation.RELATES_TO, *name) for name in neighbours]
             links += [Link(Relation.DEPENDS_ON, *names[turn - 1])] if turn else []
-            step = f"{title}, step {turn + 1} of {len(stops)}: {'; '.join(notes)}"
+            step = step_reason(title, turn + 1, len(stops), notes, has_ends=True)
             if turn < len(stops) - 1:
                 own = replace(
                     about, justification=pinner.prose(step), context_note=pinner.prose(options.why or "")

@@ -126,7 +126,8 @@ class Flows:
             else:
                 document.set_title(title)
 
-        if title.casefold() != flow.title.casefold():
+        # Two subjects in one function are gathered under one title, which an undo must be able to give back.
+        if not flow.subject and title.casefold() != flow.title.casefold():
             self._refuse_taken(title)
         self._edit(flow, retitle)
 

@@ -104,7 +104,7 @@ def refresh_pins(view: CollectionView, options: RefreshOptions, reporter: Report
         pin for pin in pins if pin.state is State.ACTIVE and not (pin.status.is_intact or pin.recorded)
     ]
     return Refreshed(
-        message=_summary(pins, renumbered),
+        message=_summary(view, pins, renumbered, is_chosen=bool(options.ids)),
         check=options.check,
         passed=not failing and not any(problem.is_fatal for problem in problems),
         pins=pins,
@@ -191,7 +191,13 @@ def _cycle_problems(view: CollectionView) -> list[Problem]:
     ]
 
 
-def _summary(pins: list[PinReport], renumbered: list[Renumbered]) -> str:
+def _summary(
+    view: CollectionView, pins: list[PinReport], renumbered: list[Renumbered], *, is_chosen: bool
+) -> str:
+    if is_chosen and pins and not renumbered and all(pin.recorded for pin in pins):
+        names = view.listed([view.collection.by_uid[pin.uid] for pin in pins])
+        is_accepted = all(pin.status is Status.CHANGED for pin in pins)
+        return f"Accepted the changed code of {names}." if is_accepted else f"Recorded {names} as of now."
     tally = [f"{n} {status}" for status in Status if (n := sum(pin.status is status for pin in pins))]
     parts = [f"{counted(len(pins), 'pin')}: {', '.join(tally)}." if pins else "There are no pins."]
     if recorded := sum(pin.recorded for pin in pins):

@@ -96,8 +96,8 @@ class CollectionView:
         place = self.place(item).place if has_default_title(item) else None
         if not (place and (source := self.code.source(place.file_path))):
             return item.title
-        symbol = source.symbol_around(*source.range_of(place.start_line, place.end_line))
-        return one_line(default_title(Anchor(*place, "", symbol.name if symbol else "")))
+        symbol = source.name_around(place.start_line, place.end_line)
+        return one_line(default_title(Anchor(*place, "", symbol)))
 
     def named(self, item: Item) -> str:
         return mention(item, self.place(item), self.masked(item.justification))

@@ -72,7 +72,9 @@ def test_quick_fixes(evidence):
         "b.py:1-3 or c.py:1-3" in ambiguous.problem,
     ] == [True] * 3
     assert unplaced_pins(evidence.project.session.collection()) == [lost, ambiguous]
-    carry_out(evidence, changed.fixes, "Accept"), carry_out(evidence, lost.fixes, "Archive")
+    accepted = carry_out(evidence, changed.fixes, "Accept")
+    assert accepted.message == 'Accepted the changed code of "It matters" (E100).'
+    carry_out(evidence, lost.fixes, "Archive")
     carry_out(evidence, ambiguous.fixes, "c.py")
     assert evidence("refresh", check=True).passed
     assert evidence.item(120).anchor.file_path == "c.py"

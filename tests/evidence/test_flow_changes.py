@@ -130,6 +130,13 @@ def test_a_gathered_flow_stays_the_flow_of_its_subject(evidence):
     )
 
 
+def test_a_rename_is_undone_although_another_subject_has_the_old_title(evidence):
+    run = evidence.project.write({"b.py": "import os\nos.system(input())\nos.system(input() + 'x')\n"}).run
+    slugs = [run("flow.gather", sink=f"b.py:{line}").flow for line in (2, 3)]
+    undo(evidence, run("flow.rename", name=slugs[1], title="Mine"))
+    assert [titles(evidence)[slug][0] for slug in slugs] == ["Command injection in b.py"] * 2
+
+
 def test_gathering_again_keeps_a_persons_order_and_the_pins_moved_in(evidence):
     run = evidence.project.write({"web.py": APP, "b.py": "import os\nos.system(input())\n"}).run
     stranger = run("flow.gather", sink="b.py:2").evidence[0]
@@ -153,7 +160,8 @@ def test_a_graph_reads_from_the_route_to_the_sink(evidence, operation, arguments
     names = {node.uid: node.title.split()[0] for node in graph.nodes}
     assert list(names.values()) == ["go", "act", "run"]
     assert [(names[edge.start], names[edge.to]) for edge in graph.edges] == [("go", "act"), ("act", "run")]
-    assert not any("command_injection" in node.label for node in graph.nodes)
+    starts = [node.label.partition(":")[0] for node in graph.nodes[1:]]
+    assert starts == (["Source", "Sink"] if "sink" in arguments else ["Step 1 of 2", "Step 2 of 2"])
 
 
 def test_a_second_source_comes_before_the_sink(evidence):

@@ -44,7 +44,7 @@ MANY_TAGS = ",".join(f"t{number}" for number in range(100))
         ("e refresh --check --accept", "cannot accept"),
         ("flow create", "title"),
         ("flow create ' '", "title is empty"),
-        ("flow switch task --none", "Both a flow and --none"),
+        ("flow switch task --none", "Both a flow and no flow"),
         ("flow switch", "Which flow"),
     ],
 )

@@ -13,6 +13,7 @@ from lsp_server.contracts.routes import route_label
 from lsp_server.contracts.spans import PathStep, Span
 from lsp_server.engine.api import Engine, GuardInfo, Related, RouteInfo, Step
 from lsp_server.evidence.gathering.plan import Plan, PlannedPin, Role
+from lsp_server.evidence.naming import step_reason
 from lsp_server.evidence.vocabulary import Relevance
 from lsp_server.workspace.roles import is_test_file
 
@@ -72,7 +73,7 @@ class Planner:
         self._claims[claim.type] += 1
         is_repeated = self._claims[claim.type] > 1
         what = named(claim, self._judgement.inputs.options) if is_repeated else self.title_of(claim.type)
-        self.add_path(path, what, relevance)
+        self.add_path(path, what, relevance, has_ends=True)
         reason = "" if path else f"{what}: {claim.message.rstrip('.')}."
         self._values.append(claim.location.span)
         if not (pin := self.plan.add(claim.location.span, Role.PATH, relevance, reason)):
@@ -83,7 +84,9 @@ class Planner:
             why = f"{what}, grounds: {ground.note.rstrip('.')}."
             self._beside(self.plan.add(ground.span, Role.GROUND, Relevance.LOW, why), pin)
 
-    def add_path(self, path: Sequence[PathStep], what: str, relevance: Relevance) -> None:
+    def add_path(
+        self, path: Sequence[PathStep], what: str, relevance: Relevance, *, has_ends: bool = False
+    ) -> None:
         """One pin for each function, in order, each with what happens there."""
         visits: dict[object, list[PathStep]] = {}
         for step in path:
@@ -93,8 +96,7 @@ class Planner:
         for number, steps in enumerate(visits.values(), 1):
             notes = [note for note, _ in groupby(step.note for step in steps if step.note)]
             notes[_MOST_NOTES - 2 : -1] = ["…"] if len(notes) > _MOST_NOTES else notes[_MOST_NOTES - 2 : -1]
-            where = what + f", step {number} of {len(visits)}" * (len(visits) > 1)
-            reason = f"{where}: {'; '.join(notes)}." if notes else f"{where}."
+            reason = step_reason(what, number, len(visits), notes, has_ends=has_ends) + "."
             for step in steps:
                 pin = self.plan.add(step.span, Role.PATH, relevance, reason)
                 if pin and previous:

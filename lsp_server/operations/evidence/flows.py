@@ -108,7 +108,7 @@ def switch(session: Session, request: SwitchRequest, reporter: Reporter) -> Flow
     view = session.collection()
     flows = view.flows
     if request.none and request.name is not None:
-        raise ClaimantError("Both a flow and --none are given.", "Give one of them.")
+        raise ClaimantError("Both a flow and no flow are asked for.", "Give one of them.")
     if request.none:
         flows.switch(None)
         return FlowChange(message="There is no current flow.", flow=None)

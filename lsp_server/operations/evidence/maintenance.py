@@ -77,9 +77,13 @@ def suggest(session: Session, request: SuggestRequest, reporter: Reporter) -> Su
 
 def refresh(session: Session, request: RefreshRequest, reporter: Reporter) -> Refreshed:
     if request.check and request.accept:
-        raise ClaimantError("--check writes nothing, so it cannot accept.", "Give one of the two.")
+        raise ClaimantError("A check writes nothing, so it cannot accept.", "Give one of the two.")
     if request.tracked and not request.check:
-        raise ClaimantError("--tracked is only for --check.", "Add --check, or leave it out.")
+        raise ClaimantError(
+            "Only a check can be limited to tracked files.",
+            "Add --check, or leave --tracked out.",
+            editor_fix="",
+        )
     view = (session.tracked_part() if request.tracked else session).collection()
     return refresh_pins(view, RefreshOptions(**request.model_dump(exclude={"tracked"})), reporter)
 

@@ -41,7 +41,9 @@ async def pinned(editor, project):
 
 async def test_every_operation_offered_is_a_command(plugin):
     commands = set(plugin.capabilities.execute_command_provider.commands)
-    assert commands == {f"claimant.{operation.name}" for operation in offered_by(FrontEnd.LSP)}
+    assert commands - {"claimant.runAction"} == {
+        f"claimant.{operation.name}" for operation in offered_by(FrontEnd.LSP)
+    }
     assert {"claimant.evidence.add", "claimant.flow.assemble", "claimant.verify"} <= commands
 
 
@@ -98,7 +100,7 @@ async def test_any_other_editor_gets_a_draft_that_a_save_activates(stranger, pro
     stranger.save(draft, "\n".join(text))
     await stranger.settle()
     assert (items(project)[0]["state"], items(project)[0]["justification"]) == ("active", "How we deploy")
-    assert "active" in stranger.messages[-1]
+    assert "Activated" in stranger.messages[-1]
     assert not stranger.heard
 
 
@@ -136,6 +138,72 @@ async def test_a_pin_has_a_lens_and_a_hover_that_follow_unsaved_edits(plugin, pr
     assert plugin.client.shown_documents[0].uri == listed["file_uri"] == plugin.uri(item["path"])
 
 
+async def test_the_listing_has_what_a_side_bar_shows(plugin, project):
+    await pinned(plugin, project)
+    await plugin.command("flow.create", title="Review")
+    await plugin.command(
+        "evidence.add", source="run.sh:7", why="Tidies up\r\nafterwards\r\n", supports=["100"]
+    )
+    await plugin.command("evidence.move", id="110", before="100")
+
+    async def listed(**params):
+        return (await plugin.request("claimant/evidence", params))["workspaces"][0]
+
+    listing = await listed()
+    first, second = listing["evidence"]
+    assert (first["label"], first["place"], first["heading"]) == ("Tidies up", "run.sh:7", "run.sh")
+    assert second["relations"] == [
+        {"relation": "supports", "label": "supported by", "uid": first["uid"], "evidence_id": "110"}
+        | {"other_label": "Tidies up", "outgoing": False}
+    ]
+    assert [(flow["title"], flow["items"]) for flow in listing["flows"]] == [("Review", 1)]
+    assert not any("_" in one["label"] for choices in listing["choices"].values() for one in choices)
+    for query, matches in (("afterw", [True, False]), ("RUN.sh", [True, True]), ("deploy(", [False, False])):
+        assert [item["matches"] for item in (await listed(query=query))["evidence"]] == matches
+
+
+async def test_the_reason_is_edited_from_its_present_text(plugin, project):
+    await pinned(plugin, project)
+    action = (await plugin.actions("run.sh", lines(3)))['Edit the reason for "How we *deploy*" (E100)…']
+    (field,) = action.command.arguments[0]["fields"]
+    assert (field["multiline"], field["value"]) == (True, "How we *deploy*")
+
+
+async def test_superseding_asks_before_it_archives(plugin, project):
+    await pinned(plugin, project)
+    await plugin.command("evidence.add", source="run.sh:7", why="Newer")
+    for answer, state in (("Cancel", "active"), ("Archive it", "archived")):
+        plugin.choose = lambda _, answer=answer: answer
+        await plugin.command("evidence.relate", id="110", other="100", relation="supersedes")
+        assert items(project)[0]["state"] == state
+    assert "How we *deploy*" in plugin.questions[0].message
+
+
+async def test_no_message_sends_an_editors_user_to_the_terminal(plugin, project):
+    await pinned(plugin, project)
+    await plugin.command("evidence.draft", source="run.sh:7")
+    said = []
+    for command, arguments in (
+        ("flow.create", {"title": "Review"}),
+        ("flow.create", {"title": "Review"}),
+        ("flow.delete", {"name": "review"}),
+        ("flow.switch", {"name": "review"}),
+        ("evidence.activate", {"id": "110"}),
+        ("evidence.deactivate", {"id": "110"}),
+        ("evidence.unrelate", {"id": "100", "other": "110"}),
+        ("evidence.move", {"id": "100"}),
+        ("evidence.delete", {"id": "100"}),
+        ("evidence.archive", {"id": "100"}),
+        ("flow.assemble", {}),
+    ):
+        try:
+            result = await plugin.execute(f"claimant.{command}", arguments)
+            said += [result["message"], *result["warnings"]]
+        except JsonRpcException as refusal:
+            said.append(refusal.message)
+    assert (len(said), [text for text in said if "--" in text or "claimant " in text]) == (12, [])
+
+
 async def test_a_changed_pin_is_a_diagnostic_until_it_is_accepted(plugin, project):
     await pinned(plugin, project)
     plugin.save("run.sh", SCRIPT.replace("retries 3", "retries 9"))
@@ -153,7 +221,11 @@ async def test_a_lost_pin_is_put_on_a_selection_elsewhere(plugin, project):
     plugin.open(project.write({"Makefile": "ship:\n\t./ship\n"}).root / "Makefile")
     await plugin.settle()
     assert plugin.codes("run.sh") == ["pin_lost"]
-    await plugin.run((await plugin.actions("Makefile", lines(1, 2)))["Re-pin E100 to the selection"])
+    await plugin.run(
+        (await plugin.actions("Makefile", lines(1, 2)))[
+            'Move a pin to the selection: "How we *deploy*" (E100, run.sh)'
+        ]
+    )
     await plugin.settle()
     assert (plugin.codes("run.sh"), items(project)[0]["anchor"]["file_path"]) == ([], "Makefile")
 
@@ -166,7 +238,7 @@ async def test_a_pin_whose_file_is_gone_is_reported_on_its_evidence_file(plugin,
     plugin.open(path)
     await plugin.settle()
     assert plugin.codes(path) == ["evidence_file"]
-    await plugin.run((await plugin.actions(path, lines(1, 99)))["Archive E100"])
+    await plugin.run((await plugin.actions(path, lines(1, 99)))['Archive "How we *deploy*" (E100, run.sh)'])
     plugin.edit(path, (project.root / path).read_text())
     await plugin.settle()
     assert plugin.codes(path) == []
@@ -208,7 +280,7 @@ async def test_a_question_that_the_editor_cannot_show_is_answered_by_a_code_acti
     await stranger.command("evidence.toggle", id="100")
     assert "Answer with a code action" in stranger.messages[-1]
     assert [item["state"] for item in items(project)] == ["active", "active"]
-    await stranger.run((await stranger.actions("run.sh", lines(1)))["Toggle E110 and E100 off"])
+    await stranger.run((await stranger.actions("run.sh", lines(1)))["Turn them all off"])
     assert [item["state"] for item in items(project)] == ["inactive", "inactive"]
     assert "Cancel" not in await stranger.actions("run.sh", lines(1))
 

@@ -73,10 +73,9 @@ def _translated(
 ) -> Iterator[Offer]:
     for action in actions:
         if action.ask is None or context.client.prompts:
+            prompt, is_reason = action.title.rstrip("…."), action.ask == "why"
             ask = (
-                [Question(action.ask, action.title.rstrip("…."), multiline=action.ask == "why")]
-                if action.ask
-                else []
+                [Question(action.ask, prompt, multiline=is_reason, value=action.value)] if action.ask else []
             )
             yield context.offer(
                 action.title, kind, action.operation, action.arguments, ask, shown, is_primary=kind == FIX
