@@ -425,4 +425,4 @@ async def test_related_evidence_is_drafted_from_a_pin(plugin, project):
 
     _, draft = items(project)
     assert (draft["state"], draft["span"], draft["relates_to"]) == ("draft", "lines=5:6", ["100"])
-    assert any("Added 1 draft around E100" in message for message in plugin.messages)
+    assert any('Added 1 draft around "It is too high" (E100)' in message for message in plugin.messages)
