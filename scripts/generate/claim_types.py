@@ -19,6 +19,7 @@ def claim_type_pages() -> dict[str, str]:
 def _sections(template: Template) -> Iterator[str]:
     yield f"# `{template.id}`: {template.title}"
     yield template.description
+    yield template.impact
     on_request = f" It is reported only with `--template {template.id}`." if template.on_request else ""
     yield f"Severity: {template.severity.value}. Weakness: {_weakness(template)}.{on_request}"
     yield f"## Reported\n\n```python\n{template.bad.strip()}\n```"

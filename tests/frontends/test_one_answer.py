@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from examples.scripted_editor import ScriptedEditor
+from lsp_server.contracts.claims import Claim
 from lsp_server.claims.inputs import Query
 from lsp_server.contracts.callers import FrontEnd
 from lsp_server.engine import pool
@@ -43,7 +44,7 @@ def test_the_editor_both_checks_and_a_bundle_agree(project, seed):
             source = f"{name}::1,{len(text.splitlines())}"
             editor.command("claimant.evidence.add", {"source": source, "why": "All of it."})
         shown = [
-            {key: claim[key] for key in claim.keys() - {"uri", "range", "paths", "grounds"}}
+            {key: claim[key] for key in Claim.model_fields}
             for claim in editor.claims()
         ]
         editor.command("claimant.flow.assemble", {})

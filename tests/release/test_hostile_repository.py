@@ -50,6 +50,9 @@ OTHER_COMMANDS = """
     2 ir linked.py --root .
     0 flow create "A \x1b[2J task"
     0 flow list
+    0 flow rename a- "Another \x1b[2J task"
+    0 flow delete a-
+    0 flow restore
     0 flow switch --none
     0 evidence add app.py::4,5 --why "It runs \x1b[2J a command." --auto-tag --accept-tags
     2 evidence add linked.py --why Linked
@@ -67,6 +70,12 @@ OTHER_COMMANDS = """
     0 evidence why 100
     0 evidence related 100
     0 evidence graph
+    0 evidence unrelate 100 110
+    0 evidence relate 100 110 --relation supports
+    0 evidence move 110 --before 100
+    0 evidence diff 100
+    0 evidence deactivate 100
+    0 evidence activate 100
     0 evidence toggle 100
     0 evidence activate 100
     0 evidence archive 100
@@ -74,6 +83,10 @@ OTHER_COMMANDS = """
     0 evidence restore 100
     0 flow assemble
     0 verify build/bundle.json --fresh
+    0 key list
+    0 key choose --none
+    2 key trust build/bundle.json --name Client
+    2 key distrust Client
     2 trace linked.py:2 --root .
     2 flow gather --sink linked.py:2
     0 flow gather --claim {claim}
@@ -86,6 +99,7 @@ OTHER_COMMANDS = """
     0 feedback reject {claim} --why "Only \x1b[2J staff."
     0 feedback accept {claim}
     0 feedback export
+    0 feedback withdraw {claim}
     2 feedback migrate
     0 claims add app.py::5,5 --why "It is \x1b[2J wrong." --type wrong
     2 claims remove ../../../outside/secret
@@ -252,7 +266,7 @@ def what_the_commands_read(outside):
     }
 
 
-def test_nor_does_any_other_command(hostile, outside, cli, monkeypatch):
+def test_nor_does_any_other_command(hostile, outside, cli, monkeypatch, ssh_home):
     monkeypatch.setenv("PATH", environment()["PATH"])
     hostile.write(what_the_commands_read(outside))
     checked = cli("check", "--format", "json").json

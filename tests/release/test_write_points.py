@@ -23,6 +23,7 @@ pytestmark = [
 ]
 
 CLAIM = "c_08d87067662031d1"
+FLOW = "review-the-views"
 COMMANDS = {
     "baseline": "",
     "claims.add": "app.py::1,1 --why Unused",
@@ -31,30 +32,46 @@ COMMANDS = {
     "evidence.activate": "120",
     "evidence.add": f"--claim {CLAIM} --why Traced",
     "evidence.archive": "110",
+    "evidence.deactivate": "100 --dependents off",
     "evidence.delete": "100",
     "evidence.draft": "app.py::2,2",
     "evidence.import": "intro.tour",
     "evidence.migrate": "",
+    "evidence.move": "100 110 --flow ''",
     "evidence.refresh": "",
+    "evidence.relate": "110 100 --relation supersedes --archive",
     "evidence.restore": "140",
     "evidence.suggest": "100 --add",
     "evidence.template": "bug app.py::2,2 --why Wrong --relevance low --tags os --note Seen",
     "evidence.toggle": "100 --dependents off",
+    "evidence.unrelate": "110 100",
     "evidence.update": "110 --why Other --supersedes 100",
     "feedback.accept": CLAIM,
     "feedback.defer": CLAIM,
     "feedback.migrate": "",
     "feedback.modify": f"{CLAIM} --severity low --why Staff",
     "feedback.reject": f"{CLAIM} --why Again",
+    "feedback.withdraw": CLAIM,
     "flow.assemble": "--no-sign",
     "flow.create": "Another",
+    "flow.delete": f"{FLOW} --pins delete",
     "flow.gather": f"--claim {CLAIM}",
+    "flow.rename": f"{FLOW} Other",
+    "flow.restore": FLOW,
     "flow.submit": "",
     "flow.switch": "--none",
+    "key.choose": "--none",
+    "key.distrust": "Client",
+    "key.trust": "build/bundle.json --name Client",
     "policy.sign": "ctx/policy/team.json --no-sign",
     "purge": "--all",
-    "report": "-o report.md",
+    "report": "--scope workspace --no-sign",
     "trust": "--revoke",
+}
+RUN_FIRST = {
+    "flow.restore": f"flow delete {FLOW} --pins delete",
+    "key.distrust": "key trust build/bundle.json --name Client",
+    "purge": "check",
 }
 # These write to the audit log, where each statement is a write point; or as an edit or a submission does.
 TESTED_ELSEWHERE = {"campaign", "execute", "jobs", "resume", "review", "sessions"}
@@ -102,8 +119,11 @@ def stored(folders):
 
 
 @pytest.mark.parametrize("operation", COMMANDS)
-def test_a_kill_at_each_change_loses_nothing(operation, cli, version_1, claimant_home, tmp_path):
-    root, folders = version_1.root, (version_1.root, claimant_home / "state")
+def test_a_kill_at_each_change_loses_nothing(operation, cli, version_1, claimant_home, tmp_path, ssh_home):
+    root, folders = (
+        version_1.root,
+        (version_1.root, claimant_home if operation.startswith("key.") else claimant_home / "state"),
+    )
     with (claimant_home / "claimant.toml").open("a") as settings:
         settings.write('\nagent_command = ["cat"]')
     policy = json.loads((root / "ctx/policy/team.json").read_bytes())
@@ -117,8 +137,8 @@ def test_a_kill_at_each_change_loses_nothing(operation, cli, version_1, claimant
             "ctx/policy/team.json": json.dumps(policy),
         }
     )
-    if operation == "purge":
-        cli("check")
+    if operation in RUN_FIRST:
+        cli(*RUN_FIRST[operation].split())
     for folder in folders:
         shutil.copytree(folder, tmp_path / "before" / folder.name)
 
