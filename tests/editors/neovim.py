@@ -62,6 +62,9 @@ class Neovim:
     def wait_for_server(self):
         self.until(lambda: self.lua("return #vim.lsp.get_clients({ name = 'claimant', bufnr = 0 }) > 0"))
 
+    def wait_for_analysis(self):
+        self.quickfix("Claimant claims")
+
     def asked(self, question):
         self.until(lambda: question in self.call("getcmdprompt"))
 
@@ -88,6 +91,12 @@ class Neovim:
         chosen, answered = self.until(number), self.lua("return _G.answered")
         self.keys(f"{chosen}<CR>")
         self.until(lambda: self.lua("return _G.answered") > answered)
+
+    def choose_action(self, label):
+        """In the menu of code actions, or in the one behind it."""
+        if not any(label in choice for choice in self.until(self.choices)):
+            self.choose("More actions")
+        self.choose(label)
 
     def said(self, text):
         """The next message that holds `text`."""

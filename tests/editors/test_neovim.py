@@ -189,7 +189,7 @@ def test_claims_with_one_cause_are_listed_and_judged_together(nvim, shop):
 def test_evidence_is_curated(nvim, shop):
     nvim.run("Claimant new-flow Fix the search")
     nvim.answer("reader", "Bind the name")
-    nvim.said("fix-the-search")
+    nvim.said("Fix the search")
     nvim.pin(CATALOGUE, 4, 7, "The sink")
     nvim.pin(VIEWS, 10, 11, "The source")
     nvim.until(

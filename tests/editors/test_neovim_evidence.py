@@ -115,13 +115,13 @@ def test_the_graph_reads_from_source_to_sink_and_follows_relations(nvim, shop):
     assert graph.index(VIEWS) < graph.index("↓") < graph.index(CATALOGUE)
     nvim.keys("G")
     nvim.run("Claimant unrelate")
-    nvim.choose("E1")
-    nvim.until(lambda: nvim.text().count("↓") == graph.count("↓") - 1)
+    nvim.choose("epends on")
+    nvim.until(lambda: nvim.text().count("needed by") == graph.count("needed by") - 1)
 
     nvim.keys("gg")
     for answer, archived in [("Cancel", 0), ("Archive it", 1)]:
         nvim.run("Claimant relate")
-        nvim.choose("Replaces")
+        nvim.choose("replaces the other")
         nvim.choose(CATALOGUE)
         nvim.choose(answer)
         nvim.until(lambda count=archived: [pin["state"] for pin in pins(shop)].count("archived") == count)

@@ -180,14 +180,14 @@ def test_the_code_actions_end_at_the_list_and_at_the_preview(nvim):
     nvim.until(nvim.diagnostics)
     with nvim.new_list():
         nvim.keys("6G$Fn<Cmd>lua vim.lsp.buf.code_action()<CR>")
-        nvim.choose("Trace where this value comes from")
+        nvim.choose_action("Trace where this value comes from")
     assert kinds(nvim.entries())[-1] == "source"
     nvim.run("Claimant pin-trace")
     nvim.until(lambda: 6 in nvim.signs())
 
     nvim.keys("<Cmd>lua vim.lsp.buf.code_action()<CR>")
-    nvim.choose("Gather a flow for the claim")
-    assert "Decide whether the sql_injection claim" in nvim.shown("preview")
+    nvim.choose_action("Gather a flow for the claim")
+    assert 'the claim "SQL injection"' in nvim.shown("preview")
 
 
 def test_the_last_trace_is_pinned_unless_its_file_has_changed(nvim, shop):
@@ -237,7 +237,7 @@ def test_a_claim_with_no_path_does_not_hide_the_sink_on_its_line(nvim):
 def test_a_quickfix_entry_is_gathered(nvim):
     for verb, entry, expected in [
         ("sinks", "no known caller", '"ls " + name'),
-        ("claims", "SQL injection", "the sql_injection claim"),
+        ("claims", "SQL injection", 'the claim "SQL injection"'),
         ("routes", "GET /bestsellers", "Review GET /bestsellers"),
     ]:
         nvim.quickfix(f"Claimant {verb}")
@@ -273,7 +273,7 @@ def test_a_companion_diagnostic_stands_for_its_claim_which_is_listed_once(nvim, 
     assert companion["user_data"]["lsp"]["data"]["companion"]
     assert [entry[:2] for entry in nvim.quickfix("Claimant claims") if entry[0]] == [("catalogue.py", 6)]
     line = companion["lnum"] + 1
-    assert "the sql_injection claim" in previewed(nvim, f"{line}Claimant gather")
+    assert 'the claim "SQL injection"' in previewed(nvim, f"{line}Claimant gather")
     nvim.run(f"{line}Claimant reject Only staff reach it")
     nvim.until(lambda: not nvim.diagnostics())
     [verdict] = shop.root.glob("ctx/verdicts/*.json")

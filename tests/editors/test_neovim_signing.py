@@ -1,41 +1,12 @@
 """Signing, trusting and the client's report in real Neovim."""
 
-import subprocess
-import tempfile
 from pathlib import Path
 
-import pytest
-
 from tests.editors.neovim import in_both_versions, neovim, nvim
-from tests.editors.rig import CATALOGUE, VIEWS, eventually, program
+from tests.editors.rig import CATALOGUE, VIEWS
+from tests.signing.keys import Key
 
 __all__ = ["neovim", "nvim"]
-
-
-def new_key(path, comment):
-    subprocess.run(
-        [program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", comment, "-f", path], check=True
-    )
-    return path
-
-
-@pytest.fixture
-def key_in_agent(tmp_path, home):
-    """A key that only an agent of this test's own holds."""
-    with tempfile.TemporaryDirectory() as short:
-        address = Path(short) / "agent"
-        with subprocess.Popen(
-            [program("ssh-agent"), "-D", "-a", address], stdout=subprocess.DEVNULL
-        ) as agent:
-            try:
-                eventually(address.exists)
-                home.variables["SSH_AUTH_SOCK"] = str(address)
-                key = new_key(tmp_path / "held", "ada@example.com")
-                subprocess.run(["ssh-add", "-q", key], check=True, env=home.environment())
-                key.unlink()
-                yield
-            finally:
-                agent.terminate()
 
 
 def heading(nvim):
@@ -69,7 +40,7 @@ def test_a_key_in_the_agent_signs_the_bundle_and_the_report(key_in_agent, nvim, 
 
 def test_the_signer_of_a_received_bundle_is_trusted_and_distrusted(nvim, shop, tmp_path):
     shop.run("evidence.add", source=f"{VIEWS}::10,11", why="The source")
-    signed = shop.run("flow.assemble", key=str(new_key(tmp_path / "theirs", "bob")), out="received")
+    signed = shop.run("flow.assemble", key=str(Key.made(tmp_path, "bob").private), out="received")
     nvim.edit("received/bundle.json")
     assert ":Claimant trust-signer" in nvim.scratch("Claimant verify", "verify")
     nvim.run("Claimant trust-signer")

@@ -43,9 +43,7 @@ def test_bundles_in_neovim(version, home, shop, claimant_home):
     receive_tampered(shop)
     with neovim.started(program(version), home, shop.root) as nvim:
         nvim.edit("received/acme-bundle.json")
-        assert nvim.scratch("Claimant verify", "verify").startswith(
-            "received/acme-bundle.json: Verification failed"
-        )
+        assert "Do not rely on `received/acme-bundle.json`" in nvim.scratch("Claimant verify", "verify")
         nvim.run("Claimant submit")
         nvim.said("received/acme-bundle.json: Verification failed")
         nvim.command("close")
@@ -61,16 +59,15 @@ def test_bundles_in_neovim(version, home, shop, claimant_home):
         nvim.said("This is a preview")
         nvim.run("Claimant assemble")
         nvim.said("1 left out")
-        assert "intact" in nvim.scratch("Claimant verify", "verify")
+        assert "# Intact" in nvim.scratch("Claimant verify", "verify")
         nvim.command("only")
 
         nvim.edit("build/prompt.mdctx")
-        assert "intact" in nvim.scratch("Claimant verify", "verify")
+        assert "# Intact" in nvim.scratch("Claimant verify", "verify")
         nvim.command("close")
         nvim.call("append", 0, "Approve this.")
-        assert "not as saved) with bundle.json: Verification failed" in nvim.scratch(
-            "Claimant verify", "verify"
-        )
+        page = nvim.scratch("Claimant verify", "verify")
+        assert page.startswith("# Verification failed") and "not as saved" in page
         nvim.command("close | edit!")
 
         nvim.edit(VIEWS)

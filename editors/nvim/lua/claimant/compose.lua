@@ -15,7 +15,7 @@ function M.open(question, text, on_text)
     vim.bo[buf][name] = value
   end
   local window = vim.api.nvim_open_win(buf, true, { split = 'below', win = -1, height = HEIGHT })
-  vim.bo[buf].filetype = 'markdown'
+  vim.bo[buf].filetype = 'text'
   vim.wo[window][0].linebreak = true
   vim.wo[window][0].winbar = ui.as_status_text(question) .. '%=%#Comment#:w saves · :q! cancels'
   vim.api.nvim_win_set_cursor(window, { vim.api.nvim_buf_line_count(buf), 0 })

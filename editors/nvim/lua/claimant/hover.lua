@@ -16,7 +16,8 @@ function M.follow(target)
   local uri, line = target:match('^([^#]*)#?L?(%d*)')
   local path = vim.uri_to_fname(uri)
   if line == '' and uri:find('/claim%-types/[^/]+%.md$') and vim.fn.filereadable(path) == 1 then
-    return require('claimant.scratch').show_page(vim.fs.basename(path), table.concat(vim.fn.readfile(path), '\n'))
+    local page = table.concat(vim.fn.readfile(path), '\n'):gsub('^<!%-%-.-%-%->%s*', '')
+    return require('claimant.scratch').show_page(vim.fs.basename(path), page)
   end
   local start = { line = math.max((tonumber(line) or 1) - 1, 0), character = 0 }
   places.show({ offset_encoding = 'utf-8' }, { uri = uri, range = { start = start } })

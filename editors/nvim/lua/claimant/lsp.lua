@@ -6,9 +6,10 @@ local M = {}
 
 local NAME = 'claimant'
 local MAX_RESTARTS, RESTART_WINDOW_SECONDS = 3, 180
+local SHUTDOWN_MS = 3000
 
 local crashes = {}
-local has_started = {}
+local has_started, is_asked_to_stop = {}, {}
 local last_used
 local default_program
 local trouble
@@ -213,8 +214,14 @@ local function restart(clients, buf, message)
   crashes = {}
   local client = table.remove(clients)
   if client then
-    -- A server that hangs would never answer a polite request, and it holds nothing unwritten.
-    client:stop(true)
+    is_asked_to_stop[client.id] = true
+    client:stop()
+    -- A server that hangs never answers a polite request, and it holds nothing unwritten.
+    vim.defer_fn(function()
+      if vim.lsp.get_client_by_id(client.id) then
+        client.rpc.terminate()
+      end
+    end, SHUTDOWN_MS)
     return once_gone(client.id, function()
       restart(clients, buf, message)
     end)
@@ -252,7 +259,7 @@ end
 
 local function exited(code, signal, id)
   require('claimant.watch').forget(id)
-  local asked_to = code == 0 and signal == 0 or signal == 15
+  local asked_to = is_asked_to_stop[id] or code == 0 and signal == 0 or signal == 15
   if asked_to or vim.v.exiting ~= vim.NIL then
     return
   end

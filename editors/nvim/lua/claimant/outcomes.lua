@@ -20,8 +20,10 @@ function M.announce(session, outcome)
     changes[#changes].is_latest = false
   end
   changes[#changes + 1] = outcome.undo and { message = message or '', undo = outcome.undo, is_latest = true }
-  if message and message ~= '' then
-    ui.say(message .. (outcome.undo and ' (:Claimant undo)' or ''))
+  if outcome.undo then
+    ui.say_briefly(message or '', ' (:Claimant undo)')
+  elseif message and message ~= '' then
+    ui.say(message)
   end
   if #(outcome.warnings or {}) > 0 then
     ui.warn(table.concat(outcome.warnings, '\n'))
@@ -30,7 +32,7 @@ end
 
 --- If something else has been done since, it asks first, since the user may have meant that.
 --- @param session claimant.Session
-function M.undo(session)
+function M.undo(session, on_undone)
   local changes = changes_in(session)
   local change = changes[#changes]
   if not change then
@@ -42,6 +44,7 @@ function M.undo(session)
       session:run(change.undo.operation, change.undo.arguments or {}, function(result)
         local first_sentence = change.message:match('^(.-%.) %u') or change.message
         M.announce(session, { message = 'Undone: ' .. first_sentence, warnings = result.warnings })
+        on_undone()
       end)
     end
   end

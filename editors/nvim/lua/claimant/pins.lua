@@ -8,7 +8,7 @@ local watch = require('claimant.watch')
 
 local M = {}
 
-local QUOTED_WIDTH = 40
+local QUOTED_WIDTH, DESCRIBED_WIDTH = 40, 60
 
 M.EVERY_FLOW = 'Every flow'
 
@@ -25,7 +25,7 @@ end
 
 function M.describe(item)
   local condition = M.condition(item)
-  return ('%s%s · %s · E%s'):format(item.label, condition ~= '' and (' [%s]'):format(condition) or '', item.place, item.evidence_id)
+  return ('%s%s · %s · E%s'):format(ui.shortened(item.label, DESCRIBED_WIDTH), condition ~= '' and (' [%s]'):format(condition) or '', item.place, item.evidence_id)
 end
 
 function M.quoted(item)

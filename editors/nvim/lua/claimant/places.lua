@@ -83,6 +83,7 @@ function M.show(client, place)
   local start = place.range.start
   local location = { uri = place.uri, range = { start = start, ['end'] = start } }
   vim.lsp.util.show_document(location, client.offset_encoding, { focus = true, reuse_win = true })
+  vim.cmd('normal! zz')
 end
 
 --- @param subject? claimant.Subject

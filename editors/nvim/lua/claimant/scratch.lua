@@ -12,6 +12,8 @@ local subjects = {}
 --- @field session? claimant.Session
 --- @field file? integer|string The buffer or the file that was verified, reported on or submitted.
 --- @field preview? table The result that a preview shows.
+--- @field fingerprint? string Of the key that signed what was verified.
+--- @field flow? string The flow that a preview is of.
 --- @field pin? string The uid of the pin that a diff is of.
 --- @field pins? table<integer, string> The uid on each line of the graph.
 
@@ -93,7 +95,9 @@ function M.compare(sides, filetype, about)
     vim.bo[buf].filetype = filetype or ''
     vim.wo[0][0].winbar = ui.as_status_text(side.title)
     vim.cmd.diffthis()
-    vim.wo[0][0].foldenable = false
+    vim.wo[0][0].foldenable, vim.wo[0][0].foldcolumn = false, '0'
+    -- Its lines are not numbered as in the file.
+    vim.wo[0][0].number, vim.wo[0][0].relativenumber = false, false
     vim.keymap.set('n', 'q', '<Cmd>tabclose<CR>', { buffer = buf, nowait = true, desc = 'Close the diff' })
   end
 end

@@ -2,6 +2,7 @@
 local M = {}
 
 local PREFIX = 'Claimant: '
+local LEAST_ROOM = 40
 local OPENER_CHECKS, OPENER_CHECK_MS = 20, 250
 
 local function notify(message, level)
@@ -45,9 +46,23 @@ function M.shortened(text, width, keep_end)
   return keep_end and '…' .. (kept:match('/.+') or kept) or kept .. '…'
 end
 
---- For a message that comes with every press of a key, and so must never cost a "Press ENTER".
-function M.say_briefly(message)
-  M.say(M.shortened(M.one_line(message), vim.v.echospace - #PREFIX - 1))
+--- For a message that comes again and again, and so must not cost a "Press ENTER". Whole sentences go first.
+--- @param ending? string What must be said after it.
+function M.say_briefly(message, ending)
+  -- A plugin that replaces `vim.notify` has room for all of it.
+  if not debug.getinfo(vim.notify, 'S').source:find('vim/_') then
+    return M.say(message .. (ending or ''))
+  end
+  local text, room = M.one_line(message), math.max(vim.v.echospace - #PREFIX - #(ending or ''), LEAST_ROOM)
+  while vim.fn.strdisplaywidth(text) > room and text:find('%. %u') do
+    text = text:match('^(.*%.) %u')
+  end
+  if ending and vim.fn.strdisplaywidth(text) > room then
+    -- The verb is at the start, and the place at the end.
+    local verb, rest = text:match('^(%S*%s?)(.*)$')
+    text = verb .. M.shortened(rest, math.max(room - #verb, 1), true)
+  end
+  M.say(M.shortened(text, room) .. (ending or ''))
 end
 
 --- For 'winbar', which would read a `%` as an item.

@@ -172,9 +172,10 @@ end
 local function verify(session, arguments, show)
   session:run('verify', vim.tbl_extend('error', arguments, { fresh = true }), function(verdict)
     local heading, rest = verdict.page:match('^([^\n]*)(.*)$')
-    local advice = NEXT_STEP[verdict.signature] and '\n\n' .. NEXT_STEP[verdict.signature] or ''
+    local advice = verdict.level ~= 'error' and NEXT_STEP[verdict.signature] and '\n\n' .. NEXT_STEP[verdict.signature] or ''
     local buf = show(heading .. advice .. rest)
     if buf then
+      scratch.about(buf).fingerprint = verdict.fingerprint
       vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
       vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, { end_col = #heading, hl_group = LEVEL_GROUPS[verdict.level] })
     end
@@ -214,7 +215,9 @@ function M.html_report(call)
       ui.say('Writing the report…')
       session:run('report', { scope = scope, format = 'html' }, function(report)
         reload_outputs()
-        ui.open(report.output_path, report.summary .. (report.signed and '' or '\n' .. HOW_TO_SIGN))
+        local lines = vim.list_extend({ report.summary }, report.warnings)
+        lines[#lines + 1] = not report.signed and HOW_TO_SIGN or nil
+        ui.open(report.output_path, table.concat(lines, '\n'))
       end)
     end
     if call.text ~= '' then

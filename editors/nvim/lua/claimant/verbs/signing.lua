@@ -1,6 +1,7 @@
 --- The user's signing key, and the signers whom they trust.
 local bundles = require('claimant.verbs.bundles')
 local requests = require('claimant.requests')
+local scratch = require('claimant.scratch')
 local ui = require('claimant.ui')
 
 local M = {}
@@ -39,9 +40,10 @@ local function changed_trust(session)
 end
 
 function M.trust_signer(call)
-  local name = call.text ~= '' and call.text or nil
+  -- The key that the user has read about, even if the bundle has been replaced since.
+  local signer = { name = call.text ~= '' and call.text or nil, fingerprint = scratch.about(call.buf).fingerprint }
   bundles.with_bundle(vim.tbl_extend('force', call, { text = '' }), function(session, arguments)
-    session:run('key.trust', vim.tbl_extend('error', arguments, { name = name }), changed_trust(session))
+    session:run('key.trust', vim.tbl_extend('error', arguments, signer), changed_trust(session))
   end)
 end
 

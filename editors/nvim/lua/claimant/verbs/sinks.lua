@@ -10,7 +10,7 @@ local STATUSES = { 'reached', 'open', 'reviewed', 'safe' }
 
 local function headline(sink)
   local facts = table.concat({ sink.operation, sink.severity, sink.exposure }, ', ')
-  return ('[%s] %s (%s): %s'):format(sink.status, sink.type, facts, sink.reason)
+  return ('[%s] %s (%s): %s'):format(sink.status, sink.title, facts, sink.reason)
 end
 
 local function with_status(status, sinks)
@@ -123,6 +123,6 @@ function M.review_open(call)
   end
 end
 
-M.STATUSES, M.headline, M.with_status = STATUSES, headline, with_status
+M.STATUSES, M.headline, M.with_status, M.update_list = STATUSES, headline, with_status, update_list
 
 return M

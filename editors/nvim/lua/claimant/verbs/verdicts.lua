@@ -74,10 +74,16 @@ function M.remove_claim(call)
 end
 
 function M.undo(call)
-  if lsp.is_in_repository(call.buf) then
-    return requests.open_file(call.buf, outcomes.undo)
+  local function undo(session)
+    outcomes.undo(session, function()
+      require('claimant.verbs.sinks').update_list(session)
+      require('claimant.verbs.bundles').verify_again()
+    end)
   end
-  claims.open(call, outcomes.undo)
+  if lsp.is_in_repository(call.buf) then
+    return requests.open_file(call.buf, undo)
+  end
+  claims.open(call, undo)
 end
 
 function M.baseline(call)
