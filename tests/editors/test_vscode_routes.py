@@ -80,7 +80,7 @@ def test_a_url_finds_its_handler_in_any_folder(extensions, home, project):
     project.write({"shop/claimant.toml": "", "notes/claimant.toml": ""})
     project.write({"both.code-workspace": json.dumps({"folders": [{"path": "shop"}, {"path": "notes"}]})})
     with started(extensions, home, project.root / "both.code-workspace") as code:
-        code.show_side_bar("Routes", "Claims")
+        code.show_side_bar("Claims", "Evidence", "Routes")
         expect(code.rows("Routes", 1)).to_have_text(["shop", "notes"])
         for typed, label, text, handler in [
             ("POST /v1/orders", "POST /v1/orders", ORDERS, "def create"),

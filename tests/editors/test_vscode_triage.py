@@ -127,9 +127,9 @@ def the_baseline(code, shop):
         return (shop.root / "ctx/baseline.jsonl").read_text().count('"c_')
 
     code.run("Record Baseline", "Record the baseline")
-    expect_headings(code, "Baseline")
+    expect_headings(code, "In the baseline")
     expect(code.product).to_contain_text("0 claims")
-    code.row("Claims", "Baseline").click()
+    code.row("Claims", "In the baseline").click()
     code.press_on(code.row("Claims", "catalogue.py:6"), "Accept Claim")
     code.until(lambda: len(verdicts(shop.root)) == 3)
 

@@ -149,11 +149,23 @@ class VSCode:
         self.keyboard.press("Enter")
 
     def code_action(self, title):
-        action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
-        self.retry(lambda: self.keyboard.press("ControlOrMeta+."), action)
+        """From the lightbulb, or from its "More actions…" if the short list leaves it out."""
+        entries = self.page.locator(".action-widget .monaco-list-row")
+        wanted, more = (entries.filter(has_text=text).first for text in (title, "More actions…"))
+
+        def open_menu():
+            # Pressed in the open menu, the same key would choose an action.
+            if entries.count():
+                self.keyboard.press("Escape")
+            self.keyboard.press("ControlOrMeta+.")
+
+        self.retry(open_menu, wanted.or_(more).first)
+        action = wanted if wanted.count() else more
         # The menu ignores the pointer until it has moved, so the action is chosen by key.
         eventually(lambda: "focused" in action.get_attribute("class") or self.keyboard.press("ArrowDown"))
         self.keyboard.press("Enter")
+        if action is more:
+            self.option(title).click()
 
     def notification(self, text):
         """Read in the notification centre, since a toast may have gone by the time that we look."""

@@ -2,6 +2,7 @@
 import { commands, type ExtensionContext, extensions, Uri, workspace } from "vscode";
 import { anyOperation } from "./commands/anything";
 import { arrangingCommands } from "./commands/arranging";
+import { Dismissed } from "./commands/asking";
 import { bundleCommands, previewCurrentFlow, REPLY_PAGE } from "./commands/bundles";
 import { claimCommands } from "./commands/claims";
 import { evidenceCommands } from "./commands/evidence";
@@ -12,7 +13,7 @@ import { reportCommands } from "./commands/reports";
 import { routeCommands, showRoutes } from "./commands/routes";
 import { signingCommands } from "./commands/signing";
 import { sinkCommands } from "./commands/sinks";
-import { Dismissed, Targets } from "./commands/targets";
+import { Targets } from "./commands/targets";
 import { traceCommands } from "./commands/traces";
 import { triageCommands } from "./commands/triage";
 import { Costs } from "./costs";

@@ -35,7 +35,11 @@ export class Pages implements TextDocumentContentProvider {
   readonly onDidChange = this.changed.event;
 
   provideTextDocumentContent(uri: Uri): string {
-    return this.texts.get(uri.toString()) ?? "";
+    // VS Code restores the tabs of a window that is reloaded.
+    return (
+      this.texts.get(uri.toString()) ??
+      "This page is gone, since the window was reloaded. Run its command again.\n"
+    );
   }
 
   about(uri: Uri): About {

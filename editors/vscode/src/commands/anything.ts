@@ -1,8 +1,8 @@
 /** The way to an operation that has no command of its own. */
 import { window } from "vscode";
 import type { Server } from "../server";
+import { choose, given } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { choose, given } from "./targets";
 
 export function anyOperation({ operations, targets, pages }: Kit, server: Server): Commands[string] {
   return async (subject) => {

@@ -7,8 +7,9 @@ import { pick } from "../questions";
 import { type EvidenceView, labelOf } from "../views/evidence";
 import type { Subject } from "../views/tree";
 import { capitalised, counted, isPutAway, oneLine } from "../words";
+import { given, lacking, pickPin } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { given, lacking, pickPin, pinsOfRow } from "./targets";
+import { pinsOfRow } from "./targets";
 
 export function arrangingCommands({ operations, targets }: Kit, view: EvidenceView): Commands {
   let visited: Pin | undefined;

@@ -7,8 +7,8 @@ import type { Arguments, Assembly, Choice, WorkspaceEvidence } from "../protocol
 import { pick } from "../questions";
 import type { Subject } from "../views/tree";
 import { counted, inert } from "../words";
+import { askForNumber, given, lacking } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { askForNumber, given, lacking } from "./targets";
 
 export const REPLY_PAGE = "Reply.md";
 

@@ -5,8 +5,9 @@ import type { Claim } from "../protocol";
 import { pick } from "../questions";
 import type { Subject } from "../views/tree";
 import { capitalised, counted, fileName, oneLine } from "../words";
+import { activeFile, choose, given, lacking, selection } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { activeFile, choose, given, JUDGED, lacking, OWN, selection } from "./targets";
+import { JUDGED, OWN } from "./targets";
 
 const SEVERITIES = ["critical", "high", "medium", "low", "info"];
 const VERDICTS = [

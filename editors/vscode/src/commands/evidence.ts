@@ -8,8 +8,9 @@ import { pick, type Questions, searchAsTyped } from "../questions";
 import { labelOf } from "../views/evidence";
 import type { Subject } from "../views/tree";
 import { inert, isPutAway, isStale, oneLine } from "../words";
+import { given, lacking, pickPin, pickPins, selection } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { given, inRows, lacking, pickPin, pickPins, pinsOfRow, selection } from "./targets";
+import { inRows, pinsOfRow } from "./targets";
 
 const uids = (pins: Pin[]) => pins.map(({ uid }) => uid);
 

@@ -3,8 +3,8 @@ import type { Arguments, Flow } from "../protocol";
 import { pick } from "../questions";
 import type { Subject } from "../views/tree";
 import { counted, inert } from "../words";
+import { given, lacking } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { given, lacking } from "./targets";
 
 export function flowCommands({ operations, targets }: Kit): Commands {
   const listFlows = async (root: string) =>

@@ -1,9 +1,9 @@
 /** Gathering a flow for a claim, a sink, a route or a change. Each ends at the preview. */
 import { window } from "vscode";
 import type { Arguments } from "../protocol";
+import { given } from "./asking";
 import { previewCurrentFlow } from "./bundles";
 import type { Commands, Kit } from "./kit";
-import { given } from "./targets";
 
 export function gatherCommands(kit: Kit): Commands {
   const { operations, targets } = kit;

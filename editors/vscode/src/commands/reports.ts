@@ -4,9 +4,9 @@ import { currentPins, flowTitle } from "../knowledge";
 import { type Buttons, invoking, say, warn } from "../messages";
 import type { Report } from "../protocol";
 import { pick } from "../questions";
+import { given } from "./asking";
 import { bundleIn, frontOf } from "./bundles";
 import type { Commands, Kit } from "./kit";
-import { given } from "./targets";
 
 export function reportCommands(kit: Kit): Commands {
   const { operations, targets, reports } = kit;

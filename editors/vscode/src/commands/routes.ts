@@ -7,8 +7,8 @@ import type { Routes } from "../routes";
 import { EXPOSURE_ICONS, type RoutesView } from "../views/routes";
 import { icon, LEVEL_ICONS } from "../views/tree";
 import { counted, fileName, inert, lineOf, oneLine } from "../words";
+import { given, lacking } from "./asking";
 import type { Commands } from "./kit";
-import { given, lacking } from "./targets";
 
 const EXAMPLES = "A URL, a part of a path, a handler or a guard, such as POST /v1/orders/42";
 

@@ -4,9 +4,9 @@ import { type Buttons, fail, invoking, say, warn } from "../messages";
 import { showRendered } from "../pages";
 import type { Change, SigningKey, Verification } from "../protocol";
 import { inert } from "../words";
+import { given, lacking } from "./asking";
 import { bundleIn, frontOf } from "./bundles";
 import type { Commands, Kit } from "./kit";
-import { given, lacking } from "./targets";
 
 const NOTIFIERS = { ok: say, warning: warn, error: fail };
 

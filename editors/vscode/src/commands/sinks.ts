@@ -1,7 +1,8 @@
 /** What a person or a model can do about an open sink. */
 import { show } from "../places";
+import { askForNumber } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { askForNumber, OPEN_SINKS, REVIEWED_SINKS } from "./targets";
+import { OPEN_SINKS, REVIEWED_SINKS } from "./targets";
 
 const REVIEW_BUDGET = 60_000;
 

@@ -4,8 +4,8 @@ import { exactSelectionIn } from "../places";
 import type { Direction, Place, Trace } from "../protocol";
 import type { TraceView } from "../views/trace";
 import type { Subject } from "../views/tree";
+import { activeFile, given, lacking } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { activeFile, given, lacking } from "./targets";
 
 export function traceCommands({ operations }: Kit, view: TraceView): Commands {
   function current(step?: Place): Place {

@@ -7,8 +7,8 @@ import { pick, searchAsTyped } from "../questions";
 import type { Server } from "../server";
 import { type ClaimsView, isFiltering } from "../views/claims";
 import { capitalised, counted } from "../words";
+import { given, lacking } from "./asking";
 import type { Commands, Kit } from "./kit";
-import { given, lacking } from "./targets";
 
 const NO_FILTER = { text: "", basis: [], exposure: [], new: false, unjudged: false };
 

@@ -80,7 +80,7 @@ function messageOf(workspace: WorkspaceClaims, isOneOfSeveral: boolean): string 
     ? `The analysis has stopped. ${stopped.join(" ")}`
     : indexing
       ? "Analysing…"
-      : filter_problem || (filter ? filtered : summary || unknowns.join(" "));
+      : `${filter_problem} ${filter ? filtered : summary || unknowns.join(" ")}`.trim();
   return (isOneOfSeveral ? `${fileName(root)}: ` : "") + said;
 }
 
