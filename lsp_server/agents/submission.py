@@ -46,7 +46,9 @@ def submit_bundle(
 ) -> SubmitResult:
     workspace = checker.workspace
     prompt, bundle = checked.prompt(), checked.verdict.verified()
-    if stale := [item.label for item in freshness_in(workspace, bundle) if item.is_stale]:
+    if stale := [
+        f'"{one.label}" (E{one.evidence_id})' for one in freshness_in(workspace, bundle) if one.is_stale
+    ]:
         reporter.say(f"The code of {', '.join(stale)} has changed since this bundle was assembled.")
     folder, agent = workspace.stored("build/replies"), Path(command[0]).stem
     mask = _mask_for_reply(checker)

@@ -1,5 +1,6 @@
 """From pins and claims to a sealed bundle. Reads no file and no clock, so equal inputs give equal bytes."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -58,6 +59,8 @@ class Findings:
 
 @dataclass(frozen=True)
 class Composition:
+    flow: str | None
+    """As the bundle names it."""
     prompt: str
     tokens: int
     bundle_bytes: bytes
@@ -152,6 +155,7 @@ def assemble(material: AssemblyInputs, findings: Findings, texts: Mapping[str, s
             code=ErrorCode.LIMIT,
         )
     return Composition(
+        flow=fitted.draft.task.flow,
         prompt=prompt,
         tokens=tokens,
         bundle_bytes=bundle_bytes,
@@ -178,6 +182,7 @@ def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
         if not one.suppression_reason or (is_flow and one.suppression_reason.startswith("Baseline"))
     ]
     shown = {claim.id for claim in claims}
+    unshown = Counter(one.claim.severity for one in findings.standing if one.claim.id not in shown)
     advice = [g.claim.advice for g in findings.standing if g.claim.id in shown and g.claim.advice]
     steps = [
         step
@@ -206,7 +211,8 @@ def _sections(fitted: Fitted, findings: Findings) -> dict[str, dict[str, Any]]:
             set_aside=[claim for claim in fitted.claims if claim.id not in shown],
             types={name: findings.types[name] for name in types if name in findings.types},
             groups=groups,
-            elsewhere=sum(grounded.claim.id not in shown for grounded in findings.standing),
+            elsewhere=unshown.total(),
+            withheld={} if is_flow else unshown,
             routes=routes,
             routes_elsewhere=len(findings.routes) - len(routes),
         ),

@@ -10,7 +10,12 @@ from lsp_server.bundles.document import Bundle
 from lsp_server.bundles.freshness import Freshness, freshness_of
 from lsp_server.bundles.opened import bundle_of, bytes_shown, is_prompt, name_of
 from lsp_server.bundles.outputs import BUNDLE_FILE
-from lsp_server.bundles.payloads import EvidencePayload, TaskPayload, WorkspacePayload, read_payload
+from lsp_server.bundles.payloads import (
+    EvidencePayload,
+    TaskPayload,
+    WorkspacePayload,
+    read_payload,
+)
 from lsp_server.bundles.verification import REPLACE_BUNDLE, GivenPrompt, Verdict, verify_bytes, verify_file
 from lsp_server.claims.remembered_secrets import RememberedSecrets
 from lsp_server.contracts.callers import FrontEnd

@@ -8,6 +8,7 @@ from functools import cached_property
 from lsp_server.bundles.composing import Composer, Contents
 from lsp_server.bundles.material import AssemblyInputs, Pin
 from lsp_server.bundles.payloads import (
+    MASKED_FLOW,
     QuotedClaim,
     QuotedItem,
     TaskPayload,
@@ -62,6 +63,9 @@ class Draft:
         with self._counting_masks("task", ""):
             task, masker = self.material.task, quoter.masker
             said = {"title": masker.prose(task.title), "request": masker.prose(task.request)}
+            if task.flow and said["title"] != task.title:
+                # A slug is made of the title, so it would spell what was masked there.
+                said["flow"] = MASKED_FLOW
             rest = task.model_dump(exclude=set(said)) | {"choice": self.material.choice.model_dump()}
             self.task = TaskPayload.model_validate(masker.value(rest) | said)
         for claim_id, grounded in touched.items():

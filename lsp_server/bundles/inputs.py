@@ -34,6 +34,7 @@ from lsp_server.redaction.reported import Reported
 from lsp_server.redaction.snapshots import public_id
 from lsp_server.workspace.clock import timestamp
 from lsp_server.workspace.snapshot import Snapshot
+from lsp_server.workspace.wording import one_line
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,8 @@ def findings_of(
         if fate(claim) not in ("stands", "superseded", "outdated", "ungrounded")
     ]
     gone = [
-        f"The claim {name}, for which E{pin.evidence_id} was pinned, is not made on the code as it is now."
+        f"The claim that was pinned at {one_line(pin.file_path)}:{pin.start_line} "
+        f"(E{pin.evidence_id}, {name}) is not made on the code as it is now."
         for name, pin in named.items()
         if not judgement.claim(name)
     ]

@@ -12,6 +12,9 @@ from lsp_server.contracts.errors import ClaimantError
 from lsp_server.contracts.feedback import FeedbackType
 from lsp_server.contracts.grades import Basis, Exposure, Severity
 
+MASKED_FLOW = "********"
+"""Stands for the slug of a flow whose title holds a secret."""
+
 
 class Payload(Contract):
     # A later release may add fields to a payload, and this one must still read its bundles.
@@ -127,6 +130,8 @@ class ClaimsPayload(Payload):
     elsewhere: int = 0
     """How many standing claims touch none of the evidence, and so are not in the bundle."""
     routes: list[QuotedRoute] = Field(default=[], exclude_if=not_)
+    withheld: dict[Severity, int] = Field(default={}, exclude_if=not_)
+    """Those claims by severity, in a workspace's bundle. They are in files that may not be quoted."""
     routes_elsewhere: int = Field(default=0, exclude_if=not_)
 
 

@@ -1,6 +1,7 @@
 """All that a report may say about a project: the contents of a verified bundle, and who signed it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -61,9 +62,30 @@ class BundleReport:
     @property
     def headline(self) -> str:
         """Such as `3 findings (1 critical, 2 low)`."""
-        counts = Counter(claim.severity for claim in self.claims.claims)
-        split = ", ".join(f"{counts[grade]:,} {severity_name(grade)}" for grade in Severity if counts[grade])
-        return f"{counted(counts.total(), 'finding')} ({split})" if split else "no findings"
+        if self.claims.claims:
+            return _by_severity(Counter(claim.severity for claim in self.claims.claims))
+        if self.claims.withheld:
+            return "no findings that may be shown"
+        return "no new findings" if self._known_before else "no findings"
+
+    @property
+    def not_in_headline(self) -> list[str]:
+        """Sentences on the findings without which the project would look better than it is."""
+        sentences = []
+        if withheld := self.claims.withheld:
+            sentences.append(
+                f"The report leaves out {_by_severity(withheld)} in files that may not be quoted."
+            )
+        if known := self._known_before:
+            sentences.append(
+                f"{counted(known, 'further finding was', 'further findings were')} known before and "
+                f"{'remain' if known > 1 else 'remains'} unfixed, outside these numbers."
+            )
+        return sentences
+
+    @property
+    def _known_before(self) -> int:
+        return self.workspace.suppressed.get("baseline", 0) * self.is_whole_workspace
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -81,6 +103,11 @@ class BundleReport:
     def evidence_numbers(self) -> dict[str, int]:
         """By evidence id. A reader gets 1, 2, 3, since ids have gaps."""
         return {item.evidence_id: number for number, item in enumerate(self.evidence.items, 1)}
+
+
+def _by_severity(counts: Mapping[Severity, int]) -> str:
+    split = ", ".join(f"{counts[grade]:,} {severity_name(grade)}" for grade in Severity if counts.get(grade))
+    return f"{counted(sum(counts.values()), 'finding')} ({split})"
 
 
 def severity_name(severity: Severity) -> str:

@@ -146,7 +146,7 @@ def not_found(names: Sequence[str]) -> ClaimantError:
     return ClaimantError(
         f"There is no {missing} in the code as it is now.",
         "Run `claimant check` again, with the tools, imports and `--since` that showed it.",
-        editor_fix="Its code has changed since it was listed. Choose it again.",
+        editor_fix="A claim that you chose has gone or changed since it was listed. Choose again.",
         code=ErrorCode.NOT_FOUND,
         field="id",
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lsp_server.contracts.base import Undo
 from lsp_server.contracts.errors import ClaimantError, ErrorCode
+from lsp_server.evidence.collection import Collection
 from lsp_server.evidence.graph import cycles, describe_cycle
 from lsp_server.evidence.item import Item, Link
 from lsp_server.evidence.personal import Deletion
@@ -72,16 +73,30 @@ def undelete_items(view: CollectionView, transaction: Transaction, deletions: Se
     for item in view.store.load().all_named(deletion.uid for deletion in deletions):
         if any(other.uid != item.uid for other in transaction.collection.matching(item.evidence_id)):
             transaction.renumber(item, transaction.take_id())
-    collection = view.store.load()
+    _restore_relations(transaction, view.store.load(), deletions)
+
+
+def _restore_relations(
+    transaction: Transaction, collection: Collection, deletions: Sequence[Deletion]
+) -> None:
+    """One whose other end is still deleted is kept with that end, until it comes back too."""
+    relations = [(holder, relation, one.uid) for one in deletions for relation, holder in one.incoming]
+    relations += [(one.uid, relation, target) for one in deletions for relation, target in one.outgoing]
+    present, waiting = collection.by_uid, {one.uid: one for one in transaction.personal.deletions()}
     gained: dict[tuple[str, Relation], list[Link]] = {}
-    for deletion in deletions:
-        for relation, holder_uid in deletion.incoming:
-            gained.setdefault((holder_uid, relation), []).append(
-                collection.named(deletion.uid).link(relation)
-            )
-    for (holder_uid, relation), links in gained.items():
-        if holder := collection.by_uid.get(holder_uid):
-            transaction.set_links(holder, relation, [*collection.current_links(holder, relation), *links])
+    for holder, relation, target in relations:
+        if holder in present and target in present:
+            gained.setdefault((holder, relation), []).append(present[target].link(relation))
+        elif absent := waiting.get(target if holder in present else holder):
+            if holder in present:
+                absent = absent._replace(incoming=[*absent.incoming, (relation, holder)])
+            else:
+                absent = absent._replace(outgoing=[*absent.outgoing, (relation, target)])
+            waiting[absent.uid] = absent
+            transaction.personal.keep(absent)
+    for (holder, relation), links in gained.items():
+        item = present[holder]
+        transaction.set_links(item, relation, [*collection.current_links(item, relation), *links])
 
 
 def _restorable(

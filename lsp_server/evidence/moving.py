@@ -32,8 +32,10 @@ class Whereabouts(Contract):
         return cls(flow=item.flow or "", order=order, gathered=" ".join(item.gathered or ()))
 
     def as_fields(self) -> Fields:
+        """Only those that were given, so that undoing one move leaves another kind of move alone."""
         gathered = write_list(self.gathered.split()) if self.gathered else None
-        return {"flow": optional_text(self.flow), "order": self.order or None, "gathered": gathered}
+        fields = {"flow": optional_text(self.flow), "order": self.order or None, "gathered": gathered}
+        return {name: value for name, value in fields.items() if name in self.model_fields_set}
 
 
 def move(
@@ -67,7 +69,7 @@ def move(
     if not edited:
         return undoable(view, "Nothing was moved.", uids, warnings)
     message = f"Moved {view.listed(items)} {', '.join(where) or 'as far as dependencies allow'}."
-    back = {item.uid: Whereabouts.of(item).model_dump() for item in edited}
+    back = {item.uid: Whereabouts.of(item).model_dump(include=set(edits[item.uid])) for item in edited}
     undo = Undo(operation="evidence.move", arguments={"id": uids, "back": back})
     return undoable(view, message, uids, warnings, undo)
 

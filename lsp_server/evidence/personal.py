@@ -5,7 +5,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,6 +32,8 @@ class Deletion(NamedTuple):
     data: bytes
     incoming: list[tuple[Relation, str]]
     """The relations that named it, each with its holder's uid."""
+    outgoing: Sequence[tuple[Relation, str]] = ()
+    """Its own relations to items that were deleted before it, and have come back. Its text lacks them."""
 
 
 class FlowDeletion(Contract):
@@ -88,7 +90,9 @@ class Personal:
             with contextlib.suppress(KeyError, TypeError, ValueError):
                 incoming = [(Relation(relation), uid) for relation, uid in stored["incoming"]]
                 data = base64.b64decode(stored["data"])
-                deletion = Deletion(stored["evidence_id"], stored["uid"], stored["file_name"], data, incoming)
+                outgoing = [(Relation(relation), uid) for relation, uid in stored.get("outgoing", ())]
+                names = stored["evidence_id"], stored["uid"], stored["file_name"]
+                deletion = Deletion(*names, data, incoming, outgoing)
                 found.append((float(stored["deleted"]), deletion))
         return [deletion for _, deletion in sorted(found, reverse=True)]
 

@@ -27,11 +27,12 @@ _TIMEOUT_SECONDS = 120
 _FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
 _REVOKED = "is revoked"
 _UNREADABLE_REVOCATIONS = "cannot be trusted: the file of revoked keys is not a list of keys"
+NOT_LISTED = "is not in"
 _REFUSALS = {
     "expired": "has expired",
     "not yet valid": "is not valid yet",
     "not permitted for use in signature namespace": "may not sign for {namespace}",
-    "invalid": "is not in {list}, which has a line that is not `PRINCIPAL KEY-TYPE KEY`",
+    "invalid": NOT_LISTED + " {list}, which has a line that is not `PRINCIPAL KEY-TYPE KEY`",
 }
 
 SignatureStatus = Literal["own", "trusted", "unknown", "unsigned", "failed"]
@@ -200,7 +201,7 @@ def check_signature(
         signer, complaint = _find_signer(data, namespace, files)
     if signer:
         return checked("trusted", f"Signed by {signer} ({found[0]}).", signer)
-    cause = next((text for sign, text in _REFUSALS.items() if sign in complaint), "is not in {list}")
+    cause = next((text for sign, text in _REFUSALS.items() if sign in complaint), NOT_LISTED + " {list}")
     cause = cause.format(list=allowed_signers.name, namespace=namespace)
     return checked("failed", f"The signing key {found[0]} {cause}.")
 

@@ -67,7 +67,7 @@ def test_a_stale_bundle_is_submitted_with_a_warning(shop, cli, claimant_home):
     cli("flow", "assemble")
     shop.write({"views.py": "x = 1\n"})
     done = cli("flow", "submit")
-    assert (done.status, done.out, "E110 has changed" in done.err) == (0, "Done\n", True)
+    assert (done.status, done.out, "(E110) has changed" in done.err) == (0, "Done\n", True)
 
 
 def test_an_endless_reply_is_stopped(shop, cli, claimant_home, monkeypatch):

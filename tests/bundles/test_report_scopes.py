@@ -108,7 +108,7 @@ def test_verdicts_and_what_was_set_aside_are_told_apart(project):
     page = page_of(project.run("report", scope="workspace"))
     summary = page.between("The review has", "What to do first")
     assert summary.startswith(" 1 finding (1 critical).")
-    assert "A person has confirmed it. 1 further finding was known before and remains unfixed" in summary
+    assert "It should be fixed. 1 further finding was known before and remains unfixed" in summary
     assert re.search(r"Confirmed by ada@example.com on [\d-]+\. I ran it\.", page.text)
     assert "Command injection app.py:23 Anyone" in page.between("Known before", "Rejected by a reviewer")
     assert "The proxy rewrites it. Rejected by ada@example.com" in page.between(
@@ -229,3 +229,28 @@ def test_contradictions_are_refused_before_anything_is_written(shop, arguments, 
     with pytest.raises(ClaimantError, match=problem):
         shop.run("report", **arguments)
     assert not (shop.root / "build").exists()
+
+
+def test_a_summary_never_reads_as_clean_while_findings_are_withheld_or_known(project):
+    project.write(
+        {"private/app.py": ROUTES["app.py"], "claimant.toml": SETTINGS + 'forbidden_paths = ["private/"]'}
+    )
+    result = project.run("report", scope="workspace")
+    assert "no findings that may be shown" in result.summary
+    assert [one for one in result.warnings if one.startswith("The report leaves out 3 findings (")]
+    assert re.search(
+        r"no findings that may be shown\. The report leaves out 3 findings \(\d critical",
+        page_of(result).text,
+    )
+    project.write({"claimant.toml": SETTINGS}).run("baseline")
+    result = project.run("report", scope="workspace")
+    assert "no new findings" in result.summary and "3 further findings" in " ".join(result.warnings)
+
+
+def test_a_flows_slug_does_not_spell_a_secret_of_its_title(project):
+    project.write({"app.py": "x = 1\n"}).run("flow.create", title="Key Zx9-Later-Secret-77q")
+    project.write({"app.py": 'ADMIN_PASSWORD = "Zx9-Later-Secret-77q"\n'})
+    project.run("evidence.add", source="app.py::1,1", why="It is here")
+    folder = Path(project.run("report", scope="flow").bundle_path).parent
+    written = folder.name + "".join(file.read_text("utf-8") for file in folder.iterdir())
+    assert "later-secret" not in written.lower()

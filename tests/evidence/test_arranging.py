@@ -110,7 +110,7 @@ def test_pins_made_before_the_first_flow_are_named_and_can_be_moved(four):
     four("move", id=110, flow="", after=130)
     assert in_prompt(four) == ["130", "110"]
     undo(four, moved)
-    assert four.ids() == ["100", "110", "120", "130"]
+    assert four.ids() == ["100", "120", "130", "110"]
 
 
 def test_several_are_activated_all_or_nothing(four):
@@ -179,3 +179,21 @@ def test_a_relation_is_removed_from_either_end(four):
     assert four.item(100).supports == ["110"]
     four("unrelate", id=110, other=100)
     assert [near.evidence.evidence_id for near in four("related", id=100).related] == ["120"]
+
+
+@pytest.mark.parametrize("deleted", [(100, 110), (110, 100)])
+@pytest.mark.parametrize("restored", [(100, 110), (110, 100)])
+def test_a_relation_comes_back_in_any_order_of_deleting_and_restoring(four, deleted, restored):
+    four("relate", id=100, other=110, relation="depends_on")
+    for verb, names in (("delete", deleted), ("restore", restored)):
+        for name in names:
+            four(verb, id=name)
+    assert four("context", id=100).depends_on == ["110"]
+
+
+def test_undoing_a_change_of_order_leaves_a_later_change_of_flow(four):
+    four.project.run("flow.create", title="Later")
+    reordered = four("move", id=130, before=100)
+    four("move", id=130, flow="later")
+    undo(four, reordered)
+    assert (four.ids()[-1], four("context", id=130).flow) == ("130", "later")

@@ -81,7 +81,10 @@ def test_what_is_evidence_or_was_deleted_is_not_offered_again(store):
     subject = pin(store)
     store.run("evidence.delete", id=store.run("evidence.suggest", id=subject, add=True).evidence[0].uid)
     again = store.run("evidence.suggest", id=subject, add=True)
-    assert (again.evidence, again.message) == ([], "All code around E100 is evidence already.")
+    assert (again.evidence, again.message) == (
+        [],
+        'All code around "It charges twice" (E100) is evidence already.',
+    )
 
 
 @pytest.mark.parametrize(("line", "callee"), [(5, "store.money.add_tax"), (6, "store.billing.notify")])

@@ -230,3 +230,17 @@ def test_changes_can_be_undone_and_keep_the_other_lines(project, bob, signers, t
     assert "2 keys" in project.run("key.distrust", name="Bob").message
     assert signers.read_text() == by_hand
     assert project.run("key.distrust", name="carol").undo is None, "it would come back without its expiry"
+
+
+def test_a_revoked_key_signs_nothing(pinned, bob, claimant_home):
+    configure(claimant_home, signing_key=bob.private, revoked_keys=bob.public_file)
+    pinned.workspace.reload_settings()
+    with pytest.raises(ClaimantError, match="is revoked"):
+        pinned.run("report", scope="workspace")
+    assert not list(pinned.root.glob("build/**/bundle.json"))
+
+
+def test_an_expired_trust_is_named_and_not_replaced_silently(project, bundle, bob, signers):
+    signers.write_text(f'bob valid-before="20200101" {bob.public}\n')
+    assert standing(project) == UNKNOWN and "has expired" in project.run("verify").checks[0].detail
+    assert 'valid-before="20200101"' in project.run("key.trust", name="bob").warnings[0]

@@ -33,8 +33,9 @@ _WHO = {
 def summary(report: BundleReport) -> list[Block]:
     findings = report.findings
     where = "" if report.is_whole_workspace else " in the selected code"
+    lead = [Strong(f"The review has {report.headline}{where}."), *_urgencies(findings)]
     blocks: list[Block] = [
-        Paragraph([Strong(f"The review has {report.headline}{where}."), *_urgencies(findings)], "lead"),
+        Paragraph([*lead, *(f" {sentence}" for sentence in report.not_in_headline)], "lead"),
         *paragraphs(" ".join(_reach(findings)), " ".join([*_confirmation(findings), *_not_counted(report)])),
     ]
     if len(findings) > 1:
@@ -104,11 +105,6 @@ def _not_counted(report: BundleReport) -> Iterator[str]:
     """What would make these numbers look better than the project is."""
     if report.is_whole_workspace:
         suppressed = report.workspace.suppressed
-        if known := suppressed.get("baseline"):
-            yield (
-                f"{counted(known, 'further finding was', 'further findings were')} known before and "
-                f"{'remain' if known > 1 else 'remains'} unfixed, outside these numbers."
-            )
         if dismissed := sum(suppressed.get(fate, 0) for fate in ("rejected", "refuted", "ignored")):
             yield f"{counted(dismissed, 'suspicion was', 'suspicions were')} set aside."
     elif elsewhere := report.claims.elsewhere:

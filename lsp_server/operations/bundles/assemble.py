@@ -22,6 +22,7 @@ from lsp_server.operations.evidence.fields import Listed, OptionalRelevance
 from lsp_server.operations.request import Cli, Metavar, Request
 from lsp_server.session import Session
 from lsp_server.signing.keys import choose_key, how_to_sign
+from lsp_server.signing.signers import refuse_revoked
 from lsp_server.signing.ssh import BUNDLE_NAMESPACE, Signature, sign
 from lsp_server.workspace.locking import locked
 
@@ -202,10 +203,11 @@ def _signature(session: Session, composition: Composition, requested: str | None
     if (key := choose_key(session.workspace, requested)) is None:
         return None
     try:
-        return sign(
-            composition.bundle_bytes, key, BUNDLE_NAMESPACE, may_prompt=session.caller is FrontEnd.CLI
-        )
+        data = composition.bundle_bytes
+        signature = sign(data, key, BUNDLE_NAMESPACE, may_prompt=session.caller is FrontEnd.CLI)
+        refuse_revoked(session.workspace, data, signature, BUNDLE_NAMESPACE)
     except ClaimantError as error:
         error.editor_fix = " ".join([*(fix for _, fix in error.fixes), "Nothing was written."])
         error.fixes.append(("no_sign", "Nothing was written; --no-sign assembles without a signature."))
         raise
+    return signature

@@ -98,6 +98,7 @@ def report(session: Session, request: ReportRequest, reporter: Reporter) -> Repo
         )
         summary = f"Wrote {name_of(workspace, output)}, with {shown.headline}. "
         summary += f"Hand it over with the {seal} bundle {where}."
+        warnings += shown.not_in_headline
         warnings += _outdated_reports(checked.path.parent, shown.digest)
     else:
         summary = f"{checked.name}: {shown.headline}." + (f" Wrote {output.name}." if output else "")

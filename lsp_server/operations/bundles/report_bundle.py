@@ -10,6 +10,7 @@ from lsp_server.bundles.flow import assemble_flow
 from lsp_server.bundles.inputs import collect
 from lsp_server.bundles.material import Choice, Scope, Task
 from lsp_server.bundles.opened import name_of
+from lsp_server.bundles.payloads import MASKED_FLOW
 from lsp_server.bundles.verification import verify_file
 from lsp_server.contracts.progress import Reporter
 from lsp_server.history.assemblies import record_assembly
@@ -59,7 +60,7 @@ def assemble_for_report(
         composition = assembly.assemble(collected.material, findings, collected.texts)
         notes = [*map(str, view.problems), *findings.notes]
     reporter.checkpoint()
-    name = f"flow-{view.flow_slug}" if scope == "flow" and view.flow_slug else scope
+    name = scope if composition.flow in (None, MASKED_FLOW) else f"flow-{composition.flow}"
     written = write_bundle(
         session,
         composition,

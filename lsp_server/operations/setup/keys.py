@@ -16,8 +16,8 @@ from lsp_server.operations.setup.signers import ListedSigner, described_signers
 from lsp_server.session import Session
 from lsp_server.signing.keys import NO_KEY, SigningKey, choose_key, gits_key, key_named
 from lsp_server.signing.own_keys import GITS_KEY, OwnKey, OwnKeys, facts_of_key, own_keys, spelled_from_home
-from lsp_server.signing.signers import trusted_signers
-from lsp_server.signing.ssh import NeedsAgent, Signature, check_signature, require_ssh_keygen, sign
+from lsp_server.signing.signers import refuse_revoked
+from lsp_server.signing.ssh import NeedsAgent, Signature, require_ssh_keygen, sign
 from lsp_server.workspace.settings import users_settings_file
 from lsp_server.workspace.users_settings import set_users_setting
 from lsp_server.workspace.wording import one_line
@@ -94,7 +94,7 @@ def choose(session: Session, request: ChooseRequest, reporter: Reporter) -> Chos
         raise _question(workspace, own)
     key, setting = _named(workspace, own, request.key)
     signature, warnings = _tried(session, key)
-    _refuse_revoked(workspace, signature)
+    refuse_revoked(workspace, _TRIAL, signature, _TRIAL_NAMESPACE)
     set_users_setting("signing_key", setting)
     workspace.reload_settings()
     listed = own.having(signature.fingerprint)
@@ -184,10 +184,3 @@ def _tried(session: Session, key: SigningKey) -> tuple[Signature, list[str]]:
             raise
         signature = sign(_TRIAL, key, _TRIAL_NAMESPACE, may_prompt=True)
         return signature, [f"An editor cannot ask for this key's passphrase. {error.fixes[0][1]}"]
-
-
-def _refuse_revoked(workspace: Workspace, signature: Signature) -> None:
-    revoked = trusted_signers(workspace).revoked_keys
-    checked = check_signature(_TRIAL, signature.armored, _TRIAL_NAMESPACE, None, revoked)
-    if checked.status == "failed":
-        raise ClaimantError(checked.detail, "Choose another key.", code=ErrorCode.FORBIDDEN, field="key")

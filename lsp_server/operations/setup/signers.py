@@ -84,6 +84,10 @@ def trust(session: Session, request: TrustRequest, reporter: Reporter) -> Signer
     former = next((signer for signer in listed_signers() if signer.public_key == key), None)
     signer = add_signer(request.name, key)
     warnings = []
+    if former and former.options not in ("", signer.options):
+        warnings.append(
+            f"This replaces the line that limited your trust in this key: {one_line(former.line)}"
+        )
     if lists.allowed_signers:
         warnings.append(
             "While your setting `allowed_signers` is set, only the signers in that file count. "

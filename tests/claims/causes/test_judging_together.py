@@ -83,14 +83,14 @@ def test_a_file_that_cannot_be_read_or_written_undoes_the_others(project, group,
         project.run("feedback.reject", id=group.id, why="Staff only.")
     assert files_under(project.root) == before
 
-    def write_model(file, model, write=transaction.write_model):
+    def write_atomically(file, content, write=transaction.write_atomically):
         if file == last:
             raise ClaimantError("The disk is full.")
-        write(file, model)
+        write(file, content)
 
     last.unlink()
     del before[last]
-    monkeypatch.setattr(transaction, "write_model", write_model)
+    monkeypatch.setattr(transaction, "write_atomically", write_atomically)
     with pytest.raises(ClaimantError, match="full"):
         project.run("feedback.reject", id=group.id, why="Staff only.")
     assert files_under(project.root) == before

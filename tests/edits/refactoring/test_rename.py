@@ -243,7 +243,11 @@ def test_lookups_by_string_are_followed_where_certain_and_always_named():
             f"{METHOD}class Wrapper:\n    def __getattr__(self, n): pass\nWrapper().f()\nimport x",
             "is not known",
         ),
-        ("f", {"__init__.py": "", "main.py": "def f(): pass", "b.py": "from app.main import f"}, "--root"),
+        (
+            "f",
+            {"__init__.py": "", "main.py": "def f(): pass", "b.py": "from app.main import f"},
+            "make its parent the workspace",
+        ),
         ("A.f", "class A:\n    def f(self): pass\nclass B(pick()):\n    def f(self): pass", "an override"),
         ("old", {"main.py": "def old(): pass", "broken.py": "old(("}, "broken.py:1"),
         (

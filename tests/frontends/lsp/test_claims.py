@@ -161,7 +161,7 @@ async def test_the_quick_fix_is_a_versioned_edit_that_clears_the_claim(puller, p
     await puller.enter(project.write(INJECTION).root)
     puller.open("store.py")
     version = puller.edit("store.py", "# 😀\n" + STORE.replace("products", "😀"))
-    actions = await puller.actions("store.py", lines(7), only=["quickfix"])
+    actions = await puller.menu("store.py", lines(7), only=["quickfix"])
     assert {action.kind for action in actions.values()} == {"quickfix"}
 
     ((change,),) = [action.edit.document_changes for action in actions.values() if action.edit]

@@ -33,7 +33,7 @@ def test_a_client_with_no_folder_and_no_way_to_show_a_file(project):
         editor.command("claimant.evidence.activate", {"id": 100})
         editor.save("lone.py", "TIMEOUT = 30\n")
         editor.command("claimant.evidence.suggest", {"announce": True})
-        assert editor.shown[-1].startswith("Archive E100: ")
+        assert editor.shown[-1].startswith("Archive the pin at lone.py: ")
 
 
 def test_a_client_that_pulls_saves_with_text_and_keeps_its_store_elsewhere(project, tmp_path, monkeypatch):
