@@ -181,7 +181,7 @@ class Quoter:
             exposure=claim.exposure,
             suppression_reason=claim.suppression_reason
             and self.masker.prose(claim.suppression_reason if may_quote else fate(claim)),
-            verdict=grounded.verdict and self._verdict(grounded.verdict, has_reason=may_quote),
+            verdict=self._verdict(grounded.verdict, has_reason=may_quote) if grounded.verdict else None,
             grounds=[
                 self._step(ground.span, "".join(said([ground.note])))
                 for ground in grounded.grounds

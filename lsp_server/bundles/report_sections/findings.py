@@ -96,7 +96,7 @@ def _overview_row(entry: Sequence[Finding]) -> list[Text]:
 
 def _legend(listed: Sequence[Finding]) -> list[Block]:
     used = {certainty_of(finding.claim) for finding in listed}
-    meanings = [
+    meanings: list[Text] = [
         [Strong(f"{name}:"), f" {text} "] for name, text in CERTAINTY_MEANINGS.items() if name in used
     ]
     return [
@@ -108,7 +108,7 @@ def _legend(listed: Sequence[Finding]) -> list[Block]:
 
 
 def _heading(level: int, finding: Finding) -> Heading:
-    place = [" at ", Code(finding.place)] if finding.place else ""
+    place: Text = [" at ", Code(finding.place)] if finding.place else ""
     return Heading(level, [f"{finding.number}. {finding.title}", place], finding.anchor)
 
 

@@ -33,7 +33,7 @@ _WHO = {
 def summary(report: BundleReport) -> list[Block]:
     findings = report.findings
     where = "" if report.is_whole_workspace else " in the selected code"
-    lead = [Strong(f"The review has {report.headline}{where}."), *_urgencies(findings)]
+    lead: list[Text] = [Strong(f"The review has {report.headline}{where}."), *_urgencies(findings)]
     blocks: list[Block] = [
         Paragraph([*lead, *(f" {sentence}" for sentence in report.not_in_headline)], "lead"),
         *paragraphs(" ".join(_reach(findings)), " ".join([*_confirmation(findings), *_not_counted(report)])),

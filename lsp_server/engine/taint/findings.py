@@ -159,12 +159,11 @@ class FindingBuilder:
 
     def _has_branches(self, path: Path) -> bool:
         """Whether any test comes before one of its steps. Nobody doubts that straight code can run."""
+        places = [*((step.unit, step.index) for step in path.steps), (path.hit.unit, path.hit.index)]
         return any(
             instruction.op is Op.BRANCH
-            for step in (*path.steps, path.hit)
-            for instruction in self._program.modules[step.unit.path]
-            .functions[step.unit.name]
-            .instructions[: step.index]
+            for unit, index in places
+            for instruction in self._program.modules[unit.path].functions[unit.name].instructions[:index]
         )
 
     def _steps(self, path: Path, sink: Span, name: str) -> tuple[PathStep, ...]:
