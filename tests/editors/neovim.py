@@ -15,6 +15,7 @@ SETUP = 'require("claimant").setup()'
 INIT = """
 vim.opt.runtimepath:prepend({plugin})
 _G.messages, _G.answered = {{}}, 0
+local notify = vim.notify
 vim.notify = function(message) table.insert(_G.messages, message) end
 _G.opened = {{}}
 vim.ui.open = function(target) table.insert(_G.opened, target) end

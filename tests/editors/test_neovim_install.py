@@ -74,8 +74,13 @@ def test_the_server_is_installed_and_started_and_outlives_a_failed_update(
         nvim.until(lambda: nvim.statusline().startswith("Claimant: installing"))
         nvim.said("installed and running")
         nvim.until(lambda: nvim.statusline() == "Claimant: 1 claim")
-        [installed] = environments(home)
-        assert (installed / "bin/ruff").exists() and not (tmp_path / "ran").exists()
+        [first] = environments(home)
+        assert (first / "bin/ruff").exists() and not (tmp_path / "ran").exists()
+
+        nvim.run(install)
+        nvim.said("installed and running")
+        installed = environments(home)
+        assert len(installed) == 2 and "quit with exit code" not in nvim.history()
 
         closed.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
@@ -84,7 +89,7 @@ def test_the_server_is_installed_and_started_and_outlives_a_failed_update(
         )
         nvim.run(install)
         nvim.said("The package index could not be reached")
-        assert environments(home) == [installed]
+        assert environments(home) == installed
         assert "ruff" in nvim.scratch_file("Claimant log install", "claimant-install.log")
 
     with started(program(neovim), home, shop.root) as nvim:
@@ -137,6 +142,9 @@ def test_a_broken_setting_shows_until_it_is_mended(nvim, shop):
     nvim.until(lambda: nvim.statusline() == "Claimant: analysis stopped")
     file, _, text = nvim.quickfix("Claimant claims")[0]
     assert file == "claimant.toml" and "min_basis" in text
+    nvim.said("The analysis has stopped")
+    nvim.run("Claimant next-claim")
+    nvim.said("The analysis has stopped")
     shop.write({"claimant.toml": ""})
     nvim.until(lambda: nvim.statusline().startswith("Claimant: 1 claim"))
     nvim.until(lambda: "catalogue.py" in [entry[0] for entry in nvim.entries()])

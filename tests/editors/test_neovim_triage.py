@@ -3,8 +3,8 @@
 import shutil
 
 from tests.claims.samples import HEADER, SHARING
-from tests.editors.neovim import in_both_versions, neovim, nvim
-from tests.editors.rig import CATALOGUE, CHECKOUT, TWINS, VIEWS
+from tests.editors.neovim import SETUP, in_both_versions, neovim, nvim, started
+from tests.editors.rig import CATALOGUE, CHECKOUT, TWINS, VIEWS, program
 
 __all__ = ["neovim", "nvim"]
 
@@ -137,6 +137,16 @@ def test_one_key_goes_to_each_claim_without_a_verdict(nvim, shop):
     nvim.said("Accepted")
     nvim.keys("]v")
     nvim.said("No claim is left to judge")
+
+
+@in_both_versions
+def test_a_verdicts_message_fits_a_narrow_screen(neovim, home, shop):
+    with started(program(neovim), home, shop.root, f"vim.notify = notify\n{SETUP}") as nvim:
+        nvim.edit(CATALOGUE)
+        nvim.run("6Claimant reject Only staff reach it")
+        nvim.until(lambda: "Rejected" in nvim.history())
+        said = nvim.history().splitlines()[-1]
+        assert said.endswith("catalogue.py:6. (:Claimant undo)") and len(said) < nvim.call("eval", "&columns")
 
 
 def test_the_baseline_is_recorded_pruned_and_cleared(nvim, shop):

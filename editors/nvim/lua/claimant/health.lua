@@ -38,10 +38,8 @@ local function check_clients()
   local clients = vim.lsp.get_clients({ name = 'claimant' })
   for _, client in ipairs(clients) do
     health.ok('Running for ' .. (client.root_dir or 'files outside any workspace'))
-    for _, counted in pairs(require('claimant.watch').known(client).claims) do
-      for _, reason in ipairs(counted.stopped or {}) do
-        health.error('The analysis has stopped: ' .. reason)
-      end
+    for _, reason in ipairs(require('claimant.watch').stopped(client)) do
+      health.error('The analysis has stopped: ' .. reason)
     end
   end
   if #clients == 0 then

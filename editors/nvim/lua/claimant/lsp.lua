@@ -311,6 +311,11 @@ local function handlers()
       local show = ({ ui.fail, ui.warn })[params.type] or ui.say
       show(params.message)
     end),
+    -- Neovim puts a colon after the question.
+    ['window/showMessageRequest'] = function(err, params, context)
+      params.message = params.message:gsub('[.?]$', '')
+      return vim.lsp.handlers['window/showMessageRequest'](err, params, context)
+    end,
     -- Code actions and lenses run their commands through Neovim.
     ['workspace/executeCommand'] = on(function(client, _, err)
       if err then

@@ -43,7 +43,8 @@ function M.undo(session, on_undone)
       table.remove(changes)
       session:run(change.undo.operation, change.undo.arguments or {}, function(result)
         local first_sentence = change.message:match('^(.-%.) %u') or change.message
-        M.announce(session, { message = 'Undone: ' .. first_sentence, warnings = result.warnings })
+        ui.say_briefly('Undone: ' .. first_sentence, '')
+        M.announce(session, { warnings = result.warnings })
         on_undone()
       end)
     end

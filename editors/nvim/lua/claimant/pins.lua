@@ -24,8 +24,9 @@ function M.condition(item)
 end
 
 function M.describe(item)
-  local condition = M.condition(item)
-  return ('%s%s · %s · E%s'):format(ui.shortened(item.label, DESCRIBED_WIDTH), condition ~= '' and (' [%s]'):format(condition) or '', item.place, item.evidence_id)
+  local label, condition = ui.shortened(item.label, DESCRIBED_WIDTH), M.condition(item)
+  local marked = condition ~= '' and (' [%s]'):format(condition) or ''
+  return ('%s%s · %s · E%s'):format(label, marked, item.place, item.evidence_id)
 end
 
 function M.quoted(item)

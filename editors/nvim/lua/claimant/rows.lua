@@ -6,14 +6,16 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace('claimant.rows')
 local INDENT, GAP = '  ', '  '
+local NARROWEST = 80
 
---- Text and its highlight group. Beyond `width` cells, the end is cut, or the start with `keep_end`.
---- @alias claimant.Cell { [1]: string, [2]?: string, width?: integer, keep_end?: boolean }
+--- Text and its highlight group. Beyond `share` of the screen, the end is cut, or the start with `keep_end`.
+--- @alias claimant.Cell { [1]: string, [2]?: string, share?: number, keep_end?: boolean }
 
 local function with_row(entry, row)
   for _, cell in ipairs(row.cells) do
+    local width = cell.share and math.floor(math.max(vim.o.columns, NARROWEST) * cell.share)
     -- Vimscript cannot hold a table that is part list and part dictionary.
-    cell.text, cell.group = ui.shortened(ui.one_line(cell[1]), cell.width, cell.keep_end), cell[2]
+    cell.text, cell.group = ui.shortened(ui.one_line(cell[1]), width, cell.keep_end), cell[2]
     cell[1], cell[2] = nil, nil
   end
   entry.user_data = vim.tbl_extend('force', entry.user_data or {}, { claimant_row = row })

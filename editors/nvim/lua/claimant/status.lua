@@ -19,9 +19,6 @@ end
 local function claims(state)
   local standing, judged, is_known = 0, 0, false
   for _, counted in pairs(state.claims) do
-    if #(counted.stopped or {}) > 0 then
-      return 'analysis stopped'
-    end
     is_known = is_known or counted.standing ~= nil
     standing, judged = standing + (counted.standing or 0), judged + (counted.judged or 0)
   end
@@ -44,12 +41,13 @@ local function gaps(state)
   return names[1] and ('%s%s not analysed'):format(vim.fs.basename(names[1]), more)
 end
 
-local function of_workspace(state)
+local function of_workspace(client)
+  local state = watch.known(client)
   local active, stale = vim.tbl_filter(watch.is_active, state.pins), 0
   for _, pin in ipairs(active) do
     stale = stale + (watch.is_stale(pin) and 1 or 0)
   end
-  local parts = { claims(state), state.flow }
+  local parts = { #watch.stopped(client) > 0 and 'analysis stopped' or claims(state), state.flow }
   parts[#parts + 1] = #active > 0 and ui.counted(#active, 'pin') or nil
   parts[#parts + 1] = stale > 0 and ('%d stale'):format(stale) or nil
   if state.cost and #active > 0 then
@@ -69,7 +67,7 @@ local function text()
   local shown = require('claimant.requests').shown_in(buf)
   local client = shown and shown.client or vim.lsp.get_clients({ name = 'claimant', bufnr = buf })[1]
   if client and not client:is_stopped() then
-    return of_workspace(watch.known(client))
+    return of_workspace(client)
   end
   return vim.bo[buf].filetype == 'python' and lsp.is_file(buf) and lsp.trouble() or nil
 end

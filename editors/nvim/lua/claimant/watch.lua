@@ -14,6 +14,15 @@ function M.known(client)
   return states[client.id]
 end
 
+--- @return string[] reasons Why the analysis has stopped.
+function M.stopped(client)
+  local reasons = {}
+  for _, counted in vim.spairs(M.known(client).claims) do
+    vim.list_extend(reasons, counted.stopped or {})
+  end
+  return reasons
+end
+
 --- Whether an item is in play: of the current flow, and neither archived nor deleted.
 function M.is_current(item, flow)
   local in_flow = not flow or not item.flow or item.flow == flow

@@ -7,6 +7,8 @@ local ui = require('claimant.ui')
 
 local M = {}
 
+M.STOPPED = 'The analysis has stopped: '
+
 local function is_standing(claim)
   return not claim.suppressed
 end
@@ -121,7 +123,9 @@ local function with_chosen(call, kind, offers_all, on_claims)
     if #near == 0 and kind.by_path then
       near = passing_cursor(call, likely)
     end
-    if #near + #likely == 0 then
+    if #workspace.stopped > 0 then
+      return ui.warn(M.STOPPED .. table.concat(workspace.stopped, ' '))
+    elseif #near + #likely == 0 then
       return ui.say(kind.none)
     elseif #near == 0 and is_on_row then
       return ui.say(kind.not_this or 'That cannot be done with this claim.')

@@ -11,7 +11,7 @@ local watch = require('claimant.watch')
 
 local M = {}
 
-local LABEL_WIDTH, PLACE_WIDTH = 60, 44
+local LABEL_SHARE, PLACE_SHARE = 0.4, 0.28
 
 --- By workspace, the uid of the pin that was last gone to.
 local visited = {}
@@ -40,8 +40,8 @@ local function pin_row(session, item, counted)
   details[#details + 1] = #item.tags > 0 and '#' .. table.concat(item.tags, ' #') or nil
   return rows.row(places.entry(session.client, places.of_pin(item), text, { pin = item.uid }), {
     { marks.sign(item) },
-    { item.label, not watch.is_active(item) and 'ClaimantDetail' or nil, width = LABEL_WIDTH },
-    { item.place, 'ClaimantPlace', width = PLACE_WIDTH, keep_end = true },
+    { item.label, not watch.is_active(item) and 'ClaimantDetail' or nil, share = LABEL_SHARE },
+    { item.place, 'ClaimantPlace', share = PLACE_SHARE, keep_end = true },
     { pins.condition(item), is_stale and 'ClaimantPinChanged' or 'ClaimantDetail' },
     { 'E' .. item.evidence_id, 'ClaimantDetail' },
     { cost, counted and counted.left_out and 'DiagnosticWarn' or 'ClaimantDetail' },
@@ -173,12 +173,14 @@ function M.diff(call)
       return ui.say(('The code of %s has not changed.'):format(pins.quoted(item)))
     end
     session:run('evidence.diff', { id = item.uid }, function(diff)
+      local now = diff.after and 'Now: ' .. item.place or 'Not found in ' .. diff.file_path
       local sides = {
         { name = 'pinned/' .. diff.file_path, text = diff.before, title = 'As pinned: ' .. item.label },
-        { name = 'now/' .. diff.file_path, text = diff.after or '', title = diff.after and 'Now: ' .. item.place or 'Not found in ' .. diff.file_path },
+        { name = 'now/' .. diff.file_path, text = diff.after or '', title = now },
       }
       scratch.compare(sides, vim.filetype.match({ filename = diff.file_path }), { session = session, pin = item.uid })
-      local repair = diff.after and ':Claimant! refresh accepts the new code' or (':Claimant repin %s pins other lines'):format(item.evidence_id)
+      local repair = diff.after and ':Claimant! refresh accepts the new code'
+        or (':Claimant repin %s pins other lines'):format(item.evidence_id)
       ui.say(repair .. ', and q closes the diff.')
     end)
   end)

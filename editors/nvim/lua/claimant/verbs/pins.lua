@@ -161,7 +161,8 @@ end
 
 --- Past the neighbour that the user sees: in a list, the next row; elsewhere, the next pin of the prompt.
 local function shift(call, direction)
-  local beside = lists.is_list(call.buf) and lists.subject({ buf = call.buf, first = direction < 0 and call.first - 1 or call.last + 1 })
+  local row = direction < 0 and call.first - 1 or call.last + 1
+  local beside = lists.is_list(call.buf) and lists.subject({ buf = call.buf, first = row })
   pins.with_several(call, pins.is_in_use, function(session, uids, items, workspace)
     local neighbour = beside and beside.pin
     if not beside or #call.words > 0 then

@@ -1,131 +1,25 @@
 --- The list of claims, how it is grouped and filtered, and the way through those that are not yet judged.
+local claim_rows = require('claimant.claim_rows')
 local claims = require('claimant.verbs.claims')
 local lists = require('claimant.lists')
 local lsp = require('claimant.lsp')
 local places = require('claimant.places')
 local requests = require('claimant.requests')
-local rows = require('claimant.rows')
 local selection = require('claimant.selection')
 local ui = require('claimant.ui')
+local watch = require('claimant.watch')
 
 local M = {}
 
-local LEVELS = {
-  { type = 'E', sign = 'E', group = 'DiagnosticError' },
-  { type = 'W', sign = 'W', group = 'DiagnosticWarn' },
-  { type = 'I', sign = 'I', group = 'DiagnosticInfo' },
-  { type = 'N', sign = 'H', group = 'DiagnosticHint' },
-}
 local FATES = { 'rejected', 'baseline', 'refuted', 'superseded', 'ignored', 'outdated', 'ungrounded' }
 local CHOSEN_BY = { group = 'group_by', basis = 'basis', exposure = 'exposure' }
-local TITLE_WIDTH, PLACE_WIDTH = 32, 40
 
 --- By workspace, the `view` of the last list.
 local views = {}
 
-local function sign_of(level)
-  local signs = vim.diagnostic.config().signs
-  local own = type(signs) == 'table' and vim.tbl_get(signs, 'text', level)
-  return own and vim.trim(own) ~= '' and own or LEVELS[level].sign
-end
-
-local function claim_row(session, claim, view)
-  local level, stands = LEVELS[claim.level] or LEVELS[4], not claim.suppressed
-  local entry = places.entry(session.client, claim, claims.headline(claim), { id = claim.id })
-  entry.type = stands and level.type or nil
-  local is_graded_above = stands and (view.group_by or 'severity') == 'severity'
-  return rows.row(entry, {
-    { stands and sign_of(claim.level) or '', level.group },
-    { claim.title, claim.verdict and 'ClaimantDetail' or nil, width = TITLE_WIDTH },
-    { claim.place, 'ClaimantPlace', width = PLACE_WIDTH, keep_end = true },
-    { stands and claim.verdict and claim.verdict.label or '', 'ClaimantVerdict' },
-    { is_graded_above and '' or claim.severity, 'ClaimantDetail' },
-    { stands and claim.message or claims.why_apart(claim), 'ClaimantDetail' },
-  })
-end
-
-local function by_id(items)
-  local found = {}
-  for _, item in ipairs(items) do
-    found[item.id] = item
-  end
-  return found
-end
-
-local function section_rows(session, workspace, sections, view)
-  local entries, known, groups = {}, by_id(workspace.claims), by_id(workspace.groups)
-  for _, section in ipairs(sections) do
-    local subject, cause = { ids = section.claim_ids, key = section.key or section.fate }, groups[section.group_id]
-    local count = ui.counted(#section.claim_ids, 'claim')
-    local detail = (section.description or '') ~= '' and section.description .. ' · ' .. count or count
-    local text = ('%s (%s)'):format(section.title, detail)
-    local entry = cause and places.entry(session.client, cause, text, subject) or rows.note(text, nil, subject)
-    entries[#entries + 1] = rows.heading(entry, { { section.title, 'ClaimantHeading' }, { detail, 'ClaimantDetail' } })
-    for _, id in ipairs(section.claim_ids) do
-      entries[#entries + 1] = claim_row(session, known[id], view)
-    end
-  end
-  return entries
-end
-
---- What keeps the list from being whole.
-local function trouble_rows(session, workspace)
-  local entries = {}
-  local function add(place, text, group)
-    local entry = place and places.entry(session.client, place, text) or rows.note(text)
-    entries[#entries + 1] = rows.heading(entry, { { text, group } })
-  end
-  for _, reason in ipairs(workspace.stopped) do
-    add(workspace.settings_uri and places.top_of(workspace.settings_uri), 'The analysis has stopped: ' .. reason, 'DiagnosticError')
-  end
-  for _, problem in ipairs(vim.list_extend({ workspace.filter_problem }, workspace.problems)) do
-    if problem ~= '' then
-      add(nil, problem, 'DiagnosticWarn')
-    end
-  end
-  return entries
-end
-
-local function closing_rows(session, workspace, is_apart_listed)
-  local entries = {}
-  for _, gap in ipairs(workspace.gaps) do
-    local entry = places.entry(session.client, gap, 'Not analysed: ' .. gap.reason)
-    local cells = { { 'Not analysed', 'DiagnosticWarn' }, { gap.file_path, 'ClaimantPlace' }, { gap.reason, 'ClaimantDetail' } }
-    entries[#entries + 1] = rows.heading(entry, cells)
-  end
-  if #workspace.apart > 0 and not is_apart_listed then
-    local counts = vim.tbl_map(function(section)
-      return ('%s %d'):format(section.title, #section.claim_ids)
-    end, workspace.apart)
-    entries[#entries + 1] = rows.note(table.concat(counts, ' · ') .. ' (:Claimant suppressed)', 'ClaimantDetail')
-  end
-  return entries
-end
-
---- @class claimant.ClaimList
---- @field name string What is listed, in words.
---- @field view table As the server takes it.
---- @field standing? boolean
---- @field fates? string[] Those of the suppressed claims to list.
-
---- @param list claimant.ClaimList
-local function contents(session, workspace, list)
-  local sections = list.standing and vim.list_slice(workspace.sections) or {}
-  for _, section in ipairs(workspace.apart) do
-    sections[#sections + 1] = vim.list_contains(list.fates or {}, section.fate) and section or nil
-  end
-  local entries = trouble_rows(session, workspace)
-  vim.list_extend(entries, section_rows(session, workspace, sections, list.view))
-  vim.list_extend(entries, closing_rows(session, workspace, list.fates ~= nil))
-  local title = { list.name }
-  title[#title + 1] = list.standing and workspace.progress ~= '' and workspace.progress or nil
-  title[#title + 1] = workspace.filter ~= '' and workspace.filter or nil
-  return table.concat(title, ' · '), entries, #sections == 0
-end
-
 local function why_none(workspace, list)
   if #workspace.stopped > 0 then
-    return 'The analysis has stopped: ' .. table.concat(workspace.stopped, ' ')
+    return claims.STOPPED .. table.concat(workspace.stopped, ' ')
   elseif workspace.filter ~= '' then
     return ('No %s pass the filter: %s.'):format(list.name, workspace.filter)
   end
@@ -140,12 +34,12 @@ local function show(session, list)
   end
   session:view('claims', function(workspace)
     views[session:workspace()] = list.standing and list.view or views[session:workspace()]
-    local title, entries, is_empty = contents(session, workspace, list)
+    local title, entries, is_empty = claim_rows.contents(session, workspace, list)
     if #entries > 0 then
       lists.show_rows(title, entries, { session = session })
       lists.keep_up(list.name, { 'claims' }, function(current, refill)
         current:peek('claims', asked, function(now)
-          refill(now and function() return contents(current, now, list) end)
+          refill(now and function() return claim_rows.contents(current, now, list) end)
         end)
       end)
     end
@@ -291,7 +185,9 @@ local function step(call, backwards)
     local params = vim.tbl_extend('error', start_of(call, session), { view = requests.object(view), backwards = backwards })
     session:ask('nextClaim', params, function(found)
       local claim = found.claim
-      if not claim then
+      if not claim and #watch.stopped(session.client) > 0 then
+        return ui.warn(claims.STOPPED .. table.concat(watch.stopped(session.client), ' '))
+      elseif not claim then
         local is_filtered = vim.iter(pairs(view)):any(function(key) return key ~= 'group_by' end)
         return ui.say(is_filtered and 'No claim that passes the filter is left to judge.' or 'No claim is left to judge.')
       end
