@@ -96,7 +96,7 @@ class Neovim:
     def choose_action(self, label):
         """In the menu of code actions, or in the one behind it."""
         if not any(label in choice for choice in self.until(self.choices)):
-            self.choose("More actions")
+            self.choose("Other Claimant actions")
         self.choose(label)
 
     def said(self, text):

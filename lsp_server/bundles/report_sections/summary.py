@@ -34,8 +34,9 @@ def summary(report: BundleReport) -> list[Block]:
     findings = report.findings
     where = "" if report.is_whole_workspace else " in the selected code"
     lead: list[Text] = [Strong(f"The review has {report.headline}{where}."), *_urgencies(findings)]
+    lead += [f" {sentence}" for sentence in report.not_in_headline]
     blocks: list[Block] = [
-        Paragraph([*lead, *(f" {sentence}" for sentence in report.not_in_headline)], "lead"),
+        Paragraph(lead, "lead"),
         *paragraphs(" ".join(_reach(findings)), " ".join([*_confirmation(findings), *_not_counted(report)])),
     ]
     if len(findings) > 1:

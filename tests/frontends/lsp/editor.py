@@ -208,7 +208,7 @@ class Editor:
     async def actions(self, name, selection, **context):
         """Those of the menu, and those behind its last entry."""
         found = await self.menu(name, selection, **context)
-        more = found.pop("More actions…", None)
+        more = found.pop("Other Claimant actions…", None)
         for choice in more.command.arguments[0]["fields"][0]["choices"] if more else ():
             title, chosen = choice["label"], json.loads(choice["value"])
             command = types.Command(title, chosen["command"], arguments=[chosen["argument"]])

@@ -280,9 +280,9 @@ async def test_the_light_bulb_is_short_and_leads_to_the_other_actions(editor):
         "Reject claim…",
         "Add claim as evidence",
         "Add selection as evidence",
-        "More actions…",
+        "Other Claimant actions…",
     ]
-    more = actions["More actions…"]
+    more = actions["Other Claimant actions…"]
     choices = {one["label"]: one["value"] for one in more.command.arguments[0]["fields"][0]["choices"]}
     assert not [label for label in choices if "Rename" in label]
     await editor.run(more, choices["Defer claim"])

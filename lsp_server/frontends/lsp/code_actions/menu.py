@@ -16,6 +16,7 @@ from lsp_server.frontends.lsp.protocol import Refusal
 
 _OPERATION = "runAction"
 RUN_ACTION_COMMAND = COMMAND_PREFIX + _OPERATION
+_TITLE = "Other Claimant actions…"
 _LONGEST_MENU = 5
 
 
@@ -39,14 +40,12 @@ def shortened(context: ActionContext, offers: Sequence[Offer]) -> list[types.Cod
         if one.command
     }
     kind = FIX if any(action.kind == FIX for action in others) else REFACTOR
-    more = context.offer(
-        "More actions…", kind, _OPERATION, {}, [Question("action", "More actions", commands)]
-    )
+    more = context.offer(_TITLE, kind, _OPERATION, {}, [Question("action", _TITLE.rstrip("…"), commands)])
     return [*(offer.action for offer in offers if offer.is_primary), more.action]
 
 
 def chosen_command(params: types.ExecuteCommandParams) -> types.ExecuteCommandParams:
-    """What was picked under "More actions". If that asks questions, the editor is sent to ask them."""
+    """What was picked from the second list. If that asks questions, the editor is sent to ask them."""
     chosen = validated(_Choice, {"action": the_one_object(params).get("action")}).action
     if chosen.command == PROMPT_COMMAND:
         raise Refusal.of_error(
