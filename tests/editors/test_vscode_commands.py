@@ -154,7 +154,7 @@ def the_rest(code, shop):
     code.answer("as JSON", "{}")
     expect(code.document("Result.json")).to_contain_text("fix-the-search")
     code.run("Record Baseline", "Record the baseline")
-    expect(code.product).to_contain_text("0 claims")
+    expect(code.row("Claims", "In the baseline")).to_be_visible()
     assert "sql_injection" in (shop.root / "ctx/baseline.jsonl").read_text()
     code.run("Explain Overlap")
     code.notification("nothing overlaps")

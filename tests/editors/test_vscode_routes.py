@@ -100,7 +100,7 @@ def test_a_url_finds_its_handler_in_any_folder(extensions, home, project):
         code.keyboard.press("Enter")
         expect_line(code, NOTES, "def erase")
         lens(code, "DELETE /notes/").click()
-        code.option("idor").click()
+        code.option("Insecure direct object reference").click()
         expect(code.page.locator(".monaco-hover:visible")).to_contain_text("Grounds:")
 
 

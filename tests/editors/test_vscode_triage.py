@@ -114,8 +114,8 @@ def filters(code, shop):
     code.confirm()
     expect_headings(code, "accounts.py")
 
-    code.command("Developer: Reload Window")
-    code.page.wait_for_event("load")
+    with code.page.expect_event("load"):
+        code.command("Developer: Reload Window")
     expect_headings(code, "accounts.py")
     code.run("Clear Claim Filter")
     code.run("Group Claims By", "Severity")

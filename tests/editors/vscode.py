@@ -149,9 +149,9 @@ class VSCode:
         self.keyboard.press("Enter")
 
     def code_action(self, title):
-        """From the lightbulb, or from its "More actions…" if the short list leaves it out."""
+        """From the lightbulb, or from its "Other Claimant actions…" if the short list leaves it out."""
         entries = self.page.locator(".action-widget .monaco-list-row")
-        wanted, more = (entries.filter(has_text=text).first for text in (title, "More actions…"))
+        wanted, more = (entries.filter(has_text=text).first for text in (title, "Other Claimant actions…"))
 
         def open_menu():
             # Pressed in the open menu, the same key would choose an action.

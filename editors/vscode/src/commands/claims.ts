@@ -24,7 +24,7 @@ type Ids = Map<string, string[]>;
 const idsOf = (claims: Map<string, Claim[]>, isWanted = (_: Claim) => true): Ids =>
   new Map([...claims].map(([root, listed]) => [root, listed.filter(isWanted).map(({ id }) => id)]));
 
-export function claimCommands({ operations, targets, knowledge, questions }: Kit): Commands {
+export function claimCommands({ operations, targets, questions }: Kit): Commands {
   /** The claims are named one by one, so that one that has joined a heading since is not judged. */
   async function judge(verb: string, ids: Ids): Promise<void> {
     const filled = [...ids].filter(([, listed]) => listed.length > 0);
@@ -103,9 +103,9 @@ export function claimCommands({ operations, targets, knowledge, questions }: Kit
 
     async baseline(subject) {
       const root = await targets.root(subject);
-      const standing = knowledge.claims.find((workspace) => workspace.root === root)?.counts.standing;
-      const which = standing ? `the ${counted(standing, "standing claim")}` : "every standing claim";
-      await choose(`Set ${which} in ${fileName(root)} apart, as known debt?`, ["Record the baseline"]);
+      await choose(`Set the standing claims in ${fileName(root)} apart, as known debt?`, [
+        "Record the baseline",
+      ]);
       await operations.runSlowly("Recording the baseline", "baseline", { root, announce: true });
     },
 
