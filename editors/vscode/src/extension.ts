@@ -157,10 +157,10 @@ export function deactivate(): Promise<void> {
 
 function register(table: Commands, views: Views, prepare?: () => Promise<void>) {
   return Object.entries(table).map(([verb, run]) =>
-    commands.registerCommand(PREFIX + verb, async (from?: Caller, selection?: unknown) => {
+    commands.registerCommand(PREFIX + verb, async (...args: [Caller?, unknown?]) => {
       try {
         await prepare?.();
-        await run(subjectOf(views, from, selection));
+        await run(args.length > 0 ? subjectOf(views, ...args) : {});
       } catch (error) {
         reportUnlessDismissed(error);
       }
@@ -183,5 +183,6 @@ function subjectOf(views: Views, from?: Caller, selection?: unknown): Subject {
     const rows = [...(views[from.view]?.selection ?? [])];
     return { ...rows[0], selection: rows };
   }
-  return Array.isArray(selection) && selection.length > 0 ? { ...from, selection } : (from ?? {});
+  const rows = Array.isArray(selection) && selection.length > 0 ? selection : undefined;
+  return from && (rows ?? []).every(Boolean) ? { ...from, selection: rows } : { isLost: true };
 }

@@ -24,8 +24,10 @@ export const say = notifier(window.showInformationMessage);
 export const warn = notifier(window.showWarningMessage);
 export const fail = notifier(window.showErrorMessage);
 
-export const invoking = (verb: string, subject?: Subject) => () =>
-  commands.executeCommand(PREFIX + verb, subject);
+export const invoking =
+  (verb: string, subject: Subject = {}) =>
+  () =>
+    commands.executeCommand(PREFIX + verb, subject);
 
 export const openingSetting = (name: string) => () =>
   commands.executeCommand("workbench.action.openSettings", name);

@@ -65,6 +65,13 @@ const ALL_SINKS: SinkKind = { none: "No sink was found." };
 export const OPEN_SINKS: SinkKind = { status: "open", none: "No sink is open." };
 export const REVIEWED_SINKS: SinkKind = { status: "reviewed", none: "No sink is marked as reviewed." };
 
+/** What is at the cursor must not stand in for the row that was clicked. */
+function refuseLost({ isLost }: Subject): void {
+  if (isLost) {
+    lacking("The list changed as you clicked. Try again.");
+  }
+}
+
 function placeInFull({ location }: Claim | Sink, root?: string): string {
   return `${root ? `${fileName(root)}/` : ""}${location.file_path}:${location.start_line}:${location.start_col + 1}`;
 }
@@ -147,6 +154,7 @@ export class Targets {
   }
 
   async pin(subject: Subject): Promise<{ root: string; pin: Pin }> {
+    refuseLost(subject);
     const [isHere, open] = [atCursor(), subject.file ?? fileInFront()];
     const root = await this.root(subject);
     if (subject.pin) {
@@ -178,6 +186,7 @@ export class Targets {
 
   /** Nothing is taken unasked unless it is the only claim at the cursor. */
   async claim(subject: Subject, kind = JUDGEABLE): Promise<{ root: string; claim: Claim }> {
+    refuseLost(subject);
     const row = subject.claim;
     if (subject.root && row && kind.includes(row)) {
       return { root: subject.root, claim: row };
@@ -217,6 +226,7 @@ export class Targets {
   }
 
   async sink(subject: Subject, { status, none } = ALL_SINKS): Promise<{ root: string; sink: Sink }> {
+    refuseLost(subject);
     if (subject.root && subject.sink) {
       return { root: subject.root, sink: subject.sink };
     }
@@ -244,6 +254,7 @@ export class Targets {
   }
 
   async route(subject: Subject): Promise<{ root: string; route: Route }> {
+    refuseLost(subject);
     if (subject.root && subject.route) {
       return { root: subject.root, route: subject.route };
     }

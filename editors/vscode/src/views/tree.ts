@@ -1,5 +1,4 @@
-/** A tree that is rebuilt whole from plain rows. */
-import { isDeepStrictEqual } from "node:util";
+/** A tree that is given all its rows each time, and redraws those that differ. */
 import {
   EventEmitter,
   ThemeColor,
@@ -17,6 +16,8 @@ export interface Subject {
   root?: string;
   /** The document whose button was pressed, which need not be the active one. */
   file?: Uri;
+  /** VS Code has lost the clicked row, which it does while that row is being redrawn. */
+  isLost?: boolean;
   /** The rows that are selected together, this one among them. */
   selection?: Subject[];
   claim?: Claim;
@@ -61,7 +62,7 @@ export function note(symbol: string, text: string): Row {
 }
 
 export class Tree implements TreeDataProvider<Row> {
-  private readonly changed = new EventEmitter<void>();
+  private readonly changed = new EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private rows: Row[] = [];
 
@@ -81,15 +82,20 @@ export class Tree implements TreeDataProvider<Row> {
 
   showRows(plain: Row[]): void {
     const rows = identified(plain, "");
-    // A click that falls across a redraw is lost, so there is none without cause.
-    if (!isDeepStrictEqual(rows, this.rows)) {
+    // A click on a row that is being redrawn is lost, so none is redrawn without cause.
+    if (!haveSameIds(this.rows, rows)) {
       this.rows = rows;
       this.redraw();
+      return;
+    }
+    const changed = update(this.rows, rows);
+    if (changed.length > 0) {
+      this.changed.fire(changed);
     }
   }
 
   redraw(): void {
-    this.changed.fire();
+    this.changed.fire(undefined);
   }
 
   getChildren(row?: Row): Row[] {
@@ -128,3 +134,42 @@ function identified(rows: Row[], parent: string): Row[] {
     return { ...row, id, children: identified(row.children ?? [], id) };
   });
 }
+
+const SHOWN = [
+  "label",
+  "description",
+  "tooltip",
+  "iconPath",
+  "resourceUri",
+  "command",
+  "contextValue",
+  "checkboxState",
+] as const;
+
+const haveSameIds = (some: Row[] = [], others: Row[] = []) =>
+  some.length === others.length && some.every(({ id }, index) => id === others[index]?.id);
+
+/** VS Code knows a row by its object, so the old ones take the new contents. Gives those to redraw. */
+function update(rows: Row[], fresh: Row[]): Row[] {
+  return rows.flatMap((row, index) => {
+    const next = fresh[index] ?? row;
+    // An address caches its text when it is sent, so a deep comparison would find it changed.
+    const looks = (one: Row) =>
+      JSON.stringify(
+        SHOWN.map((part) => one[part]),
+        withPlainAddresses,
+      );
+    const isSame = looks(row) === looks(next) && haveSameIds(row.children, next.children);
+    const [children, below] = isSame
+      ? [row.children, update(row.children ?? [], next.children ?? [])]
+      : [next.children, [row]];
+    for (const part of Object.keys(row)) {
+      Reflect.deleteProperty(row, part);
+    }
+    Object.assign(row, next, { children });
+    return below;
+  });
+}
+
+const withPlainAddresses = (_: string, value: { scheme?: string; path?: string; query?: string } | null) =>
+  value?.scheme ? `${value.scheme}:${value.path}?${value.query}` : value;
