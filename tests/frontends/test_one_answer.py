@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from examples.scripted_editor import ScriptedEditor
-from lsp_server.contracts.claims import Claim
 from lsp_server.claims.inputs import Query
 from lsp_server.contracts.callers import FrontEnd
+from lsp_server.contracts.claims import Claim
 from lsp_server.engine import pool
 from tests.agents.specs.shop import FILES, SCOPE, analyze, rename
 from tests.frontends.lsp.test_exactness import MODULES, file_of, mutated, random_module
@@ -43,10 +43,7 @@ def test_the_editor_both_checks_and_a_bundle_agree(project, seed):
         for name, text in texts.items():
             source = f"{name}::1,{len(text.splitlines())}"
             editor.command("claimant.evidence.add", {"source": source, "why": "All of it."})
-        shown = [
-            {key: claim[key] for key in Claim.model_fields}
-            for claim in editor.claims()
-        ]
+        shown = [{key: claim[key] for key in Claim.model_fields} for claim in editor.claims()]
         editor.command("claimant.flow.assemble", {})
     bundle = json.loads(next(project.root.glob("build/**/bundle.json")).read_text())
 
