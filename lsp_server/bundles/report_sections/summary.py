@@ -43,7 +43,7 @@ def summary(report: BundleReport) -> list[Block]:
         blocks += [Heading(3, "Who can reach the findings"), _by_severity_and_reach(findings)]
     if findings:
         blocks += [Heading(3, "What to do first"), *_actions(findings)]
-    caveat = [
+    caveat: list[Text] = [
         Strong("This report is no proof that the code is safe."),
         " It rests on an analysis of the source code, which can miss weaknesses and can report some that are "
         "not real. The analysis did not run the application. ",
