@@ -21,8 +21,7 @@ from lsp_server.redaction.scanner import find_tokens
 from lsp_server.redaction.streaming import MaskedStream
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
-from lsp_server.workspace.resources import user_folder
-from lsp_server.workspace.settings import SETTINGS_FILE
+from lsp_server.workspace.settings import users_settings_file
 from lsp_server.workspace.workspace import Workspace
 
 _REPLY_FORMAT_VERSION = 1
@@ -108,7 +107,7 @@ def agent_command(workspace: Workspace) -> list[str]:
         )
     raise ClaimantError(
         "No agent is configured.",
-        f'Set `agent_command = ["PROGRAM", "ARGUMENT"]` in {user_folder("config") / SETTINGS_FILE}; '
+        f'Set `agent_command = ["PROGRAM", "ARGUMENT"]` in {users_settings_file()}; '
         "the program gets the prompt on its standard input.",
         code=ErrorCode.UNAVAILABLE,
         field="agent_command",

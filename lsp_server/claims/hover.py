@@ -169,12 +169,9 @@ def _routes(claim: Claim) -> str:
     if not (claim.exposure and claim.routes):
         return ""
     # The message names a route with all its methods, and the list has an entry for each method.
-    is_said = names_its_exposure(claim.message) and len({one.partition(" ")[2] for one in claim.routes}) == 1
-    return (
-        ""
-        if is_said
-        else _listed(f"Routes ({claim.exposure.label})", _first(list(map(code_span, claim.routes))))
-    )
+    if names_its_exposure(claim.message) and len({one.partition(" ")[2] for one in claim.routes}) == 1:
+        return ""
+    return _listed(f"Routes ({claim.exposure.label})", _first(list(map(code_span, claim.routes))))
 
 
 def _each(sentences: Sequence[str]) -> list[str]:

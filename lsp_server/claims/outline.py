@@ -65,7 +65,7 @@ class Row:
     def is_unjudged(self) -> bool:
         return not self.claim.suppressed and self.verdict is None
 
-    @property
+    @cached_property
     def searched_text(self) -> str:
         claim, verdict = self.claim, self.verdict
         words = [self.title, claim.type, claim.message, place_of(claim), claim.severity, claim.id]

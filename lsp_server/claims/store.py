@@ -20,7 +20,7 @@ from lsp_server.contracts.feedback import Verdict
 from lsp_server.contracts.submissions import Submission
 from lsp_server.signing.strict_json import parse_json
 from lsp_server.workspace.atomic import write_atomically
-from lsp_server.workspace.files import read_bytes
+from lsp_server.workspace.files import file_failure, read_bytes
 from lsp_server.workspace.locking import locked
 from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.text import NotText, decode, split_lines
@@ -174,8 +174,7 @@ def remove_file(file: Path) -> None:
     try:
         file.unlink(missing_ok=True)
     except OSError as error:
-        cause = f"Could not remove {file}: {error.strerror}."
-        raise ClaimantError(cause, "Check the folder's permissions.", code=ErrorCode.IO) from error
+        raise file_failure("remove", file, error) from error
 
 
 def writing(workspace: Workspace) -> AbstractContextManager[None]:

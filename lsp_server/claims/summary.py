@@ -23,8 +23,12 @@ _MOST_NAMED = 5
 
 
 def fate(claim: Claim) -> str:
-    """`stands`, or the first word of its suppression reason."""
-    return re.split(r"\W", claim.suppression_reason or "stands", maxsplit=1)[0].lower()
+    return fate_in(claim.suppression_reason)
+
+
+def fate_in(suppression_reason: str | None) -> str:
+    """`stands`, or the reason's first word."""
+    return re.split(r"\W", suppression_reason or "stands", maxsplit=1)[0].lower()
 
 
 def summary(claims: Sequence[Claim], causes: int, snapshot: Snapshot, report: Report, inputs: Inputs) -> str:

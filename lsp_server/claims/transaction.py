@@ -41,13 +41,9 @@ class Changes:
 @contextmanager
 def all_or_nothing(store: ClaimStore) -> Iterator[Changes]:
     """Holds the store's lock. A process that is killed undoes nothing, and leaves each file old or new."""
-    changes = Changes()
     with writing(store.workspace):
-        try:
+        with _rolled_back_on_failure() as changes:
             yield changes
-        except BaseException:
-            changes.roll_back()
-            raise
         if store.undoable is not None:
             store.undoable[token := secrets.token_hex(8)] = changes.versions
             changes.undo = Undo(operation="undo", arguments={"change": token})
@@ -57,7 +53,7 @@ def all_or_nothing(store: ClaimStore) -> Iterator[Changes]:
 
 def undo_change(store: ClaimStore, token: str) -> None:
     """Restores the very bytes. A verdict that was merely given again would cover code that nobody judged."""
-    with all_or_nothing(store) as changes:
+    with writing(store.workspace), _rolled_back_on_failure() as changes:
         if not store.undoable or token not in store.undoable:
             cause = "That change was undone already, or was made before the server last started."
             raise ClaimantError(
@@ -69,6 +65,16 @@ def undo_change(store: ClaimStore, token: str) -> None:
                 raise ClaimantError(f"{file.name} has changed since.", fix, code=ErrorCode.CONFLICT)
             changes.put(file, versions.before)
         del store.undoable[token]
+
+
+@contextmanager
+def _rolled_back_on_failure() -> Iterator[Changes]:
+    changes = Changes()
+    try:
+        yield changes
+    except BaseException:
+        changes.roll_back()
+        raise
 
 
 def _content(file: Path) -> bytes | None:

@@ -26,7 +26,7 @@ class VerdictFiles:
     """Reads the folder once, however many verdicts it changes."""
 
     def __init__(self, store: ClaimStore, changes: Changes) -> None:
-        self._workspace, self._changes = store.workspace, changes
+        self.workspace, self._changes = store.workspace, changes
         self._stored = dict(store.verdicts().items)
         self._holders = cache(_holders)
 
@@ -66,7 +66,7 @@ class VerdictFiles:
         return [*self.own(judgement, claim), *others]
 
     def _file(self, name: str) -> Path:
-        return self._workspace.stored(f"{VERDICTS}/{name}")
+        return self.workspace.stored(f"{VERDICTS}/{name}")
 
 
 def _holders(judgement: Judgement) -> dict[str, Key]:

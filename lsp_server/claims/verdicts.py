@@ -3,8 +3,7 @@
 import contextlib
 import secrets
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -26,8 +25,6 @@ from lsp_server.contracts.feedback import SINK_REVIEW, FeedbackEvent, FeedbackTy
 from lsp_server.redaction.masker import Masker
 from lsp_server.workspace.workspace import Workspace
 
-_MaskHistory = Callable[[list[FeedbackEvent], Claim], list[FeedbackEvent]]
-
 
 class FeedbackResult(Result):
     summary: str
@@ -48,12 +45,9 @@ def decide_on_claims(
     workspace, masker = store.workspace, masker_of(known, claims)
     events = _for_each([claim.id for _, claim in claims], masked_event(said, masker, workspace))
     with all_or_nothing(store) as changes:
-        files, mask = (
-            VerdictFiles(store, changes),
-            partial(masked_history, masker=masker, workspace=workspace),
-        )
+        files = VerdictFiles(store, changes)
         for (judgement, claim), event in zip(claims, events, strict=True):
-            _write(files, judgement, claim, event, mask)
+            _write(files, judgement, claim, event, masker)
     are_sinks = all(claim.claimants == [SINK_REVIEW] for _, claim in claims)
     summary = (_about_sinks if are_sinks else _about_claims)(claims, said.feedback_type)
     return _decided(said, events, summary, changes.undo)
@@ -152,7 +146,7 @@ def _refuse_superseded(judgement: Judgement, claim: Claim) -> None:
 
 
 def _write(
-    files: VerdictFiles, judgement: Judgement, claim: Claim, event: FeedbackEvent, mask: _MaskHistory
+    files: VerdictFiles, judgement: Judgement, claim: Claim, event: FeedbackEvent, masker: Masker
 ) -> None:
     entrant, name = judgement.entrant(claim.id), _file_name(event)
     occupant, earlier = files.read(name), files.own(judgement, claim)
@@ -160,7 +154,8 @@ def _write(
         # It has followed its code to a twin, or is about the sink alone, and leaves its file name.
         files.put(f"{claim.id}.{short_digest(occupant.events[0].event_id)}.json", occupant)
     history = {past.event_id: past for verdict in earlier.values() for past in verdict.events}
-    events = [*mask(sorted(history.values(), key=lambda past: past.timestamp), claim), event]
+    in_order = sorted(history.values(), key=lambda past: past.timestamp)
+    events = [*masked_history(in_order, claim, masker, files.workspace), event]
     kept_severity = entrant.verdict.severity if entrant.verdict else None
     files.put(name, verdict_on(entrant, judgement.ruling.schemes[0], events, kept_severity))
     for absorbed in earlier.keys() - {name}:

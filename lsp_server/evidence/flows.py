@@ -20,10 +20,10 @@ from lsp_server.evidence.format.values import write_list, write_text
 from lsp_server.evidence.item import Problem, slug
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.store import read_stored
-from lsp_server.evidence.transaction import file_failure
 from lsp_server.evidence.vocabulary import clean_tags
 from lsp_server.workspace.atomic import write_atomically
 from lsp_server.workspace.clock import timestamp
+from lsp_server.workspace.files import file_failure
 from lsp_server.workspace.locking import locked
 from lsp_server.workspace.wording import one_line
 from lsp_server.workspace.workspace import Workspace

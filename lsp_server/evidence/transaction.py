@@ -46,6 +46,7 @@ from lsp_server.evidence.item import (
 from lsp_server.evidence.personal import Personal
 from lsp_server.evidence.vocabulary import MAX_ID, Relation, State
 from lsp_server.workspace.atomic import write_atomically
+from lsp_server.workspace.files import file_failure
 
 
 class Transaction:
@@ -230,8 +231,3 @@ def _carried_over(item: Item, anchor: Anchor) -> Fields:
     focus = [numbers[line] for line in item.focus if line in numbers]
     fields = review_fields(Description(focus=focus, claims=claims))
     return {name: fields[name] for name in ("claims", "focus")}
-
-
-def file_failure(verb: str, path: Path, error: OSError) -> ClaimantError:
-    cause = f"Could not {verb} {path}: {error.strerror or error}."
-    return ClaimantError(cause, "Check the folder's permissions, then try again.", code=ErrorCode.IO)

@@ -17,8 +17,6 @@ from lsp_server.workspace.files import read_text
 from lsp_server.workspace.locking import locked
 from lsp_server.workspace.resources import user_folder
 
-SIGNERS_FILE = "trusted_signers"
-
 # Nothing that the file's format gives a meaning: no quote, comma, wildcard, negation, comment or line end.
 _NAME = re.compile(r"\w[\w .@+'()-]{0,99}")
 _LINE = re.compile(
@@ -40,7 +38,7 @@ class Signer:
 
 
 def signers_file() -> Path:
-    return user_folder("config") / SIGNERS_FILE
+    return user_folder("config") / "trusted_signers"
 
 
 def listed_signers() -> list[Signer]:

@@ -71,3 +71,8 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
         raise ClaimantError(f"{name} is not valid TOML: {error}.", "Correct that line.") from error
     except RecursionError:
         raise too_deep from None
+
+
+def file_failure(verb: str, path: Path, error: OSError) -> ClaimantError:
+    cause = f"Could not {verb} {path}: {error.strerror or error}."
+    return ClaimantError(cause, "Check the folder's permissions, then try again.", code=ErrorCode.IO)

@@ -11,7 +11,7 @@ import sysconfig
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -53,7 +53,7 @@ def find_program(name: str) -> str | None:
     """
     if Path(name).is_absolute():
         return shutil.which(name)
-    for folder in map(Path, (*os.get_exec_path(), *_installers_folders())):
+    for folder in map(Path, _program_folders()):
         if not folder.is_absolute():
             continue
         for suffix in (".exe", ".cmd", ".bat", "") if os.name == "nt" else ("",):
@@ -63,19 +63,17 @@ def find_program(name: str) -> str | None:
     return None
 
 
-def _installers_folders() -> list[str]:
-    """Those of uv, pipx, pip and Homebrew, which an editor started from a desktop often lacks on PATH."""
-    named = (os.environ.get(name, "") for name in ("UV_TOOL_BIN_DIR", "PIPX_BIN_DIR", "XDG_BIN_HOME"))
-    return [
-        sysconfig.get_path("scripts"),
-        # The command may be a link to its environment, in a folder that holds other tools' links too.
-        str(Path(sys.argv[0]).parent) if Path(sys.argv[0]).stem == "claimant" else "",
-        *named,
-        os.path.expanduser("~/.local/bin"),  # noqa: PTH111 (Path.home can raise)
-        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
-        "/opt/homebrew/bin",
-        "/usr/local/bin",
-    ]
+def _program_folders() -> Iterator[str]:
+    """PATH, then those of uv, pipx, pip and Homebrew, which an editor started from a desktop often lacks."""
+    yield from os.get_exec_path()
+    yield sysconfig.get_path("scripts")
+    # The command may be a link to its environment, in a folder that holds other tools' links too.
+    if (command := Path(sys.argv[0])).stem == "claimant":
+        yield str(command.parent)
+    yield from (os.environ.get(name, "") for name in ("UV_TOOL_BIN_DIR", "PIPX_BIN_DIR", "XDG_BIN_HOME"))
+    yield os.path.expanduser("~/.local/bin")  # noqa: PTH111 (Path.home can raise)
+    yield sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
+    yield from ("/opt/homebrew/bin", "/usr/local/bin")
 
 
 def find_configured_program(name: str, folder: Path) -> str | None:

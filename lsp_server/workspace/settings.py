@@ -45,6 +45,11 @@ def users_settings_file() -> Path:
     return user_folder("config") / SETTINGS_FILE
 
 
+def workspace_settings_files(root: Path) -> tuple[Path, Path]:
+    """The first that exists counts."""
+    return root / SETTINGS_FILE, root / "pyproject.toml"
+
+
 def users_settings() -> Settings:
     """As the file is now. For what no workspace can set, and another process may just have changed."""
     file = users_settings_file()
@@ -84,9 +89,9 @@ def load_settings(root: Path, state_dir: Path) -> LoadedSettings:
 
 
 def _workspace_table(root: Path) -> tuple[Path, dict[str, Any]]:
-    if (own := root / SETTINGS_FILE).is_file():
+    own, project = workspace_settings_files(root)
+    if own.is_file():
         return own, read_toml(own)
-    project = root / "pyproject.toml"
     try:
         tools = read_toml(project).get("tool") if project.is_file() else None
     except ClaimantError:

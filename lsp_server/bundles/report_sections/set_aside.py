@@ -1,7 +1,5 @@
 """The suspicions that are not among the findings, and why."""
 
-import re
-
 from lsp_server.bundles.payloads import QuotedClaim
 from lsp_server.bundles.report import BundleReport
 from lsp_server.bundles.report_blocks import (
@@ -18,6 +16,7 @@ from lsp_server.bundles.report_blocks import (
 from lsp_server.bundles.report_findings import place_of, title_of
 from lsp_server.bundles.report_sections.finding_details import by_whom
 from lsp_server.bundles.report_sections.terms import AUDIENCES, capitalised, sentence, severity_badge
+from lsp_server.claims.summary import fate_in
 
 _FATES = {
     "baseline": ("Known before", "These were recorded as known problems before. They are not fixed."),
@@ -33,7 +32,7 @@ _FATES = {
 def set_aside(report: BundleReport) -> list[Block]:
     by_fate: dict[str, list[QuotedClaim]] = {}
     for claim in report.claims.set_aside:
-        by_fate.setdefault(_fate_and_reason(claim)[0], []).append(claim)
+        by_fate.setdefault(fate_in(claim.suppression_reason), []).append(claim)
     blocks: list[Block] = []
     for fate, (title, about) in _FATES.items():
         if claims := by_fate.get(fate):
@@ -56,15 +55,10 @@ def set_aside(report: BundleReport) -> list[Block]:
 
 
 def _row(report: BundleReport, claim: QuotedClaim) -> list[Text]:
-    fate, reason = _fate_and_reason(claim)
+    fate, reason = fate_in(claim.suppression_reason), (claim.suppression_reason or "").partition(":")[2]
     why: Text = with_code(capitalised(sentence(reason)))
     if fate == "baseline":
         why = AUDIENCES[claim.exposure]
     elif fate == "rejected":
         why = f"{sentence(reason)} {f'Rejected {by_whom(claim)}.' if claim.verdict else ''}".strip()
     return [severity_badge(claim.severity), title_of(claim, report.claims.types), Code(place_of(claim)), why]
-
-
-def _fate_and_reason(claim: QuotedClaim) -> tuple[str, str]:
-    word, _, reason = (claim.suppression_reason or "").partition(":")
-    return re.split(r"\W", word, maxsplit=1)[0].lower(), reason.strip()

@@ -126,8 +126,9 @@ def _everything(contents: _Contents) -> _Json:
     judgement, as_json = analysis.judgement, project.client.protocol.as_json
     own_groups = judgement.groups.all()
     # A comparison with the merge base groups the new claims among themselves.
-    others = filter(None, (row.judgement.groups.of(row.claim.id) for row in contents.rows))
-    groups = [*own_groups, *{one.id: one for one in others if not judgement.groups.members(one.id)}.values()]
+    groups = {group.id: group for group in own_groups}
+    for group in filter(None, (row.judgement.groups.of(row.claim.id) for row in contents.rows)):
+        groups.setdefault(group.id, group)
     return {
         "summary": judgement.summary,
         "unknowns": judgement.conclusion.unknowns,
@@ -141,7 +142,7 @@ def _everything(contents: _Contents) -> _Json:
         "order": [claim.id for claim in worst_first([row.claim for row in contents.rows], own_groups)],
         "groups": [
             group.model_dump(mode="json") | as_json(analysis.places.locate(group.location))
-            for group in groups
+            for group in groups.values()
         ],
     }
 

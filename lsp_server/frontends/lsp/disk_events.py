@@ -10,12 +10,12 @@ from pathlib import Path
 from lsp_server.claims.store import proposals_folder, submissions_folder
 from lsp_server.contracts.errors import ClaimantError
 from lsp_server.frontends.lsp.project import OpenProject
-from lsp_server.signing.signer_list import SIGNERS_FILE
+from lsp_server.signing.signer_list import signers_file
 from lsp_server.workspace.folder_tree import FolderTree, folder_tree
 from lsp_server.workspace.foreign import FOREIGN_FOLDERS
 from lsp_server.workspace.git import try_git
 from lsp_server.workspace.resources import user_folder
-from lsp_server.workspace.settings import SETTINGS_FILE
+from lsp_server.workspace.settings import users_settings_file, workspace_settings_files
 from lsp_server.workspace.snapshot import kind_of
 
 
@@ -34,12 +34,7 @@ class Role(Enum):
 
 def role_of(project: OpenProject, path: Path) -> Role:
     state, context = project.workspace.state_dir, project.store / "ctx"
-    settings = [
-        project.root / SETTINGS_FILE,
-        project.root / "pyproject.toml",
-        user_folder("config") / SETTINGS_FILE,
-        user_folder("config") / SIGNERS_FILE,
-    ]
+    settings = (*workspace_settings_files(project.root), users_settings_file(), signers_file())
     if path in settings or path == state / "trust.json":
         return Role.SETTINGS
     if path.suffix in (".partial", ".lock"):

@@ -19,8 +19,7 @@ from lsp_server.frontends.lsp.state import ServerState
 from lsp_server.frontends.memory import release_free_memory
 from lsp_server.operations.table import operation_named
 from lsp_server.session import Session
-from lsp_server.workspace.resources import user_folder
-from lsp_server.workspace.settings import SETTINGS_FILE
+from lsp_server.workspace.settings import users_settings_file, workspace_settings_files
 from lsp_server.workspace.workspace import Workspace
 
 
@@ -134,8 +133,8 @@ class OpenProject:
 
     def settings_uri(self, failures: Iterable[str]) -> str | None:
         """The settings file that one of the failures is about, or else the workspace's."""
-        own = [self.root / SETTINGS_FILE, self.root / "pyproject.toml"]
-        files = [*own, user_folder("config") / SETTINGS_FILE]
+        own = workspace_settings_files(self.root)
+        files = [*own, users_settings_file()]
         blamed = [file for failure in failures for file in files if str(file) in failure]
         return next((self.uri_of(file) for file in (*blamed, *own) if os.path.isfile(file)), None)  # noqa: PTH113
 
