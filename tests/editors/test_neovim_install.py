@@ -135,6 +135,18 @@ def test_each_failure_is_explained_and_leaves_nothing(home_without_claimant, sho
         assert not environments(home) and nvim.statusline() == ""
 
 
+def test_a_password_in_the_address_of_an_index_is_not_shown_or_logged(home_without_claimant, shop, tmp_path):
+    own = tmp_path / "bin"
+    script(own / "uv", '[ "$1" = venv ] && exit; echo "error: https://ci:s3c@ret@index.test/simple"; exit 1')
+    with started(program("nvim"), home_without_claimant, shop.root) as nvim:
+        use_only(nvim, str(own))
+        nvim.run("Claimant install")
+        message = nvim.said("The server was not installed")
+        log = nvim.scratch_file("Claimant log install", "claimant-install.log")
+    for text in (message, log):
+        assert "https://****@index.test/simple" in text and "s3c" not in text
+
+
 def test_a_broken_setting_shows_until_it_is_mended(nvim, shop):
     nvim.edit(VIEWS)
     nvim.until(lambda: nvim.statusline() == "Claimant: 1 claim")

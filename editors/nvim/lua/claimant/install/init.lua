@@ -41,6 +41,11 @@ local function log(text)
   vim.fn.writefile(vim.split(text, '\r?\n', { trimempty = true }), M.log_path(), 'a')
 end
 
+--- A package index's address can hold a password or a token.
+local function without_credentials(text)
+  return (text:gsub('://[^/%s]+@', '://****@'))
+end
+
 --- Runs a command from the installing coroutine, which waits while the editor goes on.
 local function run(command, variables)
   local thread = coroutine.running()
@@ -51,7 +56,7 @@ local function run(command, variables)
   end))
   running.process = started and process or nil
   local done = started and coroutine.yield() or { code = 1, stderr = process }
-  local output = (done.stdout or '') .. (done.stderr or '')
+  local output = without_credentials((done.stdout or '') .. (done.stderr or ''))
   log(output)
   if running.is_cancelled then
     error('It was cancelled.', 0)
